@@ -1,0 +1,16 @@
+#include "algorithms/catalogue.hpp"
+
+namespace collsim {
+
+// `auto` breaks a tie in favour of the earlier entry.
+void register_builtin_algorithms(Registry& registry) {
+  for (const auto entry :
+       {allreduce_recursive_doubling, allreduce_rabenseifner, allreduce_ring,
+        allreduce_hierarchical, allgather_ring, reduce_scatter_ring, alltoall_pairwise,
+        bcast_binomial, reduce_binomial, barrier_dissemination, pingpong_direct, bandwidth_direct,
+        sendrecv_direct}) {
+    registry.add(entry());
+  }
+}
+
+}  // namespace collsim

@@ -1,0 +1,56 @@
+// Happens-before, by vector clocks: which uses of memory are ordered under every timing.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "algorithms/core/action.hpp"
+
+namespace collsim::checking {
+
+// A point in one strand's program. Tick 0 is "not yet".
+struct Epoch {
+  std::uint32_t strand = 0;
+  std::uint32_t tick = 0;
+};
+
+// What a strand knows to have happened.
+class Clock {
+ public:
+  [[nodiscard]] bool knows(Epoch epoch) const {
+    return epoch.tick != 0 && epoch.strand < ticks_.size() && ticks_[epoch.strand] >= epoch.tick;
+  }
+  Epoch advance(std::uint32_t strand);
+  void learn(const Clock& other);
+
+ private:
+  std::vector<std::uint32_t> ticks_;
+};
+
+// An action's use of memory, from its posting until some strand sees that it has ended.
+struct Use {
+  detail::Action action;
+  Epoch ended;
+};
+
+struct Access {
+  Buffer buffer;
+  bool writes = false;
+  std::shared_ptr<const Use> use;
+};
+
+bool overlap(const Buffer& a, const Buffer& b);
+
+// The accesses to one region that a later one could still race with.
+class History {
+ public:
+  // An earlier access that conflicts with this one, and is not known to have ended; or null.
+  [[nodiscard]] const Access* race_with(const Buffer& buffer, bool writes, const Clock& now) const;
+  void add(Access access);
+
+ private:
+  std::vector<Access> accesses_;
+};
+
+}  // namespace collsim::checking

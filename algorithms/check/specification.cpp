@@ -1,0 +1,142 @@
+#include "algorithms/check/specification.hpp"
+
+#include <algorithm>
+
+#include "algorithms/core/action.hpp"
+#include "algorithms/core/operations.hpp"
+#include "algorithms/patterns/pairing.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::checking {
+namespace {
+
+using Terms = std::vector<Term>;
+
+struct Expected {
+  std::uint64_t first;
+  std::uint64_t end;
+  Terms terms;
+};
+
+std::vector<Expected> expected_output(const Job& job, int rank) {
+  const int ranks = job.ranks();
+  const auto count = static_cast<std::int64_t>(job.count);
+  const std::int64_t block = count / ranks;
+  std::vector<Expected> expected;
+  // The next `length` elements of the output are the sum over ranks `from` to `to` of the input
+  // elements that start at `source`.
+  const auto append = [&](std::int64_t length, int from, int to, std::int64_t source) {
+    const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
+    Terms terms;
+    for (int other = from; other <= to; ++other) {
+      terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
+    }
+    expected.push_back({first, first + static_cast<std::uint64_t>(length), std::move(terms)});
+  };
+  const Pairing pair(rank, ranks);
+  switch (job.operation) {
+    case Operation::allreduce:
+      append(count, 0, ranks - 1, 0);
+      break;
+    case Operation::reduce:
+      if (rank == job.root) append(count, 0, ranks - 1, 0);
+      break;
+    case Operation::reduce_scatter:
+      append(block, 0, ranks - 1, rank * block);
+      break;
+    case Operation::allgather:
+      for (int other = 0; other < ranks; ++other) append(block, other, other, 0);
+      break;
+    case Operation::alltoall:
+      for (int other = 0; other < ranks; ++other) append(block, other, other, rank * block);
+      break;
+    case Operation::bcast:
+      append(count, job.root, job.root, 0);
+      break;
+    case Operation::pingpong:
+      if (pair.leads || pair.follows) append(count, pair.peer, pair.peer, 0);
+      break;
+    case Operation::bandwidth:
+      for (int slot = 0; pair.follows && slot < bandwidth_window; ++slot) {
+        append(count, pair.peer, pair.peer, 0);
+      }
+      break;
+    case Operation::sendrecv:
+      append(count, (rank + ranks - 1) % ranks, (rank + ranks - 1) % ranks, 0);
+      break;
+    case Operation::barrier:
+      break;
+  }
+  return expected;
+}
+
+// Such as "input[0, 4) of ranks 0-2 + 2 x input[0, 4) of rank 3".
+std::string describe_terms(const Terms& terms, std::uint64_t first, std::uint64_t end) {
+  constexpr int most_shown = 6;
+  std::string text;
+  int shown = 0;
+  for (auto run = terms.begin(); run != terms.end();) {
+    if (!text.empty()) text += " + ";
+    if (shown++ == most_shown) return text + "...";
+    auto last = run;
+    while (last + 1 != terms.end() && last[1] == Term{last->rank + 1, run->shift, run->times})
+      ++last;
+    if (run->times > 1) text += fmt::format("{} x ", run->times);
+    text += fmt::format("input[{}, {}) of ", static_cast<std::int64_t>(first) + run->shift,
+                        static_cast<std::int64_t>(end) + run->shift);
+    text += last == run ? fmt::format("rank {}", run->rank)
+                        : fmt::format("ranks {}-{}", run->rank, last->rank);
+    run = last + 1;
+  }
+  return text;
+}
+
+std::string_view diagnose(const Value& held, const Terms& expected) {
+  if (!held.initialised()) return "leaves part of its output unwritten";
+  if (held.doubled_at()) return "counts a block twice";
+  const auto belongs = [&](const Term& term) {
+    return std::ranges::find(expected, term) != expected.end();
+  };
+  return std::ranges::all_of(held.terms(), belongs) ? "leaves out a contribution"
+                                                    : "misplaces a block";
+}
+
+[[noreturn]] void report(int rank, const Buffer& output, const Piece& held, const Terms& expected) {
+  const Value& value = held.value;
+  std::string text = fmt::format(
+      "{}:\n  on rank {}, {} should hold {}\n  but holds {}", diagnose(value, expected), rank,
+      detail::describe(output.slice(held.first, held.end - held.first)),
+      describe_terms(expected, held.first, held.end),
+      value.initialised() ? describe_terms(value.terms(), held.first, held.end) : "nothing");
+  if (value.initialised()) {
+    if (const auto& where = value.doubled_at()) {
+      text += fmt::format("\n  It was first counted twice at {}.", detail::describe(*where));
+    }
+    const auto& where = value.written_at();
+    text += where ? fmt::format("\n  It was last written at {}.", detail::describe(*where))
+                  : "\n  Nothing has written it since the call began.";
+  }
+  throw RunError("{}", text);
+}
+
+}  // namespace
+
+bool has_input(const Job& job, int rank) {
+  return job.operation != Operation::bcast || rank == job.root;
+}
+
+void verify_output(const Job& job, int rank, const Buffer& output, const Snapshot& held) {
+  const std::vector<Expected> expected = expected_output(job, rank);
+  auto want = expected.begin();
+  for (auto have = held.begin(); have != held.end() && want != expected.end();) {
+    const Piece common{std::max(have->first, want->first), std::min(have->end, want->end),
+                       have->value};
+    if (!common.value.initialised() || common.value.terms() != want->terms) {
+      report(rank, output, common, want->terms);
+    }
+    if (have->end == common.end) ++have;
+    if (want->end == common.end) ++want;
+  }
+}
+
+}  // namespace collsim::checking

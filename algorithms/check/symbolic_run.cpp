@@ -1,0 +1,312 @@
+#include "algorithms/check/symbolic_run.hpp"
+
+#include <deque>
+
+#include "algorithms/check/memory.hpp"
+#include "algorithms/check/specification.hpp"
+#include "algorithms/core/matcher.hpp"
+#include "algorithms/core/operations.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::checking {
+namespace {
+
+using detail::Action;
+using detail::Channel;
+
+enum class Buffering : std::uint8_t { none, unlimited };
+
+// One posted action.
+struct Posting {
+  Action* action = nullptr;  // null once complete
+  std::shared_ptr<Use> use;
+  Snapshot data;  // a send's message, or a reducing receive's operand
+  // For outgoing actions, what the sender knew; for incoming ones, what awaiting them teaches.
+  Clock clock;
+  std::shared_ptr<Use> put_write;  // ends when the put's signal is awaited
+  std::uint32_t branch = 0;        // of a join
+  Channel channel;
+  Posting* next_queued = nullptr;
+};
+
+struct StrandState {
+  Clock clock;
+  // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
+  // same entry. That keeps clocks short in pipelines.
+  std::vector<std::uint32_t> joined;
+};
+
+class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
+ public:
+  SymbolicRun(const Variant& variant, const Job& job, const Layout& layout, Buffering buffering)
+      : variant_(variant), job_(job), buffering_(buffering), runtime_(layout, *this, *this, this) {}
+
+  // False on a deadlock.
+  bool play() {
+    for (int rank = 0; rank < job_.ranks(); ++rank) {
+      const WorldRank self{rank};
+      const Call call = call_for(job_, rank, variant_.settings);
+      if (has_input(job_, rank) && !call.input.empty()) {
+        memory_.contents(self, call.input)
+            .write(call.input, {{0, call.input.count(), Value::input_of(rank, 0)}}, std::nullopt);
+      }
+      const auto strand = static_cast<std::uint32_t>(rank);
+      runtime_.spawn(self, call_once(runtime_.world(self), call)).ticket = strand;
+      strands_.emplace_back().clock.advance(strand);
+    }
+    runtime_.run();
+    return runtime_.finished();
+  }
+
+  void verify() {
+    for (int rank = 0; rank < job_.ranks(); ++rank) {
+      const Call call = call_for(job_, rank, variant_.settings);
+      for (const Buffer& buffer : {call.input, call.output}) {
+        memory_.hand_back(WorldRank{rank}, buffer, clock_of(rank));
+      }
+    }
+    if (const Posting* left = outgoing_.any()) {
+      throw RunError("leaves a signal behind:\n  {}, and that rank never waits for it",
+                     describe_request(left->use->action));
+    }
+    for (int rank = 0; rank < job_.ranks(); ++rank) {
+      const Buffer output = call_for(job_, rank, variant_.settings).output;
+      verify_output(job_, rank, output, memory_.contents(WorldRank{rank}, output).read(output));
+      if (job_.operation == Operation::barrier) verify_barrier(rank);
+    }
+  }
+
+  [[nodiscard]] const detail::Runtime& runtime() const { return runtime_; }
+
+ private:
+  Task call_once(Comm comm, Call call) const { co_await variant_.algorithm->run(comm, call); }
+
+  void verify_barrier(int rank) {
+    for (int other = 0; other < job_.ranks(); ++other) {
+      if (clock_of(rank).knows({static_cast<std::uint32_t>(other), 1})) continue;
+      throw RunError("is not a barrier:\n  rank {} can leave before rank {} has entered", rank,
+                     other);
+    }
+  }
+
+  const Clock& clock_of(int rank) { return strands_[static_cast<std::size_t>(rank)].clock; }
+  StrandState& current() { return strands_[runtime_.running().ticket]; }
+
+  Posting& post(Action& action) {
+    if (postings_.size() > most_actions) {
+      throw RunError("does not end:\n  after {} operations, {}", most_actions,
+                     describe_request(action));
+    }
+    action.ticket = static_cast<std::uint32_t>(postings_.size());
+    Posting& posting = postings_.emplace_back();
+    posting.action = &action;
+    posting.use = std::make_shared<Use>(Use{.action = action, .ended = {}});
+    return posting;
+  }
+
+  void complete(Posting& posting) {
+    if (posting.action != nullptr) runtime_.complete(*std::exchange(posting.action, nullptr));
+  }
+
+  Snapshot claim_and_read(WorldRank owner, const Buffer& buffer, const Posting& posting) {
+    memory_.claim(owner, {buffer, false, posting.use}, current().clock);
+    return memory_.read(owner, buffer, posting.use->action);
+  }
+
+  void claim_target(const Posting& posting) {
+    const Action& action = posting.use->action;
+    memory_.claim(action.rank, {action.target, true, posting.use}, current().clock);
+  }
+
+  // Call after claim_target. An operand may be the target itself, but may not straddle it.
+  Snapshot read_operand(const Buffer& operand, const Posting& posting) {
+    const Action& action = posting.use->action;
+    if (operand == action.target) return memory_.read(action.rank, operand, action);
+    if (overlap(operand, action.target)) {
+      throw RunError("writes over what it is reading:\n  {}\n  That overlaps {}.",
+                     describe_request(action), detail::describe(operand));
+    }
+    return claim_and_read(action.rank, operand, posting);
+  }
+
+  void write_target(WorldRank owner, const Action& action, const Snapshot& data) {
+    memory_.contents(owner, action.target).write(action.target, data, action.where);
+  }
+
+  void require_right_op(const Action& action) const {
+    if (action.op == job_.op) return;
+    throw RunError("ignores the operator:\n  {} with {}, but the call asks for {}",
+                   describe_request(action), name_of(action.op), name_of(job_.op));
+  }
+
+  void offer(Posting& posting, const Channel& channel, bool is_outgoing) {
+    auto& others = is_outgoing ? incoming_ : outgoing_;
+    posting.channel = channel;
+    if (Posting* other = others.front(channel)) {
+      others.erase(*other);
+      deliver(is_outgoing ? posting : *other, is_outgoing ? *other : posting);
+    } else {
+      (is_outgoing ? outgoing_ : incoming_).push(posting);
+    }
+  }
+
+  void deliver(Posting& sender, Posting& receiver) {
+    const Action& sent = sender.use->action;
+    Action& received = *receiver.action;
+    detail::require_same_shape(sent, received);
+    const Snapshot message = std::move(sender.data);
+    if (received.kind == Action::attach) received.target = sent.source;
+    if (received.kind == Action::recv) write_target(received.rank, received, message);
+    if (received.kind == Action::recv_reduce) {
+      write_target(received.rank, received, reduced(receiver.data, message, received.where));
+    }
+    // The sender learns nothing, as another transport might have buffered its message.
+    receiver.clock = std::exchange(sender.clock, {});
+    receiver.put_write = sender.put_write;
+    complete(sender);
+    complete(receiver);
+  }
+
+  void send(Action& action) override {
+    Posting& posting = post(action);
+    if (action.kind == Action::send) {
+      posting.data = claim_and_read(action.rank, action.source, posting);
+    }
+    posting.clock = current().clock;
+    offer(posting, Channel::outgoing(action), true);
+    if (buffering_ == Buffering::unlimited) complete(posting);
+  }
+
+  void receive(Action& action) override {
+    Posting& posting = post(action);
+    claim_target(posting);
+    if (action.kind == Action::recv_reduce) {
+      require_right_op(action);
+      posting.data = read_operand(action.operand, posting);
+    }
+    offer(posting, Channel::incoming(action), false);
+  }
+
+  void put(Action& action) override {
+    Posting& posting = post(action);
+    const Snapshot data = claim_and_read(action.rank, action.source, posting);
+    posting.put_write = std::make_shared<Use>(*posting.use);
+    memory_.claim(action.peer, {action.target, true, posting.put_write}, current().clock);
+    write_target(action.peer, action, data);
+    posting.clock = current().clock;
+    offer(posting, Channel::outgoing(action), true);
+    complete(posting);
+  }
+
+  void get(Action& action) override {
+    Posting& posting = post(action);
+    claim_target(posting);
+    write_target(action.rank, action, claim_and_read(action.peer, action.source, posting));
+    complete(posting);
+  }
+
+  void allocate(WorldRank rank, const Buffer& scratch, Where where) override {
+    memory_.allocate(rank, scratch, where);
+  }
+
+  void release(WorldRank rank, const Buffer& scratch) override {
+    memory_.release(rank, scratch, current().clock);
+  }
+
+  void copy(Action& action) override {
+    Posting& posting = post(action);
+    claim_target(posting);
+    write_target(action.rank, action, read_operand(action.source, posting));
+    complete(posting);
+  }
+
+  void reduce(Action& action) override {
+    Posting& posting = post(action);
+    require_right_op(action);
+    claim_target(posting);
+    const Snapshot left = read_operand(action.source, posting);
+    const Snapshot right = read_operand(action.operand, posting);
+    write_target(action.rank, action, reduced(left, right, action.where));
+    complete(posting);
+  }
+
+  void forked(detail::Strand& branch, Action& join) override {
+    StrandState& parent = current();
+    if (parent.joined.empty()) {
+      branch.ticket = static_cast<std::uint32_t>(strands_.size());
+      strands_.emplace_back();
+    } else {
+      branch.ticket = parent.joined.back();
+      parent.joined.pop_back();
+    }
+    strands_[branch.ticket].clock = parent.clock;
+    post(join).branch = branch.ticket;
+  }
+
+  void awaited(const Action& action) override {
+    Posting& posting = postings_[action.ticket];
+    StrandState& strand = current();
+    const Epoch now = strand.clock.advance(runtime_.running().ticket);
+    posting.use->ended = now;
+    switch (action.kind) {
+      case Action::join:
+        strand.clock.learn(strands_[posting.branch].clock);
+        strand.joined.push_back(posting.branch);
+        break;
+      case Action::wait_signal:
+        posting.put_write->ended = now;
+        [[fallthrough]];
+      case Action::recv:
+      case Action::recv_reduce:
+      case Action::attach:
+        strand.clock.learn(std::exchange(posting.clock, {}));
+        break;
+      default:
+        break;
+    }
+  }
+
+  static constexpr std::size_t most_actions = 8'000'000;
+
+  const Variant& variant_;
+  const Job& job_;
+  Buffering buffering_;
+  SymbolicMemory memory_;
+  std::deque<Posting> postings_;
+  std::deque<StrandState> strands_;
+  detail::Matcher<Posting> outgoing_;
+  detail::Matcher<Posting> incoming_;
+  detail::Runtime runtime_;
+};
+
+bool ends_if_buffered(const Variant& variant, const Job& job, const Layout& layout) {
+  try {
+    SymbolicRun run(variant, job, layout, Buffering::unlimited);
+    if (!run.play()) return false;
+    run.verify();
+    return true;
+  } catch (const RunError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+SymbolicOutcome run_symbolically(const Variant& variant, const Job& job, const Layout& layout) {
+  try {
+    SymbolicRun run(variant, job, layout, Buffering::none);
+    if (!run.play()) {
+      const std::string waits = run.runtime().describe_waits();
+      if (!ends_if_buffered(variant, job, layout)) throw RunError("deadlocks:{}", waits);
+      throw RunError(
+          "deadlocks unless sends are buffered:{}\n  Use sendrecv, or post the receive first.",
+          waits);
+    }
+    run.verify();
+    return {run.runtime().traffic(), run.runtime().layout_mattered()};
+  } catch (const std::exception& fault) {
+    throw report_fault(variant, job, layout, fault);
+  }
+}
+
+}  // namespace collsim::checking

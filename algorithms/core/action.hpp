@@ -1,0 +1,89 @@
+// One posted operation, as a back end receives it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "algorithms/core/layout.hpp"
+#include "collsim/comm.hpp"
+
+namespace collsim::detail {
+
+// One allocation of one rank. Scratch counts up from `first_scratch`.
+enum class Region : std::uint8_t { input, output, in_place, first_scratch };
+using RegionId = std::uint32_t;
+
+struct BufferAccess {
+  static Buffer make(RegionId region, std::uint64_t count, Datatype datatype, Memory memory) {
+    Buffer buffer;
+    buffer.region_ = region;
+    buffer.count_ = count;
+    buffer.datatype_ = datatype;
+    buffer.memory_ = memory;
+    return buffer;
+  }
+  static RegionId region(const Buffer& buffer) { return buffer.region_; }
+  static std::uint64_t offset(const Buffer& buffer) { return buffer.offset_; }
+};
+
+// Kinds on one lane match each other, and never those on another.
+enum class Lane : std::uint8_t { data, handle, signal };
+
+struct Action {
+  enum Kind : std::uint8_t {
+    unused,
+    send,         // source
+    recv,         // target
+    recv_reduce,  // target = operand op message
+    expose,       // source
+    attach,       // the back end stores the exposed buffer in target
+    put,          // source, to the peer's target
+    signal,
+    wait_signal,
+    get,     // the peer's source, to target
+    copy,    // source, to target
+    reduce,  // target = source op operand
+    join,    // the end of a forked branch
+    pause,   // a driver's wait, which its back end ends
+  };
+
+  Kind kind = unused;
+  Op op = Op::sum;
+  bool done = false;
+  std::int8_t rail = -1;
+  WorldRank rank{};
+  WorldRank peer{};
+  std::uint32_t ticket = 0;  // the back end's to use
+  std::uint64_t context = 0;
+  Strand* waiter = nullptr;
+  Action* sibling = nullptr;  // the other half of a sendrecv
+  Where where;
+  Buffer source;
+  Buffer target;
+  Buffer operand;
+  Remote* handle = nullptr;
+
+  [[nodiscard]] Lane lane() const {
+    if (kind <= recv_reduce) return Lane::data;
+    return kind <= attach ? Lane::handle : Lane::signal;
+  }
+};
+
+// Wording shared by all reports.
+std::string describe(Where where);
+std::string describe(const Buffer& buffer);
+// Such as "send data[0, 8) to rank 1".
+std::string describe(const Action& action);
+
+[[noreturn]] void throw_mismatch(const Action& outgoing, const Action& incoming);
+
+// A back end calls this on each pair that it matches.
+inline void require_same_shape(const Action& outgoing, const Action& incoming) {
+  if (outgoing.kind == Action::send &&
+      (outgoing.source.count() != incoming.target.count() ||
+       (outgoing.source.datatype() != incoming.target.datatype() && !outgoing.source.empty()))) {
+    throw_mismatch(outgoing, incoming);
+  }
+}
+
+}  // namespace collsim::detail

@@ -1,0 +1,126 @@
+// One rank's view of a group of ranks: all that an algorithm can do.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "collsim/buffer.hpp"
+#include "collsim/task.hpp"
+
+namespace collsim {
+
+// Uninitialised memory that lasts as long as this object.
+class Scratch : public Buffer {
+ public:
+  Scratch(Scratch&& other) noexcept
+      : Buffer(other), runtime_(std::exchange(other.runtime_, nullptr)) {}
+  Scratch& operator=(Scratch&&) = delete;
+  ~Scratch();
+
+ private:
+  friend class Comm;
+  Scratch(detail::Runtime& runtime, Buffer buffer) : Buffer(buffer), runtime_(&runtime) {}
+  detail::Runtime* runtime_;
+};
+
+// A buffer that another rank has exposed, for put and get.
+class Remote {
+ public:
+  [[nodiscard]] std::uint64_t count() const { return buffer_.count(); }
+  [[nodiscard]] Remote slice(std::uint64_t first, std::uint64_t count,
+                             Where where = Where::current()) const {
+    Remote part = *this;
+    part.buffer_ = buffer_.slice(first, count, where);
+    return part;
+  }
+
+ private:
+  friend class Comm;
+  friend detail::Runtime;
+  Buffer buffer_;
+  int owner_ = -1;
+};
+
+// Pass it by value. Ranks are numbered within the group, from 0.
+//
+// Each operation starts when called, and returns a Request to await. Messages from one rank to
+// another match in the order posted, and both ends must give the same count and datatype. A send
+// may or may not wait for its receive: its end means only that the buffer can be reused.
+class Comm {
+ public:
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+
+  // Two-sided messages.
+  Request send(const Buffer& data, int to, Where where = Where::current()) const;
+  Request recv(const Buffer& data, int from, Where where = Where::current()) const;
+  Request sendrecv(const Buffer& outgoing, int to, const Buffer& incoming, int from,
+                   Where where = Where::current()) const;
+  // result = operand op message. The operand may be the result.
+  Request recv_reduce(int from, const Buffer& operand, const Into& result, Op op,
+                      Where where = Where::current()) const;
+  Request sendrecv_reduce(const Buffer& outgoing, int to, int from, const Buffer& operand,
+                          const Into& result, Op op, Where where = Where::current()) const;
+
+  // One-sided transfers. `expose` and `attach` pair up as send and receive do, and pass a handle,
+  // valid once the attach is awaited. The buffer must outlive the peer's use of it.
+  Request expose(const Buffer& data, int to, Where where = Where::current()) const;
+  Request attach(Remote& handle, int from, Where where = Where::current()) const;
+  // Writes, then signals the owner, who must `wait_signal` before it touches the data.
+  Request put(const Buffer& data, const Remote& target, Where where = Where::current()) const;
+  Request get(const Remote& source, const Into& target, Where where = Where::current()) const;
+  Request signal(int to, Where where = Where::current()) const;
+  Request wait_signal(int from, Where where = Where::current()) const;
+
+  // Local work. Copying a buffer onto itself is free.
+  Request copy(const Buffer& source, const Into& target, Where where = Where::current()) const;
+  // result = left op right. Either operand may be the result.
+  Request reduce(const Buffer& left, const Buffer& right, const Into& result, Op op,
+                 Where where = Where::current()) const;
+  // `count` elements of the datatype of `like`, and in its memory unless another is named.
+  [[nodiscard]] Scratch scratch(const Buffer& like, std::uint64_t count,
+                                Where where = Where::current()) const;
+  [[nodiscard]] Scratch scratch(const Buffer& like, std::uint64_t count, Memory memory,
+                                Where where = Where::current()) const;
+
+  // Starts `branch(comm, args...)` beside the caller; await the result to join it. Its messages
+  // match only those of the same fork on other ranks, so all ranks of a group fork in one order.
+  template <class Branch, class... Args>
+  Request fork(Branch&& branch, Args&&... args) const {
+    return start(std::forward<Branch>(branch)(next_context(), std::forward<Args>(args)...));
+  }
+
+  // Groups cost no message. Those of different members never match each other's messages.
+  // Ranks first, first + stride, ...: `size` of them, the caller among them.
+  [[nodiscard]] Comm subgroup(int first, int stride, int size,
+                              Where where = Where::current()) const;
+  // The ranks of this group on the caller's node.
+  [[nodiscard]] Comm within_node() const;
+  // The ranks of this group that have the caller's place on their node.
+  [[nodiscard]] Comm across_nodes() const;
+  // The node that `rank` runs on, counted over the whole job.
+  [[nodiscard]] int node_of(int rank, Where where = Where::current()) const;
+
+  // A rail is one adapter of every node. Without a hint, a rank uses the adapter nearest to it.
+  [[nodiscard]] int rails() const;
+  [[nodiscard]] Comm on_rail(int rail, Where where = Where::current()) const;
+
+ private:
+  friend detail::Runtime;
+  Comm() = default;
+  [[nodiscard]] Comm next_context() const;
+  [[nodiscard]] Comm restricted_to(int world_first, int world_stride, int size) const;
+  Request start(Task branch) const;
+  [[nodiscard]] int world_rank(int rank, Where where) const;
+  [[nodiscard]] detail::Action& message(std::uint8_t kind, int world_peer, Where where) const;
+
+  detail::Runtime* runtime_ = nullptr;
+  std::uint64_t context_ = 0;
+  int first_ = 0;
+  int stride_ = 1;
+  int size_ = 0;
+  int rank_ = 0;
+  int rail_ = -1;
+};
+
+}  // namespace collsim

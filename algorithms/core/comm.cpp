@@ -1,0 +1,254 @@
+#include "collsim/comm.hpp"
+
+#include <numeric>
+
+#include "algorithms/core/runtime.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim {
+namespace {
+
+using detail::Action;
+using detail::Runtime;
+
+[[noreturn]] void throw_misuse(const Runtime& runtime, Where where, const std::string& what) {
+  throw RunError("misuses Comm:\n  rank {} at {} {}", number(runtime.running().rank),
+                 detail::describe(where), what);
+}
+
+[[noreturn]] void throw_unequal(const Runtime& runtime, const Buffer& a, const Buffer& b,
+                                Where where) {
+  throw_misuse(runtime, where,
+               fmt::format("pairs {} with {}, of another count or datatype", detail::describe(a),
+                           detail::describe(b)));
+}
+
+void require_alike(const Runtime& runtime, const Buffer& a, const Buffer& b, Where where) {
+  if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty())) {
+    throw_unequal(runtime, a, b, where);
+  }
+}
+
+Action& post_send(Runtime& runtime, Action& action, const Buffer& data) {
+  action.source = data;
+  runtime.count_message(data);
+  runtime.wire().send(action);
+  return action;
+}
+
+Action& post_recv(Runtime& runtime, Action& action, const Buffer& data) {
+  action.target = data;
+  runtime.wire().receive(action);
+  return action;
+}
+
+Action& reducing(const Runtime& runtime, Action& action, const Buffer& operand, const Into& result,
+                 Op op) {
+  require_alike(runtime, operand, result.buffer, action.where);
+  action.operand = operand;
+  action.op = op;
+  return action;
+}
+
+}  // namespace
+
+Scratch::~Scratch() {
+  if (runtime_ != nullptr) runtime_->release(*this);
+}
+
+int Comm::world_rank(int rank, Where where) const {
+  if (rank < 0 || rank >= size_) [[unlikely]] {
+    throw_misuse(*runtime_, where, fmt::format("names rank {} in a group of {}", rank, size_));
+  }
+  return first_ + rank * stride_;
+}
+
+Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
+  if (world_peer < 0) [[unlikely]] {
+    throw_misuse(*runtime_, where, "uses a Remote before its attach has been awaited");
+  }
+  Action& action = runtime_->prepare(static_cast<Action::Kind>(kind), where);
+  action.peer = WorldRank{world_peer};
+  action.context = context_;
+  action.rail = static_cast<std::int8_t>(rail_);
+  return action;
+}
+
+Request Comm::send(const Buffer& data, int to, Where where) const {
+  Action& action = message(Action::send, world_rank(to, where), where);
+  return runtime_->request_for(post_send(*runtime_, action, data));
+}
+
+Request Comm::recv(const Buffer& data, int from, Where where) const {
+  Action& action = message(Action::recv, world_rank(from, where), where);
+  return runtime_->request_for(post_recv(*runtime_, action, data));
+}
+
+// The receive goes first in both forms, so that a real transport finds it waiting.
+Request Comm::sendrecv(const Buffer& outgoing, int to, const Buffer& incoming, int from,
+                       Where where) const {
+  Action& action = message(Action::recv, world_rank(from, where), where);
+  post_recv(*runtime_, action, incoming);
+  action.sibling =
+      &post_send(*runtime_, message(Action::send, world_rank(to, where), where), outgoing);
+  return runtime_->request_for(action);
+}
+
+Request Comm::recv_reduce(int from, const Buffer& operand, const Into& result, Op op,
+                          Where where) const {
+  Action& action = message(Action::recv_reduce, world_rank(from, where), where);
+  post_recv(*runtime_, reducing(*runtime_, action, operand, result, op), result.buffer);
+  return runtime_->request_for(action);
+}
+
+Request Comm::sendrecv_reduce(const Buffer& outgoing, int to, int from, const Buffer& operand,
+                              const Into& result, Op op, Where where) const {
+  Action& action = message(Action::recv_reduce, world_rank(from, where), where);
+  post_recv(*runtime_, reducing(*runtime_, action, operand, result, op), result.buffer);
+  action.sibling =
+      &post_send(*runtime_, message(Action::send, world_rank(to, where), where), outgoing);
+  return runtime_->request_for(action);
+}
+
+Request Comm::expose(const Buffer& data, int to, Where where) const {
+  Action& action = message(Action::expose, world_rank(to, where), where);
+  action.source = data;
+  runtime_->wire().send(action);
+  return runtime_->request_for(action);
+}
+
+Request Comm::attach(Remote& handle, int from, Where where) const {
+  Action& action = message(Action::attach, world_rank(from, where), where);
+  action.handle = &handle;
+  return runtime_->request_for(post_recv(*runtime_, action, {}));
+}
+
+Request Comm::put(const Buffer& data, const Remote& target, Where where) const {
+  Action& action = message(Action::put, target.owner_, where);
+  require_alike(*runtime_, data, target.buffer_, where);
+  action.source = data;
+  action.target = target.buffer_;
+  runtime_->count_message(data);
+  runtime_->wire().put(action);
+  return runtime_->request_for(action);
+}
+
+Request Comm::get(const Remote& source, const Into& target, Where where) const {
+  Action& action = message(Action::get, source.owner_, where);
+  require_alike(*runtime_, source.buffer_, target.buffer, where);
+  action.source = source.buffer_;
+  action.target = target.buffer;
+  runtime_->count_message(target.buffer);
+  runtime_->wire().get(action);
+  return runtime_->request_for(action);
+}
+
+Request Comm::signal(int to, Where where) const {
+  Action& action = message(Action::signal, world_rank(to, where), where);
+  action.source = action.target = {};
+  runtime_->wire().put(action);
+  return runtime_->request_for(action);
+}
+
+Request Comm::wait_signal(int from, Where where) const {
+  Action& action = message(Action::wait_signal, world_rank(from, where), where);
+  return runtime_->request_for(post_recv(*runtime_, action, {}));
+}
+
+Request Comm::copy(const Buffer& source, const Into& target, Where where) const {
+  require_alike(*runtime_, source, target.buffer, where);
+  if (source == target.buffer || source.empty()) return {};
+  Action& action = runtime_->prepare(Action::copy, where);
+  action.source = source;
+  action.target = target.buffer;
+  runtime_->executor().copy(action);
+  return runtime_->request_for(action);
+}
+
+Request Comm::reduce(const Buffer& left, const Buffer& right, const Into& result, Op op,
+                     Where where) const {
+  require_alike(*runtime_, left, result.buffer, where);
+  Action& action = reducing(*runtime_, runtime_->prepare(Action::reduce, where), right, result, op);
+  action.source = left;
+  action.target = result.buffer;
+  runtime_->executor().reduce(action);
+  return runtime_->request_for(action);
+}
+
+Scratch Comm::scratch(const Buffer& like, std::uint64_t count, Where where) const {
+  return scratch(like, count, like.memory(), where);
+}
+
+Scratch Comm::scratch(const Buffer& like, std::uint64_t count, Memory memory, Where where) const {
+  return {*runtime_, runtime_->allocate(count, like.datatype(), memory, where)};
+}
+
+Comm Comm::next_context() const {
+  Comm branch = *this;
+  branch.context_ = runtime_->take_context(context_);
+  return branch;
+}
+
+Request Comm::start(Task branch) const { return runtime_->fork(std::move(branch)); }
+
+// The members common to this group and to a run of world ranks. Both hold the caller, and two
+// arithmetic progressions that meet do so in a third.
+Comm Comm::restricted_to(int world_first, int world_stride, int size) const {
+  const std::int64_t self = first_ + rank_ * stride_;
+  const std::int64_t stride = std::lcm<std::int64_t>(stride_, world_stride);
+  const std::int64_t below = (self - std::max(first_, world_first)) / stride;
+  const std::int64_t above =
+      (std::min(first_ + (size_ - 1) * stride_, world_first + (size - 1) * world_stride) - self) /
+      stride;
+  Comm group = *this;
+  group.first_ = static_cast<int>(self - below * stride);
+  group.size_ = static_cast<int>(below + above + 1);
+  group.stride_ = group.size_ == 1 ? 1 : static_cast<int>(stride);
+  group.rank_ = static_cast<int>(below);
+  // Complemented, so that no group shares a context with a fork.
+  for (const int part : {group.first_, group.stride_, group.size_}) {
+    group.context_ = detail::derive_context(~group.context_, static_cast<std::uint64_t>(part));
+  }
+  return group;
+}
+
+Comm Comm::subgroup(int first, int stride, int size, Where where) const {
+  const std::int64_t last = first + (std::int64_t{size} - 1) * stride;
+  if (stride < 1 || first < 0 || last >= size_ || rank_ < first || rank_ > last ||
+      (rank_ - first) % stride != 0) {
+    throw_misuse(*runtime_, where,
+                 fmt::format("asks for {} ranks from {} in steps of {}; they must lie in its group "
+                             "of {}, and include its own rank there, {}",
+                             size, first, stride, size_, rank_));
+  }
+  return restricted_to(first_ + first * stride_, size == 1 ? 1 : stride * stride_, size);
+}
+
+Comm Comm::within_node() const {
+  const Layout& layout = runtime_->consult_layout();
+  const int node = layout.node_of(WorldRank{first_ + rank_ * stride_});
+  return restricted_to(node * layout.node_stride(), layout.slot_stride(), layout.ranks_per_node);
+}
+
+Comm Comm::across_nodes() const {
+  const Layout& layout = runtime_->consult_layout();
+  const int slot = layout.slot_of(WorldRank{first_ + rank_ * stride_});
+  return restricted_to(slot * layout.slot_stride(), layout.node_stride(), layout.nodes);
+}
+
+int Comm::node_of(int rank, Where where) const {
+  return runtime_->consult_layout().node_of(WorldRank{world_rank(rank, where)});
+}
+
+int Comm::rails() const { return runtime_->consult_layout().rails; }
+
+Comm Comm::on_rail(int rail, Where where) const {
+  if (rail < 0 || rail >= rails()) {
+    throw_misuse(*runtime_, where, fmt::format("names rail {} of {}", rail, rails()));
+  }
+  Comm hinted = *this;
+  hinted.rail_ = rail;
+  return hinted;
+}
+
+}  // namespace collsim

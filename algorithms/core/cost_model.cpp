@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/core/machine_summary.hpp"
+#include "collsim/registry.hpp"
+
+namespace collsim {
+namespace {
+
+using Path = detail::MachineSummary::Path;
+
+// The share of a run of `width` neighbours whose partner is outside it.
+double share_leaving(double distance, double width, bool wraps) {
+  if (distance >= width) return 1;
+  return wraps || std::fmod(width, 2 * distance) != 0 ? distance / width : 0;
+}
+
+// `shared_beta` is the time per byte that a shared link imposes.
+double time_on(const Path& path, double bytes, double shared_beta) {
+  const auto& line = bytes <= path.eager_limit ? path.eager : path.rendezvous;
+  return line.alpha + bytes * std::max(line.beta, shared_beta);
+}
+
+}  // namespace
+
+CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
+    : machine_(&machine),
+      nodes_(job.nodes),
+      ranks_per_node_(job.ranks_per_node),
+      ranks_(job.ranks()) {}
+
+Cost CostModel::shift(int distance, double bytes) const {
+  return step(std::min(distance, ranks_ - distance), bytes, ranks_, true);
+}
+
+Cost CostModel::exchange(int distance, double bytes, int senders) const {
+  return step(distance, bytes, senders, false);
+}
+
+Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const {
+  const detail::MachineSummary& machine = *machine_;
+  const double active = static_cast<double>(senders) / ranks_;
+  const double messages = std::round(active * nodes_ * ranks_per_node_);
+  const int apart = distance * stride_;
+  const bool one_node =
+      nodes_ == 1 || (machine.cyclic ? apart % nodes_ == 0 : ranks_ * stride_ <= ranks_per_node_);
+  const double off_node = one_node         ? 0
+                          : machine.cyclic ? 1
+                                           : share_leaving(apart, ranks_per_node_, wraps);
+  const double local = time_on(machine.within_node, bytes, 0);
+  if (off_node == 0) return {local, messages};
+
+  const double nodes_apart =
+      machine.cyclic ? apart % nodes_ : static_cast<double>(apart) / ranks_per_node_;
+  const double off_leaf = nodes_ > machine.nodes_per_leaf
+                              ? share_leaving(nodes_apart, machine.nodes_per_leaf, wraps)
+                              : 0;
+  const double per_node = active * ranks_per_node_;
+  const double shared_beta =
+      std::max(per_node * off_node / machine.node_bandwidth,
+               per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth);
+  const double remote = time_on(machine.between_nodes, bytes, shared_beta);
+  // Eager senders run ahead, so a ring moves at the mean pace of its hops, not the slowest's.
+  if (wraps && bytes <= machine.between_nodes.eager_limit) {
+    const double mean = std::lerp(local, remote, off_node) + off_leaf * machine.leaf_latency;
+    return {std::max(mean, bytes * shared_beta), messages};
+  }
+  const double slowest = remote + (off_leaf > 0 ? machine.leaf_latency : 0);
+  return {off_node < 1 ? std::max(local, slowest) : slowest, messages};
+}
+
+Cost CostModel::reduce(double bytes) const { return {.seconds = bytes * machine_->gamma}; }
+
+Cost CostModel::reduce_on_receipt(double bytes) const {
+  return machine_->reduction_overlaps_transfer ? Cost{} : reduce(bytes);
+}
+
+CostModel CostModel::within_node() const {
+  CostModel group = *this;
+  group.ranks_ = ranks_per_node_;
+  group.stride_ = machine_->cyclic ? nodes_ : 1;
+  return group;
+}
+
+CostModel CostModel::across_nodes() const {
+  CostModel group = *this;
+  group.ranks_ = nodes_;
+  group.stride_ = machine_->cyclic ? 1 : ranks_per_node_;
+  return group;
+}
+
+}  // namespace collsim

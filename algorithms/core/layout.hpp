@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+namespace collsim {
+
+// A rank of the whole job. Algorithms see only plain ints, which count within a group.
+enum class WorldRank : std::int32_t {};
+constexpr int number(WorldRank rank) { return static_cast<int>(rank); }
+
+constexpr int most_ranks_in_job = 1 << 22;
+
+// Which ranks share a node.
+struct Layout {
+  int nodes = 1;
+  int ranks_per_node = 1;
+  bool cyclic = false;  // ranks are dealt to the nodes in turn, not in blocks
+  int rails = 1;
+
+  [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
+  [[nodiscard]] int node_of(WorldRank rank) const {
+    return cyclic ? number(rank) % nodes : number(rank) / ranks_per_node;
+  }
+  [[nodiscard]] int slot_of(WorldRank rank) const {
+    return cyclic ? number(rank) / nodes : number(rank) % ranks_per_node;
+  }
+  // The difference in rank between neighbouring slots of a node, and between neighbouring nodes.
+  [[nodiscard]] int slot_stride() const { return cyclic ? nodes : 1; }
+  [[nodiscard]] int node_stride() const { return cyclic ? 1 : ranks_per_node; }
+};
+
+}  // namespace collsim

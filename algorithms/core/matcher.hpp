@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "algorithms/core/action.hpp"
+
+namespace collsim::detail {
+
+// Messages on one channel match first in, first out.
+struct Channel {
+  std::uint64_t context = 0;
+  WorldRank from{};
+  WorldRank to{};
+
+  static Channel outgoing(const Action& action) { return {key(action), action.rank, action.peer}; }
+  static Channel incoming(const Action& action) { return {key(action), action.peer, action.rank}; }
+  bool operator==(const Channel&) const = default;
+
+ private:
+  // Contexts are hashes, so neighbouring values are as unlikely to be in use as any others.
+  static std::uint64_t key(const Action& action) {
+    return action.context + static_cast<std::uint64_t>(action.lane());
+  }
+};
+
+// A queue for each channel, threaded through the items, which have `channel` and `next_queued`.
+// Nothing is allocated per item, and an empty queue takes no space.
+template <class Item>
+class Matcher {
+ public:
+  [[nodiscard]] Item* front(const Channel& channel) const {
+    Item* item = buckets_[index(channel)].first;
+    while (item != nullptr && item->channel != channel) item = item->next_queued;
+    return item;
+  }
+
+  void push(Item& item) {
+    if (++size_ > buckets_.size() / 2) grow();
+    append(item);
+  }
+
+  void erase(Item& item) {
+    Bucket& bucket = buckets_[index(item.channel)];
+    Item* previous = nullptr;
+    for (Item* at = bucket.first; at != &item; at = at->next_queued) previous = at;
+    (previous != nullptr ? previous->next_queued : bucket.first) = item.next_queued;
+    if (bucket.last == &item) bucket.last = previous;
+    --size_;
+  }
+
+  // Some item that is still queued, or null.
+  [[nodiscard]] Item* any() const {
+    for (const Bucket& bucket : buckets_) {
+      if (bucket.first != nullptr) return bucket.first;
+    }
+    return nullptr;
+  }
+
+ private:
+  struct Bucket {
+    Item* first = nullptr;
+    Item* last = nullptr;
+  };
+
+  [[nodiscard]] std::size_t index(const Channel& channel) const {
+    // Ranks in step talk at one distance, so this gives them neighbouring buckets.
+    const auto to = static_cast<std::uint64_t>(channel.to);
+    const auto distance = to - static_cast<std::uint64_t>(channel.from);
+    const std::uint64_t scatter = ((channel.context + distance) * 0x9e3779b97f4a7c15U) >> 32U;
+    return (to + scatter) & (buckets_.size() - 1);
+  }
+
+  void append(Item& item) {
+    Bucket& bucket = buckets_[index(item.channel)];
+    item.next_queued = nullptr;
+    (bucket.last != nullptr ? bucket.last->next_queued : bucket.first) = &item;
+    bucket.last = &item;
+  }
+
+  void grow() {
+    const std::vector<Bucket> old =
+        std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 2));
+    for (const Bucket& bucket : old) {
+      for (Item* item = bucket.first; item != nullptr;)
+        append(*std::exchange(item, item->next_queued));
+    }
+  }
+
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(16);
+  std::size_t size_ = 0;
+};
+
+}  // namespace collsim::detail

@@ -1,0 +1,46 @@
+// What each operation means for buffers, sizes and reported figures.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "collsim/registry.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim {
+
+// In the order of their enumerations.
+const Names& operation_names();
+const Names& datatype_names();
+const Names& op_names();
+const Names& memory_names();
+std::string_view name_of(Operation operation);
+std::string_view name_of(Datatype datatype);
+std::string_view name_of(Op op);
+std::string_view name_of(Memory memory);
+
+constexpr int bandwidth_window = 64;
+
+struct OperationTraits {
+  std::string_view name;
+  bool blocked = false;  // the largest buffer holds one block for each rank
+  bool rooted = false;
+  bool reduces = false;
+  bool has_in_place = false;
+  int transfers = 1;  // the time of a call is divided by this
+};
+const OperationTraits& traits_of(Operation operation);
+
+// The elements that a size comes to: whole ones, and equally many in each rank's block.
+std::uint64_t count_for(const Job& job, std::uint64_t bytes);
+// The two buffers of one rank. In place, one lies within the other.
+Call call_for(const Job& job, int rank, const Settings& settings);
+// busbw / algbw, as nccl-tests defines it.
+double bus_factor(const Job& job);
+// False for a rank whose own clock says nothing, such as the one that answers a ping.
+bool is_timed(const Job& job, int rank);
+// Such as "2 ranks, 8 x f32, root 1".
+std::string describe(const Job& job);
+
+}  // namespace collsim

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <utility>
+#include <vector>
+
+#include "algorithms/core/pool.hpp"
+#include "algorithms/core/transport.hpp"
+
+namespace collsim::detail {
+
+// A thread of control: a rank's main line, or one forked branch.
+struct Strand {
+  std::coroutine_handle<> next;
+  Strand* next_ready = nullptr;
+  int waits = 0;  // unfinished actions that it is suspended on
+  WorldRank rank{};
+  std::uint32_t ticket = 0;  // the back end's to use
+  Action* join = nullptr;
+  Task task;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> contexts_taken;  // per parent context
+};
+
+// The algorithm's own sends, puts and gets.
+struct Traffic {
+  std::uint64_t messages = 0;
+  std::uint64_t payload_bytes = 0;
+};
+
+// Runs the ranks of one process. The back end spawns them, then calls `run` after completing
+// actions, until `finished`. Faults of the algorithm leave `run` as RunErrors whose text reads on
+// from the algorithm's name.
+class Runtime {
+ public:
+  Runtime(const Layout& layout, Wire& wire, Executor& executor, Observer* observer = nullptr)
+      : layout_(layout), wire_(wire), executor_(executor), observer_(observer) {}
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  // For back ends and drivers.
+  [[nodiscard]] Comm world(WorldRank rank);
+  Strand& spawn(WorldRank rank, Task task);
+  // A driver gives each collective call a context of its own.
+  [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
+  void run();
+  void complete(Action& action) {
+    action.done = true;
+    if (action.waiter != nullptr && --action.waiter->waits == 0) make_ready(*action.waiter);
+  }
+  [[nodiscard]] bool finished() const { return live_strands_ == 0; }
+  // Who waits for whom, one line each.
+  [[nodiscard]] std::string describe_waits() const;
+  [[nodiscard]] const Traffic& traffic() const { return traffic_; }
+  [[nodiscard]] Strand& running() const { return *running_; }
+  // False if the run would have been the same on any other layout of as many ranks.
+  [[nodiscard]] bool layout_mattered() const { return layout_mattered_; }
+
+  // For Comm, Request and Scratch.
+  Action& prepare(Action::Kind kind, Where where) {
+    Action& action = actions_.take();
+    action.kind = kind;
+    action.done = false;
+    action.rank = running_->rank;
+    action.waiter = nullptr;
+    action.sibling = nullptr;
+    action.where = where;
+    return action;
+  }
+  Request request_for(Action& action) { return {*this, action}; }
+  Wire& wire() { return wire_; }
+  Executor& executor() { return executor_; }
+  const Layout& consult_layout() {
+    layout_mattered_ = true;
+    return layout_;
+  }
+  void count_message(const Buffer& payload) {
+    ++traffic_.messages;
+    if (__builtin_add_overflow(traffic_.payload_bytes, payload.bytes(), &traffic_.payload_bytes)) {
+      throw_too_much_traffic();
+    }
+  }
+  Request fork(Task branch);
+  std::uint64_t take_context(std::uint64_t parent);
+  Buffer allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where);
+  void release(const Buffer& scratch) noexcept;
+  void retire(Action& first);
+  void abandon(const Action& action) noexcept;
+
+ private:
+  void make_ready(Strand& strand) {
+    strand.next_ready = nullptr;
+    (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &strand;
+    last_ready_ = &strand;
+  }
+  void advance(Strand& strand);
+  // Destructors cannot throw, so their faults wait until the coroutine next suspends.
+  template <class Step>
+  void deferring_faults(const Step& step) noexcept;
+  [[noreturn]] static void throw_too_much_traffic();
+
+  Layout layout_;
+  Wire& wire_;
+  Executor& executor_;
+  Observer* observer_;
+  Pool<Action> actions_;
+  Pool<Strand> strands_;
+  Strand* first_ready_ = nullptr;
+  Strand* last_ready_ = nullptr;
+  Strand* running_ = nullptr;
+  std::size_t live_strands_ = 0;
+  RegionId next_region_ = static_cast<RegionId>(Region::first_scratch);
+  Traffic traffic_;
+  std::exception_ptr fault_;
+  bool layout_mattered_ = false;
+  bool tearing_down_ = false;
+};
+
+// Combines a context with a number into a new context (the SplitMix64 finaliser).
+constexpr std::uint64_t derive_context(std::uint64_t parent, std::uint64_t salt) {
+  std::uint64_t bits = parent + (salt + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31U);
+}
+
+}  // namespace collsim::detail

@@ -1,0 +1,38 @@
+// What a back end implements. No call blocks: the back end ends each action, at once or later,
+// with Runtime::complete, and must not touch it afterwards.
+#pragma once
+
+#include "algorithms/core/action.hpp"
+
+namespace collsim::detail {
+
+// Moves data between ranks. Actions match first in, first out on (context, lane, sender, receiver).
+class Wire {
+ public:
+  virtual ~Wire() = default;
+  virtual void send(Action& action) = 0;     // send, expose
+  virtual void receive(Action& action) = 0;  // recv, recv_reduce, attach, wait_signal
+  virtual void put(Action& action) = 0;      // put, signal: never waits for the peer
+  virtual void get(Action& action) = 0;
+};
+
+// Works on one rank's memory.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  virtual void allocate(WorldRank rank, const Buffer& scratch, Where where) = 0;
+  virtual void release(WorldRank rank, const Buffer& scratch) = 0;
+  virtual void copy(Action& action) = 0;
+  virtual void reduce(Action& action) = 0;
+};
+
+// Optional: follows program order, which the actions alone do not show. Each call, like those
+// above, concerns Runtime::running().
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void forked(Strand& branch, Action& join) = 0;
+  virtual void awaited(const Action& action) = 0;
+};
+
+}  // namespace collsim::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace collsim {
+
+// Integer time makes results repeatable, and lets equal instants compare equal.
+using Time = std::chrono::duration<std::int64_t, std::pico>;
+using Bytes = std::uint64_t;
+
+// About 11 days, and far enough below the type's range that a few such times can be added.
+constexpr Time time_horizon{1'000'000'000'000'000'000};
+constexpr Bytes largest_size = Bytes{1} << 44;
+
+[[noreturn]] void throw_past_horizon();
+
+constexpr double to_seconds(Time time) { return static_cast<double>(time.count()) * 1e-12; }
+
+inline Time from_seconds(double seconds) {
+  if (!(seconds < to_seconds(time_horizon))) throw_past_horizon();
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and llround is a library call
+  return Time{static_cast<std::int64_t>(seconds * 1e12 + 0.5)};
+}
+
+struct Bandwidth {
+  double bytes_per_second = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] constexpr bool unlimited() const { return *this == Bandwidth{}; }
+  [[nodiscard]] Time time_for(Bytes bytes) const {
+    return from_seconds(static_cast<double>(bytes) / bytes_per_second);
+  }
+  constexpr Bandwidth operator*(double factor) const { return {bytes_per_second * factor}; }
+  constexpr bool operator==(const Bandwidth&) const = default;
+  constexpr bool operator<(const Bandwidth& other) const {
+    return bytes_per_second < other.bytes_per_second;
+  }
+};
+
+struct Frequency {
+  double per_second = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] Time period() const { return from_seconds(1 / per_second); }
+};
+
+struct Fraction {
+  double value = 1;
+};
+
+// Each parser throws an InputError that reads on from a name: `is "400", which has no unit`.
+Time parse_time(std::string_view text);
+Bandwidth parse_bandwidth(std::string_view text);
+Frequency parse_frequency(std::string_view text);
+Fraction parse_fraction(std::string_view text);
+enum class BareNumber : std::uint8_t { is_bytes, is_refused };
+Bytes parse_size(std::string_view text, BareNumber bare);
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+
+std::string format_size(Bytes bytes);
+std::string format_bandwidth(Bandwidth bandwidth);
+
+}  // namespace collsim
