@@ -20,3 +20,6 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(models/units)
 add_subdirectory(algorithms)
+add_subdirectory(models)
+add_subdirectory(sim)
+add_subdirectory(cli)

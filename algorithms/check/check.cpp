@@ -77,7 +77,8 @@ void require_checkable(int ranks) {
 
 }  // namespace
 
-CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks) {
+CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks,
+                           const std::function<void()>& after_each_count) {
   CheckResult result;
   try {
     for (const int rank_count : ranks) {
@@ -87,6 +88,7 @@ CheckResult check_variants(const std::vector<Variant>& variants, const std::vect
           result.runs += check_on_each_layout(variant, job, rank_count);
         }
       }
+      if (after_each_count) after_each_count();
     }
     if (result.runs == 0) {
       throw RunError("{} refused every job, so nothing was checked.", variants.front().title());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "algorithms/core/variant.hpp"
@@ -10,6 +11,7 @@ namespace collsim::checking {
 constexpr int most_checked_ranks = 512;
 
 // Checks some variants of one algorithm at some rank counts, and stops at the first fault.
-CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks);
+CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks,
+                           const std::function<void()>& after_each_count = {});
 
 }  // namespace collsim::checking

@@ -1,0 +1,61 @@
+// Each command takes its flags as typed, and returns the exit status.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace collsim::cli {
+
+using Flag = std::optional<std::string>;
+
+struct SystemFlags {
+  Flag system;
+  std::vector<std::string> overrides;
+  Flag nodes;
+  Flag ranks_per_node;
+};
+
+struct SimFlags : SystemFlags {
+  std::string operation;
+  std::string size = "8:1G";
+  std::string algorithm = "auto";
+  std::string datatype = "f32";
+  std::string op = "sum";
+  std::string root = "0";
+  bool in_place = false;
+  Flag memory;
+  std::string transport = "rc";
+  std::string timing = "slowest";
+  std::string placement = "block";
+  std::string seed = "1";
+  std::string sharing = "fast";
+  std::string format = "table";
+  Flag jobs;
+};
+
+struct CheckFlags {
+  Flag operation;
+  std::string algorithm = "all";
+  std::string ranks = "1:33";
+  std::string format = "table";
+  Flag jobs;
+};
+
+struct ListFlags {
+  Flag what;
+  Flag system;
+  std::vector<std::string> overrides;
+  std::string format = "table";
+};
+
+struct TopoFlags : SystemFlags {
+  std::string format = "table";
+};
+
+int run_sim(const SimFlags& flags);
+int run_check(const CheckFlags& flags);
+int run_list(const ListFlags& flags);
+int run_topo(const TopoFlags& flags);
+
+}  // namespace collsim::cli

@@ -1,0 +1,154 @@
+// The command line. CLI11 is slow to compile, so only this file includes it.
+#include <CLI/CLI.hpp>
+
+#include "algorithms/core/operations.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::cli {
+namespace {
+
+CLI::Option* add(CLI::App& command, const std::string& name, std::string& value,
+                 const std::string& kind, const std::string& help) {
+  return command.add_option(name, value, help)->type_name(kind)->capture_default_str();
+}
+
+CLI::Option* add(CLI::App& command, const std::string& name, Flag& value, const std::string& kind,
+                 const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(kind);
+}
+
+void add_format(CLI::App& command, std::string& format) {
+  add(command, "--format", format, "NAME", "table, csv or json");
+}
+
+void add_system(CLI::App& command, Flag& system, std::vector<std::string>& overrides) {
+  add(command, "--system", system, "NAME|FILE",
+      "A preset or a YAML file; see `collsim list systems`");
+  command.add_option("--set", overrides, "Overrides one key; see `collsim list parameters`")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_job(CLI::App& command, SystemFlags& flags, const std::string& nodes_help) {
+  add_system(command, flags.system, flags.overrides);
+  add(command, "--nodes", flags.nodes, "N", nodes_help);
+  add(command, "--ranks-per-node", flags.ranks_per_node, "R", "Default: one per GPU, else 1");
+}
+
+void add_sim(CLI::App& sim, SimFlags& flags) {
+  add(sim, "operation", flags.operation, "NAME", join(operation_names()))->required();
+  add_job(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
+  add(sim, "--size", flags.size, "SIZES",
+      "The largest buffer of one rank: a list or a doubling range");
+  add(sim, "--algorithm", flags.algorithm, "NAME",
+      "auto, all, or a name such as hierarchical:segments=4");
+  add(sim, "--datatype", flags.datatype, "NAME", join(datatype_names()));
+  add(sim, "--op", flags.op, "NAME", join(op_names()));
+  add(sim, "--root", flags.root, "RANK", "Of bcast and reduce");
+  sim.add_flag("--in-place", flags.in_place, "The result replaces the input");
+  add(sim, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
+  add(sim, "--transport", flags.transport, "NAME", "The InfiniBand transport: rc");
+  add(sim, "--timing", flags.timing, "NAME",
+      "slowest rank, mean over ranks (OSU), or queued calls (nccl-tests)");
+  add(sim, "--placement", flags.placement, "NAME", "block, cyclic or random");
+  add(sim, "--seed", flags.seed, "N", "For random placement");
+  add(sim, "--sharing", flags.sharing, "NAME", "fast, or simgrid for SimGrid's stock solver");
+  add_format(sim, flags.format);
+  add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
+}
+
+void add_check(CLI::App& check, CheckFlags& flags) {
+  add(check, "operation", flags.operation, "NAME", "Default: all");
+  add(check, "--algorithm", flags.algorithm, "NAME", "all, or a name, with or without parameters");
+  add(check, "--ranks", flags.ranks, "COUNTS",
+      "A list, or a range of which every count is checked");
+  add_format(check, flags.format);
+  add(check, "--jobs", flags.jobs, "N", "Algorithms checked at once. Default: one per core");
+}
+
+// CLI11 would name a stray word, but not what was probably meant.
+void refuse_strays(const CLI::App& command) {
+  const std::vector<std::string> strays = command.remaining();
+  if (strays.empty()) return;
+  const std::string word = strays.front().substr(0, strays.front().find('='));
+  const bool is_flag = word.starts_with('-');
+  if (!is_flag && command.get_parent() != nullptr) {
+    throw InputError(
+        "{} belongs to no flag.\n  Write a list with commas, and a quantity without spaces.",
+        in_quotes(strays.front()));
+  }
+  std::vector<std::string> known;
+  if (is_flag) {
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) known.push_back(option->get_name());
+    }
+  } else {
+    for (const CLI::App* each : command.get_subcommands({})) known.push_back(each->get_name());
+  }
+  const Names names(known.begin(), known.end());
+  throw InputError("{} is not a {} of {}.\n  Did you mean \"{}\"? There are {}.", in_quotes(word),
+                   is_flag ? "flag" : "command", command.get_name(), nearest(word, names),
+                   join(names));
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Predicts how long collective communication takes, and checks its algorithms.",
+               "collsim");
+  app.set_version_flag("--version", "collsim " COLLSIM_VERSION);
+  app.allow_extras()->require_subcommand(0, 1);
+
+  SimFlags sim_flags;
+  CLI::App& sim = *app.add_subcommand("sim", "Predict times");
+  add_sim(sim, sim_flags);
+
+  CheckFlags check_flags;
+  CLI::App& check = *app.add_subcommand("check", "Check algorithms symbolically");
+  add_check(check, check_flags);
+
+  ListFlags list_flags;
+  CLI::App& list = *app.add_subcommand("list", "Show what exists");
+  add(list, "what", list_flags.what, "NAME", "algorithms, systems or parameters");
+  add_system(list, list_flags.system, list_flags.overrides);
+  add_format(list, list_flags.format);
+
+  TopoFlags topo_flags;
+  CLI::App& topo = *app.add_subcommand("topo", "Describe a system");
+  add_job(topo, topo_flags, "The size of a generated fabric");
+  add_format(topo, topo_flags.format);
+  app.footer("Example:\n  collsim sim allreduce --system dgx-h100 --nodes 16 --size 8:1G");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{}\n  --help shows the flags.", printable(error.what()));
+  }
+  refuse_strays(app);
+  for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
+  if (sim.parsed()) return run_sim(sim_flags);
+  if (check.parsed()) return run_check(check_flags);
+  if (list.parsed()) return run_list(list_flags);
+  if (topo.parsed()) return run_topo(topo_flags);
+  throw InputError("no command was given.\n{}", app.help());
+}
+
+}  // namespace
+}  // namespace collsim::cli
+
+int main(int argc, char** argv) {
+  try {
+    return collsim::cli::run(argc, argv);
+  } catch (const collsim::InputError& error) {
+    collsim::cli::tell("error", error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    collsim::cli::tell("error", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,36 @@
+// Results for programs to read.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace collsim::cli {
+
+enum class Format : std::uint8_t { table, csv, json };
+Format parse_format(std::string_view text);
+
+// monostate where a field does not apply.
+using Value = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string>;
+
+struct Field {
+  std::string_view name;
+  Value value;
+};
+using Record = std::vector<Field>;
+
+// CSV is written as it comes, and JSON by `finish`. With Format::table it writes nothing.
+class RecordWriter {
+ public:
+  explicit RecordWriter(Format format) : format_(format) {}
+  void add(const Record& record);
+  void finish() const;
+
+ private:
+  Format format_;
+  std::vector<Record> records_;
+};
+
+}  // namespace collsim::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "models/machine/cluster.hpp"
+
+namespace collsim::cli {
+
+// Reads the system and its files, and prints their warnings.
+Cluster open_cluster(const SystemFlags& flags);
+int ranks_per_node(const SystemFlags& flags, const Cluster& cluster);
+
+}  // namespace collsim::cli

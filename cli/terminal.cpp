@@ -1,0 +1,55 @@
+#include "cli/terminal.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "models/units/errors.hpp"
+
+namespace collsim::cli {
+namespace {
+
+bool bar_is_showing = false;
+
+void write_error(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void clear_bar() {
+  if (std::exchange(bar_is_showing, false)) write_error("\r\033[K");
+}
+
+}  // namespace
+
+void emit(std::string_view text) {
+  clear_bar();
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw RunError("cannot write the results: {}.", std::generic_category().message(errno));
+  }
+}
+
+void tell(std::string_view kind, std::string_view text) noexcept {
+  clear_bar();
+  for (const std::string_view part : {kind, std::string_view(": "), text, std::string_view("\n")}) {
+    write_error(part);
+  }
+}
+
+ProgressBar::~ProgressBar() { clear_bar(); }
+
+void ProgressBar::show(double fraction) {
+  const double seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (seconds < 1 || isatty(STDERR_FILENO) == 0) return;
+  constexpr int width = 30;
+  const double done = std::clamp(fraction, 0.0, 0.99);
+  const std::string filled(static_cast<std::size_t>(done * width), '#');
+  const std::string left =
+      done < 0.01 ? "" : fmt::format(", about {:.0f} s left", seconds * (1 - done) / done);
+  write_error(fmt::format("\r[{:.<{}}] {:2.0f}%{}\033[K", filled, width, done * 100, left));
+  bar_is_showing = true;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+namespace collsim::cli {
+
+// To standard output, at once. Throws a RunError if it cannot be written.
+void emit(std::string_view text);
+// To standard error; `kind` is such as "warning".
+void tell(std::string_view kind, std::string_view text) noexcept;
+
+// Shows on standard error if that is a terminal, once a run has lasted a second. `emit` and `tell`
+// clear it first.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void show(double fraction);
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace collsim::cli

@@ -1,0 +1,12 @@
+extends: hdr-cpu
+description: 8 A100s on NVSwitch and 8 HDR adapters per node, on a rail-optimised fat tree
+fabric:
+  rail_optimized: true
+node:
+  gpus: 8
+  nics: 8
+  pcie: {switches: 4}         # estimate: two GPUs and two adapters under each
+  nvlink:
+    topology: switch
+    bandwidth: 300GB/s        # datasheet: 12 links of 25 GB/s
+    efficiency: 78%           # measured: a ring's bus bandwidth is 235 GB/s

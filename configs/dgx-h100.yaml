@@ -1,0 +1,28 @@
+description: 8 H100s on NVSwitch and 8 NDR adapters per node, on a rail-optimised fat tree
+fabric:
+  topology: fat_tree
+  rail_optimized: true
+  hosts_per_leaf: 32          # datasheet: 64 ports
+  uplinks_per_leaf: 32
+  link: {bandwidth: 400Gb/s}  # datasheet
+  switch_latency: 230ns       # estimate
+node:
+  sockets: 2
+  gpus: 8
+  nics: 8
+  memory_bandwidth: 245GB/s   # estimate: 80% of eight DDR5-4800 channels
+  socket_link: {bandwidth: 96GB/s}  # estimate: three UPI links
+  pcie:
+    switches: 8               # one GPU and one adapter under each
+    bandwidth: 63GB/s         # datasheet: gen5 x16
+  nvlink:
+    topology: switch
+    bandwidth: 450GB/s        # datasheet: 18 links of 25 GB/s
+    efficiency: 82%           # measured: a ring's bus bandwidth is 367 GB/s
+nic:
+  message_rate: 330M/s        # estimate
+host:
+  copy_bandwidth: 12GB/s      # estimate
+  reduce_bandwidth: 8GB/s     # estimate
+gpu:
+  memory_bandwidth: 2.7TB/s   # estimate: 80% of the peak

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "models/fabric/imported.hpp"
+#include "models/node/interior.hpp"
+
+namespace collsim {
+
+// A system with its files read and combined. It does not depend on the size of a job.
+class Cluster {
+ public:
+  explicit Cluster(System system);
+
+  [[nodiscard]] const System& system() const { return system_; }
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+  // Null where the fabric is generated.
+  [[nodiscard]] const std::shared_ptr<const ImportedFabric>& imported() const { return imported_; }
+  // With only its cabled adapters: adapter r is on rail r.
+  [[nodiscard]] const Node& node() const { return node_; }
+  [[nodiscard]] const Interior& interior() const { return interior_; }
+
+  [[nodiscard]] int gpus() const { return static_cast<int>(node_.gpus.size()); }
+  [[nodiscard]] int rails() const { return static_cast<int>(node_.adapters.size()); }
+  [[nodiscard]] int default_nodes() const;
+  [[nodiscard]] int default_ranks_per_node() const { return std::max(gpus(), 1); }
+
+ private:
+  System system_;
+  Warnings warnings_;
+  std::shared_ptr<const ImportedFabric> imported_;
+  Node node_;
+  Interior interior_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/system/system.hpp"
+
+namespace collsim {
+
+struct PcieDevice {
+  std::string name;
+  std::size_t socket = 0;
+  std::vector<std::size_t> pcie;  // indices into Node::pcie, from the root port down
+  bool is_down = false;
+};
+
+// What one node holds. Rates are for each direction, before packet overheads.
+struct Node {
+  std::size_t sockets = 1;
+  std::vector<Bandwidth> pcie;
+  // Both in PCI order.
+  std::vector<PcieDevice> gpus;
+  std::vector<PcieDevice> adapters;
+  // NVLink or xGMI, by GPU.
+  std::map<std::size_t, Bandwidth> gpu_to_switch;
+  std::map<std::size_t, Bandwidth> gpu_to_socket;
+  std::map<std::pair<std::size_t, std::size_t>, Bandwidth> gpu_to_gpu;
+};
+
+// The PCIe links that lie above both devices. With any, they meet below the root complex.
+std::size_t shared_pcie_links(const PcieDevice& a, const PcieDevice& b);
+
+// The node that the system's keys describe, with this many adapters.
+Node generate_node(const System& system, int adapters);
+// Parts of that, for what an imported node lacks.
+void generate_devices(const System& system, int adapters, Node& node);
+void generate_adapters_on_root_ports(const System& system, int adapters, Node& node);
+void generate_nvlinks(const System& system, Node& node);
+
+}  // namespace collsim

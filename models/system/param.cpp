@@ -1,0 +1,70 @@
+#include "models/system/param.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "models/fabric/params.hpp"
+#include "models/machine/params.hpp"
+#include "models/node/params.hpp"
+#include "models/units/errors.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim {
+
+const std::vector<AnyParam>& all_params() {
+  static const std::vector<AnyParam> params = [] {
+    std::vector<AnyParam> all{&param::nodes};
+    std::ranges::copy(param::of_fabric, std::back_inserter(all));
+    std::ranges::copy(param::of_node, std::back_inserter(all));
+    std::ranges::copy(param::of_costs, std::back_inserter(all));
+    return all;
+  }();
+  return params;
+}
+
+int parse(const Param<int>& param, std::string_view text) {
+  return static_cast<int>(parse_integer(text, param.least, param.most));
+}
+
+bool parse(const Param<bool>& /*param*/, std::string_view text) {
+  const std::string word = lowercase(trim(text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  throw InputError("is {}, which is neither true nor false.", in_quotes(text));
+}
+
+Bytes parse(const Param<Bytes>& param, std::string_view text) {
+  const Bytes size = parse_size(text, BareNumber::is_refused);
+  const auto least = static_cast<Bytes>(param.least);
+  const auto most = static_cast<Bytes>(param.most);
+  if (size < least || size > most) {
+    throw InputError("is {}, which is outside the limits of {} and {}.", in_quotes(text),
+                     format_size(least), format_size(most));
+  }
+  return size;
+}
+
+Time parse(const Param<Time>& /*param*/, std::string_view text) { return parse_time(text); }
+
+Bandwidth parse(const Param<Bandwidth>& /*param*/, std::string_view text) {
+  return parse_bandwidth(text);
+}
+
+Frequency parse(const Param<Frequency>& /*param*/, std::string_view text) {
+  return parse_frequency(text);
+}
+
+Fraction parse(const Param<Fraction>& /*param*/, std::string_view text) {
+  return parse_fraction(text);
+}
+
+Choice parse(const Param<Choice>& param, std::string_view text) {
+  const Names choices = split(param.choices, ',');
+  return choices[parse_name(text, choices, "one of its values")];
+}
+
+FileName parse(const Param<FileName>& /*param*/, std::string_view text) {
+  return text == "none" ? FileName() : FileName(text);
+}
+
+}  // namespace collsim

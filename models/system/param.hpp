@@ -1,0 +1,52 @@
+// How a model declares what it reads from a system file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "models/units/units.hpp"
+
+namespace collsim {
+
+// One of a parameter's `choices`.
+using Choice = std::string_view;
+// Empty for "none".
+using FileName = std::string;
+
+template <class T>
+struct Param {
+  std::string_view key;
+  std::string_view fallback;  // as a user would write it
+  std::string_view help;
+  std::string_view origin{};  // of the fallback; empty where it is a shape, not a figure
+  std::string_view choices{};
+  std::int64_t least = 0;  // of an int or a size
+  std::int64_t most = static_cast<std::int64_t>(largest_size);
+};
+
+using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*,
+                              const Param<Time>*, const Param<Bandwidth>*, const Param<Frequency>*,
+                              const Param<Fraction>*, const Param<Choice>*, const Param<FileName>*>;
+
+// Those of every model, in the order that they are listed.
+const std::vector<AnyParam>& all_params();
+
+inline std::string_view key_of(const AnyParam& param) {
+  return std::visit([](const auto* each) { return each->key; }, param);
+}
+
+// Each throws an InputError that reads on from the key.
+int parse(const Param<int>& param, std::string_view text);
+bool parse(const Param<bool>& param, std::string_view text);
+Bytes parse(const Param<Bytes>& param, std::string_view text);
+Time parse(const Param<Time>& param, std::string_view text);
+Bandwidth parse(const Param<Bandwidth>& param, std::string_view text);
+Frequency parse(const Param<Frequency>& param, std::string_view text);
+Fraction parse(const Param<Fraction>& param, std::string_view text);
+Choice parse(const Param<Choice>& param, std::string_view text);
+FileName parse(const Param<FileName>& param, std::string_view text);
+
+}  // namespace collsim

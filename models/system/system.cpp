@@ -1,0 +1,85 @@
+#include "models/system/system.hpp"
+
+#include <algorithm>
+
+#include "models/units/errors.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+Names keys_under(std::string_view group) {
+  Names keys;
+  for (const AnyParam& param : all_params()) {
+    const std::string_view key = key_of(param);
+    if (key.starts_with(group) && key.substr(group.size()).starts_with('.')) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::string_view last_part(std::string_view key) { return key.substr(key.rfind('.') + 1); }
+
+// A key at the wrong depth is a likelier slip than a long misspelling.
+std::string_view likeliest_key(std::string_view wrong) {
+  Names keys{"extends", "description", "schema"};
+  for (const AnyParam& param : all_params()) {
+    const std::string_view key = key_of(param);
+    keys.push_back(key);
+    for (auto dot = key.find('.'); dot != std::string_view::npos; dot = key.find('.', dot + 1)) {
+      keys.push_back(key.substr(0, dot));
+    }
+  }
+  Names namesakes = keys;
+  std::erase_if(namesakes,
+                [&](std::string_view key) { return last_part(key) != last_part(wrong); });
+  return nearest(wrong, namesakes.empty() ? keys : namesakes);
+}
+
+}  // namespace
+
+const AnyParam* find_param(std::string_view key) {
+  const auto found = std::ranges::find(all_params(), key, key_of);
+  return found == all_params().end() ? nullptr : &*found;
+}
+
+bool is_key_group(std::string_view key) { return !keys_under(key).empty(); }
+
+void throw_unknown_key(std::string_view key, std::string_view source) {
+  if (is_key_group(key)) {
+    throw InputError("{}: {} is a group of keys, and takes no value itself.\n  It holds {}.",
+                     source, key, join(keys_under(key)));
+  }
+  const std::string_view likeliest = likeliest_key(key);
+  if (likeliest == key) throw InputError("{}: {} can be given only in a system file.", source, key);
+  throw InputError(
+      "{}: {} is an unknown key.\n  Did you mean \"{}\"? `collsim list parameters` shows them all.",
+      source, in_quotes(key), likeliest);
+}
+
+void System::set(std::string_view key, Entry entry) {
+  const AnyParam* param = find_param(key);
+  if (param == nullptr) throw_unknown_key(key, entry.source);
+  if (trim(entry.text).empty()) throw InputError("{}: {} has no value.", entry.source, key);
+  reading(fmt::format("{}: {}", entry.source, key),
+          [&] { std::visit([&](const auto* typed) { parse(*typed, entry.text); }, *param); });
+  entries_.insert_or_assign(std::string(key), std::move(entry));
+}
+
+const System::Entry* System::find(std::string_view key) const {
+  const auto found = entries_.find(key);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+std::string System::cite(std::string_view key) const {
+  const Entry* entry = find(key);
+  return fmt::format("{}: {}", entry != nullptr ? entry->source : printable(name), key);
+}
+
+bool System::set_since(std::string_view key, std::string_view other) const {
+  const Entry* entry = find(key);
+  const Entry* earlier = find(other);
+  return entry != nullptr && !entry->from_preset &&
+         (earlier == nullptr || entry->layer >= earlier->layer);
+}
+
+}  // namespace collsim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/system/param.hpp"
+
+namespace collsim {
+
+using Warnings = std::vector<std::string>;
+
+// The keys of a system file, after `extends` and `--set`. Every value in it is valid.
+class System {
+ public:
+  struct Entry {
+    std::string text;
+    std::string source;  // "cluster.yaml:14" or "--set"
+    int layer = 0;       // counts from 1; a file is one above the file that it extends
+    bool from_preset = false;
+  };
+
+  // As the user named it.
+  std::string name;
+  std::string description;
+
+  // Throws an InputError if the key is unknown or the value is bad.
+  void set(std::string_view key, Entry entry);
+
+  template <class T>
+  [[nodiscard]] T get(const Param<T>& param) const {
+    const Entry* entry = find(param.key);
+    return parse(param, entry != nullptr ? entry->text : param.fallback);
+  }
+  // Null where the key has its fallback.
+  [[nodiscard]] const Entry* find(std::string_view key) const;
+  // The start of a message about a key, such as "cluster.yaml:14: fabric.routing".
+  [[nodiscard]] std::string cite(std::string_view key) const;
+  // True if the user set `key` beside or after `other`, and so must have meant both to hold.
+  [[nodiscard]] bool set_since(std::string_view key, std::string_view other) const;
+
+ private:
+  std::map<std::string, Entry, std::less<>> entries_;
+};
+
+// Null if there is no such parameter.
+const AnyParam* find_param(std::string_view key);
+// True for "fabric" and "fabric.link".
+bool is_key_group(std::string_view key);
+[[noreturn]] void throw_unknown_key(std::string_view key, std::string_view source);
+
+}  // namespace collsim

@@ -1,0 +1,157 @@
+#include "sim/fair_sharing.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace collsim::sim {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+void FairSharing::start(Flow& flow, Bytes bytes) {
+  flow.remaining = static_cast<double>(bytes);
+  flow.rate = 0;
+  flow.since = queue_.now();
+  attach(flow);
+}
+
+void FairSharing::attach(Flow& flow) {
+  flow.ceiling = infinity;
+  for (const Crossing& crossing : flow.crossings) {
+    Link& link = links_[number(crossing.link)];
+    if (link.capacity == 0) link.capacity = machine_.bandwidth(crossing.link).bytes_per_second;
+    flow.ceiling = std::min(flow.ceiling, link.capacity);
+  }
+  for (Crossing& crossing : flow.crossings) {
+    Link& link = links_[number(crossing.link)];
+    link.demand += flow.ceiling;
+    crossing.flow = &flow;
+    crossing.next = link.first;
+    crossing.pointed_from = &link.first;
+    if (link.first != nullptr) link.first->pointed_from = &crossing.next;
+    link.first = &crossing;
+  }
+  enqueue(flow);
+}
+
+void FairSharing::finish(Flow& flow) {
+  for (const Crossing& crossing : flow.crossings) {
+    Link& link = links_[number(crossing.link)];
+    if (link.is_congested() && !std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
+    *crossing.pointed_from = crossing.next;
+    if (crossing.next != nullptr) crossing.next->pointed_from = crossing.pointed_from;
+    link.demand = link.first != nullptr ? link.demand - flow.ceiling : 0;
+  }
+  // It can be queued if a capacity changed at this very instant.
+  if (std::exchange(flow.is_queued, false)) std::erase(changed_, &flow);
+}
+
+void FairSharing::set_capacity(LinkId link, Bandwidth capacity) {
+  Link& changed = links_[number(link)];
+  std::vector<Flow*> flows;
+  while (changed.first != nullptr) {
+    flows.push_back(changed.first->flow);
+    finish(*flows.back());
+  }
+  changed.capacity = capacity.bytes_per_second;
+  for (Flow* flow : flows) attach(*flow);
+}
+
+void FairSharing::enqueue(Flow& flow) {
+  if (!std::exchange(flow.is_queued, true)) changed_.push_back(&flow);
+}
+
+void FairSharing::enqueue_flows_of(const Link& link) {
+  for (const Crossing* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
+}
+
+void FairSharing::settle() {
+  for (Link* link : dirty_) {
+    link->is_dirty = false;
+    enqueue_flows_of(*link);
+  }
+  // NOLINTNEXTLINE(modernize-loop-convert): gathering adds to the list
+  for (std::size_t index = 0; index < changed_.size(); ++index) gather(*changed_[index]);
+  while (!claims_.empty()) fill();
+
+  for (Flow* flow : changed_) flow->is_queued = false;
+  for (const Bottleneck& bottleneck : bottlenecks_) bottleneck.link->bottleneck = unreached;
+  dirty_.clear();
+  changed_.clear();
+  bottlenecks_.clear();
+  claimed_.clear();
+}
+
+void FairSharing::gather(Flow& flow) {
+  const auto first = static_cast<std::uint32_t>(claimed_.size());
+  for (const Crossing& crossing : flow.crossings) {
+    Link& link = links_[number(crossing.link)];
+    if (!link.is_congested()) continue;
+    if (link.bottleneck == unreached) {
+      link.bottleneck = static_cast<std::uint32_t>(bottlenecks_.size());
+      bottlenecks_.push_back({&link, link.capacity});
+      enqueue_flows_of(link);
+    }
+    ++bottlenecks_[link.bottleneck].claimants;
+    claimed_.push_back(link.bottleneck);
+  }
+  const auto last = static_cast<std::uint32_t>(claimed_.size());
+  if (first == last) {
+    set_rate(flow, flow.ceiling);
+  } else {
+    claims_.push_back({&flow, flow.ceiling, 0, first, last});
+  }
+}
+
+// One round of progressive filling. Shares only grow from round to round, so it can settle every
+// local bottleneck at once, not just the narrowest of all.
+void FairSharing::fill() {
+  bound_claims();
+  std::erase_if(claims_, [this](const Claim& claim) {
+    if (!is_final(claim)) return false;
+    for (std::uint32_t at = claim.first; at < claim.last; ++at) {
+      Bottleneck& bottleneck = bottlenecks_[claimed_[at]];
+      bottleneck.spare -= claim.bound;
+      --bottleneck.claimants;
+    }
+    set_rate(*claim.flow, claim.bound);
+    return true;
+  });
+}
+
+void FairSharing::bound_claims() {
+  for (Bottleneck& bottleneck : bottlenecks_) {
+    if (bottleneck.claimants == 0) continue;
+    bottleneck.share = bottleneck.spare / bottleneck.claimants;
+    bottleneck.least_bound = infinity;
+  }
+  for (Claim& claim : claims_) {
+    claim.bound = claim.ceiling;
+    for (std::uint32_t at = claim.first; at < claim.last; ++at) {
+      claim.bound = std::min(claim.bound, bottlenecks_[claimed_[at]].share);
+    }
+    for (std::uint32_t at = claim.first; at < claim.last; ++at) {
+      double& least = bottlenecks_[claimed_[at]].least_bound;
+      least = std::min(least, claim.bound);
+    }
+  }
+}
+
+// At its ceiling, or on a link that holds back every one of its claimants.
+bool FairSharing::is_final(const Claim& claim) const {
+  for (std::uint32_t at = claim.first; at < claim.last; ++at) {
+    const Bottleneck& bottleneck = bottlenecks_[claimed_[at]];
+    if (bottleneck.share <= bottleneck.least_bound * tolerance) return true;
+  }
+  return claim.bound == claim.ceiling;
+}
+
+void FairSharing::set_rate(Flow& flow, double rate) {
+  if (rate <= flow.rate * tolerance && flow.rate <= rate * tolerance) return;
+  const Time now = queue_.now();
+  flow.remaining = std::max(0.0, flow.remaining - flow.rate * to_seconds(now - flow.since));
+  flow.since = now;
+  flow.rate = rate;
+  queue_.schedule(flow, now + from_seconds(flow.remaining / rate));
+}
+
+}  // namespace collsim::sim

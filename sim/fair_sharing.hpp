@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/sharing.hpp"
+
+namespace collsim::sim {
+
+// Max-min fair shares, all flows weighing the same.
+//
+// No flow runs above its ceiling, so a link on which the ceilings sum to no more than its capacity
+// limits nothing. Only the other, congested, links tie flows together, and a change is solved over
+// the flows that it reaches through them.
+class FairSharing final : public Sharing {
+ public:
+  FairSharing(const Machine& machine, EventQueue& queue)
+      : machine_(machine), queue_(queue), links_(machine.links()) {}
+
+  void start(Flow& flow, Bytes bytes) override;
+  void finish(Flow& flow) override;
+  void settle() override;
+  void set_capacity(LinkId link, Bandwidth capacity);
+
+ private:
+  static constexpr std::uint32_t unreached = UINT32_MAX;
+  // Far above the rounding of sums, and far below anything that a result shows.
+  static constexpr double tolerance = 1 + 1e-11;
+
+  struct Link {
+    double capacity = 0;  // 0 until first used
+    double demand = 0;    // the sum of its flows' ceilings
+    Crossing* first = nullptr;
+    std::uint32_t bottleneck = unreached;  // its index during a solve
+    bool is_dirty = false;
+
+    [[nodiscard]] bool is_congested() const { return demand > capacity * tolerance; }
+  };
+  // A congested link during a solve.
+  struct Bottleneck {
+    Link* link;
+    double spare;
+    double claimants = 0;
+    double share = 0;
+    double least_bound = 0;  // among its claimants
+  };
+  // A flow during a solve. Its bottlenecks are claimed_[first, last).
+  struct Claim {
+    Flow* flow;
+    double ceiling;
+    double bound;
+    std::uint32_t first;
+    std::uint32_t last;
+  };
+
+  void attach(Flow& flow);
+  void enqueue(Flow& flow);
+  void enqueue_flows_of(const Link& link);
+  void gather(Flow& flow);
+  void fill();
+  void bound_claims();
+  [[nodiscard]] bool is_final(const Claim& claim) const;
+  void set_rate(Flow& flow, double rate);
+
+  const Machine& machine_;
+  EventQueue& queue_;
+  std::vector<Link> links_;
+  std::vector<Link*> dirty_;    // were congested when a flow left
+  std::vector<Flow*> changed_;  // may need a new rate
+  std::vector<Bottleneck> bottlenecks_;
+  std::vector<Claim> claims_;
+  std::vector<std::uint32_t> claimed_;
+};
+
+}  // namespace collsim::sim

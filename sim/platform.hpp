@@ -1,0 +1,36 @@
+// All that touches SimGrid. Its headers are heavy, so they stay out of this one.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "sim/sharing.hpp"
+
+namespace collsim::sim {
+
+// A machine as a SimGrid platform, with the engine that runs it. A process can have only one, and
+// only once: SimGrid's engine is a singleton whose clock never goes back.
+class Platform {
+ public:
+  // The engine's clock drives `queue`, through a Model of ours.
+  Platform(const Machine& machine, EventQueue& queue);
+  Platform(const Platform&) = delete;
+  Platform& operator=(const Platform&) = delete;
+  ~Platform();
+
+  // Calls `play_instant` at time 0 and whenever events are due, until none is left. What it throws
+  // ends the run, and is thrown from here.
+  void run(const std::function<void()>& play_instant);
+
+  // Flows as communications on SimGrid's own solver.
+  [[nodiscard]] std::unique_ptr<Sharing> make_stock_sharing();
+
+  void set_bandwidth(LinkId link, Bandwidth bandwidth);
+  void on_bandwidth_change(const std::function<void(LinkId, Bandwidth)>& listener);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "algorithms/core/variant.hpp"
+#include "models/machine/machine.hpp"
+
+namespace collsim::sim {
+
+enum class Timing : std::uint8_t { slowest, mean, queued };
+enum class Solver : std::uint8_t { fast, simgrid };
+
+// As many as nccl-tests times by default.
+constexpr int queued_calls = 20;
+
+struct LinkChange {
+  Time time;
+  LinkId link;
+  Bandwidth bandwidth;
+};
+
+// One thing to simulate.
+struct Point {
+  const Machine* machine = nullptr;
+  Variant variant;
+  Job job;
+  bool cyclic = false;
+  Timing timing = Timing::slowest;
+  Solver solver = Solver::fast;
+  std::vector<LinkChange> link_changes{};
+
+  [[nodiscard]] int calls() const { return timing == Timing::queued ? queued_calls : 1; }
+};
+
+// For one call.
+struct Prediction {
+  double seconds = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t payload_bytes = 0;
+};
+
+// A rough upper estimate.
+Bytes memory_needed(const Point& point);
+
+// Each point runs in a process of its own, up to `jobs` at once. Predictions are handed over in
+// order; the first point that fails throws in its turn. `on_progress` gets the messages sent so far
+// over all points, several times a second.
+void predict(const std::vector<Point>& points, int jobs,
+             const std::function<void(std::size_t index, const Prediction&)>& on_prediction,
+             const std::function<void(std::uint64_t messages)>& on_progress = {});
+
+}  // namespace collsim::sim

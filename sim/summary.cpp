@@ -1,0 +1,84 @@
+#include "sim/summary.hpp"
+
+#include <set>
+
+namespace collsim::sim {
+namespace {
+
+using Summary = detail::MachineSummary;
+
+Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
+  Route route;
+  machine.route(from, to, route);
+  const Reach reach = reach_between(from, to);
+  const auto seconds = [&](Bytes bytes) {
+    return to_seconds(idle_time(
+        machine.costs().passage(Verb::send, reach, from.on_gpu, bytes, route.latency), route));
+  };
+  const auto line_through = [&](Bytes first, Bytes second) {
+    const double beta = (seconds(second) - seconds(first)) / static_cast<double>(second - first);
+    return Summary::Line{seconds(first) - beta * static_cast<double>(first), beta};
+  };
+  constexpr Bytes span = 1 << 16;
+  const Bytes limit = machine.costs().eager_limit(reach, from.on_gpu);
+  Summary::Path path{.eager = {}, .rendezvous = line_through(limit + 1, limit + 1 + span)};
+  if (limit > 0) {
+    path.eager_limit = static_cast<double>(limit);
+    path.eager = line_through(0, limit);
+  }
+  return path;
+}
+
+// The slot whose messages are the slowest, as a step waits for those.
+template <class PathFrom>
+Summary::Path slowest_path(int slots, const PathFrom& path_from) {
+  Summary::Path slowest = path_from(0);
+  for (int slot = 1; slot < slots; ++slot) {
+    const Summary::Path path = path_from(slot);
+    if (path.rendezvous.beta > slowest.rendezvous.beta * (1 + 1e-6)) slowest = path;
+  }
+  return slowest;
+}
+
+}  // namespace
+
+Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
+  const bool on_gpu = memory == Memory::gpu;
+  const auto [nodes, slots, seed] = machine.shape();
+  const auto at = [&](int node, int slot) {
+    return Endpoint{NodeId{node}, static_cast<std::uint16_t>(slot), on_gpu};
+  };
+  Summary summary;
+  summary.cyclic = cyclic;
+  summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
+  summary.reduction_overlaps_transfer = on_gpu;
+  summary.within_node = slowest_path(slots, [&, count = slots](int slot) {
+    return path_between(machine, at(0, slot), at(0, (slot + 1) % count));
+  });
+  if (nodes == 1) return summary;
+  summary.between_nodes = slowest_path(
+      slots, [&](int slot) { return path_between(machine, at(0, slot), at(1, slot)); });
+
+  Route route;
+  std::set<int> rails;
+  summary.node_bandwidth = 0;
+  for (int slot = 0; slot < slots; ++slot) {
+    machine.route(at(0, slot), at(1, slot), route);
+    if (rails.insert(machine.port_of(at(0, slot)).rail).second) {
+      summary.node_bandwidth += route.narrowest.bytes_per_second;
+    }
+  }
+
+  const Fabric::LeafGroup group = machine.fabric().leaf_group();
+  if (nodes <= group.nodes) return summary;
+  // Placed at random, a node's neighbours are on other leaves.
+  summary.nodes_per_leaf = seed ? 1 : group.nodes;
+  summary.leaf_bandwidth = group.uplinks.bytes_per_second / (seed ? group.nodes : 1);
+  machine.route(at(0, 0), at(1, 0), route);
+  const Time near = route.latency;
+  machine.route(at(0, 0), at(nodes - 1, 0), route);
+  summary.leaf_latency = to_seconds(std::max(route.latency - near, Time{}));
+  return summary;
+}
+
+}  // namespace collsim::sim

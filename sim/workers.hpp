@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace collsim::sim {
+
+using Progress = std::atomic<std::uint64_t>;
+
+struct Batch {
+  std::size_t tasks = 0;
+  int jobs = 1;
+  // Runs in a forked process, one for each task.
+  std::function<std::string(std::size_t task, Progress& progress)> work;
+  // These run in the caller's. Results come in task order; progress is summed over all tasks.
+  std::function<void(std::size_t task, const std::string& result)> on_result;
+  std::function<void(std::uint64_t progress)> on_progress;
+};
+
+// A task's InputError or RunError is thrown here, in its turn. No worker outlives the call.
+void run_in_workers(const Batch& batch);
+
+// As many as there are cores to run on, and as fit in half the memory.
+int sensible_jobs(std::uint64_t bytes_per_job);
+
+}  // namespace collsim::sim
