@@ -50,49 +50,80 @@ std::vector<Subject> subjects_for(const CheckFlags& flags, const Registry& regis
   return subjects;
 }
 
+// Prints an algorithm's result once all its variants have one.
+class CheckReport {
+ public:
+  CheckReport(Format format, std::string_view ranks) : format_(format), writer_(format) {
+    if (format == Format::table) {
+      emit(fmt::format("{:<16}{:<22}result at ranks {}\n", "operation", "algorithm", ranks));
+    }
+  }
+
+  void add(const Subject& subject, const Variant& variant, std::size_t runs,
+           const std::string& fault) {
+    runs_ += runs;
+    if (fault_.empty()) fault_ = fault;
+    if (&variant != &subject.variants.back()) return;
+    if (runs_ == 0 && fault_.empty()) fault_ = checking::nothing_checked(subject.variants.front());
+    const std::string operation(name_of(variant.algorithm->operation));
+    if (format_ == Format::table) {
+      emit(fmt::format("{:<16}{:<21} {}\n", operation, subject.name,
+                       fault_.empty() ? "passed " + counted(runs_, "run") : "FAILED"));
+    }
+    writer_.add(
+        {{"operation", operation}, {"algorithm", subject.name}, {"passed", fault_.empty()}});
+    if (!fault_.empty()) tell("error", fault_);
+    all_passed_ = all_passed_ && fault_.empty();
+    runs_ = 0;
+    fault_.clear();
+  }
+
+  [[nodiscard]] int finish() const {
+    writer_.finish();
+    return all_passed_ ? 0 : 1;
+  }
+
+ private:
+  Format format_;
+  RecordWriter writer_;
+  std::size_t runs_ = 0;
+  std::string fault_;
+  bool all_passed_ = true;
+};
+
 }  // namespace
 
 int run_check(const CheckFlags& flags) {
   const Format format = parse_format(flags.format);
   const std::vector<int> ranks =
       parse_counts("--ranks", flags.ranks, checking::most_checked_ranks, Steps::by_one);
+  const int jobs = parse_jobs(flags.jobs, Bytes{1} << 30);
   Registry registry;
   register_builtin_algorithms(registry);
   const std::vector<Subject> subjects = subjects_for(flags, registry);
+  std::vector<std::pair<const Subject*, const Variant*>> tasks;
+  for (const Subject& subject : subjects) {
+    for (const Variant& variant : subject.variants) tasks.emplace_back(&subject, &variant);
+  }
 
   // A worker answers with its number of runs, and on further lines the fault that it found.
-  const auto work = [&](std::size_t index, sim::Progress& progress) {
+  const auto work = [&](std::size_t task, sim::Progress& progress) {
     const CheckResult result =
-        checking::check_variants(subjects[index].variants, ranks, [&] { ++progress; });
+        checking::check_variant(*tasks[task].second, ranks, [&] { ++progress; });
     return fmt::format("{}\n{}", result.runs, result.report);
   };
-  RecordWriter writer(format);
-  bool all_passed = true;
-  const auto on_result = [&](std::size_t index, const std::string& answer) {
-    const Subject& subject = subjects[index];
-    const std::string operation(name_of(subject.variants.front().algorithm->operation));
-    const std::string report = answer.substr(answer.find('\n') + 1);
-    const bool passed = report.empty();
-    all_passed = all_passed && passed;
-    if (format == Format::table) {
-      if (index == 0)
-        emit(
-            fmt::format("{:<16}{:<22}result at ranks {}\n", "operation", "algorithm", flags.ranks));
-      emit(fmt::format("{:<16}{:<21} {}\n", operation, subject.name,
-                       passed ? "passed " + counted(std::stoul(answer), "run") : "FAILED"));
-    }
-    writer.add({{"operation", operation}, {"algorithm", subject.name}, {"passed", passed}});
-    if (!passed) tell("error", report);
+  CheckReport report(format, flags.ranks);
+  const auto on_result = [&](std::size_t task, const std::string& answer) {
+    report.add(*tasks[task].first, *tasks[task].second, std::stoul(answer),
+               answer.substr(answer.find('\n') + 1));
   };
   ProgressBar bar;
   const auto on_progress = [&](std::uint64_t rank_counts_done) {
     bar.show(static_cast<double>(rank_counts_done) /
-             static_cast<double>(subjects.size() * ranks.size()));
+             static_cast<double>(tasks.size() * ranks.size()));
   };
-  sim::run_in_workers(
-      {subjects.size(), parse_jobs(flags.jobs, Bytes{1} << 30), work, on_result, on_progress});
-  writer.finish();
-  return all_passed ? 0 : 1;
+  sim::run_in_workers({tasks.size(), jobs, work, on_result, on_progress});
+  return report.finish();
 }
 
 }  // namespace collsim::cli

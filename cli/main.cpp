@@ -68,7 +68,7 @@ void add_check(CLI::App& check, CheckFlags& flags) {
   add(check, "--ranks", flags.ranks, "COUNTS",
       "A list, or a range of which every count is checked");
   add_format(check, flags.format);
-  add(check, "--jobs", flags.jobs, "N", "Algorithms checked at once. Default: one per core");
+  add(check, "--jobs", flags.jobs, "N", "Checks run at once. Default: one per core");
 }
 
 // CLI11 would name a stray word, but not what was probably meant.

@@ -18,22 +18,9 @@ std::optional<Time> EventQueue::next_time() {
     Bucket*& open = open_[slot_for(bucket.time)];
     if (open == &bucket) open = nullptr;
     buckets_.give_back(bucket);
+    due_ = nullptr;
   }
   return std::nullopt;
-}
-
-bool EventQueue::fire_due() {
-  bool fired = false;
-  while (next_time() == now_) {
-    const EventLink& events = entries_.top().bucket->events;
-    while (events.next != &events) {
-      auto& event = static_cast<Event&>(*events.next);
-      unlink(event);
-      event.fire();
-    }
-    fired = true;
-  }
-  return fired;
 }
 
 }  // namespace collsim::sim

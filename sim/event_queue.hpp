@@ -44,8 +44,16 @@ class EventQueue {
   [[nodiscard]] std::optional<Time> next_time();
   // Not past next_time().
   void advance_to(Time time) { now_ = time; }
-  // Fires all that is due, and what that schedules for now. False if there was nothing.
-  bool fire_due();
+  // Removes the next event that is due, or returns null.
+  Event* take_due() {
+    if (due_ == nullptr || due_->next == due_) {
+      if (next_time() != now_) return nullptr;
+      due_ = &entries_.top().bucket->events;
+    }
+    auto* event = static_cast<Event*>(due_->next);
+    unlink(*event);
+    return event;
+  }
 
  private:
   struct Bucket {
@@ -72,6 +80,7 @@ class EventQueue {
   Bucket& add_bucket(Time time);
 
   Time now_{};
+  EventLink* due_ = nullptr;  // the bucket being emptied
   // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
   std::array<Bucket*, 1024> open_{};
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> entries_;

@@ -2,16 +2,37 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 namespace collsim::sim {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-void FairSharing::start(Flow& flow, Bytes bytes) {
-  flow.remaining = static_cast<double>(bytes);
+void FairSharing::add(Flow& flow, Bytes bytes) {
+  flow.bytes = static_cast<double>(bytes);
   flow.rate = 0;
-  flow.since = queue_.now();
   attach(flow);
+}
+
+// The flows of one tick end in their exact order, as each may speed up the rest.
+void FairSharing::collect(std::vector<Flow*>& ended) {
+  while (ends_.next_time() == ends_.now()) {
+    std::size_t kept = ended.size();
+    Sharing::collect(ended);
+    const std::span due = std::span(ended).subspan(kept);
+    const ExactTime first =
+        std::ranges::max(due, {}, [](const Flow* flow) { return flow->end.early; })->end;
+    for (Flow* flow : due) {
+      if (flow->end.early < first.early - ExactTime::slack) {
+        ends_.schedule(*flow, first.tick);
+      } else {
+        detach(*flow);
+        ended[kept++] = flow;
+      }
+    }
+    ended.resize(kept);
+    solve(first);
+  }
 }
 
 void FairSharing::attach(Flow& flow) {
@@ -33,7 +54,7 @@ void FairSharing::attach(Flow& flow) {
   enqueue(flow);
 }
 
-void FairSharing::finish(Flow& flow) {
+void FairSharing::detach(Flow& flow) {
   for (const Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
     if (link.is_congested() && !std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
@@ -41,8 +62,6 @@ void FairSharing::finish(Flow& flow) {
     if (crossing.next != nullptr) crossing.next->pointed_from = crossing.pointed_from;
     link.demand = link.first != nullptr ? link.demand - flow.ceiling : 0;
   }
-  // It can be queued if a capacity changed at this very instant.
-  if (std::exchange(flow.is_queued, false)) std::erase(changed_, &flow);
 }
 
 void FairSharing::set_capacity(LinkId link, Bandwidth capacity) {
@@ -50,7 +69,7 @@ void FairSharing::set_capacity(LinkId link, Bandwidth capacity) {
   std::vector<Flow*> flows;
   while (changed.first != nullptr) {
     flows.push_back(changed.first->flow);
-    finish(*flows.back());
+    detach(*flows.back());
   }
   changed.capacity = capacity.bytes_per_second;
   for (Flow* flow : flows) attach(*flow);
@@ -64,7 +83,8 @@ void FairSharing::enqueue_flows_of(const Link& link) {
   for (const Crossing* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
 }
 
-void FairSharing::settle() {
+void FairSharing::solve(ExactTime now) {
+  now_ = now;
   for (Link* link : dirty_) {
     link->is_dirty = false;
     enqueue_flows_of(*link);
@@ -147,11 +167,10 @@ bool FairSharing::is_final(const Claim& claim) const {
 
 void FairSharing::set_rate(Flow& flow, double rate) {
   if (rate <= flow.rate * tolerance && flow.rate <= rate * tolerance) return;
-  const Time now = queue_.now();
-  flow.remaining = std::max(0.0, flow.remaining - flow.rate * to_seconds(now - flow.since));
-  flow.since = now;
+  const double remaining = flow.rate == 0 ? flow.bytes : flow.rate * flow.end.seconds_since(now_);
   flow.rate = rate;
-  queue_.schedule(flow, now + from_seconds(flow.remaining / rate));
+  flow.end = now_.after(remaining / rate);
+  ends_.schedule(flow, flow.end.tick);
 }
 
 }  // namespace collsim::sim

@@ -13,12 +13,9 @@ namespace collsim::sim {
 // the flows that it reaches through them.
 class FairSharing final : public Sharing {
  public:
-  FairSharing(const Machine& machine, EventQueue& queue)
-      : machine_(machine), queue_(queue), links_(machine.links()) {}
+  explicit FairSharing(const Machine& machine) : machine_(machine), links_(machine.links()) {}
 
-  void start(Flow& flow, Bytes bytes) override;
-  void finish(Flow& flow) override;
-  void settle() override;
+  void settle() override { solve({ends_.now()}); }
   void set_capacity(LinkId link, Bandwidth capacity);
 
  private:
@@ -52,7 +49,11 @@ class FairSharing final : public Sharing {
     std::uint32_t last;
   };
 
+  void add(Flow& flow, Bytes bytes) override;
+  void collect(std::vector<Flow*>& ended) override;
   void attach(Flow& flow);
+  void detach(Flow& flow);
+  void solve(ExactTime now);
   void enqueue(Flow& flow);
   void enqueue_flows_of(const Link& link);
   void gather(Flow& flow);
@@ -62,7 +63,7 @@ class FairSharing final : public Sharing {
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
-  EventQueue& queue_;
+  ExactTime now_;  // of the present solve
   std::vector<Link> links_;
   std::vector<Link*> dirty_;    // were congested when a flow left
   std::vector<Flow*> changed_;  // may need a new rate

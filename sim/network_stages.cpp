@@ -63,14 +63,12 @@ bool Network::take_turn(Message& message) {
 bool Network::start_flow(Message& message) {
   message.stage = Message::Stage::flowed;
   message.drain_start = queue_.now();
-  if (message.passage.wire_bytes == 0) message.crossings.clear();
-  if (message.crossings.empty()) return true;
+  if (message.passage.wire_bytes == 0 || message.crossings.empty()) return true;
   sharing_.start(message, message.passage.wire_bytes);
   return false;
 }
 
 void Network::arrive(Message& message) {
-  if (!message.crossings.empty()) sharing_.finish(message);
   if (message.passage.in_order) {
     turns_.erase(message.turn);
     const Turn* next = turns_.front(message.turn.channel);

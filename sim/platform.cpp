@@ -20,6 +20,9 @@ namespace {
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
 
+constexpr double finest_precision = ExactTime::slack * 1e-12;
+std::string precision_setting(double seconds) { return fmt::format("surf/precision:{}", seconds); }
+
 s4u::Engine& start_engine() {
   // SimGrid's defaults model TCP, and round times to a nanosecond.
   std::vector<std::string> words{"collsim",
@@ -27,7 +30,7 @@ s4u::Engine& start_engine() {
                                  "--cfg=network/model:CM02",
                                  "--cfg=network/crosstraffic:0",
                                  "--cfg=network/TCP-gamma:1e30",
-                                 "--cfg=surf/precision:1e-13",
+                                 "--cfg=" + precision_setting(finest_precision),
                                  "--cfg=maxmin/precision:1e-9"};
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
@@ -94,61 +97,83 @@ class MachineZone final : public routing::NetZoneImpl {
   Route route_;
 };
 
-// Tells the engine when our next event is due. The engine's clock is a double, which loses
-// picoseconds after an hour, so when it steps to one of our events we take that event's own time.
-class EventModel final : public simgrid::kernel::resource::Model {
+// Steps the engine's clock to each of our instants. That clock is a double, which loses
+// picoseconds after an hour, so an instant is played at its own integer time.
+class InstantModel final : public simgrid::kernel::resource::Model {
  public:
-  explicit EventModel(EventQueue& queue) : Model("collsim"), queue_(queue) {}
+  InstantModel() : Model("collsim") {}
 
-  double next_occurring_event(double /*now*/) override {
-    next_ = fault ? std::nullopt : queue_.next_time();
-    return next_ ? to_seconds(*next_ - queue_.now()) : -1;
+  double next_occurring_event(double now) override {
+    next_ = has_begun_ ? next_instant() : Time{};
+    step_ = fault || !next_ ? -1 : std::max(0.0, to_seconds(*next_) - now);
+    return std::exchange(precision_changed_, false) ? 0 : step_;
   }
 
   void update_actions_state(double now, double delta) override {
-    if (fault) return;
+    if (engine_has_flows) keep_precision_above_rounding(now);
+    if (step_ < 0 || delta < step_ || !next_) return;
+    // The engine reports the flows that end in a step only after it, so take one more, of no time.
+    if (engine_has_flows && !std::exchange(has_waited_, true)) return;
+    has_waited_ = false;
+    has_begun_ = true;
     // An exception must not unwind through the engine.
     try {
-      if (next_ && delta >= to_seconds(*next_ - queue_.now())) {
-        queue_.advance_to(*next_);
-        play_instant();
-      } else {
-        queue_.advance_to(
-            std::clamp(from_seconds(now), queue_.now(), next_.value_or(time_horizon)));
-      }
+      play_instant(*next_);
     } catch (...) {
       fault = std::current_exception();
     }
   }
 
-  std::function<void()> play_instant;
+  std::function<std::optional<Time>()> next_instant;
+  std::function<void(Time)> play_instant;
+  bool engine_has_flows = false;
   std::exception_ptr fault;
 
  private:
-  EventQueue& queue_;
+  // The stock model never ends a flow if the clock misses its end by more than the precision.
+  void keep_precision_above_rounding(double now) {
+    if (now * 1e-15 <= precision_) return;
+    precision_ = now * 2e-15;
+    precision_changed_ = true;
+    s4u::Engine::set_config(precision_setting(precision_));
+  }
+
   std::optional<Time> next_;
+  double step_ = -1;
+  double precision_ = finest_precision;
+  bool precision_changed_ = false;
+  bool has_begun_ = false;
+  bool has_waited_ = false;
 };
 
 class StockSharing final : public Sharing {
  public:
-  StockSharing(MachineZone& zone, EventQueue& queue) : zone_(zone) {
-    s4u::Activity::on_completion_cb([this, &queue](const s4u::Activity& activity) {
-      queue.schedule(*flows_.at(&activity), queue.now());
+  StockSharing(MachineZone& zone, InstantModel& model) : zone_(zone) {
+    model.engine_has_flows = true;
+    s4u::Activity::on_completion_cb([this, &model](const s4u::Activity& activity) {
+      try {
+        auto [comm, flow] = std::move(running_.extract(&activity).mapped());
+        finished_.push_back(std::move(comm));
+        ends_.schedule(*flow,
+                       std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
+      } catch (...) {
+        model.fault = std::current_exception();
+      }
     });
   }
 
-  void start(Flow& flow, Bytes bytes) override {
-    s4u::CommPtr comm = s4u::Comm::sendto_async(zone_.host(flow.from), zone_.host(flow.to), bytes);
-    flows_[comm.get()] = &flow;
-    comms_[&flow] = std::move(comm);
-  }
-  void finish(Flow& flow) override { flows_.erase(comms_.extract(&flow).mapped().get()); }
-  void settle() override {}
+  void settle() override { finished_.clear(); }
 
  private:
+  void add(Flow& flow, Bytes bytes) override {
+    const s4u::CommPtr comm =
+        s4u::Comm::sendto_async(zone_.host(flow.from), zone_.host(flow.to), bytes);
+    running_[comm.get()] = {comm, &flow};
+  }
+
   MachineZone& zone_;
-  std::unordered_map<const s4u::Activity*, Flow*> flows_;
-  std::unordered_map<const Flow*, s4u::CommPtr> comms_;
+  std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, Flow*>> running_;
+  std::vector<s4u::CommPtr> finished_;  // the engine still uses one just after reporting it
 };
 
 }  // namespace
@@ -156,32 +181,29 @@ class StockSharing final : public Sharing {
 struct Platform::Parts {
   s4u::Engine& engine;
   MachineZone* zone;  // never freed, since the engine refers to it for as long as the process lasts
-  EventQueue& queue;
-  std::shared_ptr<EventModel> model;
+  std::shared_ptr<InstantModel> model;
 };
 
-Platform::Platform(const Machine& machine, EventQueue& queue) {
+Platform::Platform(const Machine& machine) {
   s4u::Engine& engine = start_engine();
   const s4u::NetZone* root = s4u::create_empty_zone("world")->seal();
-  parts_ = std::make_unique<Parts>(Parts{engine, new MachineZone(machine, *root->get_impl()), queue,
-                                         std::make_shared<EventModel>(queue)});
+  parts_ = std::make_unique<Parts>(
+      Parts{engine, new MachineZone(machine, *root->get_impl()), std::make_shared<InstantModel>()});
   engine.add_model(parts_->model);
 }
 
 Platform::~Platform() = default;
 
-void Platform::run(const std::function<void()>& play_instant) {
-  struct Start final : Event {
-    void fire() override {}
-  } start;
-  parts_->queue.schedule(start, Time{});
+void Platform::run(const std::function<std::optional<Time>()>& next_instant,
+                   const std::function<void(Time)>& play_instant) {
+  parts_->model->next_instant = next_instant;
   parts_->model->play_instant = play_instant;
   parts_->engine.run();
   if (parts_->model->fault) std::rethrow_exception(parts_->model->fault);
 }
 
 std::unique_ptr<Sharing> Platform::make_stock_sharing() {
-  return std::make_unique<StockSharing>(*parts_->zone, parts_->queue);
+  return std::make_unique<StockSharing>(*parts_->zone, *parts_->model);
 }
 
 void Platform::set_bandwidth(LinkId link, Bandwidth bandwidth) {

@@ -12,15 +12,15 @@ namespace collsim::sim {
 // only once: SimGrid's engine is a singleton whose clock never goes back.
 class Platform {
  public:
-  // The engine's clock drives `queue`, through a Model of ours.
-  Platform(const Machine& machine, EventQueue& queue);
+  explicit Platform(const Machine& machine);
   Platform(const Platform&) = delete;
   Platform& operator=(const Platform&) = delete;
   ~Platform();
 
-  // Calls `play_instant` at time 0 and whenever events are due, until none is left. What it throws
-  // ends the run, and is thrown from here.
-  void run(const std::function<void()>& play_instant);
+  // Runs the engine with a Model of ours, which plays time 0 and then each next instant until there
+  // is none. What `play_instant` throws ends the run, and is thrown from here.
+  void run(const std::function<std::optional<Time>()>& next_instant,
+           const std::function<void(Time)>& play_instant);
 
   // Flows as communications on SimGrid's own solver.
   [[nodiscard]] std::unique_ptr<Sharing> make_stock_sharing();

@@ -17,31 +17,71 @@ struct Crossing {
   Crossing** pointed_from = nullptr;
 };
 
-// Bytes on their way over a route. It fires when the last has arrived.
+// A time between whole picoseconds: so many of them before `tick`.
+struct ExactTime {
+  // Times this close are one, so that floating-point noise decides nothing.
+  static constexpr double slack = 0.007;
+
+  Time tick{};
+  double early = 0;
+
+  // `tick` is the first one that is not before the result.
+  [[nodiscard]] ExactTime after(double seconds) const {
+    if (!(seconds < to_seconds(time_horizon))) throw_past_horizon();
+    const double picoseconds = seconds * 1e12 - early;
+    const auto whole = static_cast<std::int64_t>(std::max(0.0, picoseconds - slack + 1));
+    return {tick + Time{whole}, static_cast<double>(whole) - picoseconds};
+  }
+  [[nodiscard]] double seconds_since(ExactTime start) const {
+    return (static_cast<double>((tick - start.tick).count()) + start.early - early) * 1e-12;
+  }
+};
+
+// Bytes on their way over a route. It fires at the first tick by which the last has arrived.
 class Flow : public Event {
  public:
   Endpoint from;
   Endpoint to;
   std::vector<Crossing> crossings;
+  std::uint64_t serial = 0;
 
-  // FairSharing's own, in bytes and seconds.
-  double remaining = 0;  // at `since`
+  // FairSharing's own. Rates are in bytes per second.
   double rate = 0;
   double ceiling = 0;  // the capacity of its narrowest link
-  Time since{};
+  double bytes = 0;
+  ExactTime end;  // at the present rate
   bool is_queued = false;
 };
 
 // Divides links among flows.
+//
+// Contention can magnify a picosecond, or the order of a tie, into percents. So that two solvers
+// can be compared, each frees a link at the exact end of its flow, while the rest of the simulation
+// learns of ends only at ticks, and in the order that the flows started.
 class Sharing {
  public:
   virtual ~Sharing() = default;
+
   // The flow has at least one link and one byte.
-  virtual void start(Flow& flow, Bytes bytes) = 0;
-  // To be called when the flow fires.
-  virtual void finish(Flow& flow) = 0;
-  // To be called once all else has happened at an instant.
+  void start(Flow& flow, Bytes bytes) {
+    flow.serial = flows_started_++;
+    add(flow, bytes);
+  }
+  [[nodiscard]] std::optional<Time> next_end() { return ends_.next_time(); }
+  // Every instant begins with the first of these, and closes with the second.
+  void fire_ended(Time now);
   virtual void settle() = 0;
+
+ protected:
+  virtual void add(Flow& flow, Bytes bytes) = 0;
+  // Moves the flows that have ended from `ends_` to `ended`.
+  virtual void collect(std::vector<Flow*>& ended);
+
+  EventQueue ends_;  // holds only flows
+
+ private:
+  std::vector<Flow*> ended_;
+  std::uint64_t flows_started_ = 0;
 };
 
 }  // namespace collsim::sim

@@ -12,9 +12,9 @@
 namespace collsim::sim {
 namespace {
 
-std::unique_ptr<Sharing> make_sharing(const Point& point, Platform& platform, EventQueue& queue) {
+std::unique_ptr<Sharing> make_sharing(const Point& point, Platform& platform) {
   if (point.solver == Solver::simgrid) return platform.make_stock_sharing();
-  auto sharing = std::make_unique<FairSharing>(*point.machine, queue);
+  auto sharing = std::make_unique<FairSharing>(*point.machine);
   platform.on_bandwidth_change(std::bind_front(&FairSharing::set_capacity, sharing.get()));
   return sharing;
 }
@@ -25,8 +25,8 @@ class Simulation {
       : point_(point),
         layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic,
                 point.machine->cluster().rails()},
-        platform_(*point.machine, queue_),
-        sharing_(make_sharing(point, platform_, queue_)),
+        platform_(*point.machine),
+        sharing_(make_sharing(point, platform_)),
         network_(*point.machine, layout_, point.job.memory, queue_, *sharing_) {}
 
   Prediction run(Progress& progress) {
@@ -38,9 +38,8 @@ class Simulation {
       runtime.spawn(WorldRank{rank}, drive(runtime.world(WorldRank{rank})));
     }
     try {
-      platform_.run([&] {
-        while (queue_.fire_due()) runtime.run();
-        sharing_->settle();
+      platform_.run(std::bind_front(&Simulation::next_instant, this), [&](Time now) {
+        play_instant(now);
         progress.store(runtime.traffic().messages, std::memory_order_relaxed);
       });
       network_.require_finished();
@@ -61,6 +60,22 @@ class Simulation {
     Platform& platform;
     LinkChange change;
   };
+
+  std::optional<Time> next_instant() {
+    const std::optional<Time> event = queue_.next_time();
+    const std::optional<Time> end = sharing_->next_end();
+    return event && end ? std::min(event, end) : event ? event : end;
+  }
+
+  void play_instant(Time now) {
+    queue_.advance_to(now);
+    sharing_->fire_ended(now);
+    do {
+      while (Event* event = queue_.take_due()) event->fire();
+      network_.runtime().run();
+    } while (queue_.next_time() == now);
+    sharing_->settle();
+  }
 
   // All ranks start together, as after a perfect barrier.
   Task drive(Comm world) {

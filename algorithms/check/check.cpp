@@ -77,27 +77,26 @@ void require_checkable(int ranks) {
 
 }  // namespace
 
-CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks,
-                           const std::function<void()>& after_each_count) {
+CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
+                          const std::function<void()>& after_each_count) {
   CheckResult result;
   try {
     for (const int rank_count : ranks) {
       require_checkable(rank_count);
-      for (const Variant& variant : variants) {
-        for (const Job& job : jobs_for(variant.algorithm->operation, rank_count)) {
-          result.runs += check_on_each_layout(variant, job, rank_count);
-        }
+      for (const Job& job : jobs_for(variant.algorithm->operation, rank_count)) {
+        result.runs += check_on_each_layout(variant, job, rank_count);
       }
       if (after_each_count) after_each_count();
-    }
-    if (result.runs == 0) {
-      throw RunError("{} refused every job, so nothing was checked.", variants.front().title());
     }
   } catch (const RunError& fault) {
     result.passed = false;
     result.report = fault.what();
   }
   return result;
+}
+
+std::string nothing_checked(const Variant& variant) {
+  return fmt::format("{} refused every job, so nothing was checked.", variant.title());
 }
 
 }  // namespace checking
@@ -107,7 +106,15 @@ CheckResult check(const Algorithm& algorithm, int fewest_ranks, int most_ranks) 
   checking::require_checkable(most_ranks);
   std::vector<int> ranks(static_cast<std::size_t>(std::max(0, most_ranks - fewest_ranks + 1)));
   std::iota(ranks.begin(), ranks.end(), fewest_ranks);
-  return checking::check_variants(variants_of(algorithm), ranks);
+  const std::vector<Variant> variants = variants_of(algorithm);
+  int runs = 0;
+  for (const Variant& variant : variants) {
+    const CheckResult result = checking::check_variant(variant, ranks);
+    runs += result.runs;
+    if (!result.passed) return {false, runs, result.report};
+  }
+  if (runs == 0) return {false, 0, checking::nothing_checked(variants.front())};
+  return {true, runs, {}};
 }
 
 }  // namespace collsim

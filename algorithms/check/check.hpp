@@ -10,8 +10,11 @@ namespace collsim::checking {
 // Each element of a result has a term for every rank, so the work grows as the cube of this.
 constexpr int most_checked_ranks = 512;
 
-// Checks some variants of one algorithm at some rank counts, and stops at the first fault.
-CheckResult check_variants(const std::vector<Variant>& variants, const std::vector<int>& ranks,
-                           const std::function<void()>& after_each_count = {});
+// Stops at the first fault. A variant that refuses every job passes, with no runs.
+CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
+                          const std::function<void()>& after_each_count = {});
+
+// The report on an algorithm none of whose variants ran.
+std::string nothing_checked(const Variant& variant);
 
 }  // namespace collsim::checking

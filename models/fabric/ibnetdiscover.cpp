@@ -37,7 +37,7 @@ class Reader {
     }
   }
 
-  FabricGraph build() {
+  FabricGraph build(Warnings& warnings) {
     if (records_.empty()) {
       throw InputError(
           "{}:1: no line describes a switch or an adapter.\n  Expected the output of "
@@ -45,14 +45,23 @@ class Reader {
           file_name_);
     }
     FabricGraph graph;
+    std::vector<int> disputed;
     for (Record& record : records_) add_vertices(record, graph);
     for (const Record& record : records_) {
       for (const auto& [port, end] : record.ends) {
         const End& far = far_end(record, end);
         if (far.line < end.line) continue;
-        const Cable cable{boost::num_edges(graph), port, end.cable.peer_port, end.cable.rate};
+        const Cable cable{boost::num_edges(graph), port, end.cable.peer_port,
+                          std::min(end.cable.rate, far.cable.rate)};
+        if (end.cable.rate != far.cable.rate) disputed.push_back(end.line);
         boost::add_edge(end.vertex, far.vertex, cable, graph);
       }
+    }
+    if (!disputed.empty()) {
+      warnings.push_back(
+          fmt::format("{}:{}: the two ends of this cable give different rates, so the lower is "
+                      "used ({} in all).",
+                      file_name_, disputed.front(), counted(disputed.size(), "such cable")));
     }
     return graph;
   }
@@ -155,9 +164,8 @@ class Reader {
         far.cable.peer_port != cable.port) {
       throw refusal(fmt::format("disagrees with line {} on where it leads.", far.line));
     }
-    if (far.cable.rate != cable.rate) {
-      throw refusal(
-          fmt::format("has another rate at line {}.\n  Is either line cut off?", far.line));
+    if (cable.rate && !far.cable.rate) {
+      throw refusal(fmt::format("has no rate at line {}.\n  Is that line cut off?", far.line));
     }
     return far;
   }
@@ -172,11 +180,12 @@ class Reader {
 
 }  // namespace
 
-FabricGraph read_ibnetdiscover(std::string_view text, const std::string& file_name) {
+FabricGraph read_ibnetdiscover(std::string_view text, const std::string& file_name,
+                               Warnings& warnings) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   Reader reader(file_name);
   reader.read(text);
-  return reader.build();
+  return reader.build(warnings);
 }
 
 }  // namespace collsim

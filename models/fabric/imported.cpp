@@ -28,9 +28,9 @@ T commonest(const std::map<T, int>& tally) {
 
 class Dump final : public ImportedFabric {
  public:
-  Dump(const System& system, std::string_view text, std::string file_name)
+  Dump(const System& system, std::string_view text, std::string file_name, Warnings& warnings)
       : file_name_(std::move(file_name)),
-        graph_(read_ibnetdiscover(text, file_name_)),
+        graph_(read_ibnetdiscover(text, file_name_, warnings)),
         tables_(graph_),
         hosts_(find_hosts(graph_)),
         cable_latency_(system.get(param::link_latency)),
@@ -181,7 +181,7 @@ std::unique_ptr<ImportedFabric> import_fabric(const System& system, Warnings& wa
   const FileName path = system.get(param::fabric_import);
   const std::string text = reading(system.cite(param::fabric_import.key) + ":",
                                    [&] { return read_input_file(path, largest_dump); });
-  auto fabric = std::make_unique<Dump>(system, text, printable(path));
+  auto fabric = std::make_unique<Dump>(system, text, printable(path), warnings);
 
   Names replaced{param::topology.key, param::hosts_per_leaf.key, param::uplinks_per_leaf.key,
                  param::rail_optimized.key};

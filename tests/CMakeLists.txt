@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+add_executable(collsim_tests ${sources})
+target_link_libraries(collsim_tests PRIVATE collsim_sim Boost::headers GTest::gmock_main
+                                            nlohmann_json::nlohmann_json)
+# Test code is most of the compile time, and gains nothing from the optimiser.
+target_compile_options(collsim_tests PRIVATE -O0)
+set_property(SOURCE support/support.cpp PROPERTY COMPILE_DEFINITIONS
+             COLLSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE cli/cli_test.cpp PROPERTY COMPILE_DEFINITIONS
+             COLLSIM_PROGRAM="$<TARGET_FILE:collsim>")
+add_dependencies(collsim_tests collsim)
+
+include(GoogleTest)
+gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     PROPERTIES TIMEOUT 600)
+
+# Here so that it is linted; the test builds it against the installed package.
+add_library(package_example OBJECT package/my_algorithm.cpp)
+target_link_libraries(package_example PRIVATE collsim::algorithms)
+add_test(NAME Package.WorksOnceInstalled
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/test.sh ${PROJECT_BINARY_DIR}
+                 -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                 -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} -Dfmt_DIR=${fmt_DIR})

@@ -1,0 +1,207 @@
+// Each broken algorithm notes the line of its own mistake, which the report must name.
+#include "algorithms/core/operations.hpp"
+#include "tests/support/simulate.hpp"
+
+namespace collsim::test {
+namespace {
+
+unsigned faulty_line = 0;
+void next_line_is_faulty(Where where = Where::current()) { faulty_line = where.line() + 1; }
+
+// The report of a check that must fail.
+std::string report_on(Operation operation, Task (*run)(Comm, Call), int ranks = 2) {
+  faulty_line = 0;
+  const CheckResult result =
+      check({.operation = operation, .name = "mine", .run = run}, ranks, ranks);
+  EXPECT_FALSE(result.passed);
+  if (faulty_line != 0) {
+    EXPECT_THAT(result.report, says({fmt::format("check_test.cpp:{}", faulty_line)}));
+  }
+  return result.report;
+}
+
+int other(const Comm& comm) { return 1 - comm.rank(); }
+
+TEST(Check, PassesEveryBuiltInAlgorithm) {
+  for (std::size_t index = 0; index < operation_names().size(); ++index) {
+    const auto algorithms = builtins().algorithms(static_cast<Operation>(index));
+    EXPECT_FALSE(algorithms.empty()) << operation_names()[index];
+    for (const Algorithm* algorithm : algorithms) {
+      const CheckResult result = check(*algorithm, 1, algorithm->parameters.empty() ? 17 : 6);
+      EXPECT_TRUE(result.passed) << result.report;
+    }
+  }
+}
+
+Task counts_twice(Comm comm, Call call) {
+  const Scratch inbox = comm.scratch(call.input, call.input.count());
+  co_await comm.sendrecv(call.input, other(comm), inbox, other(comm));
+  co_await comm.reduce(inbox, call.input, into(call.output), call.op);
+  next_line_is_faulty();
+  co_await comm.reduce(inbox, call.output, into(call.output), call.op);
+}
+
+TEST(Check, FindsABlockCountedTwice) {
+  EXPECT_THAT(report_on(Operation::allreduce, counts_twice),
+              says({"allreduce/mine counts a block twice", "on rank 0, output[0, 1)",
+                    "2 x input[0, 1) of rank 1"}));
+}
+
+Task misplaces(Comm comm, Call call) {
+  const Blocks blocks = call.output.split(2);
+  const Scratch own = comm.scratch(call.input, call.input.count());
+  co_await comm.copy(call.input, into(own));
+  co_await comm.copy(own, into(blocks[other(comm)]));
+  next_line_is_faulty();
+  co_await comm.sendrecv(own, other(comm), blocks[comm.rank()], other(comm));
+}
+
+TEST(Check, FindsAMisplacedBlock) {
+  EXPECT_THAT(
+      report_on(Operation::allgather, misplaces),
+      says({"misplaces a block", "on rank 0, output[0, 1) should hold input[0, 1) of rank 0",
+            "but holds input[0, 1) of rank 1"}));
+}
+
+Task sends_the_wrong_half(Comm comm, Call call) {
+  const Blocks blocks = call.input.split(2);
+  const Scratch inbox = comm.scratch(call.input, blocks.largest());
+  co_await comm.sendrecv(blocks[comm.rank()], other(comm), inbox, other(comm));
+  next_line_is_faulty();
+  co_await comm.reduce(inbox, blocks[comm.rank()], into(call.output), call.op);
+}
+
+TEST(Check, FindsTheRightRanksAtTheWrongOffset) {
+  EXPECT_THAT(report_on(Operation::reduce_scatter, sends_the_wrong_half),
+              says({"misplaces a block", "input[1, 2) of rank 1"}));
+}
+
+Task reads_fresh_scratch(Comm comm, Call call) {
+  const Scratch sum = comm.scratch(call.input, call.input.count());
+  next_line_is_faulty();
+  co_await comm.reduce(call.input, sum, into(sum), call.op);
+}
+
+TEST(Check, FindsAReadOfUninitialisedScratch) {
+  EXPECT_THAT(report_on(Operation::allreduce, reads_fresh_scratch),
+              says({"reads uninitialised memory", "Nothing has written scratch[0, 1) on rank 0"}));
+}
+
+Task reuses_too_soon(Comm comm, Call call) {
+  const Scratch inbox = comm.scratch(call.input, call.input.count());
+  co_await comm.copy(call.input, into(call.output));
+  Request sending = comm.send(call.output, other(comm));
+  co_await comm.recv(inbox, other(comm));
+  next_line_is_faulty();
+  co_await comm.reduce(inbox, call.output, into(call.output), call.op);
+  co_await sending;
+}
+
+TEST(Check, FindsABufferReusedBeforeItsSendEnds) {
+  const std::string report = report_on(Operation::allreduce, reuses_too_soon);
+  EXPECT_THAT(report, says({"reuses a buffer that is still in use", "to send output[0, 1) to rank",
+                            fmt::format("check_test.cpp:{}", faulty_line - 3)}));
+}
+
+Task sends_first(Comm comm, Call call) {
+  next_line_is_faulty();
+  co_await comm.send(call.input, other(comm));
+  co_await comm.recv(call.output, other(comm));
+}
+
+TEST(Check, FindsADeadlockThatBufferingWouldHide) {
+  EXPECT_THAT(report_on(Operation::sendrecv, sends_first),
+              says({"deadlocks unless sends are buffered", "rank 0 waits at", "rank 1 waits at",
+                    "to send input[0, 0) to rank 1"}));
+}
+
+Task receives_first(Comm comm, Call call) {
+  next_line_is_faulty();
+  co_await comm.recv(call.output, other(comm));
+  co_await comm.send(call.input, other(comm));
+}
+
+TEST(Check, TellsAPlainDeadlockApart) {
+  EXPECT_THAT(report_on(Operation::sendrecv, receives_first),
+              testing::AllOf(says({"deadlocks ("}), testing::Not(says({"buffered"}))));
+}
+
+Task keeps_to_itself(Comm comm, Call call) { co_await comm.copy(call.input, into(call.output)); }
+
+TEST(Check, FindsWhatIsMissing) {
+  EXPECT_THAT(report_on(Operation::allreduce, keeps_to_itself, 3),
+              says({"leaves out a contribution", "ranks 0-2"}));
+  EXPECT_THAT(report_on(Operation::barrier, keeps_to_itself),
+              says({"rank 0 can leave before rank 1"}));
+  EXPECT_THAT(report_on(Operation::bcast, keeps_to_itself),
+              says({"leaves part of its output unwritten"}));
+}
+
+Task reads_before_the_signal(Comm comm, Call call) {
+  const Scratch inbox = comm.scratch(call.input, call.input.count());
+  Remote target;
+  Request exposing = comm.expose(inbox, other(comm));
+  co_await comm.attach(target, other(comm));
+  co_await exposing;
+  co_await comm.put(call.input, target);
+  next_line_is_faulty();
+  co_await comm.copy(inbox, into(call.output));
+  co_await comm.wait_signal(other(comm));
+}
+
+TEST(Check, FindsAReadThatRacesWithAPut) {
+  EXPECT_THAT(
+      report_on(Operation::sendrecv, reads_before_the_signal),
+      testing::AnyOf(says({"Wait for the put's signal"}), says({"reads uninitialised memory"})));
+}
+
+Task assumes_sum(Comm comm, Call call) {
+  const Scratch inbox = comm.scratch(call.input, call.input.count());
+  co_await comm.sendrecv(call.input, other(comm), inbox, other(comm));
+  next_line_is_faulty();
+  co_await comm.reduce(inbox, call.input, into(call.output), Op::sum);
+}
+
+TEST(Check, FindsAFixedOperator) {
+  EXPECT_THAT(report_on(Operation::allreduce, assumes_sum), says({"ignores the operator"}));
+}
+
+Task drops_a_request(Comm comm, Call call) {
+  next_line_is_faulty();
+  const Request dropped = comm.send(call.input, other(comm));
+  co_return;
+}
+
+Task names_no_rank(Comm comm, Call call) {
+  next_line_is_faulty();
+  co_await comm.send(call.input, comm.size());
+}
+
+Task leaves_the_buffer(Comm comm, Call call) {
+  next_line_is_faulty();
+  co_await comm.send(call.input.slice(1, call.input.count()), 0);
+}
+
+Task receives_too_little(Comm comm, Call call) {
+  next_line_is_faulty();
+  co_await comm.sendrecv(call.input, other(comm), call.output.first(0), other(comm));
+}
+
+TEST(Check, FindsMisuseOfComm) {
+  EXPECT_THAT(report_on(Operation::sendrecv, drops_a_request), says({"never awaits it"}));
+  EXPECT_THAT(report_on(Operation::sendrecv, names_no_rank),
+              says({"names rank 2 in a group of 2"}));
+  EXPECT_THAT(report_on(Operation::sendrecv, leaves_the_buffer), says({"leaves its buffer"}));
+  EXPECT_THAT(report_on(Operation::sendrecv, receives_too_little), says({"of different sizes"}));
+}
+
+TEST(Check, DoesNotPassAnAlgorithmThatNeverRan) {
+  const CheckResult result = check({.name = "mine",
+                                    .refusal = [](const Job&, const Settings&) { return "never"; },
+                                    .run = keeps_to_itself});
+  EXPECT_FALSE(result.passed);
+  EXPECT_THAT(result.report, says({"nothing was checked"}));
+}
+
+}  // namespace
+}  // namespace collsim::test

@@ -1,0 +1,209 @@
+#include <map>
+#include <random>
+
+#include "algorithms/core/operations.hpp"
+#include "algorithms/core/runtime.hpp"
+#include "tests/support/simulate.hpp"
+
+namespace collsim::test {
+namespace {
+
+using detail::Action;
+
+// A back end with no clock, which only adds up the bytes that must cross each link.
+class LinkLoads final : detail::Wire, detail::Executor {
+ public:
+  explicit LinkLoads(const sim::Point& point)
+      : machine_(*point.machine),
+        layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic,
+                machine_.cluster().rails()},
+        runtime_(layout_, *this, *this) {
+    for (int rank = 0; rank < layout_.ranks(); ++rank) {
+      const Call call = call_for(point.job, rank, point.variant.settings);
+      runtime_.spawn(WorldRank{rank},
+                     point.variant.algorithm->run(runtime_.world(WorldRank{rank}), call));
+    }
+    runtime_.run();
+  }
+
+  // No schedule can be quicker.
+  [[nodiscard]] double busiest_link_seconds() const {
+    double seconds = 0;
+    for (const auto& [link, bytes] : bytes_)
+      seconds = std::max(seconds, to_seconds(machine_.bandwidth(link).time_for(bytes)));
+    return seconds;
+  }
+
+ private:
+  void send(Action& action) override {
+    const bool on_gpu = action.source.memory() == Memory::gpu;
+    const auto end = [&](WorldRank rank) {
+      return Endpoint{machine_.node_at(layout_.node_of(rank)),
+                      static_cast<std::uint16_t>(layout_.slot_of(rank)), on_gpu};
+    };
+    Route route;
+    // Cores pass small messages within a node through their caches.
+    if (on_gpu || end(action.rank).node != end(action.peer).node)
+      machine_.route(end(action.rank), end(action.peer), route);
+    for (const LinkId link : route.links) bytes_[link] += action.source.bytes();
+    runtime_.complete(action);
+  }
+  void receive(Action& action) override { runtime_.complete(action); }
+  void put(Action& action) override { send(action); }
+  void get(Action& action) override { runtime_.complete(action); }
+  void allocate(WorldRank /*rank*/, const Buffer& /*scratch*/, Where /*where*/) override {}
+  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
+  void copy(Action& action) override { runtime_.complete(action); }
+  void reduce(Action& action) override { runtime_.complete(action); }
+
+  const Machine& machine_;
+  Layout layout_;
+  std::map<LinkId, Bytes> bytes_;
+  detail::Runtime runtime_;
+};
+
+class RandomCase : public testing::TestWithParam<unsigned> {
+ protected:
+  int between(int least, int most) {
+    return least + static_cast<int>(random_() % static_cast<unsigned>(most - least + 1));
+  }
+  template <class Items>
+  auto one_of(const Items& items) {
+    return items[random_() % items.size()];
+  }
+
+  // A random tree of switches with extra cables, of mixed rates, and hosts anywhere.
+  std::string random_dump(int hosts) {
+    const int switches = between(2, 6);
+    std::map<std::string, std::string> lines;
+    std::map<std::string, int> ports;
+    const auto cable = [&](const std::string& a, const std::string& b) {
+      const std::string rate = one_of(Words{"4xEDR", "4xEDR", "4xFDR", "4xHDR", "1xEDR"});
+      const int port_a = ++ports[a];
+      const int port_b = ++ports[b];
+      lines[a] += fmt::format("[{}] \"{}\"[{}] # {}\n", port_a, b, port_b, rate);
+      lines[b] += fmt::format("[{}] \"{}\"[{}] # {}\n", port_b, a, port_a, rate);
+    };
+    const auto any_switch = [&](int count) { return fmt::format("s{}", between(0, count - 1)); };
+    for (int index = 1; index < switches; ++index)
+      cable(fmt::format("s{}", index), any_switch(index));
+    for (int extra = between(0, 8); extra > 0; --extra) {
+      const std::string first = any_switch(switches);
+      cable(first, any_switch(switches));
+    }
+    for (int host = 0; host < hosts; ++host) cable(fmt::format("h{}", host), any_switch(switches));
+    std::string text;
+    for (const auto& [id, cables] : lines)
+      text += fmt::format("{} 64 \"{}\"\n{}", id[0] == 's' ? "Switch" : "Ca", id, cables);
+    return text;
+  }
+
+  Words random_fabric(int nodes) {
+    if (between(0, 2) == 0) return {"fabric.import=" + dir_.write("dump.txt", random_dump(nodes))};
+    return {"fabric.topology=" + one_of(Words{"star", "fat_tree", "fat_tree", "fat_tree"}),
+            fmt::format("fabric.hosts_per_leaf={}", between(2, 8)),
+            fmt::format("fabric.uplinks_per_leaf={}", between(1, 4)),
+            fmt::format("fabric.link.latency={}ns", between(0, 2000)),
+            fmt::format("fabric.link.bandwidth={}Gb/s", between(10, 400))};
+  }
+
+  std::mt19937 random_{GetParam()};
+  TempDir dir_;
+};
+
+TEST_P(RandomCase, SolversAgreeAndRespectTheLinks) {
+  const std::string system = one_of(Words{"ideal", "ideal", "edr-cpu", "dgx-a100"});
+  const Machine::Shape shape{between(2, 14), between(1, 3), GetParam()};
+  const Rig rig(system, random_fabric(shape.nodes), shape);
+  std::vector<sim::Point> points;
+  for (const Operation operation : {Operation::allreduce, Operation::alltoall,
+                                    static_cast<Operation>(random_() % operation_names().size())}) {
+    const Variant variant = one_of(variants_of(*one_of(builtins().algorithms(operation))));
+    const int scale = between(4, 14);
+    sim::Point point = rig.point(variant, static_cast<Bytes>(between(1, 1024)) << scale);
+    point.cyclic = between(0, 1) == 1;
+    point.job.root = between(0, point.job.ranks() - 1);
+    points.push_back(point);
+    point.solver = sim::Solver::simgrid;
+    points.push_back(point);
+  }
+
+  const auto predictions = predict_all(points);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    const sim::Point& point = points[index];
+    SCOPED_TRACE(fmt::format("{} on {}, {}", point.variant.title(), system, describe(point.job)));
+    const double seconds = predictions[index].seconds;
+    EXPECT_NEAR(seconds, predictions[index ^ 1U].seconds, 0.01 * seconds);
+    EXPECT_GE(seconds * traits_of(point.job.operation).transfers,
+              LinkLoads(point).busiest_link_seconds() * (1 - 1e-6));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomCase, testing::Range(1U, 101U));
+
+class BothSolvers : public testing::TestWithParam<sim::Solver> {};
+
+// Rank 0 sends two units to rank 2. Rank 1 sends one unit to rank 2, and one twice to rank 3.
+Task uneven_flows(Comm comm, Call call) {
+  const Buffer unit = call.output.split(2)[0];
+  const std::vector<std::tuple<int, int, Buffer>> flows{
+      {0, 2, call.output}, {1, 2, unit}, {1, 3, unit}, {1, 3, unit}};
+  std::vector<Request> requests;
+  for (const auto& [from, to, data] : flows) {
+    if (comm.rank() == from) requests.push_back(comm.send(data, to));
+    if (comm.rank() == to) requests.push_back(comm.recv(data, from));
+  }
+  for (Request& request : requests) co_await request;
+}
+
+TEST_P(BothSolvers, GiveWhatOneFlowCannotUseToAnother) {
+  const Algorithm algorithm{.operation = Operation::sendrecv, .name = "mine", .run = uneven_flows};
+  const Rig rig("ideal", {}, {4, 1});
+  sim::Point point = rig.point({&algorithm, {}}, 25'000);
+  point.solver = GetParam();
+  // Rank 1's three flows get a third each, and take 3 us. Rank 0's gets the two thirds that are
+  // left of rank 2's cable, and so ends with them. An equal split would make it late.
+  EXPECT_NEAR(predict(point).seconds * 1e6, 2 + 3, 1e-5);
+}
+
+TEST_P(BothSolvers, FollowALinkThatSimGridSlowsDown) {
+  const Rig rig("ideal", {}, {2, 1});
+  Route route;
+  rig.machine.route({NodeId{0}}, {NodeId{1}}, route);
+  sim::Point point = rig.point(builtin(Operation::bcast, "binomial"), 125'000);
+  point.solver = GetParam();
+  point.link_changes = {
+      {std::chrono::microseconds(2 + 4), route.links.back(), Bandwidth{12.5e9 / 2}}};
+  EXPECT_NEAR(predict(point).seconds * 1e6, 2 + 4 + 2 * 6, 1e-5);
+}
+
+TEST_P(BothSolvers, FinishRunsOfManyHours) {
+  const Rig rig("ideal", {"fabric.link.bandwidth=7MB/s"}, {5, 1});
+  sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), 500'000'000'000);
+  point.solver = GetParam();
+  EXPECT_NEAR(predict(point).seconds, 8 * (2e-6 + 1e11 / 7e6), 1e-8);
+}
+
+Task both_receive(Comm comm, Call call) { co_await comm.recv(call.output, 1 - comm.rank()); }
+Task both_send(Comm comm, Call call) { co_await comm.send(call.input, 1 - comm.rank()); }
+Task crashes(Comm /*comm*/, Call /*call*/) { _exit(3); }
+
+TEST_P(BothSolvers, GiveNoTimeForARunThatDidNotEnd) {
+  const Rig rig("edr-cpu", {}, {2, 1});
+  const auto failure = [&](Task (*run)(Comm, Call)) {
+    const Algorithm algorithm{.operation = Operation::sendrecv, .name = "mine", .run = run};
+    sim::Point point = rig.point({&algorithm, {}}, 8);
+    point.solver = GetParam();
+    return refusal<RunError>([&] { predict(point); });
+  };
+  EXPECT_THAT(failure(both_receive), says({"sendrecv/mine deadlocks",
+                                           "rank 0 waits at sim/sharing_test.cpp", "from rank 1"}));
+  EXPECT_THAT(failure(both_send), says({"unreceived"}));
+  EXPECT_THAT(failure(crashes), says({"status 3"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Solvers, BothSolvers,
+                         testing::Values(sim::Solver::fast, sim::Solver::simgrid));
+
+}  // namespace
+}  // namespace collsim::test

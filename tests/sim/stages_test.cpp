@@ -1,0 +1,144 @@
+// Each mechanism alone, added to the textbook machine, against its formula. There a cable takes
+// 1 us and moves 12,500 bytes in each.
+#include "tests/support/simulate.hpp"
+
+namespace collsim::test {
+namespace {
+
+constexpr double exact = 1e-5;
+
+double one_way(const Words& overrides, Bytes size, const Machine::Shape& shape = {2, 1}) {
+  return Rig("ideal", overrides, shape).microseconds(Operation::pingpong, "direct", size);
+}
+
+double per_message(const Words& overrides, Bytes size, const Machine::Shape& shape = {2, 1}) {
+  return Rig("ideal", overrides, shape).microseconds(Operation::bandwidth, "direct", size);
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+TEST(InfiniBand, AddsAHeaderToEachPacket) {
+  const Words packets{"nic.header=25B", "nic.mtu=1000B"};
+  EXPECT_NEAR(one_way(packets, 10'001), 2 + (10'001 + 11 * 25) / 12'500.0, exact);
+  EXPECT_NEAR(one_way(packets, 0), 2 + 25 / 12'500.0, exact);
+}
+
+TEST(InfiniBand, SumsTheLatenciesOnItsWay) {
+  EXPECT_NEAR(
+      one_way({"fabric.switch_latency=100ns", "nic.latency=20ns", "node.pcie.latency=3ns"}, 0),
+      2.126, exact);
+  const Words fetch{"nic.fetch_latency=1us", "nic.inline_limit=125B"};
+  EXPECT_NEAR(one_way(fetch, 125), 2.01, exact);
+  EXPECT_NEAR(one_way(fetch, 250), 3.02, exact);
+}
+
+TEST(InfiniBand, CopiesEagerMessagesAndShakesHandsForLargerOnes) {
+  const Words protocol{"nic.eager_limit=12500B",     "nic.rendezvous=read",
+                       "host.copy_bandwidth=25GB/s", "host.send_overhead=100ns",
+                       "host.recv_overhead=10ns",    "host.rendezvous_overhead=1ns"};
+  EXPECT_NEAR(one_way(protocol, 12'500), 0.1 + 0.5 + 2 + 1 + 0.5 + 0.01, exact);
+  EXPECT_NEAR(one_way(protocol, 25'000), 0.101 + 2 + 0.011 + 2 + 2 + 2 + 0.01, exact);
+}
+
+TEST(InfiniBand, SharesAnAdaptersMessageRateAmongRanks) {
+  const Words rate{"nic.message_rate=1M/s"};
+  EXPECT_NEAR(per_message(rate, 0), (64 + 2) / 64.0, exact);
+  EXPECT_NEAR(per_message(rate, 0, {2, 4}), (4 * 64 + 2) / 64.0, exact);
+  EXPECT_NEAR(per_message(rate + Words{"node.nics=4"}, 0, {2, 4}), (64 + 2) / 64.0, exact);
+}
+
+Task first_of_two(Comm comm, Call call) {
+  const Blocks halves = call.output.split(2);
+  const int peer = 1 - comm.rank();
+  Request first = comm.rank() == 0 ? comm.send(halves[0], peer) : comm.recv(halves[0], peer);
+  Request second = comm.rank() == 0 ? comm.send(halves[1], peer) : comm.recv(halves[1], peer);
+  co_await first;
+  co_await comm.sendrecv(call.input.first(0), peer, call.output.first(0), peer);
+  co_await second;
+}
+
+TEST(InfiniBand, SendsOneConnectionsMessagesInOrder) {
+  const Algorithm algorithm{.operation = Operation::sendrecv, .name = "mine", .run = first_of_two};
+  const auto time = [&](const char* order) {
+    return predict(Rig("ideal", {order}, {2, 1}).point({&algorithm, {}}, 250'000)).seconds * 1e6;
+  };
+  // In order, the exchange that follows the first half hides behind the second.
+  EXPECT_NEAR(time("nic.in_order=true"), 2 + 20, exact);
+  EXPECT_NEAR(time("nic.in_order=false"), 2 + 20 + 2, exact);
+}
+
+TEST(Host, CopiesTwiceOrOnceWithinANode) {
+  const Words node{"host.copy_bandwidth=10GB/s", "host.shared_memory.latency=100ns",
+                   "host.shared_memory.eager_limit=10000B"};
+  EXPECT_NEAR(one_way(node, 10'000, {1, 2}), 1 + 0.1 + 1, exact);
+  EXPECT_NEAR(one_way(node, 20'000, {1, 2}), 0.1 + 2, exact);
+  EXPECT_NEAR(one_way(node + Words{"node.memory_bandwidth=20GB/s"}, 20'000, {1, 8}), 0.1 + 4,
+              exact);
+  EXPECT_NEAR(one_way(node + Words{"node.sockets=2", "node.socket_link.bandwidth=1GB/s",
+                                   "node.socket_link.latency=5us"},
+                      20'000, {1, 2}),
+              5.1 + 20, exact);
+}
+
+TEST(Host, ReducesAfterItReceives) {
+  const Rig rig("ideal", {"host.reduce_bandwidth=1GB/s"}, {2, 1});
+  EXPECT_NEAR(rig.microseconds(Operation::reduce, "binomial", 25'000), 2 + 2 + 25, exact);
+}
+
+TEST(Gpu, UsesNvlinkWithinANode) {
+  const Words node{"node.gpus=2",
+                   "node.nvlink.topology=switch",
+                   "node.nvlink.bandwidth=100GB/s",
+                   "node.nvlink.efficiency=50%",
+                   "node.nvlink.latency=1us",
+                   "gpu.launch_latency=8us",
+                   "gpu.sync_latency=100ns",
+                   "gpu.message_overhead=10ns",
+                   "gpu.proxy_latency=1s"};
+  EXPECT_NEAR(one_way(node, 100'000, {1, 2}), 8.0 / 2 + 1.11 + 2, exact);
+}
+
+TEST(Gpu, StagesInTheHostWithoutGpuDirect) {
+  const Words node{"node.gpus=1",
+                   "node.pcie.switches=1",
+                   "node.pcie.bandwidth=10GB/s",
+                   "node.memory_bandwidth=5GB/s",
+                   "gpu.staging_latency=3us",
+                   "gpu.proxy_latency=500ns"};
+  EXPECT_NEAR(one_way(node, 100'000), 2.5 + 10, exact);
+  EXPECT_NEAR(one_way(node + Words{"node.gpudirect=false"}, 100'000), 2.5 + 2 * 3 + 20, exact);
+}
+
+TEST(Gpu, ReducesWhileItReceives) {
+  const auto time = [](const char* memory) {
+    return Rig("ideal", {"node.gpus=1", memory}, {2, 1})
+        .microseconds(Operation::reduce, "binomial", 125'000);
+  };
+  EXPECT_NEAR(time("gpu.memory_bandwidth=75GB/s"), 2 + 10, exact);
+  EXPECT_NEAR(time("gpu.memory_bandwidth=15GB/s"), 2 + 25, exact);
+}
+
+TEST(Timing, FollowsEachConvention) {
+  const Rig rig("ideal", {"nic.eager_limit=1KiB"}, {2, 1});
+  std::vector<sim::Point> points(3, rig.point(builtin(Operation::bcast, "binomial"), 0));
+  points[1].timing = sim::Timing::mean;
+  points[2].timing = sim::Timing::queued;
+  const auto predictions = predict_all(points);
+  // The root leaves at once, and runs ahead when calls are queued.
+  EXPECT_NEAR(predictions[0].seconds * 1e6, 2, exact);
+  EXPECT_NEAR(predictions[1].seconds * 1e6, 1, exact);
+  EXPECT_NEAR(predictions[2].seconds * 1e6, 2.0 / 20, exact);
+  EXPECT_EQ(predictions[2].messages, 1U);
+}
+
+TEST(Timing, KeepsPicosecondsAfterHours) {
+  const double hours = one_way({"fabric.link.bandwidth=1MB/s"}, 10'000'000'000);
+  EXPECT_NEAR(hours, 1e10 + 2, 1e-4);
+  EXPECT_THAT(refusal([] { one_way({"fabric.link.bandwidth=1B/s"}, 1 << 30); }), says({"11 days"}));
+}
+
+}  // namespace
+}  // namespace collsim::test

@@ -1,0 +1,47 @@
+#include "tests/support/simulate.hpp"
+
+#include "algorithms/core/operations.hpp"
+#include "models/system/system_file.hpp"
+
+namespace collsim::test {
+
+const Registry& builtins() {
+  static const Registry registry = [] {
+    Registry all;
+    register_builtin_algorithms(all);
+    return all;
+  }();
+  return registry;
+}
+
+Variant builtin(Operation operation, const std::string& name) {
+  return parse_variant(builtins(), operation, name);
+}
+
+Rig::Rig(const std::string& system, const Words& overrides, const Machine::Shape& shape)
+    : cluster(load_system(system, overrides)), machine(cluster, shape) {}
+
+sim::Point Rig::point(const Variant& variant, Bytes size) const {
+  Job job{.operation = variant.algorithm->operation,
+          .nodes = machine.shape().nodes,
+          .ranks_per_node = machine.shape().ranks_per_node,
+          .datatype = Datatype::u8,
+          .memory = cluster.gpus() > 0 ? Memory::gpu : Memory::host};
+  job.count = count_for(job, size);
+  return {&machine, variant, job};
+}
+
+double Rig::microseconds(Operation operation, const std::string& algorithm, Bytes size) const {
+  return predict(point(builtin(operation, algorithm), size)).seconds * 1e6;
+}
+
+std::vector<sim::Prediction> predict_all(const std::vector<sim::Point>& points) {
+  std::vector<sim::Prediction> predictions;
+  sim::predict(points, 2,
+               [&](std::size_t, const sim::Prediction& each) { predictions.push_back(each); });
+  return predictions;
+}
+
+sim::Prediction predict(const sim::Point& point) { return predict_all({point}).at(0); }
+
+}  // namespace collsim::test
