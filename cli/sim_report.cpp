@@ -19,9 +19,9 @@ std::string text_of(std::optional<double> number) {
 
 std::string meaning_of_time(const sim::Point& point) {
   const Operation operation = point.job.operation;
-  const std::string_view unit = operation == Operation::pingpong    ? "half a round trip"
-                                : operation == Operation::bandwidth ? "one message of 64 in flight"
-                                                                    : "one call";
+  std::string_view unit = "one call";
+  if (operation == Operation::pingpong) unit = "half a round trip";
+  if (operation == Operation::bandwidth) unit = "one message of 64 in flight";
   switch (point.timing) {
     case sim::Timing::mean:
       return fmt::format("{}, as the mean over ranks", unit);

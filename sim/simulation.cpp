@@ -64,7 +64,8 @@ class Simulation {
   std::optional<Time> next_instant() {
     const std::optional<Time> event = queue_.next_time();
     const std::optional<Time> end = sharing_->next_end();
-    return event && end ? std::min(event, end) : event ? event : end;
+    if (event && end) return std::min(event, end);
+    return event ? event : end;
   }
 
   void play_instant(Time now) {
@@ -82,8 +83,7 @@ class Simulation {
     const Job& job = point_.job;
     for (int call = 0; call < point_.calls(); ++call) {
       co_await network_.compute(point_.machine->costs().launch(job.memory == Memory::gpu));
-      Task task = start_call(world);
-      co_await task;
+      co_await start_call(world);
     }
     if (!is_timed(job, world.rank())) co_return;
     last_finish_ = queue_.now();
@@ -125,8 +125,8 @@ Bytes memory_needed(const Point& point) {
   constexpr Bytes per_process = Bytes{64} << 20;
   constexpr Bytes per_link = 32;
   const Bytes per_rank = point.solver == Solver::fast ? 4096 : 16384;
-  const auto in_flight =
-      static_cast<Bytes>(point.job.ranks() * traits_of(point.job.operation).transfers);
+  const auto in_flight = static_cast<Bytes>(point.job.ranks()) *
+                         static_cast<Bytes>(traits_of(point.job.operation).transfers);
   return per_process + per_rank * in_flight + per_link * point.machine->links();
 }
 

@@ -19,8 +19,8 @@ Epoch Clock::advance(std::uint32_t strand) {
 
 void Clock::learn(const Clock& other) {
   if (ticks_.size() < other.ticks_.size()) ticks_.resize(other.ticks_.size());
-  std::transform(other.ticks_.begin(), other.ticks_.end(), ticks_.begin(), ticks_.begin(),
-                 [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
+  std::ranges::transform(other.ticks_, ticks_, ticks_.begin(),
+                         [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {

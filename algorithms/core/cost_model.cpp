@@ -44,11 +44,9 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
   const int apart = distance * stride_;
   const bool one_node =
       nodes_ == 1 || (machine.cyclic ? apart % nodes_ == 0 : ranks_ * stride_ <= ranks_per_node_);
-  const double off_node = one_node         ? 0
-                          : machine.cyclic ? 1
-                                           : share_leaving(apart, ranks_per_node_, wraps);
+  const double off_node = machine.cyclic ? 1 : share_leaving(apart, ranks_per_node_, wraps);
   const double local = time_on(machine.within_node, bytes, 0);
-  if (off_node == 0) return {local, messages};
+  if (one_node || off_node == 0) return {local, messages};
 
   const double nodes_apart =
       machine.cyclic ? apart % nodes_ : static_cast<double>(apart) / ranks_per_node_;

@@ -40,6 +40,24 @@ std::vector<int> hops_from(const FabricGraph& graph, std::size_t device) {
   return hops;
 }
 
+template <class Wanted>
+std::vector<std::size_t> positions_of(const std::vector<Exit>& exits,
+                                      const Wanted& leads_to_wanted) {
+  std::vector<std::size_t> positions;
+  for (std::size_t index = 0; index < exits.size(); ++index) {
+    if (leads_to_wanted(exits[index].peer)) positions.push_back(index);
+  }
+  return positions;
+}
+
+// Of equally loaded exits, the lowest port.
+std::size_t take_least_loaded(const std::vector<std::size_t>& candidates, std::vector<int>& loads) {
+  const std::size_t chosen =
+      std::ranges::min(candidates, {}, [&](std::size_t at) { return loads[at]; });
+  ++loads[chosen];
+  return chosen;
+}
+
 }  // namespace
 
 MinhopTables::MinhopTables(const FabricGraph& graph)
@@ -48,33 +66,22 @@ MinhopTables::MinhopTables(const FabricGraph& graph)
   std::vector<std::vector<int>> loads(exits_.size());  // destinations given to each exit so far
   for (const std::size_t device : switches) loads[device].resize(exits_[device].size());
 
-  std::size_t columns = 0;
-  std::vector<std::size_t> last_exits;
-  std::vector<std::size_t> shortest;
   for (const std::size_t leaf : switches) {
-    last_exits.clear();
-    for (std::size_t index = 0; index < exits_[leaf].size(); ++index) {
-      if (is_switch(graph, exits_[leaf][index].peer)) continue;
-      last_exits.push_back(index);
-      column_[exits_[leaf][index].peer] = columns++;
-    }
+    const auto last_exits =
+        positions_of(exits_[leaf], [&](std::size_t peer) { return !is_switch(graph, peer); });
     if (last_exits.empty()) break;
+    for (const std::size_t last_exit : last_exits) {
+      column_[exits_[leaf][last_exit].peer] = tables_[leaf].size();
+      tables_[leaf].push_back(static_cast<std::uint8_t>(last_exit));
+    }
 
     const std::vector<int> hops = hops_from(graph, leaf);
     for (const std::size_t device : switches) {
-      shortest.clear();
-      for (std::size_t index = 0; hops[device] > 0 && index < exits_[device].size(); ++index) {
-        if (hops[exits_[device][index].peer] < hops[device]) shortest.push_back(index);
-      }
-      std::vector<int>& load = loads[device];
-      for (const std::size_t last_exit : last_exits) {
-        std::size_t chosen = device == leaf ? last_exit : no_exit;
-        if (!shortest.empty()) {
-          chosen =
-              *std::ranges::min_element(shortest, {}, [&](std::size_t at) { return load[at]; });
-          ++load[chosen];
-        }
-        tables_[device].push_back(static_cast<std::uint8_t>(chosen));
+      const auto shortest =
+          positions_of(exits_[device], [&](std::size_t peer) { return hops[peer] < hops[device]; });
+      while (tables_[device].size() < tables_[leaf].size()) {
+        tables_[device].push_back(static_cast<std::uint8_t>(
+            shortest.empty() ? no_exit : take_least_loaded(shortest, loads[device])));
       }
     }
   }

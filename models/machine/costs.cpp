@@ -49,7 +49,7 @@ Passage Costs::passage(Verb verb, Reach reach, bool on_gpu, Bytes bytes, Time ro
   if (reach == Reach::other_node) passage.latency += nic_latency_;
   if (reach == Reach::same_node && !on_gpu) passage.latency += shared_memory_latency_;
   // A GPU pushes into the peer's buffer as soon as it may, so its sends need no handshake.
-  if (!instant_handshake_ && !(on_gpu && verb == Verb::send)) passage.control = passage.latency;
+  if (!instant_handshake_ && (!on_gpu || verb != Verb::send)) passage.control = passage.latency;
   if (reach == Reach::other_node) add_wire(passage, bytes);
 
   if (on_gpu) {

@@ -105,16 +105,14 @@ void apply(const Document& document, int layer, System& system) {
 }  // namespace
 
 System load_system(const std::string& name, const std::vector<std::string>& overrides) {
-  const std::vector<Document> chain = open_chain(name);
+  std::vector<Document> chain = open_chain(name);
   System system;
   system.name = name;
   if (const YamlKey* description = chain.front().find("description")) {
     system.description = description->text;
   }
   int layer = 1;
-  for (auto document = chain.rbegin(); document != chain.rend(); ++document) {
-    apply(*document, layer++, system);
-  }
+  for (; !chain.empty(); chain.pop_back()) apply(chain.back(), layer++, system);
   for (const std::string_view assignment : overrides) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) {

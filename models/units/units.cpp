@@ -104,9 +104,10 @@ Bandwidth parse_bandwidth(std::string_view text) {
   const bool binary = power > 0 && unit.starts_with('i');
   if (binary) unit.remove_prefix(1);
   const std::string ending = lowercase(unit);
-  const std::size_t per_second = ending.ends_with("/sec")                           ? 4
-                                 : ending.ends_with("/s") || ending.ends_with("ps") ? 2
-                                                                                    : 0;
+  std::size_t per_second = 0;
+  for (const std::string_view suffix : {"/sec", "/s", "ps"}) {
+    if (ending.ends_with(suffix)) per_second = suffix.size();
+  }
   const std::string_view name = unit.substr(0, unit.size() - per_second);
   const std::optional<double> bytes = bytes_per_unit(name);
   if (per_second == 0 || !bytes) refuse(text, "is not a data rate." + advice);
