@@ -12,7 +12,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 # Fused multiply-adds would make results differ in the last digit from one processor to another.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off
+                    -fno-semantic-interposition)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)

@@ -7,4 +7,4 @@ target_sources(collsim_algorithms PUBLIC FILE_SET HEADERS BASE_DIRS core FILES $
 target_compile_features(collsim_algorithms PUBLIC cxx_std_20)
 target_link_libraries(collsim_algorithms PUBLIC collsim_units
                       PRIVATE $<BUILD_INTERFACE:Boost::headers>)
-set_target_properties(collsim_algorithms PROPERTIES EXPORT_NAME algorithms)
+set_target_properties(collsim_algorithms PROPERTIES EXPORT_NAME algorithms POSITION_INDEPENDENT_CODE ON)

@@ -1,4 +1,4 @@
-// The built-in algorithms. Others compose them by calling `run` and `cost`.
+// The built-in algorithms.
 #pragma once
 
 #include "collsim/registry.hpp"
@@ -19,11 +19,11 @@ const Algorithm& pingpong_direct();
 const Algorithm& bandwidth_direct();
 const Algorithm& sendrecv_direct();
 
-// The same call on other buffers.
-inline Call with_buffers(Call call, const Buffer& input, const Buffer& output) {
-  call.input = input;
-  call.output = output;
-  return call;
+// An entry with its default parameters, for other algorithms to build on.
+template <const Algorithm& (*Entry)()>
+const Variant& plain() {
+  static const Variant variant = Variant::of(Entry());
+  return variant;
 }
 
 }  // namespace collsim

@@ -41,9 +41,8 @@ std::vector<Subject> subjects_for(const CheckFlags& flags, const Registry& regis
     if (colon == std::string::npos) {
       subjects.push_back({algorithm->name, variants_of(*algorithm)});
     } else {
-      const Variant variant = reading("--algorithm", [&] {
-        return parse_variant(registry, algorithm->operation, flags.algorithm);
-      });
+      const Variant variant = reading(
+          "--algorithm", [&] { return registry.find(algorithm->operation, flags.algorithm); });
       subjects.push_back({variant.name(), {variant}});
     }
   }
@@ -108,8 +107,10 @@ int run_check(const CheckFlags& flags) {
 
   // A worker answers with its number of runs, and on further lines the fault that it found.
   const auto work = [&](std::size_t task, sim::Progress& progress) {
-    const CheckResult result =
-        checking::check_variant(*tasks[task].second, ranks, [&] { ++progress; });
+    const auto [subject, variant] = tasks[task];
+    const CheckResult result = checking::check_variant(
+        *variant, subject->variants.size() == 1 ? ranks : checking::share_of(ranks, *variant),
+        [&] { ++progress; });
     return fmt::format("{}\n{}", result.runs, result.report);
   };
   CheckReport report(format, flags.ranks);

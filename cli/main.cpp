@@ -78,9 +78,8 @@ void refuse_strays(const CLI::App& command) {
   const std::string word = strays.front().substr(0, strays.front().find('='));
   const bool is_flag = word.starts_with('-');
   if (!is_flag && command.get_parent() != nullptr) {
-    throw InputError(
-        "{} belongs to no flag.\n  Write a list with commas, and a quantity without spaces.",
-        in_quotes(strays.front()));
+    throw InputError("{} belongs to no flag.\n  A value has no spaces; a list has commas.",
+                     in_quotes(strays.front()));
   }
   std::vector<std::string> known;
   if (is_flag) {

@@ -39,8 +39,7 @@ sim::Point point_from(const SimFlags& flags) {
   Job& job = point.job;
   job.operation = parse_choice<Operation>("the operation", flags.operation, operation_names(),
                                           "one that collsim has");
-  job.datatype =
-      parse_choice<Datatype>("--datatype", flags.datatype, datatype_names(), "a datatype");
+  job.datatype = parse_datatype(flags.datatype);
   job.op = parse_choice<Op>("--op", flags.op, op_names(), "a reduction");
   job.root = parse_count("--root", flags.root, 0, most_ranks_in_job - 1);
   job.in_place = flags.in_place;
@@ -95,6 +94,10 @@ class Plan {
     if (job.nodes > most_ranks_in_job / job.ranks_per_node) {
       throw InputError("{} nodes of {} ranks are past the limit of {} ranks.", job.nodes,
                        job.ranks_per_node, most_ranks_in_job);
+    }
+    if (job.ranks() == 1 && traits_of(job.operation).transfers > 1) {
+      tell("warning",
+           fmt::format("{} has only one rank, which talks to itself.", name_of(job.operation)));
     }
     if (job.root >= job.ranks()) {
       throw InputError("--root is {}, but the job's ranks run from 0 to {}.", job.root,

@@ -1,5 +1,8 @@
 #include "cli/values.hpp"
 
+#include <algorithm>
+
+#include "algorithms/core/operations.hpp"
 #include "sim/workers.hpp"
 
 namespace collsim::cli {
@@ -12,7 +15,7 @@ template <class Number, class Parse>
 std::vector<Number> parse_list(std::string_view text, Steps steps, const Parse& parse) {
   std::vector<Number> numbers;
   for (const std::string_view item : split(text, ',')) {
-    if (item.size() > 2 && item[0] == '0' && item[1] >= '0' && item[1] <= '9') {
+    if (!numbers.empty() && item.size() > 2 && item[0] == '0' && item[1] >= '0' && item[1] <= '9') {
       throw InputError("is {}, but a comma separates values.\n  Put nothing between thousands.",
                        in_quotes(text));
     }
@@ -33,6 +36,14 @@ std::vector<Number> parse_list(std::string_view text, Steps steps, const Parse& 
 }
 
 }  // namespace
+
+Datatype parse_datatype(std::string_view text) {
+  static const Names in_nccl_tests{"int8",   "uint8", "int32",    "uint32", "int64",
+                                   "uint64", "half",  "bfloat16", "float",  "double"};
+  const auto alias = std::ranges::find(in_nccl_tests, text);
+  if (alias != in_nccl_tests.end()) return static_cast<Datatype>(alias - in_nccl_tests.begin());
+  return parse_choice<Datatype>("--datatype", text, datatype_names(), "a datatype");
+}
 
 int parse_count(std::string_view flag, std::string_view text, int least, int most) {
   return static_cast<int>(reading(flag, [&] { return parse_integer(text, least, most); }));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "collsim/buffer.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 #include "models/units/units.hpp"
@@ -18,6 +19,7 @@ Enum parse_choice(std::string_view flag, std::string_view text, const Names& nam
   return static_cast<Enum>(reading(flag, [&] { return parse_name(text, names, kind); }));
 }
 
+Datatype parse_datatype(std::string_view text);
 int parse_count(std::string_view flag, std::string_view text, int least, int most);
 int parse_jobs(const Flag& jobs, Bytes memory_per_job);
 

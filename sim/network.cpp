@@ -162,7 +162,8 @@ void Network::copy(Action& action) {
   const Memory memory = action.target.memory();
   const Bytes bytes = action.source.bytes();
   if (action.source.memory() == memory) {
-    complete_at(action, occupy(action.rank, costs_.copying(memory == Memory::gpu).time_for(bytes)));
+    complete_at(action, occupy_memory(action.rank, memory, queue_.now(),
+                                      costs_.copying(memory == Memory::gpu).time_for(bytes)));
     return;
   }
   Message& message = new_message();
@@ -179,7 +180,13 @@ void Network::reduce(Action& action) {
   const Time duration = time_to_move(action.rank, action.source, memory) +
                         time_to_move(action.rank, action.operand, memory) +
                         costs_.reducing(memory == Memory::gpu).time_for(action.target.bytes());
-  complete_at(action, occupy(action.rank, duration));
+  complete_at(action, occupy_memory(action.rank, memory, queue_.now(), duration));
+}
+
+Time Network::occupy_memory(WorldRank rank, Memory memory, Time start, Time duration) {
+  if (memory == Memory::host || duration == Time{}) return occupy(rank, duration);
+  Time& busy_until = ranks_[static_cast<std::size_t>(rank)].gpu_memory_busy_until;
+  return busy_until = std::max(busy_until, start) + duration;
 }
 
 // For an operation that mixes host and GPU buffers: a copy between them, on an idle bus.

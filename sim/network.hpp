@@ -61,6 +61,7 @@ class Network final : detail::Wire, detail::Executor {
   struct Rank {
     Endpoint host;
     Time busy_until{};
+    Time gpu_memory_busy_until{};
   };
 
   void send(Action& action) override;
@@ -97,6 +98,8 @@ class Network final : detail::Wire, detail::Executor {
     Time& busy_until = ranks_[static_cast<std::size_t>(rank)].busy_until;
     return busy_until = std::max(busy_until, queue_.now()) + duration;
   }
+  // The same for a copy or a reduction. On a GPU it may have begun earlier, and delays no send.
+  Time occupy_memory(WorldRank rank, Memory memory, Time start, Time duration);
   Time time_to_move(WorldRank rank, const Buffer& data, Memory destination);
   void complete_at(Action& action, Time time);
 

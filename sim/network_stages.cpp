@@ -101,8 +101,8 @@ void Network::deliver(Message& message) {
     if (reduces) work += time_to_move(action.rank, action.operand, memory);
     // A kernel consumes data as it arrives; a core waits for all of it.
     if (memory == Memory::gpu) {
-      drained = message.drain_start +
-                (reduces ? costs_.reducing(true) : costs_.copying(true)).time_for(bytes);
+      const Bandwidth rate = reduces ? costs_.reducing(true) : costs_.copying(true);
+      drained = occupy_memory(action.rank, memory, message.drain_start, rate.time_for(bytes));
     } else if (reduces) {
       work += costs_.reducing(false).time_for(bytes);
     }

@@ -31,6 +31,8 @@ class Simulation {
 
   Prediction run(Progress& progress) {
     for (const LinkChange& change : point_.link_changes) {
+      if (change.bandwidth.bytes_per_second < 1)
+        throw InputError("a link cannot be slowed below 1 B/s.");
       queue_.schedule(link_events_.emplace_back(platform_, change), change.time);
     }
     detail::Runtime& runtime = network_.runtime();

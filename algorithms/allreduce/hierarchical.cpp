@@ -3,10 +3,11 @@
 namespace collsim {
 namespace {
 
-const Algorithm& between_nodes(const Settings& settings) {
+const Variant& between_nodes(const Settings& settings) {
   const std::string& name = settings.choice("between");
-  if (name == "ring") return allreduce_ring();
-  return name == "rabenseifner" ? allreduce_rabenseifner() : allreduce_recursive_doubling();
+  if (name == "ring") return plain<allreduce_ring>();
+  return name == "rabenseifner" ? plain<allreduce_rabenseifner>()
+                                : plain<allreduce_recursive_doubling>();
 }
 
 // Each node reduce-scatters, each rank allreduces its share with its like on the other nodes, and
@@ -23,15 +24,15 @@ Task run(Comm comm, Call call) {
     Request scattering;
     Request reducing;
     if (const int at = tick; at < segments) {
-      scattering = node.fork(reduce_scatter_ring().run, with_buffers(call, inputs[at], share(at)));
+      scattering =
+          node.fork(plain<reduce_scatter_ring>(), call.with_buffers(inputs[at], share(at)));
     }
     if (const int at = tick - 1; at >= 0 && at < segments) {
-      reducing =
-          rail.fork(between_nodes(*call.settings).run, with_buffers(call, share(at), share(at)));
+      reducing = rail.fork(between_nodes(*call.settings), call.with_buffers(share(at), share(at)));
     }
     if (const int at = tick - 2; at >= 0) {
-      const Call gather = with_buffers(call, share(at), outputs[at]);
-      co_await allgather_ring().run(node, gather);
+      const Call gather = call.with_buffers(share(at), outputs[at]);
+      co_await plain<allgather_ring>()(node, gather);
     }
     co_await scattering;
     co_await reducing;
@@ -42,9 +43,9 @@ Task run(Comm comm, Call call) {
 Cost cost(const CostModel& model, double bytes, const Settings& settings) {
   const auto segments = static_cast<double>(settings.number("segments"));
   const CostModel node = model.within_node();
-  const Cost within = allreduce_ring().cost(node, bytes / segments, settings);
+  const Cost within = plain<allreduce_ring>().cost(node, bytes / segments);
   const Cost between =
-      between_nodes(settings).cost(model.across_nodes(), bytes / segments / node.ranks(), settings);
+      between_nodes(settings).cost(model.across_nodes(), bytes / segments / node.ranks());
   return {.seconds = (within + between).seconds +
                      (segments - 1) * std::max(within.seconds, between.seconds),
           .messages = segments * (within + between).messages};

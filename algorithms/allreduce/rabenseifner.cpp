@@ -38,7 +38,7 @@ Cost cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
   Cost total = hypercube_folding_cost(model, bytes);
   for (int distance = 1; distance < corners; distance *= 2) {
     const double half = bytes / (2 * distance);
-    total += 2 * model.exchange(distance, half, corners) + model.reduce_on_receipt(half);
+    total += 2 * hypercube_step_cost(model, distance, half) + model.reduce_on_receipt(half);
   }
   return total;
 }

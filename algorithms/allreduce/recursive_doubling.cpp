@@ -25,7 +25,7 @@ Cost cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
   const int corners = Hypercube::size_for(model.ranks());
   Cost total = hypercube_folding_cost(model, bytes);
   for (int distance = 1; distance < corners; distance *= 2) {
-    total += model.exchange(distance, bytes, corners) + model.reduce(bytes);
+    total += hypercube_step_cost(model, distance, bytes) + model.reduce(bytes);
   }
   return total;
 }

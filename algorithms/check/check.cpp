@@ -1,6 +1,7 @@
 // The grid of jobs that an algorithm is checked on.
 #include "algorithms/check/check.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -12,45 +13,59 @@ namespace collsim {
 namespace checking {
 namespace {
 
-// One rank per node; one node; and the most lopsided split each way, in blocks and dealt out.
+// Every way to fill nodes evenly in blocks, and one of them dealt out in turn.
 std::vector<Layout> layouts_for(int ranks) {
-  std::vector<Layout> layouts{{.nodes = ranks}};
-  layouts.push_back({.nodes = 1, .ranks_per_node = ranks, .rails = 2});
-  int factor = 2;
-  while (factor < ranks && ranks % factor != 0) ++factor;
-  if (factor < ranks) {
-    layouts.push_back({.nodes = ranks / factor, .ranks_per_node = factor, .rails = 2});
+  std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
+  for (int per_node = 2; per_node <= ranks; ++per_node) {
+    if (ranks % per_node != 0) continue;
     layouts.push_back(
-        {.nodes = factor, .ranks_per_node = ranks / factor, .cyclic = true, .rails = 3});
+        {.nodes = ranks / per_node, .ranks_per_node = per_node, .rails = std::min(per_node, 8)});
   }
+  if (layouts.size() > 2) {
+    const int nodes = layouts[1].ranks_per_node;
+    layouts.push_back(
+        {.nodes = nodes, .ranks_per_node = ranks / nodes, .cyclic = true, .rails = 3});
+  }
+  layouts.push_back({.nodes = ranks, .rails = 1});
   return layouts;
 }
 
-// Nothing, one element, fewer elements than ranks, an uneven remainder, and a large vector.
+// Nothing, one element, fewer elements than ranks, an uneven remainder, and more than any likely
+// chunk.
 std::set<std::uint64_t> counts_for(Operation operation, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
-  constexpr std::uint64_t large = 100'003;
+  constexpr std::uint64_t large = 3'000'017;
   if (operation == Operation::barrier) return {0};
   if (traits_of(operation).blocked) return {0, ranks, 3 * ranks, large / ranks * ranks};
   return {0, 1, ranks - 1, 2 * ranks + ranks / 2 + 1, large};
 }
 
+// Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
+std::vector<Job> flavours_of(Operation operation) {
+  const bool in_place = traits_of(operation).has_in_place;
+  std::vector<Job> jobs{{.operation = operation},
+                        {.operation = operation,
+                         .datatype = Datatype::f64,
+                         .op = Op::max,
+                         .in_place = in_place,
+                         .memory = Memory::gpu}};
+  if (!in_place) return jobs;
+  jobs.push_back({.operation = operation, .op = Op::min, .memory = Memory::gpu});
+  jobs.push_back({.operation = operation, .datatype = Datatype::u8, .in_place = true});
+  return jobs;
+}
+
 std::vector<Job> jobs_for(Operation operation, int ranks) {
-  const OperationTraits& traits = traits_of(operation);
-  const std::set<int> roots = traits.rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
+  const std::set<int> roots =
+      traits_of(operation).rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
   std::vector<Job> jobs;
   for (const std::uint64_t count : counts_for(operation, ranks)) {
     for (const int root : roots) {
-      jobs.push_back({.operation = operation, .count = count, .root = root});
-      if (!traits.has_in_place) continue;
-      // Whatever an algorithm might wrongly take for granted changes here too.
-      jobs.push_back({.operation = operation,
-                      .count = count,
-                      .datatype = Datatype::f64,
-                      .op = Op::max,
-                      .root = root,
-                      .in_place = true,
-                      .memory = Memory::gpu});
+      for (Job job : flavours_of(operation)) {
+        job.count = count;
+        job.root = root;
+        jobs.push_back(job);
+      }
     }
   }
   return jobs;
@@ -95,6 +110,14 @@ CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
   return result;
 }
 
+std::vector<int> share_of(std::vector<int> ranks, const Variant& variant) {
+  constexpr int most_for_every_combination = 12;
+  if (std::ranges::count(variant.name(), '=') > 1) {
+    std::erase_if(ranks, [](int count) { return count > most_for_every_combination; });
+  }
+  return ranks;
+}
+
 std::string nothing_checked(const Variant& variant) {
   return fmt::format("{} refused every job, so nothing was checked.", variant.title());
 }
@@ -109,7 +132,7 @@ CheckResult check(const Algorithm& algorithm, int fewest_ranks, int most_ranks) 
   const std::vector<Variant> variants = variants_of(algorithm);
   int runs = 0;
   for (const Variant& variant : variants) {
-    const CheckResult result = checking::check_variant(variant, ranks);
+    const CheckResult result = checking::check_variant(variant, checking::share_of(ranks, variant));
     runs += result.runs;
     if (!result.passed) return {false, runs, result.report};
   }

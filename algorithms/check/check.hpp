@@ -14,6 +14,10 @@ constexpr int most_checked_ranks = 512;
 CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
                           const std::function<void()>& after_each_count = {});
 
+// The rank counts for one of an algorithm's declared variants. Their number multiplies, so those
+// that change several parameters at once get only the small counts.
+std::vector<int> share_of(std::vector<int> ranks, const Variant& variant);
+
 // The report on an algorithm none of whose variants ran.
 std::string nothing_checked(const Variant& variant);
 

@@ -1,11 +1,14 @@
 #include "algorithms/check/symbolic_run.hpp"
 
 #include <deque>
+#include <unordered_map>
 
+#include "algorithms/check/check.hpp"
 #include "algorithms/check/memory.hpp"
 #include "algorithms/check/specification.hpp"
 #include "algorithms/core/matcher.hpp"
 #include "algorithms/core/operations.hpp"
+#include "algorithms/patterns/pairing.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim::checking {
@@ -34,6 +37,19 @@ struct StrandState {
   // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
   // same entry. That keeps clocks short in pipelines.
   std::vector<std::uint32_t> joined;
+};
+
+struct LastPost {
+  const Posting* posting = nullptr;
+  Epoch epoch;
+};
+// A channel, and whether this is its sending end.
+using ChannelEnd = std::pair<Channel, bool>;
+struct ChannelEndHash {
+  std::size_t operator()(const ChannelEnd& end) const {
+    const auto ranks = number(end.first.from) * 2 * most_checked_ranks + number(end.first.to);
+    return end.first.context + static_cast<std::size_t>(ranks) * 2 + (end.second ? 1 : 0);
+  }
 };
 
 class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
@@ -73,6 +89,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
       const Buffer output = call_for(job_, rank, variant_.settings).output;
       verify_output(job_, rank, output, memory_.contents(WorldRank{rank}, output).read(output));
       if (job_.operation == Operation::barrier) verify_barrier(rank);
+      if (job_.operation == Operation::pingpong) verify_round_trip(rank);
     }
   }
 
@@ -87,6 +104,16 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
       throw RunError("is not a barrier:\n  rank {} can leave before rank {} has entered", rank,
                      other);
     }
+  }
+
+  void verify_round_trip(int rank) {
+    const Pairing pair(rank, job_.ranks());
+    if (!pair.leads || job_.count == 0 ||
+        clock_of(rank).knows(first_receipts_[WorldRank{pair.peer}]))
+      return;
+    throw RunError(
+        "is not a round trip:\n  rank {} can finish before rank {} has received its data", rank,
+        pair.peer);
   }
 
   const Clock& clock_of(int rank) { return strands_[static_cast<std::size_t>(rank)].clock; }
@@ -139,7 +166,21 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
                    describe_request(action), name_of(action.op), name_of(job_.op));
   }
 
+  // Matching is first in, first out, so timing must not decide which is first.
+  void require_order(const Posting& posting, const Channel& channel, bool is_outgoing) {
+    Clock& clock = current().clock;
+    LastPost& last = last_posts_[{channel, is_outgoing}];
+    if (last.posting != nullptr && !clock.knows(last.epoch)) {
+      throw RunError(
+          "lets two branches race for one message:\n  {}\n  {}\n  Either could be first. Use the "
+          "Comm that fork gives each branch.",
+          describe_request(last.posting->use->action), describe_request(posting.use->action));
+    }
+    last = {&posting, clock.advance(runtime_.running().ticket)};
+  }
+
   void offer(Posting& posting, const Channel& channel, bool is_outgoing) {
+    require_order(posting, channel, is_outgoing);
     auto& others = is_outgoing ? incoming_ : outgoing_;
     posting.channel = channel;
     if (Posting* other = others.front(channel)) {
@@ -154,6 +195,10 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
     const Action& sent = sender.use->action;
     Action& received = *receiver.action;
     detail::require_same_shape(sent, received);
+    if (sent.rail != received.rail && sent.lane() == detail::Lane::data) {
+      throw RunError("matches a send and a receive on different rails:\n  {}\n  {}",
+                     describe_request(sent), describe_request(received));
+    }
     const Snapshot message = std::move(sender.data);
     if (received.kind == Action::attach) received.target = sent.source;
     if (received.kind == Action::recv) write_target(received.rank, received, message);
@@ -248,6 +293,10 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
     StrandState& strand = current();
     const Epoch now = strand.clock.advance(runtime_.running().ticket);
     posting.use->ended = now;
+    const bool took_data = action.kind == Action::wait_signal || action.kind == Action::recv ||
+                           action.kind == Action::get;
+    if (took_data && job_.operation == Operation::pingpong)
+      first_receipts_.try_emplace(action.rank, now);
     switch (action.kind) {
       case Action::join:
         strand.clock.learn(strands_[posting.branch].clock);
@@ -276,6 +325,8 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
   std::deque<StrandState> strands_;
   detail::Matcher<Posting> outgoing_;
   detail::Matcher<Posting> incoming_;
+  std::unordered_map<ChannelEnd, LastPost, ChannelEndHash> last_posts_;
+  std::map<WorldRank, Epoch> first_receipts_;
   detail::Runtime runtime_;
 };
 

@@ -41,8 +41,7 @@ std::vector<Variant> best_of_each(const Registry& registry, const Job& job,
 std::optional<Cost> estimate(const Variant& variant, const Job& job,
                              const MachineSummary& machine) {
   if (!variant.algorithm->cost) return std::nullopt;
-  return variant.algorithm->cost(CostModel(machine, job), static_cast<double>(job.bytes()),
-                                 variant.settings);
+  return variant.cost(CostModel(machine, job), static_cast<double>(job.bytes()));
 }
 
 std::vector<Variant> select(const Registry& registry, std::string_view wanted, const Job& job,
@@ -59,7 +58,7 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
   }
 
   const Variant variant =
-      reading("--algorithm", [&] { return parse_variant(registry, job.operation, wanted); });
+      reading("--algorithm", [&] { return registry.find(job.operation, wanted); });
   const std::string refusal = variant.refusal(job);
   if (refusal.empty()) return {variant};
   Names able;

@@ -90,18 +90,21 @@ std::vector<Variant> variants_of(const Algorithm& algorithm) {
   return variants;
 }
 
-Variant parse_variant(const Registry& registry, Operation operation, std::string_view text) {
-  const std::vector<const Algorithm*> algorithms = registry.algorithms(operation);
+Variant Variant::of(const Algorithm& algorithm, std::string_view assignments) {
+  Values values;
+  for (const Parameter& parameter : algorithm.parameters) values.push_back(default_of(parameter));
+  if (!assignments.empty()) assign(algorithm, assignments, values);
+  return {&algorithm, Settings(std::move(values))};
+}
+
+Variant Registry::find(Operation operation, std::string_view text) const {
+  const std::vector<const Algorithm*> algorithms = this->algorithms(operation);
   Names names;
   for (const Algorithm* algorithm : algorithms) names.push_back(algorithm->name);
   const std::size_t colon = text.find(':');
   const Algorithm& algorithm = *algorithms.at(parse_name(
       text.substr(0, colon), names, fmt::format("an algorithm for {}", name_of(operation))));
-
-  Values values;
-  for (const Parameter& parameter : algorithm.parameters) values.push_back(default_of(parameter));
-  if (colon != std::string_view::npos) assign(algorithm, text.substr(colon + 1), values);
-  return {&algorithm, Settings(std::move(values))};
+  return Variant::of(algorithm, colon == std::string_view::npos ? "" : text.substr(colon + 1));
 }
 
 RunError report_fault(const Variant& variant, const Job& job, const Layout& layout,

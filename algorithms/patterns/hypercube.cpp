@@ -33,4 +33,11 @@ Cost hypercube_folding_cost(const CostModel& model, double bytes) {
   return 2 * model.exchange(1, bytes, extra) + model.reduce_on_receipt(bytes);
 }
 
+Cost hypercube_step_cost(const CostModel& model, int distance, double bytes) {
+  const int corners = Hypercube::size_for(model.ranks());
+  // Corners that stand for two ranks lie twice as far apart.
+  const int apart = corners == model.ranks() ? distance : std::min(2 * distance, model.ranks() / 2);
+  return model.exchange(apart, bytes, corners);
+}
+
 }  // namespace collsim

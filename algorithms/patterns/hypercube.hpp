@@ -40,5 +40,7 @@ class Hypercube {
 Task allreduce_on_hypercube(Comm comm, Call call, Task (*allreduce)(Comm, Call));
 // What that adds: 2 * (alpha + n * beta) + n * gamma, unless P is a power of two.
 Cost hypercube_folding_cost(const CostModel& model, double bytes);
+// One exchange between corners.
+Cost hypercube_step_cost(const CostModel& model, int distance, double bytes);
 
 }  // namespace collsim

@@ -78,7 +78,7 @@ Bandwidth parse_rate(std::string_view width, std::string_view speed) {
   }
   throw InputError(
       "the rate {} is cut off or unknown.\n  Rates run from 1xSDR to 12xXDR. An ibnetdiscover "
-      "older than the fabric prints \"???\".",
+      "older than the fabric prints \"???\": put the rate in its place.",
       in_quotes(fmt::format("{}{}", width, speed)));
 }
 
@@ -93,7 +93,7 @@ Bandwidth rate_in_comment(std::string_view comment) {
       return parse_rate(word.substr(0, x + 1), word.substr(x + 1));
     }
   }
-  scanner.refuse("the cable's rate, such as 4xEDR");
+  throw InputError("the comment has no rate, such as 4xEDR. Is the line cut off?");
 }
 
 DeviceLine parse_device(Scanner& scanner, Kind kind) {

@@ -183,6 +183,13 @@ std::unique_ptr<ImportedFabric> import_fabric(const System& system, Warnings& wa
                                    [&] { return read_input_file(path, largest_dump); });
   auto fabric = std::make_unique<Dump>(system, text, printable(path), warnings);
 
+  if (fabric->lendable_nodes() == 1) {
+    warnings.push_back(
+        fmt::format("{} lends only one host, {}, with {}. The first word of an adapter's "
+                    "description is taken as its host.",
+                    printable(path), in_quotes(fabric->host_name(NodeId{0})),
+                    counted(static_cast<std::size_t>(fabric->rails()), "adapter")));
+  }
   Names replaced{param::topology.key, param::hosts_per_leaf.key, param::uplinks_per_leaf.key,
                  param::rail_optimized.key};
   if (fabric->has_every_rate()) replaced.push_back(param::link_bandwidth.key);

@@ -25,7 +25,7 @@ Names down_adapters(const Node& node) {
   return names;
 }
 
-// The dump decides which adapters are cabled, and at what rate.
+// The dump decides which adapters are cabled.
 void pair_with_dump(const ImportedFabric& fabric, const std::string& file, Node& node,
                     Warnings& warnings) {
   const auto cabled = static_cast<std::size_t>(fabric.rails());
@@ -40,14 +40,27 @@ void pair_with_dump(const ImportedFabric& fabric, const std::string& file, Node&
     warnings.push_back(fmt::format(
         "{} shows {} as down, but the dump decides, and has cables there.", file, join(down)));
   }
+}
+
+void name_slow_buses(const System& system, const ImportedFabric* fabric, const Node& node,
+                     Warnings& warnings) {
+  Names slow;
+  std::string rates;
   for (int rail = 0; rail < std::ssize(node.adapters); ++rail) {
     const PcieDevice& adapter = node.adapters[static_cast<std::size_t>(rail)];
     const Bandwidth bus = node.pcie[adapter.pcie.back()];
-    if (!(bus < fabric.usual_rate(rail))) continue;
-    warnings.push_back(fmt::format(
-        "{} gives {} a PCIe link of {}, slower than its cable in the dump, {}.", file, adapter.name,
-        format_bandwidth(bus), format_bandwidth(fabric.usual_rate(rail))));
+    const Bandwidth cable =
+        fabric != nullptr ? fabric->usual_rate(rail) : system.get(param::link_bandwidth);
+    if (!(bus < cable)) continue;
+    if (slow.empty())
+      rates = fmt::format("{} against {}", format_bandwidth(bus), format_bandwidth(cable));
+    slow.push_back(adapter.name);
   }
+  if (slow.empty()) return;
+  const FileName file = system.get(param::node_import);
+  warnings.push_back(fmt::format(
+      "{} makes PCIe slower than the cable for {}: {}.",
+      file.empty() ? system.cite(param::pcie_bandwidth.key) : printable(file), join(slow), rates));
 }
 
 void settle_down_ports(const System& system, const std::string& file, Node& node,
@@ -75,7 +88,8 @@ Node open_node(const System& system, const ImportedFabric* fabric, Warnings& war
   if (file.empty()) {
     if (system.find(param::nics.key) != nullptr && adapters != system.get(param::nics)) {
       warnings.push_back(
-          fmt::format("{} is {}, but hosts in the dump have {}; the dump decides.",
+          fmt::format("{} is {}, but hosts in the dump have {}; the dump decides. `collsim topo` "
+                      "shows which adapter each rank gets.",
                       system.cite(param::nics.key), system.get(param::nics),
                       counted(static_cast<std::size_t>(adapters), "cabled adapter")));
     }
@@ -90,13 +104,32 @@ Node open_node(const System& system, const ImportedFabric* fabric, Warnings& war
   return node;
 }
 
+void name_idle_gpu_keys(const System& system, const Node& node, Warnings& warnings) {
+  const bool has_nvlink =
+      !node.gpu_to_gpu.empty() || !node.gpu_to_switch.empty() || !node.gpu_to_socket.empty();
+  for (const AnyParam& param : all_params()) {
+    const std::string_view key = key_of(param);
+    if (!system.set_since(key, param::gpus.key)) continue;
+    const bool of_nvlink = key.starts_with("node.nvlink.");
+    if (node.gpus.empty() &&
+        (of_nvlink || key.starts_with("gpu.") || key == param::gpudirect.key)) {
+      warnings.push_back(system.cite(key) + " has no effect, as the node has no GPUs.");
+    } else if (of_nvlink && !has_nvlink && key != param::nvlink_topology.key) {
+      warnings.push_back(system.cite(key) + " has no effect, as the node has no NVLinks.");
+    }
+  }
+}
+
 }  // namespace
 
 Cluster::Cluster(System system)
     : system_(std::move(system)),
       imported_(open_fabric(system_, warnings_)),
       node_(open_node(system_, imported_.get(), warnings_)),
-      interior_(system_, node_) {}
+      interior_(system_, node_) {
+  name_slow_buses(system_, imported_.get(), node_, warnings_);
+  name_idle_gpu_keys(system_, node_, warnings_);
+}
 
 int Cluster::default_nodes() const {
   // A count from further down was written for another fabric.

@@ -58,9 +58,10 @@ Passage Costs::passage(Verb verb, Reach reach, bool on_gpu, Bytes bytes, Time ro
   } else {
     add_host_protocol(passage, verb, reach, bytes);
   }
-  // No route leads from a rank to itself, so it copies.
-  if (reach == Reach::same_rank && !passage.buffered)
-    passage.latency += copying(on_gpu).time_for(bytes);
+  // No route leads from a rank to itself, so it copies. A GPU does that on every receive.
+  if (reach == Reach::same_rank && !passage.buffered && (!on_gpu || verb != Verb::send)) {
+    (verb == Verb::send ? passage.deliver : passage.post) += copying(on_gpu).time_for(bytes);
+  }
   return passage;
 }
 

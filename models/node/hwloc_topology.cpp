@@ -1,10 +1,16 @@
 #include "models/node/hwloc_topology.hpp"
 
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <new>
 
 #include "models/units/errors.hpp"
+#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -23,7 +29,7 @@ int generation_of(std::string_view root_tag) {
   return generation;
 }
 
-// libhwloc says only that it failed, so the likely causes are looked for here.
+// libhwloc names no line, and is cryptic about the likeliest causes.
 void vet(std::string_view xml, const std::string& file_name) {
   const std::size_t root = xml.find("<topology");
   if (root == npos) {
@@ -49,27 +55,61 @@ void vet(std::string_view xml, const std::string& file_name) {
   }
 }
 
-}  // namespace
-
-HwlocTopology load_hwloc_xml(const std::string& xml, const std::string& file_name) {
-  vet(xml, file_name);
+// Null if hwloc refuses the text.
+HwlocTopology load(const std::string& text) {
   hwloc_topology_t handle = nullptr;
   if (hwloc_topology_init(&handle) != 0) throw std::bad_alloc();
   HwlocTopology topology(handle, hwloc_topology_destroy);
   hwloc_topology_set_io_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_ALL);
   hwloc_topology_set_flags(handle, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  if (hwloc_topology_set_xmlbuffer(handle, text.c_str(), static_cast<int>(text.size() + 1)) != 0 ||
+      hwloc_topology_load(handle) != 0) {
+    topology.reset();
+  }
+  return topology;
+}
 
+// libhwloc crashes on some damaged files, and gives its reasons only on standard error. So a child
+// process tries the text first. Returns what went wrong, or nothing.
+std::string trial_load(const std::string& text) {
+  const int log = memfd_create("hwloc", 0);
+  const pid_t child = log < 0 ? -1 : fork();
+  if (child < 0) throw RunError("cannot start a process to read hwloc XML.");
+  if (child == 0) {
+    dup2(log, STDERR_FILENO);
+    setenv("HWLOC_XML_VERBOSE", "1", 1);
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    _exit(load(text) ? 0 : 2);
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  std::string said(4096, '\0');
+  said.resize(
+      static_cast<std::size_t>(std::max<ssize_t>(0, pread(log, said.data(), said.size(), 0))));
+  close(log);
+  if (status == 0) return {};
+  if (!WIFEXITED(status) || WEXITSTATUS(status) != 2) {
+    return "It crashes on it, as it does when an object lacks one of its cpuset or nodeset "
+           "attributes.";
+  }
+  return said.empty() ? "It gives no reason."
+                      : "It says: " + printable(split(trim(said), '\n').back());
+}
+
+}  // namespace
+
+HwlocTopology load_hwloc_xml(const std::string& xml, const std::string& file_name) {
+  vet(xml, file_name);
   // hwloc's own parser, used where it has no libxml2 plug-in, takes only what lstopo writes.
   std::string text = xml.substr(xml.find("<topology"));
   std::erase(text, '\r');
-  if (hwloc_topology_set_xmlbuffer(handle, text.c_str(), static_cast<int>(text.size() + 1)) != 0 ||
-      hwloc_topology_load(handle) != 0) {
-    throw InputError(
-        "{}: hwloc cannot load this XML, which is damaged or was edited.\n  For its reason, run "
-        "again with HWLOC_XML_VERBOSE=1.",
-        file_name);
+  const std::string failure = trial_load(text);
+  if (failure.empty()) {
+    if (HwlocTopology topology = load(text)) return topology;
   }
-  return topology;
+  throw InputError("{}: hwloc cannot load this XML, which is damaged or was edited.\n  {}",
+                   file_name, failure);
 }
 
 }  // namespace collsim

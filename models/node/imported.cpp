@@ -89,12 +89,21 @@ class Importer {
       warn(fmt::format("has no NVLink matrix, so node.nvlink.topology ({}) joins its GPUs",
                        system_.get(param::nvlink_topology)));
       generate_nvlinks(system_, node_);
+    } else {
+      overrule({param::nvlink_topology.key, param::nvlink_bandwidth.key});
     }
     return std::move(node_);
   }
 
  private:
   void warn(std::string_view what) { warnings_.push_back(fmt::format("{} {}.", file_name_, what)); }
+
+  void overrule(const Names& keys) {
+    for (const std::string_view key : keys) {
+      if (!system_.set_since(key, param::node_import.key)) continue;
+      warnings_.push_back(system_.cite(key) + " has no effect, as node.import takes its place.");
+    }
+  }
 
   void require_at_most(std::size_t count, std::size_t most, std::string_view kind) const {
     if (count <= most) return;
@@ -130,6 +139,8 @@ class Importer {
       warn("has Slingshot adapters, which are modelled as InfiniBand ones");
     }
     if (lacks_rates_) warn("lacks the rates of PCIe links, so node.pcie.bandwidth gives them");
+    if (!lacks_rates_ && !adapters.empty()) overrule({param::pcie_bandwidth.key});
+    overrule({param::pcie_switches.key});
   }
 
   PcieDevice describe(hwloc_obj_t object) {

@@ -166,6 +166,57 @@ TEST(Check, FindsAFixedOperator) {
   EXPECT_THAT(report_on(Operation::allreduce, assumes_sum), says({"ignores the operator"}));
 }
 
+Task send_on(Comm /*own*/, Comm shared, Buffer data) {
+  next_line_is_faulty();
+  co_await shared.send(data, other(shared));
+}
+
+Task shares_a_comm(Comm comm, Call call) {
+  Request first = comm.fork(send_on, comm, call.input.split(2)[0]);
+  Request second = comm.fork(send_on, comm, call.input.split(2)[1]);
+  co_await comm.recv(call.output.split(2)[0], other(comm));
+  co_await comm.recv(call.output.split(2)[1], other(comm));
+  co_await first;
+  co_await second;
+}
+
+TEST(Check, FindsBranchesThatRaceForAMessage) {
+  EXPECT_THAT(report_on(Operation::sendrecv, shares_a_comm), says({"race for one message"}));
+}
+
+Task swaps_at_once(Comm comm, Call call) {
+  co_await comm.sendrecv(call.input, other(comm), call.output, other(comm));
+}
+
+TEST(Check, FindsAPingPongThatIsNoRoundTrip) {
+  EXPECT_THAT(report_on(Operation::pingpong, swaps_at_once), says({"not a round trip"}));
+}
+
+// Right, except in one corner of the grid.
+template <bool (*IsInCorner)(const Comm&, const Call&)>
+Task fails_in_a_corner(Comm comm, Call call) {
+  const Variant ring = builtin(Operation::allreduce, "ring");
+  if (!IsInCorner(comm, call)) co_await ring(comm, call);
+}
+bool is_on_gpu_out_of_place(const Comm& /*comm*/, const Call& call) {
+  return call.input.memory() == Memory::gpu && call.input != call.output;
+}
+bool is_past_8_mib(const Comm& /*comm*/, const Call& call) {
+  return call.input.bytes() > 8U << 20U;
+}
+bool is_two_nodes_of_four(const Comm& comm, const Call& /*call*/) {
+  return comm.node_of(3) == 0 && comm.node_of(4) == 1;
+}
+
+TEST(Check, ReachesTheCornersOfItsGrid) {
+  EXPECT_THAT(report_on(Operation::allreduce, fails_in_a_corner<is_on_gpu_out_of_place>),
+              says({"unwritten"}));
+  EXPECT_THAT(report_on(Operation::allreduce, fails_in_a_corner<is_past_8_mib>),
+              says({"3000017 x f32"}));
+  EXPECT_THAT(report_on(Operation::allreduce, fails_in_a_corner<is_two_nodes_of_four>, 8),
+              says({"4 per node"}));
+}
+
 Task drops_a_request(Comm comm, Call call) {
   next_line_is_faulty();
   const Request dropped = comm.send(call.input, other(comm));

@@ -81,10 +81,10 @@ Task reduces_over_subgroups(Comm comm, Call call) {
   const int width = comm.size() % 2 == 0 ? 2 : 1;
   const Comm row = comm.subgroup(comm.rank() / width * width, 1, width);
   const Comm column = comm.subgroup(comm.rank() % width, width, comm.size() / width);
-  const Algorithm& ring = *builtin(Operation::allreduce, "ring").algorithm;
-  co_await ring.run(row, call);
+  const Variant ring = builtin(Operation::allreduce, "ring");
+  co_await ring(row, call);
   call.input = call.output;
-  co_await ring.run(column, call);
+  co_await ring(column, call);
 }
 
 struct Program {

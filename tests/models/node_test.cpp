@@ -69,6 +69,14 @@ TEST_F(NodeFile, NamesOrSkipsAPortThatIsDown) {
   EXPECT_EQ(load(xml_, {"node.down_ports=skip"}).cluster.rails(), 2);
 }
 
+TEST_F(NodeFile, NamesTheKeysThatItOverrules) {
+  EXPECT_THAT(
+      load(xml_, {"node.down_ports=skip", "node.pcie.bandwidth=1GB/s", "node.nvlink.topology=none"})
+          .cluster.warnings(),
+      ElementsAre(says({"node.pcie.bandwidth has no effect"}),
+                  says({"node.nvlink.topology has no effect"})));
+}
+
 TEST_F(NodeFile, PairsWithADumpInPciOrder) {
   const Rig rig = load(xml_, {"fabric.import=" + fixture("irregular.ibnetdiscover")});
   ASSERT_EQ(rig.cluster.rails(), 1);
@@ -87,7 +95,8 @@ TEST_F(NodeFile, SaysWhyItCannotBeRead) {
               says({"node.xml:4:", "too new", "--export-xml-flags"}));
   EXPECT_THAT(refuse(xml_.substr(0, xml_.size() / 2)), says({"cut off"}));
   EXPECT_THAT(refuse("<system version=\"1\"/>"), says({"not hwloc XML"}));
-  EXPECT_THAT(refuse(replaced(xml_, "\"Package\"", "\"Parcel\"")), says({"cannot load"}));
+  EXPECT_THAT(refuse(replaced(xml_, "\"Package\"", "\"Parcel\"")), says({"cannot load", "Parcel"}));
+  EXPECT_THAT(refuse(replaced(xml_, " complete_cpuset=\"0x00000001\"", "")), says({"cannot load"}));
 }
 
 // The counts are those that the samples' index gives.

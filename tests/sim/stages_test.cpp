@@ -121,6 +121,16 @@ TEST(Gpu, ReducesWhileItReceives) {
   EXPECT_NEAR(time("gpu.memory_bandwidth=15GB/s"), 2 + 25, exact);
 }
 
+TEST(Gpu, SharesItsMemoryAmongReceives) {
+  EXPECT_NEAR(
+      per_message({"node.gpus=1", "nic.in_order=true", "gpu.memory_bandwidth=2GB/s"}, 125'000),
+      2.0 / 64 + 125, exact);
+}
+
+TEST(Host, CopiesMessagesToItselfOneByOne) {
+  EXPECT_NEAR(per_message({"host.copy_bandwidth=1GB/s"}, 125'000, {1, 1}), 125, exact);
+}
+
 TEST(Timing, FollowsEachConvention) {
   const Rig rig("ideal", {"nic.eager_limit=1KiB"}, {2, 1});
   std::vector<sim::Point> points(3, rig.point(builtin(Operation::bcast, "binomial"), 0));

@@ -15,7 +15,7 @@ const Registry& builtins() {
 }
 
 Variant builtin(Operation operation, const std::string& name) {
-  return parse_variant(builtins(), operation, name);
+  return builtins().find(operation, name);
 }
 
 Rig::Rig(const std::string& system, const Words& overrides, const Machine::Shape& shape)

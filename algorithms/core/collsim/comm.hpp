@@ -84,7 +84,8 @@ class Comm {
                                 Where where = Where::current()) const;
 
   // Starts `branch(comm, args...)` beside the caller; await the result to join it. Its messages
-  // match only those of the same fork on other ranks, so all ranks of a group fork in one order.
+  // match only those of the same fork on other ranks, so all ranks of a group fork in one order. A
+  // branch communicates through the Comm that it is given.
   template <class Branch, class... Args>
   Request fork(Branch&& branch, Args&&... args) const {
     return start(std::forward<Branch>(branch)(next_context(), std::forward<Args>(args)...));
@@ -102,6 +103,7 @@ class Comm {
   [[nodiscard]] int node_of(int rank, Where where = Where::current()) const;
 
   // A rail is one adapter of every node. Without a hint, a rank uses the adapter nearest to it.
+  // Both ends of a message must give the same hint.
   [[nodiscard]] int rails() const;
   [[nodiscard]] Comm on_rail(int rail, Where where = Where::current()) const;
 

@@ -82,6 +82,14 @@ struct Call {
   Op op = Op::sum;
   int root = 0;
   const Settings* settings = nullptr;
+
+  // The same call on other buffers, for handing part of the work to another algorithm.
+  [[nodiscard]] Call with_buffers(const Buffer& new_input, const Buffer& new_output) const {
+    Call part = *this;
+    part.input = new_input;
+    part.output = new_output;
+    return part;
+  }
 };
 
 // An estimate, for choosing an algorithm without running it. Steps in sequence add up.
@@ -138,12 +146,39 @@ struct Algorithm {
   std::function<Task(Comm, Call)> run{};
 };
 
+// An algorithm with a value for each of its parameters. One algorithm runs another through this,
+// and keeps it alive until that has ended.
+struct Variant {
+  const Algorithm* algorithm = nullptr;
+  Settings settings;
+
+  // With "key=value,key=value", or else the defaults. Throws std::runtime_error on a bad one.
+  static Variant of(const Algorithm& algorithm, std::string_view assignments = {});
+
+  Task operator()(Comm comm, Call call) const {
+    call.settings = &settings;
+    return algorithm->run(comm, call);
+  }
+  [[nodiscard]] Cost cost(const CostModel& model, double bytes) const {
+    return algorithm->cost(model, bytes, settings);
+  }
+  // Why it cannot serve the job, or "".
+  [[nodiscard]] std::string refusal(const Job& job) const;
+  // As --algorithm takes it, without the parameters that have their default.
+  [[nodiscard]] std::string name() const;
+  // Such as "allreduce/ring".
+  [[nodiscard]] std::string title() const;
+};
+
 class Registry {
  public:
   // Throws std::runtime_error if the entry is incomplete or its name is taken.
   void add(Algorithm algorithm);
   // In the order added. The pointers last as long as the registry.
   [[nodiscard]] std::vector<const Algorithm*> algorithms(Operation operation) const;
+  // Reads "name" or "name:key=value,key=value". Throws std::runtime_error if there is no such
+  // thing.
+  [[nodiscard]] Variant find(Operation operation, std::string_view text) const;
 
  private:
   std::deque<Algorithm> algorithms_;
