@@ -93,8 +93,12 @@ std::string trial_load(const std::string& text) {
     return "It crashes on it, as it does when an object lacks one of its cpuset or nodeset "
            "attributes.";
   }
-  return said.empty() ? "It gives no reason."
-                      : "It says: " + printable(split(trim(said), '\n').back());
+  Names lines = split(trim(said), '\n');
+  // The first is our own doing, and the second says nothing.
+  std::erase_if(lines, [](std::string_view line) {
+    return line.empty() || line.ends_with("without DTD") || line.ends_with("discovery failed.");
+  });
+  return lines.empty() ? "It gives no reason." : "It says: " + printable(lines.front());
 }
 
 }  // namespace
