@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(collsim VERSION 0.1.0 LANGUAGES CXX)
 
+option(COLLSIM_WITH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(COLLSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,8 +13,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 # Fused multiply-adds would make results differ in the last digit from one processor to another.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off
-                    -fno-semantic-interposition)
+set(flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off
+          -fno-semantic-interposition)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
@@ -23,6 +25,7 @@ add_subdirectory(models/units)
 add_subdirectory(algorithms)
 add_subdirectory(models)
 add_subdirectory(sim)
+add_subdirectory(emu)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

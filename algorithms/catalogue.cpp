@@ -8,7 +8,7 @@ void register_builtin_algorithms(Registry& registry) {
        {allreduce_recursive_doubling, allreduce_rabenseifner, allreduce_ring,
         allreduce_hierarchical, allgather_ring, reduce_scatter_ring, alltoall_pairwise,
         bcast_binomial, reduce_binomial, barrier_dissemination, pingpong_direct, bandwidth_direct,
-        sendrecv_direct}) {
+        sendrecv_direct, scatter_linear, incast_direct}) {
     registry.add(entry());
   }
 }

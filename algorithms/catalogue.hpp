@@ -18,6 +18,8 @@ const Algorithm& barrier_dissemination();
 const Algorithm& pingpong_direct();
 const Algorithm& bandwidth_direct();
 const Algorithm& sendrecv_direct();
+const Algorithm& scatter_linear();
+const Algorithm& incast_direct();
 
 // An entry with its default parameters, for other algorithms to build on.
 template <const Algorithm& (*Entry)()>

@@ -16,22 +16,37 @@ struct SystemFlags {
   Flag ranks_per_node;
 };
 
-struct SimFlags : SystemFlags {
+// What `sim` and `emu` share.
+struct JobFlags : SystemFlags {
   std::string operation;
-  std::string size = "8:1G";
+  std::string size;
   std::string algorithm = "auto";
   std::string datatype = "f32";
   std::string op = "sum";
   std::string root = "0";
   bool in_place = false;
   Flag memory;
-  std::string transport = "rc";
   std::string timing = "slowest";
+  std::string format = "table";
+};
+
+struct SimFlags : JobFlags {
+  std::string transport = "rc";
   std::string placement = "block";
   std::string seed = "1";
   std::string sharing = "fast";
-  std::string format = "table";
   Flag jobs;
+};
+
+struct EmuFlags : JobFlags {
+  Flag ranks;
+  Flag provider;
+  Flag interface;
+  Flag namespace_prefix;
+  std::string gpu_path = "auto";
+  std::string warmup = "2";
+  Flag repeats;
+  std::string timeout = "30";
 };
 
 struct CheckFlags {
@@ -54,6 +69,7 @@ struct TopoFlags : SystemFlags {
 };
 
 int run_sim(const SimFlags& flags);
+int run_emu(const EmuFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);
 int run_topo(const TopoFlags& flags);

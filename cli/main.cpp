@@ -34,32 +34,61 @@ void add_system(CLI::App& command, Flag& system, std::vector<std::string>& overr
       ->allow_extra_args(false);
 }
 
-void add_job(CLI::App& command, SystemFlags& flags, const std::string& nodes_help) {
+void add_machine(CLI::App& command, SystemFlags& flags, const std::string& nodes_help) {
   add_system(command, flags.system, flags.overrides);
   add(command, "--nodes", flags.nodes, "N", nodes_help);
   add(command, "--ranks-per-node", flags.ranks_per_node, "R", "Default: one per GPU, else 1");
 }
 
-void add_sim(CLI::App& sim, SimFlags& flags) {
-  add(sim, "operation", flags.operation, "NAME", join(operation_names()))->required();
-  add_job(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
-  add(sim, "--size", flags.size, "SIZES",
+void add_job(CLI::App& command, JobFlags& flags) {
+  add(command, "operation", flags.operation, "NAME",
+      join(operation_names()) + "; a list of them; or all")
+      ->required();
+  add(command, "--size", flags.size, "SIZES",
       "The largest buffer of one rank: a list or a doubling range");
-  add(sim, "--algorithm", flags.algorithm, "NAME",
+  add(command, "--algorithm", flags.algorithm, "NAME",
       "auto, all, or a name such as hierarchical:segments=4");
-  add(sim, "--datatype", flags.datatype, "NAME", join(datatype_names()));
-  add(sim, "--op", flags.op, "NAME", join(op_names()));
-  add(sim, "--root", flags.root, "RANK", "Of bcast and reduce");
-  sim.add_flag("--in-place", flags.in_place, "The result replaces the input");
+  add(command, "--datatype", flags.datatype, "NAME", join(datatype_names()));
+  add(command, "--op", flags.op, "NAME", join(op_names()));
+  add(command, "--root", flags.root, "RANK", "Of the operations that have one");
+  command.add_flag("--in-place", flags.in_place, "The result replaces the input");
+  add(command, "--timing", flags.timing, "NAME",
+      "slowest rank, mean over ranks (OSU), or queued calls (nccl-tests)");
+  add_format(command, flags.format);
+}
+
+void add_sim(CLI::App& sim, SimFlags& flags) {
+  flags.size = "8:1G";
+  add_machine(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
+  add_job(sim, flags);
   add(sim, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
   add(sim, "--transport", flags.transport, "NAME", "The InfiniBand transport: rc");
-  add(sim, "--timing", flags.timing, "NAME",
-      "slowest rank, mean over ranks (OSU), or queued calls (nccl-tests)");
   add(sim, "--placement", flags.placement, "NAME", "block, cyclic or random");
   add(sim, "--seed", flags.seed, "N", "For random placement");
   add(sim, "--sharing", flags.sharing, "NAME", "fast, or simgrid for SimGrid's stock solver");
-  add_format(sim, flags.format);
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
+}
+
+void add_emu(CLI::App& emu, EmuFlags& flags) {
+  flags.size = "8:4M";
+  add(emu, "--ranks", flags.ranks, "N", "Processes to start here; not needed under mpirun or srun");
+  add(emu, "--provider", flags.provider, "NAME",
+      "Of libfabric. Default: shm on one host, else its first");
+  add_job(emu, flags);
+  add(emu, "--memory", flags.memory, "NAME", "host (the default) or gpu");
+  add(emu, "--gpu-path", flags.gpu_path, "NAME",
+      "auto, or staged to go through host memory always");
+  add(emu, "--warmup", flags.warmup, "N", "Untimed rounds at each size");
+  add(emu, "--repeats", flags.repeats, "N",
+      "Timed rounds. Default: what fits in 0.1 s, from 5 to 1000");
+  add(emu, "--timeout", flags.timeout, "SECONDS", "For which a rank may be silent, or get nothing");
+  add(emu, "--interface", flags.interface, "NAME",
+      "The adapter or network interface. Default: the nearest");
+  add(emu, "--ranks-per-node", flags.ranks_per_node, "R",
+      "Treats a local launch as nodes of R ranks");
+  add(emu, "--netns", flags.namespace_prefix, "PREFIX",
+      "Puts local node n in the network namespace PREFIXn");
+  add_system(emu, flags.system, flags.overrides);
 }
 
 void add_check(CLI::App& check, CheckFlags& flags) {
@@ -105,6 +134,10 @@ int run(int argc, char** argv) {
   CLI::App& sim = *app.add_subcommand("sim", "Predict times");
   add_sim(sim, sim_flags);
 
+  EmuFlags emu_flags;
+  CLI::App& emu = *app.add_subcommand("emu", "Run for real, and verify the data");
+  add_emu(emu, emu_flags);
+
   CheckFlags check_flags;
   CLI::App& check = *app.add_subcommand("check", "Check algorithms symbolically");
   add_check(check, check_flags);
@@ -117,7 +150,7 @@ int run(int argc, char** argv) {
 
   TopoFlags topo_flags;
   CLI::App& topo = *app.add_subcommand("topo", "Describe a system");
-  add_job(topo, topo_flags, "The size of a generated fabric");
+  add_machine(topo, topo_flags, "The size of a generated fabric");
   add_format(topo, topo_flags.format);
   app.footer("Example:\n  collsim sim allreduce --system dgx-h100 --nodes 16 --size 8:1G");
 
@@ -131,6 +164,7 @@ int run(int argc, char** argv) {
   refuse_strays(app);
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
   if (sim.parsed()) return run_sim(sim_flags);
+  if (emu.parsed()) return run_emu(emu_flags);
   if (check.parsed()) return run_check(check_flags);
   if (list.parsed()) return run_list(list_flags);
   if (topo.parsed()) return run_topo(topo_flags);

@@ -6,6 +6,20 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
 pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
+pkg_check_modules(libfabric REQUIRED libfabric>=1.15)
+pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)
+
+if(COLLSIM_WITH_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(COLLSIM_WITH_CUDA AND CMAKE_CUDA_COMPILER)
+  # A100 and H100, and through PTX whatever else is Turing or later. `native` needs a GPU to be there.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "GPUs to compile for")
+  set(CMAKE_CUDA_STANDARD 17)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
 
 # Before 0.8 the target had no namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)

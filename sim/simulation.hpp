@@ -4,16 +4,13 @@
 #include <functional>
 #include <vector>
 
+#include "algorithms/core/operations.hpp"
 #include "algorithms/core/variant.hpp"
 #include "models/machine/machine.hpp"
 
 namespace collsim::sim {
 
-enum class Timing : std::uint8_t { slowest, mean, queued };
 enum class Solver : std::uint8_t { fast, simgrid };
-
-// As many as nccl-tests times by default.
-constexpr int queued_calls = 20;
 
 struct LinkChange {
   Time time;
@@ -31,7 +28,7 @@ struct Point {
   Solver solver = Solver::fast;
   std::vector<LinkChange> link_changes{};
 
-  [[nodiscard]] int calls() const { return timing == Timing::queued ? queued_calls : 1; }
+  [[nodiscard]] int calls() const { return calls_in(timing); }
 };
 
 // For one call.

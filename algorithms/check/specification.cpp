@@ -12,64 +12,6 @@ namespace {
 
 using Terms = std::vector<Term>;
 
-struct Expected {
-  std::uint64_t first;
-  std::uint64_t end;
-  Terms terms;
-};
-
-std::vector<Expected> expected_output(const Job& job, int rank) {
-  const int ranks = job.ranks();
-  const auto count = static_cast<std::int64_t>(job.count);
-  const std::int64_t block = count / ranks;
-  std::vector<Expected> expected;
-  // The next `length` elements of the output are the sum over ranks `from` to `to` of the input
-  // elements that start at `source`.
-  const auto append = [&](std::int64_t length, int from, int to, std::int64_t source) {
-    const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
-    Terms terms;
-    for (int other = from; other <= to; ++other) {
-      terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
-    }
-    expected.push_back({first, first + static_cast<std::uint64_t>(length), std::move(terms)});
-  };
-  const Pairing pair(rank, ranks);
-  switch (job.operation) {
-    case Operation::allreduce:
-      append(count, 0, ranks - 1, 0);
-      break;
-    case Operation::reduce:
-      if (rank == job.root) append(count, 0, ranks - 1, 0);
-      break;
-    case Operation::reduce_scatter:
-      append(block, 0, ranks - 1, rank * block);
-      break;
-    case Operation::allgather:
-      for (int other = 0; other < ranks; ++other) append(block, other, other, 0);
-      break;
-    case Operation::alltoall:
-      for (int other = 0; other < ranks; ++other) append(block, other, other, rank * block);
-      break;
-    case Operation::bcast:
-      append(count, job.root, job.root, 0);
-      break;
-    case Operation::pingpong:
-      if (pair.leads || pair.follows) append(count, pair.peer, pair.peer, 0);
-      break;
-    case Operation::bandwidth:
-      for (int slot = 0; pair.follows && slot < bandwidth_window; ++slot) {
-        append(count, pair.peer, pair.peer, 0);
-      }
-      break;
-    case Operation::sendrecv:
-      append(count, (rank + ranks - 1) % ranks, (rank + ranks - 1) % ranks, 0);
-      break;
-    case Operation::barrier:
-      break;
-  }
-  return expected;
-}
-
 // Such as "input[0, 4) of ranks 0-2 + 2 x input[0, 4) of rank 3".
 std::string describe_terms(const Terms& terms, std::uint64_t first, std::uint64_t end) {
   constexpr int most_shown = 6;
@@ -120,6 +62,66 @@ std::string_view diagnose(const Value& held, const Terms& expected) {
 }
 
 }  // namespace
+
+std::vector<Expected> expected_output(const Job& job, int rank) {
+  const int ranks = job.ranks();
+  const auto count = static_cast<std::int64_t>(job.count);
+  const std::int64_t block = count / ranks;
+  std::vector<Expected> expected;
+  // The next `length` elements of the output are the sum over ranks `from` to `to` of the input
+  // elements that start at `source`.
+  const auto append = [&](std::int64_t length, int from, int to, std::int64_t source) {
+    const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
+    Terms terms;
+    for (int other = from; other <= to; ++other) {
+      terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
+    }
+    expected.push_back({first, first + static_cast<std::uint64_t>(length), std::move(terms)});
+  };
+  const Pairing pair(rank, ranks);
+  switch (job.operation) {
+    case Operation::allreduce:
+      append(count, 0, ranks - 1, 0);
+      break;
+    case Operation::reduce:
+      if (rank == job.root) append(count, 0, ranks - 1, 0);
+      break;
+    case Operation::reduce_scatter:
+      append(block, 0, ranks - 1, rank * block);
+      break;
+    case Operation::allgather:
+      for (int other = 0; other < ranks; ++other) append(block, other, other, 0);
+      break;
+    case Operation::alltoall:
+      for (int other = 0; other < ranks; ++other) append(block, other, other, rank * block);
+      break;
+    case Operation::bcast:
+      append(count, job.root, job.root, 0);
+      break;
+    case Operation::pingpong:
+      if (pair.leads || pair.follows) append(count, pair.peer, pair.peer, 0);
+      break;
+    case Operation::bandwidth:
+      for (int slot = 0; pair.follows && slot < bandwidth_window; ++slot) {
+        append(count, pair.peer, pair.peer, 0);
+      }
+      break;
+    case Operation::sendrecv:
+      append(count, (rank + ranks - 1) % ranks, (rank + ranks - 1) % ranks, 0);
+      break;
+    case Operation::scatter:
+      append(block, job.root, job.root, rank * block);
+      break;
+    case Operation::incast:
+      for (int other = 0; rank == job.root && other < ranks; ++other) {
+        if (other != rank) append(count, other, other, 0);
+      }
+      break;
+    case Operation::barrier:
+      break;
+  }
+  return expected;
+}
 
 bool has_input(const Job& job, int rank) {
   return job.operation != Operation::bcast || rank == job.root;

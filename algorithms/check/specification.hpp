@@ -6,6 +6,14 @@
 
 namespace collsim::checking {
 
+// Elements `first` up to `end` of an output hold the reduction of these terms.
+struct Expected {
+  std::uint64_t first;
+  std::uint64_t end;
+  std::vector<Term> terms;
+};
+std::vector<Expected> expected_output(const Job& job, int rank);
+
 // False for a rank whose input buffer starts uninitialised.
 bool has_input(const Job& job, int rank);
 

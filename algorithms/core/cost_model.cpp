@@ -37,6 +37,12 @@ Cost CostModel::exchange(int distance, double bytes, int senders) const {
   return step(distance, bytes, senders, false);
 }
 
+Cost CostModel::fan(double bytes) const {
+  if (ranks_ == 1) return {};
+  const int groups = nodes_ * ranks_per_node_ / ranks_;
+  return {exchange(ranks_ / 2, (ranks_ - 1) * bytes, 1).seconds, (ranks_ - 1.0) * groups};
+}
+
 Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const {
   const detail::MachineSummary& machine = *machine_;
   const double active = static_cast<double>(senders) / ranks_;

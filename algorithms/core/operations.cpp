@@ -23,6 +23,8 @@ constexpr auto operations = std::to_array<OperationTraits>({
     {.name = "pingpong", .transfers = 2},
     {.name = "bandwidth", .transfers = bandwidth_window},
     {.name = "sendrecv"},
+    {.name = "scatter", .blocked = true, .rooted = true, .has_in_place = true},
+    {.name = "incast", .rooted = true},
 });
 
 }  // namespace
@@ -48,6 +50,11 @@ const Names& op_names() {
 
 const Names& memory_names() {
   static const Names names{"host", "gpu"};
+  return names;
+}
+
+const Names& timing_names() {
+  static const Names names{"slowest", "mean", "queued"};
   return names;
 }
 
@@ -98,6 +105,18 @@ Call call_for(const Job& job, int rank, const Settings& settings) {
         call.output = buffer(Region::output, 0);
       }
       break;
+    case Operation::scatter:
+      call.output = call.output.split(job.ranks())[own_block];
+      if (rank != job.root) {
+        call.input = buffer(Region::input, 0);
+        call.output = buffer(Region::output, call.output.count());
+      }
+      break;
+    case Operation::incast:
+      call.output =
+          buffer(Region::output,
+                 rank == job.root ? job.count * static_cast<std::uint64_t>(job.ranks() - 1) : 0);
+      break;
     case Operation::bandwidth:
       call.output = buffer(Region::output, job.count * bandwidth_window);
       break;
@@ -110,6 +129,7 @@ Call call_for(const Job& job, int rank, const Settings& settings) {
 double bus_factor(const Job& job) {
   const double remote_share = (job.ranks() - 1.0) / job.ranks();
   if (job.operation == Operation::allreduce) return 2 * remote_share;
+  if (job.operation == Operation::incast) return job.ranks() - 1;
   return traits_of(job.operation).blocked ? remote_share : 1;
 }
 

@@ -15,12 +15,17 @@ const Names& operation_names();
 const Names& datatype_names();
 const Names& op_names();
 const Names& memory_names();
+const Names& timing_names();
 std::string_view name_of(Operation operation);
 std::string_view name_of(Datatype datatype);
 std::string_view name_of(Op op);
 std::string_view name_of(Memory memory);
 
 constexpr int bandwidth_window = 64;
+
+enum class Timing : std::uint8_t { slowest, mean, queued };
+// Queued calls are as many as nccl-tests times by default.
+constexpr int calls_in(Timing timing) { return timing == Timing::queued ? 20 : 1; }
 
 struct OperationTraits {
   std::string_view name;

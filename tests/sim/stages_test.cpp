@@ -134,8 +134,8 @@ TEST(Host, CopiesMessagesToItselfOneByOne) {
 TEST(Timing, FollowsEachConvention) {
   const Rig rig("ideal", {"nic.eager_limit=1KiB"}, {2, 1});
   std::vector<sim::Point> points(3, rig.point(builtin(Operation::bcast, "binomial"), 0));
-  points[1].timing = sim::Timing::mean;
-  points[2].timing = sim::Timing::queued;
+  points[1].timing = Timing::mean;
+  points[2].timing = Timing::queued;
   const auto predictions = predict_all(points);
   // The root leaves at once, and runs ahead when calls are queued.
   EXPECT_NEAR(predictions[0].seconds * 1e6, 2, exact);

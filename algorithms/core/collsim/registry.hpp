@@ -24,6 +24,8 @@ enum class Operation : std::uint8_t {
   pingpong,
   bandwidth,
   sendrecv,
+  scatter,
+  incast,
 };
 
 // What all ranks are asked to do.
@@ -116,6 +118,8 @@ class CostModel {
   [[nodiscard]] Cost shift(int distance, double bytes) const;
   // The same to r xor distance, by only `senders` ranks of the group.
   [[nodiscard]] Cost exchange(int distance, double bytes, int senders) const;
+  // One step in which one rank sends `bytes` to every other, or receives as much from each.
+  [[nodiscard]] Cost fan(double bytes) const;
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
   [[nodiscard]] Cost reduce(double bytes) const;
   [[nodiscard]] Cost reduce_on_receipt(double bytes) const;

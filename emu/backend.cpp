@@ -1,0 +1,160 @@
+// Memory, two-sided messages and local work.
+#include "emu/backend.hpp"
+
+#include "emu/memory/reduction.hpp"
+
+namespace collsim::emu {
+namespace {
+
+using detail::BufferAccess;
+
+Space space_of(const Buffer& buffer) {
+  return buffer.memory() == Memory::gpu ? Space::device : Space::host;
+}
+
+}  // namespace
+
+Backend::Backend(const Layout& layout, WorldRank rank, const Means& means)
+    : layout_(layout), rank_(rank), means_(means), runtime_(layout, *this, *this) {
+  means_.messenger.on_notice = std::bind_front(&Backend::serve_access, this);
+}
+
+void Backend::provide(const Call& call) {
+  for (Span& region : call_regions_) means_.arena.give_back(std::exchange(region, {}));
+  attached_.clear();
+  // In place, one lies within the other, and the larger is the whole region.
+  const bool input_first = call.input.count() >= call.output.count();
+  for (const Buffer& buffer :
+       {input_first ? call.input : call.output, input_first ? call.output : call.input}) {
+    Span& region = call_regions_.at(BufferAccess::region(buffer));
+    if (region.size == 0) region = means_.arena.take(buffer.bytes(), space_of(buffer));
+  }
+}
+
+Span Backend::span_of(const Buffer& buffer) const {
+  if (buffer.empty()) return {};
+  const detail::RegionId id = BufferAccess::region(buffer);
+  const Span& region = id < call_regions_.size() ? call_regions_[id] : scratch_.at(id);
+  return {region.block, BufferAccess::offset(buffer) * size_of(buffer.datatype()), buffer.bytes()};
+}
+
+void Backend::allocate(WorldRank /*rank*/, const Buffer& scratch, Where /*where*/) {
+  if (!scratch.empty())
+    scratch_[BufferAccess::region(scratch)] = means_.arena.take(scratch.bytes(), space_of(scratch));
+}
+
+void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
+  if (!scratch.empty())
+    means_.arena.give_back(scratch_.extract(BufferAccess::region(scratch)).mapped());
+}
+
+// An empty message needs no GPU path, and gets a context apart so that it cannot overtake on one.
+Carrier& Backend::carrier_for(Channel& channel, const Span& data) const {
+  if (means_.device == nullptr) return means_.messenger;
+  if (data.size == 0) {
+    channel.context = ~channel.context;
+    return means_.messenger;
+  }
+  return layout_.node_of(channel.from) == layout_.node_of(channel.to) ? means_.within_node
+                                                                      : means_.between_nodes;
+}
+
+void Backend::send_payload(Channel channel, const Span& data, Done done) {
+  Carrier& carrier = carrier_for(channel, data);
+  carrier.send(channel, data, std::move(done));
+}
+
+void Backend::receive_payload(Channel channel, const Span& data, Done done) {
+  Carrier& carrier = carrier_for(channel, data);
+  carrier.receive(channel, data, std::move(done));
+}
+
+void Backend::send(Action& action) {
+  const Span data = span_of(action.source);
+  if (action.kind == Action::send) {
+    send_payload(Channel::outgoing(action), data, completion_of(action));
+    return;
+  }
+  const bool uses_rma = means_.device == nullptr && data.size > 0 && action.peer != rank_;
+  means_.messenger.send_value(
+      Channel::outgoing(action),
+      Handle{action.source, uses_rma ? means_.endpoint.expose(*data.block) : RemoteBlock{}});
+  runtime_.complete(action);
+}
+
+void Backend::receive(Action& action) {
+  const Channel channel = Channel::incoming(action);
+  if (action.kind == Action::recv) {
+    receive_payload(channel, span_of(action.target), completion_of(action));
+  } else if (action.kind == Action::recv_reduce) {
+    receive_and_reduce(action);
+  } else if (action.kind == Action::wait_signal) {
+    means_.messenger.receive(channel, {}, completion_of(action));
+  } else {
+    means_.messenger.receive_value<Handle>(channel, [this, &action](const Handle& handle) {
+      action.target = handle.buffer;
+      // An empty slice must not hide what another has told of its region.
+      if (!handle.buffer.empty())
+        attached_[{action.peer, BufferAccess::region(handle.buffer)}] = handle.block;
+      runtime_.complete(action);
+    });
+  }
+}
+
+// The message lands where the result goes, unless that holds the operand.
+void Backend::receive_and_reduce(Action& action) {
+  const Span spare = means_.arena.take(action.operand == action.target ? action.target.bytes() : 0,
+                                       space_of(action.target));
+  const Span landing = spare.size > 0 ? spare : span_of(action.target);
+  receive_payload(Channel::incoming(action), landing, [this, &action, spare, landing] {
+    reduce(span_of(action.operand), landing, action, [this, &action, spare] {
+      means_.arena.give_back(spare);
+      runtime_.complete(action);
+    });
+  });
+}
+
+void Backend::copy(Action& action) {
+  copy(span_of(action.source), span_of(action.target), completion_of(action));
+}
+
+void Backend::copy(const Span& source, const Span& target, Done done) const {
+  if (!source.on_device() && !target.on_device()) {
+    if (target.size > 0) std::memmove(target.data(), source.data(), target.size);
+    done();
+    return;
+  }
+  auto stream = Device::Stream::local;
+  if (!source.on_device()) stream = Device::Stream::to_device;
+  if (!target.on_device()) stream = Device::Stream::to_host;
+  means_.device->copy(stream, target.data(), source.data(), target.size, std::move(done));
+}
+
+void Backend::reduce(Action& action) {
+  reduce(span_of(action.source), span_of(action.operand), action, completion_of(action));
+}
+
+// The work is done where the result lives, and an operand from the other memory is fetched first.
+void Backend::reduce(const Span& left, const Span& right, const Action& action, Done done) {
+  const Span result = span_of(action.target);
+  if (left.on_device() != result.on_device()) {
+    const Span near = means_.arena.take(left.size, space_of(action.target));
+    copy(left, near, [=, this, &action] {
+      reduce(near, right, action, [=, this] {
+        means_.arena.give_back(near);
+        done();
+      });
+    });
+  } else if (right.on_device() != result.on_device()) {
+    reduce(right, left, action, std::move(done));  // NOLINT(readability-suspicious-call-argument)
+  } else if (result.on_device()) {
+    means_.device->reduce(result.data(), left.data(), right.data(), action.target.count(),
+                          action.target.datatype(), action.op, std::move(done));
+  } else {
+    reduce_on_host(result.data(), left.data(), right.data(), action.target.count(),
+                   action.target.datatype(), action.op);
+    done();
+  }
+}
+
+}  // namespace collsim::emu

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "algorithms/core/runtime.hpp"
+#include "emu/fabric/messenger.hpp"
+
+namespace collsim::emu {
+
+// The real back end: it gives buffers memory, and hands each action to what can carry it out.
+class Backend final : detail::Wire, detail::Executor {
+ public:
+  struct Means {
+    Arena& arena;
+    Endpoint& endpoint;
+    Messenger& messenger;
+    Device* device;
+    // For payloads. Both are the messenger in a host job.
+    Carrier& within_node;
+    Carrier& between_nodes;
+  };
+
+  Backend(const Layout& layout, WorldRank rank, const Means& means);
+
+  [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
+  // Gives memory to the buffers of a call, in place of the last call's.
+  void provide(const Call& call);
+  [[nodiscard]] Span span_of(const Buffer& buffer) const;
+  void copy(const Span& source, const Span& target, Done done) const;
+
+ private:
+  using Action = detail::Action;
+  struct Handle {
+    Buffer buffer;
+    RemoteBlock block;
+  };
+  // A put or a signal. Signals leave in the order posted, each once all earlier data has landed.
+  struct Write {
+    Action* action;
+    bool has_landed = false;
+  };
+
+  void send(Action& action) override;
+  void receive(Action& action) override;
+  void put(Action& action) override;
+  void get(Action& action) override;
+  void allocate(WorldRank rank, const Buffer& scratch, Where where) override;
+  void release(WorldRank rank, const Buffer& scratch) override;
+  void copy(Action& action) override;
+  void reduce(Action& action) override;
+
+  Done completion_of(Action& action) {
+    return [this, &action] { runtime_.complete(action); };
+  }
+  void send_payload(Channel channel, const Span& data, Done done);
+  void receive_payload(Channel channel, const Span& data, Done done);
+  Carrier& carrier_for(Channel& channel, const Span& data) const;
+  void receive_and_reduce(Action& action);
+  void reduce(const Span& left, const Span& right, const Action& action, Done done);
+
+  void access(Action& action, bool writes, Done done);
+  void serve_access(int peer, const Messenger::Notice& notice);
+  void release_signals();
+
+  Layout layout_;
+  WorldRank rank_;
+  Means means_;
+  std::array<Span, static_cast<std::size_t>(detail::Region::first_scratch)> call_regions_{};
+  std::unordered_map<detail::RegionId, Span> scratch_;
+  std::map<std::pair<WorldRank, detail::RegionId>, RemoteBlock> attached_;
+  std::deque<Write> writes_;
+  std::uint64_t accesses_ = 0;
+  detail::Runtime runtime_;
+};
+
+}  // namespace collsim::emu

@@ -1,0 +1,242 @@
+#include "emu/fabric/endpoint.hpp"
+
+#include <rdma/fi_cm.h>
+#include <rdma/fi_rma.h>
+#include <rdma/fi_tagged.h>
+
+#include <array>
+#include <span>
+
+#include "models/units/errors.hpp"
+
+namespace collsim::emu {
+
+constexpr std::uint64_t ticket_bit = std::uint64_t{1} << Endpoint::label_bits;
+
+Endpoint::Endpoint(const Offer& offer, const ProviderDemands& demands, const Device* device)
+    : info_(offer.info),
+      device_(device),
+      memory_mode_(info_->domain_attr->mr_mode | (demands.local_registration ? FI_MR_LOCAL : 0)),
+      largest_message_(std::min(info_->ep_attr->max_msg_size, demands.largest_message)),
+      largest_inject_(std::min(info_->tx_attr->inject_size, demands.largest_inject)),
+      labels_in_completion_data_(info_->domain_attr->cq_data_size >= 8 &&
+                                 !demands.narrow_completion_data) {
+  open_fid(fabric_, "fi_fabric",
+           [&](auto** out) { return libfabric().fabric(info_->fabric_attr, out, nullptr); });
+  open_fid(domain_, "fi_domain",
+           [&](auto** out) { return fi_domain(fabric_.get(), info_.get(), out, nullptr); });
+  fi_av_attr av{};
+  av.type = FI_AV_TABLE;
+  open_fid(peers_, "fi_av_open",
+           [&](auto** out) { return fi_av_open(domain_.get(), &av, out, nullptr); });
+  fi_cq_attr cq{};
+  cq.format = FI_CQ_FORMAT_TAGGED;
+  cq.size = info_->tx_attr->size + info_->rx_attr->size;
+  open_fid(completions_, "fi_cq_open",
+           [&](auto** out) { return fi_cq_open(domain_.get(), &cq, out, nullptr); });
+  open_fid(endpoint_, "fi_endpoint",
+           [&](auto** out) { return fi_endpoint(domain_.get(), info_.get(), out, nullptr); });
+  require_success(fi_ep_bind(handle(), &peers_->fid, 0), "fi_ep_bind");
+  require_success(fi_ep_bind(handle(), &completions_->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
+  // Joining a group crashes unless this is bound before the endpoint is enabled.
+  if ((info_->caps & FI_COLLECTIVE) != 0) {
+    fi_eq_attr eq{};
+    open_fid(events_, "fi_eq_open",
+             [&](auto** out) { return fi_eq_open(fabric_.get(), &eq, out, nullptr); });
+    require_success(fi_ep_bind(handle(), &events_->fid, 0), "fi_ep_bind");
+  }
+  require_success(fi_enable(handle()), "fi_enable");
+}
+
+std::string Endpoint::address() const {
+  std::string name(256, '\0');
+  std::size_t size = name.size();
+  require_success(fi_getname(&endpoint_->fid, name.data(), &size), "fi_getname");
+  name.resize(size);
+  return name;
+}
+
+void Endpoint::add_peer(const std::string& address) {
+  if (fi_av_insert(peers(), address.c_str(), 1, &addresses_.emplace_back(), 0, nullptr) != 1) {
+    throw RunError("cannot use the address of rank {}", addresses_.size() - 1);
+  }
+}
+
+int Endpoint::register_block(Block& block) {
+  if (block.registration.region) return 0;
+  const iovec range{block.memory.get(), block.size};
+  fi_mr_attr attributes{};
+  attributes.mr_iov = &range;
+  attributes.iov_count = 1;
+  attributes.access = FI_SEND | FI_RECV | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+  attributes.requested_key = next_key_++;
+  if (block.space == Space::device) {
+    const std::optional<Device::Registrable> gpu = device_->registrable();
+    // Without the capability, a provider would ignore `iface` and take the address for the host's.
+    if (!gpu || (gpu->interface != FI_HMEM_SYSTEM && (info_->caps & FI_HMEM) == 0))
+      return -FI_ENOSYS;
+    attributes.iface = static_cast<fi_hmem_iface>(gpu->interface);
+    attributes.device.cuda = gpu->ordinal;
+  }
+  fid_mr* opened = nullptr;
+  if (const int result = fi_mr_regattr(domain_.get(), &attributes, 0, &opened); result != 0)
+    return result;
+  Fid<fid_mr> region(opened);
+  if (demands(FI_MR_ENDPOINT)) {
+    require_success(fi_mr_bind(opened, &endpoint_->fid, 0), "fi_mr_bind");
+    require_success(fi_mr_enable(opened), "fi_mr_enable");
+  }
+  block.registration = {std::move(region), fi_mr_desc(opened), fi_mr_key(opened)};
+  return 0;
+}
+
+bool Endpoint::can_register(Block& block) { return register_block(block) == 0; }
+
+void* Endpoint::descriptor(const Span& data) {
+  if (data.block == nullptr || (!demands(FI_MR_LOCAL) && !data.on_device())) return nullptr;
+  require_success(register_block(*data.block), "fi_mr_regattr (is `ulimit -l` too low?)");
+  return data.block->registration.descriptor;
+}
+
+RemoteBlock Endpoint::expose(Block& block) {
+  require_success(register_block(block), "fi_mr_regattr (is `ulimit -l` too low?)");
+  return {demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
+          block.registration.key};
+}
+
+Endpoint::Operation& Endpoint::begin(int peer, Done done) {
+  Operation& operation = operations_.take();
+  operation.done = std::move(done);
+  operation.arrival = nullptr;
+  operation.peer = peer;
+  return operation;
+}
+
+void Endpoint::post(int peer, Post post, Done done) {
+  Operation& operation = begin(peer, std::move(done));
+  const ssize_t result = backlog_.empty() ? post(&operation) : -FI_EAGAIN;
+  if (result == -FI_EAGAIN) {
+    backlog_.push_back({std::move(post), &operation});
+  } else {
+    require_success(result, "posting an operation");
+  }
+}
+
+bool Endpoint::try_inject_letter(int peer, std::uint64_t label, const void* data,
+                                 std::size_t size) {
+  if (size > largest_inject_ || largest_inject_ == 0 || !backlog_.empty()) return false;
+  const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
+  const ssize_t result = labels_in_completion_data_
+                             ? fi_tinjectdata(handle(), data, size, label, to, 0)
+                             : fi_tinject(handle(), data, size, to, label);
+  if (result != -FI_EAGAIN) require_success(result, "fi_tinject");
+  return result == 0;
+}
+
+void Endpoint::send_letter(int peer, std::uint64_t label, const Span& data, Done done) {
+  const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
+  void* memory = descriptor(data);
+  const auto post_letter = [=, this](void* context) {
+    return labels_in_completion_data_
+               ? fi_tsenddata(handle(), data.data(), data.size, memory, label, to, 0, context)
+               : fi_tsend(handle(), data.data(), data.size, memory, to, label, context);
+  };
+  post(peer, post_letter, std::move(done));
+}
+
+void Endpoint::send(int peer, std::uint64_t ticket, const Span& data, Done done) {
+  const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
+  void* memory = descriptor(data);
+  post(
+      peer,
+      [=, this](void* context) {
+        return fi_tsend(handle(), data.data(), data.size, memory, to, ticket_bit | ticket, context);
+      },
+      std::move(done));
+}
+
+// Callers keep within `receive_slots`, so a refusal passes once the provider has made progress.
+void Endpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
+                            Operation& operation) {
+  ssize_t result = -FI_EAGAIN;
+  for (int tries = 0; result == -FI_EAGAIN && tries < 1'000'000; ++tries) {
+    if (tries > 0) fi_cq_read(completions_.get(), nullptr, 0);
+    result = fi_trecv(handle(), data.data(), data.size, descriptor(data), FI_ADDR_UNSPEC, tag,
+                      ignored_bits, &operation);
+  }
+  require_success(result, "fi_trecv");
+}
+
+void Endpoint::receive(std::uint64_t ticket, const Span& data, Done done) {
+  post_receive(ticket_bit | ticket, 0, data, begin(-1, std::move(done)));
+}
+
+void Endpoint::receive_letter(const Span& data, Arrival& arrival) {
+  Operation& operation = begin(-1, {});
+  operation.arrival = &arrival;
+  arrival.has_come = false;
+  post_receive(0, labels_in_completion_data_ ? 0 : ticket_bit - 1, data, operation);
+}
+
+void Endpoint::write(int peer, const Span& data, RemoteBlock target, Done done) {
+  transfer(true, peer, data, target, std::move(done));
+}
+
+void Endpoint::read(int peer, const Span& data, RemoteBlock source, Done done) {
+  transfer(false, peer, data, source, std::move(done));
+}
+
+void Endpoint::transfer(bool writes, int peer, const Span& data, RemoteBlock remote, Done done) {
+  const Span piece = data.part(0, largest_message_);
+  if (piece.size < data.size) {
+    done = [=, this, last = std::move(done)] {
+      transfer(writes, peer, data.part(piece.size, data.size),
+               {remote.address + piece.size, remote.key}, last);
+    };
+  }
+  const auto post_piece = [=, this](void* context) {
+    const iovec local{piece.data(), piece.size};
+    const fi_rma_iov far{remote.address, piece.size, remote.key};
+    void* memory = descriptor(piece);
+    const fi_msg_rma message{&local, &memory, 1,       addresses_[static_cast<std::size_t>(peer)],
+                             &far,   1,       context, 0};
+    return writes ? fi_writemsg(handle(), &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
+                  : fi_readmsg(handle(), &message, FI_COMPLETION);
+  };
+  post(peer, post_piece, std::move(done));
+}
+
+bool Endpoint::poll() {
+  for (; !backlog_.empty(); backlog_.pop_front()) {
+    const ssize_t result = backlog_.front().post(backlog_.front().operation);
+    if (result == -FI_EAGAIN) break;
+    require_success(result, "posting an operation");
+  }
+  std::array<fi_cq_tagged_entry, 16> entries;
+  const ssize_t count = fi_cq_read(completions_.get(), entries.data(), entries.size());
+  if (count == -FI_EAGAIN) return false;
+  if (count == -FI_EAVAIL) throw_failed_operation();
+  require_success(count, "fi_cq_read");
+  for (const fi_cq_tagged_entry& entry :
+       std::span(entries).first(static_cast<std::size_t>(count))) {
+    auto& operation = *static_cast<Operation*>(entry.op_context);
+    if (operation.arrival != nullptr) {
+      *operation.arrival = {true, entry.len, labels_in_completion_data_ ? entry.data : entry.tag};
+    } else {
+      std::exchange(operation.done, {})();
+    }
+    operations_.give_back(operation);
+  }
+  return count > 0;
+}
+
+void Endpoint::throw_failed_operation() {
+  fi_cq_err_entry error{};
+  require_success(fi_cq_readerr(completions_.get(), &error, 0), "fi_cq_readerr");
+  const int peer =
+      error.op_context != nullptr ? static_cast<Operation*>(error.op_context)->peer : -1;
+  throw RunError("loses a message{}: {}", peer < 0 ? "" : fmt::format(" to rank {}", peer),
+                 libfabric().strerror(error.err));
+}
+
+}  // namespace collsim::emu

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <rdma/fi_domain.h>
+#include <rdma/fi_endpoint.h>
+
+#include <deque>
+#include <string>
+
+#include "algorithms/core/pool.hpp"
+#include "emu/fabric/libfabric.hpp"
+#include "emu/fabric/provider.hpp"
+#include "emu/memory/arena.hpp"
+#include "emu/setup.hpp"
+
+namespace collsim::emu {
+
+// What a peer needs to reach a block.
+struct RemoteBlock {
+  std::uint64_t address = 0;
+  std::uint64_t key = 0;
+};
+
+// A reliable datagram endpoint. Sends start in the order asked for, however often the provider says
+// "try again". Only `poll` calls a Done.
+class Endpoint {
+ public:
+  struct Arrival {
+    bool has_come = false;
+    std::size_t size = 0;
+    std::uint64_t label = 0;
+  };
+  // Posts one operation with that context, and returns libfabric's result.
+  using Post = std::function<ssize_t(void* context)>;
+
+  Endpoint(const Offer& offer, const ProviderDemands& demands, const Device* device);
+
+  [[nodiscard]] std::string address() const;
+  // In rank order, one's own too.
+  void add_peer(const std::string& address);
+
+  [[nodiscard]] std::size_t largest_message() const { return largest_message_; }
+  [[nodiscard]] std::size_t receive_slots() const { return info_->rx_attr->size; }
+
+  // A letter has a label of `label_bits`, and lands in whichever `receive_letter` is oldest.
+  static constexpr unsigned label_bits = 58;
+  // False if it must go by `send_letter`.
+  bool try_inject_letter(int peer, std::uint64_t label, const void* data, std::size_t size);
+  void send_letter(int peer, std::uint64_t label, const Span& data, Done done);
+  void receive_letter(const Span& data, Arrival& arrival);
+  // These pair up by a ticket of the receiver's.
+  void send(int peer, std::uint64_t ticket, const Span& data, Done done);
+  void receive(std::uint64_t ticket, const Span& data, Done done);
+  // Of any size. A write is done once its data is visible to the peer.
+  void write(int peer, const Span& data, RemoteBlock target, Done done);
+  void read(int peer, const Span& data, RemoteBlock source, Done done);
+  void post(int peer, Post post, Done done);
+
+  RemoteBlock expose(Block& block);
+  // Providers advertise FI_HMEM without having it, so only a trial tells.
+  bool can_register(Block& block);
+
+  // True if anything ended.
+  bool poll();
+
+  // For fi_collective.
+  [[nodiscard]] fid_ep* handle() const { return endpoint_.get(); }
+  [[nodiscard]] fid_av* peers() const { return peers_.get(); }
+  [[nodiscard]] fid_eq* events() const { return events_.get(); }
+
+  // No receive is filled after this, so its buffer can be freed.
+  void stop() { endpoint_.reset(); }
+
+ private:
+  struct Operation {
+    fi_context2 context{};  // first, as the provider hands back its address
+    Done done;
+    Arrival* arrival = nullptr;
+    int peer = -1;
+  };
+  struct Delayed {
+    Post post;
+    Operation* operation;
+  };
+
+  Operation& begin(int peer, Done done);
+  void post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
+                    Operation& operation);
+  void transfer(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
+  void* descriptor(const Span& data);
+  int register_block(Block& block);
+  [[nodiscard]] bool demands(int mode) const { return (memory_mode_ & mode) != 0; }
+  [[noreturn]] void throw_failed_operation();
+
+  std::shared_ptr<fi_info> info_;
+  const Device* device_;
+  int memory_mode_;
+  std::size_t largest_message_;
+  std::size_t largest_inject_;
+  // Else in the tag, whose wildcards libfabric 1.17's shm never matches to an unexpected message.
+  bool labels_in_completion_data_;
+  std::uint64_t next_key_ = 1;
+  std::vector<fi_addr_t> addresses_;
+  detail::Pool<Operation> operations_;
+  std::deque<Delayed> backlog_;
+  Fid<fid_fabric> fabric_;
+  Fid<fid_eq> events_;
+  Fid<fid_domain> domain_;
+  Fid<fid_av> peers_;
+  Fid<fid_cq> completions_;
+  Fid<fid_ep> endpoint_;
+};
+
+}  // namespace collsim::emu

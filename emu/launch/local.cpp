@@ -1,0 +1,237 @@
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <span>
+
+#include "emu/launch/peers.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::emu {
+namespace {
+
+template <std::size_t Capacity>
+struct Text {
+  std::size_t size;
+  std::array<char, Capacity> bytes;
+
+  void set(std::string_view text) { size = text.copy(bytes.data(), Capacity); }
+  [[nodiscard]] std::string get() const { return {bytes.data(), size}; }
+};
+
+// One rank's part of the memory that all share. It starts as zeros.
+struct Desk {
+  static constexpr std::size_t largest_post = sizeof(double) * Setup::most_repeats + 1024;
+
+  alignas(64) std::atomic<std::uint64_t> beats;
+  alignas(64) std::atomic<std::uint64_t> published;
+  Text<256> activity;
+  Text<4096> failure;
+  // A rank can be one exchange ahead of another, and no more.
+  std::array<Text<largest_post>, 2> posts;
+};
+
+class LocalPeers final : public Peers {
+ public:
+  LocalPeers(std::span<Desk> desks, int rank, int ranks_per_node)
+      : desks_(desks),
+        own_(desks[static_cast<std::size_t>(rank)]),
+        rank_(rank),
+        ranks_per_node_(ranks_per_node) {}
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return static_cast<int>(desks_.size()); }
+  [[nodiscard]] std::string node_name() const override {
+    return std::to_string(rank_ / ranks_per_node_);
+  }
+  [[nodiscard]] bool are_local() const override { return true; }
+
+  void publish(const std::string& bytes) override {
+    if (bytes.size() > Desk::largest_post) throw RunError("has too much to tell the other ranks");
+    own_.posts.at(++exchanges_ % 2).set(bytes);
+    own_.published = exchanges_;
+  }
+  bool all_published() override {
+    return std::ranges::all_of(desks_,
+                               [this](const Desk& desk) { return desk.published >= exchanges_; });
+  }
+  std::string read(int rank) override {
+    return desks_[static_cast<std::size_t>(rank)].posts.at(exchanges_ % 2).get();
+  }
+  void beat() override { own_.beats.store(++beats_, std::memory_order_relaxed); }
+  void set_activity(const std::string& activity) override { own_.activity.set(activity); }
+
+ private:
+  std::span<Desk> desks_;
+  Desk& own_;
+  int rank_;
+  int ranks_per_node_;
+  std::uint64_t exchanges_ = 0;
+  std::uint64_t beats_ = 0;
+};
+
+// libfabric's shm provider names its files PID:UID:N, and cannot remove them when it is killed.
+void remove_shared_memory_of(pid_t pid) {
+  const std::string prefix = fmt::format("{}:{}:", pid, getuid());
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm", ignored)) {
+    if (entry.path().filename().string().starts_with(prefix))
+      std::filesystem::remove(entry, ignored);
+  }
+}
+
+class Supervisor {
+ public:
+  explicit Supervisor(const Setup& setup) : setup_(setup) {
+    const auto count = static_cast<std::size_t>(setup.ranks);
+    void* memory = mmap(nullptr, count * sizeof(Desk), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw RunError("cannot map memory for {} ranks.", count);
+    desks_ = {static_cast<Desk*>(memory), count};
+    sigemptyset(&watched_);
+    for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT}) sigaddset(&watched_, signal);
+    // Under nohup, it stays ignored.
+    struct sigaction hang_up{};
+    sigaction(SIGHUP, nullptr, &hang_up);
+    if (hang_up.sa_handler != SIG_IGN) sigaddset(&watched_, SIGHUP);
+    sigprocmask(SIG_BLOCK, &watched_, &old_mask_);
+  }
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+
+  ~Supervisor() {
+    for (const Child& child : children_) {
+      if (child.is_running) kill(child.pid, SIGKILL);
+    }
+    for (const Child& child : children_) {
+      if (child.is_running) waitpid(child.pid, nullptr, 0);
+      remove_shared_memory_of(child.pid);
+    }
+    munmap(desks_.data(), desks_.size_bytes());
+    sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
+  }
+
+  void start(const RankMain& rank_main) {
+    const pid_t self = getpid();
+    for (int rank = 0; rank < setup_.ranks; ++rank) {
+      const pid_t pid = fork();
+      if (pid == 0) _exit(serve(rank, self, rank_main));
+      if (pid < 0)
+        throw RunError("cannot start rank {}: {}.", rank, std::generic_category().message(errno));
+      children_.push_back({pid});
+    }
+  }
+
+  // Returns the signal that interrupted the job, or 0.
+  int watch() {
+    while (std::ranges::any_of(children_, &Child::is_running)) {
+      const timespec tick{0, 1'000'000'000 / ticks_per_second};
+      const int signal = sigtimedwait(&watched_, nullptr, &tick);
+      if (signal > 0 && signal != SIGCHLD) return signal;
+      reap();
+      check_pulses();
+    }
+    return 0;
+  }
+
+ private:
+  // Ticks, not the clock, so that a job that was suspended as a whole is not taken for hung.
+  static constexpr int ticks_per_second = 10;
+
+  struct Child {
+    pid_t pid;
+    bool is_running = true;
+    int status = 0;
+    std::uint64_t beats = 0;
+    std::int64_t silent_ticks = 0;
+  };
+
+  int serve(int rank, pid_t supervisor, const RankMain& rank_main) {
+    // On this signal, the provider removes its own files.
+    (void)std::signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
+    if (getppid() != supervisor) return 1;
+    Desk& desk = desks_[static_cast<std::size_t>(rank)];
+    try {
+      desk.activity.set("start-up");
+      LocalPeers peers(desks_, rank,
+                       setup_.ranks_per_node > 0 ? setup_.ranks_per_node : setup_.ranks);
+      rank_main(peers);
+      desk.activity.set({});
+      return 0;
+    } catch (const std::exception& error) {
+      desk.failure.set(error.what());
+      return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+    }
+  }
+
+  // A rank that died is the cause of what its peers then complain of, so it is reported first.
+  void reap() {
+    for (Child& child : children_) {
+      if (child.is_running && waitpid(child.pid, &child.status, WNOHANG) != 0)
+        child.is_running = false;
+    }
+    for (std::size_t rank = 0; rank < children_.size(); ++rank) {
+      const Child& child = children_[rank];
+      const Desk& desk = desks_[rank];
+      if (child.is_running || desk.failure.size > 0 ||
+          (child.status == 0 && desk.activity.size == 0))
+        continue;
+      throw RunError("rank {} died in {}: {}.", rank, desk.activity.get(),
+                     WIFSIGNALED(child.status)
+                         ? fmt::format("signal {} ({})", WTERMSIG(child.status),
+                                       strsignal(WTERMSIG(child.status)))
+                         : fmt::format("exit status {}", WEXITSTATUS(child.status)));
+    }
+    for (std::size_t rank = 0; rank < children_.size(); ++rank) {
+      const int status = children_[rank].status;
+      if (status == 0) continue;
+      if (WIFEXITED(status) && WEXITSTATUS(status) == 2)
+        throw InputError("{}", desks_[rank].failure.get());
+      throw RunError("{}", desks_[rank].failure.get());
+    }
+  }
+
+  void check_pulses() {
+    for (std::size_t rank = 0; rank < children_.size(); ++rank) {
+      Child& child = children_[rank];
+      const std::uint64_t beats = desks_[rank].beats;
+      child.silent_ticks = std::exchange(child.beats, beats) == beats && child.is_running
+                               ? child.silent_ticks + 1
+                               : 0;
+      if (child.silent_ticks < setup_.timeout.count() * ticks_per_second) continue;
+      throw RunError("rank {} hangs in {}: it has been silent for {} s (--timeout).", rank,
+                     desks_[rank].activity.get(), setup_.timeout.count());
+    }
+  }
+
+  const Setup& setup_;
+  std::span<Desk> desks_;
+  std::vector<Child> children_;
+  sigset_t watched_{};
+  sigset_t old_mask_{};
+};
+
+}  // namespace
+
+void launch_locally(const Setup& setup, const RankMain& rank_main) {
+  const int interrupt = [&] {
+    Supervisor supervisor(setup);
+    supervisor.start(rank_main);
+    return supervisor.watch();
+  }();
+  if (interrupt == 0) return;
+  // All is cleaned up. End as the signal would have, so that a calling shell stops too.
+  (void)std::signal(interrupt, SIG_DFL);
+  (void)std::raise(interrupt);
+  throw RunError("the job was interrupted.");
+}
+
+}  // namespace collsim::emu

@@ -1,0 +1,219 @@
+#include "emu/measurement.hpp"
+
+#include <algorithm>
+
+#include "algorithms/catalogue.hpp"
+#include "algorithms/check/specification.hpp"
+#include "emu/memory/reference.hpp"
+#include "models/units/errors.hpp"
+#include "models/units/units.hpp"
+
+namespace collsim::emu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using detail::Runtime;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// A rank's post, which its samples follow.
+struct Tally {
+  detail::Traffic traffic;
+  Mismatch mismatch;
+};
+
+class Benchmark {
+ public:
+  Benchmark(Session& session, const Point& point)
+      : session_(session),
+        point_(point),
+        job_(point.job),
+        runtime_(session.backend().runtime()),
+        rank_(session.peers.rank()),
+        world_(runtime_.world(WorldRank{rank_})),
+        call_(call_for(job_, rank_, point.variant.settings)) {}
+
+  // The first call is checked, and so is the last, which shows what repeating does.
+  Verdict run() {
+    session_.backend().provide(call_);
+    Tally tally;
+    const detail::Traffic before = runtime_.traffic();
+    reset_buffers();
+    session_.run(call_once());
+    tally.traffic = {runtime_.traffic().messages - before.messages,
+                     runtime_.traffic().payload_bytes - before.payload_bytes};
+    tally.mismatch = compare();
+
+    reset_buffers();
+    std::vector<double> samples(static_cast<std::size_t>(warm_up()));
+    session_.run(sample(&samples));
+    // In place, each call has fed on the last one's result.
+    if (job_.in_place) {
+      reset_buffers();
+      session_.run(call_once());
+    }
+    if (tally.mismatch.wrong == 0) tally.mismatch = compare();
+
+    session_.waiter.exchange(to_bytes(tally).append(reinterpret_cast<const char*>(samples.data()),
+                                                    samples.size() * sizeof(double)));
+    return rank_ == 0 ? gather(samples.size()) : Verdict{};
+  }
+
+ private:
+  Task call_once() { co_await point_.variant(Runtime::for_next_call(world_), call_); }
+
+  Task sample(std::vector<double>* samples) {
+    const int calls = calls_in(session_.setup.timing);
+    for (double& seconds : *samples) {
+      co_await barrier();
+      const Clock::time_point start = Clock::now();
+      for (int call = 0; call < calls; ++call)
+        co_await point_.variant(Runtime::for_next_call(world_), call_);
+      seconds = seconds_since(start) / calls / traits_of(job_.operation).transfers;
+      session_.peers.beat();
+    }
+    co_await barrier();
+  }
+
+  [[nodiscard]] Task barrier() const {
+    return plain<barrier_dissemination>()(Runtime::for_next_call(world_), {});
+  }
+
+  // Returns the number of repeats, which rank 0 sets by how long the last warm-up took.
+  int warm_up() {
+    constexpr double seconds_per_point = 0.1;
+    std::vector<double> one(1);
+    double seconds = seconds_per_point;
+    for (int round = 0; round < session_.setup.warmups; ++round) {
+      const Clock::time_point start = Clock::now();
+      session_.run(sample(&one));
+      seconds = seconds_since(start);
+    }
+    if (session_.setup.repeats) return *session_.setup.repeats;
+    session_.waiter.exchange(
+        to_bytes(static_cast<int>(std::clamp(seconds_per_point / seconds, 5.0, 1000.0))));
+    return from_bytes<int>(session_.peers.read(0));
+  }
+
+  // Runs `use` on the buffer's bytes, or on a copy of them in host memory.
+  template <class Use>
+  void on_host(const Buffer& buffer, bool writes, const Use& use) {
+    const Span data = session_.backend().span_of(buffer);
+    if (!data.on_device()) {
+      use(std::span(data.data(), data.size));
+    } else {
+      const Span mirror = session_.arena().take(data.size, Space::host);
+      if (!writes) session_.copy(data, mirror);
+      use(std::span(mirror.data(), mirror.size));
+      if (writes) session_.copy(mirror, data);
+      session_.arena().give_back(mirror);
+    }
+    session_.peers.beat();
+  }
+
+  void reset_buffers() {
+    on_host(call_.output, true,
+            [](std::span<std::byte> bytes) { std::ranges::fill(bytes, std::byte{0xee}); });
+    if (!checking::has_input(job_, rank_)) return;
+    on_host(call_.input, true,
+            [this](std::span<std::byte> bytes) { fill_input(job_, rank_, bytes); });
+  }
+
+  Mismatch compare() {
+    Mismatch mismatch;
+    on_host(call_.output, false,
+            [&](std::span<std::byte> bytes) { mismatch = compare_output(job_, rank_, bytes); });
+    return mismatch;
+  }
+
+  Verdict gather(std::size_t repeats) {
+    Verdict verdict;
+    Measurement& result = verdict.measurement;
+    detail::Traffic traffic;
+    std::vector<double> times(repeats);
+    const bool takes_mean = session_.setup.timing == Timing::mean;
+    int timed_ranks = 0;
+    for (int rank = 0; rank < job_.ranks(); ++rank) {
+      const std::string post = session_.peers.read(rank);
+      const auto tally = from_bytes<Tally>(post);
+      traffic = {traffic.messages + tally.traffic.messages,
+                 traffic.payload_bytes + tally.traffic.payload_bytes};
+      if (tally.mismatch.wrong > 0 && result.wrong == 0) {
+        verdict.fault =
+            fmt::format("gives a wrong result:\n  on rank {}, {} of the output, from element {}",
+                        rank, counted(tally.mismatch.wrong, "element"), tally.mismatch.first);
+      }
+      result.wrong += tally.mismatch.wrong;
+      if (!is_timed(job_, rank)) continue;
+      ++timed_ranks;
+      for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
+        const auto seconds = from_bytes<double>(
+            std::string_view(post).substr(sizeof tally + repeat * sizeof(double)));
+        times[repeat] = takes_mean ? times[repeat] + seconds : std::max(times[repeat], seconds);
+      }
+    }
+    std::ranges::sort(times);
+    const double divisor = takes_mean ? timed_ranks : 1;
+    result.median_seconds = (times[(repeats - 1) / 2] + times[repeats / 2]) / 2 / divisor;
+    result.least_seconds = times.front() / divisor;
+    result.most_seconds = times.back() / divisor;
+    result.repeats = static_cast<int>(repeats);
+    if (point_.variant.algorithm->name != Offload::name) {
+      result.messages = traffic.messages;
+      result.payload_bytes = traffic.payload_bytes;
+    }
+    return verdict;
+  }
+
+  Session& session_;
+  const Point& point_;
+  const Job& job_;
+  Runtime& runtime_;
+  int rank_;
+  Comm world_;
+  Call call_;
+};
+
+}  // namespace
+
+Verdict measure(Session& session, const Point& point) {
+  if (point.variant.algorithm->name == Offload::name)
+    session.offload().join(session.peers, session.waiter);
+  Verdict verdict = Benchmark(session, point).run();
+  session.release_memory();
+  return verdict;
+}
+
+void require_room(const Session& session, const Point& point, std::uint64_t free_host_bytes) {
+  const Job& job = point.job;
+  // No built-in algorithm takes more scratch than twice the size, and only these take any.
+  const OperationTraits& traits = traits_of(job.operation);
+  const double scratch = traits.reduces || (job.in_place && traits.blocked)
+                             ? 2.0 * static_cast<double>(job.bytes())
+                             : 0;
+  const auto buffers_of = [&](int rank) {
+    const Call call = call_for(job, rank, point.variant.settings);
+    const auto [smaller, larger] = std::minmax({call.input.bytes(), call.output.bytes()});
+    return static_cast<double>(larger +
+                               (job.in_place || job.operation == Operation::bcast ? 0 : smaller)) +
+           scratch;
+  };
+  const auto require = [&](int ranks, std::uint64_t free, std::string_view memory) {
+    const double needed =
+        buffers_of(job.root) + (ranks - 1) * buffers_of((job.root + 1) % job.ranks());
+    if (needed <= static_cast<double>(free)) return;
+    throw InputError(
+        "{} of {} would take up to {:.1f} GiB of {} for {}, but {:.1f} GiB is free.\n  Use a "
+        "smaller --size.",
+        name_of(job.operation), format_size(job.bytes()), needed / 0x1p30, memory,
+        counted(static_cast<std::size_t>(ranks), "rank"), static_cast<double>(free) / 0x1p30);
+  };
+  if (job.memory == Memory::gpu)
+    require(session.ranks_on_gpu, session.device()->free_bytes(), "GPU memory");
+  // GPU buffers are filled and checked through copies on the host.
+  require(session.ranks_on_host, free_host_bytes, "memory");
+}
+
+}  // namespace collsim::emu

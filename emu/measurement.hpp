@@ -1,0 +1,19 @@
+#pragma once
+
+#include "emu/emulation.hpp"
+#include "emu/session.hpp"
+
+namespace collsim::emu {
+
+struct Verdict {
+  Measurement measurement;
+  std::string fault;  // empty if every result was right
+};
+
+// All ranks call it together. Only rank 0's answer is filled in.
+Verdict measure(Session& session, const Point& point);
+
+// Throws an InputError if the point's buffers would not fit.
+void require_room(const Session& session, const Point& point, std::uint64_t free_host_bytes);
+
+}  // namespace collsim::emu

@@ -1,0 +1,129 @@
+#include "emu/memory/reference.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "algorithms/check/specification.hpp"
+#include "algorithms/core/operations.hpp"
+#include "algorithms/core/runtime.hpp"
+
+namespace collsim::emu {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "an element is the low bytes of a word");
+
+// Inputs repeat, so that gigabytes cost little. A prime is no multiple of any block size.
+constexpr std::uint64_t period = 8191;
+
+bool is_float(Datatype type) { return type >= Datatype::f16; }
+bool is_signed(Datatype type) {
+  return is_float(type) || type == Datatype::i8 || type == Datatype::i32 || type == Datatype::i64;
+}
+
+// Every partial result stays within bfloat16's 8 bits. In a large job, ranks take turns.
+std::int64_t exact_float(const Job& job, int rank, std::uint64_t index, std::uint64_t random) {
+  const auto ranks = static_cast<std::uint64_t>(job.ranks());
+  const std::uint64_t turn = (static_cast<std::uint64_t>(rank) + index) % ranks;
+  const auto below = [&](std::uint64_t limit) {
+    return static_cast<std::int64_t>((random >> 8U) % limit);
+  };
+  if (job.op == Op::sum) return turn < 256 ? 1 + below(std::max<std::uint64_t>(256 / ranks, 1)) : 0;
+  if (job.op == Op::prod) return (turn < 5 ? 2 + below(2) : 1) * (random % 2 == 0 ? 1 : -1);
+  return below(511) - 255;
+}
+
+// As a 64-bit integer, with its sign extended.
+std::uint64_t input_value(const Job& job, int rank, std::uint64_t index) {
+  index %= period;
+  const std::uint64_t random =
+      detail::derive_context(detail::derive_context(index, 0), static_cast<std::uint64_t>(rank));
+  if (!traits_of(job.operation).reduces) return random;
+  if (is_float(job.datatype))
+    return static_cast<std::uint64_t>(exact_float(job, rank, index, random));
+  // Even factors would soon make every product 0.
+  const std::uint64_t unused = 64 - 8 * size_of(job.datatype);
+  const std::uint64_t top = (job.op == Op::prod ? random | 1U : random) << unused;
+  return is_signed(job.datatype)
+             ? static_cast<std::uint64_t>(static_cast<std::int64_t>(top) >> unused)
+             : top >> unused;
+}
+
+std::uint64_t reduced(const Job& job, std::uint64_t a, std::uint64_t b) {
+  if (job.op == Op::sum) return a + b;
+  if (job.op == Op::prod) return a * b;
+  const bool less =
+      is_signed(job.datatype) ? static_cast<std::int64_t>(a) < static_cast<std::int64_t>(b) : a < b;
+  return less == (job.op == Op::min) ? a : b;
+}
+
+std::uint64_t bits_of(const Job& job, std::uint64_t value) {
+  if (!traits_of(job.operation).reduces || !is_float(job.datatype) || value == 0) return value;
+  const auto whole = static_cast<std::int64_t>(value);
+  const auto single = std::bit_cast<std::uint32_t>(static_cast<float>(whole));
+  switch (job.datatype) {
+    case Datatype::f16:
+      return ((single >> 16U) & 0x8000U) |
+             (((single & 0x7fffffffU) - ((127U - 15U) << 23U)) >> 13U);
+    case Datatype::bf16:
+      return single >> 16U;
+    case Datatype::f32:
+      return single;
+    default:
+      return std::bit_cast<std::uint64_t>(static_cast<double>(whole));
+  }
+}
+
+// The first period of `count` elements.
+template <class ValueAt>
+std::vector<std::byte> pattern_of(const Job& job, std::uint64_t count, const ValueAt& value_at) {
+  const std::size_t width = size_of(job.datatype);
+  std::vector<std::byte> pattern(std::min(count, period) * width);
+  for (std::size_t index = 0; index * width < pattern.size(); ++index) {
+    const std::uint64_t bits = bits_of(job, value_at(index));
+    std::memcpy(&pattern[index * width], &bits, width);
+  }
+  return pattern;
+}
+
+void compare(std::span<const std::byte> held, const std::byte* wanted, std::size_t width,
+             std::uint64_t first, Mismatch& mismatch) {
+  if (std::memcmp(held.data(), wanted, held.size()) == 0) return;
+  for (std::size_t at = 0; at < held.size(); at += width) {
+    if (std::memcmp(&held[at], wanted + at, width) != 0 && mismatch.wrong++ == 0)
+      mismatch.first = first + at / width;
+  }
+}
+
+}  // namespace
+
+void fill_input(const Job& job, int rank, std::span<std::byte> input) {
+  const auto pattern =
+      pattern_of(job, input.size() / size_of(job.datatype),
+                 [&](std::uint64_t index) { return input_value(job, rank, index); });
+  for (std::size_t at = 0; at < input.size(); at += pattern.size()) {
+    std::memcpy(&input[at], pattern.data(), std::min(pattern.size(), input.size() - at));
+  }
+}
+
+Mismatch compare_output(const Job& job, int rank, std::span<const std::byte> output) {
+  const std::size_t width = size_of(job.datatype);
+  Mismatch mismatch;
+  for (const checking::Expected& range : checking::expected_output(job, rank)) {
+    const auto pattern = pattern_of(job, range.end - range.first, [&](std::uint64_t index) {
+      std::optional<std::uint64_t> result;
+      for (const checking::Term& term : range.terms) {
+        const std::uint64_t value = input_value(
+            job, term.rank, range.first + index + static_cast<std::uint64_t>(term.shift));
+        result = result ? reduced(job, *result, value) : value;
+      }
+      return result.value_or(0);
+    });
+    for (std::uint64_t at = range.first; at < range.end; at += period) {
+      compare(output.subspan(at * width, std::min(period, range.end - at) * width), pattern.data(),
+              width, at, mismatch);
+    }
+  }
+  return mismatch;
+}
+
+}  // namespace collsim::emu

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <rdma/fi_collective.h>
+
+#include "collsim/registry.hpp"
+#include "emu/backend.hpp"
+#include "emu/waiter.hpp"
+
+namespace collsim::emu {
+
+// libfabric's own collectives, as algorithms named "offload". They have an endpoint to themselves,
+// as a provider that does them in software uses tags of its own.
+class Offload {
+ public:
+  static constexpr std::string_view name = "offload";
+
+  Offload(const Offer& offer, Backend& backend);
+
+  // They refer to this object.
+  [[nodiscard]] std::vector<Algorithm> algorithms();
+  // All ranks call this together, before the first runs. Later calls do nothing.
+  void join(Peers& peers, Waiter& waiter);
+
+ private:
+  [[nodiscard]] std::string refusal(const Job& job) const;
+  [[nodiscard]] std::uint64_t step_for(const Buffer& buffer, int copies) const;
+  Request start(const Endpoint::Post& post);
+  Task barrier(Comm comm, Call call);
+  Task allreduce(Comm comm, Call call);
+  Task allgather(Comm comm, Call call);
+  Task bcast(Comm comm, Call call);
+  Task scatter(Comm comm, Call call);
+  [[nodiscard]] void* address_of(const Buffer& buffer) const {
+    return backend_.span_of(buffer).data();
+  }
+
+  std::string provider_;
+  Offer offer_;
+  Backend& backend_;
+  std::unique_ptr<Endpoint> endpoint_;
+  Fid<fid_av_set> members_;
+  Fid<fid_mc> group_;
+  fi_addr_t group_address_ = 0;
+};
+
+}  // namespace collsim::emu

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "algorithms/core/operations.hpp"
+#include "emu/memory/device.hpp"
+
+namespace collsim::emu {
+
+// Holds any provider to the stricter rules of verbs or efa, so that their code can be tested.
+struct ProviderDemands {
+  bool local_registration = false;
+  bool narrow_completion_data = false;
+  std::size_t largest_message = SIZE_MAX;
+  std::size_t largest_inject = SIZE_MAX;
+};
+
+// All that holds for a whole launch.
+struct Setup {
+  static constexpr int most_local_ranks = 256;
+  static constexpr int most_repeats = 10'000;
+
+  // For a local launch; a launcher decides both itself. With 0, all ranks are on one node.
+  int ranks = 0;
+  int ranks_per_node = 0;
+  // Node n of a local launch enters the network namespace of this name followed by n.
+  std::string namespace_prefix{};
+
+  std::string provider{};
+  std::string interface{};
+  ProviderDemands demands{};
+  std::optional<std::size_t> eager_limit{};
+
+  // Unset for a job in host memory.
+  std::function<std::unique_ptr<Device>()> open_device{};
+  bool always_stage = false;
+  std::size_t staging_chunk = std::size_t{512} << 10U;
+
+  Timing timing = Timing::slowest;
+  int warmups = 2;
+  std::optional<int> repeats{};  // unset, they fill a fixed time
+  // For which a rank may be silent, or wait with nothing arriving.
+  std::chrono::seconds timeout{30};
+};
+
+}  // namespace collsim::emu

@@ -1,0 +1,45 @@
+#include "emu/waiter.hpp"
+
+#include <sched.h>
+
+#include <thread>
+
+#include "models/units/errors.hpp"
+
+namespace collsim::emu {
+
+using namespace std::chrono_literals;
+
+bool Waiter::idle(std::uint64_t polls) {
+  // With a core of its own, a rank spins for the best latency; yet it may not be alone after all.
+  const std::uint64_t spins = cores_are_short ? 0 : 2000;
+  if (polls <= spins) return true;
+  const auto now = std::chrono::steady_clock::now();
+  // A long gap means that the whole job was suspended.
+  quiet_ = polls == spins + 1 ? 0s : quiet_ + std::min<decltype(quiet_)>(now - last_look_, 1s);
+  last_look_ = now;
+  if (cores_are_short && quiet_ > 500us) {
+    std::this_thread::sleep_for(50us);
+  } else {
+    sched_yield();
+  }
+  // A supervisor knows better which rank is at fault, so it gets time to say so first.
+  return quiet_ < timeout_ + (peers_.are_local() ? 2s : 0s);
+}
+
+void Waiter::exchange(const std::string& bytes) {
+  peers_.publish(bytes);
+  if (!until([this] { return peers_.all_published(); })) {
+    throw RunError("waits in vain for the other ranks, for {} s (--timeout)", timeout_.count());
+  }
+}
+
+bool Waiter::agree(bool holds) {
+  exchange(holds ? "y" : "n");
+  for (int rank = 0; rank < peers_.size(); ++rank) {
+    if (peers_.read(rank) != "y") return false;
+  }
+  return true;
+}
+
+}  // namespace collsim::emu
