@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(collsim VERSION 0.1.0 LANGUAGES CXX)
 
+option(COLLSIM_WITH_SIMGRID "Build `collsim sim`, and the tests" ON)
 option(COLLSIM_WITH_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(COLLSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
@@ -29,7 +30,7 @@ add_subdirectory(emu)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 
-if(COLLSIM_BUILD_TESTS)
+if(COLLSIM_BUILD_TESTS AND COLLSIM_WITH_SIMGRID)
   enable_testing()
   add_subdirectory(tests)
 endif()

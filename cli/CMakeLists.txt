@@ -1,4 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT COLLSIM_WITH_SIMGRID)
+  list(FILTER sources EXCLUDE REGEX sim_command)
+  add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
+endif()
 add_executable(collsim ${sources})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS COLLSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(collsim PRIVATE collsim_sim collsim_emu CLI11::CLI11 nlohmann_json::nlohmann_json)

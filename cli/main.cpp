@@ -163,7 +163,11 @@ int run(int argc, char** argv) {
   }
   refuse_strays(app);
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
+#ifdef COLLSIM_WITHOUT_SIMGRID
+  if (sim.parsed()) throw InputError("this collsim was built without SimGrid.");
+#else
   if (sim.parsed()) return run_sim(sim_flags);
+#endif
   if (emu.parsed()) return run_emu(emu_flags);
   if (check.parsed()) return run_check(check_flags);
   if (list.parsed()) return run_list(list_flags);

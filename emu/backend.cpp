@@ -59,14 +59,14 @@ Carrier& Backend::carrier_for(Channel& channel, const Span& data) const {
                                                                       : means_.between_nodes;
 }
 
-void Backend::send_payload(Channel channel, const Span& data, Done done) {
+void Backend::send_payload(Channel channel, const Span& data, const Done& done) {
   Carrier& carrier = carrier_for(channel, data);
-  carrier.send(channel, data, std::move(done));
+  carrier.send(channel, data, done);
 }
 
-void Backend::receive_payload(Channel channel, const Span& data, Done done) {
+void Backend::receive_payload(Channel channel, const Span& data, const Done& done) {
   Carrier& carrier = carrier_for(channel, data);
-  carrier.receive(channel, data, std::move(done));
+  carrier.receive(channel, data, done);
 }
 
 void Backend::send(Action& action) {

@@ -54,8 +54,8 @@ class Backend final : detail::Wire, detail::Executor {
   Done completion_of(Action& action) {
     return [this, &action] { runtime_.complete(action); };
   }
-  void send_payload(Channel channel, const Span& data, Done done);
-  void receive_payload(Channel channel, const Span& data, Done done);
+  void send_payload(Channel channel, const Span& data, const Done& done);
+  void receive_payload(Channel channel, const Span& data, const Done& done);
   Carrier& carrier_for(Channel& channel, const Span& data) const;
   void receive_and_reduce(Action& action);
   void reduce(const Span& left, const Span& right, const Action& action, Done done);

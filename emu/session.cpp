@@ -74,7 +74,7 @@ void Session::connect(const Offer& offer) {
   provider = offer.provider;
   endpoint_ = std::make_unique<Endpoint>(offer, setup.demands, device_.get());
   arena_ = std::make_unique<Arena>(device_.get());
-  messenger_ = std::make_unique<Messenger>(*endpoint_, *arena_, peers.rank(),
+  messenger_ = std::make_unique<Messenger>(*endpoint_, *arena_, peers.rank(), peers.size(),
                                            setup.eager_limit.value_or(usual_eager_limit(provider)));
   waiter.exchange(endpoint_->address());
   for (int rank = 0; rank < peers.size(); ++rank) endpoint_->add_peer(peers.read(rank));

@@ -10,13 +10,13 @@ namespace collsim::emu {
 
 using namespace std::chrono_literals;
 
-bool Waiter::idle(std::uint64_t polls) {
+bool Waiter::idle(std::uint64_t rounds) {
   // With a core of its own, a rank spins for the best latency; yet it may not be alone after all.
-  const std::uint64_t spins = cores_are_short ? 0 : 2000;
-  if (polls <= spins) return true;
+  const std::uint64_t spins = cores_are_short ? 0 : 200;
+  if (rounds <= spins) return true;
   const auto now = std::chrono::steady_clock::now();
   // A long gap means that the whole job was suspended.
-  quiet_ = polls == spins + 1 ? 0s : quiet_ + std::min<decltype(quiet_)>(now - last_look_, 1s);
+  quiet_ = rounds == spins + 1 ? 0s : quiet_ + std::min<decltype(quiet_)>(now - last_look_, 1s);
   last_look_ = now;
   if (cores_are_short && quiet_ > 500us) {
     std::this_thread::sleep_for(50us);

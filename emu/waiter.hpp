@@ -32,12 +32,10 @@ class Waiter {
   // False if nothing happened for the whole timeout.
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
-    for (std::uint64_t idle_polls = 0; !is_met();) {
+    for (std::uint64_t idle_rounds = 0; !is_met();) {
       peers_.beat();
-      bool active = false;
-      for (const auto& poll : pollers) active = poll() || active;
-      idle_polls = active ? 0 : idle_polls + 1;
-      if (!active && !idle(idle_polls)) return false;
+      idle_rounds = poll() ? 0 : idle_rounds + 1;
+      if (idle_rounds > 0 && !idle(idle_rounds)) return false;
     }
     return true;
   }
@@ -48,7 +46,15 @@ class Waiter {
   bool agree(bool holds);
 
  private:
-  bool idle(std::uint64_t polls);
+  // The shorter the loop, the sooner a message is seen.
+  bool poll() {
+    bool active = false;
+    for (int tries = cores_are_short ? 1 : 16; tries > 0 && !active; --tries) {
+      for (const auto& poller : pollers) active = poller() || active;
+    }
+    return active;
+  }
+  bool idle(std::uint64_t rounds);
 
   Peers& peers_;
   std::chrono::seconds timeout_;

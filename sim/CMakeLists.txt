@@ -1,3 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(collsim_sim STATIC ${sources})
-target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models PRIVATE PkgConfig::simgrid)
+# `emu` and `check` use these two as well.
+add_library(collsim_sim STATIC summary.cpp workers.cpp)
+target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models)
+
+if(COLLSIM_WITH_SIMGRID)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(collsim_sim PRIVATE ${sources})
+  target_link_libraries(collsim_sim PRIVATE PkgConfig::simgrid)
+endif()

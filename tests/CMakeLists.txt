@@ -8,7 +8,7 @@ target_link_libraries(collsim_tests PRIVATE collsim_sim collsim_emu Boost::heade
 target_compile_options(collsim_tests PRIVATE -O0)
 set_property(SOURCE support/support.cpp PROPERTY COMPILE_DEFINITIONS
              COLLSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-set_property(SOURCE cli/cli_test.cpp PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE support/program.cpp PROPERTY COMPILE_DEFINITIONS
              COLLSIM_PROGRAM="$<TARGET_FILE:collsim>")
 add_dependencies(collsim_tests collsim)
 
@@ -16,7 +16,15 @@ include(GoogleTest)
 gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 600)
 
-# Here so that it is linted; the test builds it against the installed package.
+# Here so that it is linted; tests/bench/overhead.sh builds it with mpicxx.
+pkg_check_modules(ompi QUIET IMPORTED_TARGET ompi-c)
+if(ompi_FOUND)
+  add_library(mpi_benchmark OBJECT bench/mpi_allreduce.cpp)
+  target_compile_definitions(mpi_benchmark PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(mpi_benchmark PRIVATE PkgConfig::ompi)
+endif()
+
+# Likewise; the test builds it against the installed package.
 add_library(package_example OBJECT package/my_algorithm.cpp)
 target_link_libraries(package_example PRIVATE collsim::algorithms)
 add_test(NAME Package.WorksOnceInstalled

@@ -109,12 +109,21 @@ Endpoint::Operation& Endpoint::begin(int peer, Done done) {
   operation.done = std::move(done);
   operation.arrival = nullptr;
   operation.peer = peer;
+  operation.is_started = false;
   return operation;
+}
+
+// shm ends sends at once, and would overrun the completion queue if it were let.
+ssize_t Endpoint::try_to_start(const Post& post, Operation& operation) {
+  const ssize_t result = started_ < info_->tx_attr->size ? post(&operation) : -FI_EAGAIN;
+  operation.is_started = result == 0;
+  started_ += result == 0 ? 1 : 0;
+  return result;
 }
 
 void Endpoint::post(int peer, Post post, Done done) {
   Operation& operation = begin(peer, std::move(done));
-  const ssize_t result = backlog_.empty() ? post(&operation) : -FI_EAGAIN;
+  const ssize_t result = backlog_.empty() ? try_to_start(post, operation) : -FI_EAGAIN;
   if (result == -FI_EAGAIN) {
     backlog_.push_back({std::move(post), &operation});
   } else {
@@ -208,7 +217,7 @@ void Endpoint::transfer(bool writes, int peer, const Span& data, RemoteBlock rem
 
 bool Endpoint::poll() {
   for (; !backlog_.empty(); backlog_.pop_front()) {
-    const ssize_t result = backlog_.front().post(backlog_.front().operation);
+    const ssize_t result = try_to_start(backlog_.front().post, *backlog_.front().operation);
     if (result == -FI_EAGAIN) break;
     require_success(result, "posting an operation");
   }
@@ -220,6 +229,7 @@ bool Endpoint::poll() {
   for (const fi_cq_tagged_entry& entry :
        std::span(entries).first(static_cast<std::size_t>(count))) {
     auto& operation = *static_cast<Operation*>(entry.op_context);
+    started_ -= operation.is_started ? 1 : 0;
     if (operation.arrival != nullptr) {
       *operation.arrival = {true, entry.len, labels_in_completion_data_ ? entry.data : entry.tag};
     } else {

@@ -76,6 +76,7 @@ class Endpoint {
     Done done;
     Arrival* arrival = nullptr;
     int peer = -1;
+    bool is_started = false;  // and is no receive
   };
   struct Delayed {
     Post post;
@@ -83,6 +84,7 @@ class Endpoint {
   };
 
   Operation& begin(int peer, Done done);
+  ssize_t try_to_start(const Post& post, Operation& operation);
   void post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
                     Operation& operation);
   void transfer(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
@@ -98,6 +100,7 @@ class Endpoint {
   std::size_t largest_inject_;
   // Else in the tag, whose wildcards libfabric 1.17's shm never matches to an unexpected message.
   bool labels_in_completion_data_;
+  std::size_t started_ = 0;
   std::uint64_t next_key_ = 1;
   std::vector<fi_addr_t> addresses_;
   detail::Pool<Operation> operations_;

@@ -5,11 +5,9 @@
 namespace collsim::emu {
 namespace {
 
-// A label is, from the top: whether the letter is a Control, its sender, and part of its context.
-constexpr unsigned context_bits = 35;
-constexpr std::uint64_t context_mask = (std::uint64_t{1} << context_bits) - 1;
-constexpr std::uint64_t control_bit = std::uint64_t{most_ranks_in_job} << context_bits;
-static_assert(control_bit == std::uint64_t{1} << (Endpoint::label_bits - 1));
+// A letter's subject is whether it is a Control, and the low bits of its context.
+constexpr std::uint64_t control_bit = std::uint64_t{1} << (Mailbox::subject_bits - 1);
+constexpr std::uint64_t context_mask = control_bit - 1;
 
 Channel as_labelled(const Channel& channel) {
   return {channel.context & context_mask, channel.from, channel.to};
@@ -27,67 +25,56 @@ void require_same_size(const Channel& channel, std::size_t sent, std::size_t rec
                  number(channel.from), received, number(channel.to));
 }
 
-Messenger::Messenger(Endpoint& endpoint, Arena& arena, int rank, std::size_t eager_limit)
+Messenger::Messenger(Endpoint& endpoint, Arena& arena, int rank, int ranks, std::size_t eager_limit)
     : endpoint_(endpoint),
       arena_(arena),
       rank_(rank),
       eager_limit_(std::min(eager_limit, endpoint.largest_message())),
-      ring_(std::clamp<std::size_t>(endpoint.receive_slots() / 4, 1, 16)),
-      large_slots_(std::clamp<std::size_t>(endpoint.receive_slots() / 2, 1, 256)) {
-  for (Slot& slot : ring_) {
-    slot.buffer = arena_.take(std::max(eager_limit_, sizeof(Control)), Space::host);
-    endpoint_.receive_letter(slot.buffer, slot.arrival);
-  }
+      mailbox_(endpoint, arena, rank, ranks, std::max(eager_limit_, sizeof(Control))),
+      large_slots_(std::clamp<std::size_t>(endpoint.receive_slots() / 2, 1, 256)) {}
+
+Messenger::Half& Messenger::queue(detail::Matcher<Half>& matcher, const Channel& channel,
+                                  const Span& data) {
+  Half& half = halves_.take();
+  half.channel = as_labelled(channel);
+  half.data = data;
+  matcher.push(half);
+  return half;
 }
 
-std::uint64_t Messenger::label_for(std::uint64_t context) const {
-  return (static_cast<std::uint64_t>(rank_) << context_bits) | (context & context_mask);
-}
-
-void Messenger::queue(detail::Matcher<Half>& matcher, Half half) {
-  half.channel = as_labelled(half.channel);
-  matcher.push(halves_.take() = std::move(half));
-}
-
-std::optional<Messenger::Half> Messenger::take(detail::Matcher<Half>& matcher,
-                                               const Channel& channel) {
+Messenger::Taken Messenger::take(detail::Matcher<Half>& matcher, const Channel& channel) {
   Half* half = matcher.front(as_labelled(channel));
-  if (half == nullptr) return std::nullopt;
-  matcher.erase(*half);
-  halves_.give_back(*half);
-  return std::move(*half);
+  if (half != nullptr) matcher.erase(*half);
+  return {half, GiveBack{&halves_}};
 }
 
-void Messenger::send(const Channel& channel, const Span& data, Done done) {
+void Messenger::send(const Channel& channel, const Span& data, const Done& done) {
   const int peer = number(channel.to);
-  const std::uint64_t label = label_for(channel.context);
   if (peer == rank_) {
     accept_data(channel, data.data(), data.size);
     done();
   } else if (data.size > eager_limit_) {
-    send_in_place(channel, data, std::move(done));
-  } else if (endpoint_.try_inject_letter(peer, label, data.data(), data.size)) {
-    done();
+    send_in_place(channel, data, done);
   } else {
-    endpoint_.send_letter(peer, label, data, std::move(done));
+    mailbox_.send(peer, channel.context & context_mask, data, done);
   }
 }
 
-void Messenger::receive(const Channel& channel, const Span& data, Done done) {
+void Messenger::receive(const Channel& channel, const Span& data, const Done& done) {
   if (data.size > eager_limit_ && number(channel.from) != rank_) {
-    receive_in_place(channel, data, std::move(done));
-  } else if (const std::optional<Half> early = take(early_messages_, channel)) {
+    receive_in_place(channel, data, done);
+  } else if (const Taken early = take(early_messages_, channel)) {
     require_same_size(channel, early->data.size, data.size);
     copy_bytes(data, early->data.data());
     arena_.give_back(early->data);
     done();
   } else {
-    queue(small_receives_, {channel, nullptr, data, std::move(done)});
+    queue(small_receives_, channel, data).done = done;
   }
 }
 
 void Messenger::accept_data(const Channel& channel, const std::byte* data, std::size_t size) {
-  if (const std::optional<Half> receive = take(small_receives_, channel)) {
+  if (const Taken receive = take(small_receives_, channel)) {
     require_same_size(channel, size, receive->data.size);
     copy_bytes(receive->data, data);
     receive->done();
@@ -95,22 +82,21 @@ void Messenger::accept_data(const Channel& channel, const std::byte* data, std::
   }
   const Span copy = arena_.take(size, Space::host);
   copy_bytes(copy, data);
-  queue(early_messages_, {channel, nullptr, copy, {}});
+  queue(early_messages_, channel, copy);
 }
 
-void Messenger::send_in_place(const Channel& channel, const Span& data, Done done) {
-  Half send{channel, nullptr, data, std::move(done)};
-  if (const std::optional<Half> grant = take(early_grants_, channel)) {
-    start_sending(std::move(send), *grant);
+void Messenger::send_in_place(const Channel& channel, const Span& data, const Done& done) {
+  if (const Taken grant = take(early_grants_, channel)) {
+    start_sending(channel, data, done, grant->grant);
   } else {
-    queue(large_sends_, std::move(send));
+    queue(large_sends_, channel, data).done = done;
   }
 }
 
-void Messenger::receive_in_place(const Channel& channel, const Span& data, Done done) {
+void Messenger::receive_in_place(const Channel& channel, const Span& data, const Done& done) {
   const std::uint64_t ticket = next_ticket_++;
   const bool has_slot = large_posted_ < large_slots_ / 2;
-  Transfer transfer{number(channel.from), data, std::move(done)};
+  Transfer transfer{number(channel.from), data, done};
   if (has_slot) {
     post_piece(ticket, std::move(transfer));
   } else {
@@ -121,11 +107,12 @@ void Messenger::receive_in_place(const Channel& channel, const Span& data, Done 
       {has_slot ? Control::Kind::grant : Control::Kind::grant_without_slot, ticket, data.size});
 }
 
-void Messenger::start_sending(Half send, const Half& grant) {
-  require_same_size(send.channel, send.data.size, grant.data.size);
-  const int peer = number(send.channel.to);
-  Transfer transfer{peer, send.data, std::move(send.done)};
-  if (grant.is_posted) {
+void Messenger::start_sending(const Channel& channel, const Span& data, const Done& done,
+                              const Control& grant) {
+  require_same_size(channel, data.size, grant.size);
+  const int peer = number(channel.to);
+  Transfer transfer{peer, data, done};
+  if (grant.kind == Control::Kind::grant) {
     send_piece(grant.ticket, std::move(transfer));
   } else {
     awaiting_go_[{peer, grant.ticket}] = std::move(transfer);
@@ -178,11 +165,7 @@ void Messenger::notify(int peer, const Notice& notice) {
 }
 
 void Messenger::send_control(int peer, std::uint64_t context, const Control& control) {
-  const std::uint64_t label = control_bit | label_for(context);
-  if (endpoint_.try_inject_letter(peer, label, &control, sizeof control)) return;
-  const Span copy = arena_.take(sizeof control, Space::host);
-  std::memcpy(copy.data(), &control, sizeof control);
-  endpoint_.send_letter(peer, label, copy, [this, copy] { arena_.give_back(copy); });
+  mailbox_.send_copy(peer, control_bit | (context & context_mask), &control, sizeof control);
 }
 
 void Messenger::accept_control(int peer, std::uint64_t context, const Control& control) {
@@ -196,39 +179,27 @@ void Messenger::accept_control(int peer, std::uint64_t context, const Control& c
     send_piece(control.ticket, std::move(awaiting_go_.extract({peer, control.ticket}).mapped()));
   } else {
     const Channel channel{context, WorldRank{rank_}, WorldRank{peer}};
-    const Half grant{channel, nullptr,        {.size = control.size},
-                     {},      control.ticket, control.kind == Control::Kind::grant};
-    if (std::optional<Half> send = take(large_sends_, channel)) {
-      start_sending(std::move(*send), grant);
+
+    if (const Taken send = take(large_sends_, channel)) {
+      start_sending(channel, send->data, send->done, control);
     } else {
-      queue(early_grants_, grant);
+      queue(early_grants_, channel, {}).grant = control;
     }
   }
 }
 
-void Messenger::accept(const Slot& slot) {
-  const std::uint64_t label = slot.arrival.label;
-  const auto peer = static_cast<int>((label & (control_bit - 1)) >> context_bits);
-  if ((label & control_bit) == 0) {
-    accept_data({label & context_mask, WorldRank{peer}, WorldRank{rank_}}, slot.buffer.data(),
-                slot.arrival.size);
-    return;
-  }
-  Control control{};
-  std::memcpy(&control, slot.buffer.data(), sizeof control);
-  accept_control(peer, label & context_mask, control);
-}
-
-// Providers match in order but may complete out of it, so the ring is read in the order posted.
-// Reposting waits for the next poll, which puts it after the reply that a message may call for.
 bool Messenger::poll() {
-  for (; reposted_ != head_; ++reposted_) {
-    Slot& slot = ring_[reposted_ % ring_.size()];
-    endpoint_.receive_letter(slot.buffer, slot.arrival);
+  if (!mailbox_.poll()) return false;
+  while (const std::optional<Mailbox::Letter> letter = mailbox_.take()) {
+    if ((letter->subject & control_bit) == 0) {
+      accept_data({letter->subject, WorldRank{letter->sender}, WorldRank{rank_}}, letter->data,
+                  letter->size);
+    } else {
+      Control control{};
+      std::memcpy(&control, letter->data, sizeof control);
+      accept_control(letter->sender, letter->subject & context_mask, control);
+    }
   }
-  if (!endpoint_.poll()) return false;
-  while (std::exchange(ring_[head_ % ring_.size()].arrival.has_come, false))
-    accept(ring_[head_++ % ring_.size()]);
   return true;
 }
 

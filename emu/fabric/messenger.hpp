@@ -6,7 +6,7 @@
 #include <map>
 
 #include "algorithms/core/matcher.hpp"
-#include "emu/fabric/endpoint.hpp"
+#include "emu/fabric/mailbox.hpp"
 
 namespace collsim::emu {
 
@@ -17,29 +17,27 @@ using detail::Channel;
 class Carrier {
  public:
   virtual ~Carrier() = default;
-  virtual void send(const Channel& channel, const Span& data, Done done) = 0;
-  virtual void receive(const Channel& channel, const Span& data, Done done) = 0;
+  virtual void send(const Channel& channel, const Span& data, const Done& done) = 0;
+  virtual void receive(const Channel& channel, const Span& data, const Done& done) = 0;
 };
 
 void require_same_size(const Channel& channel, std::size_t sent, std::size_t received);
 
-// Messages over libfabric, with flow control.
-//
-// Providers hold only so many unexpected messages, and hang when the wanted one is behind those. So
-// none is left with them. A small message lands in a ring of buffers that is always reposted, and
-// is matched here. A large one is sent only once its receiver has posted a buffer and said so.
+// Messages over libfabric. None is ever left waiting in the provider: a small one goes as a letter
+// and is matched here, and a large one is sent only once its receiver has posted a buffer and said
+// so.
 class Messenger final : public Carrier {
  public:
   // Goes to the peer's `on_notice`, with no receive.
   using Notice = std::array<std::uint64_t, 5>;
 
-  Messenger(Endpoint& endpoint, Arena& arena, int rank, std::size_t eager_limit);
+  Messenger(Endpoint& endpoint, Arena& arena, int rank, int ranks, std::size_t eager_limit);
 
-  void send(const Channel& channel, const Span& data, Done done) override;
-  void receive(const Channel& channel, const Span& data, Done done) override;
+  void send(const Channel& channel, const Span& data, const Done& done) override;
+  void receive(const Channel& channel, const Span& data, const Done& done) override;
   // As for a large message, whatever the size: the processor never touches the data.
-  void send_in_place(const Channel& channel, const Span& data, Done done);
-  void receive_in_place(const Channel& channel, const Span& data, Done done);
+  void send_in_place(const Channel& channel, const Span& data, const Done& done);
+  void receive_in_place(const Channel& channel, const Span& data, const Done& done);
 
   template <class T>
   void send_value(const Channel& channel, const T& value) {
@@ -65,21 +63,6 @@ class Messenger final : public Carrier {
   bool poll();
 
  private:
-  // One end of a message, waiting for the other.
-  struct Half {
-    Channel channel;
-    Half* next_queued = nullptr;
-    Span data;
-    Done done;
-    std::uint64_t ticket = 0;
-    bool is_posted = false;  // of a grant: the receiver's buffer is with its provider
-  };
-  // A large message from its match on. It moves one piece at a time.
-  struct Transfer {
-    int peer = 0;
-    Span rest;
-    Done done;
-  };
   struct Control {
     // A grant answers a receive. If the receiver had no slot for it, the sender asks once it is
     // ready.
@@ -89,19 +72,33 @@ class Messenger final : public Carrier {
     std::uint64_t size = 0;
     Notice notice{};
   };
-  struct Slot {
-    Span buffer;
-    Endpoint::Arrival arrival;
+  // One end of a message, waiting for the other.
+  struct Half {
+    Channel channel;
+    Half* next_queued = nullptr;
+    Span data;
+    Done done;
+    Control grant{};
+  };
+  struct GiveBack {
+    detail::Pool<Half>* pool;
+    void operator()(Half* half) const { pool->give_back(*half); }
+  };
+  using Taken = std::unique_ptr<Half, GiveBack>;
+  // A large message from its match on. It moves one piece at a time.
+  struct Transfer {
+    int peer = 0;
+    Span rest;
+    Done done;
   };
 
-  [[nodiscard]] std::uint64_t label_for(std::uint64_t context) const;
-  void queue(detail::Matcher<Half>& matcher, Half half);
-  [[nodiscard]] std::optional<Half> take(detail::Matcher<Half>& matcher, const Channel& channel);
-  void accept(const Slot& slot);
+  Half& queue(detail::Matcher<Half>& matcher, const Channel& channel, const Span& data);
+  [[nodiscard]] Taken take(detail::Matcher<Half>& matcher, const Channel& channel);
   void accept_data(const Channel& channel, const std::byte* data, std::size_t size);
   void accept_control(int peer, std::uint64_t context, const Control& control);
   void send_control(int peer, std::uint64_t context, const Control& control);
-  void start_sending(Half send, const Half& grant);
+  void start_sending(const Channel& channel, const Span& data, const Done& done,
+                     const Control& grant);
   void send_piece(std::uint64_t ticket, Transfer transfer);
   void post_piece(std::uint64_t ticket, Transfer transfer);
   void serve_ready_senders();
@@ -110,9 +107,7 @@ class Messenger final : public Carrier {
   Arena& arena_;
   int rank_;
   std::size_t eager_limit_;
-  std::vector<Slot> ring_;
-  std::size_t head_ = 0;      // counts the slots that have been read
-  std::size_t reposted_ = 0;  // and those posted again since
+  Mailbox mailbox_;
   detail::Pool<Half> halves_;
   detail::Matcher<Half> small_receives_;
   detail::Matcher<Half> early_messages_;

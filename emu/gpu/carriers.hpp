@@ -12,11 +12,11 @@ namespace collsim::emu {
 class DirectCarrier final : public Carrier {
  public:
   explicit DirectCarrier(Messenger& messenger) : messenger_(messenger) {}
-  void send(const Channel& channel, const Span& data, Done done) override {
-    messenger_.send_in_place(channel, data, std::move(done));
+  void send(const Channel& channel, const Span& data, const Done& done) override {
+    messenger_.send_in_place(channel, data, done);
   }
-  void receive(const Channel& channel, const Span& data, Done done) override {
-    messenger_.receive_in_place(channel, data, std::move(done));
+  void receive(const Channel& channel, const Span& data, const Done& done) override {
+    messenger_.receive_in_place(channel, data, done);
   }
 
  private:
@@ -28,11 +28,11 @@ class StagedCarrier final : public Carrier {
  public:
   StagedCarrier(Messenger& messenger, Arena& arena, Device& device, std::size_t chunk_size)
       : messenger_(messenger), arena_(arena), device_(device), chunk_size_(chunk_size) {}
-  void send(const Channel& channel, const Span& data, Done done) override {
-    add(true, channel, data, std::move(done));
+  void send(const Channel& channel, const Span& data, const Done& done) override {
+    add(true, channel, data, done);
   }
-  void receive(const Channel& channel, const Span& data, Done done) override {
-    add(false, channel, data, std::move(done));
+  void receive(const Channel& channel, const Span& data, const Done& done) override {
+    add(false, channel, data, done);
   }
 
  private:
@@ -61,8 +61,8 @@ class IpcCarrier final : public Carrier {
  public:
   IpcCarrier(Messenger& messenger, Arena& arena, Device& device)
       : messenger_(messenger), arena_(arena), device_(device) {}
-  void send(const Channel& channel, const Span& data, Done done) override;
-  void receive(const Channel& channel, const Span& data, Done done) override;
+  void send(const Channel& channel, const Span& data, const Done& done) override;
+  void receive(const Channel& channel, const Span& data, const Done& done) override;
   // Every rank must do this before any frees a block.
   void unmap_all() { mapped_.clear(); }
 

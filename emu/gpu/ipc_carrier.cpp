@@ -12,7 +12,7 @@ Channel receipt_channel(const Channel& channel, std::uint64_t ticket) {
 }  // namespace
 
 // Host data goes up to the GPU first, and later messages queue behind it to stay in order.
-void IpcCarrier::send(const Channel& channel, const Span& data, Done done) {
+void IpcCarrier::send(const Channel& channel, const Span& data, const Done& done) {
   if (data.on_device() && uploads_ == 0) {
     offer(channel, data, done);
     return;
@@ -50,7 +50,7 @@ const std::byte* IpcCarrier::locate(const Channel& channel, const Descriptor& de
   return mapping.get() + descriptor.offset;
 }
 
-void IpcCarrier::receive(const Channel& channel, const Span& data, Done done) {
+void IpcCarrier::receive(const Channel& channel, const Span& data, const Done& done) {
   messenger_.receive_value<Descriptor>(channel, [=, this](const Descriptor& descriptor) {
     require_same_size(channel, descriptor.size, data.size);
     const auto stream = data.on_device() ? Device::Stream::local : Device::Stream::to_host;

@@ -7,7 +7,7 @@ collsim=${COLLSIM:-$(dirname "$0")/../../build/release/collsim}
 repeats=${REPEATS:-5}
 for tool in "$collsim" smpirun /usr/bin/time; do
   if ! command -v "$tool" >/dev/null; then
-    echo "$tool is missing; ./dev bench sets everything up." >&2
+    echo "$tool is missing; ./dev bench smpi sets everything up." >&2
     exit 2
   fi
 done

@@ -1,37 +1,9 @@
 // The program as a user runs it, from a folder that is not the checkout.
-#include <sys/wait.h>
-
-#include <nlohmann/json.hpp>
-
 #include "models/units/text.hpp"
-#include "tests/support/support.hpp"
+#include "tests/support/program.hpp"
 
 namespace collsim::test {
 namespace {
-
-using nlohmann::json;
-
-struct Outcome {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
-
-Outcome run(const std::string& arguments, const std::string& setup = "true") {
-  const TempDir dir;
-  const std::string command = fmt::format("cd '{}' && {} && '{}' >out 2>err {}",
-                                          dir.path().string(), setup, COLLSIM_PROGRAM, arguments);
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): the tests' own words
-  return {WEXITSTATUS(status), read_file(dir.path() / "out"), read_file(dir.path() / "err")};
-}
-
-json results(const std::string& arguments) {
-  const Outcome outcome = run(arguments + " --format json");
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  const json document = json::parse(outcome.out);
-  EXPECT_EQ(document.at("schema"), 1);
-  return document.at("results");
-}
 
 TEST(Sim, PrintsATableWithUnits) {
   const Outcome outcome = run("sim allreduce --system dgx-h100 --nodes 2 --size 8:1K");

@@ -1,0 +1,168 @@
+// `collsim emu` as a user runs it.
+#include <map>
+
+#include "tests/support/program.hpp"
+
+namespace collsim::test {
+namespace {
+
+const std::string everything =
+    "all --algorithm all --size 0,4,1004,70004,3M --warmup 0 --repeats 1 --timeout 120";
+
+// Each row is right, and moved what the simulation of the same job moves.
+void expect_rows_like_sim(const json& rows, int ranks, int root) {
+  std::map<std::string, int> runs;
+  std::map<std::string, json> simulated;
+  for (const json& row : rows) {
+    const std::string operation = row.at("operation");
+    const std::string algorithm = row.at("algorithm");
+    const std::string title =
+        fmt::format("{}/{}", operation, algorithm.substr(0, algorithm.find(':')));
+    ++runs[title];
+    EXPECT_EQ(row.at("wrong"), 0) << row;
+    EXPECT_EQ(row.at("ranks"), ranks);
+    if (algorithm == "offload") continue;
+    const std::string job = fmt::format(
+        "sim {} --algorithm {} --system ideal --nodes 1 --ranks-per-node {} --root {} --size "
+        "0,4,1004,70004,3M",
+        operation, algorithm, ranks, root);
+    if (!simulated.contains(job)) simulated[job] = results(job);
+    const json& twin = simulated[job].at(static_cast<std::size_t>(runs[title] - 1));
+    for (const char* field : {"bytes", "messages", "payload_bytes"})
+      EXPECT_EQ(row.at(field), twin.at(field)) << row;
+  }
+  for (const json& entry : results("list algorithms")) {
+    EXPECT_GT(runs[fmt::format("{}/{}", entry.at("operation").get<std::string>(),
+                               entry.at("algorithm").get<std::string>())],
+              0)
+        << entry;
+  }
+}
+
+class EveryAlgorithm : public testing::TestWithParam<std::tuple<const char*, int>> {};
+
+TEST_P(EveryAlgorithm, RunsForReal) {
+  const auto [provider, ranks] = GetParam();
+  const json rows = results(fmt::format("emu {} --ranks {} --provider '{}' --root {}", everything,
+                                        ranks, provider, ranks / 2));
+  expect_rows_like_sim(rows, ranks, ranks / 2);
+  const auto offloads =
+      std::ranges::count_if(rows, [](const json& row) { return row.at("algorithm") == "offload"; });
+  EXPECT_EQ(offloads, std::string_view(provider).ends_with("rxm") ? 4 * 5 + 1 : 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Emu, EveryAlgorithm,
+                         testing::Combine(testing::Values("shm", "net", "tcp;ofi_rxm"),
+                                          testing::Values(1, 2, 3, 5, 8)));
+
+// mpirun listens on every interface, so it gets a network that has only loopback.
+class Isolated : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (shell("unshare -rnm true").status != 0) GTEST_SKIP() << "namespaces are not allowed here";
+  }
+  static Outcome isolated(const std::string& script) {
+    return shell(fmt::format("unshare -rnm bash <<'END'\nip link set lo up\n{}\nEND", script));
+  }
+  static Outcome under_mpirun(const std::string& arguments) {
+    return isolated("mpirun --allow-run-as-root --oversubscribe --bind-to none -np 3 collsim emu " +
+                    arguments);
+  }
+};
+
+TEST_F(Isolated, EmuJoinsMpirun) {
+  const json rows = results_of(under_mpirun(everything + " --format json"));
+  expect_rows_like_sim(rows, 3, 0);
+  EXPECT_EQ(rows.at(0).at("nodes"), 1);
+  const Outcome mismatch = under_mpirun("barrier --ranks 2");
+  EXPECT_EQ(mismatch.status, 2);
+  EXPECT_THAT(mismatch.err, says({"the launcher started 3"}));
+}
+
+TEST_F(Isolated, EmuListensOnLoopbackOnly) {
+  const Outcome outcome = isolated(R"(
+    ip link add eth0 up type veth peer name far
+    ip address add 10.0.0.1/24 dev eth0 && ip link set far up
+    collsim emu bandwidth --ranks 2 --provider net --size 8,4M --repeats 10000 >table & job=$!
+    until grep -q direct table; do kill -0 $job || exit 1; sleep 0.1; done
+    ss -Hlntu | awk '{sub(/:[0-9]+$/, "", $5); print $5}' | sort -u
+    kill $job; wait)");
+  EXPECT_EQ(outcome.out, "127.0.0.1\n") << outcome.err;
+}
+
+TEST_F(Isolated, EmuCrossesNamespaces) {
+  const json rows = results_of(isolated(R"(
+    mount -t tmpfs none /run && ip netns add n0 && ip netns add n1
+    ip link add eth0 netns n0 type veth peer name eth0 netns n1
+    for n in 0 1; do
+      ip -n n$n address add 10.0.0.$((n + 1))/24 dev eth0 && ip -n n$n link set eth0 up && ip -n n$n link set lo up
+    done
+    until ip -n n0 link show eth0 | grep -q 'state UP' && ip -n n1 link show eth0 | grep -q 'state UP'; do sleep 0.1; done
+    collsim emu allreduce --ranks 4 --ranks-per-node 2 --netns n --algorithm hierarchical --size 1M --repeats 1 --format json)"));
+  EXPECT_EQ(rows.at(0).at("nodes"), 2);
+  EXPECT_NE(rows.at(0).at("provider"), "shm");
+}
+
+// `how` ends a running job, whose supervisor is $job and whose ranks are $ranks.
+Outcome end_a_job(const std::string& how) {
+  constexpr const char* script = R"sh(set -m
+    collsim emu bandwidth --ranks 2 --size 8,4M --repeats 10000 >table & job=$!
+    until grep -q direct table; do kill -0 $job || exit 1; sleep 0.1; done
+    ranks=$(pgrep -P $job | xargs)
+    left() {
+      for rank in $ranks; do grep -ls '^State:.[^Z]' /proc/$rank/status; compgen -G "/dev/shm/$rank:*"; done | wc -l
+    }
+    echo "before $(left)"
+    set +m; HOW
+    wait $job; echo "status $?"
+    for try in {1..100}; do (($(left) == 0)) || sleep 0.1; done
+    echo "after $(left)")sh";
+  return shell(replaced(script, "HOW", how));
+}
+
+TEST(Emu, LeavesNothingBehindHoweverItEnds) {
+  EXPECT_EQ(end_a_job("kill -INT -- -$job").out, "before 4\nstatus 130\nafter 0\n");
+  EXPECT_EQ(end_a_job("kill -TERM $job").out, "before 4\nstatus 143\nafter 0\n");
+  EXPECT_EQ(end_a_job("kill -KILL $job").out, "before 4\nstatus 137\nafter 0\n");
+  const Outcome killed = end_a_job("kill -KILL ${ranks%% *}");
+  EXPECT_EQ(killed.out, "before 4\nstatus 1\nafter 0\n");
+  EXPECT_THAT(killed.err, says({"rank 0 died in bandwidth/direct"}));
+}
+
+TEST(Emu, ReportsTheSpreadUnderEachTiming) {
+  for (const char* timing : {"slowest", "mean", "queued"}) {
+    const json row =
+        results(fmt::format("emu allreduce --ranks 2 --size 1K --repeats 9 --timing {}", timing))
+            .at(0);
+    EXPECT_EQ(
+        std::tuple(row.at("timing"), row.at("provider"), row.at("repeats"), row.at("gpu_path")),
+        std::tuple(timing, "shm", 9, nullptr));
+    EXPECT_LE(row.at("min_us"), row.at("time_us"));
+    EXPECT_LE(row.at("time_us"), row.at("max_us"));
+  }
+}
+
+TEST(Emu, RefusesBadInputWithStatus2AndNoResults) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "--ranks is required"},
+      {"--ranks 1000", "limit of 256"},
+      {"--ranks 3 --ranks-per-node 2", "does not divide"},
+      {"--ranks 2 --provider pigeon", "Those present are: net"},
+      {"--ranks 2 --provider net --interface nowhere", "net on lo"},
+      {"--ranks 2 --size 8,8T", "is free"},
+      {"--ranks 2 --algorithm offload", "no fi_collective"},
+      {"--ranks 2 --algorithm offload --provider 'tcp;ofi_rxm' --datatype bf16",
+       "no 16-bit floats"},
+      {"--ranks 2 --netns nowhere", "network namespace"},
+      {"--ranks 2 --memory gpu", "finds no GPU"}};
+  for (const auto& [arguments, cause] : cases) {
+    const Outcome outcome = run("emu allreduce " + arguments, "export CUDA_VISIBLE_DEVICES=");
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+    EXPECT_THAT(outcome.err, says({cause})) << arguments;
+  }
+  EXPECT_THAT(run("emu barrier", "export SLURM_STEP_NUM_TASKS=4").err, says({"--mpi=pmix"}));
+}
+
+}  // namespace
+}  // namespace collsim::test

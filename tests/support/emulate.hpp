@@ -1,0 +1,21 @@
+#pragma once
+
+#include "emu/emulation.hpp"
+#include "tests/support/simulate.hpp"
+
+namespace collsim::test {
+
+// One timed call at each point.
+emu::Setup quick_setup(int ranks, const std::string& provider = "shm");
+
+struct Emulated {
+  std::string gpu_path;
+  std::vector<emu::Measurement> measurements;
+};
+// It fills in each job's shape and memory. Throws as `emulate` does, so a return means right
+// results.
+Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::Point>& points);
+
+emu::Point point_of(const Variant& variant, std::uint64_t count);
+
+}  // namespace collsim::test
