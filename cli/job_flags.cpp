@@ -7,12 +7,22 @@
 
 namespace collsim::cli {
 
+namespace {
+
+bool has_algorithm(const Registry& registry, Operation operation, std::string_view wanted) {
+  const std::string name = lowercase(wanted.substr(0, wanted.find(':')));
+  return name == "auto" || name == "all" ||
+         std::ranges::count(registry.algorithms(operation), name, &Algorithm::name) > 0;
+}
+
+}  // namespace
+
 Workload::Workload(const JobFlags& flags)
     : sizes_(parse_sizes("--size", flags.size)),
       algorithm_(flags.algorithm),
+      takes_all_(flags.operation == "all"),
       timing_(parse_choice<Timing>("--timing", flags.timing, timing_names(), "a timing")) {
-  for (const std::string_view name :
-       flags.operation == "all" ? operation_names() : split(flags.operation, ',')) {
+  for (const std::string_view name : takes_all_ ? operation_names() : split(flags.operation, ',')) {
     operations_.push_back(
         parse_choice<Operation>("the operation", name, operation_names(), "one that collsim has"));
   }
@@ -22,7 +32,7 @@ Workload::Workload(const JobFlags& flags)
   job_.in_place = flags.in_place;
   if (!job_.in_place) return;
   const auto lacks_it = [](Operation operation) { return !traits_of(operation).has_in_place; };
-  if (flags.operation == "all") std::erase_if(operations_, lacks_it);
+  if (takes_all_) std::erase_if(operations_, lacks_it);
   if (const auto odd = std::ranges::find_if(operations_, lacks_it); odd != operations_.end()) {
     throw InputError("--in-place does not apply to {}.", name_of(*odd));
   }
@@ -41,6 +51,7 @@ std::vector<Workload::Item> Workload::items(const Registry& registry, const Layo
   job.memory = memory;
   std::vector<Item> items;
   for (const Operation operation : operations_) {
+    if (takes_all_ && !has_algorithm(registry, operation, algorithm_)) continue;
     job.operation = operation;
     for (const Bytes size : operation == Operation::barrier ? std::vector<Bytes>{0} : sizes_) {
       job.count = count_for(job, size);
@@ -48,6 +59,8 @@ std::vector<Workload::Item> Workload::items(const Registry& registry, const Layo
         items.push_back({variant, job});
     }
   }
+  if (items.empty())
+    throw InputError("--algorithm is {}, which no operation has.", in_quotes(algorithm_));
   return items;
 }
 

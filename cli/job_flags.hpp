@@ -31,6 +31,7 @@ class Workload {
   std::vector<Operation> operations_;
   std::vector<Bytes> sizes_;
   std::string algorithm_;
+  bool takes_all_;
   Job job_;
   Timing timing_;
 };

@@ -46,8 +46,8 @@ class Benchmark {
                      runtime_.traffic().payload_bytes - before.payload_bytes};
     tally.mismatch = compare();
 
-    reset_buffers();
     std::vector<double> samples(static_cast<std::size_t>(warm_up()));
+    reset_buffers();
     session_.run(sample(&samples));
     // In place, each call has fed on the last one's result.
     if (job_.in_place) {

@@ -11,7 +11,7 @@ namespace collsim::emu {
 // One rank with everything open. All ranks make one together.
 class Session {
  public:
-  Session(const Setup& setup, Peers& peers);
+  Session(const Setup& launch, Peers& job_peers);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();

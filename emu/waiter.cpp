@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <thread>
+#include <utility>
 
 #include "models/units/errors.hpp"
 
@@ -18,6 +19,10 @@ bool Waiter::idle(std::uint64_t rounds) {
   // A long gap means that the whole job was suspended.
   quiet_ = rounds == spins + 1 ? 0s : quiet_ + std::min<decltype(quiet_)>(now - last_look_, 1s);
   last_look_ = now;
+  if (quiet_ > 100ms) {
+    const std::uint64_t arrivals = peers_.arrivals();
+    if (std::exchange(arrivals_seen_, arrivals) != arrivals) quiet_ = 1ms;
+  }
   if (cores_are_short && quiet_ > 500us) {
     std::this_thread::sleep_for(50us);
   } else {

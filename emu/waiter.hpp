@@ -34,6 +34,7 @@ class Waiter {
   [[nodiscard]] bool until(const Condition& is_met) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
       peers_.beat();
+      if (idle_rounds == 0) peers_.note_arrival();
       idle_rounds = poll() ? 0 : idle_rounds + 1;
       if (idle_rounds > 0 && !idle(idle_rounds)) return false;
     }
@@ -60,6 +61,7 @@ class Waiter {
   std::chrono::seconds timeout_;
   std::chrono::steady_clock::time_point last_look_;
   std::chrono::steady_clock::duration quiet_{};
+  std::uint64_t arrivals_seen_ = 0;
 };
 
 }  // namespace collsim::emu

@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -30,6 +31,7 @@ struct Desk {
   static constexpr std::size_t largest_post = sizeof(double) * Setup::most_repeats + 1024;
 
   alignas(64) std::atomic<std::uint64_t> beats;
+  std::atomic<std::uint64_t> arrivals;
   alignas(64) std::atomic<std::uint64_t> published;
   Text<256> activity;
   Text<4096> failure;
@@ -65,6 +67,12 @@ class LocalPeers final : public Peers {
     return desks_[static_cast<std::size_t>(rank)].posts.at(exchanges_ % 2).get();
   }
   void beat() override { own_.beats.store(++beats_, std::memory_order_relaxed); }
+  void note_arrival() override { own_.arrivals.store(++arrivals_, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t arrivals() const override {
+    std::uint64_t sum = 0;
+    for (const Desk& desk : desks_) sum += desk.arrivals.load(std::memory_order_relaxed);
+    return sum;
+  }
   void set_activity(const std::string& activity) override { own_.activity.set(activity); }
 
  private:
@@ -74,6 +82,7 @@ class LocalPeers final : public Peers {
   int ranks_per_node_;
   std::uint64_t exchanges_ = 0;
   std::uint64_t beats_ = 0;
+  std::uint64_t arrivals_ = 0;
 };
 
 // libfabric's shm provider names its files PID:UID:N, and cannot remove them when it is killed.
@@ -86,6 +95,11 @@ void remove_shared_memory_of(pid_t pid) {
   }
 }
 
+bool output_is_closed() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return poll(&output, 1, 0) > 0;
+}
+
 class Supervisor {
  public:
   explicit Supervisor(const Setup& setup) : setup_(setup) {
@@ -94,6 +108,8 @@ class Supervisor {
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw RunError("cannot map memory for {} ranks.", count);
     desks_ = {static_cast<Desk*>(memory), count};
+    // If it were inherited as ignored, the ranks' exit statuses would be lost.
+    (void)std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched_);
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT}) sigaddset(&watched_, signal);
     // Under nohup, it stays ignored.
@@ -134,7 +150,7 @@ class Supervisor {
       const timespec tick{0, 1'000'000'000 / ticks_per_second};
       const int signal = sigtimedwait(&watched_, nullptr, &tick);
       if (signal > 0 && signal != SIGCHLD) return signal;
-      reap();
+      if (reap() == SIGPIPE) return SIGPIPE;
       check_pulses();
     }
     return 0;
@@ -173,11 +189,15 @@ class Supervisor {
   }
 
   // A rank that died is the cause of what its peers then complain of, so it is reported first.
-  void reap() {
+  // Returns SIGPIPE if the reader of the results has gone, or 0.
+  int reap() {
     for (Child& child : children_) {
       if (child.is_running && waitpid(child.pid, &child.status, WNOHANG) != 0)
         child.is_running = false;
     }
+    if (WIFSIGNALED(children_.front().status) && WTERMSIG(children_.front().status) == SIGPIPE &&
+        output_is_closed())
+      return SIGPIPE;
     for (std::size_t rank = 0; rank < children_.size(); ++rank) {
       const Child& child = children_[rank];
       const Desk& desk = desks_[rank];
@@ -197,6 +217,7 @@ class Supervisor {
         throw InputError("{}", desks_[rank].failure.get());
       throw RunError("{}", desks_[rank].failure.get());
     }
+    return 0;
   }
 
   void check_pulses() {

@@ -23,6 +23,10 @@ class Peers {
   [[nodiscard]] virtual bool all_published() = 0;
   [[nodiscard]] virtual std::string read(int rank) = 0;
 
+  // A count over all ranks, where that can be known, by which an idle one sees that others get on.
+  virtual void note_arrival() = 0;
+  [[nodiscard]] virtual std::uint64_t arrivals() const = 0;
+
   // For whoever watches: a sign of life, and what to say that the rank was doing.
   virtual void beat() = 0;
   virtual void set_activity(const std::string& activity) = 0;

@@ -69,6 +69,8 @@ class PmixPeers final : public Peers {
     return {value->data.bo.bytes + 1, value->data.bo.size - 1};
   }
   void beat() override {}
+  void note_arrival() override {}
+  [[nodiscard]] std::uint64_t arrivals() const override { return 0; }
   void set_activity(const std::string& /*activity*/) override {}
 
  private:

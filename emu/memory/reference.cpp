@@ -20,26 +20,36 @@ bool is_signed(Datatype type) {
   return is_float(type) || type == Datatype::i8 || type == Datatype::i32 || type == Datatype::i64;
 }
 
-// Every partial result stays within bfloat16's 8 bits. In a large job, ranks take turns.
-std::int64_t exact_float(const Job& job, int rank, std::uint64_t index, std::uint64_t random) {
-  const auto ranks = static_cast<std::uint64_t>(job.ranks());
-  const std::uint64_t turn = (static_cast<std::uint64_t>(rank) + index) % ranks;
+// Over many ranks, a sum of small values or an extreme would be the same for every element, and so
+// hide a misplaced one. So only some ranks decide an element: those whose turn at it is low.
+std::uint64_t turn_of(const Job& job, int rank, std::uint64_t index) {
+  return (static_cast<std::uint64_t>(rank) + index) % static_cast<std::uint64_t>(job.ranks());
+}
+
+// Every partial result stays within the type's significand.
+std::int64_t exact_float(const Job& job, std::uint64_t turn, std::uint64_t random) {
   const auto below = [&](std::uint64_t limit) {
     return static_cast<std::int64_t>((random >> 8U) % limit);
   };
-  if (job.op == Op::sum) return turn < 256 ? 1 + below(std::max<std::uint64_t>(256 / ranks, 1)) : 0;
   if (job.op == Op::prod) return (turn < 5 ? 2 + below(2) : 1) * (random % 2 == 0 ? 1 : -1);
-  return below(511) - 255;
+  if (job.op != Op::sum) return below(511) - 255;
+  std::uint64_t largest = std::uint64_t{1} << 24U;
+  if (job.datatype == Datatype::f16) largest = 2048;
+  if (job.datatype == Datatype::bf16) largest = 256;
+  const std::uint64_t terms = std::min(static_cast<std::uint64_t>(job.ranks()), largest / 16);
+  return turn < terms ? 1 + below(largest / terms) : 0;
 }
 
 // As a 64-bit integer, with its sign extended.
 std::uint64_t input_value(const Job& job, int rank, std::uint64_t index) {
   index %= period;
+  const std::uint64_t turn = turn_of(job, rank, index);
+  const bool is_extreme =
+      traits_of(job.operation).reduces && (job.op == Op::min || job.op == Op::max);
   const std::uint64_t random =
-      detail::derive_context(detail::derive_context(index, 0), static_cast<std::uint64_t>(rank));
+      detail::derive_context(detail::derive_context(index, 0), is_extreme && turn >= 16 ? 0 : turn);
   if (!traits_of(job.operation).reduces) return random;
-  if (is_float(job.datatype))
-    return static_cast<std::uint64_t>(exact_float(job, rank, index, random));
+  if (is_float(job.datatype)) return static_cast<std::uint64_t>(exact_float(job, turn, random));
   // Even factors would soon make every product 0.
   const std::uint64_t unused = 64 - 8 * size_of(job.datatype);
   const std::uint64_t top = (job.op == Op::prod ? random | 1U : random) << unused;

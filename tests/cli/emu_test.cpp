@@ -129,6 +129,11 @@ TEST(Emu, LeavesNothingBehindHoweverItEnds) {
   EXPECT_THAT(killed.err, says({"rank 0 died in bandwidth/direct"}));
 }
 
+TEST(Emu, FailsEvenIfItsParentIgnoresChildren) {
+  EXPECT_EQ(
+      shell("env --ignore-signal=CHLD collsim emu barrier --ranks 2 --provider pigeon").status, 2);
+}
+
 TEST(Emu, ReportsTheSpreadUnderEachTiming) {
   for (const char* timing : {"slowest", "mean", "queued"}) {
     const json row =

@@ -8,6 +8,7 @@ namespace {
 std::string failure_of(Task (*run)(Comm, Call), int timeout_seconds = 60) {
   const Algorithm algorithm{.name = "mine", .run = run};
   emu::Setup setup = quick_setup(3);
+  setup.warmups = 1;
   setup.timeout = std::chrono::seconds(timeout_seconds);
   return refusal<RunError>([&] { emulate_all(setup, {point_of(Variant::of(algorithm), 100)}); });
 }
@@ -37,6 +38,21 @@ TEST(Faults, ARankThatHangsIsNamed) {
   EXPECT_THAT(failure_of(rank_1_gets<SIGSTOP>, 4), says({"rank 1 hangs in allreduce/mine", "4 s"}));
 }
 
+// Ranks 0 and 1 talk for longer than the timeout, while rank 2 has nothing to do.
+Task keeps_rank_2_waiting(Comm comm, Call call) {
+  static int calls = 0;
+  for (int step = calls++ == 0 ? 0 : 70; comm.rank() < 2 && step < 70; ++step) {
+    usleep(100'000);
+    co_await comm.sendrecv(call.input, 1 - comm.rank(), call.output, 1 - comm.rank());
+  }
+  const Variant ring = builtin(Operation::allreduce, "ring");
+  co_await ring(comm, call);
+}
+
+TEST(Faults, AnIdleRankIsNoFault) {
+  EXPECT_EQ(failure_of(keeps_rank_2_waiting, 4), "nothing was thrown");
+}
+
 Task all_receive(Comm comm, Call call) { co_await comm.recv(call.output, (comm.rank() + 1) % 3); }
 
 TEST(Faults, ADeadlockSaysWhoWaitsForWhom) {
@@ -61,14 +77,14 @@ TEST(Faults, AWrongResultIsFoundInTheFirstCallOrTheLast) {
   EXPECT_THAT(failure_of(spoils_an_element<1>), names_it);
 }
 
-Task works_only_once(Comm comm, Call call) {
+Task works_until_timed(Comm comm, Call call) {
   static int calls = 0;
   const Variant ring = builtin(Operation::allreduce, "ring");
-  if (calls++ == 0) co_await ring(comm, call);
+  if (calls++ < 2) co_await ring(comm, call);
 }
 
 TEST(Faults, AnEarlierResultDoesNotPassForALaterOne) {
-  EXPECT_THAT(failure_of(works_only_once), says({"wrong result", "100 elements"}));
+  EXPECT_THAT(failure_of(works_until_timed), says({"wrong result", "100 elements"}));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ TEST(Reduction, FollowsEachFormat) {
 }
 
 // In descending order, which the reference does not use, and with or without rank 0.
-emu::Mismatch reduce_and_compare(const Job& job, int lowest_rank) {
+emu::Mismatch reduce_and_compare(const Job& job, int lowest_rank, bool rotates = false) {
   std::vector<std::byte> result(job.bytes());
   std::vector<std::byte> input(job.bytes());
   emu::fill_input(job, job.ranks() - 1, result);
@@ -36,10 +36,11 @@ emu::Mismatch reduce_and_compare(const Job& job, int lowest_rank) {
     emu::reduce_on_host(result.data(), result.data(), input.data(), job.count, job.datatype,
                         job.op);
   }
+  if (rotates) std::ranges::rotate(result, result.begin() + std::ssize(result) / 4);
   return emu::compare_output(job, 0, result);
 }
 
-TEST(Reference, IsExactInAnyOrderAndMissesNoRank) {
+TEST(Reference, IsExactInAnyOrderAndSeesALostRankOrAMovedBlock) {
   for (const int ranks : {2, 7, 300}) {
     for (std::size_t datatype = 0; datatype < datatype_names().size(); ++datatype) {
       for (const Op op : {Op::sum, Op::prod, Op::min, Op::max}) {
@@ -48,6 +49,7 @@ TEST(Reference, IsExactInAnyOrderAndMissesNoRank) {
         SCOPED_TRACE(fmt::format("{} {}", describe(job), name_of(op)));
         EXPECT_EQ(reduce_and_compare(job, 0).wrong, 0U);
         EXPECT_GT(reduce_and_compare(job, 1).wrong, 0U);
+        EXPECT_GT(reduce_and_compare(job, 0, true).wrong, job.count / 2);
       }
     }
   }

@@ -25,7 +25,7 @@ struct Path {
   emu::ProviderDemands demands{};
   std::optional<SoftGpu> soft_gpu{};
   bool cuda = false;
-  std::string gpu_path{};  // as reported on two nodes of two ranks
+  std::string gpu_path{};  // a pattern, for two nodes of two ranks
 };
 
 class Transport : public testing::TestWithParam<Path> {
@@ -54,8 +54,8 @@ TEST_P(Transport, PassesTheConformanceSuite) {
   }
   for (const Layout& layout : {Layout{1, 1}, Layout{2, 2}}) {
     const Emulated run = emulate_all(setup_for(layout.ranks(), layout.ranks_per_node), points);
-    if (layout.nodes == 2 && !GetParam().cuda) {
-      EXPECT_EQ(run.gpu_path, GetParam().gpu_path);
+    if (layout.nodes == 2) {
+      EXPECT_THAT(run.gpu_path, testing::MatchesRegex(GetParam().gpu_path));
     }
     for (std::size_t index = 0; index < points.size(); ++index) {
       Job job = points[index].job;
@@ -162,7 +162,7 @@ INSTANTIATE_TEST_SUITE_P(Paths, Transport,
                                          Path{.name = "soft_gpu",
                                               .provider = "shm",
                                               .soft_gpu = SoftGpu::plain,
-                                              .gpu_path = "ipc+staged"},
+                                              .gpu_path = "ipc.staged"},
                                          Path{.name = "soft_gpu_without_ipc",
                                               .provider = "net",
                                               .soft_gpu = SoftGpu::without_ipc,
@@ -170,8 +170,11 @@ INSTANTIATE_TEST_SUITE_P(Paths, Transport,
                                          Path{.name = "soft_gpu_direct",
                                               .provider = "net",
                                               .soft_gpu = SoftGpu::registrable,
-                                              .gpu_path = "ipc+direct"},
-                                         Path{.name = "cuda", .provider = "shm", .cuda = true}),
+                                              .gpu_path = "ipc.direct"},
+                                         Path{.name = "cuda",
+                                              .provider = "shm",
+                                              .cuda = true,
+                                              .gpu_path = "ipc.(staged|direct)"}),
                          [](const auto& each) { return each.param.name; });
 
 }  // namespace
