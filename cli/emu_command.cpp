@@ -110,7 +110,7 @@ int run_emu(const EmuFlags& flags) {
     bar.show(++measured / static_cast<double>(points.size()));
   };
   const auto on_finish = [&] {
-    emit({});
+    emit("");  // clears the bar
     report.finish();
   };
   emu::emulate(setup, {plan, on_measurement, on_finish});
