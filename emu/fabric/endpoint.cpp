@@ -12,6 +12,7 @@
 namespace collsim::emu {
 
 constexpr std::uint64_t ticket_bit = std::uint64_t{1} << Endpoint::label_bits;
+constexpr std::string_view registering = "fi_mr_regattr (is `ulimit -l` too low?)";
 
 Endpoint::Endpoint(const Offer& offer, const ProviderDemands& demands, const Device* device)
     : info_(offer.info),
@@ -94,12 +95,12 @@ bool Endpoint::can_register(Block& block) { return register_block(block) == 0; }
 
 void* Endpoint::descriptor(const Span& data) {
   if (data.block == nullptr || (!demands(FI_MR_LOCAL) && !data.on_device())) return nullptr;
-  require_success(register_block(*data.block), "fi_mr_regattr (is `ulimit -l` too low?)");
+  require_success(register_block(*data.block), registering);
   return data.block->registration.descriptor;
 }
 
 RemoteBlock Endpoint::expose(Block& block) {
-  require_success(register_block(block), "fi_mr_regattr (is `ulimit -l` too low?)");
+  require_success(register_block(block), registering);
   return {demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
           block.registration.key};
 }

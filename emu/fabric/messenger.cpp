@@ -157,11 +157,7 @@ void Messenger::serve_ready_senders() {
 }
 
 void Messenger::notify(int peer, const Notice& notice) {
-  if (peer == rank_) {
-    on_notice(peer, notice);
-  } else {
-    send_control(peer, 0, {.kind = Control::Kind::notice, .notice = notice});
-  }
+  send_control(peer, 0, {.kind = Control::Kind::notice, .notice = notice});
 }
 
 void Messenger::send_control(int peer, std::uint64_t context, const Control& control) {
@@ -179,7 +175,6 @@ void Messenger::accept_control(int peer, std::uint64_t context, const Control& c
     send_piece(control.ticket, std::move(awaiting_go_.extract({peer, control.ticket}).mapped()));
   } else {
     const Channel channel{context, WorldRank{rank_}, WorldRank{peer}};
-
     if (const Taken send = take(large_sends_, channel)) {
       start_sending(channel, send->data, send->done, control);
     } else {
