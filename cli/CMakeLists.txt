@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT COLLSIM_WITH_SIMGRID)
-  list(FILTER sources EXCLUDE REGEX sim_command)
+  list(FILTER sources EXCLUDE REGEX "sim_(command|plan)")
   add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
 endif()
 add_executable(collsim ${sources})

@@ -16,6 +16,13 @@ struct SystemFlags {
   Flag ranks_per_node;
 };
 
+// What `sim` and `topo` share.
+struct PlacementFlags {
+  std::string placement = "block";
+  std::string seed = "1";
+  Flag memory;
+};
+
 // What `sim` and `emu` share.
 struct JobFlags : SystemFlags {
   std::string operation;
@@ -25,21 +32,21 @@ struct JobFlags : SystemFlags {
   std::string op = "sum";
   std::string root = "0";
   bool in_place = false;
-  Flag memory;
   std::string timing = "slowest";
   std::string format = "table";
 };
 
-struct SimFlags : JobFlags {
-  std::string transport = "rc";
-  std::string placement = "block";
-  std::string seed = "1";
+struct SimFlags : JobFlags, PlacementFlags {
+  Flag transport;
+  bool cold = false;
+  Flag strided;
   std::string sharing = "fast";
   Flag jobs;
 };
 
 struct EmuFlags : JobFlags {
   Flag ranks;
+  Flag memory;
   Flag provider;
   Flag interface;
   Flag namespace_prefix;
@@ -64,7 +71,8 @@ struct ListFlags {
   std::string format = "table";
 };
 
-struct TopoFlags : SystemFlags {
+struct TopoFlags : SystemFlags, PlacementFlags {
+  Flag route;
   std::string format = "table";
 };
 

@@ -41,8 +41,11 @@ Cluster cluster_for(SystemFlags flags, Memory memory) {
 detail::MachineSummary summary_for(const Cluster& cluster, const Layout& layout, Memory memory) {
   const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
   // Real ranks may share a GPU, which no system describes.
-  return sim::summarize(machine, layout.ranks_per_node <= cluster.gpus() ? memory : Memory::host,
-                        layout.cyclic);
+  detail::MachineSummary summary = sim::summarize(
+      machine, layout.ranks_per_node <= cluster.most_ranks_on_gpus() ? memory : Memory::host,
+      layout.cyclic);
+  summary.offloads.reset();
+  return summary;
 }
 
 void warn_about(const emu::Site& site) {

@@ -49,6 +49,7 @@ std::vector<Workload::Item> Workload::items(const Registry& registry, const Layo
   job.nodes = layout.nodes;
   job.ranks_per_node = layout.ranks_per_node;
   job.memory = memory;
+  job.offloads = machine.offloads;
   std::vector<Item> items;
   for (const Operation operation : operations_) {
     if (takes_all_ && !has_algorithm(registry, operation, algorithm_)) continue;

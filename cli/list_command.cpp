@@ -1,3 +1,4 @@
+#include "algorithms/core/groups.hpp"
 #include "algorithms/core/operations.hpp"
 #include "cli/records.hpp"
 #include "cli/terminal.hpp"
@@ -47,12 +48,13 @@ std::string wrapped(std::string_view text) {
 void list_algorithms(Listing& listing) {
   Registry registry;
   register_builtin_algorithms(registry);
-  listing.say(fmt::format("{:<16}{:<20}summary\n", "operation", "algorithm"));
+  listing.say(fmt::format("{:<16}{:<23}summary\n", "operation", "algorithm"));
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const std::string operation(operation_names()[index]);
     for (const Algorithm* algorithm : registry.algorithms(static_cast<Operation>(index))) {
-      std::string text =
-          fmt::format("{:<16}{:<19} {}\n", operation, algorithm->name, algorithm->summary);
+      const std::string_view needs = algorithm->needs ? detail::name_of(*algorithm->needs) : "";
+      std::string text = fmt::format("{:<16}{:<22} {}{}{}\n", operation, algorithm->name,
+                                     algorithm->summary, needs.empty() ? "" : "; needs ", needs);
       Names parameters;
       for (const Parameter& parameter : algorithm->parameters) {
         parameters.push_back(parameter.name);
@@ -65,7 +67,8 @@ void list_algorithms(Listing& listing) {
       listing.add({{"operation", operation},
                    {"algorithm", algorithm->name},
                    {"summary", algorithm->summary},
-                   {"parameters", text_or_none(join(parameters, " "))}},
+                   {"parameters", text_or_none(join(parameters, " "))},
+                   {"needs", text_or_none(needs)}},
                   text);
     }
   }
@@ -85,10 +88,12 @@ void list_parameter(const Param<T>& param, const System& system, Listing& listin
   const System::Entry* entry = system.find(param.key);
   const std::string value(entry != nullptr ? entry->text : param.fallback);
   const std::string source = entry != nullptr ? entry->source : "default";
-  const std::string_view origin = entry != nullptr ? "" : param.origin;
+  std::string_view origin = entry != nullptr ? std::string_view(entry->origin) : param.origin;
+
+  if (origin.empty() && param.origin == Param<T>{}.origin) origin = param.origin;
   std::string text =
       fmt::format("{}: {}  ({})\n{}", param.key, printable(value), source, wrapped(param.help));
-  if (!param.choices.empty()) text += wrapped(fmt::format("One of {}.", param.choices));
+  if (std::is_same_v<T, Choice>) text += wrapped(fmt::format("One of {}.", param.choices));
   listing.add({{"key", std::string(param.key)},
                {"value", value},
                {"source", source},

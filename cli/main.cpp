@@ -40,6 +40,14 @@ void add_machine(CLI::App& command, SystemFlags& flags, const std::string& nodes
   add(command, "--ranks-per-node", flags.ranks_per_node, "R", "Default: one per GPU, else 1");
 }
 
+void add_placement(CLI::App& command, PlacementFlags& flags) {
+  add(command, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
+  add(command, "--placement", flags.placement, "NAME|FILE",
+      "block, cyclic, random, or a file with a host for each rank");
+  add(command, "--seed", flags.seed, "N",
+      "For random placement, hashed routes, noise and background traffic");
+}
+
 void add_job(CLI::App& command, JobFlags& flags) {
   add(command, "operation", flags.operation, "NAME",
       join(operation_names()) + "; a list of them; or all")
@@ -61,10 +69,11 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
   flags.size = "8:1G";
   add_machine(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
   add_job(sim, flags);
-  add(sim, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
-  add(sim, "--transport", flags.transport, "NAME", "The InfiniBand transport: rc");
-  add(sim, "--placement", flags.placement, "NAME", "block, cyclic or random");
-  add(sim, "--seed", flags.seed, "N", "For random placement");
+  add_placement(sim, flags);
+  add(sim, "--transport", flags.transport, "NAMES",
+      "rc, xrc, ud, dc, hybrid or auto, or a list. Default: the system's, rc");
+  sim.add_flag("--cold", flags.cold, "The first call, with nothing connected or registered yet");
+  add(sim, "--strided", flags.strided, "SIZE", "The data lies in separate blocks of this size");
   add(sim, "--sharing", flags.sharing, "NAME", "fast, or simgrid for SimGrid's stock solver");
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
 }
@@ -151,7 +160,9 @@ int run(int argc, char** argv) {
   TopoFlags topo_flags;
   CLI::App& topo = *app.add_subcommand("topo", "Describe a system");
   add_machine(topo, topo_flags, "The size of a generated fabric");
-  add_format(topo, topo_flags.format);
+  add_placement(topo, topo_flags);
+  add(topo, "--route", topo_flags.route, "RANK,RANK", "Shows the links from one rank to another");
+  add(topo, "--format", topo_flags.format, "NAME", "table, csv, json, or dot for Graphviz");
   app.footer("Example:\n  collsim sim allreduce --system dgx-h100 --nodes 16 --size 8:1G");
 
   try {

@@ -2,7 +2,6 @@
 
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "models/machine/machine.hpp"
 #include "models/system/presets.hpp"
 #include "models/system/system_file.hpp"
 
@@ -17,11 +16,6 @@ Cluster open_cluster(const SystemFlags& flags) {
   Cluster cluster(load_system(*flags.system, flags.overrides));
   for (const std::string& warning : cluster.warnings()) tell("warning", warning);
   return cluster;
-}
-
-int ranks_per_node(const SystemFlags& flags, const Cluster& cluster) {
-  if (!flags.ranks_per_node) return cluster.default_ranks_per_node();
-  return parse_count("--ranks-per-node", *flags.ranks_per_node, 1, Machine::most_ranks_per_node);
 }
 
 }  // namespace collsim::cli

@@ -7,6 +7,5 @@ namespace collsim::cli {
 
 // Reads the system and its files, and prints their warnings.
 Cluster open_cluster(const SystemFlags& flags);
-int ranks_per_node(const SystemFlags& flags, const Cluster& cluster);
 
 }  // namespace collsim::cli

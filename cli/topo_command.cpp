@@ -1,15 +1,17 @@
-#include "algorithms/core/layout.hpp"
 #include "cli/records.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
+#include "cli/time_report.hpp"
+#include "cli/topo_route.hpp"
 #include "cli/values.hpp"
-#include "models/machine/machine.hpp"
+#include "models/fabric/graph.hpp"
+#include "models/fabric/survey.hpp"
 
 namespace collsim::cli {
 namespace {
 
 void print_fact(std::string_view name, const auto& value) {
-  emit(fmt::format("{:<15}{}\n", name, value));
+  emit(fmt::format("{:<18}{}\n", name, value));
 }
 
 std::string_view gpu_interconnect(const Node& node) {
@@ -23,7 +25,7 @@ void print_gpu_peers(const Cluster& cluster) {
   const Interior& interior = cluster.interior();
   for (std::size_t from = 0; from < cluster.node().gpus.size(); ++from) {
     for (std::size_t to = 0; to < from; ++to) {
-      const Bandwidth rate = interior.path(interior.gpu(from), interior.gpu(to)).narrowest;
+      const Bandwidth rate = interior.path(interior.gpu(from), interior.gpu(to)).narrowest();
       slowest = std::min(slowest, rate);
       fastest = std::max(fastest, rate);
     }
@@ -33,65 +35,145 @@ void print_gpu_peers(const Cluster& cluster) {
                                        format_bandwidth(slowest), upper));
 }
 
+std::string gpu_to_adapter(const Machine& machine, const Seat& seat) {
+  const Node& node = machine.cluster().node();
+  const Interior& interior = machine.cluster().interior();
+  const auto rail = static_cast<std::size_t>(seat.rail);
+  const Distance distance = distance_between(node.gpus[seat.gpu], node.adapters[rail]);
+  return fmt::format("{}, {}", distance_names().at(static_cast<std::size_t>(distance)),
+                     interior.path(interior.gpu(seat.gpu), interior.adapter(rail)).is_staged()
+                         ? "staged in host memory"
+                         : "GPUDirect RDMA");
+}
+
 void print_seats(const Machine& machine) {
-  const Cluster& cluster = machine.cluster();
-  const Node& node = cluster.node();
-  const bool has_gpus = machine.seats().size() <= node.gpus.size();
+  const Node& node = machine.cluster().node();
+  const bool has_gpus = machine.shape().ranks_per_node <= machine.cluster().most_ranks_on_gpus();
   emit(fmt::format(
       "\nOn each node:\n{:>6}{:>8}  {}\n", "rank", "socket",
       has_gpus ? fmt::format("{:<14}{:<14}GPU to adapter", "adapter", "GPU") : "adapter"));
   for (std::size_t slot = 0; slot < machine.seats().size(); ++slot) {
-    const Machine::Seat& seat = machine.seats()[slot];
-    const PcieDevice& adapter = node.adapters[static_cast<std::size_t>(seat.rail)];
-    std::string devices = adapter.name;
-    if (has_gpus) {
-      devices = fmt::format("{:<14}{:<14}{}", adapter.name, node.gpus[slot].name,
-                            has_gpudirect(cluster.system(), node.gpus[slot], adapter)
-                                ? "GPUDirect RDMA"
-                                : "staged in host memory");
-    }
+    const Seat& seat = machine.seats()[slot];
+    std::string devices = node.adapters[static_cast<std::size_t>(seat.rail)].name;
+    if (has_gpus)
+      devices = fmt::format("{:<13} {:<13} {}", devices, node.gpus[seat.gpu].name,
+                            gpu_to_adapter(machine, seat));
     emit(fmt::format("{:>6}{:>8}  {}\n", slot, seat.socket, devices));
   }
 }
 
-void print_table(const Machine& machine) {
-  const Cluster& cluster = machine.cluster();
+void print_fabric(const Machine& machine, const Survey& found) {
   const Fabric::Census census = machine.fabric().census();
-  print_fact("system", printable(cluster.system().name));
   print_fact("fabric", machine.fabric().describe());
   print_fact("nodes", census.nodes);
-  if (const auto& imported = cluster.imported()) {
-    const int nodes = machine.shape().nodes;
-    print_fact("lent to a job",
-               fmt::format("{}, from {} to {}", nodes, imported->host_name(NodeId{0}),
-                           imported->host_name(NodeId{nodes - 1})));
+  if (machine.cluster().imported()) {
+    const auto [first, last] = std::ranges::minmax(machine.nodes());
+    print_fact("lent to a job", fmt::format("{}, from {} to {}", machine.shape().nodes,
+                                            machine.host_name(first), machine.host_name(last)));
   }
   print_fact("switches", census.switches);
   print_fact("cables", census.cables);
+  if (const Damage& damage = machine.damage(); !damage.empty()) {
+    const auto failed = std::ranges::count(damage, Bandwidth{0}, &Damage::value_type::second);
+    print_fact("faults", fmt::format("{} failed and {} slowed",
+                                     counted(static_cast<std::size_t>(failed), "cable"),
+                                     std::ssize(damage) - failed));
+  }
+  if (found.islands > 1)
+    print_fact("partitioned", fmt::format("into {} parts that no cable joins", found.islands));
+  if (found.diameter)
+    print_fact("diameter", fmt::format("{} cables from node to node", *found.diameter));
+  if (found.bisection) print_fact("bisection", format_bandwidth(*found.bisection) + " each way");
+  if (found.oversubscription)
+    print_fact("oversubscription", fmt::format("{:.3g}:1", *found.oversubscription));
+}
+
+void print_node(const Machine& machine) {
+  const Cluster& cluster = machine.cluster();
   print_fact("each node", fmt::format("{}, {}, {}", counted(cluster.node().sockets, "socket"),
                                       counted(cluster.node().gpus.size(), "GPU"),
                                       counted(cluster.node().adapters.size(), "adapter")));
   if (cluster.gpus() > 1) print_gpu_peers(cluster);
+  const auto domain = std::ranges::count_if(machine.nodes(), [&](NodeId node) {
+    return machine.share_nvswitch(machine.nodes().front(), node);
+  });
+  if (domain > 1)
+    print_fact("NVLink domain", fmt::format("{} of the job's nodes in the first", domain));
   print_seats(machine);
+}
+
+void print_degraded(const FabricGraph& graph, const std::vector<DegradedCable>& degraded) {
+  if (!degraded.empty()) emit("\nDegraded cables, slower than the others on their switches:\n");
+  for (const auto& [index, expected] : degraded) {
+    const Cable& cable = graph.cables[index];
+    emit(fmt::format("  {}: {}, not {}\n", graph.describe(cable),
+                     format_bandwidth(cable.rate.value_or(Bandwidth{})),
+                     format_bandwidth(expected)));
+  }
+}
+
+void print_route(const RouteReport& report) {
+  emit(fmt::format("\n{}:\n", report.title));
+  std::size_t width = 0;
+  for (const std::string& link : report.links) width = std::max(width, link.size());
+  for (std::size_t at = 0; at < report.links.size(); ++at)
+    emit(fmt::format("  {:<{}}  {}\n", report.links[at], width, report.rates[at]));
+  emit(fmt::format("  {} us over the links, and at most {}{}\n",
+                   format_microseconds(to_seconds(report.route.latency)),
+                   format_bandwidth(report.route.narrowest()),
+                   report.route.is_staged() ? ", staged in host memory" : ""));
+}
+
+Value gigabytes_per_second(std::optional<Bandwidth> rate) {
+  return rate && !rate->unlimited() ? Value(rate->bytes_per_second / 1e9) : Value();
 }
 
 }  // namespace
 
 int run_topo(const TopoFlags& flags) {
-  const Format format = parse_format(flags.format);
+  const Names formats{"table", "csv", "json", "dot"};
+  const auto format = parse_choice<std::size_t>("--format", flags.format, formats, "a format");
   const Cluster cluster = open_cluster(flags);
-  const int nodes = flags.nodes ? parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job)
-                                : cluster.default_nodes();
-  const Machine machine(cluster, {nodes, ranks_per_node(flags, cluster)});
-  if (format == Format::table) print_table(machine);
-
-  const Fabric::Census census = machine.fabric().census();
-  RecordWriter writer(format);
-  writer.add({{"nodes", census.nodes},
-              {"switches", census.switches},
-              {"cables", census.cables},
-              {"gpus_per_node", cluster.gpus()},
-              {"nics_per_node", cluster.rails()}});
+  const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
+  if (jobs.size() > 1) throw InputError("--nodes is a list, but topo describes one size.");
+  const auto& [shape, layout] = jobs.front();
+  const Machine machine(cluster, shape);
+  const Fabric& fabric = machine.fabric();
+  if (formats[format] == "dot") {
+    if (flags.route) throw InputError("--route does not go with --format dot.");
+    emit(to_dot(fabric.graph(), machine.damage()));
+    return 0;
+  }
+  std::optional<RouteReport> route;
+  if (flags.route)
+    route = report_route(machine, layout, memory_for(flags, cluster, shape.ranks_per_node),
+                         *flags.route);
+  const Survey found = survey(fabric, machine.damage());
+  const std::vector<DegradedCable> degraded =
+      cluster.imported() ? degraded_cables(fabric.graph()) : std::vector<DegradedCable>{};
+  if (formats[format] == "table") {
+    print_fact("system", printable(cluster.system().name));
+    print_fabric(machine, found);
+    print_node(machine);
+    print_degraded(fabric.graph(), degraded);
+    if (route) print_route(*route);
+    return 0;
+  }
+  const Fabric::Census census = fabric.census();
+  RecordWriter writer(parse_format(flags.format));
+  writer.add(
+      {{"nodes", census.nodes},
+       {"switches", census.switches},
+       {"cables", census.cables},
+       {"gpus_per_node", cluster.gpus()},
+       {"nics_per_node", cluster.rails()},
+       {"diameter", found.diameter ? Value(*found.diameter) : Value()},
+       {"bisection_GBps", gigabytes_per_second(found.bisection)},
+       {"oversubscription", found.oversubscription ? Value(*found.oversubscription) : Value()},
+       {"degraded_cables", std::ssize(degraded)},
+       {"route", route ? Value(join({route->links.begin(), route->links.end()}, "; ")) : Value()},
+       {"route_us", route ? Value(to_seconds(route->route.latency) * 1e6) : Value()},
+       {"route_GBps", route ? gigabytes_per_second(route->route.narrowest()) : Value()}});
   writer.finish();
   return 0;
 }

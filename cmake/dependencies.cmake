@@ -1,6 +1,7 @@
 find_package(fmt 9 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
+find_package(pugixml 1.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PkgConfig REQUIRED)

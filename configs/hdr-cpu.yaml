@@ -2,9 +2,10 @@ description: two-socket nodes with one ConnectX-6 each, on an HDR fat tree
 fabric:
   topology: fat_tree
   hosts_per_leaf: 20          # datasheet: 40 ports
-  uplinks_per_leaf: 20
+  uplinks_per_leaf: 20        # datasheet: 40 ports
   link: {bandwidth: 200Gb/s}  # datasheet
   switch_latency: 130ns       # estimate
+  sharp: {payload: 1KiB, streams: 1}  # datasheet: Quantum
 node:
   sockets: 2
   memory_bandwidth: 160GB/s   # estimate: 80% of eight DDR4-3200 channels
@@ -14,5 +15,4 @@ nic:
   latency: 130ns              # estimate: what is left of the measured 0.97 us for 8 B
   message_rate: 215M/s        # datasheet
 host:
-  copy_bandwidth: 12GB/s      # estimate
   reduce_bandwidth: 8GB/s     # estimate

@@ -4,11 +4,23 @@ fabric:
   topology: star
   link: {bandwidth: 100Gb/s, latency: 1us}
   switch_latency: 0ns
+  adaptive_efficiency: 100%
+  sharp: {enabled: false, latency: 0ns, efficiency: 100%}
+  multicast: {enabled: false, header: 0B}
 node:
   memory_bandwidth: unlimited
   socket_link: {bandwidth: unlimited, latency: 0ns}
-  pcie: {bandwidth: unlimited, efficiency: 100%, latency: 0ns}
-  nvlink: {bandwidth: unlimited, efficiency: 100%, latency: 0ns}
+  pcie:
+    bandwidth: unlimited
+    efficiency: 100%
+    latency: 0ns
+    root: {read_bandwidth: unlimited, write_bandwidth: unlimited}
+  nvlink:
+    bandwidth: unlimited
+    efficiency: 100%
+    latency: 0ns
+    to_socket: {bandwidth: unlimited}
+    nvls: {efficiency: 100%}
 nic:
   latency: 0ns
   message_rate: unlimited
@@ -17,12 +29,24 @@ nic:
   eager_limit: 0B
   rendezvous: instant
   in_order: false
+  store_and_forward: false
+  context_cache: {entries: unlimited, miss_time: 0ns, miss_latency: 0ns}
+  queue_pair: {setup: 0ns}
+  xrc: {header: 0B}
+  ud: {header: 0B, packet_overhead: 0ns, window: unlimited}
+  dc: {header: 0B, latency: 0ns, initiators: unlimited, reconnect: 0ns}
+  registration: {latency: 0ns, bandwidth: unlimited, lookup: 0ns}
+  odp: {fault: 0ns, bandwidth: unlimited, retry: 0ns}
+  umr: {setup: 0ns, block_time: 0ns}
+  core_direct: {enabled: false, step: 0ns}
 host:
   send_overhead: 0ns
   recv_overhead: 0ns
   rendezvous_overhead: 0ns
   copy_bandwidth: unlimited
   reduce_bandwidth: unlimited
+  cache_size: unlimited
+  pack: {bandwidth: unlimited, block_time: 0ns}
   shared_memory: {latency: 0ns, eager_limit: 0B}
 gpu:
   launch_latency: 0ns
@@ -30,5 +54,6 @@ gpu:
   sync_latency: 0ns
   proxy_latency: 0ns
   staging_latency: 0ns
+  gdrcopy: {limit: 0B}
   eager_limit: 0B
   memory_bandwidth: unlimited

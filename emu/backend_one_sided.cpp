@@ -1,5 +1,6 @@
 // Put, get and signals.
 #include "emu/backend.hpp"
+#include "models/units/hash.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -8,8 +9,7 @@ using detail::BufferAccess;
 
 // Apart from every context that an algorithm has.
 std::uint64_t context_of_access(std::uint64_t ticket, WorldRank initiator) {
-  return detail::derive_context(detail::derive_context(0x0a11'ce55, ticket),
-                                static_cast<std::uint64_t>(initiator));
+  return scramble(scramble(0x0a11'ce55, ticket), static_cast<std::uint64_t>(initiator));
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ foreach(preset_file IN LISTS preset_files)
 endforeach()
 configure_file(system/presets.cpp.in presets.cpp @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS system/*.cpp fabric/*.cpp node/*.cpp machine/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS system/*.cpp fabric/*.cpp fabric/*/*.cpp node/*.cpp
+     node/*/*.cpp machine/*.cpp)
 add_library(collsim_models STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(collsim_models PUBLIC collsim_units
-                      PRIVATE Boost::headers PkgConfig::hwloc yaml-cpp::yaml-cpp)
+                      PRIVATE Boost::headers PkgConfig::hwloc pugixml::pugixml yaml-cpp::yaml-cpp)

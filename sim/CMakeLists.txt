@@ -1,5 +1,5 @@
-# `emu` and `check` use these two as well.
-add_library(collsim_sim STATIC summary.cpp workers.cpp)
+# `emu`, `check` and `topo` use these as well.
+add_library(collsim_sim STATIC seating.cpp summary.cpp workers.cpp)
 target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models)
 
 if(COLLSIM_WITH_SIMGRID)

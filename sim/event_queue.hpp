@@ -32,13 +32,17 @@ class EventQueue {
 
   // Moves the event, if it is already scheduled.
   void schedule(Event& event, Time time) {
-    if (event.next != nullptr) unlink(event);
+    cancel(event);
     Bucket*& open = open_[slot_for(time)];
     if (open == nullptr || open->time != time) open = &add_bucket(time);
     event.previous = open->events.previous;
     event.next = &open->events;
     event.previous->next = &event;
     open->events.previous = &event;
+  }
+
+  static void cancel(Event& event) {
+    if (event.next != nullptr) unlink(event);
   }
 
   [[nodiscard]] std::optional<Time> next_time();

@@ -1,6 +1,7 @@
 #include "sim/fair_sharing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <span>
 
@@ -9,7 +10,7 @@ namespace collsim::sim {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 void FairSharing::add(Flow& flow, Bytes bytes) {
-  flow.bytes = static_cast<double>(bytes);
+  flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
   flow.rate = 0;
   attach(flow);
 }
@@ -36,15 +37,16 @@ void FairSharing::collect(std::vector<Flow*>& ended) {
 }
 
 void FairSharing::attach(Flow& flow) {
-  flow.ceiling = infinity;
+  flow.ceiling = flow.limit.bytes_per_second;
   for (const Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
     if (link.capacity == 0) link.capacity = machine_.bandwidth(crossing.link).bytes_per_second;
-    flow.ceiling = std::min(flow.ceiling, link.capacity);
+    flow.ceiling = std::min(flow.ceiling,
+                            crossing.share == 1 ? link.capacity : link.capacity / crossing.share);
   }
   for (Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
-    link.demand += flow.ceiling;
+    link.demand += flow.ceiling * crossing.share;
     crossing.flow = &flow;
     crossing.next = link.first;
     crossing.pointed_from = &link.first;
@@ -60,8 +62,28 @@ void FairSharing::detach(Flow& flow) {
     if (link.is_congested() && !std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
     *crossing.pointed_from = crossing.next;
     if (crossing.next != nullptr) crossing.next->pointed_from = crossing.pointed_from;
-    link.demand = link.first != nullptr ? link.demand - flow.ceiling : 0;
+    link.demand = link.first != nullptr ? link.demand - flow.ceiling * crossing.share : 0;
   }
+}
+
+std::vector<Sharing::Remnant> FairSharing::withdraw_if(
+    const std::function<bool(const Flow&)>& is_wanted) {
+  settle();
+  std::vector<Remnant> remnants;
+  for (const Link& link : links_) {
+    for (const Crossing* at = link.first; at != nullptr; at = at->next) {
+      Flow& flow = *at->flow;
+      if (at != flow.crossings.data() || !is_wanted(flow)) continue;
+      const double left = std::max(1.0, std::round(flow.rate * flow.end.seconds_since(now_)));
+      remnants.push_back({&flow, flow.bytes == infinity ? endless : static_cast<Bytes>(left)});
+    }
+  }
+  std::ranges::sort(remnants, {}, [](const Remnant& remnant) { return remnant.flow->serial; });
+  for (const Remnant& remnant : remnants) {
+    detach(*remnant.flow);
+    EventQueue::cancel(*remnant.flow);
+  }
+  return remnants;
 }
 
 void FairSharing::set_capacity(LinkId link, Bandwidth capacity) {
@@ -112,7 +134,8 @@ void FairSharing::gather(Flow& flow) {
       enqueue_flows_of(link);
     }
     ++bottlenecks_[link.bottleneck].claimants;
-    claimed_.push_back(link.bottleneck);
+    bottlenecks_[link.bottleneck].weight += crossing.share;
+    claimed_.push_back({link.bottleneck, crossing.share});
   }
   const auto last = static_cast<std::uint32_t>(claimed_.size());
   if (first == last) {
@@ -122,15 +145,16 @@ void FairSharing::gather(Flow& flow) {
   }
 }
 
-// One round of progressive filling. Shares only grow from round to round, so it can settle every
-// local bottleneck at once, not just the narrowest of all.
+// One round of progressive filling. Fair rates only grow from round to round, so it can settle
+// every local bottleneck at once, not just the narrowest of all.
 void FairSharing::fill() {
   bound_claims();
   std::erase_if(claims_, [this](const Claim& claim) {
     if (!is_final(claim)) return false;
     for (std::uint32_t at = claim.first; at < claim.last; ++at) {
-      Bottleneck& bottleneck = bottlenecks_[claimed_[at]];
-      bottleneck.spare -= claim.bound;
+      Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
+      bottleneck.spare -= claim.bound * claimed_[at].share;
+      bottleneck.weight -= claimed_[at].share;
       --bottleneck.claimants;
     }
     set_rate(*claim.flow, claim.bound);
@@ -141,16 +165,16 @@ void FairSharing::fill() {
 void FairSharing::bound_claims() {
   for (Bottleneck& bottleneck : bottlenecks_) {
     if (bottleneck.claimants == 0) continue;
-    bottleneck.share = bottleneck.spare / bottleneck.claimants;
+    bottleneck.fair_rate = bottleneck.spare / bottleneck.weight;
     bottleneck.least_bound = infinity;
   }
   for (Claim& claim : claims_) {
     claim.bound = claim.ceiling;
     for (std::uint32_t at = claim.first; at < claim.last; ++at) {
-      claim.bound = std::min(claim.bound, bottlenecks_[claimed_[at]].share);
+      claim.bound = std::min(claim.bound, bottlenecks_[claimed_[at].bottleneck].fair_rate);
     }
     for (std::uint32_t at = claim.first; at < claim.last; ++at) {
-      double& least = bottlenecks_[claimed_[at]].least_bound;
+      double& least = bottlenecks_[claimed_[at].bottleneck].least_bound;
       least = std::min(least, claim.bound);
     }
   }
@@ -159,8 +183,8 @@ void FairSharing::bound_claims() {
 // At its ceiling, or on a link that holds back every one of its claimants.
 bool FairSharing::is_final(const Claim& claim) const {
   for (std::uint32_t at = claim.first; at < claim.last; ++at) {
-    const Bottleneck& bottleneck = bottlenecks_[claimed_[at]];
-    if (bottleneck.share <= bottleneck.least_bound * tolerance) return true;
+    const Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
+    if (bottleneck.fair_rate <= bottleneck.least_bound * tolerance) return true;
   }
   return claim.bound == claim.ceiling;
 }
@@ -169,6 +193,7 @@ void FairSharing::set_rate(Flow& flow, double rate) {
   if (rate <= flow.rate * tolerance && flow.rate <= rate * tolerance) return;
   const double remaining = flow.rate == 0 ? flow.bytes : flow.rate * flow.end.seconds_since(now_);
   flow.rate = rate;
+  if (flow.bytes == infinity) return;
   flow.end = now_.after(remaining / rate);
   ends_.schedule(flow, flow.end.tick);
 }

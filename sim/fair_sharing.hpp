@@ -16,6 +16,7 @@ class FairSharing final : public Sharing {
   explicit FairSharing(const Machine& machine) : machine_(machine), links_(machine.links()) {}
 
   void settle() override { solve({ends_.now()}); }
+  std::vector<Remnant> withdraw_if(const std::function<bool(const Flow&)>& is_wanted) override;
   void set_capacity(LinkId link, Bandwidth capacity);
 
  private:
@@ -25,7 +26,7 @@ class FairSharing final : public Sharing {
 
   struct Link {
     double capacity = 0;  // 0 until first used
-    double demand = 0;    // the sum of its flows' ceilings
+    double demand = 0;    // of its flows, at their ceilings
     Crossing* first = nullptr;
     std::uint32_t bottleneck = unreached;  // its index during a solve
     bool is_dirty = false;
@@ -36,8 +37,9 @@ class FairSharing final : public Sharing {
   struct Bottleneck {
     Link* link;
     double spare;
-    double claimants = 0;
-    double share = 0;
+    std::uint32_t claimants = 0;
+    double weight = 0;  // the sum of their shares
+    double fair_rate = 0;
     double least_bound = 0;  // among its claimants
   };
   // A flow during a solve. Its bottlenecks are claimed_[first, last).
@@ -47,6 +49,11 @@ class FairSharing final : public Sharing {
     double bound;
     std::uint32_t first;
     std::uint32_t last;
+  };
+
+  struct Stake {
+    std::uint32_t bottleneck;
+    float share;
   };
 
   void add(Flow& flow, Bytes bytes) override;
@@ -69,7 +76,7 @@ class FairSharing final : public Sharing {
   std::vector<Flow*> changed_;  // may need a new rate
   std::vector<Bottleneck> bottlenecks_;
   std::vector<Claim> claims_;
-  std::vector<std::uint32_t> claimed_;
+  std::vector<Stake> claimed_;
 };
 
 }  // namespace collsim::sim

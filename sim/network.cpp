@@ -1,35 +1,32 @@
-// From an action to a message, and the work that ranks do themselves.
+// From an action to a message.
 #include "sim/network.hpp"
 
+#include <cmath>
+
+#include "models/machine/disturbance_params.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim::sim {
 
 using detail::Channel;
 
-Network::Network(const Machine& machine, const Layout& layout, Memory memory, EventQueue& queue,
-                 Sharing& sharing)
-    : machine_(machine),
-      costs_(machine.costs()),
-      memory_(memory),
+Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
+    : seating_(seating),
+      machine_(seating.machine()),
+      costs_(machine_.costs()),
       queue_(queue),
-      sharing_(sharing),
-      adapter_busy_until_(static_cast<std::size_t>(layout.nodes) *
-                          static_cast<std::size_t>(layout.rails)),
-      runtime_(layout, *this, *this) {
-  ranks_.reserve(static_cast<std::size_t>(layout.ranks()));
-  for (int rank = 0; rank < layout.ranks(); ++rank) {
-    const NodeId node = machine.node_at(layout.node_of(WorldRank{rank}));
-    ranks_.push_back({{node, static_cast<std::uint16_t>(layout.slot_of(WorldRank{rank}))}});
-  }
-}
-
-Request Network::compute(Time duration) {
-  if (duration == Time{}) return {};
-  Action& action = runtime_.prepare(Action::pause, {});
-  complete_at(action, occupy(action.rank, duration));
-  return runtime_.request_for(action);
-}
+      flows_(flows),
+      processors_(seating, queue),
+      adapters_(seating, processors_),
+      offloads_(seating, queue, processors_, flows, std::bind_front(&Network::complete_at, this)),
+      miss_time_(machine_.cluster().system().get(param::miss_time)),
+      miss_latency_(machine_.cluster().system().get(param::miss_latency)),
+      jitter_(machine_.cluster().system().get(param::jitter)),
+      shares_memory_(memory_is_crowded()),
+      gpu_seats_(machine_.cluster().most_ranks_on_gpus()),
+      adapter_queues_(seating.adapters()),
+      last_receipts_(seating.ranks()),
+      runtime_(seating.layout(), *this, *this, &offloads_) {}
 
 void Network::require_finished() const {
   if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
@@ -78,9 +75,9 @@ void Network::receive(Action& action) {
   message->incoming = &action;
   message->drain_start = queue_.now();
   require_match(*message);
-  if (message->stage != Message::Stage::parked) return;
+  if (message->stage != Stage::parked) return;
   if (message->passage.rendezvous) {
-    message->stage = Message::Stage::announced;
+    message->stage = Stage::announced;
     advance(*message);
   } else {
     deliver(*message);
@@ -101,99 +98,74 @@ void Network::require_match(const Message& message) {
   detail::require_same_shape(sent, *message.incoming);
 }
 
-// The sender cannot know the receiver's memory, and takes it to be like its own.
-void Network::send(Action& action) {
-  Message& message = pair_outgoing(action);
-  const Memory memory = action.source.memory();
-  set_route(message, endpoint(action.rank, memory, action.rail),
-            endpoint(action.peer, memory, action.rail));
-  begin(message, action, Verb::send, action.kind == Action::send ? action.source.bytes() : 0);
-}
-
-void Network::put(Action& action) {
-  Message& message = pair_outgoing(action);
-  const bool is_signal = action.kind == Action::signal;
-  set_route(message,
-            endpoint(action.rank, is_signal ? memory_ : action.source.memory(), action.rail),
-            endpoint(action.peer, is_signal ? memory_ : action.target.memory(), action.rail));
-  begin(message, action, Verb::put, action.source.bytes());
-}
-
 void Network::get(Action& action) {
   Message& message = new_message();
   message.channel = Channel::incoming(action);
-  set_route(message, endpoint(action.peer, action.source.memory(), action.rail),
-            endpoint(action.rank, action.target.memory(), action.rail));
-  begin(message, action, Verb::get, action.source.bytes());
+  begin(message, action);
 }
 
-void Network::set_route(Message& message, Endpoint from, Endpoint to) {
-  message.from = from;
-  message.to = to;
-  machine_.route(from, to, route_);
-  message.crossings.resize(route_.links.size());
-  for (std::size_t hop = 0; hop < route_.links.size(); ++hop)
-    message.crossings[hop].link = route_.links[hop];
+Manner Network::manner_of(const Dispatch& dispatch) const {
+  if (dispatch.source.endpoint.node == dispatch.target.endpoint.node) return Manner::looped;
+  if (dispatch.transfer.service == Service::ud) return Manner::staged;
+  return seating_.is_striped(dispatch) ? Manner::striped : Manner::plain;
 }
 
-void Network::begin(Message& message, Action& action, Verb verb, Bytes bytes) {
+// Returns when its owner's core has made it ready.
+Time Network::prepare_buffer(Message& message, WorldRank owner, const Buffer& buffer,
+                             bool is_written) {
+  const Registrations::Price price =
+      adapters_.registrations.use(owner, buffer, is_written, message.uses_umr);
+  message.passage.latency += price.stall;
+  return price.core == Time{} ? Time{} : processors_.occupy(owner, price.core);
+}
+
+void Network::begin(Message& message, Action& action) {
+  Dispatch dispatch = seating_.dispatch(action);
+  Transfer& transfer = dispatch.transfer;
   message.outgoing = &action;
   message.kind = action.kind;
   message.payload = action.source;
   message.where = action.where;
-  const Reach reach_of_ranks = reach_between(message.from, message.to);
-  const bool moves_between_memories =
-      reach_of_ranks == Reach::same_rank && message.from != message.to;
-  message.passage = costs_.passage(verb, moves_between_memories ? Reach::same_node : reach_of_ranks,
-                                   message.from.on_gpu || message.to.on_gpu, bytes, route_.latency);
-  if (reach(message, Message::Stage::posted, occupy(action.rank, message.passage.post)))
-    advance(message);
-}
-
-void Network::allocate(WorldRank rank, const Buffer& scratch, Where where) {
-  if (scratch.memory() == Memory::gpu &&
-      machine_.shape().ranks_per_node > machine_.cluster().gpus()) {
-    throw RunError("needs a GPU for each rank:\n  rank {} asks at {} for scratch on one",
-                   number(rank), detail::describe(where));
+  message.from = dispatch.source.endpoint;
+  message.to = dispatch.target.endpoint;
+  message.is_remote = transfer.reach == Reach::other_node;
+  message.manner = Manner::plain;
+  Time ready = queue_.now();
+  if (message.is_remote) {
+    const Connections::Opening opening = adapters_.connections.open(dispatch);
+    message.service = transfer.service = opening.service;
+    message.manner = manner_of(dispatch);
+    ready = std::max(ready, opening.ready);
   }
-}
+  const Route& route = flows_.route(message);
+  const Passage& passage = message.passage = costs_.passage(transfer, route);
+  message.limit = passage.limit;
+  message.echo = echo_over(route, costs_);
+  message.uses_rdma = costs_.uses_rdma(transfer);
 
-void Network::copy(Action& action) {
-  const Memory memory = action.target.memory();
-  const Bytes bytes = action.source.bytes();
-  if (action.source.memory() == memory) {
-    complete_at(action, occupy_memory(action.rank, memory, queue_.now(),
-                                      costs_.copying(memory == Memory::gpu).time_for(bytes)));
-    return;
+  if (message.uses_rdma && adapters_.registrations.matter()) {
+    message.uses_umr = costs_.uses_umr(transfer);
+    ready = std::max(ready, prepare_buffer(message, dispatch.source.rank, action.source, false));
+    if (transfer.verb != Verb::send)
+      ready = std::max(ready, prepare_buffer(message, dispatch.target.rank, action.target, true));
   }
-  Message& message = new_message();
-  message.outgoing = &action;
-  message.kind = Action::copy;
-  set_route(message, endpoint(action.rank, action.source.memory()), endpoint(action.rank, memory));
-  message.passage = {.latency = route_.latency + costs_.staging(), .wire_bytes = bytes};
-  message.stage = Message::Stage::posted;
-  advance(message);
-}
+  if (message.is_remote && jitter_ != Time{}) {
+    const double draw = to_unit_interval(scramble(machine_.shape().seed << 32U, ++jitter_draws_));
+    message.passage.latency += from_seconds(-to_seconds(jitter_) * std::log(1 - draw));
+  }
+  if (transfer.reach == Reach::same_node && !transfer.on_gpu &&
+      processors_.speed(dispatch.target.rank) < 1) {
+    message.limit = costs_.copying(false) * processors_.speed(dispatch.target.rank);
+  }
 
-void Network::reduce(Action& action) {
-  const Memory memory = action.target.memory();
-  const Time duration = time_to_move(action.rank, action.source, memory) +
-                        time_to_move(action.rank, action.operand, memory) +
-                        costs_.reducing(memory == Memory::gpu).time_for(action.target.bytes());
-  complete_at(action, occupy_memory(action.rank, memory, queue_.now(), duration));
-}
-
-Time Network::occupy_memory(WorldRank rank, Memory memory, Time start, Time duration) {
-  if (memory == Memory::host || duration == Time{}) return occupy(rank, duration);
-  Time& busy_until = ranks_[static_cast<std::size_t>(rank)].gpu_memory_busy_until;
-  return busy_until = std::max(busy_until, start) + duration;
-}
-
-// For an operation that mixes host and GPU buffers: a copy between them, on an idle bus.
-Time Network::time_to_move(WorldRank rank, const Buffer& data, Memory destination) {
-  if (data.memory() == destination || data.empty()) return {};
-  machine_.route(endpoint(rank, data.memory()), endpoint(rank, destination), route_);
-  return route_.latency + costs_.staging() + route_.narrowest.time_for(data.bytes());
+  const Time push = passage.rendezvous || transfer.verb == Verb::get ? Time{} : passage.push;
+  // The host posts an adapter's schedule ahead, whenever its core was last free.
+  const Time posted =
+      transfer.by_adapter
+          ? processors_.occupy_from(action.rank, {},
+                                    costs_.figures().send_overhead + passage.post + push)
+          : processors_.occupy(action.rank, passage.post + push);
+  if (reach(message, Stage::posted, std::max(ready, posted - push))) advance(message);
 }
 
 }  // namespace collsim::sim

@@ -4,37 +4,54 @@
 
 #include "algorithms/core/matcher.hpp"
 #include "algorithms/core/runtime.hpp"
-#include "sim/sharing.hpp"
+#include "sim/adapters.hpp"
+#include "sim/group_offloads.hpp"
 
 namespace collsim::sim {
 
 // The simulated back end: it plays each message's stages, as Costs gives them, against the clock.
 class Network final : detail::Wire, detail::Executor {
  public:
-  Network(const Machine& machine, const Layout& layout, Memory memory, EventQueue& queue,
-          Sharing& sharing);
+  Network(const Seating& seating, EventQueue& queue, Flows& flows);
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
-  // Keeps the running rank's processor busy for that long.
+  void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
+  // Keeps the running rank's processor busy for that long, once it is free.
   Request compute(Time duration);
   // Throws a RunError if a rank still waits, or a message was never received.
   void require_finished() const;
+  [[nodiscard]] Time last_receipt(WorldRank rank) const {
+    return last_receipts_[static_cast<std::size_t>(rank)];
+  }
+  [[nodiscard]] Usage usage() const { return adapters_.connections.usage(); }
 
  private:
   using Action = detail::Action;
   struct Message;
 
-  // A message's place among those of its connection.
+  // A message's place in a queue: that of its connection, or of those that want a DC initiator.
   struct Turn {
     detail::Channel channel;
     Turn* next_queued = nullptr;
     Message* message = nullptr;
   };
 
-  // Made by whichever end posts first. `stage` is what will have happened when it next fires; it
-  // is parked while it can do nothing until the receive is posted.
+  // Made by whichever end posts first.
   struct Message final : Flow {
-    enum class Stage : std::uint8_t { posted, announced, answered, reached, flowed, parked };
+    // What will have happened when it next fires. Only a rendezvous has the stages from `announced`
+    // to `reading`, and only that or a get has `asked`.
+    enum class Stage : std::uint8_t {
+      posted,
+      connected,  // it has its DC initiator
+      landed,     // its first packet is at the other adapter
+      announced,
+      answered,
+      reading,  // the receiver has its DC initiator
+      asked,    // the request for the data is at its source
+      reached,  // by its first byte
+      flowed,
+      parked,  // it can do nothing until the receive is posted
+    };
 
     Network* network = nullptr;
     detail::Channel channel;
@@ -43,14 +60,31 @@ class Network final : detail::Wire, detail::Executor {
     Action* incoming = nullptr;
     Action::Kind kind = Action::unused;  // the initiator's
     Stage stage = Stage::posted;
+    Service service = Service::rc;
+    bool is_remote = false;
+    bool uses_rdma = false;
+    bool uses_umr = false;
+    std::int16_t lane = -1;  // the DC initiator that it holds
     Passage passage;
     Time drain_start{};  // the later of the first byte and the posting of the receive
     Buffer payload;
     Where where;
     Turn turn;
+    Time echo{};  // between its two adapters
 
     void fire() override { network->advance(*this); }
+    // Of the request now on its way.
+    [[nodiscard]] bool is_pulled() const {
+      return kind == Action::get || (passage.rendezvous && stage >= Stage::answered);
+    }
+    [[nodiscard]] Party initiator() const {
+      return is_pulled() ? Party{channel.to, to} : Party{channel.from, from};
+    }
+    [[nodiscard]] Party responder() const {
+      return is_pulled() ? Party{channel.from, from} : Party{channel.to, to};
+    }
   };
+  using Stage = Message::Stage;
 
   struct Completion final : Event {
     Network* network = nullptr;
@@ -58,62 +92,70 @@ class Network final : detail::Wire, detail::Executor {
     void fire() override;
   };
 
-  struct Rank {
-    Endpoint host;
-    Time busy_until{};
-    Time gpu_memory_busy_until{};
+  // When an adapter is next free, each way.
+  struct AdapterQueues {
+    Time outbound{};
+    Time inbound{};
   };
 
-  void send(Action& action) override;
+  // network.cpp
+  void send(Action& action) override { begin(pair_outgoing(action), action); }
   void receive(Action& action) override;
-  void put(Action& action) override;
+  void put(Action& action) override { begin(pair_outgoing(action), action); }
   void get(Action& action) override;
-  void allocate(WorldRank rank, const Buffer& scratch, Where where) override;
-  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
-  void copy(Action& action) override;
-  void reduce(Action& action) override;
-
   Message& new_message();
   Message& pair_outgoing(Action& action);
-  void set_route(Message& message, Endpoint from, Endpoint to);
-  void begin(Message& message, Action& action, Verb verb, Bytes bytes);
   static void require_match(const Message& message);
+  void begin(Message& message, Action& action);
+  [[nodiscard]] Manner manner_of(const Dispatch& dispatch) const;
+  Time prepare_buffer(Message& message, WorldRank owner, const Buffer& buffer, bool is_written);
 
+  // network_stages.cpp
   void advance(Message& message);
   // True if that time has come already, so that the caller is to go straight on.
-  bool reach(Message& message, Message::Stage stage, Time time);
+  bool reach(Message& message, Stage stage, Time time);
+  bool take_initiator(Message& message, Stage next);
+  void give_back_initiator(Message& message, Time acknowledged);
   bool leave_adapter(Message& message);
+  bool land(Message& message);
+  bool answer(Message& message);
   bool take_turn(Message& message);
   bool start_flow(Message& message);
   void arrive(Message& message);
   void deliver(Message& message);
-
-  [[nodiscard]] Endpoint endpoint(WorldRank rank, Memory memory, std::int8_t rail = -1) const {
-    const Endpoint host = ranks_[static_cast<std::size_t>(rank)].host;
-    return {host.node, host.slot, memory == Memory::gpu, rail};
-  }
-  // Queues work on the rank's processor, and returns when it ends.
-  Time occupy(WorldRank rank, Time duration) {
-    if (duration == Time{}) return queue_.now();
-    Time& busy_until = ranks_[static_cast<std::size_t>(rank)].busy_until;
-    return busy_until = std::max(busy_until, queue_.now()) + duration;
-  }
-  // The same for a copy or a reduction. On a GPU it may have begun earlier, and delays no send.
-  Time occupy_memory(WorldRank rank, Memory memory, Time start, Time duration);
-  Time time_to_move(WorldRank rank, const Buffer& data, Memory destination);
   void complete_at(Action& action, Time time);
 
+  // network_local.cpp
+  void allocate(WorldRank rank, const Buffer& scratch, Where where) override;
+  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
+  void copy(Action& action) override;
+  void reduce(Action& action) override;
+  [[nodiscard]] bool memory_is_crowded() const;
+  Message& new_local_flow(Action& action);
+  void work_on_host(Action& action, Time duration, bool reduces);
+  Time time_to_move(WorldRank rank, const Buffer& data, Memory destination);
+
+  const Seating& seating_;
   const Machine& machine_;
   const Costs& costs_;
-  Memory memory_;
   EventQueue& queue_;
-  Sharing& sharing_;
-  std::vector<Rank> ranks_;
-  std::vector<Time> adapter_busy_until_;
+  Flows& flows_;
+  Processors processors_;
+  Adapters adapters_;
+  GroupOffloads offloads_;
+  Time miss_time_;
+  Time miss_latency_;
+  Time jitter_;
+  std::uint64_t jitter_draws_ = 0;
+  bool shares_memory_;
+  int gpu_seats_;  // on a node
+  std::vector<AdapterQueues> adapter_queues_;
+  std::vector<Time> last_receipts_;
   detail::Pool<Message> messages_;
   detail::Pool<Completion> completions_;
   detail::Matcher<Message> unmatched_;
   detail::Matcher<Turn> turns_;
+  detail::Matcher<Turn> wanting_initiators_;
   Route route_;
   detail::Runtime runtime_;
 };

@@ -4,21 +4,42 @@
 namespace collsim::sim {
 
 void Network::advance(Message& message) {
-  using Stage = Message::Stage;
   const Passage& passage = message.passage;
   for (bool goes_on = true; goes_on;) {
     switch (message.stage) {
       case Stage::posted:
+        if (passage.buffered)
+          complete_at(*std::exchange(message.outgoing, nullptr), queue_.now() + passage.push);
+        goes_on = take_initiator(message, Stage::connected);
+        break;
+      case Stage::connected:
         goes_on = leave_adapter(message);
         break;
+      case Stage::landed:
+        goes_on = land(message);
+        break;
       case Stage::announced:
+        if (message.lane >= 0) give_back_initiator(message, queue_.now() + message.echo / 2);
         message.stage = Stage::parked;
-        goes_on = message.incoming != nullptr &&
-                  reach(message, Stage::answered, occupy(message.channel.to, passage.answer));
+        goes_on = message.incoming != nullptr && answer(message);
         break;
       case Stage::answered:
-        goes_on = reach(message, Stage::reached, queue_.now() + passage.control + passage.latency);
+        goes_on = take_initiator(message, Stage::reading);
         break;
+      case Stage::reading:
+        goes_on =
+            passage.push == Time{}
+                ? reach(message, Stage::reached, queue_.now() + passage.control + passage.latency)
+                : reach(message, Stage::asked, queue_.now() + passage.control);
+        break;
+      case Stage::asked: {
+        const Time start =
+            passage.push == Time{}
+                ? queue_.now()
+                : processors_.occupy(message.channel.from, passage.push) - passage.push;
+        goes_on = reach(message, Stage::reached, start + passage.latency);
+        break;
+      }
       case Stage::reached:
         goes_on = take_turn(message) && start_flow(message);
         break;
@@ -29,27 +50,92 @@ void Network::advance(Message& message) {
   }
 }
 
-bool Network::reach(Message& message, Message::Stage stage, Time time) {
+bool Network::reach(Message& message, Stage stage, Time time) {
   message.stage = stage;
   if (time == queue_.now()) return true;
   queue_.schedule(message, time);
   return false;
 }
 
+// A rank's messages get theirs in order.
+bool Network::take_initiator(Message& message, Stage next) {
+  message.stage = next;
+  if (!adapters_.initiators.are_scarce() || !message.is_remote ||
+      (next == Stage::reading && !message.uses_rdma))
+    return true;
+  const WorldRank rank = message.initiator().rank;
+  const detail::Channel queue{.to = rank};
+  if (wanting_initiators_.front(queue) == nullptr) {
+    if (const auto grant =
+            adapters_.initiators.take(rank, message.responder().rank, queue_.now(), message.echo)) {
+      message.lane = static_cast<std::int16_t>(grant->lane);
+      return reach(message, next, std::max(grant->ready, queue_.now()));
+    }
+  }
+  message.turn = {queue, nullptr, &message};
+  wanting_initiators_.push(message.turn);
+  return false;
+}
+
+void Network::give_back_initiator(Message& message, Time acknowledged) {
+  const WorldRank rank = message.initiator().rank;
+  adapters_.initiators.give_back(rank, std::exchange(message.lane, -1), acknowledged);
+  while (Turn* turn = wanting_initiators_.front({.to = rank})) {
+    Message& next = *turn->message;
+    const auto grant = adapters_.initiators.take(rank, next.responder().rank, {}, next.echo);
+    if (!grant) return;
+    wanting_initiators_.erase(*turn);
+    next.lane = static_cast<std::int16_t>(grant->lane);
+    queue_.schedule(next, std::max(grant->ready, queue_.now()));
+  }
+}
+
 bool Network::leave_adapter(Message& message) {
   const Passage& passage = message.passage;
-  const bool is_get = message.kind == Action::get;
-  if (passage.buffered) runtime_.complete(*std::exchange(message.outgoing, nullptr));
   Time time = queue_.now();
-  if (passage.issue != Time{}) {
-    const Port port = machine_.port_of(is_get ? message.to : message.from);
-    const int adapter = number(port.node) * machine_.cluster().rails() + port.rail;
-    Time& busy_until = adapter_busy_until_[static_cast<std::size_t>(adapter)];
-    time = busy_until = std::max(time, busy_until) + passage.issue;
+  if (message.is_remote && (passage.issue != Time{} || adapters_.connections.can_miss())) {
+    const Party initiator = message.initiator();
+    Time& free_at = adapter_queues_[seating_.adapter_of(initiator.endpoint)].outbound;
+    const Time start = std::max(time, free_at);
+    free_at = start + passage.issue * passage.packets;
+    time = start + passage.issue;
+    if (adapters_.connections.can_miss() &&
+        adapters_.connections.misses_on_leaving(message.service, initiator, message.responder(),
+                                                message.lane)) {
+      free_at += miss_time_;
+      time += miss_latency_;
+    }
   }
-  if (passage.rendezvous) return reach(message, Message::Stage::announced, time + passage.control);
-  return reach(message, Message::Stage::reached,
-               time + passage.latency + (is_get ? passage.control : Time{}));
+  const bool is_request = passage.rendezvous || message.kind == Action::get;
+  return reach(message, Stage::landed, time + (is_request ? passage.control : passage.latency));
+}
+
+// What an idle adapter takes over a message is part of its latency already.
+bool Network::land(Message& message) {
+  const Passage& passage = message.passage;
+  Time time = queue_.now();
+  if (message.is_remote && (passage.issue != Time{} || adapters_.connections.can_miss())) {
+    const Party responder = message.responder();
+    Time& free_at = adapter_queues_[seating_.adapter_of(responder.endpoint)].inbound;
+    time = std::max(time, free_at);
+    free_at = time + costs_.figures().message_gap * passage.packets;
+    if (adapters_.connections.can_miss() &&
+        adapters_.connections.misses_on_landing(message.service, message.initiator(), responder)) {
+      free_at += miss_time_;
+      time += miss_latency_;
+    }
+  }
+  if (passage.rendezvous) return reach(message, Stage::announced, time);
+  return reach(message, message.kind == Action::get ? Stage::asked : Stage::reached, time);
+}
+
+bool Network::answer(Message& message) {
+  const bool registers = message.uses_rdma && adapters_.registrations.matter();
+  const Time start =
+      registers ? prepare_buffer(message, message.channel.to, message.incoming->target, true)
+                : Time{};
+  return reach(message, Stage::answered,
+               std::max(start, processors_.occupy(message.channel.to, message.passage.answer)));
 }
 
 bool Network::take_turn(Message& message) {
@@ -61,38 +147,41 @@ bool Network::take_turn(Message& message) {
 }
 
 bool Network::start_flow(Message& message) {
-  message.stage = Message::Stage::flowed;
+  message.stage = Stage::flowed;
   message.drain_start = queue_.now();
-  if (message.passage.wire_bytes == 0 || message.crossings.empty()) return true;
-  sharing_.start(message, message.passage.wire_bytes);
-  return false;
+  return !flows_.start(message, message.passage.wire_bytes);
 }
 
 void Network::arrive(Message& message) {
+  if (message.lane >= 0)
+    give_back_initiator(message, queue_.now() + (message.is_pulled() ? Time{} : message.echo / 2));
   if (message.passage.in_order) {
     turns_.erase(message.turn);
     const Turn* next = turns_.front(message.turn.channel);
     if (next != nullptr && start_flow(*next->message))
       queue_.schedule(*next->message, queue_.now());
   }
-  if (message.kind == Action::get || message.kind == Action::copy) {
-    complete_at(*message.outgoing, occupy(message.outgoing->rank, message.passage.deliver));
+  if (message.kind == Action::copy) {
+    complete_at(*message.outgoing, queue_.now());
     messages_.give_back(message);
     return;
   }
+  if (message.kind == Action::get) message.incoming = std::exchange(message.outgoing, nullptr);
   if (message.outgoing != nullptr)
     complete_at(*message.outgoing, queue_.now() + message.passage.control);
-  message.stage = Message::Stage::parked;
+  message.stage = Stage::parked;
   if (message.incoming != nullptr) deliver(message);
 }
 
 void Network::deliver(Message& message) {
   Action& action = *message.incoming;
   const Memory memory = action.target.memory();
-  const Bytes bytes = action.target.bytes();
+  const Bytes bytes = action.kind == Action::get ? 0 : action.target.bytes();
   const bool reduces = action.kind == Action::recv_reduce;
   Time work = message.passage.deliver;
   Time drained{};
+  if (message.passage.drain != Time{})
+    drained = processors_.occupy_from(action.rank, message.drain_start, message.passage.drain);
   if (action.kind == Action::attach) {
     action.target = message.payload;
   } else if (bytes > 0) {
@@ -102,13 +191,18 @@ void Network::deliver(Message& message) {
     // A kernel consumes data as it arrives; a core waits for all of it.
     if (memory == Memory::gpu) {
       const Bandwidth rate = reduces ? costs_.reducing(true) : costs_.copying(true);
-      drained = occupy_memory(action.rank, memory, message.drain_start, rate.time_for(bytes));
-    } else if (reduces) {
-      work += costs_.reducing(false).time_for(bytes);
+      drained = std::max(drained, processors_.occupy_gpu_memory(action.rank, message.drain_start,
+                                                                rate.time_for(bytes)));
     }
   }
-  complete_at(action, std::max(drained, occupy(action.rank, work)));
   messages_.give_back(message);
+  if (reduces && memory == Memory::host) {
+    work_on_host(action, work + costs_.reducing(false).time_for(bytes), true);
+  } else {
+    const Time done = std::max(drained, processors_.occupy(action.rank, work));
+    last_receipts_[static_cast<std::size_t>(action.rank)] = done;
+    complete_at(action, done);
+  }
 }
 
 void Network::complete_at(Action& action, Time time) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
 #include <csignal>
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
@@ -13,6 +14,8 @@
 #include <simgrid/s4u/Link.hpp>
 #include <simgrid/s4u/NetZone.hpp>
 #include <unordered_map>
+
+#include "models/units/errors.hpp"
 
 namespace collsim::sim {
 namespace {
@@ -44,7 +47,7 @@ s4u::Engine& start_engine() {
 }
 
 // A host for each endpoint and a link for each of the machine's, made when SimGrid first needs
-// them. Routes come from the machine, so there is no table of them.
+// them. A flow brings the route that the machine gave it, so there is no table of them.
 class MachineZone final : public routing::NetZoneImpl {
  public:
   // The engine seals the root zone and its children when it starts, and a sealed zone takes no new
@@ -65,7 +68,6 @@ class MachineZone final : public routing::NetZoneImpl {
           fmt::format("node{}.{}{}.rail{}", number(endpoint.node), endpoint.on_gpu ? "gpu" : "core",
                       endpoint.slot, endpoint.rail);
       host = create_host(name, {1.0})->seal();
-      endpoints_[host->get_netpoint()] = endpoint;
     }
     return host;
   }
@@ -79,22 +81,38 @@ class MachineZone final : public routing::NetZoneImpl {
     }
     return link;
   }
+  // The flow that the engine is about to route.
+  void expect(const Flow& flow) { expected_ = &flow; }
+
   static LinkId id_of(const s4u::Link& link) {
     return static_cast<LinkId>(std::stoul(link.get_name()));
   }
 
  private:
-  void get_local_route(const routing::NetPoint* source, const routing::NetPoint* destination,
-                       routing::Route* into, double* /*latency*/) override {
-    machine_.route(endpoints_.at(source), endpoints_.at(destination), route_);
-    for (const LinkId id : route_.links) into->link_list_.push_back(link(id)->get_impl());
+  // A link that is listed twice carries twice the bytes. A limit is a link that is not shared.
+  void get_local_route(const routing::NetPoint* /*source*/,
+                       const routing::NetPoint* /*destination*/, routing::Route* into,
+                       double* /*latency*/) override {
+    for (const Crossing& crossing : expected_->crossings) {
+      into->link_list_.insert(into->link_list_.end(), static_cast<std::size_t>(crossing.share),
+                              link(crossing.link)->get_impl());
+    }
+    if (expected_->limit.unlimited()) return;
+    const double rate = expected_->limit.bytes_per_second;
+    s4u::Link*& cap = limits_[rate];
+    if (cap == nullptr) {
+      cap = create_link(fmt::format("limit{}", rate), {rate})
+                ->set_sharing_policy(s4u::Link::SharingPolicy::FATPIPE)
+                ->seal();
+    }
+    into->link_list_.push_back(cap->get_impl());
   }
 
   const Machine& machine_;
   std::unordered_map<std::uint64_t, s4u::Host*> hosts_;
-  std::unordered_map<const routing::NetPoint*, Endpoint> endpoints_;
   std::unordered_map<LinkId, s4u::Link*> links_;
-  Route route_;
+  std::unordered_map<double, s4u::Link*> limits_;
+  const Flow* expected_ = nullptr;
 };
 
 // Steps the engine's clock to each of our instants. That clock is a double, which loses
@@ -165,7 +183,21 @@ class StockSharing final : public Sharing {
   void settle() override { finished_.clear(); }
 
  private:
+  [[noreturn]] static void refuse(std::string_view what) {
+    throw InputError("--sharing simgrid cannot express {}.\n  Use --sharing fast.", what);
+  }
+
+  std::vector<Remnant> withdraw_if(const std::function<bool(const Flow&)>& /*is_wanted*/) override {
+    refuse("routes that change during the run");
+  }
+
   void add(Flow& flow, Bytes bytes) override {
+    if (bytes == endless) refuse("background traffic");
+    if (std::ranges::any_of(flow.crossings, [](const Crossing& each) {
+          return each.share != std::floor(each.share);
+        }))
+      refuse("a message that is spread over several paths or rails");
+    zone_.expect(flow);
     const s4u::CommPtr comm =
         s4u::Comm::sendto_async(zone_.host(flow.from), zone_.host(flow.to), bytes);
     running_[comm.get()] = {comm, &flow};

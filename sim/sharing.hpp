@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "models/machine/machine.hpp"
@@ -12,6 +13,7 @@ class Flow;
 // A flow's place in the list of one link's flows.
 struct Crossing {
   LinkId link{};
+  float share = 1;
   Flow* flow = nullptr;
   Crossing* next = nullptr;
   Crossing** pointed_from = nullptr;
@@ -43,14 +45,25 @@ class Flow : public Event {
   Endpoint from;
   Endpoint to;
   std::vector<Crossing> crossings;
+  Bandwidth limit;
   std::uint64_t serial = 0;
+  std::uint32_t epoch = 0;  // of its route
+  Manner manner = Manner::plain;
+
+  void follow(const Route& route) {
+    crossings.resize(route.hops.size());
+    for (std::size_t at = 0; at < route.hops.size(); ++at) {
+      crossings[at].link = route.hops[at].link;
+      crossings[at].share = route.hops[at].share;
+    }
+  }
 
   // FairSharing's own. Rates are in bytes per second.
+  bool is_queued = false;
   double rate = 0;
-  double ceiling = 0;  // the capacity of its narrowest link
+  double ceiling = 0;  // its rate on idle links
   double bytes = 0;
   ExactTime end;  // at the present rate
-  bool is_queued = false;
 };
 
 // Divides links among flows.
@@ -62,7 +75,13 @@ class Sharing {
  public:
   virtual ~Sharing() = default;
 
-  // The flow has at least one link and one byte.
+  static constexpr Bytes endless = UINT64_MAX;
+  struct Remnant {
+    Flow* flow;
+    Bytes bytes;
+  };
+
+  // The flow has a link or a limit, and at least one byte.
   void start(Flow& flow, Bytes bytes) {
     flow.serial = flows_started_++;
     add(flow, bytes);
@@ -71,6 +90,8 @@ class Sharing {
   // Every instant begins with the first of these, and closes with the second.
   void fire_ended(Time now);
   virtual void settle() = 0;
+  // Stops those flows, and returns what is left of them, in the order that they started.
+  virtual std::vector<Remnant> withdraw_if(const std::function<bool(const Flow&)>& is_wanted) = 0;
 
  protected:
   virtual void add(Flow& flow, Bytes bytes) = 0;

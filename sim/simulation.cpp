@@ -1,7 +1,7 @@
 #include "sim/simulation.hpp"
 
+#include <cmath>
 #include <cstring>
-#include <deque>
 
 #include "algorithms/core/operations.hpp"
 #include "sim/fair_sharing.hpp"
@@ -23,23 +23,20 @@ class Simulation {
  public:
   explicit Simulation(const Point& point)
       : point_(point),
-        layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic,
-                point.machine->cluster().rails()},
+        seating_(point),
         platform_(*point.machine),
         sharing_(make_sharing(point, platform_)),
-        network_(*point.machine, layout_, point.job.memory, queue_, *sharing_) {}
+        flows_(*point.machine, queue_, *sharing_,
+               std::bind_front(&Platform::set_bandwidth, &platform_)),
+        network_(seating_, queue_, flows_) {}
 
   Prediction run(Progress& progress) {
-    for (const LinkChange& change : point_.link_changes) {
-      if (change.bandwidth.bytes_per_second < 1)
-        throw InputError("a link cannot be slowed below 1 B/s.");
-      queue_.schedule(link_events_.emplace_back(platform_, change), change.time);
-    }
     detail::Runtime& runtime = network_.runtime();
-    for (int rank = 0; rank < layout_.ranks(); ++rank) {
+    for (int rank = 0; rank < point_.job.ranks(); ++rank) {
       runtime.spawn(WorldRank{rank}, drive(runtime.world(WorldRank{rank})));
     }
     try {
+      if (!point_.is_cold) network_.warm_up();
       platform_.run(std::bind_front(&Simulation::next_instant, this), [&](Time now) {
         play_instant(now);
         progress.store(runtime.traffic().messages, std::memory_order_relaxed);
@@ -50,19 +47,12 @@ class Simulation {
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {
-      throw report_fault(point_.variant, point_.job, layout_, fault);
+      throw report_fault(point_.variant, point_.job, seating_.layout(), fault);
     }
     return prediction();
   }
 
  private:
-  struct LinkEvent final : Event {
-    LinkEvent(Platform& owner, LinkChange what) : platform(owner), change(what) {}
-    void fire() override { platform.set_bandwidth(change.link, change.bandwidth); }
-    Platform& platform;
-    LinkChange change;
-  };
-
   std::optional<Time> next_instant() {
     const std::optional<Time> event = queue_.next_time();
     const std::optional<Time> end = sharing_->next_end();
@@ -90,6 +80,8 @@ class Simulation {
     if (!is_timed(job, world.rank())) co_return;
     last_finish_ = queue_.now();
     total_seconds_ += to_seconds(queue_.now());
+    const Time received = network_.last_receipt(WorldRank{world.rank()});
+    total_per_second_ += received == Time{} ? HUGE_VAL : 1 / to_seconds(received);
     ++timed_ranks_;
   }
 
@@ -105,19 +97,23 @@ class Simulation {
         point_.timing == Timing::mean ? total_seconds_ / timed_ranks_ : to_seconds(last_finish_);
     const detail::Traffic& traffic = network_.runtime().traffic();
     const auto calls = static_cast<std::uint64_t>(point_.calls());
-    return {seconds / point_.calls() / traits_of(point_.job.operation).transfers,
-            traffic.messages / calls, traffic.payload_bytes / calls};
+    const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
+    Usage usage = network_.usage();
+    usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
+    return {seconds / transfers, traffic.messages / calls, traffic.payload_bytes / calls,
+            total_per_second_ / timed_ranks_ * transfers, usage};
   }
 
   const Point& point_;
-  Layout layout_;
+  Seating seating_;
   EventQueue queue_;
   Platform platform_;
   std::unique_ptr<Sharing> sharing_;
+  Flows flows_;
   Network network_;
-  std::deque<LinkEvent> link_events_;
   Time last_finish_{};
   double total_seconds_ = 0;
+  double total_per_second_ = 0;
   int timed_ranks_ = 0;
 };
 
@@ -129,7 +125,11 @@ Bytes memory_needed(const Point& point) {
   const Bytes per_rank = point.solver == Solver::fast ? 4096 : 16384;
   const auto in_flight = static_cast<Bytes>(point.job.ranks()) *
                          static_cast<Bytes>(traits_of(point.job.operation).transfers);
-  return per_process + per_rank * in_flight + per_link * point.machine->links();
+  // While the table of pairs doubles.
+  constexpr Bytes per_pair = 64;
+  const auto ranks = static_cast<Bytes>(point.job.ranks());
+  const Bytes pairs = point.job.operation == Operation::alltoall ? ranks * ranks / 2 : 0;
+  return per_process + per_rank * in_flight + per_pair * pairs + per_link * point.machine->links();
 }
 
 void predict(const std::vector<Point>& points, int jobs,

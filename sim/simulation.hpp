@@ -12,12 +12,6 @@ namespace collsim::sim {
 
 enum class Solver : std::uint8_t { fast, simgrid };
 
-struct LinkChange {
-  Time time;
-  LinkId link;
-  Bandwidth bandwidth;
-};
-
 // One thing to simulate.
 struct Point {
   const Machine* machine = nullptr;
@@ -26,9 +20,18 @@ struct Point {
   bool cyclic = false;
   Timing timing = Timing::slowest;
   Solver solver = Solver::fast;
-  std::vector<LinkChange> link_changes{};
+  Transport transport = Transport::rc;  // not `automatic`
+  bool is_cold = false;                 // the first call, with nothing connected or registered
+  Bytes stride_block = 0;               // 0 for contiguous data
 
   [[nodiscard]] int calls() const { return calls_in(timing); }
+};
+
+struct Usage {
+  // Of the process that has the most.
+  std::uint64_t queue_pairs = 0;
+  Bytes connection_bytes = 0;
+  std::uint64_t cache_misses = 0;  // on all adapters
 };
 
 // For one call.
@@ -36,6 +39,8 @@ struct Prediction {
   double seconds = 0;
   std::uint64_t messages = 0;
   std::uint64_t payload_bytes = 0;
+  double mean_per_second = 0;  // over the timed ranks, of 1 / the time until their last receive
+  Usage usage{};
 };
 
 // A rough upper estimate.

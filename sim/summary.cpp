@@ -10,10 +10,11 @@ using Summary = detail::MachineSummary;
 Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
   Route route;
   machine.route(from, to, route);
-  const Reach reach = reach_between(from, to);
+  const Reach reach = machine.reach(from, to);
   const auto seconds = [&](Bytes bytes) {
     return to_seconds(idle_time(
-        machine.costs().passage(Verb::send, reach, from.on_gpu, bytes, route.latency), route));
+        machine.costs().passage({.reach = reach, .on_gpu = from.on_gpu, .bytes = bytes}, route),
+        route));
   };
   const auto line_through = [&](Bytes first, Bytes second) {
     const double beta = (seconds(second) - seconds(first)) / static_cast<double>(second - first);
@@ -42,18 +43,40 @@ Summary::Path slowest_path(int slots, const PathFrom& path_from) {
 
 }  // namespace
 
+Offloads offloads_of(const Cluster& cluster) {
+  const System& system = cluster.system();
+  Offloads offloads;
+  const auto offer = [&](Offload engine, bool is_there) {
+    offloads.set(static_cast<std::size_t>(engine), is_there);
+  };
+  offer(Offload::sharp, system.get(param::sharp));
+  offer(Offload::multicast, system.get(param::multicast));
+  offer(Offload::nvls, system.get(param::nvls) && cluster.has_nvswitch());
+  offer(Offload::core_direct, system.get(param::core_direct));
+  return offloads;
+}
+
 Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   const bool on_gpu = memory == Memory::gpu;
-  const auto [nodes, slots, seed] = machine.shape();
+  const int nodes = machine.shape().nodes;
+  const int slots = machine.shape().ranks_per_node;
+  const bool is_shuffled = machine.shape().is_shuffled;
+  std::vector<NodeId> places(machine.nodes().begin(), machine.nodes().end());
+  if (is_shuffled) std::ranges::sort(places);
   const auto at = [&](int node, int slot) {
-    return Endpoint{NodeId{node}, static_cast<std::uint16_t>(slot), on_gpu};
+    return Endpoint{places[static_cast<std::size_t>(node)], static_cast<std::uint16_t>(slot),
+                    on_gpu};
   };
   Summary summary;
   summary.cyclic = cyclic;
+  summary.offloads = offloads_of(machine.cluster());
+  const Figures& figures = machine.costs().figures();
+  summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead
+                                       : figures.send_overhead + figures.recv_overhead);
   summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
   summary.reduction_overlaps_transfer = on_gpu;
-  summary.within_node = slowest_path(slots, [&, count = slots](int slot) {
-    return path_between(machine, at(0, slot), at(0, (slot + 1) % count));
+  summary.within_node = slowest_path(slots, [&](int slot) {
+    return path_between(machine, at(0, slot), at(0, (slot + 1) % slots));
   });
   if (nodes == 1) return summary;
   summary.between_nodes = slowest_path(
@@ -65,15 +88,22 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   for (int slot = 0; slot < slots; ++slot) {
     machine.route(at(0, slot), at(1, slot), route);
     if (rails.insert(machine.port_of(at(0, slot)).rail).second) {
-      summary.node_bandwidth += route.narrowest.bytes_per_second;
+      summary.node_bandwidth += route.narrowest().bytes_per_second;
     }
   }
 
-  const Fabric::LeafGroup group = machine.fabric().leaf_group();
+  Fabric::LeafGroup group = machine.fabric().leaf_group();
+  if (machine.reach(at(0, 0), at(1, 0)) == Reach::same_node) {
+    // An NVLink domain stands for the leaf, and its adapters for the uplinks.
+    group.nodes = static_cast<int>(std::ranges::count_if(
+        places, [&](NodeId node) { return machine.share_nvswitch(places[0], node); }));
+    machine.route(at(0, 0), at(1, 0), route, Manner::bare);
+    group.uplinks = route.narrowest() * group.nodes * static_cast<double>(rails.size());
+  }
   if (nodes <= group.nodes) return summary;
   // Placed at random, a node's neighbours are on other leaves.
-  summary.nodes_per_leaf = seed ? 1 : group.nodes;
-  summary.leaf_bandwidth = group.uplinks.bytes_per_second / (seed ? group.nodes : 1);
+  summary.nodes_per_leaf = is_shuffled ? 1 : group.nodes;
+  summary.leaf_bandwidth = group.uplinks.bytes_per_second / (is_shuffled ? group.nodes : 1);
   machine.route(at(0, 0), at(1, 0), route);
   const Time near = route.latency;
   machine.route(at(0, 0), at(nodes - 1, 0), route);

@@ -64,6 +64,7 @@ std::vector<Job> jobs_for(Operation operation, int ranks) {
       for (Job job : flavours_of(operation)) {
         job.count = count;
         job.root = root;
+        job.offloads.set();
         jobs.push_back(job);
       }
     }

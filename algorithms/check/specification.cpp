@@ -99,6 +99,7 @@ std::vector<Expected> expected_output(const Job& job, int rank) {
       append(count, job.root, job.root, 0);
       break;
     case Operation::pingpong:
+    case Operation::bisection:
       if (pair.leads || pair.follows) append(count, pair.peer, pair.peer, 0);
       break;
     case Operation::bandwidth:

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "algorithms/check/check.hpp"
+#include "algorithms/check/group_results.hpp"
 #include "algorithms/check/memory.hpp"
 #include "algorithms/check/specification.hpp"
 #include "algorithms/core/matcher.hpp"
@@ -52,10 +53,13 @@ struct ChannelEndHash {
   }
 };
 
-class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
+class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail::Observer {
  public:
   SymbolicRun(const Variant& variant, const Job& job, const Layout& layout, Buffering buffering)
-      : variant_(variant), job_(job), buffering_(buffering), runtime_(layout, *this, *this, this) {}
+      : variant_(variant),
+        job_(job),
+        buffering_(buffering),
+        runtime_(layout, *this, *this, this, this) {}
 
   // False on a deadlock.
   bool play() {
@@ -275,6 +279,36 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
     complete(posting);
   }
 
+  // An NVLink domain is taken to hold two nodes, so that both sides of its edge are checked.
+  bool offers(Offload engine, detail::Group group) override {
+    if (engine != Offload::nvls) return true;
+    const Layout& layout = runtime_.consult_layout();
+    for (int member = 1; member < group.size; ++member) {
+      if (layout.node_of(group[member]) / 2 != layout.node_of(group[0]) / 2) return false;
+    }
+    return true;
+  }
+
+  void post(Action& action, const detail::GroupCall& call, detail::Group group) override {
+    Posting& posting = post(action);
+    if (call.pattern <= detail::GroupCall::reduce_scatter) require_right_op(action);
+    claim_for_offload(memory_, posting.use, call, current().clock);
+    posting.clock = current().clock;
+    const std::vector<Action*> members = meetings_.join(action, call, group);
+    if (members.empty()) return;
+    write_group_results(memory_, members, call);
+    // Only those whose data a member gets are sure to have come, on every kind of hardware.
+    Clock known;
+    for (const Action* member : members) {
+      if (call.pattern != detail::GroupCall::bcast || member->rank == member->peer)
+        known.learn(postings_[member->ticket].clock);
+    }
+    for (const Action* member : members) {
+      postings_[member->ticket].clock = known;
+      complete(postings_[member->ticket]);
+    }
+  }
+
   void forked(detail::Strand& branch, Action& join) override {
     StrandState& parent = current();
     if (parent.joined.empty()) {
@@ -308,6 +342,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
       case Action::recv:
       case Action::recv_reduce:
       case Action::attach:
+      case Action::offload:
         strand.clock.learn(std::exchange(posting.clock, {}));
         break;
       default:
@@ -327,6 +362,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Observer {
   detail::Matcher<Posting> incoming_;
   std::unordered_map<ChannelEnd, LastPost, ChannelEndHash> last_posts_;
   std::map<WorldRank, Epoch> first_receipts_;
+  detail::Meetings meetings_;
   detail::Runtime runtime_;
 };
 

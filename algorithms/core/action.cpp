@@ -52,6 +52,8 @@ std::string describe(const Action& action) {
       return fmt::format("copy {} into {}", source, target);
     case Action::reduce:
       return fmt::format("reduce {} and {} into {}", source, describe(action.operand), target);
+    case Action::offload:
+      return fmt::format("offload {} into {}", source, target);
     case Action::pause:
       return "let its back end work";
     default:

@@ -40,16 +40,18 @@ struct Action {
     put,          // source, to the peer's target
     signal,
     wait_signal,
-    get,     // the peer's source, to target
-    copy,    // source, to target
-    reduce,  // target = source op operand
-    join,    // the end of a forked branch
-    pause,   // a driver's wait, which its back end ends
+    get,      // the peer's source, to target
+    copy,     // source, to target
+    reduce,   // target = source op operand
+    offload,  // source, with those of the group, to target
+    join,     // the end of a forked branch
+    pause,    // a driver's wait, which its back end ends
   };
 
   Kind kind = unused;
   Op op = Op::sum;
-  bool done = false;
+  bool done : 1 = false;
+  bool by_adapter : 1 = false;
   std::int8_t rail = -1;
   WorldRank rank{};
   WorldRank peer{};

@@ -4,30 +4,13 @@
 
 #include "algorithms/core/runtime.hpp"
 #include "models/units/errors.hpp"
+#include "models/units/hash.hpp"
 
 namespace collsim {
 namespace {
 
 using detail::Action;
 using detail::Runtime;
-
-[[noreturn]] void throw_misuse(const Runtime& runtime, Where where, const std::string& what) {
-  throw RunError("misuses Comm:\n  rank {} at {} {}", number(runtime.running().rank),
-                 detail::describe(where), what);
-}
-
-[[noreturn]] void throw_unequal(const Runtime& runtime, const Buffer& a, const Buffer& b,
-                                Where where) {
-  throw_misuse(runtime, where,
-               fmt::format("pairs {} with {}, of another count or datatype", detail::describe(a),
-                           detail::describe(b)));
-}
-
-void require_alike(const Runtime& runtime, const Buffer& a, const Buffer& b, Where where) {
-  if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty())) {
-    throw_unequal(runtime, a, b, where);
-  }
-}
 
 Action& post_send(Runtime& runtime, Action& action, const Buffer& data) {
   action.source = data;
@@ -44,7 +27,7 @@ Action& post_recv(Runtime& runtime, Action& action, const Buffer& data) {
 
 Action& reducing(const Runtime& runtime, Action& action, const Buffer& operand, const Into& result,
                  Op op) {
-  require_alike(runtime, operand, result.buffer, action.where);
+  runtime.require_alike(operand, result.buffer, action.where);
   action.operand = operand;
   action.op = op;
   return action;
@@ -58,18 +41,19 @@ Scratch::~Scratch() {
 
 int Comm::world_rank(int rank, Where where) const {
   if (rank < 0 || rank >= size_) [[unlikely]] {
-    throw_misuse(*runtime_, where, fmt::format("names rank {} in a group of {}", rank, size_));
+    runtime_->throw_misuse(where, fmt::format("names rank {} in a group of {}", rank, size_));
   }
   return first_ + rank * stride_;
 }
 
 Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
   if (world_peer < 0) [[unlikely]] {
-    throw_misuse(*runtime_, where, "uses a Remote before its attach has been awaited");
+    runtime_->throw_misuse(where, "uses a Remote before its attach has been awaited");
   }
   Action& action = runtime_->prepare(static_cast<Action::Kind>(kind), where);
   action.peer = WorldRank{world_peer};
   action.context = context_;
+  action.by_adapter = by_adapter_;
   action.rail = static_cast<std::int8_t>(rail_);
   return action;
 }
@@ -125,7 +109,7 @@ Request Comm::attach(Remote& handle, int from, Where where) const {
 
 Request Comm::put(const Buffer& data, const Remote& target, Where where) const {
   Action& action = message(Action::put, target.owner_, where);
-  require_alike(*runtime_, data, target.buffer_, where);
+  runtime_->require_alike(data, target.buffer_, where);
   action.source = data;
   action.target = target.buffer_;
   runtime_->count_message(data);
@@ -135,7 +119,7 @@ Request Comm::put(const Buffer& data, const Remote& target, Where where) const {
 
 Request Comm::get(const Remote& source, const Into& target, Where where) const {
   Action& action = message(Action::get, source.owner_, where);
-  require_alike(*runtime_, source.buffer_, target.buffer, where);
+  runtime_->require_alike(source.buffer_, target.buffer, where);
   action.source = source.buffer_;
   action.target = target.buffer;
   runtime_->count_message(target.buffer);
@@ -156,7 +140,7 @@ Request Comm::wait_signal(int from, Where where) const {
 }
 
 Request Comm::copy(const Buffer& source, const Into& target, Where where) const {
-  require_alike(*runtime_, source, target.buffer, where);
+  runtime_->require_alike(source, target.buffer, where);
   if (source == target.buffer || source.empty()) return {};
   Action& action = runtime_->prepare(Action::copy, where);
   action.source = source;
@@ -167,7 +151,7 @@ Request Comm::copy(const Buffer& source, const Into& target, Where where) const 
 
 Request Comm::reduce(const Buffer& left, const Buffer& right, const Into& result, Op op,
                      Where where) const {
-  require_alike(*runtime_, left, result.buffer, where);
+  runtime_->require_alike(left, result.buffer, where);
   Action& action = reducing(*runtime_, runtime_->prepare(Action::reduce, where), right, result, op);
   action.source = left;
   action.target = result.buffer;
@@ -207,7 +191,7 @@ Comm Comm::restricted_to(int world_first, int world_stride, int size) const {
   group.rank_ = static_cast<int>(below);
   // Complemented, so that no group shares a context with a fork.
   for (const int part : {group.first_, group.stride_, group.size_}) {
-    group.context_ = detail::derive_context(~group.context_, static_cast<std::uint64_t>(part));
+    group.context_ = scramble(~group.context_, static_cast<std::uint64_t>(part));
   }
   return group;
 }
@@ -216,10 +200,10 @@ Comm Comm::subgroup(int first, int stride, int size, Where where) const {
   const std::int64_t last = first + (std::int64_t{size} - 1) * stride;
   if (stride < 1 || first < 0 || last >= size_ || rank_ < first || rank_ > last ||
       (rank_ - first) % stride != 0) {
-    throw_misuse(*runtime_, where,
-                 fmt::format("asks for {} ranks from {} in steps of {}; they must lie in its group "
-                             "of {}, and include its own rank there, {}",
-                             size, first, stride, size_, rank_));
+    runtime_->throw_misuse(
+        where, fmt::format("asks for {} ranks from {} in steps of {}; they must lie in its group "
+                           "of {}, and include its own rank there, {}",
+                           size, first, stride, size_, rank_));
   }
   return restricted_to(first_ + first * stride_, size == 1 ? 1 : stride * stride_, size);
 }
@@ -244,7 +228,7 @@ int Comm::rails() const { return runtime_->consult_layout().rails; }
 
 Comm Comm::on_rail(int rail, Where where) const {
   if (rail < 0 || rail >= rails()) {
-    throw_misuse(*runtime_, where, fmt::format("names rail {} of {}", rail, rails()));
+    runtime_->throw_misuse(where, fmt::format("names rail {} of {}", rail, rails()));
   }
   Comm hinted = *this;
   hinted.rail_ = rail;

@@ -37,6 +37,19 @@ Cost CostModel::exchange(int distance, double bytes, int senders) const {
   return step(distance, bytes, senders, false);
 }
 
+// The messages share a latency, and follow each other through the processors or over the links.
+Cost CostModel::burst(int distance, int peers, double bytes, int senders) const {
+  Cost total;
+  double slowest = 0;
+  for (int peer = 1; peer <= peers; ++peer) {
+    const Cost one = exchange(distance * peer, bytes, senders);
+    const double latency = exchange(distance * peer, 0, senders).seconds;
+    total += {one.seconds - latency + (peer > 1 ? machine_->overhead : 0), one.messages};
+    slowest = std::max(slowest, latency);
+  }
+  return total + Cost{.seconds = slowest};
+}
+
 Cost CostModel::fan(double bytes) const {
   if (ranks_ == 1) return {};
   const int groups = nodes_ * ranks_per_node_ / ranks_;

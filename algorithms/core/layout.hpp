@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 namespace collsim {
 
@@ -28,5 +29,9 @@ struct Layout {
   [[nodiscard]] int slot_stride() const { return cyclic ? nodes : 1; }
   [[nodiscard]] int node_stride() const { return cyclic ? 1 : ranks_per_node; }
 };
+
+// From the node of each rank, numbered in the order of their first ranks. A layout that is neither
+// in blocks nor cyclic has a rank per node.
+Layout layout_of(const std::vector<int>& nodes_of_ranks);
 
 }  // namespace collsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <limits>
 
 namespace collsim::detail {
@@ -25,9 +26,11 @@ struct MachineSummary {
   int nodes_per_leaf = std::numeric_limits<int>::max();
   double leaf_bandwidth = unlimited;  // out of one leaf's group of nodes
   double leaf_latency = 0;            // added by leaving that group
+  double overhead = 0;                // of one rank, to send and to receive an empty message
   double gamma = 0;                   // to reduce one byte
   bool reduction_overlaps_transfer = false;
   bool cyclic = false;
+  std::bitset<8> offloads;  // by Offload
 };
 
 }  // namespace collsim::detail

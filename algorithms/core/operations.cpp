@@ -25,6 +25,7 @@ constexpr auto operations = std::to_array<OperationTraits>({
     {.name = "sendrecv"},
     {.name = "scatter", .blocked = true, .rooted = true, .has_in_place = true},
     {.name = "incast", .rooted = true},
+    {.name = "bisection"},
 });
 
 }  // namespace
@@ -130,13 +131,15 @@ double bus_factor(const Job& job) {
   const double remote_share = (job.ranks() - 1.0) / job.ranks();
   if (job.operation == Operation::allreduce) return 2 * remote_share;
   if (job.operation == Operation::incast) return job.ranks() - 1;
+  if (job.operation == Operation::bisection) return Pairing::pairs(job.ranks());
   return traits_of(job.operation).blocked ? remote_share : 1;
 }
 
 bool is_timed(const Job& job, int rank) {
-  if (job.operation == Operation::pingpong) return Pairing(rank, job.ranks()).leads;
-  if (job.operation == Operation::bandwidth) return Pairing(rank, job.ranks()).follows;
-  return true;
+  const Pairing pair(rank, job.ranks());
+  if (job.operation == Operation::pingpong) return pair.leads;
+  if (job.operation == Operation::bandwidth) return pair.follows;
+  return job.operation != Operation::bisection || pair.leads || pair.follows;
 }
 
 std::string describe(const Job& job) {

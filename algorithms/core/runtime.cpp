@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/units/errors.hpp"
+#include "models/units/hash.hpp"
 #include "models/units/units.hpp"
 
 namespace collsim {
@@ -78,7 +79,7 @@ std::uint64_t Runtime::take_context(std::uint64_t parent) {
   auto& taken = running_->contexts_taken;
   auto entry = std::ranges::find_if(taken, [&](const auto& each) { return each.first == parent; });
   if (entry == taken.end()) entry = taken.insert(entry, {parent, 0});
-  return derive_context(parent, entry->second++);
+  return scramble(parent, entry->second++);
 }
 
 Buffer Runtime::allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where) {
@@ -138,6 +139,16 @@ std::string Runtime::describe_waits() const {
   }
   if (waits.size() > most_shown) text += fmt::format("\n  and {} more", waits.size() - most_shown);
   return text;
+}
+
+void Runtime::throw_misuse(Where where, std::string_view what) const {
+  throw RunError("misuses Comm:\n  rank {} at {} {}", number(running_->rank), describe(where),
+                 what);
+}
+
+void Runtime::throw_unequal(const Buffer& a, const Buffer& b, Where where) const {
+  throw_misuse(where, fmt::format("pairs {} with {}, of another count or datatype", describe(a),
+                                  describe(b)));
 }
 
 void Runtime::throw_too_much_traffic() {

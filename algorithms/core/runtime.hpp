@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "algorithms/core/groups.hpp"
 #include "algorithms/core/pool.hpp"
 #include "algorithms/core/transport.hpp"
 
@@ -33,8 +34,9 @@ struct Traffic {
 // from the algorithm's name.
 class Runtime {
  public:
-  Runtime(const Layout& layout, Wire& wire, Executor& executor, Observer* observer = nullptr)
-      : layout_(layout), wire_(wire), executor_(executor), observer_(observer) {}
+  Runtime(const Layout& layout, Wire& wire, Executor& executor, Groups* groups = nullptr,
+          Observer* observer = nullptr)
+      : layout_(layout), wire_(wire), executor_(executor), groups_(groups), observer_(observer) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -71,6 +73,13 @@ class Runtime {
   Request request_for(Action& action) { return {*this, action}; }
   Wire& wire() { return wire_; }
   Executor& executor() { return executor_; }
+  // Null where the back end has none.
+  Groups* groups() { return groups_; }
+  [[noreturn]] void throw_misuse(Where where, std::string_view what) const;
+  void require_alike(const Buffer& a, const Buffer& b, Where where) const {
+    if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty()))
+      throw_unequal(a, b, where);
+  }
   const Layout& consult_layout() {
     layout_mattered_ = true;
     return layout_;
@@ -98,11 +107,13 @@ class Runtime {
   // Destructors cannot throw, so their faults wait until the coroutine next suspends.
   template <class Step>
   void deferring_faults(const Step& step) noexcept;
+  [[noreturn]] void throw_unequal(const Buffer& a, const Buffer& b, Where where) const;
   [[noreturn]] static void throw_too_much_traffic();
 
   Layout layout_;
   Wire& wire_;
   Executor& executor_;
+  Groups* groups_;
   Observer* observer_;
   Pool<Action> actions_;
   Pool<Strand> strands_;
@@ -116,13 +127,5 @@ class Runtime {
   bool layout_mattered_ = false;
   bool tearing_down_ = false;
 };
-
-// Combines a context with a number into a new context (the SplitMix64 finaliser).
-constexpr std::uint64_t derive_context(std::uint64_t parent, std::uint64_t salt) {
-  std::uint64_t bits = parent + (salt + 1) * 0x9e3779b97f4a7c15U;
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-  return bits ^ (bits >> 31U);
-}
 
 }  // namespace collsim::detail

@@ -1,5 +1,6 @@
 #include "algorithms/core/variant.hpp"
 
+#include "algorithms/core/groups.hpp"
 #include "algorithms/core/operations.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/units.hpp"
@@ -68,6 +69,10 @@ std::string Variant::title() const {
 }
 
 std::string Variant::refusal(const Job& job) const {
+  if (algorithm->needs && !job.offloads.test(static_cast<std::size_t>(*algorithm->needs))) {
+    return fmt::format("it needs {}, which only `sim` offers, on a system that has it enabled",
+                       detail::name_of(*algorithm->needs));
+  }
   return algorithm->refusal ? algorithm->refusal(job, settings) : std::string();
 }
 

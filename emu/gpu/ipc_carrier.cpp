@@ -1,12 +1,13 @@
 #include "algorithms/core/runtime.hpp"
 #include "emu/gpu/carriers.hpp"
 #include "models/units/errors.hpp"
+#include "models/units/hash.hpp"
 
 namespace collsim::emu {
 namespace {
 
 Channel receipt_channel(const Channel& channel, std::uint64_t ticket) {
-  return {detail::derive_context(channel.context, ticket), channel.to, channel.from};
+  return {scramble(channel.context, ticket), channel.to, channel.from};
 }
 
 }  // namespace

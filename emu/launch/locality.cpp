@@ -94,19 +94,11 @@ std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Pref
 
 Layout layout_of(const std::vector<std::string>& node_names) {
   std::map<std::string_view, int> numbers;
+  std::vector<int> nodes;
+  nodes.reserve(node_names.size());
   for (const std::string& name : node_names)
-    numbers.try_emplace(name, static_cast<int>(numbers.size()));
-  const auto ranks = static_cast<int>(node_names.size());
-  const auto nodes = static_cast<int>(numbers.size());
-  for (const bool cyclic : {false, true}) {
-    const Layout layout{nodes, ranks / nodes, cyclic};
-    bool fits = layout.ranks() == ranks;
-    for (int rank = 0; fits && rank < ranks; ++rank) {
-      fits = layout.node_of(WorldRank{rank}) == numbers[node_names[static_cast<std::size_t>(rank)]];
-    }
-    if (fits) return layout;
-  }
-  return {ranks, 1};
+    nodes.push_back(numbers.try_emplace(name, static_cast<int>(numbers.size())).first->second);
+  return collsim::layout_of(nodes);
 }
 
 void enter_network_namespace(const std::string& name) {

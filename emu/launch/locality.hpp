@@ -30,7 +30,7 @@ class Locality {
 enum class Prefer : std::uint8_t { unused, near };
 std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Prefer prefer);
 
-// From the node name of each rank. One that is neither in blocks nor cyclic has a rank per node.
+// From the node name of each rank.
 Layout layout_of(const std::vector<std::string>& node_names);
 
 void enter_network_namespace(const std::string& name);

@@ -2,19 +2,30 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "models/fabric/route.hpp"
 
 namespace collsim {
 
-// Where a node's adapter meets the fabric.
-struct Port {
-  NodeId node{};
-  int rail = 0;
+struct FabricGraph;
+
+// The rate of each cable that is slowed, and zero for one that has failed.
+using Damage = std::map<std::size_t, Bandwidth>;
+
+class Router {
+ public:
+  virtual ~Router() = default;
+  // Adds to `route`, with each link once. There must be a way.
+  virtual void route(Port from, Port to, Route& route) const = 0;
+  // True if a message can take several paths at once.
+  [[nodiscard]] virtual bool spreads() const = 0;
 };
 
-// The cables and switches between nodes, and how they route.
+// The cables and switches between nodes.
 class Fabric {
  public:
   struct Census {
@@ -32,10 +43,22 @@ class Fabric {
   [[nodiscard]] virtual std::string describe() const = 0;
   [[nodiscard]] virtual Census census() const = 0;
   [[nodiscard]] virtual LeafGroup leaf_group() const = 0;
+  // Those that a job may have.
+  [[nodiscard]] virtual int nodes() const = 0;
   [[nodiscard]] virtual std::size_t links() const = 0;
   [[nodiscard]] virtual Bandwidth bandwidth(LinkId link) const = 0;
-  // Adds to `route`. Throws an InputError if there is no way.
-  virtual void route(Port from, Port to, Route& route) const = 0;
+  [[nodiscard]] virtual Time switch_latency() const = 0;
+  // With every rate and latency set. A generated fabric makes it on first use, which a plain run
+  // never is.
+  [[nodiscard]] virtual const FabricGraph& graph() const = 0;
+  // The fabric must outlive it. The seed is for hashed routes.
+  [[nodiscard]] virtual std::shared_ptr<const Router> router(const Damage& damage,
+                                                             std::uint64_t seed) const = 0;
+
+  // Orders the nodes so that few cables join the first half to the second.
+  [[nodiscard]] virtual std::int64_t place_across_cut(NodeId node) const { return number(node); }
+  // The rack-scale domain of a node, where the fabric's file has them.
+  [[nodiscard]] virtual std::optional<int> block_of(NodeId /*node*/) const { return std::nullopt; }
 };
 
 }  // namespace collsim

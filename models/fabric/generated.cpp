@@ -1,119 +1,162 @@
 #include "models/fabric/generated.hpp"
 
+#include <charconv>
+
+#include "models/fabric/graph.hpp"
 #include "models/fabric/params.hpp"
+#include "models/fabric/routing/path_router.hpp"
 #include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {
 
-// Cable c is links 2c, going up, and 2c + 1. The adapters' cables come first.
-class Star : public Fabric {
+constexpr std::string_view host_prefix = "node";
+
+struct Kind {
+  std::string_view name;
+  decltype(&make_star) make;
+  std::vector<Routing::Engine> routings;
+  Names keys;
+};
+
+Kind kind_of(const System& system) {
+  using enum Routing::Engine;
+  namespace p = param;
+  const Choice name = system.get(p::topology);
+  if (name == "star") {
+    return {name,
+            make_star,
+            {dmodk, minhop, updown, dimension_order, ecmp, adaptive, minimal, valiant},
+            {}};
+  }
+  if (name == "torus")
+    return {name,
+            make_torus,
+            {dimension_order, ecmp, adaptive},
+            {p::dimensions.key, p::hosts_per_switch.key}};
+  if (name == "hypercube")
+    return {name, make_hypercube, {dimension_order, ecmp, adaptive}, {p::hosts_per_switch.key}};
+  if (name == "dragonfly") {
+    return {name,
+            make_dragonfly,
+            {minimal, valiant, ecmp, adaptive},
+            {p::hosts_per_leaf.key, p::switches_per_group.key, p::global_links.key}};
+  }
+  if (name == "dragonfly_plus") {
+    return {name,
+            make_dragonfly_plus,
+            {minimal, valiant, ecmp, adaptive},
+            {p::hosts_per_leaf.key, p::uplinks_per_leaf.key, p::leaves_per_pod.key,
+             p::uplinks_per_spine.key}};
+  }
+  return {name,
+          make_fat_tree,
+          {dmodk, minhop, updown, ecmp, adaptive},
+          {p::hosts_per_leaf.key, p::uplinks_per_leaf.key, p::rail_optimized.key, p::spines.key,
+           p::levels.key, p::leaves_per_pod.key, p::uplinks_per_spine.key, p::cores.key}};
+}
+
+Routing routing_for(const System& system, const Kind& kind) {
+  return Routing::of(system, kind.routings, fmt::format("a {}", kind.name));
+}
+
+class Generated final : public Fabric {
  public:
-  Star(const System& system, int nodes, int rails)
-      : nodes_(static_cast<unsigned>(nodes)),
-        rails_(static_cast<unsigned>(rails)),
-        bandwidth_(system.get(param::link_bandwidth)),
-        cable_latency_(system.get(param::link_latency)),
+  Generated(const System& system, const Kind& kind, Topology::Size size)
+      : routing_(routing_for(system, kind)),
+        topology_(kind.make(system, size, routing_)),
+        cabling_{size, system.get(param::link_bandwidth), system.get(param::link_latency)},
         switch_latency_(system.get(param::switch_latency)) {}
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("one switch, {} cables", format_bandwidth(bandwidth_));
-  }
-  [[nodiscard]] Census census() const override { return {nodes_, 1, adapters()}; }
-  [[nodiscard]] LeafGroup leaf_group() const override { return {}; }
-  [[nodiscard]] std::size_t links() const override {
-    return 2 * static_cast<std::size_t>(census().cables);
-  }
-  [[nodiscard]] Bandwidth bandwidth(LinkId /*link*/) const override { return bandwidth_; }
-
-  void route(Port from, Port to, Route& route) const override {
-    go_up_and_down(adapter(from), adapter(to), route);
-    route.latency += switch_latency_;
-  }
-
- protected:
-  [[nodiscard]] unsigned adapters() const { return nodes_ * rails_; }
-  [[nodiscard]] unsigned adapter(Port port) const {
-    return static_cast<unsigned>(port.node) * rails_ + static_cast<unsigned>(port.rail);
-  }
-  void go_up_and_down(std::size_t cable_up, std::size_t cable_down, Route& route) const {
-    route.add(2 * cable_up, bandwidth_);
-    route.add(2 * cable_down + 1, bandwidth_);
-    route.latency += 2 * cable_latency_;
-  }
-
-  unsigned nodes_;
-  unsigned rails_;
-  Bandwidth bandwidth_;
-  Time cable_latency_;
-  Time switch_latency_;
-};
-
-class FatTree final : public Star {
- public:
-  FatTree(const System& system, int nodes, int rails)
-      : Star(system, nodes, rails),
-        hosts_(static_cast<unsigned>(system.get(param::hosts_per_leaf))),
-        uplinks_(static_cast<unsigned>(system.get(param::uplinks_per_leaf))),
-        by_rail_(system.get(param::rail_optimized)) {}
-
-  [[nodiscard]] std::string describe() const override {
-    return fmt::format("{}fat tree, {} and {} per leaf, {} cables, D-mod-k",
-                       by_rail_ ? "rail-optimised " : "", counted(hosts_, "node"),
-                       counted(uplinks_, "uplink"), format_bandwidth(bandwidth_));
+    const std::string text =
+        fmt::format("{}, {} cables", topology_->describe(), format_bandwidth(cabling_.rate));
+    return topology_->cables() == 0 ? text : fmt::format("{}, {} routing", text, routing_.name());
   }
   [[nodiscard]] Census census() const override {
-    const std::int64_t leaves = std::int64_t{(nodes_ + hosts_ - 1) / hosts_} * leaves_per_group();
-    return {nodes_, leaves + uplinks_, adapters() + leaves * uplinks_};
+    return {nodes(), static_cast<std::int64_t>(topology_->switches()),
+            static_cast<std::int64_t>(links() / 2)};
   }
   [[nodiscard]] LeafGroup leaf_group() const override {
-    return {static_cast<int>(hosts_), bandwidth_ * uplinks_ * leaves_per_group()};
+    return topology_->leaf_group(cabling_.rate);
+  }
+  [[nodiscard]] int nodes() const override { return static_cast<int>(cabling_.size.nodes); }
+  [[nodiscard]] std::size_t links() const override {
+    return 2 * (cabling_.adapters() + topology_->cables());
+  }
+  [[nodiscard]] Bandwidth bandwidth(LinkId /*link*/) const override { return cabling_.rate; }
+  [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
+  [[nodiscard]] std::int64_t place_across_cut(NodeId node) const override {
+    return topology_->place_across_cut(node);
   }
 
-  void route(Port from, Port to, Route& route) const override {
-    Star::route(from, to, route);
-    const std::size_t first_leaf = leaf(from);
-    const std::size_t last_leaf = leaf(to);
-    if (first_leaf == last_leaf) return;
-    // D-mod-k numbers the destinations so that those of one leaf are consecutive.
-    const unsigned spine = (by_rail_ ? static_cast<unsigned>(to.node) : adapter(to)) % uplinks_;
-    go_up_and_down(adapters() + first_leaf * uplinks_ + spine,
-                   adapters() + last_leaf * uplinks_ + spine, route);
-    route.latency += 2 * switch_latency_;
+  [[nodiscard]] std::shared_ptr<const Router> router(const Damage& damage,
+                                                     std::uint64_t seed) const override {
+    return make_path_router(*this, *topology_, cabling_, damage, routing_, seed);
+  }
+
+  [[nodiscard]] const FabricGraph& graph() const override {
+    if (!graph_.devices.empty()) return graph_;
+    for (Topology::Switch chip = 0; chip < topology_->switches(); ++chip)
+      graph_.add({.id = topology_->name(chip)});
+    for (int node = 0; node < nodes(); ++node) {
+      graph_.hosts.push_back({generated_host_name(NodeId{node})});
+      for (int rail = 0; std::cmp_less(rail, cabling_.size.rails); ++rail) {
+        graph_.plug(graph_.hosts.size() - 1, topology_->switch_of({NodeId{node}, rail}));
+      }
+    }
+    topology_->connect(
+        [this](Topology::Switch first, Topology::Switch second) { graph_.connect(first, second); });
+    for (Cable& cable : graph_.cables) {
+      cable.rate = cabling_.rate;
+      cable.latency = cabling_.latency;
+    }
+    return graph_;
   }
 
  private:
-  [[nodiscard]] unsigned leaves_per_group() const { return by_rail_ ? rails_ : 1; }
-  [[nodiscard]] unsigned leaf(Port port) const {
-    const unsigned group = static_cast<unsigned>(port.node) / hosts_;
-    return by_rail_ ? group * rails_ + static_cast<unsigned>(port.rail) : group;
-  }
-
-  unsigned hosts_;
-  unsigned uplinks_;
-  bool by_rail_;
+  Routing routing_;
+  std::unique_ptr<Topology> topology_;
+  Cabling cabling_;
+  Time switch_latency_;
+  mutable FabricGraph graph_;
 };
 
 }  // namespace
 
 std::unique_ptr<Fabric> generate_fabric(const System& system, int nodes, int rails) {
-  if (system.get(param::topology) == "star") return std::make_unique<Star>(system, nodes, rails);
-  return std::make_unique<FatTree>(system, nodes, rails);
+  return std::make_unique<Generated>(
+      system, kind_of(system),
+      Topology::Size{static_cast<unsigned>(nodes), static_cast<unsigned>(rails)});
 }
 
 void vet_generated_fabric(const System& system, Warnings& warnings) {
-  if (system.get(param::topology) == "fat_tree") {
-    if (system.get(param::routing) != "minhop") return;
-    throw InputError(
-        "{} is minhop, which routes imported fabrics.\n  A generated fat tree takes dmodk.",
-        system.cite(param::routing.key));
+  const Kind kind = kind_of(system);
+  Names idle{param::roots.key};
+  for (const AnyParam& each : param::of_shape) {
+    if (std::ranges::count(kind.keys, key_of(each)) == 0) idle.push_back(key_of(each));
   }
-  for (const std::string_view key :
-       {param::hosts_per_leaf.key, param::uplinks_per_leaf.key, param::rail_optimized.key}) {
-    if (!system.set_since(key, param::topology.key)) continue;
-    warnings.push_back(system.cite(key) + " has no effect, as fabric.topology is star.");
+  if (kind.name == "star")
+    idle.insert(idle.end(), {param::routing.key, param::adaptive_efficiency.key});
+  system.name_idle(idle, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
+                   warnings);
+  if (kind.name == "fat_tree" && system.get(param::levels) == 2) {
+    system.name_idle({param::leaves_per_pod.key, param::uplinks_per_spine.key, param::cores.key},
+                     param::levels.key, "fabric.levels is 2", warnings);
   }
+  routing_for(system, kind).name_idle_keys(system, warnings);
+}
+
+std::string generated_host_name(NodeId node) {
+  return fmt::format("{}{}", host_prefix, number(node));
+}
+
+std::optional<NodeId> generated_host(std::string_view name) {
+  if (name.starts_with(host_prefix)) name.remove_prefix(host_prefix.size());
+  int node = -1;
+  const auto [end, error] = std::from_chars(name.begin(), name.end(), node);
+  if (error != std::errc{} || end != name.end() || node < 0) return std::nullopt;
+  return NodeId{node};
 }
 
 }  // namespace collsim

@@ -7,10 +7,14 @@
 
 namespace collsim {
 
-// The star or fat tree that the system's keys describe. Routes are computed, so nothing is stored.
+// The shape that the system's keys describe. Throws an InputError if it is impossible.
 std::unique_ptr<Fabric> generate_fabric(const System& system, int nodes, int rails);
 
-// Refuses keys that no generated fabric can follow, and names those that have no effect.
+// Refuses keys that no fabric of that shape can follow, and names those that have no effect.
 void vet_generated_fabric(const System& system, Warnings& warnings);
+
+// Its hosts are "node0", "node1" and so on. A bare number will do too.
+std::string generated_host_name(NodeId node);
+std::optional<NodeId> generated_host(std::string_view name);
 
 }  // namespace collsim

@@ -1,47 +1,88 @@
-// A fabric as a real one is cabled. It holds a Boost.Graph, so only fabric/ should include it.
+// A fabric as a real one is cabled.
 #pragma once
 
-#include <boost/graph/adjacency_list.hpp>
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "models/units/units.hpp"
+#include "models/fabric/route.hpp"
 
 namespace collsim {
 
-// Adapters do not forward, so each of their ports is a vertex of its own.
+// Adapters do not forward, so each of their ports is a device of its own.
 struct Device {
   // A service is routed to, but runs no ranks: a SHARP aggregation node, or a router.
   enum class Kind : std::uint8_t { switch_chip, adapter_port, service_port };
 
   Kind kind = Kind::switch_chip;
   std::string id;  // the same for all ports of an adapter
-  std::string description;
+  std::string description{};
   std::uint64_t guid = 0;
   int line = 0;
+  int ports = 0;  // the highest in use
+
+  [[nodiscard]] bool is_switch() const { return kind == Kind::switch_chip; }
+  [[nodiscard]] const std::string& name() const { return description.empty() ? id : description; }
 };
 
+// Of cable c, link 2c leaves the first end, and link 2c + 1 the second.
 struct Cable {
-  std::size_t index = 0;
-  // Link 2 * index leaves the edge's source, the first end, and the next link leaves its target.
-  int first_port = 0;
-  int second_port = 0;
-  std::optional<Bandwidth> rate;
+  std::array<std::size_t, 2> ends{};
+  std::array<int, 2> ports{};
+  std::optional<Bandwidth> rate{};  // unset where the keys give it; likewise the latency
+  std::optional<Time> latency{};
+  int count = 1;  // more for a trunk that balances its cables, each of `rate`
+
+  [[nodiscard]] Bandwidth total() const { return rate.value_or(Bandwidth{}) * count; }
 };
 
-using FabricGraph =
-    boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS, Device, Cable>;
-
-// A cable as seen from one of its ends.
-struct Exit {
-  int port = 0;
-  std::size_t peer = 0;
-  std::size_t link = 0;
+// Something that several cables' traffic crosses, such as a backplane.
+struct Bus {
+  Bandwidth rate;
+  Time latency{};
+  bool is_shared = true;  // otherwise each flow may have the whole rate
 };
 
-// For each device, in port order. A cable from a switch to itself leads nowhere, and is left out.
-std::vector<std::vector<Exit>> exits_of(const FabricGraph& graph);
+struct Host {
+  std::string name;
+  int line = 0;
+  std::vector<std::size_t> ports{};  // the device that each of its cabled adapters uses
+  std::optional<int> block{};
+};
+
+struct FabricGraph {
+  std::vector<Device> devices;
+  std::vector<Cable> cables;
+  std::vector<Bus> buses;  // their links follow the cables'
+  std::multimap<std::size_t, std::size_t> buses_of_link;
+  // Those that a job may have come first, in the order of their NodeIds.
+  std::vector<Host> hosts;
+
+  std::size_t add(Device device) {
+    devices.push_back(std::move(device));
+    return devices.size() - 1;
+  }
+  // On the next free port of each.
+  Cable& connect(std::size_t first, std::size_t second) {
+    return cables.emplace_back(
+        Cable{{first, second}, {++devices[first].ports, ++devices[second].ports}});
+  }
+  // Gives the host one more adapter, with its cable's first link leaving it.
+  Cable& plug(std::size_t host, std::size_t switch_chip);
+
+  [[nodiscard]] std::size_t device_of(Port port) const {
+    return hosts[static_cast<std::size_t>(port.node)].ports[static_cast<std::size_t>(port.rail)];
+  }
+  [[nodiscard]] bool joins_switches(const Cable& cable) const {
+    return devices[cable.ends[0]].is_switch() && devices[cable.ends[1]].is_switch();
+  }
+  // Such as "leaf0[5] -- spine4[1]".
+  [[nodiscard]] std::string describe(const Cable& cable) const;
+  // The same with an arrow.
+  [[nodiscard]] std::string name_of(LinkId link) const;
+};
 
 }  // namespace collsim

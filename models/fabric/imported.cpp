@@ -1,206 +1,269 @@
 #include "models/fabric/imported.hpp"
 
 #include <algorithm>
-#include <boost/range/iterator_range.hpp>
-#include <map>
 #include <set>
+#include <unordered_map>
 
-#include "models/fabric/hosts.hpp"
-#include "models/fabric/ibnetdiscover.hpp"
-#include "models/fabric/minhop.hpp"
+#include "models/fabric/device_names.hpp"
+#include "models/fabric/formats/fabric_file.hpp"
+#include "models/fabric/formats/ibnetdiscover.hpp"
 #include "models/fabric/params.hpp"
+#include "models/fabric/routing/graph_router.hpp"
 #include "models/system/input_file.hpp"
 #include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/units/tally.hpp"
 
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_dump = Bytes{256} << 20;
+constexpr Bytes largest_file = Bytes{256} << 20;
+constexpr Bytes largest_yaml_graph = Bytes{16} << 20;
 
-// The larger value wins a tie.
-template <class T>
-T commonest(const std::map<T, int>& tally) {
-  return std::max_element(tally.rbegin(), tally.rend(),
-                          [](const auto& a, const auto& b) { return a.second < b.second; })
-      ->first;
+enum class Format : std::uint8_t { ibnetdiscover, slurm, simgrid, yaml };
+
+// By the first line that tells.
+Format format_of(std::string_view path, std::string_view text) {
+  if (path.ends_with(".yaml") || path.ends_with(".yml")) return Format::yaml;
+  for (const std::string_view line : lines_of(text.substr(0, std::size_t{1} << 20))) {
+    const std::string word = lowercase(line.substr(0, line.find_first_of(" \t=")));
+    if (word.starts_with("<?xml") || word.starts_with("<!") || word.starts_with("<platform"))
+      return Format::simgrid;
+    if (word == "switchname" || word == "blockname" || word == "ringname") return Format::slurm;
+    if (word == "hosts:" || word == "switches:" || word == "cables:") return Format::yaml;
+  }
+  return path.ends_with(".xml") ? Format::simgrid : Format::ibnetdiscover;
 }
 
-class Dump final : public ImportedFabric {
+Routing routing_for(const System& system, Routing::Engine usual) {
+  using enum Routing::Engine;
+  std::vector offered{minhop, updown, dmodk, dimension_order, ecmp, adaptive};
+  std::iter_swap(offered.begin(), std::ranges::find(offered, usual));
+  return Routing::of(system, offered, "an imported fabric");
+}
+
+std::string_view without_domain(std::string_view name) { return name.substr(0, name.find('.')); }
+
+class Imported final : public ImportedFabric {
  public:
-  Dump(const System& system, std::string_view text, std::string file_name, Warnings& warnings)
+  Imported(const System& system, FabricFile file, std::string file_name)
       : file_name_(std::move(file_name)),
-        graph_(read_ibnetdiscover(text, file_name_, warnings)),
-        tables_(graph_),
-        hosts_(find_hosts(graph_)),
-        cable_latency_(system.get(param::link_latency)),
-        switch_latency_(system.get(param::switch_latency)) {
-    take_census(system.get(param::link_bandwidth));
-    std::map<std::size_t, int> adapter_counts;
-    for (const Host& host : hosts_) {
-      if (!host.ports.empty()) ++adapter_counts[host.ports.size()];
+        graph_(std::move(file.graph)),
+        routing_(routing_for(system, file.usual_routing)),
+        switch_latency_(system.get(param::switch_latency)),
+        cable_of_(graph_.devices.size()) {
+    choose_hosts();
+    census_ = {std::ssize(graph_.hosts), std::ranges::count_if(graph_.devices, &Device::is_switch),
+               0};
+    const Bandwidth usual_rate = system.get(param::link_bandwidth);
+    const Time usual_latency = system.get(param::link_latency);
+    for (Cable& cable : graph_.cables) {
+      cable.rate = cable.rate.value_or(usual_rate);
+      cable.latency = cable.latency.value_or(usual_latency);
+      for (const std::size_t end : cable.ends) cable_of_[end] = &cable;
+      if (std::ranges::none_of(cable.ends, [&](std::size_t end) {
+            return graph_.devices[end].kind == Device::Kind::service_port;
+          }))
+        census_.cables += cable.count;
     }
-    if (adapter_counts.empty()) throw InputError("{}:1: no host has a cabled adapter.", file_name_);
-    const std::size_t usual = commonest(adapter_counts);
-    const auto others = std::ranges::stable_partition(
-        hosts_, [&](const Host& host) { return host.ports.size() == usual; });
-    passed_over_.assign(others.begin(), others.end());
-    hosts_.erase(others.begin(), others.end());
+    if (routing_.engine == Routing::updown) find_roots(system);
   }
 
-  [[nodiscard]] bool has_every_rate() const { return has_every_rate_; }
-  [[nodiscard]] int lendable_nodes() const override { return static_cast<int>(hosts_.size()); }
-  [[nodiscard]] int rails() const override { return static_cast<int>(hosts_.front().ports.size()); }
+  [[nodiscard]] const Routing& routing() const { return routing_; }
+  [[nodiscard]] const std::string& file_name() const override { return file_name_; }
+  [[nodiscard]] int nodes() const override { return lendable_; }
+  [[nodiscard]] int rails() const override {
+    return static_cast<int>(graph_.hosts.front().ports.size());
+  }
   [[nodiscard]] const std::string& host_name(NodeId node) const override { return host(node).name; }
+  [[nodiscard]] std::optional<int> block_of(NodeId node) const override { return host(node).block; }
   [[nodiscard]] Census census() const override { return census_; }
-  [[nodiscard]] std::size_t links() const override { return 2 * rates_.size(); }
-  [[nodiscard]] Bandwidth bandwidth(LinkId link) const override { return rates_[number(link) / 2]; }
+  [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
+  [[nodiscard]] const FabricGraph& graph() const override { return graph_; }
+  [[nodiscard]] std::size_t links() const override {
+    return 2 * graph_.cables.size() + graph_.buses.size();
+  }
+  [[nodiscard]] Bandwidth bandwidth(LinkId link) const override {
+    const std::size_t of_cables = 2 * graph_.cables.size();
+    return number(link) < of_cables ? graph_.cables[number(link) / 2].total()
+                                    : graph_.buses[number(link) - of_cables].rate;
+  }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("{}, minhop; {} of its {} {} {}", file_name_, hosts_.size(),
-                       counted(static_cast<std::size_t>(census_.nodes), "host"),
-                       hosts_.size() == 1 ? "has" : "have",
-                       counted(hosts_.front().ports.size(), "cabled adapter"));
+    return fmt::format("{}, {} routing; {} of its {} {} {}", file_name_, routing_.name(), lendable_,
+                       counted(graph_.hosts.size(), "host"), lendable_ == 1 ? "has" : "have",
+                       counted(graph_.hosts.front().ports.size(), "cabled adapter"));
+  }
+
+  // Jobs of all sizes share the tables of the undamaged fabric.
+  [[nodiscard]] std::shared_ptr<const Router> router(const Damage& damage,
+                                                     std::uint64_t seed) const override {
+    if (!damage.empty() || routing_.engine == Routing::ecmp)
+      return make_graph_router(*this, damage, routing_, seed, roots_);
+    if (!undamaged_) undamaged_ = make_graph_router(*this, damage, routing_, seed, roots_);
+    return undamaged_;
   }
 
   [[nodiscard]] Bandwidth usual_rate(int rail) const override {
-    std::map<Bandwidth, int> tally;
-    for (const Host& host : hosts_) {
-      ++tally[rates_[cable_of(host.ports.at(static_cast<std::size_t>(rail))).link / 2]];
-    }
-    return commonest(tally);
+    Tally<Bandwidth> rates;
+    for (int node = 0; node < lendable_; ++node)
+      rates.add(cable_of_[graph_.device_of({NodeId{node}, rail})]->total());
+    return rates.commonest();
   }
 
   // That of the first host.
   [[nodiscard]] LeafGroup leaf_group() const override {
     std::set<std::size_t> leaves;
-    for (const std::size_t port : hosts_.front().ports) leaves.insert(cable_of(port).peer);
+    for (const std::size_t port : graph_.hosts.front().ports) leaves.insert(leaf_of(port));
     LeafGroup group{0, Bandwidth{0}};
-    for (const Host& host : hosts_)
-      group.nodes += leaves.contains(cable_of(host.ports[0]).peer) ? 1 : 0;
-    for (const std::size_t leaf : leaves) {
-      for (const Exit& exit : tables_.exits(leaf)) {
-        if (is_switch(exit.peer))
-          group.uplinks.bytes_per_second += rates_[exit.link / 2].bytes_per_second;
-      }
+    for (int node = 0; node < lendable_; ++node)
+      group.nodes += leaves.contains(leaf_of(graph_.device_of({NodeId{node}}))) ? 1 : 0;
+    for (const Cable& cable : graph_.cables) {
+      if (graph_.joins_switches(cable) &&
+          leaves.contains(cable.ends[0]) != leaves.contains(cable.ends[1]))
+        group.uplinks.bytes_per_second += cable.total().bytes_per_second;
     }
-    return group.nodes == 0 || group.uplinks == Bandwidth{0} ? LeafGroup{} : group;
+    return group.uplinks == Bandwidth{0} ? LeafGroup{} : group;
   }
 
-  void route(Port from, Port to, Route& route) const override {
-    const std::size_t destination = device_of(to);
-    for (std::size_t device = device_of(from); device != destination;) {
-      const Exit* exit = tables_.next_hop(device, destination);
-      if (exit == nullptr) throw_unreachable(from, to);
-      route.add(exit->link, rates_[exit->link / 2]);
-      device = exit->peer;
-      route.latency += device == destination ? cable_latency_ : cable_latency_ + switch_latency_;
+  [[nodiscard]] NodeId find_host(std::string_view name) const override {
+    if (by_name_.empty()) index_names();
+    auto found = by_name_.find(name);
+    if (found == by_name_.end()) found = by_name_.find(without_domain(name));
+    if (found == by_name_.end()) {
+      throw InputError("is not in {}, whose hosts run from {} to {}.", file_name_,
+                       host_name(NodeId{0}), host_name(NodeId{lendable_ - 1}));
     }
+    if (found->second < 0)
+      throw InputError("could be several hosts of {}. Give its domain too.", file_name_);
+    if (found->second < lendable_) return NodeId{found->second};
+    throw InputError("has {} in {}, but a job's nodes must all have the commonest count, {}.",
+                     counted(host(NodeId{found->second}).ports.size(), "cabled adapter"),
+                     file_name_, rails());
   }
 
-  void require(int nodes, int rails) const override {
-    if (nodes > lendable_nodes()) throw_too_few(nodes);
-    Route ignored;
-    for (int node = 1; node < nodes; ++node) {
-      for (int rail = 0; rail < rails; ++rail) {
-        ignored.clear();
-        route({NodeId{0}, rail}, {NodeId{node}, rail}, ignored);
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] const Host& host(NodeId node) const {
-    return hosts_[static_cast<std::size_t>(node)];
-  }
-  [[nodiscard]] std::size_t device_of(Port port) const {
-    return host(port.node).ports[static_cast<std::size_t>(port.rail)];
-  }
-  [[nodiscard]] const Exit& cable_of(std::size_t port) const { return tables_.exits(port).front(); }
-  [[nodiscard]] bool is_switch(std::size_t device) const {
-    return graph_[device].kind == Device::Kind::switch_chip;
-  }
-
-  void take_census(Bandwidth fallback) {
-    census_.nodes = std::ssize(hosts_);
-    for (std::size_t device = 0; device < boost::num_vertices(graph_); ++device) {
-      if (is_switch(device)) ++census_.switches;
-    }
-    rates_.resize(boost::num_edges(graph_));
-    for (const auto edge : boost::make_iterator_range(boost::edges(graph_))) {
-      const Cable& cable = graph_[edge];
-      rates_[cable.index] = cable.rate.value_or(fallback);
-      has_every_rate_ = has_every_rate_ && cable.rate.has_value();
-      if (graph_[boost::source(edge, graph_)].kind != Device::Kind::service_port &&
-          graph_[boost::target(edge, graph_)].kind != Device::Kind::service_port) {
-        ++census_.cables;
-      }
-    }
-  }
-
-  [[noreturn]] void throw_unreachable(Port from, Port to) const {
-    const Device& source = graph_[device_of(from)];
-    const Device& target = graph_[device_of(to)];
-    throw InputError(
-        "{}:{}: node {} is unreachable from node {}.\n  No cables lead to its adapter {} from {} "
-        "at line {}.",
-        file_name_, target.line, host(to.node).name, host(from.node).name,
-        in_quotes(target.description.empty() ? target.id : target.description),
-        in_quotes(source.description.empty() ? source.id : source.description), source.line);
-  }
-
-  [[noreturn]] void throw_too_few(int nodes) const {
-    std::string text = fmt::format("{}: the job needs {} nodes, but the fabric has only {}",
-                                   file_name_, nodes, hosts_.size());
-    if (passed_over_.empty()) throw InputError("{}.", text);
-    const Host& other = passed_over_.front();
+  void require(int nodes) const override {
+    if (nodes <= lendable_) return;
+    const std::string text = fmt::format("{}: the job needs {} nodes, but the fabric has only {}",
+                                         file_name_, nodes, lendable_);
+    if (lendable_ == std::ssize(graph_.hosts)) throw InputError("{}.", text);
+    const Host& other = host(NodeId{lendable_});
     throw InputError(
         "{} with {}.\n  It does not lend the {} with another count, such as {} at line {}, which "
         "{}.",
-        text, counted(hosts_.front().ports.size(), "cabled adapter"),
-        counted(passed_over_.size(), "host"), other.name, other.line,
+        text, counted(graph_.hosts.front().ports.size(), "cabled adapter"),
+        counted(graph_.hosts.size() - static_cast<std::size_t>(lendable_), "host"), other.name,
+        other.line,
         other.ports.empty() ? "has no cable and is unreachable"
                             : fmt::format("has {}", other.ports.size()));
   }
 
+ private:
+  [[nodiscard]] const Host& host(NodeId node) const {
+    return graph_.hosts[static_cast<std::size_t>(node)];
+  }
+  [[nodiscard]] std::size_t leaf_of(std::size_t port) const {
+    return cable_of_[port]->ends[0] == port ? cable_of_[port]->ends[1] : cable_of_[port]->ends[0];
+  }
+
+  void choose_hosts() {
+    Tally<std::size_t> adapter_counts;
+    for (const Host& host : graph_.hosts) {
+      if (!host.ports.empty()) adapter_counts.add(host.ports.size());
+    }
+    if (adapter_counts.empty()) throw InputError("{}:1: no host has a cabled adapter.", file_name_);
+    const std::size_t usual = adapter_counts.commonest();
+    std::ranges::sort(graph_.hosts, natural_less, &Host::name);
+    const auto others = std::ranges::stable_partition(
+        graph_.hosts, [&](const Host& host) { return host.ports.size() == usual; });
+    lendable_ = static_cast<int>(others.begin() - graph_.hosts.begin());
+  }
+
+  void find_roots(const System& system) {
+    for (const std::string& name : system.get(param::roots)) {
+      const std::string key = system.cite(param::roots.key);
+      const std::vector<std::size_t> devices =
+          reading(key, [&] { return devices_named(graph_, name); });
+      if (devices.empty() || !graph_.devices[devices.front()].is_switch())
+        throw InputError("{} names {}, which is not a switch.", key, in_quotes(name));
+      roots_.push_back(devices.front());
+    }
+  }
+
+  // -1 for a short name that several hosts have.
+  void index_names() const {
+    for (int node = 0; node < std::ssize(graph_.hosts); ++node) {
+      const auto [entry, is_new] =
+          by_name_.try_emplace(without_domain(host_name(NodeId{node})), node);
+      if (!is_new) entry->second = -1;
+    }
+    for (int node = 0; node < std::ssize(graph_.hosts); ++node)
+      by_name_[host_name(NodeId{node})] = node;
+  }
+
   std::string file_name_;
   FabricGraph graph_;
-  MinhopTables tables_;
-  std::vector<Host> hosts_;
-  std::vector<Host> passed_over_;
-  std::vector<Bandwidth> rates_;  // per cable
-  Time cable_latency_;
+  Routing routing_;
   Time switch_latency_;
+  std::vector<const Cable*> cable_of_;  // an adapter's port
+  std::vector<std::size_t> roots_;
+  int lendable_ = 0;
   Census census_;
-  bool has_every_rate_ = true;
+  mutable std::shared_ptr<const Router> undamaged_;
+  mutable std::unordered_map<std::string_view, int> by_name_;
 };
+
+void name_replaced_keys(const System& system, const FabricGraph& graph, Format format,
+                        Warnings& warnings) {
+  Names replaced;
+  for (const AnyParam& each : param::of_shape) replaced.push_back(key_of(each));
+  if (format == Format::slurm) {
+    std::erase(replaced, param::uplinks_per_leaf.key);
+    std::erase(replaced, param::uplinks_per_spine.key);
+  }
+  if (std::ranges::all_of(graph.cables, [](const Cable& cable) { return cable.rate.has_value(); }))
+    replaced.push_back(param::link_bandwidth.key);
+  if (std::ranges::all_of(graph.cables,
+                          [](const Cable& cable) { return cable.latency.has_value(); }))
+    replaced.push_back(param::link_latency.key);
+  system.name_idle(replaced, param::fabric_import.key, "fabric.import takes its place", warnings);
+}
 
 }  // namespace
 
-std::unique_ptr<ImportedFabric> import_fabric(const System& system, Warnings& warnings) {
+std::unique_ptr<ImportedFabric> import_fabric(const System& system,
+                                              const std::function<int()>& count_adapters,
+                                              Warnings& warnings) {
   const FileName path = system.get(param::fabric_import);
+  const std::string name = printable(path);
   const std::string text = reading(system.cite(param::fabric_import.key) + ":",
-                                   [&] { return read_input_file(path, largest_dump); });
-  auto fabric = std::make_unique<Dump>(system, text, printable(path), warnings);
-
-  if (fabric->lendable_nodes() == 1) {
+                                   [&] { return read_input_file(path, largest_file); });
+  const Format format = format_of(lowercase(path), text);
+  FabricFile file;
+  switch (format) {
+    case Format::slurm:
+      file = read_slurm_topology(text, name, system, count_adapters(), warnings);
+      break;
+    case Format::simgrid:
+      file = read_simgrid_platform(text, name);
+      break;
+    case Format::yaml:
+      if (text.size() > largest_yaml_graph)
+        throw InputError("{} is larger than the limit of {}.", name,
+                         format_size(largest_yaml_graph));
+      file = read_yaml_graph(text, name);
+      break;
+    case Format::ibnetdiscover:
+      file.graph = read_ibnetdiscover(text, name, warnings);
+  }
+  name_replaced_keys(system, file.graph, format, warnings);
+  auto fabric = std::make_unique<Imported>(system, std::move(file), name);
+  fabric->routing().name_idle_keys(system, warnings);
+  if (format == Format::ibnetdiscover && fabric->nodes() == 1) {
     warnings.push_back(
         fmt::format("{} lends only one host, {}, with {}. The first word of an adapter's "
                     "description is taken as its host.",
-                    printable(path), in_quotes(fabric->host_name(NodeId{0})),
+                    name, in_quotes(fabric->host_name(NodeId{0})),
                     counted(static_cast<std::size_t>(fabric->rails()), "adapter")));
-  }
-  Names replaced{param::topology.key, param::hosts_per_leaf.key, param::uplinks_per_leaf.key,
-                 param::rail_optimized.key};
-  if (fabric->has_every_rate()) replaced.push_back(param::link_bandwidth.key);
-  for (const std::string_view key : replaced) {
-    if (!system.set_since(key, param::fabric_import.key)) continue;
-    warnings.push_back(system.cite(key) + " has no effect, as fabric.import takes its place.");
-  }
-  if (system.get(param::routing) == "dmodk" &&
-      system.set_since(param::routing.key, param::fabric_import.key)) {
-    warnings.push_back(system.cite(param::routing.key) +
-                       " has no effect, as an imported fabric is routed by minhop.");
   }
   return fabric;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -14,20 +15,45 @@ enum class LinkId : std::uint32_t {};
 constexpr int number(NodeId node) { return static_cast<int>(node); }
 constexpr std::size_t number(LinkId link) { return static_cast<std::size_t>(link); }
 
-struct Route {
-  std::vector<LinkId> links;  // each once, and only those that have a limit
-  Time latency{};
-  Bandwidth narrowest;
+// Where a node's adapter meets the fabric.
+struct Port {
+  NodeId node{};
+  int rail = 0;
+};
 
-  void add(std::size_t link, Bandwidth bandwidth) {
-    if (bandwidth.unlimited()) return;
-    links.push_back(static_cast<LinkId>(link));
-    narrowest = std::min(narrowest, bandwidth);
+struct Hop {
+  LinkId link{};
+  float share = 1;  // bytes on the link for each of the flow: less on parallel paths
+  Bandwidth bandwidth;
+
+  bool operator==(const Hop&) const = default;
+};
+
+struct Route {
+  std::vector<Hop> hops;  // only links that have a limit; once merged, each once
+  Time latency{};
+  Time fabric_latency{};  // the part from adapter to adapter
+  Bandwidth limit;        // on each flow, however idle the links
+  // Of a route through host memory, the rates of the copy out of a GPU and of the copy into one;
+  // zero where there is none. Then that of the stage between them.
+  std::array<Bandwidth, 2> copies{Bandwidth{0}, Bandwidth{0}};
+  Bandwidth between;
+
+  void add(std::size_t link, Bandwidth bandwidth, float share = 1) {
+    if (!bandwidth.unlimited()) hops.push_back({static_cast<LinkId>(link), share, bandwidth});
+  }
+  // Sums the shares of a link that was added more than once.
+  void merge();
+  // The rate of a flow that has the hops from `first` on to itself.
+  [[nodiscard]] Bandwidth narrowest(std::size_t first = 0) const;
+  [[nodiscard]] bool is_staged() const {
+    return copies[0] != Bandwidth{0} || copies[1] != Bandwidth{0};
   }
   void clear() {
-    links.clear();
-    latency = {};
-    narrowest = {};
+    hops.clear();
+    latency = fabric_latency = {};
+    limit = between = {};
+    copies = {Bandwidth{0}, Bandwidth{0}};
   }
 };
 

@@ -2,7 +2,8 @@
 
 #include "models/fabric/generated.hpp"
 #include "models/fabric/params.hpp"
-#include "models/machine/params.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "models/machine/idle_keys.hpp"
 #include "models/node/imported.hpp"
 #include "models/node/params.hpp"
 #include "models/units/errors.hpp"
@@ -10,12 +11,6 @@
 
 namespace collsim {
 namespace {
-
-std::shared_ptr<const ImportedFabric> open_fabric(const System& system, Warnings& warnings) {
-  if (!system.get(param::fabric_import).empty()) return import_fabric(system, warnings);
-  vet_generated_fabric(system, warnings);
-  return nullptr;
-}
 
 Names down_adapters(const Node& node) {
   Names names;
@@ -51,16 +46,17 @@ void name_slow_buses(const System& system, const ImportedFabric* fabric, const N
     const Bandwidth bus = node.pcie[adapter.pcie.back()];
     const Bandwidth cable =
         fabric != nullptr ? fabric->usual_rate(rail) : system.get(param::link_bandwidth);
-    if (!(bus < cable)) continue;
+    if (!(bus < std::min(cable, adapter.port_rate)) || cable.unlimited()) continue;
     if (slow.empty())
       rates = fmt::format("{} against {}", format_bandwidth(bus), format_bandwidth(cable));
     slow.push_back(adapter.name);
   }
   if (slow.empty()) return;
   const FileName file = system.get(param::node_import);
-  warnings.push_back(fmt::format(
-      "{} makes PCIe slower than the cable for {}: {}.",
-      file.empty() ? system.cite(param::pcie_bandwidth.key) : printable(file), join(slow), rates));
+  warnings.push_back(
+      fmt::format("{} makes PCIe slower than the cable for {}: {}.",
+                  file.empty() ? system.cite(param::pcie_bandwidth.key) : printable(file),
+                  join_some(slow), rates));
 }
 
 void settle_down_ports(const System& system, const std::string& file, Node& node,
@@ -104,37 +100,69 @@ Node open_node(const System& system, const ImportedFabric* fabric, Warnings& war
   return node;
 }
 
-void name_idle_gpu_keys(const System& system, const Node& node, Warnings& warnings) {
-  const bool has_nvlink =
-      !node.gpu_to_gpu.empty() || !node.gpu_to_switch.empty() || !node.gpu_to_socket.empty();
-  for (const AnyParam& param : all_params()) {
-    const std::string_view key = key_of(param);
-    if (!system.set_since(key, param::gpus.key)) continue;
-    const bool of_nvlink = key.starts_with("node.nvlink.");
-    if (node.gpus.empty() &&
-        (of_nvlink || key.starts_with("gpu.") || key == param::gpudirect.key)) {
-      warnings.push_back(system.cite(key) + " has no effect, as the node has no GPUs.");
-    } else if (of_nvlink && !has_nvlink && key != param::nvlink_topology.key) {
-      warnings.push_back(system.cite(key) + " has no effect, as the node has no NVLinks.");
+// A fabric's file decides the rates that it gives. Otherwise the slower of port and cable holds.
+void settle_port_rates(const System& system, const ImportedFabric* fabric, Node& node,
+                       Warnings& warnings) {
+  std::vector<std::string> odd;
+  for (int rail = 0; rail < std::ssize(node.adapters); ++rail) {
+    PcieDevice& adapter = node.adapters[static_cast<std::size_t>(rail)];
+    const Bandwidth cable =
+        fabric != nullptr ? fabric->usual_rate(rail) : system.get(param::link_bandwidth);
+    if (!adapter.port_rate.unlimited() &&
+        (adapter.port_rate * 1.03 < cable || cable * 1.03 < adapter.port_rate)) {
+      odd.push_back(fmt::format("{} ({} against {})", adapter.name,
+                                format_bandwidth(adapter.port_rate), format_bandwidth(cable)));
     }
+    if (fabric != nullptr) adapter.port_rate = {};
   }
+  if (odd.empty()) return;
+  warnings.push_back(fmt::format(
+      "{} gives {} another rate than its cable's{}; {}.", printable(system.get(param::node_import)),
+      odd.front(), odd.size() > 1 ? fmt::format(", and so for {} more", odd.size() - 1) : "",
+      fabric != nullptr ? "the fabric's file decides"
+                        : "the lower holds, and fabric.link.bandwidth sets the cable's"));
 }
 
 }  // namespace
 
 Cluster::Cluster(System system)
-    : system_(std::move(system)),
-      imported_(open_fabric(system_, warnings_)),
-      node_(open_node(system_, imported_.get(), warnings_)),
-      interior_(system_, node_) {
+    : system_(std::move(system)), imported_(open_fabric_and_node()), interior_(system_, node_) {
   name_slow_buses(system_, imported_.get(), node_, warnings_);
-  name_idle_gpu_keys(system_, node_, warnings_);
+  name_idle_keys(system_, node_, warnings_);
+  if (system_.get(param::noise_duration) >= system_.get(param::noise_period)) {
+    throw InputError("{} is not shorter than noise.period, so no core would ever run.",
+                     system_.cite(param::noise_duration.key));
+  }
 }
+
+// Whichever knows how many adapters a host has comes first.
+std::shared_ptr<const ImportedFabric> Cluster::open_fabric_and_node() {
+  bool has_node = false;
+  const auto open_node_first = [&] {
+    node_ = open_node(system_, nullptr, warnings_);
+    settle_port_rates(system_, nullptr, node_, warnings_);
+    has_node = true;
+    return rails();
+  };
+  if (system_.get(param::fabric_import).empty()) {
+    vet_generated_fabric(system_, warnings_);
+    open_node_first();
+    return nullptr;
+  }
+  std::shared_ptr<const ImportedFabric> fabric = import_fabric(system_, open_node_first, warnings_);
+  if (!has_node) {
+    node_ = open_node(system_, fabric.get(), warnings_);
+    settle_port_rates(system_, fabric.get(), node_, warnings_);
+  }
+  return fabric;
+}
+
+int Cluster::most_ranks_on_gpus() const { return gpus() * system_.get(param::ranks_per_gpu); }
 
 int Cluster::default_nodes() const {
   // A count from further down was written for another fabric.
   if (imported_ && !system_.set_since(param::nodes.key, param::fabric_import.key)) {
-    return imported_->lendable_nodes();
+    return imported_->nodes();
   }
   return system_.get(param::nodes);
 }

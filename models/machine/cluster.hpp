@@ -22,14 +22,20 @@ class Cluster {
 
   [[nodiscard]] int gpus() const { return static_cast<int>(node_.gpus.size()); }
   [[nodiscard]] int rails() const { return static_cast<int>(node_.adapters.size()); }
+  [[nodiscard]] bool has_nvswitch() const {
+    return gpus() > 0 && node_.gpu_to_switch.size() == node_.gpus.size();
+  }
+  [[nodiscard]] int most_ranks_on_gpus() const;
   [[nodiscard]] int default_nodes() const;
   [[nodiscard]] int default_ranks_per_node() const { return std::max(gpus(), 1); }
 
  private:
+  std::shared_ptr<const ImportedFabric> open_fabric_and_node();
+
   System system_;
   Warnings warnings_;
-  std::shared_ptr<const ImportedFabric> imported_;
   Node node_;
+  std::shared_ptr<const ImportedFabric> imported_;
   Interior interior_;
 };
 

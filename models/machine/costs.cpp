@@ -1,91 +1,176 @@
 #include "models/machine/costs.hpp"
 
-#include "models/machine/params.hpp"
+#include <utility>
 
 namespace collsim {
+namespace {
+
+Bytes pieces_in(Bytes bytes, Bytes piece) {
+  return std::max<Bytes>(1, (bytes + piece - 1) / piece);
+}
+
+Bandwidth rate_of(Bytes bytes, Time time) {
+  return time == Time{} ? Bandwidth{} : Bandwidth{static_cast<double>(bytes) / to_seconds(time)};
+}
+
+Time times(Bytes count, Time each) {
+  return from_seconds(static_cast<double>(count) * to_seconds(each));
+}
+
+}  // namespace
+
+const Names& transport_names() {
+  static const Names names = split(param::transport.choices, ',');
+  return names;
+}
+
+Transport usual_transport(const System& system) {
+  return static_cast<Transport>(
+      parse_name(system.get(param::transport), transport_names(), "a transport"));
+}
+
+Transport transport_for(const System& system, Transport wanted, int ranks) {
+  if (wanted != Transport::automatic) return wanted;
+  return ranks <= system.get(param::rc_limit) ? Transport::rc : Transport::dc;
+}
 
 Time idle_time(const Passage& passage, const Route& route) {
   const Time handshake = passage.rendezvous ? 2 * passage.control + passage.answer : Time{};
   return passage.post + passage.issue + handshake + passage.latency +
-         route.narrowest.time_for(passage.wire_bytes) + passage.deliver;
+         std::min(route.narrowest(), passage.limit).time_for(passage.wire_bytes) + passage.deliver;
 }
 
-Costs::Costs(const System& system)
-    : nic_latency_(system.get(param::nic_latency)),
-      message_gap_(system.get(param::message_rate).period()),
-      mtu_(system.get(param::mtu)),
-      header_(system.get(param::header)),
-      inline_limit_(system.get(param::inline_limit)),
-      fetch_latency_(system.get(param::fetch_latency)),
-      eager_limit_(system.get(param::eager_limit)),
-      instant_handshake_(system.get(param::rendezvous) == "instant"),
-      in_order_(system.get(param::in_order)),
-      send_overhead_(system.get(param::send_overhead)),
-      recv_overhead_(system.get(param::recv_overhead)),
-      rendezvous_overhead_(system.get(param::rendezvous_overhead)),
-      copy_bandwidth_(system.get(param::copy_bandwidth)),
-      reduce_bandwidth_(system.get(param::reduce_bandwidth)),
-      shared_memory_latency_(system.get(param::shared_memory_latency)),
-      shared_memory_eager_limit_(system.get(param::shared_memory_eager_limit)),
-      launch_latency_(system.get(param::launch_latency)),
-      gpu_message_overhead_(system.get(param::gpu_message_overhead)),
-      sync_latency_(system.get(param::sync_latency)),
-      proxy_latency_(system.get(param::proxy_latency)),
-      staging_latency_(system.get(param::staging_latency)),
-      gpu_eager_limit_(system.get(param::gpu_eager_limit)),
-      gpu_memory_(system.get(param::gpu_memory_bandwidth)) {}
-
-Bytes Costs::eager_limit(Reach reach, bool on_gpu) const {
-  if (on_gpu) return gpu_eager_limit_;
-  return reach == Reach::other_node ? eager_limit_ : shared_memory_eager_limit_;
-}
-
-Passage Costs::passage(Verb verb, Reach reach, bool on_gpu, Bytes bytes, Time route_latency) const {
-  const Bytes limit = eager_limit(reach, on_gpu);
+Passage Costs::passage(const Transfer& transfer, const Route& route) const {
+  const bool is_remote = transfer.reach == Reach::other_node;
   Passage passage;
-  passage.rendezvous = verb == Verb::send && (limit == 0 || bytes > limit);
-  passage.latency = route_latency;
-  passage.wire_bytes = reach == Reach::same_rank ? 0 : bytes;
-  if (reach == Reach::other_node) passage.latency += nic_latency_;
-  if (reach == Reach::same_node && !on_gpu) passage.latency += shared_memory_latency_;
+  passage.rendezvous = waits_for_receive(transfer);
+  passage.latency = route.latency;
+  passage.limit = route.limit;
+  passage.wire_bytes = transfer.reach == Reach::same_rank ? 0 : transfer.bytes;
+  if (is_remote)
+    passage.latency +=
+        figures_.nic_latency + (transfer.service == Service::dc ? figures_.dc_latency : Time{});
+  if (transfer.reach == Reach::same_node && !transfer.on_gpu)
+    passage.latency += figures_.shared_memory_latency;
   // A GPU pushes into the peer's buffer as soon as it may, so its sends need no handshake.
-  if (!instant_handshake_ && (!on_gpu || verb != Verb::send)) passage.control = passage.latency;
-  if (reach == Reach::other_node) add_wire(passage, bytes);
+  if (!figures_.instant_handshake && (!transfer.on_gpu || transfer.verb != Verb::send))
+    passage.control = passage.latency;
+  if (is_remote) add_wire(passage, transfer);
 
-  if (on_gpu) {
-    passage.post = gpu_message_overhead_;
-    passage.latency += sync_latency_ + (reach == Reach::other_node ? proxy_latency_ : Time{});
+  if (transfer.by_adapter) {
+    passage.issue = std::max(passage.issue, figures_.core_direct_step);
+  } else if (transfer.on_gpu) {
+    passage.post = figures_.gpu_message_overhead;
+    passage.latency += figures_.sync_latency + (is_remote ? figures_.proxy_latency : Time{});
   } else {
-    add_host_protocol(passage, verb, reach, bytes);
+    add_host_protocol(passage, transfer);
   }
+  if (is_remote && transfer.service == Service::ud) add_datagrams(passage, transfer);
+  if (route.is_staged()) passage.latency += staging(route, transfer.bytes);
   // No route leads from a rank to itself, so it copies. A GPU does that on every receive.
-  if (reach == Reach::same_rank && !passage.buffered && (!on_gpu || verb != Verb::send)) {
-    (verb == Verb::send ? passage.deliver : passage.post) += copying(on_gpu).time_for(bytes);
+  if (transfer.reach == Reach::same_rank && !passage.buffered &&
+      (!transfer.on_gpu || transfer.verb != Verb::send)) {
+    (transfer.verb == Verb::send ? passage.deliver : passage.post) +=
+        copying(transfer.on_gpu).time_for(transfer.bytes);
   }
   return passage;
 }
 
-void Costs::add_wire(Passage& passage, Bytes bytes) const {
-  passage.issue = message_gap_;
-  passage.in_order = in_order_;
-  if (header_ != 0) passage.wire_bytes += header_ * std::max<Bytes>(1, (bytes + mtu_ - 1) / mtu_);
-  if (bytes > inline_limit_) passage.latency += fetch_latency_;
+void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
+  passage.issue = figures_.message_gap;
+  passage.in_order = figures_.in_order;
+  const Bytes header = figures_.headers.at(static_cast<std::size_t>(transfer.service));
+  if (header != 0) passage.wire_bytes += header * pieces_in(transfer.bytes, figures_.mtu);
+  const bool is_inline = transfer.bytes <= figures_.inline_limit;
+  if (!is_inline) passage.latency += figures_.fetch_latency;
+  if (figures_.store_and_forward) {
+    passage.latency +=
+        adapter_bus_.time_for((is_inline ? 1 : 2) * std::min(transfer.bytes, figures_.mtu));
+  }
 }
 
-void Costs::add_host_protocol(Passage& passage, Verb verb, Reach reach, Bytes bytes) const {
-  passage.post = send_overhead_;
-  passage.deliver = recv_overhead_;
-  if (passage.rendezvous) {
-    if (instant_handshake_) return;
-    passage.post += rendezvous_overhead_;
-    passage.answer = recv_overhead_ + rendezvous_overhead_;
-  } else if (verb == Verb::send) {
-    const Time copy = copy_bandwidth_.time_for(bytes);
+void Costs::add_host_protocol(Passage& passage, const Transfer& transfer) const {
+  passage.post = figures_.send_overhead;
+  passage.deliver = figures_.recv_overhead;
+  passage.buffered = transfer.verb == Verb::send && !passage.rendezvous;
+  const bool shakes_hands = passage.rendezvous && !figures_.instant_handshake;
+  if (transfer.reach == Reach::other_node && transfer.service == Service::ud) {
+    if (shakes_hands) passage.answer = figures_.recv_overhead + figures_.send_overhead;
+    return;
+  }
+  if (shakes_hands) {
+    passage.post += figures_.rendezvous_overhead;
+    passage.answer = figures_.recv_overhead + figures_.rendezvous_overhead;
+  }
+  if (uses_rdma(transfer)) {
+    passage.post += figures_.registration_lookup;
+    if (passage.rendezvous) passage.answer += figures_.registration_lookup;
+    if (transfer.verb != Verb::put)
+      passage.limit = std::min(passage.limit, figures_.read_bandwidth);
+  }
+  if (uses_umr(transfer)) {
+    passage.limit = std::min(passage.limit, rate_of(transfer.block, figures_.umr_block_time));
+  } else if (passage.buffered || transfer.is_strided()) {
+    const Time copy = host_copy(transfer, transfer.bytes);
     passage.post += copy;
     passage.deliver += copy;
-    passage.buffered = true;
-    if (reach != Reach::other_node) passage.wire_bytes = 0;
+    if (passage.buffered && transfer.reach != Reach::other_node) passage.wire_bytes = 0;
   }
+}
+
+// Cores cut the message into packets and copy each one, at both ends, while the earlier ones
+// travel.
+void Costs::add_datagrams(Passage& passage, const Transfer& transfer) const {
+  const Bytes packets = pieces_in(transfer.bytes, figures_.mtu);
+  const Bytes first = std::min(transfer.bytes, figures_.mtu);
+  // A sender that has filled its window asks for an acknowledgement at once.
+  const Time each =
+      figures_.packet_overhead + std::max(figures_.send_overhead, figures_.recv_overhead) /
+                                     std::min(figures_.ack_interval, figures_.window);
+  const Time head = each + host_copy(transfer, first);
+  passage.push = passage.drain =
+      times(packets - 1, each) + host_copy(transfer, transfer.bytes - first);
+  passage.deliver += head;
+  passage.packets = static_cast<std::uint32_t>(std::min<Bytes>(packets, UINT32_MAX));
+  if (packets > 1) {
+    const Bytes on_wire = figures_.mtu + figures_.headers[static_cast<std::size_t>(Service::ud)];
+    passage.limit = std::min(passage.limit, rate_of(on_wire, std::max(head, passage.issue)));
+    if (std::cmp_greater(packets, figures_.window)) {
+      const Time round_trip =
+          2 * (head + passage.latency) + figures_.send_overhead + figures_.recv_overhead;
+      passage.limit = std::min(passage.limit,
+                               rate_of(on_wire * static_cast<Bytes>(figures_.window), round_trip));
+    }
+  }
+  // Data that was asked for starts when the request arrives, not when it is posted.
+  (passage.rendezvous || transfer.verb == Verb::get ? passage.latency : passage.post) += head;
+}
+
+Time Costs::host_copy(const Transfer& transfer, Bytes bytes) const {
+  if (!transfer.is_strided()) return figures_.copy_bandwidth.time_for(bytes);
+  return figures_.pack_bandwidth.time_for(bytes) +
+         times(bytes / transfer.block, figures_.pack_block_time);
+}
+
+// What it adds to a flow over the whole route: the start of each copy, and the time that the first
+// chunk spends in every stage but the slowest.
+Time Costs::staging(const Route& route, Bytes bytes) const {
+  const Bytes chunk = std::min(bytes, figures_.staging_chunk);
+  Time total = route.between.time_for(chunk);
+  Time slowest = total;
+  for (std::size_t way = 0; way < route.copies.size(); ++way) {
+    if (route.copies.at(way) == Bandwidth{0}) continue;
+    const Time moving = route.copies.at(way).time_for(chunk);
+    Time copy = figures_.staging_latency + moving;
+    if (figures_.gdrcopy_limit != 0 && bytes <= figures_.gdrcopy_limit) {
+      copy =
+          std::min(copy, figures_.gdrcopy_latency.at(way) +
+                             std::max(moving, figures_.gdrcopy_bandwidth.at(way).time_for(bytes)));
+    }
+    total += copy;
+    slowest = std::max(slowest, moving);
+  }
+  return total - slowest;
 }
 
 }  // namespace collsim

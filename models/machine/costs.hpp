@@ -2,22 +2,47 @@
 #pragma once
 
 #include "models/fabric/route.hpp"
-#include "models/system/system.hpp"
+#include "models/machine/figures.hpp"
 
 namespace collsim {
 
+// GPUs of one NVLink domain count as being on one node.
 enum class Reach : std::uint8_t { same_rank, same_node, other_node };
 enum class Verb : std::uint8_t { send, put, get };
+// What carries a message; and what a job asks for, in the order of nic.transport's choices.
+enum class Service : std::uint8_t { rc, xrc, ud, dc };
+enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic };
+
+const Names& transport_names();
+Transport usual_transport(const System& system);
+// Settles `automatic`.
+Transport transport_for(const System& system, Transport wanted, int ranks);
+
+struct Transfer {
+  Verb verb = Verb::send;
+  Reach reach = Reach::other_node;
+  bool on_gpu = false;
+  Service service = Service::rc;
+  bool by_adapter = false;  // it follows a schedule, with no host
+  Bytes bytes = 0;
+  Bytes block = 0;  // of strided data; 0 for contiguous
+
+  [[nodiscard]] bool is_strided() const { return block != 0 && bytes > block; }
+};
 
 // The stages of one message, in order.
 struct Passage {
-  Time post{};           // on the initiator's processor
-  Time issue{};          // on its adapter
-  Time control{};        // one way, for each request or notice
-  Time answer{};         // on the receiver's processor, before it asks for the data
-  Time latency{};        // of the data's first byte
-  Bytes wire_bytes = 0;  // flow over the route; none if processors do the moving
-  Time deliver{};        // on the receiver's processor
+  Time post{};                // on the initiator's processor
+  Time issue{};               // on its adapter, for each packet that the adapter is handed
+  Time control{};             // one way, for each request or notice
+  Time answer{};              // on the receiver's processor, before it asks for the data
+  Time push{};                // on the sender's processor, while the data flows
+  Time latency{};             // of the data's first byte
+  Bytes wire_bytes = 0;       // flow over the route; none if processors do the moving
+  Bandwidth limit{};          // on that flow
+  Time drain{};               // on the receiver's processor, while the data flows
+  Time deliver{};             // on the receiver's processor, afterwards
+  std::uint32_t packets = 1;  // that the host hands over
   // Data waits for the receive: request, answer, read request, data, then a notice to the sender.
   bool rendezvous = false;
   bool buffered = false;  // the sender is done once it has posted
@@ -29,49 +54,49 @@ Time idle_time(const Passage& passage, const Route& route);
 
 class Costs {
  public:
-  explicit Costs(const System& system);
+  // The system must outlive it. `adapter_bus` is the usable rate of an adapter's PCIe link.
+  Costs(const System& system, Bandwidth adapter_bus)
+      : figures_{system}, adapter_bus_(adapter_bus) {}
 
-  [[nodiscard]] Passage passage(Verb verb, Reach reach, bool on_gpu, Bytes bytes,
-                                Time route_latency) const;
+  [[nodiscard]] const Figures& figures() const { return figures_; }
+  [[nodiscard]] Passage passage(const Transfer& transfer, const Route& route) const;
   // Zero if no message is eager.
-  [[nodiscard]] Bytes eager_limit(Reach reach, bool on_gpu) const;
+  [[nodiscard]] Bytes eager_limit(Reach reach, bool on_gpu) const {
+    if (on_gpu) return figures_.gpu_eager_limit;
+    return reach == Reach::other_node ? figures_.eager_limit : figures_.shared_memory_eager_limit;
+  }
+  [[nodiscard]] bool waits_for_receive(const Transfer& transfer) const {
+    const Bytes limit = eager_limit(transfer.reach, transfer.on_gpu);
+    return transfer.verb == Verb::send && !transfer.by_adapter &&
+           (limit == 0 || transfer.bytes > limit);
+  }
+  // True if adapters read and write the caller's own host buffers.
+  [[nodiscard]] bool uses_rdma(const Transfer& transfer) const {
+    return transfer.reach == Reach::other_node && !transfer.on_gpu &&
+           transfer.service != Service::ud && transfer.bytes > 0 &&
+           (transfer.verb != Verb::send || transfer.by_adapter || waits_for_receive(transfer));
+  }
+  [[nodiscard]] bool uses_umr(const Transfer& transfer) const {
+    return figures_.has_umr && transfer.is_strided() && uses_rdma(transfer);
+  }
 
-  [[nodiscard]] Time launch(bool on_gpu) const { return on_gpu ? launch_latency_ : Time{}; }
-  [[nodiscard]] Time staging() const { return staging_latency_; }
+  [[nodiscard]] Time launch(bool on_gpu) const { return on_gpu ? figures_.launch_latency : Time{}; }
   [[nodiscard]] Bandwidth copying(bool on_gpu) const {
-    return on_gpu ? gpu_memory_ * (1.0 / 2) : copy_bandwidth_;
+    return on_gpu ? figures_.gpu_memory * (1.0 / 2) : figures_.copy_bandwidth;
   }
   [[nodiscard]] Bandwidth reducing(bool on_gpu) const {
-    return on_gpu ? gpu_memory_ * (1.0 / 3) : reduce_bandwidth_;
+    return on_gpu ? figures_.gpu_memory * (1.0 / 3) : figures_.reduce_bandwidth;
   }
 
  private:
-  void add_wire(Passage& passage, Bytes bytes) const;
-  void add_host_protocol(Passage& passage, Verb verb, Reach reach, Bytes bytes) const;
+  void add_wire(Passage& passage, const Transfer& transfer) const;
+  void add_host_protocol(Passage& passage, const Transfer& transfer) const;
+  void add_datagrams(Passage& passage, const Transfer& transfer) const;
+  [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
+  [[nodiscard]] Time staging(const Route& route, Bytes bytes) const;
 
-  Time nic_latency_;
-  Time message_gap_;
-  Bytes mtu_;
-  Bytes header_;
-  Bytes inline_limit_;
-  Time fetch_latency_;
-  Bytes eager_limit_;
-  bool instant_handshake_;
-  bool in_order_;
-  Time send_overhead_;
-  Time recv_overhead_;
-  Time rendezvous_overhead_;
-  Bandwidth copy_bandwidth_;
-  Bandwidth reduce_bandwidth_;
-  Time shared_memory_latency_;
-  Bytes shared_memory_eager_limit_;
-  Time launch_latency_;
-  Time gpu_message_overhead_;
-  Time sync_latency_;
-  Time proxy_latency_;
-  Time staging_latency_;
-  Bytes gpu_eager_limit_;
-  Bandwidth gpu_memory_;
+  Figures figures_;
+  Bandwidth adapter_bus_;
 };
 
 }  // namespace collsim

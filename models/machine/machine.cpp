@@ -1,8 +1,9 @@
 #include "models/machine/machine.hpp"
 
-#include <random>
-
 #include "models/fabric/generated.hpp"
+#include "models/fabric/routing/switch_map.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "models/node/params.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim {
@@ -10,101 +11,125 @@ namespace {
 
 std::shared_ptr<const Fabric> fabric_for(const Cluster& cluster, int nodes) {
   if (!cluster.imported()) return generate_fabric(cluster.system(), nodes, cluster.rails());
-  cluster.imported()->require(nodes, cluster.rails());
+  cluster.imported()->require(nodes);
   return cluster.imported();
 }
 
-// Each rank takes the nearest adapter, and of equally near ones the least used.
-std::vector<Machine::Seat> seat_ranks(const Node& node, std::size_t ranks) {
-  std::vector<Machine::Seat> seats;
-  std::vector<int> users(node.adapters.size());
-  for (std::size_t slot = 0; slot < ranks; ++slot) {
-    const PcieDevice core{{}, slot * node.sockets / ranks, {}};
-    const PcieDevice& home = ranks <= node.gpus.size() ? node.gpus[slot] : core;
-    const auto remoteness = [&](std::size_t rail) {
-      const PcieDevice& adapter = node.adapters[rail];
-      return std::tuple(adapter.socket != home.socket, shared_pcie_links(home, adapter) == 0,
-                        users[rail]);
-    };
-    std::size_t best = 0;
-    for (std::size_t rail = 1; rail < users.size(); ++rail) {
-      if (remoteness(rail) < remoteness(best)) best = rail;
-    }
-    ++users[best];
-    seats.push_back({home.socket, static_cast<int>(best)});
-  }
-  return seats;
-}
-
-// std::shuffle differs between standard libraries, and a seed must mean the same everywhere.
-std::vector<NodeId> shuffled_nodes(int count, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  std::vector<NodeId> nodes;
-  for (int node = 0; node < count; ++node) {
-    nodes.push_back(NodeId{node});
-    std::swap(nodes.back(), nodes[random() % nodes.size()]);
-  }
-  return nodes;
+Bandwidth adapter_bus(const Cluster& cluster) {
+  const Node& node = cluster.node();
+  Bandwidth fastest{0};
+  for (const PcieDevice& adapter : node.adapters)
+    fastest = std::max(fastest, node.pcie[adapter.pcie.back()]);
+  return fastest * cluster.system().get(param::pcie_efficiency).value;
 }
 
 }  // namespace
 
-Machine::Machine(const Cluster& cluster, const Shape& shape)
+Machine::Machine(const Cluster& cluster, Shape shape)
     : cluster_(cluster),
-      shape_(shape),
-      costs_(cluster.system()),
-      fabric_(fabric_for(cluster, shape.nodes)),
-      seats_(seat_ranks(cluster.node(), static_cast<std::size_t>(shape.ranks_per_node))),
+      shape_(std::move(shape)),
+      costs_(cluster.system(), adapter_bus(cluster)),
+      seats_(seat_ranks(cluster, shape_.ranks_per_node)),
+      nodes_(choose_nodes(shape_, cluster.system().get(param::background_nodes))),
+      extent_(number(std::ranges::max(nodes_)) + 1),
+      domain_(cluster.has_nvswitch() ? cluster.system().get(param::nvlink_domain) : 1),
+      stripes_(std::min(cluster.system().get(param::stripes), cluster.rails())),
+      fabric_(fabric_for(cluster, extent_)),
       fabric_links_(fabric_->links()),
       links_per_node_(cluster.interior().links().size() +
                       (costs_.copying(false).unlimited() ? 0 : seats_.size())) {
   if (links() > most_links) {
-    throw InputError("{} nodes of this system have {} links, past the limit of {}.", shape.nodes,
+    throw InputError("{} nodes of this system have {} links, past the limit of {}.", extent_,
                      links(), most_links);
   }
-  if (shape.shuffle_seed) placement_ = shuffled_nodes(shape.nodes, *shape.shuffle_seed);
+  if (cluster.imported()) require_connected({});
+  plan_for_faults();
+}
+
+void Machine::plan_for_faults() {
+  for (const CableFault& fault : read_cable_faults(cluster_.system(), *fabric_)) {
+    if (fault.time == Time{}) {
+      damage_[fault.cable] = fault.rate;
+    } else {
+      later_faults_.push_back(fault);
+    }
+  }
+  // Listing the cables that will change stops a router from taking the fabric to be regular.
+  Damage known = damage_;
+  for (const CableFault& fault : later_faults_)
+    known.try_emplace(fault.cable, fabric_->graph().cables[fault.cable].total());
+  epochs_.push_back({{}, fabric_->router(known, shape_.seed)});
+
+  std::map<Time, std::vector<CableFault>> by_notice;
+  for (const CableFault& fault : later_faults_) {
+    if (fault.is_failure())
+      by_notice[fault.time + cluster_.system().get(param::recovery)].push_back(fault);
+    if (!fault.is_failure() && epochs_.front().router->spreads())
+      by_notice[fault.time].push_back(fault);
+  }
+  for (const auto& [time, faults] : by_notice) {
+    for (const CableFault& fault : faults) known[fault.cable] = fault.rate;
+    epochs_.push_back({time, fabric_->router(known, shape_.seed)});
+  }
+  if (!known.empty()) require_connected(known);
+}
+
+void Machine::require_connected(const Damage& damage) const {
+  const SwitchMap map(*fabric_, damage);
+  const FabricGraph& graph = map.graph();
+  for (int rail = 0; rail < cluster_.rails(); ++rail) {
+    // Nothing need be said of a failed cable on a rail that no rank sits on, until something uses
+    // it.
+    if (!damage.empty() && stripes_ == 1 && std::ranges::count(seats_, rail, &Seat::rail) == 0)
+      continue;
+    const std::size_t first = graph.device_of({nodes_.front(), rail});
+    for (const NodeId node : nodes_) {
+      const std::size_t port = graph.device_of({node, rail});
+      if (map.island_of(port) == map.island_of(first)) continue;
+      const std::string what = fmt::format("node {} is unreachable from node {}", host_name(node),
+                                           host_name(nodes_.front()));
+      if (!damage.empty()) {
+        throw InputError("{} leaves the fabric partitioned: {}, on rail {}.",
+                         cluster_.system().cite(param::failed.key), what, rail);
+      }
+      const Device& source = graph.devices[first];
+      const Device& target = graph.devices[port];
+      throw InputError(
+          "{}:{}: {}, as the fabric is partitioned.\n  No cables lead to its adapter {} from {} at "
+          "line {}.",
+          cluster_.imported()->file_name(), target.line, what, in_quotes(target.name()),
+          in_quotes(source.name()), source.line);
+    }
+  }
+}
+
+const SwitchMap& Machine::switch_map() const {
+  if (!switch_map_) switch_map_ = std::make_shared<SwitchMap>(*fabric_, damage_);
+  return *switch_map_;
+}
+
+std::string Machine::host_name(NodeId node) const {
+  return cluster_.imported() ? cluster_.imported()->host_name(node) : generated_host_name(node);
 }
 
 Bandwidth Machine::bandwidth(LinkId link) const {
-  if (number(link) < fabric_links_) return fabric_->bandwidth(link);
+  if (is_in_fabric(link)) {
+    const auto damaged = damage_.find(number(link) / 2);
+    return damaged != damage_.end() ? damaged->second : fabric_->bandwidth(link);
+  }
   const std::size_t local = (number(link) - fabric_links_) % links_per_node_;
-  const std::vector<Bandwidth>& interior = cluster_.interior().links();
-  return local < interior.size() ? interior[local] : costs_.copying(false);
+  const std::vector<Interior::Link>& interior = cluster_.interior().links();
+  return local < interior.size() ? interior[local].rate : costs_.copying(false);
 }
 
-Interior::Place Machine::place_of(Endpoint endpoint) const {
-  return endpoint.on_gpu ? cluster_.interior().gpu(endpoint.slot)
-                         : Interior::memory(seats_[endpoint.slot].socket);
-}
-
-void Machine::add_interior(NodeId node, Interior::Place from, Interior::Place to,
-                           Route& route) const {
-  const Route& path = cluster_.interior().path(from, to);
-  for (const LinkId link : path.links) {
-    route.links.push_back(static_cast<LinkId>(first_link_of(node) + number(link)));
-  }
-  route.latency += path.latency;
-  route.narrowest = std::min(route.narrowest, path.narrowest);
-}
-
-void Machine::route(Endpoint from, Endpoint to, Route& route) const {
-  route.clear();
-  const Interior& interior = cluster_.interior();
-  if (from.node == to.node) {
-    if (from == to) return;
-    add_interior(from.node, place_of(from), place_of(to), route);
-    // Between host buffers, the receiver's core does the copying.
-    if (!from.on_gpu && !to.on_gpu) {
-      route.add(first_link_of(to.node) + interior.links().size() + to.slot, costs_.copying(false));
-    }
-    return;
-  }
-  const Port out = port_of(from);
-  const Port in = port_of(to);
-  add_interior(from.node, place_of(from), interior.adapter(static_cast<std::size_t>(out.rail)),
-               route);
-  fabric_->route(out, in, route);
-  add_interior(to.node, interior.adapter(static_cast<std::size_t>(in.rail)), place_of(to), route);
+std::string Machine::name_of(LinkId link) const {
+  if (is_in_fabric(link)) return fabric_->graph().name_of(link);
+  const std::size_t index = number(link) - fabric_links_;
+  const std::size_t local = index % links_per_node_;
+  const std::vector<Interior::Link>& interior = cluster_.interior().links();
+  return fmt::format("{}: {}", host_name(static_cast<NodeId>(index / links_per_node_)),
+                     local < interior.size() ? interior[local].name
+                                             : fmt::format("core {}", local - interior.size()));
 }
 
 }  // namespace collsim

@@ -2,12 +2,16 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "models/machine/cluster.hpp"
 #include "models/machine/costs.hpp"
+#include "models/machine/faults.hpp"
+#include "models/machine/placement.hpp"
 
 namespace collsim {
+
+class SwitchMap;
 
 // Where a message starts or ends: a buffer of one rank.
 struct Endpoint {
@@ -19,66 +23,118 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-inline Reach reach_between(Endpoint from, Endpoint to) {
-  if (from.node != to.node) return Reach::other_node;
-  return from.slot == to.slot ? Reach::same_rank : Reach::same_node;
-}
+enum class Manner : std::uint8_t {
+  plain,
+  striped,  // over several rails
+  staged,   // no adapter reaches a GPU
+  looped,   // through an adapter, though within a node
+  bare,     // only from adapter to adapter
+};
 
 // The part of a cluster that one job runs on, with all its links numbered.
 class Machine {
  public:
-  static constexpr int most_ranks_per_node = 4096;
+  using Shape = JobShape;
   static constexpr std::size_t most_links = std::size_t{1} << 26;
 
-  struct Shape {
-    int nodes = 1;
-    int ranks_per_node = 1;
-    std::optional<std::uint64_t> shuffle_seed{};  // set to place the job's nodes at random
-  };
-  // Where a rank sits on its node. It drives GPU `slot`, if there is one.
-  struct Seat {
-    std::size_t socket = 0;
-    int rail = 0;
+  // The routes from some time on.
+  struct Epoch {
+    Time start{};
+    std::shared_ptr<const Router> router;
   };
 
-  // The cluster must outlive it. Throws an InputError if the job does not fit.
-  Machine(const Cluster& cluster, const Shape& shape);
+  // The cluster must outlive it. Throws an InputError if the job does not fit, or if some of its
+  // nodes cannot reach the others, at any time.
+  Machine(const Cluster& cluster, Shape shape);
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const Fabric& fabric() const { return *fabric_; }
   [[nodiscard]] const Costs& costs() const { return costs_; }
   [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
+  [[nodiscard]] int stripes() const { return stripes_; }
 
-  // The place in the fabric of the job's nth node.
-  [[nodiscard]] NodeId node_at(int index) const {
-    return placement_.empty() ? NodeId{index} : placement_[static_cast<std::size_t>(index)];
+  // The job's nodes in their order, and those of other jobs.
+  [[nodiscard]] std::span<const NodeId> nodes() const {
+    return std::span(nodes_).first(static_cast<std::size_t>(shape_.nodes));
   }
+  [[nodiscard]] std::span<const NodeId> other_nodes() const {
+    return std::span(nodes_).subspan(nodes().size());
+  }
+  [[nodiscard]] std::string host_name(NodeId node) const;
   [[nodiscard]] Port port_of(Endpoint endpoint) const {
     return {endpoint.node, endpoint.rail >= 0 ? endpoint.rail : seats_[endpoint.slot].rail};
   }
+  // The endpoint on the nth rail after its own.
+  [[nodiscard]] Endpoint on_stripe(Endpoint endpoint, int stripe) const {
+    endpoint.rail = static_cast<std::int8_t>((port_of(endpoint).rail + stripe) % cluster_.rails());
+    return endpoint;
+  }
+  [[nodiscard]] bool share_nvswitch(NodeId a, NodeId b) const {
+    return a == b || (domain_ > 1 && domain_of(a) == domain_of(b));
+  }
+  [[nodiscard]] Reach reach(Endpoint from, Endpoint to) const {
+    if (from.node == to.node) return from == to ? Reach::same_rank : Reach::same_node;
+    return from.on_gpu && to.on_gpu && share_nvswitch(from.node, to.node) ? Reach::same_node
+                                                                          : Reach::other_node;
+  }
 
-  [[nodiscard]] std::size_t links() const { return first_link_of(NodeId{shape_.nodes}); }
+  // What is wrong from the start, what goes wrong later, and the routes that follow.
+  [[nodiscard]] const Damage& damage() const { return damage_; }
+  [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
+  [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
+  // At the start. It is made on first use.
+  [[nodiscard]] const SwitchMap& switch_map() const;
+
+  [[nodiscard]] std::size_t links() const { return first_link_of(NodeId{extent_}); }
+  [[nodiscard]] bool is_in_fabric(LinkId link) const { return number(link) < fabric_links_; }
+  // At the start.
   [[nodiscard]] Bandwidth bandwidth(LinkId link) const;
+  [[nodiscard]] std::string name_of(LinkId link) const;
+
   // Replaces `route`, keeping its storage.
-  void route(Endpoint from, Endpoint to, Route& route) const;
+  void route(Endpoint from, Endpoint to, Route& route, Manner manner = Manner::plain,
+             std::size_t epoch = 0) const;
+  // The pieces of a route, which add to one.
+  [[nodiscard]] Interior::Place place_of(Endpoint endpoint) const {
+    const Seat& seat = seats_[endpoint.slot];
+    return endpoint.on_gpu ? cluster_.interior().gpu(seat.gpu) : Interior::memory(seat.socket);
+  }
+  [[nodiscard]] Interior::Place adapter_of(Endpoint endpoint) const {
+    return cluster_.interior().adapter(static_cast<std::size_t>(port_of(endpoint).rail));
+  }
+  void add_interior(NodeId node, Interior::Place from, Interior::Place to, Route& route,
+                    bool rdma = true) const;
 
  private:
   // The fabric's links come first. Each node has its interior's, then one for each rank's core.
   [[nodiscard]] std::size_t first_link_of(NodeId node) const {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
   }
-  [[nodiscard]] Interior::Place place_of(Endpoint endpoint) const;
-  void add_interior(NodeId node, Interior::Place from, Interior::Place to, Route& route) const;
+  [[nodiscard]] int domain_of(NodeId node) const {
+    return fabric_->block_of(node).value_or(-1 - number(node) / domain_);
+  }
+  void plan_for_faults();
+  void require_connected(const Damage& damage) const;
+  void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
+                         std::size_t epoch) const;
+  void add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
 
   const Cluster& cluster_;
   Shape shape_;
   Costs costs_;
-  std::shared_ptr<const Fabric> fabric_;
   std::vector<Seat> seats_;
-  std::vector<NodeId> placement_;
+  std::vector<NodeId> nodes_;
+  int extent_;  // above the highest of them
+  int domain_;
+  int stripes_;
+  std::shared_ptr<const Fabric> fabric_;
   std::size_t fabric_links_;
   std::size_t links_per_node_;
+  Damage damage_;
+  std::vector<CableFault> later_faults_;
+  std::vector<Epoch> epochs_;
+  mutable std::shared_ptr<const SwitchMap> switch_map_;
 };
 
 }  // namespace collsim

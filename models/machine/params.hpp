@@ -13,58 +13,6 @@ inline constexpr Param<int> nodes{
     .least = 1,
     .most = 1 << 22};
 
-inline constexpr Param<Time> nic_latency{
-    .key = "nic.latency",
-    .fallback = "220ns",
-    .help = "Time inside the sending and the receiving adapter together.",
-    .origin = "Estimate: what is left of ConnectX-4's measured 1.02 us for 8 B."};
-inline constexpr Param<Frequency> message_rate{
-    .key = "nic.message_rate",
-    .fallback = "150M/s",
-    .help = "Messages that one adapter starts per second, for all ranks that use it.",
-    .origin = "Datasheet: ConnectX-4."};
-inline constexpr Param<Bytes> mtu{.key = "nic.mtu",
-                                  .fallback = "4KiB",
-                                  .help = "Payload of a full packet.",
-                                  .origin = "Datasheet: InfiniBand's largest.",
-                                  .least = 64,
-                                  .most = 1 << 20};
-inline constexpr Param<Bytes> header{
-    .key = "nic.header",
-    .fallback = "26B",
-    .help = "Added to each packet on the wire.",
-    .origin = "Datasheet: LRH, BTH and both checksums of an RC packet.",
-    .most = 1 << 12};
-inline constexpr Param<Bytes> inline_limit{
-    .key = "nic.inline_limit",
-    .fallback = "234B",
-    .help = "Largest message that the host hands over together with its work request.",
-    .origin = "Datasheet: UCX on RC."};
-inline constexpr Param<Time> fetch_latency{
-    .key = "nic.fetch_latency",
-    .fallback = "350ns",
-    .help = "Added when the adapter must fetch a message that is not inline.",
-    .origin = "Estimate: UCX's own."};
-inline constexpr Param<Bytes> eager_limit{
-    .key = "nic.eager_limit",
-    .fallback = "16KiB",
-    .help =
-        "Largest host message sent without waiting for its receive, at the price of a copy at each "
-        "end. With 0, every message waits.",
-    .origin = "Estimate. To measure it, find the step in a ping-pong sweep."};
-inline constexpr Param<Choice> rendezvous{
-    .key = "nic.rendezvous",
-    .fallback = "read",
-    .help =
-        "A request, an RDMA read and a notice, each with its latency; or the textbook's handshake, "
-        "which takes no time.",
-    .choices = "read, instant"};
-inline constexpr Param<bool> in_order{
-    .key = "nic.in_order",
-    .fallback = "true",
-    .help =
-        "Messages on one connection flow one after another, as on RC, rather than side by side."};
-
 inline constexpr Param<Time> send_overhead{
     .key = "host.send_overhead",
     .fallback = "130ns",
@@ -79,15 +27,33 @@ inline constexpr Param<Time> rendezvous_overhead{
     .fallback = "900ns",
     .help = "Further processor time at each end of a rendezvous, for keys and protocol state.",
     .origin = "Estimate: from the 5 to 6 us that osu_latency adds to large messages on EDR."};
-inline constexpr Param<Bandwidth> copy_bandwidth{.key = "host.copy_bandwidth",
-                                                 .fallback = "10GB/s",
-                                                 .help = "Rate at which one core copies.",
-                                                 .origin = "Estimate."};
+inline constexpr Param<Bandwidth> copy_bandwidth{
+    .key = "host.copy_bandwidth",
+    .fallback = "15GB/s",
+    .help = "Rate at which one core copies.",
+    .origin = "Estimate: osu_bw's 4 KiB messages on EDR need at least 14 GB/s."};
 inline constexpr Param<Bandwidth> reduce_bandwidth{
     .key = "host.reduce_bandwidth",
     .fallback = "6GB/s",
     .help = "Rate at which one core reduces, in bytes of result.",
     .origin = "Estimate."};
+inline constexpr Param<Bytes> cache_size{
+    .key = "host.cache_size",
+    .fallback = "2MiB",
+    .help =
+        "A rank's part of the processor's caches. In a call whose buffers outgrow it, copies and "
+        "reductions share the socket's memory.",
+    .origin = "Estimate.",
+    .may_be_unlimited = true};
+inline constexpr Param<Bandwidth> pack_bandwidth{
+    .key = "host.pack.bandwidth",
+    .fallback = "7.5GB/s",
+    .help = "Rate at which one core packs or unpacks strided data.",
+    .origin = "Estimate."};
+inline constexpr Param<Time> pack_block_time{.key = "host.pack.block_time",
+                                             .fallback = "2ns",
+                                             .help = "Added to that by each block.",
+                                             .origin = "Estimate."};
 inline constexpr Param<Time> shared_memory_latency{
     .key = "host.shared_memory.latency",
     .fallback = "80ns",
@@ -125,6 +91,39 @@ inline constexpr Param<Time> staging_latency{
     .fallback = "1.8us",
     .help = "Added each time that data is copied between GPU and host memory.",
     .origin = "Estimate: UCX's own."};
+inline constexpr Param<Bytes> staging_chunk{
+    .key = "gpu.staging_chunk",
+    .fallback = "512KiB",
+    .help =
+        "A message staged in host memory moves in pieces of this size, each copied while the one "
+        "before travels.",
+    .origin = "Datasheet: UCX's default.",
+    .least = 1};
+inline constexpr Param<Bytes> gdrcopy_limit{
+    .key = "gpu.gdrcopy.limit",
+    .fallback = "8KiB",
+    .help =
+        "Largest staged message that a core may copy to or from the GPU itself, where that is "
+        "quicker. With 0, none.",
+    .origin = "Estimate."};
+inline constexpr Param<Time> gdrcopy_read_latency{
+    .key = "gpu.gdrcopy.read_latency",
+    .fallback = "900ns",
+    .help = "Time for a core to start reading GPU memory.",
+    .origin = "Measured: GDRCopy on a V100."};
+inline constexpr Param<Bandwidth> gdrcopy_read_bandwidth{.key = "gpu.gdrcopy.read_bandwidth",
+                                                         .fallback = "0.55GB/s",
+                                                         .help = "Rate at which it reads.",
+                                                         .origin = "Measured: GDRCopy on a V100."};
+inline constexpr Param<Time> gdrcopy_write_latency{
+    .key = "gpu.gdrcopy.write_latency",
+    .fallback = "90ns",
+    .help = "Time for a core to start writing GPU memory.",
+    .origin = "Measured: GDRCopy on a V100."};
+inline constexpr Param<Bandwidth> gdrcopy_write_bandwidth{.key = "gpu.gdrcopy.write_bandwidth",
+                                                          .fallback = "9.6GB/s",
+                                                          .help = "Rate at which it writes.",
+                                                          .origin = "Measured: GDRCopy on a V100."};
 inline constexpr Param<Bytes> gpu_eager_limit{
     .key = "gpu.eager_limit",
     .fallback = "4MiB",
@@ -137,28 +136,28 @@ inline constexpr Param<Bandwidth> gpu_memory_bandwidth{
         "Rate of a GPU's own memory. A copy moves each byte twice, and a reduction three times.",
     .origin = "Estimate: 80% of an 80 GB A100's peak."};
 
-inline constexpr auto of_costs = std::to_array<AnyParam>({&nic_latency,
-                                                          &message_rate,
-                                                          &mtu,
-                                                          &header,
-                                                          &inline_limit,
-                                                          &fetch_latency,
-                                                          &eager_limit,
-                                                          &rendezvous,
-                                                          &in_order,
-                                                          &send_overhead,
-                                                          &recv_overhead,
-                                                          &rendezvous_overhead,
-                                                          &copy_bandwidth,
-                                                          &reduce_bandwidth,
-                                                          &shared_memory_latency,
-                                                          &shared_memory_eager_limit,
-                                                          &launch_latency,
-                                                          &gpu_message_overhead,
-                                                          &sync_latency,
-                                                          &proxy_latency,
-                                                          &staging_latency,
-                                                          &gpu_eager_limit,
-                                                          &gpu_memory_bandwidth});
+inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
+                                                               &recv_overhead,
+                                                               &rendezvous_overhead,
+                                                               &copy_bandwidth,
+                                                               &reduce_bandwidth,
+                                                               &cache_size,
+                                                               &pack_bandwidth,
+                                                               &pack_block_time,
+                                                               &shared_memory_latency,
+                                                               &shared_memory_eager_limit,
+                                                               &launch_latency,
+                                                               &gpu_message_overhead,
+                                                               &sync_latency,
+                                                               &proxy_latency,
+                                                               &staging_latency,
+                                                               &staging_chunk,
+                                                               &gdrcopy_limit,
+                                                               &gdrcopy_read_latency,
+                                                               &gdrcopy_read_bandwidth,
+                                                               &gdrcopy_write_latency,
+                                                               &gdrcopy_write_bandwidth,
+                                                               &gpu_eager_limit,
+                                                               &gpu_memory_bandwidth});
 
 }  // namespace collsim::param

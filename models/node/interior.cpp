@@ -1,46 +1,65 @@
 #include "models/node/interior.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "models/machine/params.hpp"
 #include "models/node/params.hpp"
 
 namespace collsim {
 namespace {
 
-enum class Kind : std::uint8_t { memory, gpu, adapter };
+enum class Kind : std::uint8_t { memory, gpu, adapter, nvswitch };
 struct Site {
   Kind kind;
   std::size_t index;
 };
 
+// Unset for "none".
+std::optional<Distance> distance_named(Choice name) {
+  const auto found = std::ranges::find(distance_names(), name);
+  if (found == distance_names().end()) return std::nullopt;
+  return static_cast<Distance>(found - distance_names().begin());
+}
+
 class PathFinder {
  public:
-  PathFinder(const System& system, const Node& node, std::vector<Bandwidth>& links)
+  PathFinder(const System& system, const Node& node, std::vector<Interior::Link>& links)
       : system_(system), node_(node), links_(links) {}
 
-  Route find(Site from, Site to) {
+  Route find(Site from, Site to, bool rdma) {
     route_ = {};
-    if (from.kind == Kind::memory || to.kind == Kind::memory) {
+    if (from.kind == Kind::nvswitch || to.kind == Kind::nvswitch) {
+      cross_to_nvswitch(from, outward);
+      cross_to_nvswitch(to, inward);
+    } else if (from.kind == Kind::memory || to.kind == Kind::memory) {
       const std::size_t socket = from.kind == Kind::memory ? from.index : to.index;
       go_to_memory(from, socket);
+      if (from.kind == to.kind) touch_memory(to.index);
       go_from_memory(socket, to);
     } else if (from.kind == to.kind && (from.kind == Kind::adapter || from.index == to.index)) {
       return {};
-    } else if (!go_by_nvlink(from, to) && !go_by_pcie_switch(from, to)) {
-      // The bounce buffer is beside the GPU. Chunks are pipelined, so all links work at once.
-      const std::size_t socket = device(from.kind == Kind::gpu ? from : to).socket;
-      go_to_memory(from, socket);
-      go_from_memory(socket, to);
-      route_.latency += system_.get(param::staging_latency);
+    } else if (!go_by_nvlink(from, to) && !go_by_pcie(from, to, rdma)) {
+      stage(from, to);
     }
+    route_.merge();
+    if (!route_.is_staged()) route_.between = route_.narrowest();
     return route_;
   }
 
  private:
-  enum class Bus : std::uint8_t { memory, sockets, pcie, gpu_pair, gpu_switch, gpu_socket };
+  enum class Bus : std::uint8_t {
+    memory,
+    sockets,
+    pcie,
+    root,
+    port,
+    gpu_pair,
+    gpu_switch,
+    gpu_socket
+  };
   // For a bus whose `b` is a direction.
   static constexpr std::size_t outward = 0;
   static constexpr std::size_t inward = 1;
@@ -49,24 +68,59 @@ class PathFinder {
     return (site.kind == Kind::gpu ? node_.gpus : node_.adapters)[site.index];
   }
 
+  [[nodiscard]] std::string above_what(std::size_t pcie_link) const {
+    for (const auto* devices : {&node_.gpus, &node_.adapters}) {
+      for (const PcieDevice& each : *devices) {
+        if (each.pcie.back() == pcie_link) return each.name;
+      }
+    }
+    return fmt::format("switch {}", pcie_link);
+  }
+
+  [[nodiscard]] std::string name_of(Bus bus, std::size_t a, std::size_t b) const {
+    const std::string_view way = b == outward ? "out of" : "into";
+    switch (bus) {
+      case Bus::memory:
+        return fmt::format("memory of socket {}", a);
+      case Bus::sockets:
+        return fmt::format("socket {} to socket {}", a, b);
+      case Bus::pcie:
+        return fmt::format("PCIe {} {}", way, above_what(a));
+      case Bus::root:
+        return fmt::format("root complex of socket {}, {} GPUs", a, way);
+      case Bus::port:
+        return fmt::format("port of {}", node_.adapters[a].name);
+      case Bus::gpu_pair:
+        return fmt::format("NVLink from {} to {}", node_.gpus[a].name, node_.gpus[b].name);
+      default:
+        return fmt::format("NVLink {} {}, by {}", way, node_.gpus[a].name,
+                           bus == Bus::gpu_switch ? "NVSwitch" : "its socket");
+    }
+  }
+
   void cross(Bus bus, std::size_t a, std::size_t b, Bandwidth bandwidth) {
     if (bandwidth.unlimited()) return;
     const auto [entry, is_new] = numbers_.try_emplace({bus, a, b}, links_.size());
-    if (is_new) links_.push_back(bandwidth);
-    if (std::ranges::count(route_.links, static_cast<LinkId>(entry->second)) == 0) {
-      route_.add(entry->second, bandwidth);
-    }
+    if (is_new) links_.push_back({bandwidth, name_of(bus, a, b)});
+    route_.add(entry->second, bandwidth);
   }
 
-  void cross_pcie(const PcieDevice& end, std::size_t first_level, std::size_t direction) {
-    const double efficiency = system_.get(param::pcie_efficiency).value;
-    for (std::size_t level = first_level; level < end.pcie.size(); ++level) {
-      cross(Bus::pcie, end.pcie[level], direction, node_.pcie[end.pcie[level]] * efficiency);
+  void cross_pcie(Site end, std::size_t first_level, std::size_t direction) {
+    const std::vector<std::size_t>& levels = device(end).pcie;
+    for (std::size_t level = first_level; level < levels.size(); ++level) {
+      cross(Bus::pcie, levels[level], direction, node_.pcie[levels[level]] * pcie_efficiency_);
     }
+    if (end.kind == Kind::adapter) cross(Bus::port, end.index, direction, device(end).port_rate);
   }
 
   void cross_nvlink(Bus bus, std::size_t a, std::size_t b, Bandwidth raw) {
-    cross(bus, a, b, raw * system_.get(param::nvlink_efficiency).value);
+    cross(bus, a, b, raw * nvlink_efficiency_);
+  }
+
+  void cross_to_nvswitch(Site site, std::size_t direction) {
+    if (site.kind != Kind::gpu || !node_.gpu_to_switch.contains(site.index)) return;
+    cross_nvlink(Bus::gpu_switch, site.index, direction, node_.gpu_to_switch.at(site.index));
+    if (direction == outward) route_.latency += nvlink_latency_;
   }
 
   void cross_sockets(std::size_t from, std::size_t to) {
@@ -75,19 +129,21 @@ class PathFinder {
     route_.latency += system_.get(param::socket_link_latency);
   }
 
+  [[nodiscard]] bool is_coherent(Site site) const {
+    return site.kind == Kind::gpu && node_.gpu_to_socket.contains(site.index);
+  }
+
   void cross_to_own_socket(Site site, std::size_t direction) {
-    if (site.kind == Kind::gpu && node_.gpu_to_socket.contains(site.index)) {
+    if (is_coherent(site)) {
       cross_nvlink(Bus::gpu_socket, site.index, direction, node_.gpu_to_socket.at(site.index));
-      route_.latency += system_.get(param::nvlink_latency);
+      route_.latency += nvlink_latency_;
     } else {
-      cross_pcie(device(site), 0, direction);
-      route_.latency += system_.get(param::pcie_latency);
+      cross_pcie(site, 0, direction);
+      route_.latency += pcie_latency_;
     }
   }
 
-  void touch_memory(std::size_t socket) {
-    cross(Bus::memory, socket, 0, system_.get(param::memory_bandwidth));
-  }
+  void touch_memory(std::size_t socket) { cross(Bus::memory, socket, 0, memory_bandwidth_); }
 
   void go_to_memory(Site from, std::size_t socket) {
     if (from.kind != Kind::memory) {
@@ -99,43 +155,94 @@ class PathFinder {
 
   void go_from_memory(std::size_t socket, Site to) {
     cross_sockets(socket, to.kind == Kind::memory ? to.index : device(to).socket);
-    if (to.kind == Kind::memory) {
-      touch_memory(to.index);
-    } else {
-      cross_to_own_socket(to, inward);
-    }
+    if (to.kind != Kind::memory) cross_to_own_socket(to, inward);
+  }
+
+  // The bounce buffer is beside the GPU. Chunks are pipelined, so all links work at once.
+  void stage(Site from, Site to) {
+    const std::size_t socket = device(from.kind == Kind::gpu ? from : to).socket;
+    go_to_memory(from, socket);
+    (from.kind == Kind::gpu ? route_.copies[0] : route_.between) = route_.narrowest();
+    const std::size_t first = route_.hops.size();
+    touch_memory(socket);
+    go_from_memory(socket, to);
+    (to.kind == Kind::gpu ? route_.copies[1] : route_.between) = route_.narrowest(first);
+  }
+
+  // Zero if they have no link.
+  [[nodiscard]] Bandwidth rate_between(std::size_t from, std::size_t to) const {
+    const auto pair = node_.gpu_to_gpu.find({from, to});
+    return pair == node_.gpu_to_gpu.end() ? Bandwidth{0} : pair->second;
+  }
+
+  void cross_pair(std::size_t from, std::size_t to) {
+    cross_nvlink(Bus::gpu_pair, from, to, rate_between(from, to));
+    route_.latency += nvlink_latency_;
   }
 
   bool go_by_nvlink(Site from, Site to) {
     if (from.kind != to.kind) return false;
-    const auto& switched = node_.gpu_to_switch;
-    if (const auto pair = node_.gpu_to_gpu.find({from.index, to.index});
-        pair != node_.gpu_to_gpu.end()) {
-      cross_nvlink(Bus::gpu_pair, from.index, to.index, pair->second);
-    } else if (switched.contains(from.index) && switched.contains(to.index)) {
-      cross_nvlink(Bus::gpu_switch, from.index, outward, switched.at(from.index));
-      cross_nvlink(Bus::gpu_switch, to.index, inward, switched.at(to.index));
+    if (rate_between(from.index, to.index) != Bandwidth{0}) {
+      cross_pair(from.index, to.index);
+    } else if (node_.gpu_to_switch.contains(from.index) && node_.gpu_to_switch.contains(to.index)) {
+      cross_to_nvswitch(from, outward);
+      cross_to_nvswitch(to, inward);
     } else {
-      return false;
+      return system_.get(param::nvlink_relay) && go_by_relay(from.index, to.index);
     }
-    route_.latency += system_.get(param::nvlink_latency);
     return true;
   }
 
-  bool go_by_pcie_switch(Site from, Site to) {
-    const std::size_t shared = shared_pcie_links(device(from), device(to));
-    if (from.kind == to.kind ? shared == 0 : !has_gpudirect(system_, device(from), device(to))) {
-      return false;
+  bool go_by_relay(std::size_t from, std::size_t to) {
+    const auto rate_through = [&](std::size_t gpu) {
+      return std::min(rate_between(from, gpu), rate_between(gpu, to));
+    };
+    std::size_t best = from;
+    for (std::size_t step = 1; step < node_.gpus.size(); ++step) {
+      const std::size_t gpu = (from + step) % node_.gpus.size();
+      if (rate_through(best) < rate_through(gpu)) best = gpu;
     }
-    cross_pcie(device(from), shared, outward);
-    cross_pcie(device(to), shared, inward);
-    route_.latency += system_.get(param::pcie_latency);
+    if (best == from) return false;
+    cross_pair(from, best);
+    cross_pair(best, to);
+    return true;
+  }
+
+  // Peer access, or GPUDirect RDMA.
+  bool go_by_pcie(Site from, Site to, bool rdma) {
+    const Distance distance = distance_between(device(from), device(to));
+    const bool are_peers = from.kind == to.kind;
+    if (distance >
+        distance_named(system_.get(are_peers ? param::peer_distance : param::gpudirect_distance)))
+      return false;
+    if (!are_peers && !(rdma && system_.get(param::gpudirect) && device(from).has_gpudirect &&
+                        device(to).has_gpudirect))
+      return false;
+    if (const std::size_t shared = shared_pcie_links(device(from), device(to)); shared > 0) {
+      cross_pcie(from, shared, outward);
+      cross_pcie(to, shared, inward);
+      route_.latency += pcie_latency_;
+      return true;
+    }
+    cross_to_own_socket(from, outward);
+    const bool writes = to.kind == Kind::gpu;
+    if (const Site gpu = writes ? to : from; !is_coherent(gpu)) {
+      cross(Bus::root, device(gpu).socket, writes ? inward : outward,
+            system_.get(writes ? param::root_write_bandwidth : param::root_read_bandwidth));
+    }
+    cross_sockets(device(from).socket, device(to).socket);
+    cross_to_own_socket(to, inward);
     return true;
   }
 
   const System& system_;
   const Node& node_;
-  std::vector<Bandwidth>& links_;
+  std::vector<Interior::Link>& links_;
+  double pcie_efficiency_ = system_.get(param::pcie_efficiency).value;
+  double nvlink_efficiency_ = system_.get(param::nvlink_efficiency).value;
+  Time pcie_latency_ = system_.get(param::pcie_latency);
+  Time nvlink_latency_ = system_.get(param::nvlink_latency);
+  Bandwidth memory_bandwidth_ = system_.get(param::memory_bandwidth);
   std::map<std::tuple<Bus, std::size_t, std::size_t>, std::size_t> numbers_;
   Route route_;
 };
@@ -145,20 +252,19 @@ class PathFinder {
 Interior::Interior(const System& system, const Node& node)
     : sockets_(node.sockets),
       gpus_(node.gpus.size()),
-      places_(sockets_ + gpus_ + node.adapters.size()) {
+      places_(sockets_ + gpus_ + node.adapters.size() + 1) {
   std::vector<Site> sites;
   for (const auto& [kind, count] : {std::pair(Kind::memory, sockets_), std::pair(Kind::gpu, gpus_),
                                     std::pair(Kind::adapter, node.adapters.size())}) {
     for (std::size_t index = 0; index < count; ++index) sites.push_back({kind, index});
   }
+  sites.push_back({Kind::nvswitch, 0});
   PathFinder finder(system, node, links_);
-  for (const Site from : sites) {
-    for (const Site to : sites) paths_.push_back(finder.find(from, to));
+  for (const bool rdma : {true, false}) {
+    for (const Site from : sites) {
+      for (const Site to : sites) paths_.push_back(finder.find(from, to, rdma));
+    }
   }
-}
-
-bool has_gpudirect(const System& system, const PcieDevice& gpu, const PcieDevice& adapter) {
-  return system.get(param::gpudirect) && shared_pcie_links(gpu, adapter) > 0;
 }
 
 }  // namespace collsim

@@ -11,28 +11,32 @@ namespace collsim {
 class Interior {
  public:
   enum class Place : std::uint16_t {};
+  struct Link {
+    Bandwidth rate;  // after packet overheads
+    std::string name;
+  };
 
   Interior(const System& system, const Node& node);
 
   [[nodiscard]] static Place memory(std::size_t socket) { return static_cast<Place>(socket); }
   [[nodiscard]] Place gpu(std::size_t index) const { return static_cast<Place>(sockets_ + index); }
   [[nodiscard]] Place adapter(std::size_t index) const { return gpu(gpus_ + index); }
+  // Only GPUs that have links to it reach it. The way up has the latency of the whole crossing.
+  [[nodiscard]] Place nvswitch() const { return static_cast<Place>(places_ - 1); }
 
-  [[nodiscard]] const Route& path(Place from, Place to) const {
-    return paths_[static_cast<std::size_t>(from) * places_ + static_cast<std::size_t>(to)];
+  // Without `rdma`, no adapter reaches a GPU directly.
+  [[nodiscard]] const Route& path(Place from, Place to, bool rdma = true) const {
+    return paths_[((rdma ? 0 : places_) + static_cast<std::size_t>(from)) * places_ +
+                  static_cast<std::size_t>(to)];
   }
-  // After packet overheads.
-  [[nodiscard]] const std::vector<Bandwidth>& links() const { return links_; }
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
 
  private:
   std::size_t sockets_;
   std::size_t gpus_;
   std::size_t places_;
-  std::vector<Bandwidth> links_;
+  std::vector<Link> links_;
   std::vector<Route> paths_;
 };
-
-// False where data between the two is staged in host memory.
-bool has_gpudirect(const System& system, const PcieDevice& gpu, const PcieDevice& adapter);
 
 }  // namespace collsim

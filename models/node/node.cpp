@@ -1,10 +1,9 @@
 #include "models/node/node.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "models/node/params.hpp"
+#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -27,7 +26,56 @@ std::vector<PcieDevice> spread(const System& system, std::string_view kind, int 
   return devices;
 }
 
+// Each has an equal part of what the best-connected GPU has in all.
+void link_pairs(const System& system, Node& node) {
+  const std::string key = system.cite(param::nvlink_pairs.key);
+  const List pairs = system.get(param::nvlink_pairs);
+  if (pairs.empty())
+    throw InputError("{} is pairs, but node.nvlink.pairs lists none.",
+                     system.cite(param::nvlink_topology.key));
+  std::map<std::pair<std::size_t, std::size_t>, double> counts;
+  std::vector<double> totals(node.gpus.size());
+  for (const std::string& pair : pairs) {
+    const Names sides = split(pair, 'x');
+    const Names ends = split(sides.front(), '-');
+    if (sides.size() > 2 || ends.size() != 2 || ends[0] == ends[1]) {
+      throw InputError("{} has {}.\n  Write two GPUs like 0-1, or 0-1x2 for two links.", key,
+                       in_quotes(pair));
+    }
+    const auto number = [&](std::string_view part, std::string_view text, std::int64_t least,
+                            std::int64_t most) {
+      return static_cast<std::size_t>(
+          reading(fmt::format("{} has {}, whose {}", key, in_quotes(pair), part),
+                  [&] { return parse_integer(text, least, most); }));
+    };
+    const std::size_t a = number("GPU", ends[0], 0, std::ssize(totals) - 1);
+    const std::size_t b = number("GPU", ends[1], 0, std::ssize(totals) - 1);
+    const auto links =
+        static_cast<double>(sides.size() == 2 ? number("count", sides[1], 1, 64) : 1);
+    counts[{b, a}] = counts[{a, b}] += links;
+    totals[a] += links;
+    totals[b] += links;
+  }
+  for (const auto& [ends, links] : counts) {
+    node.gpu_to_gpu[ends] =
+        system.get(param::nvlink_bandwidth) * (links / std::ranges::max(totals));
+  }
+}
+
 }  // namespace
+
+const Names& distance_names() {
+  static const Names names = split(param::gpudirect_distance.choices, ',');
+  return names;
+}
+
+Distance distance_between(const PcieDevice& a, const PcieDevice& b) {
+  if (a.socket != b.socket) return Distance::sys;
+  if (a.root != b.root) return Distance::node;
+  const std::size_t shared = shared_pcie_links(a, b);
+  if (shared == 0) return Distance::phb;
+  return shared + 1 >= std::max(a.pcie.size(), b.pcie.size()) ? Distance::pix : Distance::pxb;
+}
 
 std::size_t shared_pcie_links(const PcieDevice& a, const PcieDevice& b) {
   return static_cast<std::size_t>(std::ranges::mismatch(a.pcie, b.pcie).in1 - a.pcie.begin());
@@ -56,7 +104,10 @@ void generate_nvlinks(const System& system, Node& node) {
   const Choice topology = system.get(param::nvlink_topology);
   const Bandwidth total = system.get(param::nvlink_bandwidth);
   const std::size_t gpus = node.gpus.size();
+  if (topology == "pairs" && gpus > 1) link_pairs(system, node);
   for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
+    if (system.get(param::has_nvlink_to_socket))
+      node.gpu_to_socket.try_emplace(gpu, system.get(param::nvlink_to_socket));
     if (topology == "switch") node.gpu_to_switch[gpu] = total;
     for (std::size_t peer = 0; topology == "mesh" && peer < gpus; ++peer) {
       if (peer != gpu) node.gpu_to_gpu[{gpu, peer}] = total * (1.0 / static_cast<double>(gpus - 1));

@@ -13,8 +13,16 @@ struct PcieDevice {
   std::string name;
   std::size_t socket = 0;
   std::vector<std::size_t> pcie;  // indices into Node::pcie, from the root port down
+  std::size_t root = 0;           // which of its socket's root complexes
   bool is_down = false;
+  bool has_gpudirect = true;
+  Bandwidth port_rate{};  // of an adapter, where its file says
 };
+
+// Between two devices, nearest first, in nvidia-smi's words.
+enum class Distance : std::uint8_t { pix, pxb, phb, node, sys };
+const Names& distance_names();
+Distance distance_between(const PcieDevice& a, const PcieDevice& b);
 
 // What one node holds. Rates are for each direction, before packet overheads.
 struct Node {

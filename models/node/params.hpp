@@ -12,7 +12,10 @@ constexpr int most_devices = 64;  // GPUs, and again adapters
 inline constexpr Param<FileName> node_import{
     .key = "node.import",
     .fallback = "none",
-    .help = "hwloc XML from lstopo. It gives the sockets, GPUs, adapters, PCIe tree and NVLinks."};
+    .help =
+        "hwloc XML, NCCL topology XML, the output of nvidia-smi topo -m, or this_machine. It gives "
+        "the sockets, GPUs, adapters, PCIe tree and NVLinks.",
+    .choices = "this_machine"};
 inline constexpr Param<Choice> down_ports{
     .key = "node.down_ports",
     .fallback = "cable",
@@ -24,18 +27,43 @@ inline constexpr Param<int> sockets{.key = "node.sockets",
                                     .least = 1,
                                     .most = most_sockets};
 inline constexpr Param<int> gpus{
-    .key = "node.gpus", .fallback = "0", .help = "GPUs.", .most = most_devices};
+    .key = "node.gpus", .fallback = "0", .help = "GPUs, or coprocessors.", .most = most_devices};
+inline constexpr Param<int> ranks_per_gpu{
+    .key = "node.ranks_per_gpu",
+    .fallback = "1",
+    .help = "The most ranks that may share a GPU or coprocessor.",
+    .least = 1,
+    .most = 1024};
 inline constexpr Param<int> nics{.key = "node.nics",
                                  .fallback = "1",
                                  .help = "Network adapters, each with one cable.",
                                  .least = 1,
                                  .most = most_devices};
+inline constexpr Param<List> rank_adapters{.key = "node.rank_adapters",
+                                           .fallback = "none",
+                                           .help =
+                                               "The adapters, numbered from 0, that a node's ranks "
+                                               "take in turn; none for the nearest to each."};
 inline constexpr Param<bool> gpudirect{
     .key = "node.gpudirect",
     .fallback = "true",
     .help =
-        "An adapter reaches a GPU under its own PCIe switch directly. All other GPU traffic to the "
-        "fabric is staged in host memory."};
+        "Adapters read and write the memory of GPUs that are near enough. All other GPU traffic to "
+        "the fabric is staged in host memory."};
+inline constexpr Param<Choice> gpudirect_distance{
+    .key = "node.gpudirect_distance",
+    .fallback = "pxb",
+    .help =
+        "The farthest that an adapter may be from a GPU for GPUDirect RDMA: one PCIe switch, "
+        "several, a root complex, two on one socket, or two sockets.",
+    .origin = "Datasheet: NCCL's default.",
+    .choices = "pix, pxb, phb, node, sys"};
+inline constexpr Param<Choice> peer_distance{
+    .key = "node.peer_distance",
+    .fallback = "pxb",
+    .help = "The farthest that two GPUs with no NVLink may be for peer access over PCIe.",
+    .origin = "Datasheet: NCCL's default.",
+    .choices = "none, pix, pxb, phb, node, sys"};
 inline constexpr Param<Bandwidth> memory_bandwidth{
     .key = "node.memory_bandwidth",
     .fallback = "100GB/s",
@@ -72,11 +100,50 @@ inline constexpr Param<Time> pcie_latency{
     .fallback = "200ns",
     .help = "Time over PCIe between a device and memory, or another device.",
     .origin = "Estimate."};
+inline constexpr Param<Bandwidth> root_read_bandwidth{
+    .key = "node.pcie.root.read_bandwidth",
+    .fallback = "11GB/s",
+    .help = "Rate at which adapters read GPUs through one socket's root complexes, in all.",
+    .origin = "Measured: perftest on an A30, across sockets."};
+inline constexpr Param<Bandwidth> root_write_bandwidth{
+    .key = "node.pcie.root.write_bandwidth",
+    .fallback = "17.8GB/s",
+    .help =
+        "Rate at which adapters and other GPUs write to GPUs through one socket's root complexes, "
+        "in all.",
+    .origin = "Estimate: UCX's own."};
 inline constexpr Param<Choice> nvlink_topology{
     .key = "node.nvlink.topology",
     .fallback = "none",
-    .help = "GPUs meet in a non-blocking NVSwitch, or divide their links equally among all peers.",
-    .choices = "none, switch, mesh"};
+    .help =
+        "GPUs meet in a non-blocking NVSwitch, divide their links equally among all peers, or are "
+        "joined as node.nvlink.pairs says.",
+    .choices = "none, switch, mesh, pairs"};
+inline constexpr Param<List> nvlink_pairs{
+    .key = "node.nvlink.pairs",
+    .fallback = "none",
+    .help = "The GPUs that NVLinks join, such as 0-1x2, 0-2 for two links and one."};
+inline constexpr Param<bool> nvlink_relay{
+    .key = "node.nvlink.relay",
+    .fallback = "true",
+    .help = "Two GPUs with no link between them go through a neighbour of both, as NCCL does."};
+inline constexpr Param<int> nvlink_domain{
+    .key = "node.nvlink.domain",
+    .fallback = "1",
+    .help =
+        "Consecutive nodes whose GPUs share the NVSwitches. If it is above 1, the blocks of a "
+        "Slurm file take its place.",
+    .least = 1,
+    .most = 1 << 16};
+inline constexpr Param<Bandwidth> nvlink_to_socket{
+    .key = "node.nvlink.to_socket.bandwidth",
+    .fallback = "450GB/s",
+    .help = "Rate of a GPU's coherent link to its processor, in each direction.",
+    .origin = "Datasheet: Grace."};
+inline constexpr Param<bool> has_nvlink_to_socket{
+    .key = "node.nvlink.to_socket.enabled",
+    .fallback = "false",
+    .help = "GPUs reach their processor by NVLink, not PCIe."};
 inline constexpr Param<Bandwidth> nvlink_bandwidth{
     .key = "node.nvlink.bandwidth",
     .fallback = "300GB/s",
@@ -92,10 +159,33 @@ inline constexpr Param<Time> nvlink_latency{.key = "node.nvlink.latency",
                                             .help = "Time over NVLink from one GPU to another.",
                                             .origin = "Estimate."};
 
-inline constexpr auto of_node = std::to_array<AnyParam>(
-    {&node_import, &down_ports, &sockets, &gpus, &nics, &gpudirect, &memory_bandwidth,
-     &socket_link_bandwidth, &socket_link_latency, &pcie_switches, &pcie_bandwidth,
-     &pcie_efficiency, &pcie_latency, &nvlink_topology, &nvlink_bandwidth, &nvlink_efficiency,
-     &nvlink_latency});
+inline constexpr auto of_node = std::to_array<AnyParam>({&node_import,
+                                                         &down_ports,
+                                                         &sockets,
+                                                         &gpus,
+                                                         &ranks_per_gpu,
+                                                         &nics,
+                                                         &rank_adapters,
+                                                         &gpudirect,
+                                                         &gpudirect_distance,
+                                                         &peer_distance,
+                                                         &memory_bandwidth,
+                                                         &socket_link_bandwidth,
+                                                         &socket_link_latency,
+                                                         &pcie_switches,
+                                                         &pcie_bandwidth,
+                                                         &pcie_efficiency,
+                                                         &pcie_latency,
+                                                         &root_read_bandwidth,
+                                                         &root_write_bandwidth,
+                                                         &nvlink_topology,
+                                                         &nvlink_pairs,
+                                                         &nvlink_relay,
+                                                         &nvlink_domain,
+                                                         &has_nvlink_to_socket,
+                                                         &nvlink_to_socket,
+                                                         &nvlink_bandwidth,
+                                                         &nvlink_efficiency,
+                                                         &nvlink_latency});
 
 }  // namespace collsim::param

@@ -4,6 +4,9 @@
 #include <iterator>
 
 #include "models/fabric/params.hpp"
+#include "models/machine/adapter_params.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "models/machine/offload_params.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/params.hpp"
 #include "models/units/errors.hpp"
@@ -14,15 +17,20 @@ namespace collsim {
 const std::vector<AnyParam>& all_params() {
   static const std::vector<AnyParam> params = [] {
     std::vector<AnyParam> all{&param::nodes};
+    std::ranges::copy(param::of_shape, std::back_inserter(all));
     std::ranges::copy(param::of_fabric, std::back_inserter(all));
     std::ranges::copy(param::of_node, std::back_inserter(all));
-    std::ranges::copy(param::of_costs, std::back_inserter(all));
+    std::ranges::copy(param::of_adapters, std::back_inserter(all));
+    std::ranges::copy(param::of_processors, std::back_inserter(all));
+    std::ranges::copy(param::of_offloads, std::back_inserter(all));
+    std::ranges::copy(param::of_disturbances, std::back_inserter(all));
     return all;
   }();
   return params;
 }
 
 int parse(const Param<int>& param, std::string_view text) {
+  if (param.may_be_unlimited && is_unlimited(text)) return no_limit;
   return static_cast<int>(parse_integer(text, param.least, param.most));
 }
 
@@ -34,6 +42,7 @@ bool parse(const Param<bool>& /*param*/, std::string_view text) {
 }
 
 Bytes parse(const Param<Bytes>& param, std::string_view text) {
+  if (param.may_be_unlimited && is_unlimited(text)) return largest_size;
   const Bytes size = parse_size(text, BareNumber::is_refused);
   const auto least = static_cast<Bytes>(param.least);
   const auto most = static_cast<Bytes>(param.most);
@@ -54,8 +63,8 @@ Frequency parse(const Param<Frequency>& /*param*/, std::string_view text) {
   return parse_frequency(text);
 }
 
-Fraction parse(const Param<Fraction>& /*param*/, std::string_view text) {
-  return parse_fraction(text);
+Fraction parse(const Param<Fraction>& param, std::string_view text) {
+  return parse_fraction(text, param.may_be_zero ? 0 : 1);
 }
 
 Choice parse(const Param<Choice>& param, std::string_view text) {
@@ -65,6 +74,12 @@ Choice parse(const Param<Choice>& param, std::string_view text) {
 
 FileName parse(const Param<FileName>& /*param*/, std::string_view text) {
   return text == "none" ? FileName() : FileName(text);
+}
+
+List parse(const Param<List>& /*param*/, std::string_view text) {
+  if (text == "none") return {};
+  const Names items = split_list(text);
+  return {items.begin(), items.end()};
 }
 
 }  // namespace collsim

@@ -15,21 +15,30 @@ namespace collsim {
 using Choice = std::string_view;
 // Empty for "none".
 using FileName = std::string;
+// Written with commas, or as a YAML list. Empty for "none".
+using List = std::vector<std::string>;
+
+// What "unlimited" gives an int.
+constexpr int no_limit = std::numeric_limits<int>::max();
 
 template <class T>
 struct Param {
   std::string_view key;
   std::string_view fallback;  // as a user would write it
   std::string_view help;
-  std::string_view origin{};  // of the fallback; empty where it is a shape, not a figure
-  std::string_view choices{};
-  std::int64_t least = 0;  // of an int or a size
+  // Of the fallback. A figure's starts with Measured, Datasheet or Estimate.
+  std::string_view origin = "A choice, not a figure.";
+  std::string_view choices{};  // or, of a file, a word that stands in for one
+  std::int64_t least = 0;      // of an int or a size
   std::int64_t most = static_cast<std::int64_t>(largest_size);
+  bool may_be_unlimited = false;  // of an int or a size
+  bool may_be_zero = false;       // of a fraction
 };
 
-using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*,
-                              const Param<Time>*, const Param<Bandwidth>*, const Param<Frequency>*,
-                              const Param<Fraction>*, const Param<Choice>*, const Param<FileName>*>;
+using AnyParam =
+    std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*, const Param<Time>*,
+                 const Param<Bandwidth>*, const Param<Frequency>*, const Param<Fraction>*,
+                 const Param<Choice>*, const Param<FileName>*, const Param<List>*>;
 
 // Those of every model, in the order that they are listed.
 const std::vector<AnyParam>& all_params();
@@ -48,5 +57,6 @@ Frequency parse(const Param<Frequency>& param, std::string_view text);
 Fraction parse(const Param<Fraction>& param, std::string_view text);
 Choice parse(const Param<Choice>& param, std::string_view text);
 FileName parse(const Param<FileName>& param, std::string_view text);
+List parse(const Param<List>& param, std::string_view text);
 
 }  // namespace collsim

@@ -12,7 +12,7 @@ Names keys_under(std::string_view group) {
   Names keys;
   for (const AnyParam& param : all_params()) {
     const std::string_view key = key_of(param);
-    if (key.starts_with(group) && key.substr(group.size()).starts_with('.')) keys.push_back(key);
+    if (key != group && is_within(key, group)) keys.push_back(key);
   }
   return keys;
 }
@@ -40,6 +40,10 @@ std::string_view likeliest_key(std::string_view wrong) {
 const AnyParam* find_param(std::string_view key) {
   const auto found = std::ranges::find(all_params(), key, key_of);
   return found == all_params().end() ? nullptr : &*found;
+}
+
+bool is_within(std::string_view key, std::string_view group) {
+  return key == group || (key.starts_with(group) && key[group.size()] == '.');
 }
 
 bool is_key_group(std::string_view key) { return !keys_under(key).empty(); }
@@ -77,9 +81,26 @@ std::string System::cite(std::string_view key) const {
 
 bool System::set_since(std::string_view key, std::string_view other) const {
   const Entry* entry = find(key);
+  if (other == command_line) return entry != nullptr && entry->source == command_line;
   const Entry* earlier = find(other);
   return entry != nullptr && !entry->from_preset &&
          (earlier == nullptr || entry->layer >= earlier->layer);
+}
+
+void System::name_idle(const Names& keys, std::string_view cause, std::string_view reason,
+                       Warnings& warnings) const {
+  for (const AnyParam& param : all_params()) {
+    const std::string_view key = key_of(param);
+    if (key == cause || !set_since(key, cause) ||
+        std::ranges::none_of(keys, [&](std::string_view group) { return is_within(key, group); })) {
+      continue;
+    }
+    // One reason is enough.
+    const std::string start = cite(key) + " has no effect";
+    if (std::ranges::none_of(warnings,
+                             [&](const std::string& each) { return each.starts_with(start); }))
+      warnings.push_back(fmt::format("{}, as {}.", start, reason));
+  }
 }
 
 }  // namespace collsim

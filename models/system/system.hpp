@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/system/param.hpp"
+#include "models/units/text.hpp"
 
 namespace collsim {
 
@@ -19,7 +20,11 @@ class System {
     std::string source;  // "cluster.yaml:14" or "--set"
     int layer = 0;       // counts from 1; a file is one above the file that it extends
     bool from_preset = false;
+    std::string origin{};  // from a comment beside it, such as "# measured: ..."
   };
+
+  // The source of an override. As a `cause` below, it comes after every file.
+  static constexpr std::string_view command_line = "--set";
 
   // As the user named it.
   std::string name;
@@ -39,6 +44,10 @@ class System {
   [[nodiscard]] std::string cite(std::string_view key) const;
   // True if the user set `key` beside or after `other`, and so must have meant both to hold.
   [[nodiscard]] bool set_since(std::string_view key, std::string_view other) const;
+  // Warns of each of these keys, or of those in these groups, that the user set since `cause`.
+  // `reason` reads on from "has no effect, as".
+  void name_idle(const Names& keys, std::string_view cause, std::string_view reason,
+                 Warnings& warnings) const;
 
  private:
   std::map<std::string, Entry, std::less<>> entries_;
@@ -46,6 +55,8 @@ class System {
 
 // Null if there is no such parameter.
 const AnyParam* find_param(std::string_view key);
+// True if `key` is `group`, or lies under it.
+bool is_within(std::string_view key, std::string_view group);
 // True for "fabric" and "fabric.link".
 bool is_key_group(std::string_view key);
 [[noreturn]] void throw_unknown_key(std::string_view key, std::string_view source);

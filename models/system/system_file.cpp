@@ -39,8 +39,10 @@ void vet(const YamlKey& entry) {
     throw InputError("{}: schema is {}, but this version of collsim reads schema {}.", entry.source,
                      in_quotes(entry.text), current_schema);
   }
-  if (!is_about_the_file(entry.key) && find_param(entry.key) == nullptr) {
-    throw_unknown_key(entry.key, entry.source);
+  const AnyParam* param = find_param(entry.key);
+  if (!is_about_the_file(entry.key) && param == nullptr) throw_unknown_key(entry.key, entry.source);
+  if (entry.is_list && (param == nullptr || !std::holds_alternative<const Param<List>*>(*param))) {
+    throw InputError("{}: {} takes one value, not a list.", entry.source, entry.key);
   }
 }
 
@@ -92,13 +94,24 @@ std::vector<Document> open_chain(const std::string& name) {
   return chain;
 }
 
+std::string origin_in(std::string comment) {
+  for (const std::string_view kind : {"measured", "datasheet", "estimate"}) {
+    if (!lowercase(comment).starts_with(kind)) continue;
+    comment.front() = static_cast<char>(kind.front() - 'a' + 'A');
+    return printable(comment.ends_with('.') ? comment : comment + '.');
+  }
+  return {};
+}
+
 void apply(const Document& document, int layer, System& system) {
   for (const YamlKey& entry : document.keys) {
     if (is_about_the_file(entry.key)) continue;
     std::string text = entry.text;
     const auto* file = std::get_if<const Param<FileName>*>(find_param(entry.key));
-    if (file != nullptr && !parse(**file, text).empty()) text = document.path.parent_path() / text;
-    system.set(entry.key, {text, entry.source, layer, document.path.empty()});
+    if (file != nullptr && !parse(**file, text).empty() && text != (*file)->choices)
+      text = document.path.parent_path() / text;
+    system.set(entry.key,
+               {text, entry.source, layer, document.path.empty(), origin_in(entry.comment)});
   }
 }
 
@@ -120,7 +133,8 @@ System load_system(const std::string& name, const std::vector<std::string>& over
                        in_quotes(assignment));
     }
     system.set(trim(assignment.substr(0, equals)),
-               {std::string(trim(assignment.substr(equals + 1))), "--set", layer});
+               {std::string(trim(assignment.substr(equals + 1))), std::string(System::command_line),
+                layer});
   }
   return system;
 }

@@ -9,11 +9,13 @@ namespace collsim {
 struct YamlKey {
   std::string key;  // with dots, such as "fabric.link.latency"
   std::string text;
-  std::string source;  // "cluster.yaml:14"
+  std::string source;     // "cluster.yaml:14"
+  std::string comment{};  // at the end of its line
+  bool is_list = false;   // then `text` has its items, with commas
 };
 
-// Flattens nested maps of single values. It descends only into groups, and `vet` throws on a key
-// that it does not know, so aliases cannot make the work explode.
+// Flattens nested maps of single values and lists of them. It descends only into groups, and `vet`
+// throws on a key that it does not know, so aliases cannot make the work explode.
 std::vector<YamlKey> read_yaml_keys(const std::string& yaml, const std::string& file_name,
                                     bool (*is_group)(std::string_view key),
                                     void (*vet)(const YamlKey& entry));

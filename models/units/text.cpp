@@ -58,6 +58,41 @@ Names split(std::string_view text, char separator) {
   }
 }
 
+Names split_list(std::string_view text) {
+  Names pieces;
+  int depth = 0;
+  for (std::size_t first = 0, at = 0; at <= text.size(); ++at) {
+    const char letter = at < text.size() ? text[at] : ',';
+    if (letter == '[') ++depth;
+    if (letter == ']') --depth;
+    if (letter != ',' || (depth > 0 && at < text.size())) continue;
+    const std::string_view piece = trim(text.substr(first, at - first));
+    if (!piece.empty()) pieces.push_back(piece);
+    first = at + 1;
+  }
+  return pieces;
+}
+
+Names words_of(std::string_view text) {
+  Names words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+  }
+  return words;
+}
+
+Names lines_of(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  return split(text, '\n');
+}
+
+std::string join_some(const Names& names) {
+  constexpr std::ptrdiff_t most = 8;
+  if (std::ssize(names) <= most) return join(names);
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + most}),
+                     std::ssize(names) - most);
+}
+
 std::string join(const Names& names, std::string_view separator) {
   return fmt::to_string(fmt::join(names, separator));
 }

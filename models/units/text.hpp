@@ -13,6 +13,14 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 // Trimmed pieces; an empty piece is kept, so that the caller can refuse it.
 Names split(std::string_view text, char separator);
+// Leaves alone the commas inside brackets, as in "n[1,3], n7". Drops empty pieces.
+Names split_list(std::string_view text);
+// The pieces between blanks.
+Names words_of(std::string_view text);
+// Trimmed lines, without a byte-order mark.
+Names lines_of(std::string_view text);
+// Such as "a, b, c and 7 more".
+std::string join_some(const Names& names);
 std::string join(const Names& names, std::string_view separator = ", ");
 // "1 node", "2 nodes". Give `plural` where it is not the noun and an s.
 std::string counted(std::size_t count, std::string_view noun, std::string_view plural = {});

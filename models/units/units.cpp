@@ -54,9 +54,37 @@ std::optional<double> bytes_per_unit(std::string_view name) {
   return std::nullopt;
 }
 
-bool is_unlimited(std::string_view text) { return lowercase(trim(text)) == "unlimited"; }
+constexpr std::array size_units{"B", "KiB", "MiB", "GiB", "TiB"};
 
 }  // namespace
+
+bool is_unlimited(std::string_view text) { return lowercase(trim(text)) == "unlimited"; }
+
+std::optional<Bandwidth> infiniband_rate(std::string_view name) {
+  using Entry = std::pair<std::string_view, double>;
+  // Gb/s of one lane, after line coding.
+  static constexpr auto speeds = std::to_array<Entry>({{"sdr", 2},
+                                                       {"ddr", 4},
+                                                       {"qdr", 8},
+                                                       {"fdr10", 10},
+                                                       {"fdr", 14.0625 * 64 / 66},
+                                                       {"edr", 25},
+                                                       {"hdr", 50},
+                                                       {"ndr", 100},
+                                                       {"xdr", 200}});
+  static constexpr auto widths =
+      std::to_array<Entry>({{"", 4}, {"1x", 1}, {"2x", 2}, {"4x", 4}, {"8x", 8}, {"12x", 12}});
+  std::string word = lowercase(name);
+  std::erase(word, ' ');
+  if (word == "hdr100" || word == "ndr200" || word == "xdr400") word = "2x" + word.substr(0, 3);
+  for (const auto& [width, lanes] : widths) {
+    if (!word.starts_with(width)) continue;
+    const auto* speed =
+        std::ranges::find(speeds, std::string_view(word).substr(width.size()), &Entry::first);
+    if (speed != speeds.end()) return Bandwidth{lanes * speed->second * 1e9 / 8};
+  }
+  return std::nullopt;
+}
 
 void throw_past_horizon() {
   throw InputError(
@@ -91,6 +119,12 @@ Time parse_time(std::string_view text) {
 
 Bandwidth parse_bandwidth(std::string_view text) {
   if (is_unlimited(text)) return {};
+  if (const std::optional<Bandwidth> rate = infiniband_rate(trim(text))) return *rate;
+  if (lowercase(text).find("dr") != std::string::npos) {
+    refuse(text,
+           "is not an InfiniBand rate.\n  They run from 1xSDR to 12xXDR, and include EDR, HDR100 "
+           "and NDR200.");
+  }
   const Quantity quantity = split_quantity(text, "400Gb/s");
   if (quantity.number == 0) {
     refuse(text, "would never move a byte.\n  Give a rate above zero, or \"unlimited\".");
@@ -136,10 +170,12 @@ Frequency parse_frequency(std::string_view text) {
   return {rate};
 }
 
-Fraction parse_fraction(std::string_view text) {
+Fraction parse_fraction(std::string_view text, double least_percent) {
   const Quantity quantity = split_quantity(text, "90%");
   if (quantity.unit != "%") refuse(text, "is not a percentage.\n  Write it like \"90%\".");
-  if (quantity.number < 1 || quantity.number > 100) refuse(text, "is not between 1% and 100%.");
+  if (quantity.number < least_percent || quantity.number > 100) {
+    refuse(text, fmt::format("is not between {}% and 100%.", least_percent));
+  }
   return {quantity.number / 100};
 }
 
@@ -177,10 +213,16 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 }
 
 std::string format_size(Bytes bytes) {
-  static constexpr std::array names{"B", "KiB", "MiB", "GiB", "TiB"};
   std::size_t power = 0;
-  for (; bytes != 0 && bytes % 1024 == 0 && power + 1 < names.size(); ++power) bytes /= 1024;
-  return fmt::format("{} {}", bytes, names.at(power));
+  for (; bytes != 0 && bytes % 1024 == 0 && power + 1 < size_units.size(); ++power) bytes /= 1024;
+  return fmt::format("{} {}", bytes, size_units.at(power));
+}
+
+std::string format_roughly(Bytes bytes) {
+  auto number = static_cast<double>(bytes);
+  std::size_t power = 0;
+  for (; number >= 999.5 && power + 1 < size_units.size(); ++power) number /= 1024;
+  return fmt::format("{:.3g} {}", number, size_units.at(power));
 }
 
 std::string format_bandwidth(Bandwidth bandwidth) {

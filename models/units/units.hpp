@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -34,10 +35,7 @@ struct Bandwidth {
     return from_seconds(static_cast<double>(bytes) / bytes_per_second);
   }
   constexpr Bandwidth operator*(double factor) const { return {bytes_per_second * factor}; }
-  constexpr bool operator==(const Bandwidth&) const = default;
-  constexpr bool operator<(const Bandwidth& other) const {
-    return bytes_per_second < other.bytes_per_second;
-  }
+  constexpr auto operator<=>(const Bandwidth&) const = default;
 };
 
 struct Frequency {
@@ -54,12 +52,17 @@ struct Fraction {
 Time parse_time(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 Frequency parse_frequency(std::string_view text);
-Fraction parse_fraction(std::string_view text);
+Fraction parse_fraction(std::string_view text, double least_percent = 1);
+bool is_unlimited(std::string_view text);
+// Such as "4xEDR", "NDR" (four lanes) or "HDR100"; nothing if it is not one.
+std::optional<Bandwidth> infiniband_rate(std::string_view name);
 enum class BareNumber : std::uint8_t { is_bytes, is_refused };
 Bytes parse_size(std::string_view text, BareNumber bare);
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 
 std::string format_size(Bytes bytes);
 std::string format_bandwidth(Bandwidth bandwidth);
+// To three digits, for a size that is no round number.
+std::string format_roughly(Bytes bytes);
 
 }  // namespace collsim

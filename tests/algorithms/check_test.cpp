@@ -246,6 +246,32 @@ TEST(Check, FindsMisuseOfComm) {
   EXPECT_THAT(report_on(Operation::sendrecv, receives_too_little), says({"of different sizes"}));
 }
 
+Task offloads_alone(Comm comm, Call call) {
+  if (comm.rank() == 0)
+    co_await comm.offload_allreduce(Offload::sharp, call.input, into(call.output), call.op);
+}
+Task offloads_its_own_root(Comm comm, Call call) {
+  co_await comm.offload_bcast(Offload::multicast, call.input.first(0), comm.rank());
+}
+Task reduces_by_multicast(Comm comm, Call call) {
+  co_await comm.offload_allreduce(Offload::multicast, call.input, into(call.output), call.op);
+}
+Task multicasts_as_a_barrier(Comm comm, Call call) {
+  co_await comm.offload_bcast(Offload::multicast, call.input, 0);
+}
+Task offloads_twice(Comm comm, Call call) {
+  co_await comm.offload_allreduce(Offload::sharp, call.input, into(call.output), call.op);
+  co_await comm.offload_allreduce(Offload::sharp, call.output, into(call.output), call.op);
+}
+
+TEST(Check, FindsMisuseOfOffloads) {
+  EXPECT_THAT(report_on(Operation::allreduce, offloads_alone), says({"deadlocks", "to offload"}));
+  EXPECT_THAT(report_on(Operation::allreduce, offloads_its_own_root), says({"different offloads"}));
+  EXPECT_THAT(report_on(Operation::allreduce, reduces_by_multicast), says({"cannot do that"}));
+  EXPECT_THAT(report_on(Operation::barrier, multicasts_as_a_barrier), says({"is not a barrier"}));
+  EXPECT_THAT(report_on(Operation::allreduce, offloads_twice), says({"counts a block twice"}));
+}
+
 TEST(Check, DoesNotPassAnAlgorithmThatNeverRan) {
   const CheckResult result = check({.name = "mine",
                                     .refusal = [](const Job&, const Settings&) { return "never"; },

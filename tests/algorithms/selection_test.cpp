@@ -41,8 +41,9 @@ TEST(Selection, NeverSubstitutesForARefusal) {
                 .run = idle});
   EXPECT_THAT(refusal([&] { select(registry, "picky", {}, {}); }),
               says({"it is picky", "These can:", "ring"}));
-  EXPECT_EQ(select(registry, "all", {}, {}).size(),
-            builtins().algorithms(Operation::allreduce).size());
+  EXPECT_EQ(
+      select(registry, "all", {.memory = Memory::gpu, .offloads = Offloads().set()}, {}).size(),
+      builtins().algorithms(Operation::allreduce).size());
 }
 
 // On the textbook machine the formulas are exact, which tests them and the simulator alike.
@@ -51,6 +52,7 @@ TEST(Selection, FormulasMatchTheSimulationOnIdeal) {
   const auto summary = sim::summarize(rig.machine, Memory::host, false);
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     for (const Algorithm* algorithm : builtins().algorithms(static_cast<Operation>(index))) {
+      if (algorithm->needs) continue;
       const sim::Point point = rig.point(variants_of(*algorithm).front(), 1 << 20);
       SCOPED_TRACE(point.variant.title());
       const Cost cost = estimate(point.variant, point.job, summary).value_or(Cost{});
@@ -67,6 +69,7 @@ TEST(Selection, FormulasCountMessagesOnAwkwardShapes) {
   const auto summary = sim::summarize(rig.machine, Memory::host, false);
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     for (const Algorithm* algorithm : builtins().algorithms(static_cast<Operation>(index))) {
+      if (algorithm->needs) continue;
       const sim::Point point = rig.point(variants_of(*algorithm).back(), 1 << 20);
       EXPECT_EQ(estimate(point.variant, point.job, summary).value_or(Cost{}).messages,
                 predict(point).messages)
@@ -85,8 +88,9 @@ TEST(Selection, AutoIsNearTheBestSimulatedAlgorithm) {
       const auto summary = sim::summarize(rig.machine, job.memory, false);
       std::vector<sim::Point> points{
           rig.point(select(builtins(), "auto", job, summary).front(), size)};
-      for (const Variant& variant : select(builtins(), "all", job, summary))
-        points.push_back(rig.point(variant, size));
+      for (const Variant& variant : select(builtins(), "all", job, summary)) {
+        if (!variant.algorithm->needs) points.push_back(rig.point(variant, size));
+      }
       const auto times = predict_all(points);
       EXPECT_LE(times.front().seconds,
                 1.25 * std::ranges::min(times, {}, &sim::Prediction::seconds).seconds)

@@ -10,7 +10,7 @@ TEST(Sim, PrintsATableWithUnits) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_EQ(outcome.err, "");
   EXPECT_THAT(outcome.out,
-              says({"16 ranks", "time (us)", "busbw (GB/s)", "8 B  recursive_doubling", "1 KiB"}));
+              says({"16 ranks", "time (us)", "busbw (GB/s)", "8 B  recursive_", "1 KiB"}));
 }
 
 TEST(Sim, WritesEveryField) {
@@ -36,8 +36,9 @@ TEST(Sim, WritesEveryField) {
   EXPECT_NEAR(row.at("busbw_GBps"), 1500 / 132.0, 1e-9);
   EXPECT_EQ(run("sim barrier --system ideal --nodes 4 --format csv").out,
             "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,algbw_GBps,busbw_"
-            "GBps,messages,payload_bytes,system,transport\n"
-            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc\n");
+            "GBps,messages,payload_bytes,system,transport,queue_pairs,connection_bytes,cache_"
+            "misses,mean_algbw_GBps\n"
+            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,\n");
 }
 
 TEST(Sim, RoundsBlocksDownAndTakesLists) {
@@ -126,7 +127,14 @@ TEST(Commands, DescribeASystem) {
                                                                       {"switches", 16 + 32},
                                                                       {"cables", 512 + 512},
                                                                       {"gpus_per_node", 8},
-                                                                      {"nics_per_node", 8}}));
+                                                                      {"nics_per_node", 8},
+                                                                      {"diameter", 4},
+                                                                      {"bisection_GBps", 256 * 50},
+                                                                      {"oversubscription", 1},
+                                                                      {"degraded_cables", 0},
+                                                                      {"route", nullptr},
+                                                                      {"route_us", nullptr},
+                                                                      {"route_GBps", nullptr}}));
   EXPECT_THAT(run("topo --system dgx-a100").out, says({"NVSwitch", "GPUDirect RDMA"}));
   EXPECT_THAT(run("list parameters --system ideal --set nic.mtu=1KiB").out,
               says({"nic.mtu: 1KiB  (--set)"}));

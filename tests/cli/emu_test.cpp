@@ -32,6 +32,7 @@ void expect_rows_like_sim(const json& rows, int ranks, int root) {
       EXPECT_EQ(row.at(field), twin.at(field)) << row;
   }
   for (const json& entry : results("list algorithms")) {
+    if (!entry.at("needs").is_null()) continue;
     EXPECT_GT(runs[fmt::format("{}/{}", entry.at("operation").get<std::string>(),
                                entry.at("algorithm").get<std::string>())],
               0)

@@ -73,6 +73,7 @@ TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
   std::vector<emu::Point> points;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     for (const Algorithm* algorithm : builtins().algorithms(static_cast<Operation>(index))) {
+      if (algorithm->needs) continue;
       points.push_back(point_of(variants_of(*algorithm).back(), 50'021));
       points.back().job.root = 4;
       if (!traits_of(algorithm->operation).has_in_place) continue;

@@ -3,8 +3,7 @@
 #include <sstream>
 
 #include "models/fabric/generated.hpp"
-#include "models/fabric/ibnetdiscover.hpp"
-#include "models/fabric/minhop.hpp"
+#include "models/fabric/routing/tables.hpp"
 #include "models/system/system_file.hpp"
 #include "tests/support/simulate.hpp"
 
@@ -12,18 +11,6 @@ namespace collsim::test {
 namespace {
 
 using std::chrono::microseconds;
-using Counts = std::array<std::int64_t, 3>;
-
-Counts counts_of(const Fabric& fabric) {
-  const Fabric::Census census = fabric.census();
-  return {census.nodes, census.switches, census.cables};
-}
-
-Route route_of(const Fabric& fabric, int from, int to, int from_rail = 0, int to_rail = 0) {
-  Route route;
-  fabric.route({NodeId{from}, from_rail}, {NodeId{to}, to_rail}, route);
-  return route;
-}
 
 std::unique_ptr<Fabric> fat_tree(int nodes, int uplinks, int rails = 1) {
   return generate_fabric(
@@ -50,22 +37,24 @@ TEST(FatTree, DModKRoutesEveryShiftWithoutCollision) {
   for (int distance = 1; distance < 16; ++distance) {
     std::set<LinkId> used;
     for (int node = 0; node < 16; ++node) {
-      for (const LinkId link : route_of(*fabric, node, (node + distance) % 16).links) {
-        EXPECT_TRUE(used.insert(link).second) << distance;
-        EXPECT_LT(number(link), fabric->links());
+      for (const Hop& hop : route_of(*fabric, node, (node + distance) % 16).hops) {
+        EXPECT_TRUE(used.insert(hop.link).second) << distance;
+        EXPECT_LT(number(hop.link), fabric->links());
       }
     }
   }
 }
 
 TEST(Minhop, ProgramsTheTablesThatOpenSmDoes) {
-  Warnings warnings;
-  const FabricGraph graph =
-      read_ibnetdiscover(read_file(fixture("irregular.ibnetdiscover")), "dump", warnings);
-  const MinhopTables tables(graph);
-  std::map<std::string, std::size_t> devices;
-  for (std::size_t device = 0; device < num_vertices(graph); ++device)
-    devices[graph[device].description] = device;
+  const Cluster cluster(
+      load_system("ideal", {"fabric.import=" + fixture("irregular.ibnetdiscover")}));
+  const SwitchMap map(*cluster.imported(), {});
+  const ForwardingTables tables(map);
+  std::map<std::string, SwitchMap::Switch> switches;
+  for (SwitchMap::Switch chip = 0; chip < map.switches(); ++chip)
+    switches[map.device(chip).description] = chip;
+  std::map<std::string, std::size_t> ports;
+  for (const Host& host : map.graph().hosts) ports[host.name] = host.ports.front();
 
   std::istringstream expected(read_file(fixture("irregular.routes")));
   std::string chip;
@@ -73,7 +62,10 @@ TEST(Minhop, ProgramsTheTablesThatOpenSmDoes) {
   int entries = 0;
   std::string host;
   for (int port = 0; expected >> chip >> host >> port; ++entries) {
-    EXPECT_EQ(tables.next_hop(devices.at(chip), devices.at(host + " mlx5_0"))->port, port)
+    const SwitchMap::Exit* exit = tables.next_hop(switches.at(chip), ports.at(host));
+    const std::uint32_t cable = map.uplink(ports.at(host)).value_or(SwitchMap::Exit{}).link;
+    EXPECT_EQ(exit != nullptr ? exit->port : map.graph().cables[cable / 2].ports.at(1 - cable % 2),
+              port)
         << chip << " to " << host;
   }
   EXPECT_EQ(entries, 6 * 18);
@@ -127,10 +119,10 @@ class Dump : public testing::Test {
 TEST_F(Dump, LendsTheUsualHostsInNaturalOrder) {
   const ImportedFabric& fabric = load(block_form);
   EXPECT_EQ(counts_of(fabric), (Counts{3, 1, 5}));
-  EXPECT_EQ(fabric.lendable_nodes(), 2);
+  EXPECT_EQ(fabric.nodes(), 2);
   EXPECT_EQ(fabric.host_name(NodeId{0}), "n9");
-  EXPECT_EQ(route_of(fabric, 0, 1, 0, 0).narrowest.bytes_per_second, 12.5e9);
-  EXPECT_EQ(route_of(fabric, 0, 1, 1, 1).narrowest.bytes_per_second, 25e9);
+  EXPECT_EQ(route_of(fabric, 0, 1, 0, 0).narrowest().bytes_per_second, 12.5e9);
+  EXPECT_EQ(route_of(fabric, 0, 1, 1, 1).narrowest().bytes_per_second, 25e9);
   EXPECT_EQ(route_of(fabric, 0, 1).latency, microseconds(2));
 }
 
@@ -138,7 +130,7 @@ TEST_F(Dump, TakesTwoPortsOfThePortListForOneAdapter) {
   const ImportedFabric& fabric = load(list_form);
   EXPECT_EQ(counts_of(fabric), (Counts{2, 1, 3}));
   EXPECT_EQ(fabric.rails(), 1);
-  EXPECT_EQ(route_of(fabric, 0, 1).narrowest.bytes_per_second, 2e9);
+  EXPECT_EQ(route_of(fabric, 0, 1).narrowest().bytes_per_second, 2e9);
 }
 
 TEST_F(Dump, ReadsTheSameFromWindows) {
@@ -149,7 +141,7 @@ TEST_F(Dump, ReadsTheSameFromWindows) {
 
 TEST_F(Dump, TakesRatesFromTheKeysWhereAnIbsimFileHasNone) {
   const ImportedFabric& fabric = load("Hca 1 \"a\"\n[1] \"b\"[1]\n\nHca 1 \"b\"\n[1] \"a\"[1]\n");
-  EXPECT_EQ(route_of(fabric, 0, 1).narrowest.bytes_per_second, 12.5e9);
+  EXPECT_EQ(route_of(fabric, 0, 1).narrowest().bytes_per_second, 12.5e9);
   EXPECT_EQ(route_of(fabric, 0, 1).latency, microseconds(1));
 }
 

@@ -16,7 +16,7 @@ Route route_of(const Machine& machine, Endpoint from, Endpoint to) {
 
 std::vector<int> rails_of(const Machine& machine) {
   std::vector<int> rails;
-  for (const Machine::Seat& seat : machine.seats()) rails.push_back(seat.rail);
+  for (const Seat& seat : machine.seats()) rails.push_back(seat.rail);
   return rails;
 }
 
@@ -32,14 +32,13 @@ TEST(GeneratedNode, DividesAMeshAmongPeers) {
   const Rig rig("ideal",
                 {"node.gpus=4", "node.nvlink.topology=mesh", "node.nvlink.bandwidth=300GB/s"},
                 {1, 4});
-  EXPECT_DOUBLE_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 3)).narrowest.bytes_per_second, 100e9);
+  EXPECT_DOUBLE_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 3)).narrowest().bytes_per_second, 100e9);
 }
 
 class NodeFile : public testing::Test {
  protected:
   Rig load(const std::string& xml, Words overrides = {}) {
-    overrides.insert(overrides.end(),
-                     {"node.import=" + dir_.write("node.xml", xml), "gpu.staging_latency=5us"});
+    overrides.insert(overrides.end(), "node.import=" + dir_.write("node.xml", xml));
     return {"ideal", overrides, {2, 2}};
   }
   TempDir dir_;
@@ -54,14 +53,14 @@ TEST_F(NodeFile, GivesDevicesTreeAndNvlinks) {
   ASSERT_EQ(rig.cluster.rails(), 3);
   EXPECT_EQ(node.adapters[1].pcie, node.adapters[2].pcie);
   EXPECT_THAT(rails_of(rig.machine), ElementsAre(0, 1));
-  EXPECT_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 1)).narrowest.bytes_per_second, 100e9);
+  EXPECT_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 1)).narrowest().bytes_per_second, 100e9);
 
   const Route direct = route_of(rig.machine, gpu(0, 0), gpu(1, 0));
-  EXPECT_EQ(direct.narrowest.bytes_per_second, 16e9);
-  EXPECT_EQ(direct.latency, Time{});
+  EXPECT_EQ(direct.narrowest().bytes_per_second, 16e9);
+  EXPECT_FALSE(direct.is_staged());
   const Route staged = route_of(rig.machine, gpu(0, 1), gpu(1, 1));
-  EXPECT_EQ(staged.narrowest.bytes_per_second, 32e9);
-  EXPECT_EQ(staged.latency, std::chrono::microseconds(10));
+  EXPECT_EQ(staged.narrowest().bytes_per_second, 32e9);
+  EXPECT_TRUE(staged.is_staged());
 }
 
 TEST_F(NodeFile, NamesOrSkipsAPortThatIsDown) {
@@ -94,7 +93,7 @@ TEST_F(NodeFile, SaysWhyItCannotBeRead) {
   EXPECT_THAT(refuse(replaced(xml_, "version=\"2.0\"", "version=\"9.0\"")),
               says({"node.xml:4:", "too new", "--export-xml-flags"}));
   EXPECT_THAT(refuse(xml_.substr(0, xml_.size() / 2)), says({"cut off"}));
-  EXPECT_THAT(refuse("<system version=\"1\"/>"), says({"not hwloc XML"}));
+  EXPECT_THAT(refuse("<machine/>"), says({"not hwloc XML"}));
   EXPECT_THAT(refuse(replaced(xml_, "\"Package\"", "\"Parcel\"")), says({"cannot load", "Parcel"}));
   EXPECT_THAT(refuse(replaced(xml_, " complete_cpuset=\"0x00000001\"", "")), says({"cannot load"}));
 }

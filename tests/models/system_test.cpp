@@ -1,4 +1,5 @@
 #include "models/fabric/params.hpp"
+#include "models/machine/adapter_params.hpp"
 #include "models/machine/cluster.hpp"
 #include "models/machine/params.hpp"
 #include "models/system/presets.hpp"

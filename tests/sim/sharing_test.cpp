@@ -38,14 +38,14 @@ class LinkLoads final : detail::Wire, detail::Executor {
   void send(Action& action) override {
     const bool on_gpu = action.source.memory() == Memory::gpu;
     const auto end = [&](WorldRank rank) {
-      return Endpoint{machine_.node_at(layout_.node_of(rank)),
+      return Endpoint{machine_.nodes()[static_cast<std::size_t>(layout_.node_of(rank))],
                       static_cast<std::uint16_t>(layout_.slot_of(rank)), on_gpu};
     };
     Route route;
     // Cores pass small messages within a node through their caches.
     if (on_gpu || end(action.rank).node != end(action.peer).node)
       machine_.route(end(action.rank), end(action.peer), route);
-    for (const LinkId link : route.links) bytes_[link] += action.source.bytes();
+    for (const Hop& hop : route.hops) bytes_[hop.link] += action.source.bytes();
     runtime_.complete(action);
   }
   void receive(Action& action) override { runtime_.complete(action); }
@@ -100,7 +100,11 @@ class RandomCase : public testing::TestWithParam<unsigned> {
 
   Words random_fabric(int nodes) {
     if (between(0, 2) == 0) return {"fabric.import=" + dir_.write("dump.txt", random_dump(nodes))};
-    return {"fabric.topology=" + one_of(Words{"star", "fat_tree", "fat_tree", "fat_tree"}),
+    return {"fabric.topology=" + one_of(Words{"star", "fat_tree", "fat_tree", "fat_tree",
+                                              "dragonfly", "dragonfly_plus", "torus", "hypercube"}),
+            "fabric.routing=" + one_of(Words{"auto", "ecmp"}),
+            "fabric.uplinks_per_spine=16",
+            fmt::format("fabric.levels={}", between(2, 3)),
             fmt::format("fabric.hosts_per_leaf={}", between(2, 8)),
             fmt::format("fabric.uplinks_per_leaf={}", between(1, 4)),
             fmt::format("fabric.link.latency={}ns", between(0, 2000)),
@@ -113,12 +117,18 @@ class RandomCase : public testing::TestWithParam<unsigned> {
 
 TEST_P(RandomCase, SolversAgreeAndRespectTheLinks) {
   const std::string system = one_of(Words{"ideal", "ideal", "edr-cpu", "dgx-a100"});
-  const Machine::Shape shape{between(2, 14), between(1, 3), GetParam()};
-  const Rig rig(system, random_fabric(shape.nodes), shape);
+  const Machine::Shape shape{between(2, 14), between(1, 3), true, GetParam()};
+  const Rig rig(system,
+                random_fabric(shape.nodes) +
+                    Words{"nic.transport=" + one_of(Words{"rc", "rc", "xrc", "ud", "dc", "hybrid"}),
+                          "node.memory_bandwidth=50GB/s"},
+                shape);
   std::vector<sim::Point> points;
   for (const Operation operation : {Operation::allreduce, Operation::alltoall,
                                     static_cast<Operation>(random_() % operation_names().size())}) {
-    const Variant variant = one_of(variants_of(*one_of(builtins().algorithms(operation))));
+    std::vector<const Algorithm*> plain = builtins().algorithms(operation);
+    std::erase_if(plain, [](const Algorithm* algorithm) { return algorithm->needs.has_value(); });
+    const Variant variant = one_of(variants_of(*one_of(plain)));
     const int scale = between(4, 14);
     sim::Point point = rig.point(variant, static_cast<Bytes>(between(1, 1024)) << scale);
     point.cyclic = between(0, 1) == 1;
@@ -167,14 +177,21 @@ TEST_P(BothSolvers, GiveWhatOneFlowCannotUseToAnother) {
 }
 
 TEST_P(BothSolvers, FollowALinkThatSimGridSlowsDown) {
-  const Rig rig("ideal", {}, {2, 1});
-  Route route;
-  rig.machine.route({NodeId{0}}, {NodeId{1}}, route);
+  const Rig rig("ideal", {"faults.slowed=node1=50%@6us"}, {2, 1});
   sim::Point point = rig.point(builtin(Operation::bcast, "binomial"), 125'000);
   point.solver = GetParam();
-  point.link_changes = {
-      {std::chrono::microseconds(2 + 4), route.links.back(), Bandwidth{12.5e9 / 2}}};
   EXPECT_NEAR(predict(point).seconds * 1e6, 2 + 4 + 2 * 6, 1e-5);
+}
+
+TEST_P(BothSolvers, CountALinkThatIsCrossedTwiceAndKeepToALimit) {
+  const auto time = [](const Words& keys, const Machine::Shape& shape) {
+    const Rig rig("ideal", keys, shape);
+    sim::Point point = rig.point(builtin(Operation::bcast, "binomial"), 10'000);
+    point.solver = GetParam();
+    return predict(point).seconds * 1e6;
+  };
+  EXPECT_NEAR(time({"node.memory_bandwidth=1GB/s"}, {1, 2}), 20, 1e-5);
+  EXPECT_NEAR(time({"nic.read_bandwidth=1GB/s"}, {2, 1}), 2 + 10, 1e-5);
 }
 
 TEST_P(BothSolvers, FinishRunsOfManyHours) {

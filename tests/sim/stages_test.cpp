@@ -15,11 +15,6 @@ double per_message(const Words& overrides, Bytes size, const Machine::Shape& sha
   return Rig("ideal", overrides, shape).microseconds(Operation::bandwidth, "direct", size);
 }
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 TEST(InfiniBand, AddsAHeaderToEachPacket) {
   const Words packets{"nic.header=25B", "nic.mtu=1000B"};
   EXPECT_NEAR(one_way(packets, 10'001), 2 + (10'001 + 11 * 25) / 12'500.0, exact);
@@ -75,7 +70,7 @@ TEST(Host, CopiesTwiceOrOnceWithinANode) {
                    "host.shared_memory.eager_limit=10000B"};
   EXPECT_NEAR(one_way(node, 10'000, {1, 2}), 1 + 0.1 + 1, exact);
   EXPECT_NEAR(one_way(node, 20'000, {1, 2}), 0.1 + 2, exact);
-  EXPECT_NEAR(one_way(node + Words{"node.memory_bandwidth=20GB/s"}, 20'000, {1, 8}), 0.1 + 4,
+  EXPECT_NEAR(one_way(node + Words{"node.memory_bandwidth=20GB/s"}, 20'000, {1, 8}), 0.1 + 4 * 2,
               exact);
   EXPECT_NEAR(one_way(node + Words{"node.sockets=2", "node.socket_link.bandwidth=1GB/s",
                                    "node.socket_link.latency=5us"},
@@ -101,15 +96,78 @@ TEST(Gpu, UsesNvlinkWithinANode) {
   EXPECT_NEAR(one_way(node, 100'000, {1, 2}), 8.0 / 2 + 1.11 + 2, exact);
 }
 
+Words gpu_beside_adapter() {
+  return {"node.gpus=1", "node.pcie.switches=1", "node.pcie.bandwidth=10GB/s",
+          "gpu.staging_latency=3us", "gpu.proxy_latency=500ns"};
+}
+
 TEST(Gpu, StagesInTheHostWithoutGpuDirect) {
-  const Words node{"node.gpus=1",
-                   "node.pcie.switches=1",
-                   "node.pcie.bandwidth=10GB/s",
-                   "node.memory_bandwidth=5GB/s",
-                   "gpu.staging_latency=3us",
-                   "gpu.proxy_latency=500ns"};
-  EXPECT_NEAR(one_way(node, 100'000), 2.5 + 10, exact);
-  EXPECT_NEAR(one_way(node + Words{"node.gpudirect=false"}, 100'000), 2.5 + 2 * 3 + 20, exact);
+  EXPECT_NEAR(one_way(gpu_beside_adapter(), 100'000), 2.5 + 10, exact);
+  // Ten chunks: the sum of the three stages, and nine times the slowest.
+  const Words staged =
+      gpu_beside_adapter() +
+      Words{"node.gpudirect=false", "gpu.staging_chunk=10000B", "fabric.link.bandwidth=5GB/s"};
+  EXPECT_NEAR(one_way(staged, 100'000), 2.5 + (3 + 1) + 2 + (3 + 1) + 9 * 2, exact);
+  EXPECT_NEAR(one_way(gpu_beside_adapter() + Words{"nic.transport=ud"}, 0), 2.5 + 2 * 3, exact);
+}
+
+TEST(Gpu, CopiesSmallMessagesByGdrCopyWhereThatIsQuicker) {
+  const Words staged = gpu_beside_adapter() +
+                       Words{"node.gpudirect=false",         "gpu.gdrcopy.limit=5000B",
+                             "gpu.gdrcopy.read_latency=1us", "gpu.gdrcopy.read_bandwidth=1GB/s",
+                             "gpu.gdrcopy.write_latency=0",  "gpu.gdrcopy.write_bandwidth=5GB/s"};
+  EXPECT_NEAR(one_way(staged, 1000), 2.5 + (1 + 1) + 0.1 + 0.2, exact);
+  EXPECT_NEAR(one_way(staged, 5000), 2.5 + (3 + 0.5) + 0.5 + 1, exact);
+  EXPECT_NEAR(one_way(staged, 6000), 2.5 + (3 + 0.6) + 0.6 + (3 + 0.6), exact);
+}
+
+TEST(Gpu, ReachesAFarAdapterThroughTheRootComplexIfAllowed) {
+  const Words far{"node.gpus=1",
+                  "node.nics=2",
+                  "node.sockets=2",
+                  "node.rank_adapters=1",
+                  "gpu.staging_latency=3us",
+                  "node.pcie.root.read_bandwidth=1GB/s",
+                  "gpu.staging_chunk=1B"};
+  EXPECT_NEAR(one_way(far + Words{"node.gpudirect_distance=node"}, 125'000), 2 + 2 * 3 + 10, exact);
+  EXPECT_NEAR(one_way(far + Words{"node.gpudirect_distance=sys"}, 125'000), 2 + 125, exact);
+}
+
+TEST(Gpu, UsesNvlinkThroughoutADomain) {
+  const Words rack{"node.gpus=1", "node.nvlink.topology=switch", "node.nvlink.bandwidth=125GB/s",
+                   "node.nvlink.domain=2"};
+  EXPECT_NEAR(one_way(rack, 125'000), 1, exact);
+  EXPECT_NEAR(one_way(rack, 125'000, {4, 1}), 2 + 10, exact);
+}
+
+TEST(Gpu, RelaysThroughANeighbour) {
+  const Words line{"node.gpus=4",
+                   "node.nvlink.topology=pairs",
+                   "node.nvlink.pairs=0-1x2,1-2x2,2-3x2",
+                   "node.nvlink.bandwidth=100GB/s",
+                   "node.nvlink.latency=1us",
+                   "gpu.staging_latency=50us"};
+  // Both pairs cross the middle links, which have half of the 100 GB/s.
+  EXPECT_NEAR(one_way(line, 100'000, {1, 4}), 2 + 4, exact);
+  EXPECT_NEAR(one_way(line + Words{"node.nvlink.relay=false"}, 100'000, {1, 4}), 2 * 50, exact);
+}
+
+TEST(Host, SharesItsMemoryAmongReductions) {
+  const Words node{"host.reduce_bandwidth=1GB/s", "node.memory_bandwidth=6GB/s",
+                   "host.cache_size=0B"};
+  const auto time = [](const Words& keys, int ranks) {
+    return Rig("ideal", keys, {1, ranks})
+               .run(
+                   [](Comm comm, Call call) -> Task {
+                     co_await comm.reduce(call.input, call.input, into(call.output), Op::sum);
+                   },
+                   10'000)
+               .seconds *
+           1e6;
+  };
+  EXPECT_NEAR(time(node, 2), 10, exact);
+  EXPECT_NEAR(time(node, 8), 8 * 3 * 10 / 6.0, exact);
+  EXPECT_NEAR(time(node + Words{"host.cache_size=20000B"}, 8), 10, exact);
 }
 
 TEST(Gpu, ReducesWhileItReceives) {

@@ -2,6 +2,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "models/system/system_file.hpp"
+#include "sim/summary.hpp"
 
 namespace collsim::test {
 
@@ -28,11 +29,34 @@ sim::Point Rig::point(const Variant& variant, Bytes size) const {
           .datatype = Datatype::u8,
           .memory = cluster.gpus() > 0 ? Memory::gpu : Memory::host};
   job.count = count_for(job, size);
-  return {&machine, variant, job};
+  job.offloads = sim::offloads_of(cluster);
+  return {
+      .machine = &machine,
+      .variant = variant,
+      .job = job,
+      .transport = transport_for(cluster.system(), usual_transport(cluster.system()), job.ranks())};
 }
 
 double Rig::microseconds(Operation operation, const std::string& algorithm, Bytes size) const {
   return predict(point(builtin(operation, algorithm), size)).seconds * 1e6;
+}
+
+sim::Prediction Rig::run(Task (*program)(Comm, Call), Bytes size, bool is_cold) const {
+  const Algorithm algorithm{.operation = Operation::sendrecv, .name = "mine", .run = program};
+  sim::Point mine = point({&algorithm, {}}, size);
+  mine.is_cold = is_cold;
+  return predict(mine);
+}
+
+Route route_of(const Fabric& fabric, int from, int to, int from_rail, int to_rail) {
+  Route route;
+  fabric.router({}, 1)->route({NodeId{from}, from_rail}, {NodeId{to}, to_rail}, route);
+  return route;
+}
+
+Counts counts_of(const Fabric& fabric) {
+  const Fabric::Census census = fabric.census();
+  return {census.nodes, census.switches, census.cables};
 }
 
 std::vector<sim::Prediction> predict_all(const std::vector<sim::Point>& points) {

@@ -12,6 +12,11 @@ namespace collsim::test {
 
 using Words = std::vector<std::string>;
 
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 // Matches text that holds all of the parts.
 testing::Matcher<std::string> says(const Words& parts);
 

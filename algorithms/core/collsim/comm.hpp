@@ -9,6 +9,13 @@
 
 namespace collsim {
 
+// Hardware that does part of a collective itself.
+enum class Offload : std::uint8_t { sharp, multicast, nvls, core_direct };
+
+namespace detail {
+struct GroupCall;
+}
+
 // Uninitialised memory that lasts as long as this object.
 class Scratch : public Buffer {
  public:
@@ -107,12 +114,30 @@ class Comm {
   [[nodiscard]] int rails() const;
   [[nodiscard]] Comm on_rail(int rail, Where where = Where::current()) const;
 
+  // Offloads, for a group that `offers` them. All its ranks ask for the same ones in the same
+  // order, and none ends before all have asked. SHARP does allreduce, multicast does bcast, and
+  // NVLS does all four. Blocks are those of `split`.
+  [[nodiscard]] bool offers(Offload engine) const;
+  Request offload_allreduce(Offload engine, const Buffer& input, const Into& output, Op op,
+                            Where where = Where::current()) const;
+  Request offload_reduce_scatter(Offload engine, const Buffer& input, const Into& output, Op op,
+                                 Where where = Where::current()) const;
+  Request offload_allgather(Offload engine, const Buffer& input, const Into& output,
+                            Where where = Where::current()) const;
+  Request offload_bcast(Offload engine, const Buffer& data, int root,
+                        Where where = Where::current()) const;
+  // CORE-Direct: the adapter starts each message of this Comm itself, once those that the caller
+  // awaited before it have ended.
+  [[nodiscard]] Comm on_adapter(Where where = Where::current()) const;
+
  private:
   friend detail::Runtime;
   Comm() = default;
   [[nodiscard]] Comm next_context() const;
   [[nodiscard]] Comm restricted_to(int world_first, int world_stride, int size) const;
   Request start(Task branch) const;
+  Request offload(const detail::GroupCall& call, const Buffer& source, const Buffer& target,
+                  Where where) const;
   [[nodiscard]] int world_rank(int rank, Where where) const;
   [[nodiscard]] detail::Action& message(std::uint8_t kind, int world_peer, Where where) const;
 
@@ -123,6 +148,7 @@ class Comm {
   int size_ = 0;
   int rank_ = 0;
   int rail_ = -1;
+  bool by_adapter_ = false;
 };
 
 }  // namespace collsim

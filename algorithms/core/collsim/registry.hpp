@@ -1,9 +1,11 @@
 // How an algorithm describes itself. Listing, selection and checking all read this.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,7 +28,11 @@ enum class Operation : std::uint8_t {
   sendrecv,
   scatter,
   incast,
+  bisection,
 };
+
+// By Offload.
+using Offloads = std::bitset<8>;
 
 // What all ranks are asked to do.
 struct Job {
@@ -39,6 +45,7 @@ struct Job {
   int root = 0;
   bool in_place = false;
   Memory memory = Memory::host;
+  Offloads offloads{};  // that the machine has
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(datatype); }
@@ -118,6 +125,8 @@ class CostModel {
   [[nodiscard]] Cost shift(int distance, double bytes) const;
   // The same to r xor distance, by only `senders` ranks of the group.
   [[nodiscard]] Cost exchange(int distance, double bytes, int senders) const;
+  // The same to the `peers` ranks that differ from r in the digit of that distance, all at once.
+  [[nodiscard]] Cost burst(int distance, int peers, double bytes, int senders) const;
   // One step in which one rank sends `bytes` to every other, or receives as much from each.
   [[nodiscard]] Cost fan(double bytes) const;
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
@@ -143,6 +152,7 @@ struct Algorithm {
   std::string name{};
   std::string summary{};
   std::vector<Parameter> parameters{};
+  std::optional<Offload> needs{};
   // Says why the algorithm cannot serve a job, or returns "". Unset, it serves every job.
   std::function<std::string(const Job&, const Settings&)> refusal{};
   // Unset, `auto` never picks the algorithm.

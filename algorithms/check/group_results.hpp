@@ -1,0 +1,15 @@
+// What an offloaded operation does to its members' memory.
+#pragma once
+
+#include "algorithms/check/memory.hpp"
+#include "algorithms/core/groups.hpp"
+
+namespace collsim::checking {
+
+// One member's buffers, from its posting on.
+void claim_for_offload(SymbolicMemory& memory, const std::shared_ptr<Use>& use,
+                       const detail::GroupCall& call, const Clock& now);
+void write_group_results(SymbolicMemory& memory, const std::vector<detail::Action*>& members,
+                         const detail::GroupCall& call);
+
+}  // namespace collsim::checking

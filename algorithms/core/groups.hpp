@@ -1,0 +1,62 @@
+// The transport's optional capability: operations that hardware does for a whole group.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "algorithms/core/action.hpp"
+
+namespace collsim::detail {
+
+struct Group {
+  int first = 0;
+  int stride = 1;
+  int size = 0;
+
+  [[nodiscard]] WorldRank operator[](int member) const {
+    return WorldRank{first + member * stride};
+  }
+};
+
+// What every member must ask for alike.
+struct GroupCall {
+  enum Pattern : std::uint8_t { allreduce, reduce_scatter, allgather, bcast };
+
+  Offload engine = Offload::sharp;
+  Pattern pattern = allreduce;
+  Op op = Op::sum;
+  Datatype datatype = Datatype::u8;
+  std::uint64_t count = 0;  // of the whole vector
+  int root = 0;
+
+  bool operator==(const GroupCall&) const = default;
+};
+
+class Groups {
+ public:
+  virtual ~Groups() = default;
+  [[nodiscard]] virtual bool offers(Offload engine, Group group) = 0;
+  // One member's part. The action's context is this operation's alone.
+  virtual void post(Action& action, const GroupCall& call, Group group) = 0;
+};
+
+// Holds each member's action until all have come.
+class Meetings {
+ public:
+  // Returns them all, in order, to the last member, and nothing to the others. Throws a RunError if
+  // members disagree.
+  std::vector<Action*> join(Action& action, const GroupCall& call, Group group);
+
+ private:
+  struct Meeting {
+    GroupCall call;
+    const Action* first;
+    std::vector<Action*> actions;
+    int present = 0;
+  };
+  std::unordered_map<std::uint64_t, Meeting> open_;
+};
+
+std::string_view name_of(Offload engine);
+
+}  // namespace collsim::detail

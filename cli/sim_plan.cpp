@@ -1,0 +1,110 @@
+#include "cli/sim_plan.hpp"
+
+#include "cli/placement_flags.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "models/machine/idle_keys.hpp"
+#include "sim/summary.hpp"
+
+namespace collsim::cli {
+namespace {
+
+constexpr std::size_t most_points = 100'000;
+constexpr double most_messages = 1e12;
+
+std::vector<Transport> transports_for(const SimFlags& flags, const System& system) {
+  if (!flags.transport) return {usual_transport(system)};
+  std::vector<Transport> transports;
+  for (const std::string_view name : split(*flags.transport, ',')) {
+    transports.push_back(
+        parse_choice<Transport>("--transport", name, transport_names(), "a transport"));
+  }
+  return transports;
+}
+
+Bytes stride_block_for(const SimFlags& flags, Memory memory) {
+  if (!flags.strided) return 0;
+  const Bytes block =
+      reading("--strided", [&] { return parse_size(*flags.strided, BareNumber::is_bytes); });
+  if (block == 0) throw InputError("--strided is 0, but a block has at least one byte.");
+  if (memory == Memory::gpu) throw InputError("--strided needs --memory host.");
+  return block;
+}
+
+}  // namespace
+
+SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster)
+    : transports_(transports_for(flags, cluster.system())) {
+  register_builtin_algorithms(registry_);
+  const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
+  if (jobs.size() * workload.sizes() * transports_.size() > most_points) {
+    throw InputError("--nodes, --size and --transport make more than the limit of {} points.",
+                     most_points);
+  }
+  sim::Point point;
+  point.timing = workload.timing();
+  point.solver =
+      parse_choice<sim::Solver>("--sharing", flags.sharing, {"fast", "simgrid"}, "a sharing model");
+  point.job.memory = memory_for(flags, cluster, jobs.front().shape.ranks_per_node);
+  point.is_cold = flags.cold;
+  point.stride_block = stride_block_for(flags, point.job.memory);
+  for (const auto& [shape, layout] : jobs) {
+    point.machine = &machines_.emplace_back(cluster, shape);
+    point.cyclic = layout.cyclic;
+    add(workload, layout, point);
+  }
+  name_unused_settings(flags, cluster);
+}
+
+void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point point) {
+  const System& system = point.machine->cluster().system();
+  const detail::MachineSummary summary =
+      sim::summarize(*point.machine, point.job.memory, point.cyclic);
+  workload.warn_if_pointless(layout.ranks());
+  // So that a bad one is refused before anything runs.
+  read_rank_speeds(system, layout.ranks());
+  read_rank_delays(system, layout.ranks());
+  for (const auto& [variant, job] : workload.items(registry_, layout, point.job.memory, summary)) {
+    point.variant = variant;
+    point.job = job;
+    memory_per_point_ = std::max(memory_per_point_, sim::memory_needed(point));
+    const double messages =
+        estimate(variant, job, summary).value_or(Cost{}).messages * point.calls();
+    for (const Transport transport : transports_) {
+      point.transport = transport_for(system, transport, job.ranks());
+      points_.push_back(point);
+      messages_ += messages;
+    }
+    if (messages_ > most_messages) {
+      throw InputError("with {} on {} ranks, the request passes the limit of {:.0e} messages.",
+                       variant.title(), job.ranks(), most_messages);
+    }
+  }
+}
+
+void SimPlan::name_unused_settings(const SimFlags& flags, const Cluster& cluster) const {
+  Uses uses{
+      .transports = transports_, .is_cold = flags.cold, .is_strided = flags.strided.has_value()};
+  for (const sim::Point& point : points_) {
+    if (std::ranges::count(uses.transports, point.transport) == 0)
+      uses.transports.push_back(point.transport);
+    const std::optional<Offload> needs = point.variant.algorithm->needs;
+    uses.gpu_memory = point.job.memory == Memory::gpu;
+    uses.several_nodes |= point.machine->shape().nodes > 1;
+    uses.sharp |= needs == Offload::sharp;
+    uses.multicast |= needs == Offload::multicast;
+    uses.core_direct |= needs == Offload::core_direct;
+    uses.nvls |= needs == Offload::nvls;
+  }
+  Warnings warnings = cluster.warnings();
+  name_unused_keys(cluster.system(), uses, warnings);
+  if (flags.transport)
+    cluster.system().name_idle({param::transport.key}, System::command_line,
+                               "--transport takes its place", warnings);
+  if (flags.transport && !uses.several_nodes && !uses.core_direct)
+    warnings.emplace_back("--transport has no effect, as the job has one node.");
+  for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
+    tell("warning", warnings[index]);
+}
+
+}  // namespace collsim::cli

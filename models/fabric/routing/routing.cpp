@@ -1,0 +1,32 @@
+#include "models/fabric/routing/routing.hpp"
+
+#include "models/fabric/params.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim {
+
+std::string_view Routing::name() const {
+  return split(param::routing.choices, ',').at(engine + 1U);
+}
+
+Routing Routing::of(const System& system, const std::vector<Engine>& offered,
+                    std::string_view fabric) {
+  const Choice wanted = system.get(param::routing);
+  Names names;
+  for (const Engine engine : offered) {
+    const Routing routing{engine, system.get(param::adaptive_efficiency).value};
+    if (wanted == "auto" || wanted == routing.name()) return routing;
+    names.push_back(routing.name());
+  }
+  throw InputError("{} is {}, which cannot route {}.\n  These can: {}.",
+                   system.cite(param::routing.key), wanted, fabric, join(names));
+}
+
+void Routing::name_idle_keys(const System& system, Warnings& warnings) const {
+  Names idle;
+  if (engine != updown) idle.push_back(param::roots.key);
+  if (!spreads()) idle.push_back(param::adaptive_efficiency.key);
+  system.name_idle(idle, param::routing.key, fmt::format("the routing is {}", name()), warnings);
+}
+
+}  // namespace collsim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "models/fabric/route.hpp"
+#include "models/system/system.hpp"
+#include "models/units/hash.hpp"
+
+namespace collsim {
+
+// What fabric.routing and its companions ask for.
+struct Routing {
+  // In the order of the key's choices, after auto.
+  enum Engine : std::uint8_t {
+    dmodk,
+    minhop,
+    updown,
+    dimension_order,
+    ecmp,
+    adaptive,
+    minimal,
+    valiant
+  };
+
+  Engine engine = dmodk;
+  double efficiency = 1;  // of spreading
+
+  // auto is the first of `offered`. `fabric` is such as "a torus", for a refusal.
+  static Routing of(const System& system, const std::vector<Engine>& offered,
+                    std::string_view fabric);
+  [[nodiscard]] std::string_view name() const;
+  [[nodiscard]] bool spreads() const { return engine == adaptive || engine == valiant; }
+  void name_idle_keys(const System& system, Warnings& warnings) const;
+};
+
+// The same for all messages between two adapters, as a hash of their headers is.
+constexpr std::uint64_t hash_of(Port from, Port to, std::uint64_t seed) {
+  const auto bits = [](Port port) {
+    return static_cast<std::uint64_t>(port.node) << 8U | static_cast<std::uint64_t>(port.rail);
+  };
+  return scramble(scramble(seed, bits(from)), bits(to));
+}
+
+}  // namespace collsim

@@ -1,0 +1,104 @@
+#include "models/machine/idle_keys.hpp"
+
+#include "models/machine/disturbance_params.hpp"
+#include "models/node/params.hpp"
+
+namespace collsim {
+
+void name_idle_keys(const System& system, const Node& node, Warnings& warnings) {
+  const auto unless = [&](bool matters, const Names& keys, std::string_view cause,
+                          std::string_view reason) {
+    if (!matters) system.name_idle(keys, cause, reason, warnings);
+  };
+  const std::string_view gpus = param::gpus.key;
+  unless(!node.gpus.empty(),
+         {"gpu", "node.nvlink", "node.pcie.root", param::gpudirect.key,
+          param::gpudirect_distance.key, param::peer_distance.key, param::ranks_per_gpu.key},
+         gpus, "the node has no GPUs");
+  const bool has_nvlink = !node.gpu_to_gpu.empty() || !node.gpu_to_switch.empty();
+  unless(has_nvlink || !node.gpu_to_socket.empty(),
+         {param::nvlink_bandwidth.key, param::nvlink_efficiency.key, param::nvlink_latency.key},
+         gpus, "the node has no NVLinks");
+  unless(!node.gpu_to_switch.empty(), {param::nvlink_domain.key, "node.nvlink.nvls"}, gpus,
+         "the node has no NVSwitch");
+  unless(!node.gpu_to_gpu.empty(), {param::nvlink_relay.key}, gpus,
+         "no NVLink joins two GPUs directly");
+  unless(system.get(param::nvlink_topology) == "pairs", {param::nvlink_pairs.key},
+         param::nvlink_topology.key, "node.nvlink.topology is not pairs");
+  unless(node.sockets > 1, {"node.socket_link"}, param::sockets.key, "the node has one socket");
+  unless(node.adapters.size() > 1, {param::stripes.key}, param::nics.key,
+         "the node has one adapter");
+
+  for (const Param<bool>* feature : {&param::sharp, &param::multicast, &param::core_direct,
+                                     &param::nvls, &param::has_nvlink_to_socket}) {
+    unless(system.get(*feature), {feature->key.substr(0, feature->key.rfind('.'))}, feature->key,
+           std::string(feature->key) + " is false");
+  }
+  unless(system.get(param::gpudirect),
+         {param::gpudirect_distance.key, param::root_read_bandwidth.key}, param::gpudirect.key,
+         "node.gpudirect is false");
+  unless(system.get(param::sharp_streams) > 0,
+         {param::sharp_stream_from.key, param::sharp_efficiency.key}, param::sharp_streams.key,
+         "fabric.sharp.streams is 0");
+  unless(system.get(param::gdrcopy_limit) > 0, {"gpu.gdrcopy"}, param::gdrcopy_limit.key,
+         "gpu.gdrcopy.limit is 0");
+  unless(system.get(param::cached_contexts) != no_limit, {"nic.context_cache"},
+         param::cached_contexts.key, "the context cache has no limit");
+  const bool is_pinned = system.get(param::registration) == "pinned";
+  unless(is_pinned, {"nic.registration"}, param::registration.key, "nic.registration.mode is odp");
+  unless(!is_pinned, {"nic.odp"}, param::registration.key, "nic.registration.mode is pinned");
+  unless(system.get(param::strided) == "umr", {"nic.umr"}, param::strided.key,
+         "nic.strided is pack");
+  unless(system.get(param::noise_duration) > Time{}, {param::noise_period.key},
+         param::noise_duration.key, "noise.duration is 0");
+  unless(std::ranges::any_of(
+             system.get(param::failed),
+             [](const std::string& item) { return item.find('@') != std::string::npos; }),
+         {param::recovery.key}, param::failed.key, "nothing fails during the run");
+  const bool cores_cost =
+      system.get(param::send_overhead) + system.get(param::recv_overhead) +
+              system.get(param::gpu_message_overhead) + system.get(param::launch_latency) >
+          Time{} ||
+      !std::min({system.get(param::copy_bandwidth), system.get(param::reduce_bandwidth),
+                 system.get(param::gpu_memory_bandwidth)})
+           .unlimited();
+  unless(cores_cost, {param::slow_ranks.key}, {}, "ranks' own work takes no time on this system");
+}
+
+void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings) {
+  const auto unless = [&](bool matters, const Names& keys, std::string_view reason) {
+    if (!matters) system.name_idle(keys, System::command_line, reason, warnings);
+  };
+  const auto runs = [&](std::initializer_list<Transport> any) {
+    return std::ranges::find_first_of(uses.transports, any) != uses.transports.end();
+  };
+  using enum Transport;
+  unless(runs({xrc}), {"nic.xrc"}, "the transport is not xrc");
+  unless(runs({ud, hybrid}) || uses.multicast, {"nic.ud"}, "the transport is not ud or hybrid");
+  unless(runs({dc}), {"nic.dc"}, "the transport is not dc");
+  unless(runs({hybrid}), {"nic.hybrid"}, "the transport is not hybrid");
+  unless(runs({automatic}), {"nic.auto"}, "the transport is not auto");
+  unless(uses.is_cold, {param::queue_pair_setup.key, param::promotion_threshold.key, "nic.odp"},
+         "the run is warm; --cold shows the first call");
+  unless(uses.is_cold || system.get(param::registration_cache) < largest_size,
+         {param::registration_latency.key, param::registration_bandwidth.key, param::umr_setup.key},
+         "the run is warm; --cold shows the first call");
+  unless(uses.is_strided, {param::strided.key, "nic.umr", "host.pack"},
+         "the data is contiguous; --strided changes that");
+  unless(uses.gpu_memory,
+         {"gpu", "node.nvlink", param::gpudirect.key, param::gpudirect_distance.key,
+          param::peer_distance.key},
+         "the buffers are in host memory");
+  unless(!uses.gpu_memory,
+         {param::stripes.key, param::eager_limit.key, "nic.registration", "nic.odp"},
+         "the buffers are in GPU memory");
+  unless(uses.several_nodes,
+         {param::gpudirect.key, param::gpudirect_distance.key, param::jitter.key},
+         "the job has one node");
+  unless(uses.sharp, {"fabric.sharp"}, "no algorithm named sharp runs");
+  unless(uses.multicast, {"fabric.multicast"}, "no algorithm named multicast runs");
+  unless(uses.core_direct, {"nic.core_direct"}, "no algorithm named core_direct runs");
+  unless(uses.nvls, {"node.nvlink.nvls"}, "no algorithm named nvls runs");
+}
+
+}  // namespace collsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "models/machine/costs.hpp"
+#include "models/node/node.hpp"
+
+namespace collsim {
+
+// Each warns of keys that the user set, and that can change nothing.
+// Whatever the job.
+void name_idle_keys(const System& system, const Node& node, Warnings& warnings);
+
+// What any point of a request uses.
+struct Uses {
+  std::vector<Transport> transports;  // as asked for, and as settled
+  bool is_cold = false;
+  bool is_strided = false;
+  bool gpu_memory = false;
+  bool several_nodes = false;
+  bool sharp = false;
+  bool multicast = false;
+  bool core_direct = false;
+  bool nvls = false;
+};
+// For this request. A system file serves many, so only keys from --set are named.
+void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings);
+
+}  // namespace collsim

@@ -1,0 +1,70 @@
+// From two endpoints to the links between them.
+#include "models/machine/machine.hpp"
+
+namespace collsim {
+
+void Machine::add_interior(NodeId node, Interior::Place from, Interior::Place to, Route& route,
+                           bool rdma) const {
+  const Route& path = cluster_.interior().path(from, to, rdma);
+  for (Hop hop : path.hops) {
+    hop.link = static_cast<LinkId>(first_link_of(node) + number(hop.link));
+    route.hops.push_back(hop);
+  }
+  route.latency += path.latency;
+  route.between = std::min(route.between, path.between);
+  for (std::size_t way = 0; way < route.copies.size(); ++way)
+    route.copies.at(way) = std::max(route.copies.at(way), path.copies.at(way));
+}
+
+void Machine::add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
+                                std::size_t epoch) const {
+  add_interior(from.node, place_of(from), adapter_of(from), route, rdma);
+  const Time before = route.latency;
+  const std::size_t first = route.hops.size();
+  epochs_[epoch].router->route(port_of(from), port_of(to), route);
+  route.fabric_latency = route.latency - before;
+  if (from.on_gpu || to.on_gpu) route.between = std::min(route.between, route.narrowest(first));
+  add_interior(to.node, adapter_of(to), place_of(to), route, rdma);
+}
+
+void Machine::add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const {
+  Time longest{};
+  for (int stripe = 0; stripe < stripes_; ++stripe) {
+    route.latency = {};
+    add_between_nodes(on_stripe(from, stripe), on_stripe(to, stripe), route, true, epoch);
+    longest = std::max(longest, route.latency);
+  }
+  route.latency = longest;
+  for (Hop& hop : route.hops) hop.share /= static_cast<float>(stripes_);
+  route.merge();
+}
+
+void Machine::route(Endpoint from, Endpoint to, Route& route, Manner manner,
+                    std::size_t epoch) const {
+  route.clear();
+  if (manner == Manner::bare) {
+    epochs_[epoch].router->route(port_of(from), port_of(to), route);
+  } else if (reach(from, to) == Reach::other_node) {
+    if (manner == Manner::striped) {
+      add_stripes(from, to, route, epoch);
+    } else {
+      add_between_nodes(from, to, route, manner != Manner::staged, epoch);
+    }
+  } else if (from.node != to.node) {
+    add_interior(from.node, place_of(from), cluster_.interior().nvswitch(), route);
+    add_interior(to.node, cluster_.interior().nvswitch(), place_of(to), route);
+  } else if (manner == Manner::looped) {
+    add_interior(from.node, place_of(from), adapter_of(from), route);
+    add_interior(to.node, adapter_of(from), place_of(to), route);
+    route.merge();
+  } else if (from != to) {
+    add_interior(from.node, place_of(from), place_of(to), route);
+    // Between host buffers, the receiver's core does the copying.
+    if (!from.on_gpu && !to.on_gpu) {
+      route.add(first_link_of(to.node) + cluster_.interior().links().size() + to.slot,
+                costs_.copying(false));
+    }
+  }
+}
+
+}  // namespace collsim

@@ -1,0 +1,26 @@
+// What an operation costs when switches do it for a whole group, as plain values.
+#pragma once
+
+#include "models/machine/machine.hpp"
+
+namespace collsim {
+
+// Once every member has posted, it waits for its switches, then the latency, and then flows.
+struct GroupPassage {
+  Passage passage{};
+  Route route{};
+  std::vector<std::uint32_t> switches{};
+  bool streams = false;  // which of their resources it takes
+};
+
+using Members = std::vector<Endpoint>;
+
+GroupPassage sharp_allreduce(const Machine& machine, const Members& members, Bytes bytes);
+GroupPassage multicast(const Machine& machine, const Members& members, std::size_t root,
+                       Bytes bytes);
+// Between each GPU and the NVSwitches, in the direction that is the busier.
+enum class NvlsWay : std::uint8_t { up, down, both };
+GroupPassage nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
+                           Bytes bytes);
+
+}  // namespace collsim

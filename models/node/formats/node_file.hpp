@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/node/node.hpp"
+
+namespace collsim {
+
+// What a reader makes of node.import.
+struct NodeFile {
+  const System& system;
+  std::string name;
+  Warnings& warnings;
+  Node node{};
+  bool has_devices = true;
+  bool has_gpu_links = false;  // or says that there are none
+  bool has_gpu_link_rates = true;
+  bool has_pcie_rates = true;
+
+  // `what` reads on from the file's name.
+  void warn(std::string_view what) const;
+  // With an unlimited rate where the file has none. Returns its index.
+  std::size_t add_pcie_link(Bandwidth rate);
+  // Throws an InputError if the node has more than a node may.
+  void require_within_limits() const;
+};
+
+// Parallel links are summed.
+template <class Key>
+void add_rate(std::map<Key, Bandwidth>& rates, const Key& key, Bandwidth rate) {
+  rates.try_emplace(key, Bandwidth{0}).first->second.bytes_per_second += rate.bytes_per_second;
+}
+
+void read_hwloc_xml(const std::string& text, NodeFile& file);
+void read_this_machine(NodeFile& file);
+void read_nccl_xml(std::string_view text, NodeFile& file);
+void read_nvidia_smi(std::string_view text, NodeFile& file);
+
+}  // namespace collsim

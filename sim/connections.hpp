@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/context_caches.hpp"
+#include "sim/pair_table.hpp"
+#include "sim/processors.hpp"
+
+namespace collsim::sim {
+
+// The queue pairs of a job, and the adapters' caches of them.
+class Connections {
+ public:
+  struct Opening {
+    Service service = Service::rc;
+    Time ready{};
+  };
+
+  Connections(const Seating& seating, Processors& processors);
+
+  // True if a call could leave behind anything that changes the next, beyond having connected.
+  [[nodiscard]] bool need_rehearsal() const;
+  void begin_rehearsal();
+  void end_rehearsal();
+
+  // For each message between nodes. In a cold run, cores may first have to connect.
+  Opening open(const Dispatch& dispatch) {
+    if (is_settled_) return {static_cast<Service>(transport_)};
+    return open_anew(dispatch);
+  }
+
+  [[nodiscard]] bool can_miss() const { return caches_.has_value(); }
+  // As the message leaves its initiator's adapter, and as it reaches the other. `lane` is the DC
+  // initiator that it has, or -1.
+  bool misses_on_leaving(Service service, const Party& initiator, const Party& responder, int lane);
+  bool misses_on_landing(Service service, const Party& initiator, const Party& responder);
+
+  [[nodiscard]] Usage usage() const;
+
+ private:
+  struct Count {
+    std::uint32_t peers = 0;
+    std::uint32_t queue_pairs = 0;  // connected ones
+  };
+
+  [[nodiscard]] std::uint32_t number_of(const Party& party) const;
+  [[nodiscard]] PairTable::Key pair_of(const Party& a, const Party& b) const;
+  [[nodiscard]] PairTable::Key node_pair_of(const Party& initiator, const Party& responder) const;
+  [[nodiscard]] Count& count_of(WorldRank rank) { return counts_[static_cast<std::size_t>(rank)]; }
+  [[nodiscard]] std::size_t most_peers() const;
+  [[nodiscard]] std::size_t most_contexts() const;
+  void make_caches();
+  Opening open_anew(const Dispatch& dispatch);
+  Opening open_pair(const Party& initiator, const Party& responder, bool both_send);
+  bool promote(PairTable::Record& record);
+  void promote_the_busiest();
+  Time connect(const Party& a, const Party& b);
+  bool misses(Service service, const Party& initiator, const Party& responder, bool is_landing,
+              int lane);
+
+  const Seating& seating_;
+  const System& system_;
+  Processors& processors_;
+  Transport transport_;
+  bool is_cold_;
+  Time setup_;
+  std::uint32_t promotion_threshold_;
+  std::uint32_t promotion_cap_;
+  std::size_t own_queue_pairs_;  // of each rank, for UD or DC
+  bool is_settled_ = false;      // every connection is known, and all are alike
+  bool has_refused_promotion_ = false;
+  PairTable pairs_;
+  PairTable node_pairs_;  // XRC's, from a rank to a node
+  std::vector<Count> counts_;
+  std::optional<ContextCaches> caches_;
+  std::vector<std::uint16_t> own_slots_;
+  std::uint64_t misses_ = 0;
+};
+
+}  // namespace collsim::sim

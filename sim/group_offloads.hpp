@@ -1,0 +1,55 @@
+#pragma once
+
+#include <list>
+
+#include "algorithms/core/groups.hpp"
+#include "models/machine/offloads.hpp"
+#include "sim/flows.hpp"
+#include "sim/processors.hpp"
+
+namespace collsim::sim {
+
+// The simulated group capability: it plays a GroupPassage once all members have posted.
+class GroupOffloads final : public detail::Groups {
+ public:
+  using CompleteAt = std::function<void(detail::Action&, Time)>;
+
+  GroupOffloads(const Seating& seating, EventQueue& queue, Processors& processors, Flows& flows,
+                CompleteAt complete_at);
+
+  bool offers(Offload engine, detail::Group group) override;
+  void post(detail::Action& action, const detail::GroupCall& call, detail::Group group) override;
+
+ private:
+  struct Operation final : Flow {
+    enum class Stage : std::uint8_t { posted, reached, flowed };
+
+    GroupOffloads* owner = nullptr;
+    Stage stage = Stage::posted;
+    GroupPassage plan;
+    std::vector<detail::Action*> receivers;
+    Time first_byte{};
+
+    void fire() override { owner->advance(*this); }
+  };
+
+  [[nodiscard]] GroupPassage plan_for(const detail::GroupCall& call,
+                                      const std::vector<detail::Action*>& actions) const;
+  void advance(Operation& operation);
+  void admit_waiting();
+  void finish(Operation& operation);
+
+  const Seating& seating_;
+  EventQueue& queue_;
+  Processors& processors_;
+  Flows& flows_;
+  CompleteAt complete_at_;
+  detail::Meetings meetings_;
+  detail::Pool<Operation> operations_;
+  std::list<Operation*> waiting_;
+  // For pieces, then for streams.
+  std::array<int, 2> room_;
+  std::array<std::unordered_map<std::uint32_t, int>, 2> taken_;  // on each switch
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,119 @@
+// The work that ranks do themselves.
+#include "models/node/params.hpp"
+#include "models/units/errors.hpp"
+#include "sim/network.hpp"
+
+namespace collsim::sim {
+namespace {
+
+// How often each byte crosses the memory bus.
+constexpr int passes_of_copy = 2;
+constexpr int passes_of_reduction = 3;
+
+}  // namespace
+
+Request Network::compute(Time duration) {
+  const WorldRank rank = runtime_.running().rank;
+  const Time end = processors_.occupy_from(rank, queue_.now(), duration);
+  if (end == queue_.now()) return {};
+  Action& action = runtime_.prepare(Action::pause, {});
+  complete_at(action, end);
+  return runtime_.request_for(action);
+}
+
+void Network::allocate(WorldRank rank, const Buffer& scratch, Where where) {
+  if (scratch.memory() == Memory::gpu && machine_.shape().ranks_per_node > gpu_seats_) {
+    throw RunError("needs a GPU for each rank:\n  rank {} asks at {} for scratch on one",
+                   number(rank), detail::describe(where));
+  }
+}
+
+// True if the buffers are too large to stay in cache, and a socket's cores and adapters could
+// together ask more of its memory than it gives. Only then is it worth a flow to find out.
+bool Network::memory_is_crowded() const {
+  const System& system = machine_.cluster().system();
+  if (2 * seating_.point().job.bytes() <= system.get(param::cache_size)) return false;
+  const Bandwidth core = std::max(costs_.copying(false) * passes_of_copy,
+                                  costs_.reducing(false) * passes_of_reduction);
+  std::map<std::size_t, double> demands;
+  std::set<int> rails;
+  for (const Seat& seat : machine_.seats()) {
+    demands[seat.socket] += core.bytes_per_second;
+    const Node& node = machine_.cluster().node();
+    if (rails.insert(seat.rail).second)
+      demands[seat.socket] +=
+          2 * node.pcie[node.adapters[static_cast<std::size_t>(seat.rail)].pcie.back()]
+                  .bytes_per_second;
+  }
+  const double supply = system.get(param::memory_bandwidth).bytes_per_second;
+  return std::ranges::any_of(demands, [&](const auto& demand) { return demand.second > supply; });
+}
+
+Network::Message& Network::new_local_flow(Action& action) {
+  Message& message = new_message();
+  message.outgoing = &action;
+  message.kind = Action::copy;
+  message.from = message.to = seating_.endpoint(action.rank, action.target.memory());
+  message.manner = Manner::plain;
+  message.limit = {};
+  return message;
+}
+
+void Network::work_on_host(Action& action, Time duration, bool reduces) {
+  if (!shares_memory_ || action.target.empty()) {
+    complete_at(action, processors_.occupy(action.rank, duration));
+    return;
+  }
+  const Time start = processors_.next_free(action.rank);
+  const Time alone = processors_.occupy_from(action.rank, start, duration) - start;
+  Message& message = new_local_flow(action);
+  const Interior::Place memory = machine_.place_of(message.to);
+  route_.clear();
+  machine_.add_interior(message.to.node, memory, memory, route_);
+  route_.hops.front().share = reduces ? passes_of_reduction : passes_of_copy;
+  message.follow(route_);
+  message.passage = {.wire_bytes = action.target.bytes()};
+  if (alone > Time{})
+    message.limit = {static_cast<double>(action.target.bytes()) / to_seconds(alone)};
+  if (reach(message, Stage::reached, start)) advance(message);
+}
+
+void Network::copy(Action& action) {
+  const Memory memory = action.target.memory();
+  const Bytes bytes = action.source.bytes();
+  if (action.source.memory() != memory) {
+    Message& message = new_local_flow(action);
+    message.from.on_gpu = !message.to.on_gpu;
+    const Time latency = flows_.route(message).latency + costs_.figures().staging_latency;
+    message.passage = {.wire_bytes = bytes};
+    if (reach(message, Stage::reached, queue_.now() + latency)) advance(message);
+  } else if (memory == Memory::gpu) {
+    complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(),
+                                                      costs_.copying(true).time_for(bytes)));
+  } else {
+    work_on_host(action, costs_.copying(false).time_for(bytes), false);
+  }
+}
+
+void Network::reduce(Action& action) {
+  const Memory memory = action.target.memory();
+  const Time duration = time_to_move(action.rank, action.source, memory) +
+                        time_to_move(action.rank, action.operand, memory) +
+                        costs_.reducing(memory == Memory::gpu).time_for(action.target.bytes());
+  if (memory == Memory::gpu) {
+    complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(), duration));
+  } else {
+    work_on_host(action, duration, true);
+  }
+}
+
+// For an operation that mixes host and GPU buffers: a copy between them, on an idle bus.
+Time Network::time_to_move(WorldRank rank, const Buffer& data, Memory destination) {
+  if (data.memory() == destination || data.empty()) return {};
+  machine_.route(seating_.endpoint(rank, data.memory()), seating_.endpoint(rank, destination),
+                 route_);
+  return route_.latency + costs_.figures().staging_latency +
+         route_.narrowest().time_for(data.bytes());
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,50 @@
+#include "sim/processors.hpp"
+
+#include "models/machine/disturbance_params.hpp"
+#include "models/units/hash.hpp"
+
+namespace collsim::sim {
+
+Processors::Processors(const Seating& seating, const EventQueue& queue)
+    : seating_(seating),
+      queue_(queue),
+      speeds_(read_rank_speeds(seating.machine().cluster().system(), seating.layout().ranks())),
+      noise_period_(seating.machine().cluster().system().get(param::noise_period)),
+      noise_duration_(seating.machine().cluster().system().get(param::noise_duration)),
+      is_plain_(speeds_.empty() && noise_duration_ == Time{}),
+      cores_(read_rank_delays(seating.machine().cluster().system(), seating.layout().ranks())) {
+  cores_.resize(seating.ranks());
+}
+
+Time Processors::occupy_gpu_memory(WorldRank rank, Time start, Time duration) {
+  if (duration == Time{}) return queue_.now();
+  const Endpoint home = seating_.endpoint(rank, Memory::gpu);
+  const Machine& machine = seating_.machine();
+  const std::size_t gpu =
+      static_cast<std::size_t>(home.node) * machine.cluster().node().gpus.size() +
+      machine.seats()[home.slot].gpu;
+  if (gpu >= gpu_memories_.size()) gpu_memories_.resize(gpu + 1);
+  return gpu_memories_[gpu] = std::max(gpu_memories_[gpu], start) + stretched(rank, duration);
+}
+
+Time Processors::stretched(WorldRank rank, Time duration) const {
+  return speed(rank) == 1 ? duration : from_seconds(to_seconds(duration) / speed(rank));
+}
+
+// Each period starts with its interruption.
+Time Processors::end_of(WorldRank rank, Time start, Time duration) const {
+  duration = stretched(rank, duration);
+  if (noise_duration_ == Time{}) return start + duration;
+  const std::uint64_t draw =
+      scramble(~seating_.machine().shape().seed, static_cast<std::uint64_t>(rank));
+  const Time phase{
+      static_cast<std::int64_t>(draw % static_cast<std::uint64_t>(noise_period_.count()))};
+  const Time into_period = (start + phase) % noise_period_;
+  const Time quiet = noise_period_ - noise_duration_;
+  const Time done = std::max(into_period - noise_duration_, Time{}) + duration;
+  const std::int64_t interruptions = done == Time{} ? 1 : (done - Time{1}) / quiet + 1;
+  if (interruptions > time_horizon / noise_duration_) throw_past_horizon();
+  return start - into_period + done + interruptions * noise_duration_;
+}
+
+}  // namespace collsim::sim

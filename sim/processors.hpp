@@ -1,0 +1,48 @@
+#pragma once
+
+#include "sim/event_queue.hpp"
+#include "sim/seating.hpp"
+
+namespace collsim::sim {
+
+// Each rank's core, and each GPU's memory, does one thing at a time, in the order asked. All of
+// these queue work and return when it ends.
+class Processors {
+ public:
+  Processors(const Seating& seating, const EventQueue& queue);
+
+  Time occupy(WorldRank rank, Time duration) {
+    if (duration == Time{}) return is_plain_ ? queue_.now() : end_of(rank, queue_.now(), {});
+    return occupy_from(rank, queue_.now(), duration);
+  }
+  // Work that could begin at `start`, which may be past.
+  Time occupy_from(WorldRank rank, Time start, Time duration) {
+    Time& free_at = cores_[static_cast<std::size_t>(rank)];
+    start = std::max(free_at, start);
+    return free_at = is_plain_ ? start + duration : end_of(rank, start, duration);
+  }
+  Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
+
+  [[nodiscard]] Time next_free(WorldRank rank) const {
+    return std::max(cores_[static_cast<std::size_t>(rank)], queue_.now());
+  }
+  [[nodiscard]] double speed(WorldRank rank) const {
+    return speeds_.empty() ? 1 : speeds_[static_cast<std::size_t>(rank)];
+  }
+
+ private:
+  [[nodiscard]] Time stretched(WorldRank rank, Time duration) const;
+  [[nodiscard]] Time end_of(WorldRank rank, Time start, Time duration) const;
+
+  const Seating& seating_;
+  const EventQueue& queue_;
+  std::vector<double> speeds_;
+  Time noise_period_;
+  Time noise_duration_;
+  bool is_plain_;
+  // When each is next free. A core starts so at its rank's delay.
+  std::vector<Time> cores_;
+  std::vector<Time> gpu_memories_;
+};
+
+}  // namespace collsim::sim

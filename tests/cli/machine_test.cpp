@@ -1,0 +1,100 @@
+#include "tests/support/program.hpp"
+
+namespace collsim::test {
+namespace {
+
+constexpr const char* two_leaves =
+    "--system ideal --set fabric.topology=fat_tree --set fabric.hosts_per_leaf=2 --set "
+    "fabric.uplinks_per_leaf=1 ";
+
+TEST(Transports, AreListedWithWhatRanAndWhatItUsed) {
+  const json rows =
+      results("sim alltoall --system hdr-cpu --nodes 8,64 --size 1K --transport ud,auto");
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_EQ(rows[0].at("queue_pairs"), 1);
+  EXPECT_EQ(rows[1].at("transport"), "rc");
+  EXPECT_EQ(rows[1].at("connection_bytes"), 7 * (65'536 + 512));
+  EXPECT_EQ(rows[3].at("transport"), "dc");
+  EXPECT_GT(results("sim barrier --system hdr-cpu --cold").at(0).at("time_us"), 890);
+}
+
+TEST(Placement, FollowsAHostList) {
+  const auto placed = [](const std::string& lines) {
+    return run(
+        fmt::format("sim bisection {} --size 12500 --placement hosts --format json", two_leaves),
+        fmt::format("printf '{}' > hosts", lines));
+  };
+  EXPECT_EQ(results_of(placed("node[0-3]")).at(0).at("time_us"), 4 + 2);
+  EXPECT_EQ(results_of(placed(R"(\357\273\277node0\r\nnode6 # far\r\n\r\nnode1\r\nnode7\r\n)"))
+                .at(0)
+                .at("time_us"),
+            2 + 1);
+  const json doubled = results_of(placed("node0 slots=2\\nnode1:2")).at(0);
+  EXPECT_EQ(doubled.at("nodes"), 2);
+  EXPECT_EQ(doubled.at("time_us"), 2 + 2);
+  const Outcome uneven = placed("node0:3\\nnode1");
+  EXPECT_THAT(uneven.err, says({"neither in equal blocks"}));
+  EXPECT_EQ(results_of(uneven).at(0).at("time_us"), 2 + 1);
+  const Outcome wrong = placed("node0\\ncn7");
+  EXPECT_EQ(wrong.status, 2);
+  EXPECT_THAT(wrong.err, says({"hosts:2:", "cn7"}));
+}
+
+TEST(Topo, ShowsARoute) {
+  const json row = results(fmt::format("topo {} --nodes 4 --route 0,3", two_leaves)).at(0);
+  EXPECT_EQ(row.at("route"),
+            "node0/0[1] -> leaf0[1]; leaf0[3] -> spine0[1]; spine0[2] -> leaf1[3]; leaf1[2] -> "
+            "node3/0[1]");
+  EXPECT_EQ(row.at("route_us"), 4);
+  EXPECT_THAT(
+      run("topo --system hdr-cpu --nodes 40 --route 0,39 --set fabric.routing=adaptive").out,
+      says({"spine19", "carrying 5.26%"}));
+}
+
+TEST(Topo, WritesNamesIntoDotAsText) {
+  const std::string setup =
+      R"(printf '%s\n' "hosts: ['a\"\\', '<b>&amp;']" 'switches: s' "cables: [[['a\"\\', '<b>&amp;'], s]]" > g.yaml)";
+  const Outcome outcome =
+      shell(setup +
+            " && collsim topo --system ideal --set fabric.import=g.yaml --format dot | dot -Tsvg");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.out, says({">a&quot;\\</text>", ">&lt;b&gt;&amp;amp;</text>"}));
+}
+
+TEST(Settings, ThatCanHaveNoEffectAreNamed) {
+  for (const auto& [flags, cause] : std::map<std::string, std::string>{
+           {"--set nic.dc.initiators=4", "the transport is not dc"},
+           {"--set nic.queue_pair.setup=1ms", "--cold"},
+           {"--set fabric.dimensions=4x4", "fabric.topology is fat_tree"},
+           {"--set fabric.cores=4", "fabric.levels is 2"},
+           {"--set fabric.adaptive_efficiency=90%", "the routing is dmodk"},
+           {"--set node.gpudirect=false", "no GPUs"},
+           {"--set fabric.sharp.latency=1us", "no algorithm named sharp"},
+           {"--set faults.recovery=1s", "nothing fails"},
+           {"--nodes 1 --transport dc", "one node"}}) {
+    EXPECT_THAT(run("sim barrier --system hdr-cpu " + flags).err, says({"has no effect", cause}));
+  }
+  for (const json& preset : results("list systems")) {
+    EXPECT_EQ(run("sim allreduce --size 1K --system " + preset.at("system").get<std::string>()).err,
+              "");
+  }
+}
+
+TEST(Requests, ThatCannotBeServedAreRefused) {
+  for (const auto& [arguments, cause] : std::map<std::string, std::string>{
+           {"sim allreduce --system ideal --algorithm sharp", "needs SHARP"},
+           {"emu allreduce --ranks 2 --algorithm nvls", "needs NVLS"},
+           {"sim bcast --system hdr-cpu --nodes 40 --size 1M --sharing simgrid --set "
+            "fabric.routing=adaptive",
+            "cannot express"},
+           {"sim bcast --system dgx-a100 --strided 64", "--memory host"},
+           {"sim bcast --system ideal --set fabric.link.bandwidth=5xEDR",
+            "not an InfiniBand rate"}}) {
+    const Outcome outcome = run(arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, says({cause}));
+  }
+}
+
+}  // namespace
+}  // namespace collsim::test
