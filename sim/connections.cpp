@@ -107,7 +107,10 @@ Connections::Opening Connections::open_anew(const Dispatch& dispatch) {
 
 Connections::Opening Connections::open_pair(const Party& initiator, const Party& responder,
                                             bool both_send) {
-  const auto [record, is_new] = pairs_.find(pair_of(initiator, responder));
+  const Key key = pair_of(initiator, responder);
+  if (std::exchange(count_of(initiator.rank).latest, key) == key && transport_ == Transport::rc)
+    return {};
+  const auto [record, is_new] = pairs_.find(key);
   const std::uint32_t is_rc = transport_ == Transport::rc ? 1 : 0;
   if (is_new) {
     for (Count* count : {&count_of(initiator.rank), &count_of(responder.rank)}) {

@@ -41,6 +41,7 @@ class Connections {
   struct Count {
     std::uint32_t peers = 0;
     std::uint32_t queue_pairs = 0;  // connected ones
+    PairTable::Key latest;          // most messages go where the one before did
   };
 
   [[nodiscard]] std::uint32_t number_of(const Party& party) const;

@@ -81,7 +81,7 @@ class Surveyor {
 
   // A very large fabric is measured from some of its leaves, which in a regular one gives the same.
   [[nodiscard]] int diameter() const {
-    constexpr std::size_t most_steps = 200'000'000;
+    constexpr std::size_t most_steps = 50'000'000;
     const std::size_t stride = 1 + leaves_.size() * graph_.cables.size() / most_steps;
     int farthest = 0;
     for (std::size_t index = 0; index < leaves_.size(); index += stride) {
