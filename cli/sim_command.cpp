@@ -79,15 +79,23 @@ int run_sim(const SimFlags& flags) {
   const bool shows_transport =
       flags.transport || flags.cold || usual_transport(cluster.system()) != Transport::rc;
   ProgressBar bar;
+  Time longest{};
   sim::predict(
       plan.points(), jobs,
       [&](std::size_t index, const sim::Prediction& prediction) {
+        longest = std::max(longest, prediction.end);
         report.add(row_for(plan.points()[index], prediction, shows_transport));
       },
       [&](std::uint64_t messages) {
         bar.show(static_cast<double>(messages) / std::max(plan.messages(), 1.0));
       });
   report.finish();
+  const std::vector<CableFault>& faults = plan.points().back().machine->later_faults();
+  if (!faults.empty() && faults.back().time >= longest) {
+    tell("warning",
+         fmt::format("the fault at {:g} us has no effect, as the longest run ends at {:g} us.",
+                     to_seconds(faults.back().time) * 1e6, to_seconds(longest) * 1e6));
+  }
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/placement_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "models/machine/disturbance_params.hpp"
 #include "models/machine/idle_keys.hpp"
 #include "sim/summary.hpp"
 
@@ -90,19 +91,36 @@ void SimPlan::name_unused_settings(const SimFlags& flags, const Cluster& cluster
       uses.transports.push_back(point.transport);
     const std::optional<Offload> needs = point.variant.algorithm->needs;
     uses.gpu_memory = point.job.memory == Memory::gpu;
-    uses.several_nodes |= point.machine->shape().nodes > 1;
     uses.sharp |= needs == Offload::sharp;
     uses.multicast |= needs == Offload::multicast;
     uses.core_direct |= needs == Offload::core_direct;
     uses.nvls |= needs == Offload::nvls;
+  }
+  for (const Machine& machine : machines_) {
+    uses.fabric |= std::ranges::any_of(machine.nodes(), [&](NodeId node) {
+      return machine.reach({machine.nodes().front(), 0, uses.gpu_memory},
+                           {node, 0, uses.gpu_memory}) == Reach::other_node;
+    });
+    uses.is_shuffled = machine.shape().is_shuffled;
+    uses.background_ring = machine.other_nodes().size() != 1;
   }
   Warnings warnings = cluster.warnings();
   name_unused_keys(cluster.system(), uses, warnings);
   if (flags.transport)
     cluster.system().name_idle({param::transport.key}, System::command_line,
                                "--transport takes its place", warnings);
-  if (flags.transport && !uses.several_nodes && !uses.core_direct)
-    warnings.emplace_back("--transport has no effect, as the job has one node.");
+  if (flags.transport && !uses.fabric && !uses.core_direct)
+    warnings.push_back(fmt::format("--transport has no effect, as {}.", stays_off_the_fabric));
+  if (flags.cold && points_.front().calls() > 1) {
+    warnings.push_back(
+        fmt::format("only the first of the {} queued calls is cold; the time is their mean.",
+                    points_.front().calls()));
+  }
+  if ((uses.sharp || uses.multicast) &&
+      (flags.cold || cluster.system().get(param::jitter) > Time{})) {
+    warnings.emplace_back(
+        "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
+  }
   for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
     tell("warning", warnings[index]);
 }

@@ -7,6 +7,24 @@
 
 namespace collsim::cli {
 
+namespace {
+
+// Giving a list in several flags looks as if it would add them up.
+void warn_of_repeated_lists(const std::vector<std::string>& overrides) {
+  std::map<std::string_view, int> seen;
+  for (const std::string& assignment : overrides) {
+    const std::string_view key = split(assignment, '=').front();
+    const AnyParam* param = find_param(key);
+    if (param != nullptr && std::holds_alternative<const Param<List>*>(*param) && ++seen[key] == 2)
+      tell("warning",
+           fmt::format(
+               "only the last --set {} counts. Give all its items in one, with commas between.",
+               key));
+  }
+}
+
+}  // namespace
+
 Cluster open_cluster(const SystemFlags& flags) {
   if (!flags.system) {
     Names names;
@@ -14,6 +32,7 @@ Cluster open_cluster(const SystemFlags& flags) {
     throw InputError("--system is required.\n  Give a YAML file, or one of {}.", join(names));
   }
   Cluster cluster(load_system(*flags.system, flags.overrides));
+  warn_of_repeated_lists(flags.overrides);
   for (const std::string& warning : cluster.warnings()) tell("warning", warning);
   return cluster;
 }

@@ -30,13 +30,8 @@ bool GroupOffloads::offers(Offload engine, detail::Group group) {
   return job.memory == Memory::gpu;
 }
 
-GroupPassage GroupOffloads::plan_for(const GroupCall& call,
-                                     const std::vector<Action*>& actions) const {
+GroupPassage GroupOffloads::plan_for(const GroupCall& call, const Members& members) const {
   const Machine& machine = seating_.machine();
-  Members members;
-  members.reserve(actions.size());
-  for (const Action* action : actions)
-    members.push_back(seating_.endpoint(action->rank, action->target.memory(), action->rail));
   const Bytes whole = call.count * size_of(call.datatype);
   if (call.engine != Offload::nvls) {
     if (std::ranges::any_of(machine.later_faults(), &CableFault::is_failure)) {
@@ -48,10 +43,6 @@ GroupPassage GroupOffloads::plan_for(const GroupCall& call,
     if (call.engine == Offload::sharp) return sharp_allreduce(machine, members, whole);
     return multicast(machine, members, static_cast<std::size_t>(call.root), whole);
   }
-  if (!std::ranges::all_of(members, &Endpoint::on_gpu)) {
-    throw RunError("misuses Comm:\n  rank {} at {} asks for NVLS on host memory",
-                   number(actions.front()->rank), detail::describe(actions.front()->where));
-  }
   // A GPU's own part goes through the switch like any other's.
   const Bytes share = whole / members.size();
   if (call.pattern == GroupCall::allreduce)
@@ -61,29 +52,67 @@ GroupPassage GroupOffloads::plan_for(const GroupCall& call,
                        whole);
 }
 
-void GroupOffloads::post(Action& action, const GroupCall& call, detail::Group group) {
-  const std::vector<Action*> actions = meetings_.join(action, call, group);
-  if (actions.empty()) return;
+GroupOffloads::Operation& GroupOffloads::new_operation(const GroupCall& call, detail::Group group,
+                                                       const Action& like) {
+  if (call.engine == Offload::nvls && like.target.memory() != Memory::gpu) {
+    throw RunError("misuses Comm:\n  rank {} at {} asks for NVLS on host memory", number(like.rank),
+                   detail::describe(like.where));
+  }
+  Members members;
+  members.reserve(static_cast<std::size_t>(group.size));
+  for (int member = 0; member < group.size; ++member)
+    members.push_back(seating_.endpoint(group[member], like.target.memory(), like.rail));
   Operation& operation = operations_.take();
   operation.owner = this;
   operation.stage = Operation::Stage::posted;
-  operation.plan = plan_for(call, actions);
+  operation.plan = plan_for(call, members);
   operation.receivers.clear();
-  const Passage& passage = operation.plan.passage;
-  Time start = queue_.now();
-  for (Action* member : actions) {
-    const bool is_root = member->rank == member->peer;
-    if (call.pattern != GroupCall::bcast || is_root) {
-      const Time done = processors_.occupy(member->rank, passage.post + passage.push);
-      start = std::max(start, done - passage.push);
-      if (call.engine == Offload::multicast) {
-        complete_at_(*member, done);
-        continue;
-      }
-    }
-    operation.receivers.push_back(member);
+  operation.absent = 0;
+  const Transfer data{.bytes = call.count * size_of(call.datatype),
+                      .block = seating_.point().stride_block};
+  if (data.is_strided()) {
+    const Time packing = seating_.machine().costs().host_copy(data, data.bytes);
+    operation.plan.passage.post += packing;
+    operation.plan.passage.deliver += packing;
   }
+  return operation;
+}
+
+void GroupOffloads::post(Action& action, const GroupCall& call, detail::Group group) {
+  if (call.engine == Offload::multicast) {
+    post_multicast(action, call, group);
+    return;
+  }
+  std::vector<Action*> actions = meetings_.join(action, call, group);
+  if (actions.empty()) return;
+  Operation& operation = new_operation(call, group, action);
+  Time start = queue_.now();
+  for (const Action* member : actions) {
+    if (call.pattern != GroupCall::bcast || member->rank == member->peer)
+      start = std::max(start, processors_.occupy(member->rank, operation.plan.passage.post));
+  }
+  operation.receivers = std::move(actions);
   queue_.schedule(operation, start);
+}
+
+// Datagrams land in buffers that were posted long ago, so the root waits for no one.
+void GroupOffloads::post_multicast(Action& action, const GroupCall& call, detail::Group group) {
+  Operation*& open = multicasts_[action.context];
+  if (open == nullptr) {
+    open = &new_operation(call, group, action);
+    open->absent = group.size;
+  }
+  Operation& operation = *open;
+  if (--operation.absent == 0) multicasts_.erase(action.context);
+  if (action.rank == action.peer) {
+    Passage& passage = operation.plan.passage;
+    const Time start = processors_.start_pushing(action.rank, passage.post, passage);
+    queue_.schedule(operation, start);
+    complete_at_(action, start + passage.push);
+    return;
+  }
+  operation.receivers.push_back(&action);
+  if (operation.stage == Operation::Stage::ended) finish(operation);
 }
 
 void GroupOffloads::advance(Operation& operation) {
@@ -119,14 +148,15 @@ void GroupOffloads::admit_waiting() {
 
 void GroupOffloads::finish(Operation& operation) {
   const Passage& passage = operation.plan.passage;
-  for (Action* receiver : operation.receivers) {
+  operation.stage = Operation::Stage::ended;
+  for (Action* receiver : std::exchange(operation.receivers, {})) {
     if (passage.drain > Time{})
       processors_.occupy_from(receiver->rank, operation.first_byte, passage.drain);
     complete_at_(*receiver, processors_.occupy(receiver->rank, passage.deliver));
   }
   for (const std::uint32_t chip : operation.plan.switches)
     --taken_.at(operation.plan.streams ? 1 : 0)[chip];
-  operations_.give_back(operation);
+  if (operation.absent == 0) operations_.give_back(operation);
   admit_waiting();
 }
 

@@ -9,7 +9,7 @@
 
 namespace collsim::sim {
 
-// The simulated group capability: it plays a GroupPassage once all members have posted.
+// The simulated group capability: it plays a GroupPassage once all senders have posted.
 class GroupOffloads final : public detail::Groups {
  public:
   using CompleteAt = std::function<void(detail::Action&, Time)>;
@@ -22,19 +22,23 @@ class GroupOffloads final : public detail::Groups {
 
  private:
   struct Operation final : Flow {
-    enum class Stage : std::uint8_t { posted, reached, flowed };
+    enum class Stage : std::uint8_t { posted, reached, flowed, ended };
 
     GroupOffloads* owner = nullptr;
     Stage stage = Stage::posted;
     GroupPassage plan;
     std::vector<detail::Action*> receivers;
+    int absent = 0;  // members that have yet to post
     Time first_byte{};
 
     void fire() override { owner->advance(*this); }
   };
 
-  [[nodiscard]] GroupPassage plan_for(const detail::GroupCall& call,
-                                      const std::vector<detail::Action*>& actions) const;
+  [[nodiscard]] GroupPassage plan_for(const detail::GroupCall& call, const Members& members) const;
+  // `like` is any member's action.
+  Operation& new_operation(const detail::GroupCall& call, detail::Group group,
+                           const detail::Action& like);
+  void post_multicast(detail::Action& action, const detail::GroupCall& call, detail::Group group);
   void advance(Operation& operation);
   void admit_waiting();
   void finish(Operation& operation);
@@ -45,6 +49,7 @@ class GroupOffloads final : public detail::Groups {
   Flows& flows_;
   CompleteAt complete_at_;
   detail::Meetings meetings_;
+  std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;
   std::list<Operation*> waiting_;
   // For pieces, then for streams.

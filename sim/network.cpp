@@ -139,7 +139,6 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
-  message.limit = passage.limit;
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 
@@ -155,17 +154,19 @@ void Network::begin(Message& message, Action& action) {
   }
   if (transfer.reach == Reach::same_node && !transfer.on_gpu &&
       processors_.speed(dispatch.target.rank) < 1) {
-    message.limit = costs_.copying(false) * processors_.speed(dispatch.target.rank);
+    message.passage.limit = costs_.copying(false) * processors_.speed(dispatch.target.rank);
   }
 
-  const Time push = passage.rendezvous || transfer.verb == Verb::get ? Time{} : passage.push;
-  // The host posts an adapter's schedule ahead, whenever its core was last free.
-  const Time posted =
-      transfer.by_adapter
-          ? processors_.occupy_from(action.rank, {},
-                                    costs_.figures().send_overhead + passage.post + push)
-          : processors_.occupy(action.rank, passage.post + push);
-  if (reach(message, Stage::posted, std::max(ready, posted - push))) advance(message);
+  Time posted{};
+  if (transfer.by_adapter) {
+    // The host posts an adapter's schedule ahead, whenever its core was last free.
+    posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead);
+  } else if (passage.rendezvous || transfer.verb == Verb::get || passage.push == Time{}) {
+    posted = processors_.occupy(action.rank, passage.post);
+  } else {
+    posted = processors_.start_pushing(action.rank, passage.post, message.passage);
+  }
+  if (reach(message, Stage::posted, std::max(ready, posted))) advance(message);
 }
 
 }  // namespace collsim::sim

@@ -55,7 +55,6 @@ Network::Message& Network::new_local_flow(Action& action) {
   message.kind = Action::copy;
   message.from = message.to = seating_.endpoint(action.rank, action.target.memory());
   message.manner = Manner::plain;
-  message.limit = {};
   return message;
 }
 
@@ -74,7 +73,7 @@ void Network::work_on_host(Action& action, Time duration, bool reduces) {
   message.follow(route_);
   message.passage = {.wire_bytes = action.target.bytes()};
   if (alone > Time{})
-    message.limit = {static_cast<double>(action.target.bytes()) / to_seconds(alone)};
+    message.passage.limit = {static_cast<double>(action.target.bytes()) / to_seconds(alone)};
   if (reach(message, Stage::reached, start)) advance(message);
 }
 

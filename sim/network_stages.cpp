@@ -33,10 +33,9 @@ void Network::advance(Message& message) {
                 : reach(message, Stage::asked, queue_.now() + passage.control);
         break;
       case Stage::asked: {
-        const Time start =
-            passage.push == Time{}
-                ? queue_.now()
-                : processors_.occupy(message.channel.from, passage.push) - passage.push;
+        const Time start = passage.push == Time{} ? queue_.now()
+                                                  : processors_.start_pushing(message.channel.from,
+                                                                              {}, message.passage);
         goes_on = reach(message, Stage::reached, start + passage.latency);
         break;
       }
@@ -149,6 +148,7 @@ bool Network::take_turn(Message& message) {
 bool Network::start_flow(Message& message) {
   message.stage = Stage::flowed;
   message.drain_start = queue_.now();
+  message.limit = message.passage.limit;
   return !flows_.start(message, message.passage.wire_bytes);
 }
 

@@ -16,6 +16,17 @@ Processors::Processors(const Seating& seating, const EventQueue& queue)
   cores_.resize(seating.ranks());
 }
 
+Time Processors::start_pushing(WorldRank rank, Time lead, Passage& passage) {
+  if (passage.push == Time{}) return occupy(rank, lead);
+  const Time start = occupy_from(rank, queue_.now(), lead);
+  const Time taken = occupy_from(rank, start, passage.push) - start;
+  if (taken > std::exchange(passage.push, taken)) {
+    const Bandwidth pace{static_cast<double>(passage.wire_bytes) / to_seconds(taken)};
+    passage.limit = std::min(passage.limit, pace);
+  }
+  return start;
+}
+
 Time Processors::occupy_gpu_memory(WorldRank rank, Time start, Time duration) {
   if (duration == Time{}) return queue_.now();
   const Endpoint home = seating_.endpoint(rank, Memory::gpu);

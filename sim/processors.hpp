@@ -21,6 +21,9 @@ class Processors {
     start = std::max(free_at, start);
     return free_at = is_plain_ ? start + duration : end_of(rank, start, duration);
   }
+  // Queues `lead`, and then the passage's push, and returns when that starts. A core that is slow
+  // or interrupted lengthens the push, and holds the flow back with it.
+  Time start_pushing(WorldRank rank, Time lead, Passage& passage);
   Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {

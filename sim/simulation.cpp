@@ -100,8 +100,12 @@ class Simulation {
     const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
     Usage usage = network_.usage();
     usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
-    return {seconds / transfers, traffic.messages / calls, traffic.payload_bytes / calls,
-            total_per_second_ / timed_ranks_ * transfers, usage};
+    return {seconds / transfers,
+            traffic.messages / calls,
+            traffic.payload_bytes / calls,
+            total_per_second_ / timed_ranks_ * transfers,
+            usage,
+            last_finish_};
   }
 
   const Point& point_;

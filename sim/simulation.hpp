@@ -41,6 +41,7 @@ struct Prediction {
   std::uint64_t payload_bytes = 0;
   double mean_per_second = 0;  // over the timed ranks, of 1 / the time until their last receive
   Usage usage{};
+  Time end{};  // of the whole run
 };
 
 // A rough upper estimate.

@@ -19,6 +19,12 @@ struct End {
 End end_named(const FabricGraph& graph, std::string_view name) {
   const std::size_t open = name.rfind('[');
   if (open == std::string_view::npos || !name.ends_with(']')) return {devices_named(graph, name)};
+  if (name.find_first_of("-,", open) != std::string_view::npos) {
+    throw InputError(
+        "has {}, but brackets hold one port, not a range.\n  List the names, as in \"spine0, "
+        "spine1\".",
+        in_quotes(name));
+  }
   const std::int64_t port = reading(fmt::format("has {}, whose port", in_quotes(name)), [&] {
     return parse_integer(name.substr(open + 1, name.size() - open - 2), 1, 1 << 24);
   });

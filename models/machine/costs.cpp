@@ -59,13 +59,15 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
 
   if (transfer.by_adapter) {
     passage.issue = std::max(passage.issue, figures_.core_direct_step);
+    if (transfer.is_strided()) passage.limit = std::min(passage.limit, gathering(transfer));
   } else if (transfer.on_gpu) {
     passage.post = figures_.gpu_message_overhead;
     passage.latency += figures_.sync_latency + (is_remote ? figures_.proxy_latency : Time{});
   } else {
     add_host_protocol(passage, transfer);
   }
-  if (is_remote && transfer.service == Service::ud) add_datagrams(passage, transfer);
+  if (is_remote && transfer.service == Service::ud && !transfer.by_adapter)
+    add_datagrams(passage, transfer);
   if (route.is_staged()) passage.latency += staging(route, transfer.bytes);
   // No route leads from a rank to itself, so it copies. A GPU does that on every receive.
   if (transfer.reach == Reach::same_rank && !passage.buffered &&
@@ -109,7 +111,7 @@ void Costs::add_host_protocol(Passage& passage, const Transfer& transfer) const 
       passage.limit = std::min(passage.limit, figures_.read_bandwidth);
   }
   if (uses_umr(transfer)) {
-    passage.limit = std::min(passage.limit, rate_of(transfer.block, figures_.umr_block_time));
+    passage.limit = std::min(passage.limit, gathering(transfer));
   } else if (passage.buffered || transfer.is_strided()) {
     const Time copy = host_copy(transfer, transfer.bytes);
     passage.post += copy;
@@ -144,6 +146,10 @@ void Costs::add_datagrams(Passage& passage, const Transfer& transfer) const {
   }
   // Data that was asked for starts when the request arrives, not when it is posted.
   (passage.rendezvous || transfer.verb == Verb::get ? passage.latency : passage.post) += head;
+}
+
+Bandwidth Costs::gathering(const Transfer& transfer) const {
+  return rate_of(transfer.block, figures_.umr_block_time);
 }
 
 Time Costs::host_copy(const Transfer& transfer, Bytes bytes) const {

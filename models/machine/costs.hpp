@@ -87,12 +87,14 @@ class Costs {
   [[nodiscard]] Bandwidth reducing(bool on_gpu) const {
     return on_gpu ? figures_.gpu_memory * (1.0 / 3) : figures_.reduce_bandwidth;
   }
+  // Of so many of its bytes, by a core, packing them if they are strided.
+  [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
 
  private:
   void add_wire(Passage& passage, const Transfer& transfer) const;
   void add_host_protocol(Passage& passage, const Transfer& transfer) const;
   void add_datagrams(Passage& passage, const Transfer& transfer) const;
-  [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
+  [[nodiscard]] Bandwidth gathering(const Transfer& transfer) const;
   [[nodiscard]] Time staging(const Route& route, Bytes bytes) const;
 
   Figures figures_;

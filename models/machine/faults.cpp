@@ -76,7 +76,10 @@ std::vector<CableFault> read_cable_faults(const System& system, const Fabric& fa
               [&] { read_cable_fault(item, key == &param::failed, fabric.graph(), faults); });
     }
   }
-  std::ranges::stable_sort(faults, {}, &CableFault::time);
+  // Of those that strike one cable at once, the worst comes last, and so holds.
+  std::ranges::stable_sort(faults, {}, [](const CableFault& fault) {
+    return std::pair(fault.time, -fault.rate.bytes_per_second);
+  });
   // A cable that has failed stays so.
   std::map<std::size_t, bool> has_failed;
   std::erase_if(faults, [&](const CableFault& fault) {

@@ -92,9 +92,13 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
   unless(!uses.gpu_memory,
          {param::stripes.key, param::eager_limit.key, "nic.registration", "nic.odp"},
          "the buffers are in GPU memory");
-  unless(uses.several_nodes,
-         {param::gpudirect.key, param::gpudirect_distance.key, param::jitter.key},
-         "the job has one node");
+  unless(uses.fabric,
+         {param::gpudirect.key, param::gpudirect_distance.key, param::jitter.key, "background",
+          param::failed.key, param::slowed.key},
+         stays_off_the_fabric);
+  unless(uses.background_ring, {param::background_load.key}, "that traffic needs two nodes");
+  unless(uses.is_shuffled || system.get(param::background_load).value > 0,
+         {param::background_nodes.key}, "background.load is 0");
   unless(uses.sharp, {"fabric.sharp"}, "no algorithm named sharp runs");
   unless(uses.multicast, {"fabric.multicast"}, "no algorithm named multicast runs");
   unless(uses.core_direct, {"nic.core_direct"}, "no algorithm named core_direct runs");

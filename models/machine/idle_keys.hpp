@@ -9,13 +9,17 @@ namespace collsim {
 // Whatever the job.
 void name_idle_keys(const System& system, const Node& node, Warnings& warnings);
 
+constexpr std::string_view stays_off_the_fabric = "the job fits in one node or NVLink domain";
+
 // What any point of a request uses.
 struct Uses {
   std::vector<Transport> transports;  // as asked for, and as settled
   bool is_cold = false;
   bool is_strided = false;
+  bool is_shuffled = false;
   bool gpu_memory = false;
-  bool several_nodes = false;
+  bool fabric = false;
+  bool background_ring = false;  // it has two nodes or more
   bool sharp = false;
   bool multicast = false;
   bool core_direct = false;

@@ -80,8 +80,10 @@ void Machine::require_connected(const Damage& damage) const {
   for (int rail = 0; rail < cluster_.rails(); ++rail) {
     // Nothing need be said of a failed cable on a rail that no rank sits on, until something uses
     // it.
-    if (!damage.empty() && stripes_ == 1 && std::ranges::count(seats_, rail, &Seat::rail) == 0)
-      continue;
+    const auto uses_it = [&](const Seat& seat) {
+      return (rail - seat.rail + cluster_.rails()) % cluster_.rails() < stripes_;
+    };
+    if (!damage.empty() && std::ranges::none_of(seats_, uses_it)) continue;
     const std::size_t first = graph.device_of({nodes_.front(), rail});
     for (const NodeId node : nodes_) {
       const std::size_t port = graph.device_of({node, rail});

@@ -63,17 +63,18 @@ RoundTrip slowest_round_trip(const Tree& tree) {
   return slowest;
 }
 
-void stream(const Tree& tree, GroupPassage& group) {
+Route whole_of(const Tree& tree) {
+  Route route;
   for (const Endpoint member : tree.members) {
     const Links cable{tree.way_up(member).front()};
-    tree.add_up(member, cable, group.route);
-    tree.add_down(member, cable, group.route);
+    tree.add_up(member, cable, route);
+    tree.add_down(member, cable, route);
   }
   for (const auto& [chip, branch] : tree.switches.branches) {
-    for (const std::size_t link : {branch.link, branch.link ^ 1U})
-      tree.map.cross(link, 1, group.route);
+    for (const std::size_t link : {branch.link, branch.link ^ 1U}) tree.map.cross(link, 1, route);
   }
-  group.route.merge();
+  route.merge();
+  return route;
 }
 
 Bytes with_losses(Bytes bytes, Fraction efficiency) {
@@ -97,12 +98,12 @@ GroupPassage sharp_allreduce(const Machine& machine, const Members& members, Byt
   passage.latency += passage.issue + trip.levels * system.get(param::sharp_latency);
   if (group.streams) {
     passage.wire_bytes = with_losses(passage.wire_bytes, system.get(param::sharp_efficiency));
-    stream(tree, group);
+    group.route = whole_of(tree);
     return group;
   }
   // Each level stores a piece before it reduces it. A piece leaves when the host is ready for it,
   // and the one a window ahead has come back.
-  const Time on_wire = trip.route.narrowest().time_for(std::exchange(passage.wire_bytes, 0));
+  const Time on_wire = whole_of(tree).narrowest().time_for(std::exchange(passage.wire_bytes, 0));
   passage.latency += (trip.levels + 1) * on_wire;
   const double round = to_seconds(passage.post + passage.latency + passage.deliver);
   const double gap = to_seconds(std::max({passage.post + passage.deliver, passage.issue, on_wire}));

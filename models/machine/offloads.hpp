@@ -5,7 +5,7 @@
 
 namespace collsim {
 
-// Once every member has posted, it waits for its switches, then the latency, and then flows.
+// Once every sender has posted, it waits for its switches, then the latency, and then flows.
 struct GroupPassage {
   Passage passage{};
   Route route{};

@@ -26,13 +26,19 @@ NodeId host_named(const std::string& name, const Cluster& cluster) {
   });
 }
 
-// "a", "a:4" as MPICH has it, or "a slots=4" as Open MPI does.
+bool is_number(std::string_view word) {
+  return word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// "a", "a:4" as MPICH has it, "a slots=4" as Open MPI does, or "a 4" as Grid Engine and LSF do.
 void read_line(std::string_view line, const Cluster& cluster, std::vector<NodeId>& hosts) {
   const Names words = words_of(line.substr(0, line.find('#')));
   for (std::size_t at = 0; at < words.size(); ++at) {
     const Names parts = split(words[at], ':');
     std::string_view count = parts.size() > 1 ? words[at].substr(parts[0].size() + 1) : "1";
-    if (at + 1 < words.size() && words[at + 1].starts_with("slots=")) count = words[++at].substr(6);
+    const std::string_view next = at + 1 < words.size() ? words[at + 1] : "-";
+    if (next.starts_with("slots=")) count = words[++at].substr(6);
+    if (is_number(next) && parts.size() == 1 && !is_number(parts[0])) count = words[++at];
     if (at + 1 < words.size() && words[at + 1].starts_with("max") &&
         words[at + 1].find("slots=") != std::string_view::npos)
       ++at;

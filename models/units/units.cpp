@@ -228,7 +228,8 @@ std::string format_roughly(Bytes bytes) {
 std::string format_bandwidth(Bandwidth bandwidth) {
   if (bandwidth.unlimited()) return "unlimited";
   const double gigabytes = bandwidth.bytes_per_second / 1e9;
-  return gigabytes < 9999 ? fmt::format("{:.4g} GB/s", gigabytes) : fmt::format("{:.5g} TB/s", gigabytes / 1e3);
+  return gigabytes < 9999 ? fmt::format("{:.4g} GB/s", gigabytes)
+                          : fmt::format("{:.5g} TB/s", gigabytes / 1e3);
 }
 
 }  // namespace collsim

@@ -49,6 +49,8 @@ XML
   done >"$work/traces"
 }
 
+predicted_time() { awk -F, 'END {printf "%.1f", $9}' "$work/output"; }
+
 # Sets `ours` to "CPU MiB predicted".
 run_collsim() {
   local ranks=$1 uplinks=$2
@@ -57,7 +59,7 @@ run_collsim() {
     --set fabric.topology=fat_tree --set fabric.hosts_per_leaf=32 \
     --set fabric.uplinks_per_leaf="$uplinks" --set fabric.routing=dmodk \
     --set fabric.link.bandwidth=400Gb/s --set fabric.link.latency=250ns)
-  ours+=" $(awk -F, 'END {printf "%.1f", $9}' "$work/output")"
+  ours+=" $(predicted_time)"
 }
 
 # Sets `theirs` likewise. SMPI's default factors model TCP, so they are switched off.
@@ -97,6 +99,10 @@ for job in "$@"; do
       run_collsim 1024 32 allreduce --algorithm ring --size 64M
       run_smpi 1024 32 'allreduce 16777216 0 5' smpi/allreduce:lr
       report A 'speedup >= 30'
+      ours=$(median_of "$repeats" "$collsim" sim allreduce --algorithm ring --size 64M \
+        --system hdr-cpu --nodes 1024 --format csv)
+      ours+=" $(predicted_time)"
+      report "A'" 'speedup >= 10'
       ;;
     B)
       run_collsim 4096 32 allreduce --algorithm recursive_doubling --size 1M

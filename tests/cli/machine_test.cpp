@@ -32,6 +32,7 @@ TEST(Placement, FollowsAHostList) {
   const json doubled = results_of(placed("node0 slots=2\\nnode1:2")).at(0);
   EXPECT_EQ(doubled.at("nodes"), 2);
   EXPECT_EQ(doubled.at("time_us"), 2 + 2);
+  EXPECT_EQ(results_of(placed("node0 2\\nnode1 2")).at(0), doubled);
   const Outcome uneven = placed("node0:3\\nnode1");
   EXPECT_THAT(uneven.err, says({"neither in equal blocks"}));
   EXPECT_EQ(results_of(uneven).at(0).at("time_us"), 2 + 1);
@@ -71,9 +72,18 @@ TEST(Settings, ThatCanHaveNoEffectAreNamed) {
            {"--set node.gpudirect=false", "no GPUs"},
            {"--set fabric.sharp.latency=1us", "no algorithm named sharp"},
            {"--set faults.recovery=1s", "nothing fails"},
+           {"--set faults.slowed=node0=50%@1s", "the longest run ends"},
+           {"--set background.nodes=4", "background.load is 0"},
+           {"--set background.nodes=1 --set background.load=50%", "needs two nodes"},
            {"--nodes 1 --transport dc", "one node"}}) {
     EXPECT_THAT(run("sim barrier --system hdr-cpu " + flags).err, says({"has no effect", cause}));
   }
+  EXPECT_THAT(run("sim barrier --system gb200-nvl72 --nodes 4 --set node.gpudirect=false").err,
+              says({"has no effect", "NVLink domain"}));
+  EXPECT_THAT(run("sim barrier --system hdr-cpu --nodes 40 --set faults.failed=spine0 --set "
+                  "faults.failed=spine1")
+                  .err,
+              says({"only the last"}));
   for (const json& preset : results("list systems")) {
     EXPECT_EQ(run("sim allreduce --size 1K --system " + preset.at("system").get<std::string>()).err,
               "");

@@ -66,6 +66,16 @@ TEST_F(FabricFile, SlurmTreesAreNonBlockingUnlessTapered) {
   EXPECT_EQ(route_of(tapered, 0, 3).latency, microseconds(4));
 }
 
+TEST_F(FabricFile, SlurmParentsGetEquallyManyCables) {
+  const std::string text =
+      "SwitchName=a Level=0 Nodes=n[0-\\\n2]\nSwitchName=p Switches=a\nSwitchName=q Switches=a\n";
+  EXPECT_EQ(counts_of(load(text)), (Counts{3, 3, 3 + 2 + 2}));
+  EXPECT_THAT(refusal([&] { load(text, {"fabric.uplinks_per_leaf=1"}); }),
+              says({"equally", "2 parents"}));
+  load(text, {"fabric.uplinks_per_leaf=2", "fabric.uplinks_per_spine=2"});
+  EXPECT_THAT(cluster_->warnings(), ElementsAre(says({"no third level"})));
+}
+
 TEST_F(FabricFile, SlurmBlocksAreNvlinkDomainsAndRingsAreRings) {
   load("BlockName=a Nodes=n[0,2]\nBlockName=b Nodes=n[1,3]\nBlockSizes=2,4\n",
        {"node.gpus=1", "node.nvlink.topology=switch", "node.nvlink.domain=2"});
@@ -169,6 +179,9 @@ TEST_F(FabricFile, SimGridMistakesAreNamed) {
   const std::string xml = read_file(fixture("clusters.simgrid.xml"));
   EXPECT_THAT(refuse(cluster_of(5, "TORUS", "2,2")), says({"fabric:2:", "4 hosts", "lists 5"}));
   EXPECT_THAT(refuse(cluster_of(4, "FAT_TREE", "2;2,2;1,2")), says({"levels;children"}));
+  const std::string torus = cluster_of(4, "TORUS", "2,2");
+  EXPECT_THAT(refuse(replaced(torus, "topology=", "topolgy=")), says({"fabric:2:", "topolgy"}));
+  EXPECT_THAT(refuse(replaced(torus, "topology=", "router_id=")), says({"topology is not"}));
   EXPECT_THAT(refuse(xml.substr(0, xml.size() / 2)), says({"fabric:", "cut off"}));
   EXPECT_THAT(refuse(replaced(xml, "<link ", "<host ")), says({"fabric:9:", "not <host>"}));
   EXPECT_THAT(refuse(replaced(xml, "dst=\"new\"", "dst=\"knew\"")), says({"fabric:10:", "knew"}));

@@ -56,8 +56,11 @@ TEST_F(GpuNodeFile, NcclQuirksAreNamed) {
 
 TEST_F(GpuNodeFile, TheMatrixGivesDistancesRawOrPasted) {
   for (const std::string& text :
-       {matrix_, "me@gpu:~$ nvidia-smi topo -m\r\n" +
-                     replaced(replaced(replaced(matrix_, "\t", "  "), "\x1b", ""), "\n", "\r\n")}) {
+       {matrix_, replaced(matrix_, "\x1b", "^["),
+        replaced(replaced(matrix_, "\x1b", "\ufffd"), "\t", "\u00a0"),
+        "0: " + replaced(matrix_, "\n", "\n0: "),
+        "me@gpu:~$ nvidia-smi topo -m\r\n" +
+            replaced(replaced(replaced(matrix_, "\t", "  "), "\x1b", ""), "\n", "\r\n")}) {
     const Cluster cluster = load(text);
     const Node& node = cluster.node();
     EXPECT_THAT(distances_to(node, 0),

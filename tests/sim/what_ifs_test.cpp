@@ -29,6 +29,11 @@ TEST(Faults, SlowACableOrSendTrafficRoundIt) {
               exact);
 }
 
+TEST(Faults, ThatStrikeACableAtOnceLeaveTheLowerRate) {
+  EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%, spine1=50%"}), 4 + 40, exact);
+  EXPECT_NEAR(across({"faults.slowed=spine1=50%, leaf0--spine1=25%"}), 4 + 40, exact);
+}
+
 TEST(Faults, StrikeDuringTheRun) {
   // Half of a message is through when its spine fails. It waits, and then has the other to itself.
   EXPECT_NEAR(across({"faults.failed=spine0@9us", "faults.recovery=100us"}), 9 + 100 + 5, exact);
@@ -47,6 +52,7 @@ TEST(Faults, AreRefusedWithTheirCause) {
   EXPECT_THAT(refuse("faults.failed=node3"), says({"node3 is unreachable"}));
   EXPECT_THAT(refuse("faults.failed=spien0"), says({"spien0", "\"spine0\""}));
   EXPECT_THAT(refuse("faults.failed=leaf0--leaf1"), says({"no such cable"}));
+  EXPECT_THAT(refuse("faults.failed=spine[0-1]"), says({"not a range"}));
   EXPECT_THAT(refuse("faults.slowed=spine0"), says({"rate is missing"}));
   EXPECT_THAT(refuse("faults.slowed=spine0=NDR"), says({"cannot be slowed"}));
   EXPECT_THAT(refuse("faults.slow_ranks=4=50%"), says({"from 0 to 3"}));
@@ -55,6 +61,17 @@ TEST(Faults, AreRefusedWithTheirCause) {
 TEST(Ranks, CanBeSlowOrLate) {
   EXPECT_NEAR(across({"host.send_overhead=1us", "faults.slow_ranks=1-2=25%"}), 4 + 4 + 10, exact);
   EXPECT_NEAR(across({"faults.late_ranks=3=7us"}), 7 + 4 + 10, exact);
+}
+
+TEST(Ranks, ThatAreSlowPayForDatagramsOnce) {
+  for (const char* limit : {"nic.eager_limit=1MB", "nic.eager_limit=1B"}) {
+    const Rig rig("ideal",
+                  {"nic.transport=ud", "nic.mtu=1250B", "nic.ud.packet_overhead=1us",
+                   "nic.ud.window=1000", limit, "faults.slow_ranks=0=25%"},
+                  {2, 1});
+    // 100 packets at 4 us each, give or take the first and the last.
+    EXPECT_NEAR(rig.microseconds(Operation::bcast, "binomial", 125'000), 400 + 2, 5);
+  }
 }
 
 TEST(Noise, TakesItsShareOfEachCore) {
@@ -111,6 +128,8 @@ TEST(Sharp, ReducesPiecesInAWindowOrStreams) {
   const double round = 4 + 2 * 0.5 + 3 * 0.1;
   EXPECT_NEAR(time({}, 1250), round, exact);
   EXPECT_NEAR(time({}, 12'500), 2 * round + 4 * 0.1, exact);
+  for (const char* slowed : {"faults.slowed=node0=10%", "faults.slowed=node3=10%"})
+    EXPECT_NEAR(time({slowed}, 1250), 4 + 2 * 0.5 + 3 * 1, exact);
   EXPECT_NEAR(time({"fabric.sharp.streams=1", "fabric.sharp.efficiency=50%"}, 125'000), 5 + 20,
               exact);
 }
@@ -130,6 +149,27 @@ TEST(Multicast, CrossesEachLinkOnce) {
                             "nic.mtu=1250B"}),
                 {16, 1});
   EXPECT_NEAR(rig.microseconds(Operation::bcast, "multicast", 125'000), 4 + 11, exact);
+}
+
+TEST(Multicast, WaitsForNoReceiver) {
+  const Rig rig("ideal", {"fabric.multicast.enabled=true", "faults.late_ranks=3=100us"}, {4, 1});
+  sim::Point point = rig.point(builtin(Operation::bcast, "multicast"), 12'500);
+  point.timing = Timing::mean;
+  EXPECT_NEAR(predict(point).seconds * 1e6, (0 + 3 + 3 + 100) / 4.0, exact);
+}
+
+TEST(Offloads, PayForStridedData) {
+  const Rig rig("ideal",
+                {"fabric.multicast.enabled=true", "nic.core_direct.enabled=true",
+                 "host.pack.block_time=1us", "nic.umr.block_time=2us"},
+                {2, 1});
+  const auto time = [&](const char* algorithm) {
+    sim::Point point = rig.point(builtin(Operation::bcast, algorithm), 12'500);
+    point.stride_block = 1250;
+    return predict(point).seconds * 1e6;
+  };
+  EXPECT_NEAR(time("multicast"), 10 + 2 + 1 + 10, exact);
+  EXPECT_NEAR(time("core_direct"), 2 + 20, exact);
 }
 
 TEST(CoreDirect, AdvancesWithNoHost) {

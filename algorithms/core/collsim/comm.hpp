@@ -115,7 +115,7 @@ class Comm {
   [[nodiscard]] Comm on_rail(int rail, Where where = Where::current()) const;
 
   // Offloads, for a group that `offers` them. All its ranks ask for the same ones in the same
-  // order, and none ends before all have asked. SHARP does allreduce, multicast does bcast, and
+  // order, and one may wait until all have asked. SHARP does allreduce, multicast does bcast, and
   // NVLS does all four. Blocks are those of `split`.
   [[nodiscard]] bool offers(Offload engine) const;
   Request offload_allreduce(Offload engine, const Buffer& input, const Into& output, Op op,

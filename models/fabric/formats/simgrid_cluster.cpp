@@ -36,6 +36,7 @@ class Builder {
         first_host_(graph.hosts.size()) {}
 
   SimgridCluster build() {
+    require_known_attributes();
     add_hosts();
     using enum SimgridCluster::Topology;
     result_.topology = static_cast<SimgridCluster::Topology>(reading(cite("topology"), [&] {
@@ -58,6 +59,21 @@ class Builder {
     require_room(static_cast<double>(earlier_switches_ + result_.switches) + switches,
                  static_cast<double>(graph_.cables.size()) + cables,
                  cluster_.document.cite(cluster_.element));
+  }
+
+  void require_known_attributes() const {
+    static const Names known = words_of(
+        "id prefix suffix radical speed power core bw lat sharing_policy topology topo_parameters "
+        "bb_bw bb_lat bb_sharing_policy router_id limiter_link loopback_bw loopback_lat "
+        "availability_file state_file");
+    for (const pugi::xml_attribute attribute : cluster_.element.attributes()) {
+      reading(cluster_.document.cite(cluster_.element) + ": an attribute",
+              [&] { return parse_name(attribute.name(), known, "one of a cluster's"); });
+    }
+    if (cluster_.has("topo_parameters") && !cluster_.has("topology"))
+      throw InputError("{} is given, but topology is not.", cite("topo_parameters"));
+    if (cluster_.policy("bb_sharing_policy", Policy::shared) == Policy::splitduplex)
+      throw InputError("{} must be SHARED or FATPIPE.", cite("bb_sharing_policy"));
   }
 
   void add_hosts() {

@@ -34,8 +34,8 @@ std::string closed_up(std::string_view line) {
 
 // Nothing for a line that bears only on scheduling.
 std::optional<Record> parse_record(std::string_view line) {
-  static const Names keys{"switchname", "blockname", "ringname",  "nodes",
-                          "switches",   "linkspeed", "blocksizes"};
+  static const Names keys{"switchname", "blockname", "ringname",   "nodes",
+                          "switches",   "linkspeed", "blocksizes", "level"};
   const std::string text = closed_up(line);
   Record record;
   for (const std::string_view word : words_of(text)) {
@@ -98,7 +98,8 @@ class Reader {
       if (pending.empty()) first = number;
       pending += trim(line.substr(0, line.find('#')));
       if (pending.ends_with('\\')) {
-        pending.back() = ' ';
+        pending.pop_back();
+        if (std::ranges::count(pending, '[') == std::ranges::count(pending, ']')) pending += ' ';
         continue;
       }
       std::optional<Record> record =
@@ -210,14 +211,21 @@ class Reader {
     const auto is_given = [&](const Param<int>& key) {
       return system_.set_since(key.key, param::fabric_import.key) && system_.get(key) != 0;
     };
+    bool has_cores = false;
     for (const std::size_t index : bottom_up()) {
       const Record& record = records_[index];
       const Param<int>& key =
           record.nodes.empty() ? param::uplinks_per_spine : param::uplinks_per_leaf;
       const int uplinks = is_given(key) ? system_.get(key) : from_below[index];
       const auto parents = static_cast<int>(record.parents.size());
-      for (int place = 0; const std::size_t parent : record.parents) {
-        const int count = std::max(1, (uplinks + parents - 1 - place++) / parents);
+      if (parents > 0 && is_given(key) && uplinks % parents != 0) {
+        throw InputError(
+            "{} is {}, which cannot be shared equally among the {} parents of {} at {}.",
+            system_.cite(key.key), uplinks, parents, in_quotes(record.name), cite(record.line));
+      }
+      has_cores = has_cores || (parents > 0 && record.nodes.empty());
+      for (const std::size_t parent : record.parents) {
+        const int count = std::max(1, (uplinks + parents - 1) / parents);
         graph_.connect(index, parent).count = count;
         from_below[parent] = std::min(from_below[parent] + count, 1 << 29);
       }
@@ -228,6 +236,10 @@ class Reader {
            ++place) {
         graph_.connect(ring[place], ring[(place + 1) % ring.size()]);
       }
+    }
+    if (!has_cores) {
+      system_.name_idle({param::uplinks_per_spine.key}, param::fabric_import.key,
+                        "the file has no third level", warnings_);
     }
     if (!has_assumed_) return;
     warnings_.push_back(

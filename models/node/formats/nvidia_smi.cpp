@@ -9,13 +9,19 @@
 namespace collsim {
 namespace {
 
-// A pasted header often keeps "[4m" and loses the escape before it.
+// A pasted header often keeps "[4m", and loses the escape before it or shows it as "^[" or U+FFFD.
+// A web page pads with no-break spaces.
 std::string without_escapes(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::size_t end = text[at] == '[' ? text.find_first_not_of("0123456789;", at + 1) : at;
     if (end != at && end < text.size() && text[end] == 'm') {
       at = end;
+    } else if (text.substr(at).starts_with("^[[") || text.substr(at).starts_with("\u00a0")) {
+      plain += ' ';
+      ++at;
+    } else if (text.substr(at).starts_with("\ufffd")) {
+      at += 2;
     } else if (text[at] != '\x1b') {
       plain += text[at];
     }
@@ -92,7 +98,15 @@ class Reader {
   // Returns its line's index. The first row starts as it does, but goes on with an X.
   std::size_t read_header() {
     for (std::size_t index = 0; index < lines_.size(); ++index) {
-      const Names words = words_of(lines_[index]);
+      Names words = words_of(lines_[index]);
+      // A quoted mail, or `srun -l`, starts every line alike.
+      if (words.size() > 1 && words[1] == "GPU0" &&
+          (words[0].ends_with('>') || words[0].ends_with(':'))) {
+        for (std::string_view& line : lines_) {
+          if (line.starts_with(words[0])) line = trim(line.substr(words[0].size()));
+        }
+        words.erase(words.begin());
+      }
       if (words.empty() || words[0] != "GPU0") continue;
       if (words.size() > 1 && words[1] == "X")
         throw InputError("{} the header, which lists the devices, is missing above this row.",
