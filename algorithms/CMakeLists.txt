@@ -8,3 +8,4 @@ target_compile_features(collsim_algorithms PUBLIC cxx_std_20)
 target_link_libraries(collsim_algorithms PUBLIC collsim_units
                       PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 set_target_properties(collsim_algorithms PROPERTIES EXPORT_NAME algorithms POSITION_INDEPENDENT_CODE ON)
+set_target_properties(collsim_algorithms PROPERTIES UNITY_BUILD OFF)

@@ -110,7 +110,7 @@ Connections::Opening Connections::open_pair(const Party& initiator, const Party&
   const Key key = pair_of(initiator, responder);
   if (std::exchange(count_of(initiator.rank).latest, key) == key && transport_ == Transport::rc)
     return {};
-  const auto [record, is_new] = pairs_.find(key);
+  const bool is_new = known_.insert(key);
   const std::uint32_t is_rc = transport_ == Transport::rc ? 1 : 0;
   if (is_new) {
     for (Count* count : {&count_of(initiator.rank), &count_of(responder.rank)}) {
@@ -134,6 +134,7 @@ Connections::Opening Connections::open_pair(const Party& initiator, const Party&
       return {Service::xrc, ready};
     }
     case Transport::hybrid: {
+      PairTable::Record& record = pairs_.find(key).first;
       if (record.messages < INT32_MAX) ++record.messages;
       const bool is_promoted_now =
           record.is_promoted == 0 && record.messages > promotion_threshold_ && promote(record);

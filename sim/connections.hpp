@@ -70,7 +70,8 @@ class Connections {
   std::size_t own_queue_pairs_;  // of each rank, for UD or DC
   bool is_settled_ = false;      // every connection is known, and all are alike
   bool has_refused_promotion_ = false;
-  PairTable pairs_;
+  PairSet known_;
+  PairTable pairs_;       // only for caches and promotions
   PairTable node_pairs_;  // XRC's, from a rank to a node
   std::vector<Count> counts_;
   std::optional<ContextCaches> caches_;

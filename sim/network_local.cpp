@@ -7,8 +7,8 @@ namespace collsim::sim {
 namespace {
 
 // How often each byte crosses the memory bus.
-constexpr int passes_of_copy = 2;
-constexpr int passes_of_reduction = 3;
+constexpr float passes_of_copy = 2;
+constexpr float passes_of_reduction = 3;
 
 }  // namespace
 

@@ -71,4 +71,20 @@ class PairTable {
   std::size_t size_ = 0;
 };
 
+// Only whether each pair has talked: a record holds a bit for each of 16 pairs at one distance.
+class PairSet {
+ public:
+  // True if it is new.
+  bool insert(PairTable::Key key) {
+    const std::uint32_t place = key.first % 16;
+    std::uint16_t& bits = runs_.find({key.first - place, key.second - place}).first.slots[0];
+    const bool is_new = (bits & 1U << place) == 0;
+    bits |= static_cast<std::uint16_t>(1U << place);
+    return is_new;
+  }
+
+ private:
+  PairTable runs_;
+};
+
 }  // namespace collsim::sim

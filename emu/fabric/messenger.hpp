@@ -46,7 +46,7 @@ class Messenger final : public Carrier {
     send(channel, copy, [this, copy] { arena_.give_back(copy); });
   }
   template <class T, class Use>
-  void receive_value(const Channel& channel, Use use) {
+  void receive_value(const Channel& channel, const Use& use) {
     const Span copy = arena_.take(sizeof(T), Space::host);
     receive(channel, copy, [this, copy, use] {
       T value;

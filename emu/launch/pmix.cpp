@@ -9,7 +9,7 @@
 namespace collsim::emu {
 namespace {
 
-void require(pmix_status_t status, std::string_view call) {
+void require_pmix(pmix_status_t status, std::string_view call) {
   if (status != PMIX_SUCCESS) throw RunError("fails in {}: {}", call, PMIx_Error_string(status));
 }
 
@@ -46,8 +46,8 @@ class PmixPeers final : public Peers {
     pmix_value_t value{};
     value.type = PMIX_BYTE_OBJECT;
     value.data.bo = {copy.data(), copy.size()};
-    require(PMIx_Put(PMIX_GLOBAL, key_.c_str(), &value), "PMIx_Put");
-    require(PMIx_Commit(), "PMIx_Commit");
+    require_pmix(PMIx_Put(PMIX_GLOBAL, key_.c_str(), &value), "PMIx_Put");
+    require_pmix(PMIx_Commit(), "PMIx_Commit");
     fence_ = pending;
     const auto on_fence = [](pmix_status_t status, void* fence) {
       *static_cast<std::atomic<pmix_status_t>*>(fence) = status;
@@ -56,12 +56,12 @@ class PmixPeers final : public Peers {
     if (status == PMIX_OPERATION_SUCCEEDED) {
       fence_ = PMIX_SUCCESS;
     } else {
-      require(status, "PMIx_Fence_nb");
+      require_pmix(status, "PMIx_Fence_nb");
     }
   }
   bool all_published() override {
     if (fence_ == pending) return false;
-    require(fence_, "PMIx_Fence_nb");
+    require_pmix(fence_, "PMIx_Fence_nb");
     return true;
   }
   std::string read(int rank) override {
@@ -81,7 +81,7 @@ class PmixPeers final : public Peers {
     pmix_proc_t process = self_;
     process.rank = rank;
     pmix_value_t* value = nullptr;
-    require(PMIx_Get(&process, key, nullptr, 0, &value), "PMIx_Get");
+    require_pmix(PMIx_Get(&process, key, nullptr, 0, &value), "PMIx_Get");
     return std::unique_ptr<pmix_value_t, FreeValue>(value);
   }
 

@@ -11,9 +11,9 @@
 namespace collsim {
 namespace {
 
-enum class Kind : std::uint8_t { memory, gpu, adapter, nvswitch };
+enum class PlaceKind : std::uint8_t { memory, gpu, adapter, nvswitch };
 struct Site {
-  Kind kind;
+  PlaceKind kind;
   std::size_t index;
 };
 
@@ -31,15 +31,16 @@ class PathFinder {
 
   Route find(Site from, Site to, bool rdma) {
     route_ = {};
-    if (from.kind == Kind::nvswitch || to.kind == Kind::nvswitch) {
+    if (from.kind == PlaceKind::nvswitch || to.kind == PlaceKind::nvswitch) {
       cross_to_nvswitch(from, outward);
       cross_to_nvswitch(to, inward);
-    } else if (from.kind == Kind::memory || to.kind == Kind::memory) {
-      const std::size_t socket = from.kind == Kind::memory ? from.index : to.index;
+    } else if (from.kind == PlaceKind::memory || to.kind == PlaceKind::memory) {
+      const std::size_t socket = from.kind == PlaceKind::memory ? from.index : to.index;
       go_to_memory(from, socket);
       if (from.kind == to.kind) touch_memory(to.index);
       go_from_memory(socket, to);
-    } else if (from.kind == to.kind && (from.kind == Kind::adapter || from.index == to.index)) {
+    } else if (from.kind == to.kind &&
+               (from.kind == PlaceKind::adapter || from.index == to.index)) {
       return {};
     } else if (!go_by_nvlink(from, to) && !go_by_pcie(from, to, rdma)) {
       stage(from, to);
@@ -65,7 +66,7 @@ class PathFinder {
   static constexpr std::size_t inward = 1;
 
   [[nodiscard]] const PcieDevice& device(Site site) const {
-    return (site.kind == Kind::gpu ? node_.gpus : node_.adapters)[site.index];
+    return (site.kind == PlaceKind::gpu ? node_.gpus : node_.adapters)[site.index];
   }
 
   [[nodiscard]] std::string above_what(std::size_t pcie_link) const {
@@ -110,7 +111,8 @@ class PathFinder {
     for (std::size_t level = first_level; level < levels.size(); ++level) {
       cross(Bus::pcie, levels[level], direction, node_.pcie[levels[level]] * pcie_efficiency_);
     }
-    if (end.kind == Kind::adapter) cross(Bus::port, end.index, direction, device(end).port_rate);
+    if (end.kind == PlaceKind::adapter)
+      cross(Bus::port, end.index, direction, device(end).port_rate);
   }
 
   void cross_nvlink(Bus bus, std::size_t a, std::size_t b, Bandwidth raw) {
@@ -118,7 +120,7 @@ class PathFinder {
   }
 
   void cross_to_nvswitch(Site site, std::size_t direction) {
-    if (site.kind != Kind::gpu || !node_.gpu_to_switch.contains(site.index)) return;
+    if (site.kind != PlaceKind::gpu || !node_.gpu_to_switch.contains(site.index)) return;
     cross_nvlink(Bus::gpu_switch, site.index, direction, node_.gpu_to_switch.at(site.index));
     if (direction == outward) route_.latency += nvlink_latency_;
   }
@@ -130,7 +132,7 @@ class PathFinder {
   }
 
   [[nodiscard]] bool is_coherent(Site site) const {
-    return site.kind == Kind::gpu && node_.gpu_to_socket.contains(site.index);
+    return site.kind == PlaceKind::gpu && node_.gpu_to_socket.contains(site.index);
   }
 
   void cross_to_own_socket(Site site, std::size_t direction) {
@@ -146,7 +148,7 @@ class PathFinder {
   void touch_memory(std::size_t socket) { cross(Bus::memory, socket, 0, memory_bandwidth_); }
 
   void go_to_memory(Site from, std::size_t socket) {
-    if (from.kind != Kind::memory) {
+    if (from.kind != PlaceKind::memory) {
       cross_to_own_socket(from, outward);
       cross_sockets(device(from).socket, socket);
     }
@@ -154,19 +156,19 @@ class PathFinder {
   }
 
   void go_from_memory(std::size_t socket, Site to) {
-    cross_sockets(socket, to.kind == Kind::memory ? to.index : device(to).socket);
-    if (to.kind != Kind::memory) cross_to_own_socket(to, inward);
+    cross_sockets(socket, to.kind == PlaceKind::memory ? to.index : device(to).socket);
+    if (to.kind != PlaceKind::memory) cross_to_own_socket(to, inward);
   }
 
   // The bounce buffer is beside the GPU. Chunks are pipelined, so all links work at once.
   void stage(Site from, Site to) {
-    const std::size_t socket = device(from.kind == Kind::gpu ? from : to).socket;
+    const std::size_t socket = device(from.kind == PlaceKind::gpu ? from : to).socket;
     go_to_memory(from, socket);
-    (from.kind == Kind::gpu ? route_.copies[0] : route_.between) = route_.narrowest();
+    (from.kind == PlaceKind::gpu ? route_.copies[0] : route_.between) = route_.narrowest();
     const std::size_t first = route_.hops.size();
     touch_memory(socket);
     go_from_memory(socket, to);
-    (to.kind == Kind::gpu ? route_.copies[1] : route_.between) = route_.narrowest(first);
+    (to.kind == PlaceKind::gpu ? route_.copies[1] : route_.between) = route_.narrowest(first);
   }
 
   // Zero if they have no link.
@@ -225,7 +227,7 @@ class PathFinder {
       return true;
     }
     cross_to_own_socket(from, outward);
-    const bool writes = to.kind == Kind::gpu;
+    const bool writes = to.kind == PlaceKind::gpu;
     if (const Site gpu = writes ? to : from; !is_coherent(gpu)) {
       cross(Bus::root, device(gpu).socket, writes ? inward : outward,
             system_.get(writes ? param::root_write_bandwidth : param::root_read_bandwidth));
@@ -254,11 +256,12 @@ Interior::Interior(const System& system, const Node& node)
       gpus_(node.gpus.size()),
       places_(sockets_ + gpus_ + node.adapters.size() + 1) {
   std::vector<Site> sites;
-  for (const auto& [kind, count] : {std::pair(Kind::memory, sockets_), std::pair(Kind::gpu, gpus_),
-                                    std::pair(Kind::adapter, node.adapters.size())}) {
+  for (const auto& [kind, count] :
+       {std::pair(PlaceKind::memory, sockets_), std::pair(PlaceKind::gpu, gpus_),
+        std::pair(PlaceKind::adapter, node.adapters.size())}) {
     for (std::size_t index = 0; index < count; ++index) sites.push_back({kind, index});
   }
-  sites.push_back({Kind::nvswitch, 0});
+  sites.push_back({PlaceKind::nvswitch, 0});
   PathFinder finder(system, node, links_);
   for (const bool rdma : {true, false}) {
     for (const Site from : sites) {

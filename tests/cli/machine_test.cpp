@@ -3,7 +3,7 @@
 namespace collsim::test {
 namespace {
 
-constexpr const char* two_leaves =
+constexpr const char* on_two_leaves =
     "--system ideal --set fabric.topology=fat_tree --set fabric.hosts_per_leaf=2 --set "
     "fabric.uplinks_per_leaf=1 ";
 
@@ -21,7 +21,7 @@ TEST(Transports, AreListedWithWhatRanAndWhatItUsed) {
 TEST(Placement, FollowsAHostList) {
   const auto placed = [](const std::string& lines) {
     return run(
-        fmt::format("sim bisection {} --size 12500 --placement hosts --format json", two_leaves),
+        fmt::format("sim bisection {} --size 12500 --placement hosts --format json", on_two_leaves),
         fmt::format("printf '{}' > hosts", lines));
   };
   EXPECT_EQ(results_of(placed("node[0-3]")).at(0).at("time_us"), 4 + 2);
@@ -42,7 +42,7 @@ TEST(Placement, FollowsAHostList) {
 }
 
 TEST(Topo, ShowsARoute) {
-  const json row = results(fmt::format("topo {} --nodes 4 --route 0,3", two_leaves)).at(0);
+  const json row = results(fmt::format("topo {} --nodes 4 --route 0,3", on_two_leaves)).at(0);
   EXPECT_EQ(row.at("route"),
             "node0/0[1] -> leaf0[1]; leaf0[3] -> spine0[1]; spine0[2] -> leaf1[3]; leaf1[2] -> "
             "node3/0[1]");

@@ -8,7 +8,7 @@ using testing::ElementsAre;
 
 Endpoint gpu(int node, std::uint16_t slot) { return {NodeId{node}, slot, true}; }
 
-Route route_of(const Machine& machine, Endpoint from, Endpoint to) {
+Route route_between(const Machine& machine, Endpoint from, Endpoint to) {
   Route route;
   machine.route(from, to, route);
   return route;
@@ -32,7 +32,8 @@ TEST(GeneratedNode, DividesAMeshAmongPeers) {
   const Rig rig("ideal",
                 {"node.gpus=4", "node.nvlink.topology=mesh", "node.nvlink.bandwidth=300GB/s"},
                 {1, 4});
-  EXPECT_DOUBLE_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 3)).narrowest().bytes_per_second, 100e9);
+  EXPECT_DOUBLE_EQ(route_between(rig.machine, gpu(0, 0), gpu(0, 3)).narrowest().bytes_per_second,
+                   100e9);
 }
 
 class NodeFile : public testing::Test {
@@ -53,12 +54,12 @@ TEST_F(NodeFile, GivesDevicesTreeAndNvlinks) {
   ASSERT_EQ(rig.cluster.rails(), 3);
   EXPECT_EQ(node.adapters[1].pcie, node.adapters[2].pcie);
   EXPECT_THAT(rails_of(rig.machine), ElementsAre(0, 1));
-  EXPECT_EQ(route_of(rig.machine, gpu(0, 0), gpu(0, 1)).narrowest().bytes_per_second, 100e9);
+  EXPECT_EQ(route_between(rig.machine, gpu(0, 0), gpu(0, 1)).narrowest().bytes_per_second, 100e9);
 
-  const Route direct = route_of(rig.machine, gpu(0, 0), gpu(1, 0));
+  const Route direct = route_between(rig.machine, gpu(0, 0), gpu(1, 0));
   EXPECT_EQ(direct.narrowest().bytes_per_second, 16e9);
   EXPECT_FALSE(direct.is_staged());
-  const Route staged = route_of(rig.machine, gpu(0, 1), gpu(1, 1));
+  const Route staged = route_between(rig.machine, gpu(0, 1), gpu(1, 1));
   EXPECT_EQ(staged.narrowest().bytes_per_second, 32e9);
   EXPECT_TRUE(staged.is_staged());
 }

@@ -55,7 +55,7 @@ TEST(Topologies, RouteAlongTheirCablesAndRoundFailedOnes) {
       {"topology=hypercube", {"dimension_order", "adaptive"}}};
   for (const auto& [shape, routings] : shapes) {
     for (const std::string& routing : routings) {
-      SCOPED_TRACE(shape + " " + routing);
+      SCOPED_TRACE(fmt::format("{} {}", shape, routing));
       const auto fabric = fabric_of(fmt::format("{} routing={}", shape, routing), 23, 2);
       const std::size_t first = 46;
       EXPECT_EQ(fabric->graph().cables.size(), fabric->links() / 2);
@@ -187,7 +187,7 @@ TEST(Survey, MatchesTheTextbookFormulas) {
            {"topology=fat_tree hosts_per_leaf=8 uplinks_per_leaf=2", {64, 8 + 2, 64 + 16}, 4, 8, 4},
            // The k-ary tree of Al-Fares: k^3/4 hosts, 5k^2/4 switches.
            {"topology=fat_tree hosts_per_leaf=4 uplinks_per_leaf=4 levels=3",
-            {128, 80, 3 * 128},
+            {128, 80, 3L * 128},
             6,
             64,
             1},

@@ -87,6 +87,7 @@ Task read_at_random(Comm comm, Call call) {
   std::vector<Remote> targets(peers);
   for (int peer = 1; Remote & target : targets) co_await comm.attach(target, peer++);
   std::vector<Request> reads;
+  reads.reserve(scattered_messages);
   for (std::uint64_t count = 0; count < scattered_messages; ++count)
     reads.push_back(comm.get(targets[scramble(1, count) % peers], into(call.output)));
   for (Request& read : reads) co_await read;

@@ -5,7 +5,7 @@
 namespace collsim::test {
 namespace {
 
-constexpr double exact = 1e-5;
+constexpr double to_a_rounding = 1e-5;
 
 sim::Prediction run(const Words& keys, Operation operation, Bytes size,
                     const Machine::Shape& shape = {2, 1}, bool is_cold = false, Bytes block = 0) {
@@ -22,11 +22,11 @@ double one_message(const Words& keys, Bytes size, bool is_cold = false, Bytes bl
 
 TEST(Transports, CostNothingOnTheTextbookMachine) {
   for (const std::string_view name : transport_names()) {
-    EXPECT_NEAR(run({fmt::format("nic.transport={}", name)}, Operation::alltoall, 100 * 12'500,
+    EXPECT_NEAR(run({fmt::format("nic.transport={}", name)}, Operation::alltoall, 100UL * 12'500,
                     {100, 1}, true)
                         .seconds *
                     1e6,
-                99 * 3, exact)
+                99 * 3, to_a_rounding)
         << name;
   }
 }
@@ -57,21 +57,23 @@ TEST(Transports, AutoTakesDcPastItsLimit) {
 
 TEST(Transports, ConnectOnFirstUse) {
   const Words setup{"nic.queue_pair.setup=100us"};
-  EXPECT_NEAR(one_message(setup, 0), 2, exact);
-  EXPECT_NEAR(one_message(setup, 0, true), 100 + 2, exact);
-  EXPECT_NEAR(run(setup, Operation::bandwidth, 0, {2, 1}, true).seconds * 1e6 * 64, 100 + 2, exact);
-  EXPECT_NEAR(run(setup, Operation::incast, 0, {5, 1}, true).seconds * 1e6, 4 * 100 + 2, exact);
-  EXPECT_NEAR(one_message(setup + Words{"nic.transport=ud"}, 0, true), 2, exact);
+  EXPECT_NEAR(one_message(setup, 0), 2, to_a_rounding);
+  EXPECT_NEAR(one_message(setup, 0, true), 100 + 2, to_a_rounding);
+  EXPECT_NEAR(run(setup, Operation::bandwidth, 0, {2, 1}, true).seconds * 1e6 * 64, 100 + 2,
+              to_a_rounding);
+  EXPECT_NEAR(run(setup, Operation::incast, 0, {5, 1}, true).seconds * 1e6, 4 * 100 + 2,
+              to_a_rounding);
+  EXPECT_NEAR(one_message(setup + Words{"nic.transport=ud"}, 0, true), 2, to_a_rounding);
 }
 
 TEST(Adapters, StoreAndForwardTheFirstPacket) {
   const Words keys{"nic.store_and_forward=true", "node.pcie.bandwidth=25GB/s", "nic.mtu=2500B"};
-  EXPECT_NEAR(one_message(keys, 12'500), 2 + 1 + 2 * 0.1, exact);
+  EXPECT_NEAR(one_message(keys, 12'500), 2 + 1 + 2 * 0.1, to_a_rounding);
 }
 
 TEST(Adapters, StripeARendezvousOverRails) {
   const sim::Prediction striped = run({"node.nics=4", "nic.stripes=2"}, Operation::bcast, 125'000);
-  EXPECT_NEAR(striped.seconds * 1e6, 2 + 5, exact);
+  EXPECT_NEAR(striped.seconds * 1e6, 2 + 5, to_a_rounding);
   EXPECT_EQ(striped.usage.queue_pairs, 2U);
 }
 
@@ -79,12 +81,12 @@ TEST(Adapters, QueueWhatArrivesAtOnce) {
   EXPECT_NEAR(
       run({"nic.message_rate=1M/s", "nic.eager_limit=1B"}, Operation::incast, 0, {11, 1}).seconds *
           1e6,
-      10 + 2, exact);
+      10 + 2, to_a_rounding);
 }
 
 TEST(ContextCache, MissesOnlyWhenColdOrOutgrown) {
   const Words cache{"nic.context_cache.entries=8", "nic.context_cache.miss_latency=1us"};
-  EXPECT_NEAR(one_message(cache, 0, true), 2 + 2 * 1, exact);
+  EXPECT_NEAR(one_message(cache, 0, true), 2 + 2 * 1, to_a_rounding);
   EXPECT_EQ(run(cache, Operation::alltoall, 9, {9, 1}).usage.cache_misses, 0U);
   EXPECT_GT(run(cache, Operation::alltoall, 10, {10, 1}).usage.cache_misses, 0U);
   EXPECT_EQ(
@@ -94,11 +96,12 @@ TEST(ContextCache, MissesOnlyWhenColdOrOutgrown) {
 
 TEST(Ud, CutsAMessageIntoPacketsThatCoresHandle) {
   const Words ud{"nic.transport=ud", "nic.mtu=1250B", "nic.eager_limit=1MiB"};
-  EXPECT_NEAR(one_message(ud + Words{"nic.ud.header=125B"}, 12'500), 2 + 1.1, exact);
+  EXPECT_NEAR(one_message(ud + Words{"nic.ud.header=125B"}, 12'500), 2 + 1.1, to_a_rounding);
   // Ten packets through three stages, of which the two cores are the slowest.
-  EXPECT_NEAR(one_message(ud + Words{"nic.ud.packet_overhead=1us"}, 12'500), 1 + 2 + 10 + 1, exact);
+  EXPECT_NEAR(one_message(ud + Words{"nic.ud.packet_overhead=1us"}, 12'500), 1 + 2 + 10 + 1,
+              to_a_rounding);
   // A window of two goes in each round trip.
-  EXPECT_NEAR(one_message(ud + Words{"nic.ud.window=2"}, 12'500), 2 + 5 * 4, exact);
+  EXPECT_NEAR(one_message(ud + Words{"nic.ud.window=2"}, 12'500), 2 + 5 * 4, to_a_rounding);
 }
 
 Task to_each_in_turn(Comm comm, Call call) {
@@ -117,10 +120,10 @@ TEST(Dc, DrainsAnInitiatorBeforeItChangesTarget) {
                    fmt::format("nic.dc.initiators={}", initiators)};
     return Rig("ideal", dc, {5, 1}).run(to_each_in_turn, 0).seconds * 1e6;
   };
-  EXPECT_NEAR(time(4), 2, exact);
+  EXPECT_NEAR(time(4), 2, to_a_rounding);
   // Each of four messages waits a round trip, and then reconnects.
-  EXPECT_NEAR(time(1), 4 * (4 + 1) + 2, exact);
-  EXPECT_NEAR(time(2), 2 * (4 + 1) + 2, exact);
+  EXPECT_NEAR(time(1), 4 * (4 + 1) + 2, to_a_rounding);
+  EXPECT_NEAR(time(2), 2 * (4 + 1) + 2, to_a_rounding);
 }
 
 // Rank 0 sends one message to rank 1, and then three to rank 2.
@@ -137,36 +140,38 @@ TEST(Hybrid, PromotesTheBusiestPeersUnderItsCap) {
     return Rig("ideal", hybrid + more, {3, 1}).run(mostly_to_the_second, 0, is_cold).seconds * 1e6 -
            4 * 2;
   };
-  EXPECT_NEAR(on_ud({}, false), 0, exact);
-  EXPECT_NEAR(on_ud({"nic.hybrid.cap=1"}, false), 1, exact);
-  EXPECT_NEAR(on_ud({}, true), 4, exact);
-  EXPECT_NEAR(on_ud({"nic.hybrid.threshold=2"}, true), 3, exact);
+  EXPECT_NEAR(on_ud({}, false), 0, to_a_rounding);
+  EXPECT_NEAR(on_ud({"nic.hybrid.cap=1"}, false), 1, to_a_rounding);
+  EXPECT_NEAR(on_ud({}, true), 4, to_a_rounding);
+  EXPECT_NEAR(on_ud({"nic.hybrid.threshold=2"}, true), 3, to_a_rounding);
 }
 
 TEST(Registration, IsPaidOnceIfTheCacheHoldsTheBuffer) {
   const Words pinning{"nic.registration.latency=10us", "nic.registration.bandwidth=40.96GB/s",
                       "fabric.link.bandwidth=40.96GB/s"};
   const double plain = 2 + 1;
-  EXPECT_NEAR(one_message(pinning, 40'960), plain, exact);
-  EXPECT_NEAR(one_message(pinning, 40'960, true), plain + 2 * 11, exact);
-  EXPECT_NEAR(one_message(pinning + Words{"nic.registration.cache=40KiB"}, 40'960), plain, exact);
+  EXPECT_NEAR(one_message(pinning, 40'960), plain, to_a_rounding);
+  EXPECT_NEAR(one_message(pinning, 40'960, true), plain + 2 * 11, to_a_rounding);
+  EXPECT_NEAR(one_message(pinning + Words{"nic.registration.cache=40KiB"}, 40'960), plain,
+              to_a_rounding);
   EXPECT_NEAR(one_message(pinning + Words{"nic.registration.cache=39KiB"}, 40'960), plain + 2 * 11,
-              exact);
-  EXPECT_NEAR(one_message(pinning + Words{"nic.eager_limit=40KiB"}, 40'960, true), plain, exact);
+              to_a_rounding);
+  EXPECT_NEAR(one_message(pinning + Words{"nic.eager_limit=40KiB"}, 40'960, true), plain,
+              to_a_rounding);
   const Words paging =
       pinning + Words{"nic.registration.mode=odp", "nic.odp.fault=200us", "nic.odp.retry=50us"};
-  EXPECT_NEAR(one_message(paging, 40'960), plain, exact);
-  EXPECT_NEAR(one_message(paging, 40'960, true), plain + 2 * 200 + 50, exact);
+  EXPECT_NEAR(one_message(paging, 40'960), plain, to_a_rounding);
+  EXPECT_NEAR(one_message(paging, 40'960, true), plain + 2 * 200 + 50, to_a_rounding);
 }
 
 TEST(StridedData, IsPackedOrGatheredByTheAdapter) {
   const Words costs{"host.pack.bandwidth=12.5GB/s", "host.pack.block_time=1ns",
                     "nic.umr.block_time=20ns", "nic.umr.setup=3us"};
-  EXPECT_NEAR(one_message(costs, 125'000, false, 125), 2 + 10 + 2 * (10 + 1), exact);
+  EXPECT_NEAR(one_message(costs, 125'000, false, 125), 2 + 10 + 2 * (10 + 1), to_a_rounding);
   const Words umr = costs + Words{"nic.strided=umr"};
-  EXPECT_NEAR(one_message(umr, 125'000, false, 125), 2 + 20, exact);
-  EXPECT_NEAR(one_message(umr, 125'000, false, 1250), 2 + 10, exact);
-  EXPECT_NEAR(one_message(umr, 125'000, true, 1250), 2 + 10 + 2 * 3, exact);
+  EXPECT_NEAR(one_message(umr, 125'000, false, 125), 2 + 20, to_a_rounding);
+  EXPECT_NEAR(one_message(umr, 125'000, false, 1250), 2 + 10, to_a_rounding);
+  EXPECT_NEAR(one_message(umr, 125'000, true, 1250), 2 + 10 + 2 * 3, to_a_rounding);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace collsim::test {
 namespace {
 
-constexpr double exact = 1e-4;
+constexpr double closely = 1e-4;
 
 Words two_leaves(const Words& more) {
   return Words{"fabric.topology=fat_tree", "fabric.hosts_per_leaf=2", "fabric.uplinks_per_leaf=2"} +
@@ -18,31 +18,31 @@ double across(const Words& keys) {
 }
 
 TEST(Faults, SlowACableOrSendTrafficRoundIt) {
-  EXPECT_NEAR(across({}), 4 + 10, exact);
-  EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%"}), 4 + 40, exact);
-  EXPECT_NEAR(across({"faults.slowed=leaf1[3]=1xEDR"}), 4 + 40, exact);
-  EXPECT_NEAR(across({"faults.failed=spine0"}), 4 + 20, exact);
+  EXPECT_NEAR(across({}), 4 + 10, closely);
+  EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%"}), 4 + 40, closely);
+  EXPECT_NEAR(across({"faults.slowed=leaf1[3]=1xEDR"}), 4 + 40, closely);
+  EXPECT_NEAR(across({"faults.failed=spine0"}), 4 + 20, closely);
   // Spreading fills both, to 1.25 cables in all.
   EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%", "fabric.routing=adaptive"}), 4 + 20 / 1.25,
-              exact);
+              closely);
   EXPECT_NEAR(across({"fabric.routing=adaptive", "fabric.adaptive_efficiency=80%"}), 4 + 10 / 0.8,
-              exact);
+              closely);
 }
 
 TEST(Faults, ThatStrikeACableAtOnceLeaveTheLowerRate) {
-  EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%, spine1=50%"}), 4 + 40, exact);
-  EXPECT_NEAR(across({"faults.slowed=spine1=50%, leaf0--spine1=25%"}), 4 + 40, exact);
+  EXPECT_NEAR(across({"faults.slowed=leaf0--spine1=25%, spine1=50%"}), 4 + 40, closely);
+  EXPECT_NEAR(across({"faults.slowed=spine1=50%, leaf0--spine1=25%"}), 4 + 40, closely);
 }
 
 TEST(Faults, StrikeDuringTheRun) {
   // Half of a message is through when its spine fails. It waits, and then has the other to itself.
-  EXPECT_NEAR(across({"faults.failed=spine0@9us", "faults.recovery=100us"}), 9 + 100 + 5, exact);
-  EXPECT_NEAR(across({"faults.failed=spine0@2us", "faults.recovery=100us"}), 2 + 100 + 10, exact);
+  EXPECT_NEAR(across({"faults.failed=spine0@9us", "faults.recovery=100us"}), 9 + 100 + 5, closely);
+  EXPECT_NEAR(across({"faults.failed=spine0@2us", "faults.recovery=100us"}), 2 + 100 + 10, closely);
   EXPECT_NEAR(across({"faults.failed=spine1@9us", "faults.recovery=0", "fabric.routing=adaptive"}),
-              9 + 10, exact);
+              9 + 10, closely);
   EXPECT_NEAR(across({"faults.slowed=spine1=25%@9us", "fabric.routing=adaptive"}), 9 + 10 / 1.25,
-              exact);
-  EXPECT_NEAR(across({"faults.failed=spine0@1ms"}), 4 + 10, exact);
+              closely);
+  EXPECT_NEAR(across({"faults.failed=spine0@1ms"}), 4 + 10, closely);
 }
 
 TEST(Faults, AreRefusedWithTheirCause) {
@@ -59,8 +59,8 @@ TEST(Faults, AreRefusedWithTheirCause) {
 }
 
 TEST(Ranks, CanBeSlowOrLate) {
-  EXPECT_NEAR(across({"host.send_overhead=1us", "faults.slow_ranks=1-2=25%"}), 4 + 4 + 10, exact);
-  EXPECT_NEAR(across({"faults.late_ranks=3=7us"}), 7 + 4 + 10, exact);
+  EXPECT_NEAR(across({"host.send_overhead=1us", "faults.slow_ranks=1-2=25%"}), 4 + 4 + 10, closely);
+  EXPECT_NEAR(across({"faults.late_ranks=3=7us"}), 7 + 4 + 10, closely);
 }
 
 TEST(Ranks, ThatAreSlowPayForDatagramsOnce) {
@@ -95,9 +95,9 @@ TEST(Background, TakesItsLoadOrItsFairShare) {
   const auto time = [](const Words& keys) {
     return Rig("ideal", keys, {2, 1}).microseconds(Operation::bcast, "binomial", 125'000);
   };
-  EXPECT_NEAR(time({"background.load=20%"}), 2 + 10 / 0.8, exact);
-  EXPECT_NEAR(time({"background.load=100%"}), 2 + 20, exact);
-  EXPECT_NEAR(time({"background.load=100%", "background.nodes=6"}), 2 + 10, exact);
+  EXPECT_NEAR(time({"background.load=20%"}), 2 + 10 / 0.8, closely);
+  EXPECT_NEAR(time({"background.load=100%"}), 2 + 20, closely);
+  EXPECT_NEAR(time({"background.load=100%", "background.nodes=6"}), 2 + 10, closely);
 }
 
 TEST(Valiant, SpreadsWhatMinimalRoutesWouldPileOnOneCable) {
@@ -115,8 +115,8 @@ TEST(Valiant, SpreadsWhatMinimalRoutesWouldPileOnOneCable) {
                .seconds *
            1e6;
   };
-  EXPECT_NEAR(time("fabric.routing=minimal"), 4, exact);
-  EXPECT_NEAR(time("fabric.routing=valiant"), 4 * 2 / 3.0, exact);
+  EXPECT_NEAR(time("fabric.routing=minimal"), 4, closely);
+  EXPECT_NEAR(time("fabric.routing=valiant"), 4 * 2 / 3.0, closely);
 }
 
 TEST(Sharp, ReducesPiecesInAWindowOrStreams) {
@@ -126,12 +126,12 @@ TEST(Sharp, ReducesPiecesInAWindowOrStreams) {
     return Rig("ideal", sharp + more, {4, 1}).microseconds(Operation::allreduce, "sharp", size);
   };
   const double round = 4 + 2 * 0.5 + 3 * 0.1;
-  EXPECT_NEAR(time({}, 1250), round, exact);
-  EXPECT_NEAR(time({}, 12'500), 2 * round + 4 * 0.1, exact);
+  EXPECT_NEAR(time({}, 1250), round, closely);
+  EXPECT_NEAR(time({}, 12'500), 2 * round + 4 * 0.1, closely);
   for (const char* slowed : {"faults.slowed=node0=10%", "faults.slowed=node3=10%"})
-    EXPECT_NEAR(time({slowed}, 1250), 4 + 2 * 0.5 + 3 * 1, exact);
+    EXPECT_NEAR(time({slowed}, 1250), 4 + 2 * 0.5 + 3 * 1, closely);
   EXPECT_NEAR(time({"fabric.sharp.streams=1", "fabric.sharp.efficiency=50%"}, 125'000), 5 + 20,
-              exact);
+              closely);
 }
 
 TEST(Sharp, MakesGroupsWaitForASwitch) {
@@ -139,8 +139,8 @@ TEST(Sharp, MakesGroupsWaitForASwitch) {
     const Rig rig("ideal", {"fabric.sharp.enabled=true", "node.nics=4", room}, {2, 4});
     return rig.microseconds(Operation::allreduce, "sharp:senders=all", 0);
   };
-  EXPECT_NEAR(time("fabric.sharp.groups=4"), 2, exact);
-  EXPECT_NEAR(time("fabric.sharp.groups=1"), 4 * 2, exact);
+  EXPECT_NEAR(time("fabric.sharp.groups=4"), 2, closely);
+  EXPECT_NEAR(time("fabric.sharp.groups=1"), 4 * 2, closely);
 }
 
 TEST(Multicast, CrossesEachLinkOnce) {
@@ -148,14 +148,14 @@ TEST(Multicast, CrossesEachLinkOnce) {
                 two_leaves({"fabric.multicast.enabled=true", "fabric.multicast.header=125B",
                             "nic.mtu=1250B"}),
                 {16, 1});
-  EXPECT_NEAR(rig.microseconds(Operation::bcast, "multicast", 125'000), 4 + 11, exact);
+  EXPECT_NEAR(rig.microseconds(Operation::bcast, "multicast", 125'000), 4 + 11, closely);
 }
 
 TEST(Multicast, WaitsForNoReceiver) {
   const Rig rig("ideal", {"fabric.multicast.enabled=true", "faults.late_ranks=3=100us"}, {4, 1});
   sim::Point point = rig.point(builtin(Operation::bcast, "multicast"), 12'500);
   point.timing = Timing::mean;
-  EXPECT_NEAR(predict(point).seconds * 1e6, (0 + 3 + 3 + 100) / 4.0, exact);
+  EXPECT_NEAR(predict(point).seconds * 1e6, (0 + 3 + 3 + 100) / 4.0, closely);
 }
 
 TEST(Offloads, PayForStridedData) {
@@ -168,8 +168,8 @@ TEST(Offloads, PayForStridedData) {
     point.stride_block = 1250;
     return predict(point).seconds * 1e6;
   };
-  EXPECT_NEAR(time("multicast"), 10 + 2 + 1 + 10, exact);
-  EXPECT_NEAR(time("core_direct"), 2 + 20, exact);
+  EXPECT_NEAR(time("multicast"), 10 + 2 + 1 + 10, closely);
+  EXPECT_NEAR(time("core_direct"), 2 + 20, closely);
 }
 
 TEST(CoreDirect, AdvancesWithNoHost) {
@@ -177,18 +177,18 @@ TEST(CoreDirect, AdvancesWithNoHost) {
                 {"nic.core_direct.enabled=true", "nic.core_direct.step=300ns",
                  "host.send_overhead=1us", "host.recv_overhead=1us", "nic.eager_limit=1B"},
                 {8, 1});
-  EXPECT_NEAR(rig.microseconds(Operation::barrier, "dissemination", 0), 3 * (1 + 2 + 1), exact);
-  EXPECT_NEAR(rig.microseconds(Operation::barrier, "core_direct", 0), 1 + 3 * (0.3 + 2), exact);
+  EXPECT_NEAR(rig.microseconds(Operation::barrier, "dissemination", 0), 3 * (1 + 2 + 1), closely);
+  EXPECT_NEAR(rig.microseconds(Operation::barrier, "core_direct", 0), 1 + 3 * (0.3 + 2), closely);
 }
 
 TEST(Nvls, SendsTheVectorAndAShareEachWay) {
   const Words node{"node.gpus=4", "node.nvlink.topology=switch", "node.nvlink.bandwidth=100GB/s",
                    "node.nvlink.nvls.enabled=true"};
   EXPECT_NEAR(Rig("ideal", node, {1, 4}).microseconds(Operation::allreduce, "nvls", 800'000), 8 + 2,
-              exact);
+              closely);
   EXPECT_NEAR(Rig("ideal", node + Words{"node.nvlink.domain=2"}, {2, 4})
                   .microseconds(Operation::allreduce, "nvls", 800'000),
-              8 + 1, exact);
+              8 + 1, closely);
 }
 
 }  // namespace

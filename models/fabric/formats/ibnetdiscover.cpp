@@ -14,7 +14,7 @@ namespace {
 
 // A subnet has 49,151 addresses. Forwarding tables grow with switches times addresses.
 constexpr std::size_t most_devices = 49'151;
-constexpr std::size_t most_switches = 8192;
+constexpr std::size_t most_dumped_switches = 8192;
 
 std::uint64_t guid_in(std::string_view id) {
   std::uint64_t guid = 0;
@@ -22,9 +22,9 @@ std::uint64_t guid_in(std::string_view id) {
   return guid;
 }
 
-class Reader {
+class DumpReader {
  public:
-  explicit Reader(const std::string& file_name) : file_name_(file_name) {}
+  explicit DumpReader(const std::string& file_name) : file_name_(file_name) {}
 
   void read(std::string_view text) {
     for (line_ = 1; !text.empty(); ++line_) {
@@ -91,9 +91,9 @@ class Reader {
           in_quotes(device.id), records_[entry->second].line);
     }
     if (device.kind == dump::Kind::switch_chip) ++switches_;
-    if (records_.size() == most_devices || switches_ > most_switches) {
+    if (records_.size() == most_devices || switches_ > most_dumped_switches) {
       throw InputError("the fabric is past the limit of {} devices, {} of them switches.",
-                       most_devices, most_switches);
+                       most_devices, most_dumped_switches);
     }
     current_ = records_.size();
     records_.push_back({device, line_});
@@ -186,7 +186,7 @@ class Reader {
 FabricGraph read_ibnetdiscover(std::string_view text, const std::string& file_name,
                                Warnings& warnings) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  Reader reader(file_name);
+  DumpReader reader(file_name);
   reader.read(text);
   return reader.build(warnings);
 }

@@ -231,7 +231,7 @@ class Builder {
               above + (child / peers / children * parents + cable % parents) * peers +
               child % peers;
           if (level == 0) {
-            plug(child, parent);
+            plug(child, parent);  // NOLINT(readability-suspicious-call-argument)
           } else {
             connect(below + child, parent);
           }

@@ -8,9 +8,10 @@
 namespace collsim {
 namespace {
 
-class Reader {
+class PlatformReader {
  public:
-  Reader(std::string_view text, const std::string& file_name) : document_(text, file_name) {}
+  PlatformReader(std::string_view text, const std::string& file_name)
+      : document_(text, file_name) {}
 
   FabricFile read() {
     const pugi::xml_node platform = document_.root("platform");
@@ -72,11 +73,11 @@ class Reader {
   }
 
   void add_link(const SimgridAttributes& link) {
-    using Policy = SimgridAttributes::Policy;
-    const Policy policy = link.policy("sharing_policy", Policy::shared);
-    const Bus bus{link.bandwidth("bandwidth"), link.latency("latency"), policy != Policy::fatpipe};
+    using enum SimgridAttributes::Policy;
+    const auto policy = link.policy("sharing_policy", shared);
+    const Bus bus{link.bandwidth("bandwidth"), link.latency("latency"), policy != fatpipe};
     const std::size_t first = graph_.buses.size();
-    graph_.buses.resize(first + (policy == Policy::splitduplex ? 2 : 1), bus);
+    graph_.buses.resize(first + (policy == splitduplex ? 2 : 1), bus);
     declare(link.element, Link{first, graph_.buses.size() - 1}, links_);
   }
 
@@ -128,7 +129,7 @@ class Reader {
 }  // namespace
 
 FabricFile read_simgrid_platform(std::string_view text, const std::string& file_name) {
-  return Reader(text, file_name).read();
+  return PlatformReader(text, file_name).read();
 }
 
 }  // namespace collsim

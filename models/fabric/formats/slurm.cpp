@@ -65,9 +65,9 @@ std::optional<Record> parse_record(std::string_view line) {
   return record;
 }
 
-class Reader {
+class SlurmReader {
  public:
-  Reader(const std::string& file_name, const System& system, int adapters, Warnings& warnings)
+  SlurmReader(const std::string& file_name, const System& system, int adapters, Warnings& warnings)
       : file_name_(file_name), system_(system), adapters_(adapters), warnings_(warnings) {}
 
   FabricGraph read(std::string_view text) {
@@ -207,6 +207,7 @@ class Reader {
   // One "switch" often stands for a whole layer, so its cables are a trunk that balances them.
   void cable_upwards() {
     std::vector<int> from_below;
+    from_below.reserve(graph_.devices.size());
     for (const Device& device : graph_.devices) from_below.push_back(device.ports);
     const auto is_given = [&](const Param<int>& key) {
       return system_.set_since(key.key, param::fabric_import.key) && system_.get(key) != 0;
@@ -266,7 +267,7 @@ class Reader {
 
 FabricFile read_slurm_topology(std::string_view text, const std::string& file_name,
                                const System& system, int adapters, Warnings& warnings) {
-  return {Reader(file_name, system, adapters, warnings).read(text), Routing::dmodk};
+  return {SlurmReader(file_name, system, adapters, warnings).read(text), Routing::dmodk};
 }
 
 }  // namespace collsim

@@ -8,9 +8,9 @@
 namespace collsim {
 namespace {
 
-class Reader {
+class GraphReader {
  public:
-  explicit Reader(const std::string& file_name) : file_name_(file_name) {}
+  explicit GraphReader(const std::string& file_name) : file_name_(file_name) {}
 
   FabricGraph read(const YAML::Node& root) {
     vet_keys(root, {"hosts", "switches", "cables"}, 3);
@@ -152,7 +152,7 @@ class Reader {
 }  // namespace
 
 FabricFile read_yaml_graph(const std::string& text, const std::string& file_name) {
-  return {Reader(file_name).read(load_yaml_map(text, file_name))};
+  return {GraphReader(file_name).read(load_yaml_map(text, file_name))};
 }
 
 }  // namespace collsim

@@ -145,12 +145,12 @@ class Groups final : public Topology {
     return groups_ * local_cables() + pair_index(group, other) * parallel_ + lane;
   }
 
-  Switch leave_for(unsigned group, Switch from, unsigned index, Path& path) const {
+  Switch leave_for(unsigned other, Switch from, unsigned index, Path& path) const {
     const unsigned own = group_of(from);
     const unsigned lane = index % parallel_;
-    go_within_group(from, gateway(own, group, lane), index, path);
-    path.push_back(2 * global_cable(own, group, lane) + (own < group ? 0 : 1));
-    return gateway(group, own, lane);
+    go_within_group(from, gateway(own, other, lane), index, path);
+    path.push_back(2 * global_cable(own, other, lane) + (own < other ? 0 : 1));
+    return gateway(other, own, lane);  // NOLINT(readability-suspicious-call-argument)
   }
 
   // In a dragonfly+, two leaves meet at a spine, and two spines at a leaf.

@@ -1,6 +1,7 @@
 // NCCL's and RCCL's topology XML: a dump, or a cloud's hint file that has only the PCIe tree.
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
 
 #include "models/node/formats/node_file.hpp"
@@ -33,9 +34,9 @@ Bandwidth gpu_link_rate(Element gpu, bool is_xgmi) {
   return {capability >= 70 ? 25e9 : 20e9};
 }
 
-class Reader {
+class NcclReader {
  public:
-  Reader(std::string_view text, NodeFile& file)
+  NcclReader(std::string_view text, NodeFile& file)
       : document_(text, file.name), file_(file), node_(file.node) {}
 
   void read() {
@@ -92,7 +93,7 @@ class Reader {
     double transfers = 0;
     std::from_chars(speed.data(), speed.data() + speed.size(), transfers);
     if (speed.empty() || speed.starts_with("unknown")) return {};
-    if (!(transfers >= 1 && transfers <= 1024)) {
+    if (std::isnan(transfers) || transfers < 1 || transfers > 1024) {
       throw InputError("{} is {}, which is not a speed such as \"16 GT/s\".",
                        document_.cite(pci, "link_speed"), in_quotes(speed));
     }
@@ -226,6 +227,6 @@ class Reader {
 
 }  // namespace
 
-void read_nccl_xml(std::string_view text, NodeFile& file) { Reader(text, file).read(); }
+void read_nccl_xml(std::string_view text, NodeFile& file) { NcclReader(text, file).read(); }
 
 }  // namespace collsim

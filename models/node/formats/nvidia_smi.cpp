@@ -57,9 +57,9 @@ Cell parse_cell(std::string_view text) {
                    in_quotes(text));
 }
 
-class Reader {
+class MatrixReader {
  public:
-  Reader(std::string_view text, NodeFile& file)
+  MatrixReader(std::string_view text, NodeFile& file)
       : text_(without_escapes(text)), lines_(lines_of(text_)), file_(file) {}
 
   void read() {
@@ -68,6 +68,7 @@ class Reader {
     const std::vector<std::size_t> roots = groups_within(Distance::phb);
     file_.node.sockets = std::ranges::max(sockets) + 1;
     std::vector<PcieDevice> devices;
+    devices.reserve(rows_.size());
     for (std::size_t at = 0; at < rows_.size(); ++at)
       devices.push_back({name_of(rows_[at]), sockets[at], {}, roots[at]});
     const std::vector<std::size_t> outer = groups_within(Distance::pxb);
@@ -235,6 +236,6 @@ class Reader {
 
 }  // namespace
 
-void read_nvidia_smi(std::string_view text, NodeFile& file) { Reader(text, file).read(); }
+void read_nvidia_smi(std::string_view text, NodeFile& file) { MatrixReader(text, file).read(); }
 
 }  // namespace collsim
