@@ -1,35 +1,64 @@
 #include "algorithms/catalogue.hpp"
 
+#include "algorithms/core/operations.hpp"
+
 namespace collsim {
 
-// `auto` breaks a tie in favour of the earlier entry.
+// An entry comes after those that its parameters name. `auto` breaks a tie in favour of the
+// earlier.
 void register_builtin_algorithms(Registry& registry) {
-  for (const auto entry : {allreduce_recursive_doubling,
-                           allreduce_rabenseifner,
-                           allreduce_ring,
-                           allreduce_hierarchical,
-                           allreduce_recursive_multiplying,
-                           allreduce_reduce_bcast,
-                           allreduce_sharp,
-                           allreduce_nvls,
-                           allgather_ring,
-                           reduce_scatter_ring,
-                           alltoall_pairwise,
-                           bcast_binomial,
-                           bcast_multicast,
-                           bcast_core_direct,
-                           reduce_binomial,
-                           barrier_dissemination,
-                           barrier_sharp,
-                           barrier_core_direct,
-                           pingpong_direct,
-                           bandwidth_direct,
-                           sendrecv_direct,
-                           scatter_linear,
-                           incast_direct,
-                           bisection_direct}) {
-    registry.add(entry());
+  const std::size_t first = registry.algorithms_->size();
+  for (const auto add_family : {add_bcast_trees,
+                                add_bcast_scatter_gather,
+                                add_bcast_hpl,
+                                add_bcast_layered,
+                                add_reduce_trees,
+                                add_reduce_rabenseifner,
+                                add_reduce_layered,
+                                add_gather_gather,
+                                add_scatter_scatter,
+                                add_allgather_classic,
+                                add_allgather_recent,
+                                add_allgather_layered,
+                                add_reduce_scatter_halving,
+                                add_reduce_scatter_classic,
+                                add_reduce_scatter_recent,
+                                add_reduce_scatter_layered,
+                                add_alltoall_exchanges,
+                                add_alltoall_combining,
+                                add_scan_scan,
+                                add_allreduce_hypercubes,
+                                add_allreduce_rings,
+                                add_allreduce_layered,
+                                add_allreduce_recursive_multiplying,
+                                add_allreduce_sequences,
+                                add_allreduce_torus,
+                                add_allreduce_channels,
+                                add_allreduce_sharp,
+                                add_allreduce_nvls,
+                                add_barrier_barrier,
+                                add_point_to_point_direct,
+                                add_point_to_point_protocols}) {
+    add_family(registry);
   }
+  for (std::size_t index = first; index < registry.algorithms_->size(); ++index)
+    (*registry.algorithms_)[index].is_builtin = true;
+}
+
+const Registry& builtin_algorithms() {
+  static const Registry registry = [] {
+    Registry all;
+    register_builtin_algorithms(all);
+    return all;
+  }();
+  return registry;
+}
+
+Variant builtin_variant(std::string_view title) {
+  const std::size_t slash = title.find('/');
+  const auto operation =
+      static_cast<Operation>(parse_name(title.substr(0, slash), operation_names(), "an operation"));
+  return builtin_algorithms().find(operation, title.substr(slash + 1));
 }
 
 }  // namespace collsim

@@ -5,6 +5,9 @@ if(NOT COLLSIM_WITH_SIMGRID)
 endif()
 add_executable(collsim ${sources})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS COLLSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(collsim PRIVATE collsim_sim collsim_emu CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Plug-ins find all of the public interface in the program itself.
+target_link_libraries(collsim PRIVATE collsim_sim collsim_emu collsim_imports collsim_algorithms CLI11::CLI11
+                                      nlohmann_json::nlohmann_json)
+set_property(TARGET collsim PROPERTY LINK_LIBRARY_OVERRIDE_collsim_algorithms WHOLE_ARCHIVE)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                                         INSTALL_RPATH_USE_LINK_PATH ON)
+                                         INSTALL_RPATH_USE_LINK_PATH ON ENABLE_EXPORTS ON)

@@ -23,16 +23,31 @@ struct PlacementFlags {
   Flag memory;
 };
 
-// What `sim` and `emu` share.
-struct JobFlags : SystemFlags {
-  std::string operation;
-  std::string size;
+struct AlgorithmFlags {
   std::string algorithm = "auto";
+  std::vector<std::string> plugins;
+};
+
+struct OverlapFlags {
+  bool overlap = false;
+  Flag progress;
+  Flag tests;
+  std::string in_flight = "1";
+};
+
+// What `sim` and `emu` share.
+struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
+  std::string operation;
+  Flag size;
+  std::string usual_size;
+  Flag counts;
+  Flag library;
+  bool unchecked = false;
   std::string datatype = "f32";
   std::string op = "sum";
   std::string root = "0";
   bool in_place = false;
-  std::string timing = "slowest";
+  Flag timing;
   std::string format = "table";
 };
 
@@ -56,15 +71,14 @@ struct EmuFlags : JobFlags {
   std::string timeout = "30";
 };
 
-struct CheckFlags {
+struct CheckFlags : AlgorithmFlags {
   Flag operation;
-  std::string algorithm = "all";
-  std::string ranks = "1:33";
+  Flag ranks;
   std::string format = "table";
   Flag jobs;
 };
 
-struct ListFlags {
+struct ListFlags : AlgorithmFlags {
   Flag what;
   Flag system;
   std::vector<std::string> overrides;

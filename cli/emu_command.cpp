@@ -1,4 +1,6 @@
+#include "algorithms/check/check.hpp"
 #include "cli/job_flags.hpp"
+#include "cli/library_flags.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
@@ -25,6 +27,9 @@ emu::Setup setup_from(const EmuFlags& flags, Memory memory, Timing timing) {
   if (setup.always_stage && memory != Memory::gpu)
     throw InputError("--gpu-path needs --memory gpu.");
   setup.timing = timing;
+  setup.overlap = parse_overlap(flags, Memory::host);
+  if (setup.overlap.progress == Mover::adapter)
+    throw InputError("--progress adapter needs CORE-Direct, which only `sim` offers.");
   setup.warmups = parse_count("--warmup", flags.warmup, 0, emu::Setup::most_repeats);
   if (flags.repeats)
     setup.repeats = parse_count("--repeats", *flags.repeats, 1, emu::Setup::most_repeats);
@@ -82,35 +87,45 @@ TimeReport::Row row_for(const emu::Site& site, const emu::Point& point,
 }  // namespace
 
 int run_emu(const EmuFlags& flags) {
-  const Workload workload(flags);
   const Memory memory = parse_memory(flags.memory, Memory::host);
+  const Cluster cluster = cluster_for(with_library_settings(flags), memory);
+  Workload workload(flags, cluster.system());
   const emu::Setup setup = setup_from(flags, memory, workload.timing());
-  const Cluster cluster = cluster_for(flags, memory);
-  TimeReport report(parse_format(flags.format), workload.timing(), "Median");
-  Registry registry;
-  register_builtin_algorithms(registry);
+  TimeReport report({parse_format(flags.format), workload.timing(), "Median",
+                     workload.library_name(), setup.overlap});
+  std::vector<std::size_t> rivals_of;
   emu::Site site;
   std::vector<emu::Point> points;
   ProgressBar bar;
-  double measured = 0;
+  std::size_t measured = 0;
 
   const auto plan = [&](const emu::Site& found) {
     site = found;
-    for (const Algorithm& algorithm : site.offloads) registry.add(algorithm);
-    for (const auto& [variant, job] :
-         workload.items(registry, site.layout, memory, summary_for(cluster, site.layout, memory))) {
+    for (const Algorithm& algorithm : site.offloads) workload.registry().add(algorithm);
+    for (const auto& [variant, job, rivals] :
+         workload.items(site.layout, memory, summary_for(cluster, site.layout, memory))) {
       points.push_back({variant, job});
+      rivals_of.push_back(rivals);
       report.make_room_for(variant);
+      const bool is_providers =
+          std::ranges::count(site.offloads, variant.algorithm->name, &Algorithm::name) > 0;
+      if (is_providers && setup.overlap.in_flight > 1)
+        throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
+      if (site.rank == 0 && !is_providers && workload.needs_vetting(variant))
+        checking::vet(variant, job, site.layout);
     }
     if (site.rank == 0) {
       warn_about(site);
-      workload.warn_if_pointless(site.layout.ranks());
+      workload.warn(site.layout.ranks());
     }
     return points;
   };
   const auto on_measurement = [&](const emu::Point& point, const emu::Measurement& measurement) {
-    report.add(row_for(site, point, measurement));
-    bar.show(++measured / static_cast<double>(points.size()));
+    TimeReport::Row row = row_for(site, point, measurement);
+    row.overlap = measurement.overlap;
+    row.is_wrong = measurement.wrong > 0;
+    report.add(std::move(row), rivals_of.at(measured++));
+    bar.show(static_cast<double>(measured) / static_cast<double>(points.size()));
   };
   const auto on_finish = [&] {
     emit("");  // clears the bar

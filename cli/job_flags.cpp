@@ -2,44 +2,78 @@
 
 #include <algorithm>
 
+#include "cli/library_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 
 namespace collsim::cli {
 
-namespace {
-
-bool has_algorithm(const Registry& registry, Operation operation, std::string_view wanted) {
-  const std::string name = lowercase(wanted.substr(0, wanted.find(':')));
-  return name == "auto" || name == "all" ||
-         std::ranges::count(registry.algorithms(operation), name, &Algorithm::name) > 0;
-}
-
-}  // namespace
-
-Workload::Workload(const JobFlags& flags)
-    : sizes_(parse_sizes("--size", flags.size)),
-      algorithm_(flags.algorithm),
+Workload::Workload(const JobFlags& flags, const System& system)
+    : sizes_(flags.counts && !flags.size
+                 ? std::vector<Bytes>{0}
+                 : parse_sizes("--size", flags.size.value_or(flags.usual_size))),
+      scales_counts_(flags.size.has_value()),
+      catalogue_(flags),
+      library_(library_for(flags, system)),
+      checks_(!flags.unchecked),
       takes_all_(flags.operation == "all"),
-      timing_(parse_choice<Timing>("--timing", flags.timing, timing_names(), "a timing")) {
+      timing_(parse_choice<Timing>("--timing",
+                                   flags.timing.value_or(flags.overlap ? "mean" : "slowest"),
+                                   timing_names(), "a timing")) {
   for (const std::string_view name : takes_all_ ? operation_names() : split(flags.operation, ',')) {
     operations_.push_back(
         parse_choice<Operation>("the operation", name, operation_names(), "one that collsim has"));
+    if (!takes_all_) catalogue_.require_operation(operations_.back());
   }
   job_.datatype = parse_datatype(flags.datatype);
   job_.op = parse_choice<Op>("--op", flags.op, op_names(), "a reduction");
   job_.root = parse_count("--root", flags.root, 0, most_ranks_in_job - 1);
   job_.in_place = flags.in_place;
-  if (!job_.in_place) return;
-  const auto lacks_it = [](Operation operation) { return !traits_of(operation).has_in_place; };
-  if (takes_all_) std::erase_if(operations_, lacks_it);
-  if (const auto odd = std::ranges::find_if(operations_, lacks_it); odd != operations_.end()) {
-    throw InputError("--in-place does not apply to {}.", name_of(*odd));
+  if (flags.in_place)
+    keep_operations([](Operation operation) { return traits_of(operation).has_in_place; },
+                    "--in-place");
+  if (flags.overlap)
+    keep_operations([](Operation operation) { return !traits_of(operation).point_to_point; },
+                    "--overlap");
+  if (flags.overlap && timing_ != Timing::mean)
+    throw InputError("--overlap reports means over ranks, as OSU does, so --timing must be mean.");
+  if (flags.counts) {
+    keep_operations([](Operation operation) { return traits_of(operation).varies; }, "--counts");
+    counts_.emplace(*flags.counts);
   }
+  catalogue_.vet_program();
 }
 
-std::vector<Workload::Item> Workload::items(const Registry& registry, const Layout& layout,
-                                            Memory memory,
+void Workload::keep_operations(bool (*serves)(Operation), std::string_view flag) {
+  if (takes_all_) std::erase_if(operations_, std::not_fn(serves));
+  if (const auto odd = std::ranges::find_if_not(operations_, serves); odd != operations_.end())
+    throw InputError("{} does not apply to {}.", flag, name_of(*odd));
+}
+
+std::string_view Workload::library_name() const {
+  return library_ ? library_names().at(static_cast<std::size_t>(library_->name)) : "";
+}
+
+bool Workload::is_served(Operation operation) const {
+  const std::string name = lowercase(catalogue_.wanted.substr(0, catalogue_.wanted.find(':')));
+  if (library_ && !has_operation(library_->name, operation)) return false;
+  return name == "auto" || name == "all" ||
+         std::ranges::count(catalogue_.registry.algorithms(operation), name, &Algorithm::name) >
+             0 ||
+         (library_ && std::ranges::count(own_names(library_->name, operation), name) > 0);
+}
+
+void Workload::add_items(const Job& job, const detail::MachineSummary& machine,
+                         std::vector<Item>& items) const {
+  const std::vector<Variant> variants =
+      library_ ? select_as(*library_, catalogue_.registry, catalogue_.wanted, job, machine)
+               : select(catalogue_.registry, catalogue_.wanted, job, machine);
+  std::size_t rivals = lowercase(catalogue_.wanted) == "all" ? variants.size() : 0;
+  for (const Variant& variant : variants)
+    items.push_back({variant, rounded_for(variant, job), std::exchange(rivals, 0)});
+}
+
+std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
                                             const detail::MachineSummary& machine) const {
   if (job_.root >= layout.ranks()) {
     throw InputError("--root is {}, but the job's ranks run from 0 to {}.", job_.root,
@@ -52,29 +86,49 @@ std::vector<Workload::Item> Workload::items(const Registry& registry, const Layo
   job.offloads = machine.offloads;
   std::vector<Item> items;
   for (const Operation operation : operations_) {
-    if (takes_all_ && !has_algorithm(registry, operation, algorithm_)) continue;
+    if (takes_all_ && !is_served(operation)) continue;
     job.operation = operation;
     for (const Bytes size : operation == Operation::barrier ? std::vector<Bytes>{0} : sizes_) {
       job.count = count_for(job, size);
-      for (const Variant& variant : select(registry, algorithm_, job, machine))
-        items.push_back({variant, job});
+      if (counts_)
+        counts_->apply(job,
+                       scales_counts_ ? std::optional(size / size_of(job.datatype)) : std::nullopt);
+      add_items(job, machine, items);
     }
   }
   if (items.empty())
-    throw InputError("--algorithm is {}, which no operation has.", in_quotes(algorithm_));
+    throw InputError("--algorithm is {}, which no operation has.", in_quotes(catalogue_.wanted));
   return items;
 }
 
-void Workload::warn_if_pointless(int ranks) const {
+void Workload::warn(int ranks) const {
   for (const Operation operation : operations_) {
-    if (ranks > 1 || traits_of(operation).transfers == 1) continue;
-    tell("warning",
-         fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));
+    if (ranks == 1 && traits_of(operation).transfers > 1)
+      tell("warning",
+           fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));
+    if (const std::string caveat = library_ ? caveat_for(*library_, operation) : "";
+        !caveat.empty())
+      tell("warning", caveat);
   }
 }
 
 Memory parse_memory(const Flag& flag, Memory usual) {
   return flag ? parse_choice<Memory>("--memory", *flag, memory_names(), "a memory") : usual;
+}
+
+Overlap parse_overlap(const OverlapFlags& flags, Memory memory) {
+  Overlap overlap{parse_count("--in-flight", flags.in_flight, 1, 1024), flags.overlap};
+  if (!flags.overlap && (flags.progress || flags.tests))
+    throw InputError("--progress and --tests need --overlap.");
+  // A GPU's kernel needs no host.
+  const std::string usual =
+      flags.overlap && memory == Memory::gpu && !flags.tests ? "thread" : "calls";
+  overlap.progress = parse_choice<Mover>("--progress", flags.progress.value_or(usual),
+                                         {"calls", "thread", "adapter"}, "a kind of progress");
+  overlap.tests = parse_count("--tests", flags.tests.value_or("0"), 0, 100'000);
+  if (flags.tests && overlap.progress != Mover::calls)
+    throw InputError("--tests needs --progress calls.");
+  return overlap;
 }
 
 }  // namespace collsim::cli

@@ -1,5 +1,6 @@
 #include "algorithms/core/groups.hpp"
 #include "algorithms/core/operations.hpp"
+#include "cli/algorithm_flags.hpp"
 #include "cli/records.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
@@ -45,9 +46,7 @@ std::string wrapped(std::string_view text) {
   return lines;
 }
 
-void list_algorithms(Listing& listing) {
-  Registry registry;
-  register_builtin_algorithms(registry);
+void list_algorithms(const Registry& registry, Listing& listing) {
   listing.say(fmt::format("{:<16}{:<23}summary\n", "operation", "algorithm"));
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const std::string operation(operation_names()[index]);
@@ -55,6 +54,10 @@ void list_algorithms(Listing& listing) {
       const std::string_view needs = algorithm->needs ? detail::name_of(*algorithm->needs) : "";
       std::string text = fmt::format("{:<16}{:<22} {}{}{}\n", operation, algorithm->name,
                                      algorithm->summary, needs.empty() ? "" : "; needs ", needs);
+      if (!algorithm->formula.empty())
+        text += fmt::format("{:<18}time: {}\n", "", algorithm->formula);
+      if (!algorithm->source.empty())
+        text += fmt::format("{:<18}from: {}\n", "", algorithm->source);
       Names parameters;
       for (const Parameter& parameter : algorithm->parameters) {
         parameters.push_back(parameter.name);
@@ -68,7 +71,9 @@ void list_algorithms(Listing& listing) {
                    {"algorithm", algorithm->name},
                    {"summary", algorithm->summary},
                    {"parameters", text_or_none(join(parameters, " "))},
-                   {"needs", text_or_none(needs)}},
+                   {"needs", text_or_none(needs)},
+                   {"formula", text_or_none(algorithm->formula)},
+                   {"source", text_or_none(algorithm->source)}},
                   text);
     }
   }
@@ -121,7 +126,7 @@ int run_list(const ListFlags& flags) {
         "--system and --set go together with `list parameters`, to show a system's values.");
   }
   Listing listing(format);
-  if (topic == Topic::algorithms) list_algorithms(listing);
+  if (topic == Topic::algorithms) list_algorithms(Catalogue(flags).registry, listing);
   if (topic == Topic::systems) list_systems(listing);
   if (topic == Topic::parameters) list_parameters(flags, listing);
   if (!flags.what && format == Format::table) {

@@ -48,25 +48,48 @@ void add_placement(CLI::App& command, PlacementFlags& flags) {
       "For random placement, hashed routes, noise and background traffic");
 }
 
+void add_plugins(CLI::App& command, AlgorithmFlags& flags) {
+  command.add_option("--plugin", flags.plugins, "Loads your own algorithms; repeatable")
+      ->type_name("LIB.so")
+      ->allow_extra_args(false);
+}
+
+void add_overlap(CLI::App& command, OverlapFlags& flags) {
+  add(command, "--in-flight", flags.in_flight, "N", "Non-blocking calls started together");
+  command.add_flag("--overlap", flags.overlap,
+                   "Computes between start and wait, as OSU's non-blocking benchmarks do");
+  add(command, "--progress", flags.progress, "NAME",
+      "What moves the call on meanwhile: calls (the default in host memory), thread or adapter");
+  add(command, "--tests", flags.tests, "N", "Test calls during the computation. Default: 0");
+}
+
 void add_job(CLI::App& command, JobFlags& flags) {
   add(command, "operation", flags.operation, "NAME",
       join(operation_names()) + "; a list of them; or all")
       ->required();
   add(command, "--size", flags.size, "SIZES",
-      "The largest buffer of one rank: a list or a doubling range");
+      "The largest buffer of one rank: a list or a doubling range. Default: " + flags.usual_size);
+  add(command, "--counts", flags.counts, "FILE",
+      "The elements in each block of a v operation. Default: equal");
   add(command, "--algorithm", flags.algorithm, "NAME",
-      "auto, all, or a name such as hierarchical:segments=4");
+      "auto, all, a name such as knomial:radix=4, or an MSCCL file");
+  add(command, "--library", flags.library, "NAME",
+      "Chooses as nccl, openmpi, mpich or mvapich would; settings follow, as in nccl:protocol=ll");
+  add_plugins(command, flags);
+  command.add_flag("--unchecked", flags.unchecked,
+                   "Does not check a plug-in's algorithm on each job first");
   add(command, "--datatype", flags.datatype, "NAME", join(datatype_names()));
   add(command, "--op", flags.op, "NAME", join(op_names()));
   add(command, "--root", flags.root, "RANK", "Of the operations that have one");
   command.add_flag("--in-place", flags.in_place, "The result replaces the input");
   add(command, "--timing", flags.timing, "NAME",
-      "slowest rank, mean over ranks (OSU), or queued calls (nccl-tests)");
+      "slowest rank (the default), mean over ranks (OSU), or queued calls (nccl-tests)");
+  add_overlap(command, flags);
   add_format(command, flags.format);
 }
 
 void add_sim(CLI::App& sim, SimFlags& flags) {
-  flags.size = "8:1G";
+  flags.usual_size = "8:1G";
   add_machine(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
   add_job(sim, flags);
   add_placement(sim, flags);
@@ -79,7 +102,7 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
 }
 
 void add_emu(CLI::App& emu, EmuFlags& flags) {
-  flags.size = "8:4M";
+  flags.usual_size = "8:4M";
   add(emu, "--ranks", flags.ranks, "N", "Processes to start here; not needed under mpirun or srun");
   add(emu, "--provider", flags.provider, "NAME",
       "Of libfabric. Default: shm on one host, else its first");
@@ -102,9 +125,12 @@ void add_emu(CLI::App& emu, EmuFlags& flags) {
 
 void add_check(CLI::App& check, CheckFlags& flags) {
   add(check, "operation", flags.operation, "NAME", "Default: all");
-  add(check, "--algorithm", flags.algorithm, "NAME", "all, or a name, with or without parameters");
+  flags.algorithm = "all";
+  add(check, "--algorithm", flags.algorithm, "NAME",
+      "all, a name with or without parameters, or an MSCCL file");
+  add_plugins(check, flags);
   add(check, "--ranks", flags.ranks, "COUNTS",
-      "A list, or a range of which every count is checked");
+      "A list, or a range of which every count is checked. Default: 1:33");
   add_format(check, flags.format);
   add(check, "--jobs", flags.jobs, "N", "Checks run at once. Default: one per core");
 }
@@ -155,6 +181,7 @@ int run(int argc, char** argv) {
   CLI::App& list = *app.add_subcommand("list", "Show what exists");
   add(list, "what", list_flags.what, "NAME", "algorithms, systems or parameters");
   add_system(list, list_flags.system, list_flags.overrides);
+  add_plugins(list, list_flags);
   add_format(list, list_flags.format);
 
   TopoFlags topo_flags;

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "cli/library_flags.hpp"
 #include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
@@ -49,6 +50,7 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
                        {"connection_bytes", usage.connection_bytes},
                        {"cache_misses", usage.cache_misses},
                        {"mean_algbw_GBps", has_rate ? Value(mean_rate) : Value()}}};
+  row.overlap = prediction.overlap;
   if (shows_transport) {
     row.more_columns = {{"transport", transport},
                         {"queue pairs", std::to_string(usage.queue_pairs)},
@@ -64,27 +66,31 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
 
 int run_sim(const SimFlags& flags) {
   const Format format = parse_format(flags.format);
-  const Workload workload(flags);
-  const Cluster cluster = open_cluster(flags);
+  const Cluster cluster = open_cluster(with_library_settings(flags));
+  const Workload workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
+  plan.vet(workload, jobs);
   if (plan.messages() > many_messages) {
     tell("note",
          fmt::format("this simulates {:.2g} messages, at a few million a second on each core.",
                      plan.messages()));
   }
 
-  TimeReport report(format, workload.timing(), "Predicted");
+  TimeReport report({format, workload.timing(), "Predicted", workload.library_name(),
+                     plan.points().front().overlap});
   for (const sim::Point& point : plan.points()) report.make_room_for(point.variant);
   const bool shows_transport =
-      flags.transport || flags.cold || usual_transport(cluster.system()) != Transport::rc;
+      flags.transport || flags.cold || usual_transport(cluster.system()) != Transport::rc ||
+      std::ranges::any_of(plan.points(),
+                          [](const sim::Point& point) { return point.transport != Transport::rc; });
   ProgressBar bar;
   Time longest{};
   sim::predict(
       plan.points(), jobs,
       [&](std::size_t index, const sim::Prediction& prediction) {
         longest = std::max(longest, prediction.end);
-        report.add(row_for(plan.points()[index], prediction, shows_transport));
+        report.add(row_for(plan.points()[index], prediction, shows_transport), plan.rivals(index));
       },
       [&](std::uint64_t messages) {
         bar.show(static_cast<double>(messages) / std::max(plan.messages(), 1.0));

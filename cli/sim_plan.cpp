@@ -1,11 +1,15 @@
 #include "cli/sim_plan.hpp"
 
+#include "algorithms/check/check.hpp"
 #include "cli/placement_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/machine/idle_keys.hpp"
+#include "models/machine/library_params.hpp"
+#include "sim/seating.hpp"
 #include "sim/summary.hpp"
+#include "sim/workers.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -36,7 +40,6 @@ Bytes stride_block_for(const SimFlags& flags, Memory memory) {
 
 SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster)
     : transports_(transports_for(flags, cluster.system())) {
-  register_builtin_algorithms(registry_);
   const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
   if (jobs.size() * workload.sizes() * transports_.size() > most_points) {
     throw InputError("--nodes, --size and --transport make more than the limit of {} points.",
@@ -47,35 +50,46 @@ SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster&
   point.solver =
       parse_choice<sim::Solver>("--sharing", flags.sharing, {"fast", "simgrid"}, "a sharing model");
   point.job.memory = memory_for(flags, cluster, jobs.front().shape.ranks_per_node);
+  point.overlap = parse_overlap(flags, point.job.memory);
+  if (point.overlap.progress == Mover::adapter &&
+      !sim::offloads_of(cluster).test(static_cast<std::size_t>(Offload::core_direct)))
+    throw InputError("--progress adapter needs CORE-Direct, and nic.core_direct.enabled is false.");
   point.is_cold = flags.cold;
   point.stride_block = stride_block_for(flags, point.job.memory);
   for (const auto& [shape, layout] : jobs) {
     point.machine = &machines_.emplace_back(cluster, shape);
     point.cyclic = layout.cyclic;
-    add(workload, layout, point);
+    add(workload, layout, point,
+        flags.transport || cluster.system().find(param::transport.key) != nullptr);
   }
-  name_unused_settings(flags, cluster);
+  name_unused_settings(flags, workload, cluster);
 }
 
-void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point point) {
+void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point point,
+                  bool names_transport) {
   const System& system = point.machine->cluster().system();
   const detail::MachineSummary summary =
       sim::summarize(*point.machine, point.job.memory, point.cyclic);
-  workload.warn_if_pointless(layout.ranks());
+  if (machines_.size() == 1) workload.warn(layout.ranks());
+  const bool is_hybrid = workload.library_name() == "mvapich" && !names_transport &&
+                         layout.ranks() >= system.get(param::mvapich_hybrid_from);
   // So that a bad one is refused before anything runs.
   read_rank_speeds(system, layout.ranks());
   read_rank_delays(system, layout.ranks());
-  for (const auto& [variant, job] : workload.items(registry_, layout, point.job.memory, summary)) {
+  for (const auto& [variant, job, rivals] : workload.items(layout, point.job.memory, summary)) {
     point.variant = variant;
     point.job = job;
     memory_per_point_ = std::max(memory_per_point_, sim::memory_needed(point));
     const double messages =
         estimate(variant, job, summary).value_or(Cost{}).messages * point.calls();
     for (const Transport transport : transports_) {
-      point.transport = transport_for(system, transport, job.ranks());
+      point.transport =
+          is_hybrid ? Transport::hybrid : transport_for(system, transport, job.ranks());
       points_.push_back(point);
       messages_ += messages;
     }
+    rivals_.push_back(rivals * transports_.size());
+    rivals_.resize(points_.size());
     if (messages_ > most_messages) {
       throw InputError("with {} on {} ranks, the request passes the limit of {:.0e} messages.",
                        variant.title(), job.ranks(), most_messages);
@@ -83,18 +97,44 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
   }
 }
 
-void SimPlan::name_unused_settings(const SimFlags& flags, const Cluster& cluster) const {
-  Uses uses{
-      .transports = transports_, .is_cold = flags.cold, .is_strided = flags.strided.has_value()};
+void SimPlan::vet(const Workload& workload, int jobs) const {
+  std::vector<const sim::Point*> foreign;
+  for (std::size_t index = 0; index < points_.size(); index += transports_.size()) {
+    if (workload.needs_vetting(points_[index].variant)) foreign.push_back(&points_[index]);
+  }
+  if (foreign.empty()) return;
+  if (std::ranges::any_of(foreign, [](const sim::Point* point) {
+        return point->job.ranks() > checking::most_checked_ranks;
+      }))
+    tell("warning",
+         fmt::format("past {} ranks, the plug-in is checked on a smaller job than it runs.",
+                     checking::most_checked_ranks));
+  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
+    const sim::Point& point = *foreign[index];
+    checking::vet(point.variant, point.job, sim::Seating(point).layout());
+    return std::string("passed");
+  };
+  sim::run_in_workers({foreign.size(), jobs, work, [](std::size_t, const std::string&) {}, {}});
+}
+
+void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& workload,
+                                   const Cluster& cluster) const {
+  Uses uses{.transports = transports_,
+            .is_cold = flags.cold,
+            .is_strided = flags.strided.has_value(),
+            .library = workload.library_name()};
   for (const sim::Point& point : points_) {
     if (std::ranges::count(uses.transports, point.transport) == 0)
       uses.transports.push_back(point.transport);
-    const std::optional<Offload> needs = point.variant.algorithm->needs;
+    const auto needs = [&](Offload engine) {
+      return point.variant.involves(
+          [&](const Algorithm& algorithm) { return algorithm.needs == engine; });
+    };
     uses.gpu_memory = point.job.memory == Memory::gpu;
-    uses.sharp |= needs == Offload::sharp;
-    uses.multicast |= needs == Offload::multicast;
-    uses.core_direct |= needs == Offload::core_direct;
-    uses.nvls |= needs == Offload::nvls;
+    uses.sharp |= needs(Offload::sharp);
+    uses.multicast |= needs(Offload::multicast);
+    uses.core_direct |= needs(Offload::core_direct) || point.overlap.progress == Mover::adapter;
+    uses.nvls |= needs(Offload::nvls);
   }
   for (const Machine& machine : machines_) {
     uses.fabric |= std::ranges::any_of(machine.nodes(), [&](NodeId node) {
@@ -111,7 +151,7 @@ void SimPlan::name_unused_settings(const SimFlags& flags, const Cluster& cluster
                                "--transport takes its place", warnings);
   if (flags.transport && !uses.fabric && !uses.core_direct)
     warnings.push_back(fmt::format("--transport has no effect, as {}.", stays_off_the_fabric));
-  if (flags.cold && points_.front().calls() > 1) {
+  if (flags.cold && points_.front().timing == Timing::queued) {
     warnings.push_back(
         fmt::format("only the first of the {} queued calls is cold; the time is their mean.",
                     points_.front().calls()));

@@ -13,18 +13,23 @@ class SimPlan {
   SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster);
 
   [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
+  // Under --algorithm all, for the first of the points that compete for one job: their number.
+  [[nodiscard]] std::size_t rivals(std::size_t index) const { return rivals_[index]; }
+  // Throws a RunError with the checker's report, if a plug-in's algorithm is wrong on any of them.
+  void vet(const Workload& workload, int jobs) const;
   // By the cost formulas.
   [[nodiscard]] double messages() const { return messages_; }
   [[nodiscard]] Bytes memory_per_point() const { return memory_per_point_; }
 
  private:
-  void add(const Workload& workload, const Layout& layout, sim::Point point);
-  void name_unused_settings(const SimFlags& flags, const Cluster& cluster) const;
+  void add(const Workload& workload, const Layout& layout, sim::Point point, bool names_transport);
+  void name_unused_settings(const SimFlags& flags, const Workload& workload,
+                            const Cluster& cluster) const;
 
-  Registry registry_;
   std::vector<Transport> transports_;
   std::deque<Machine> machines_;
   std::vector<sim::Point> points_;
+  std::vector<std::size_t> rivals_;
   double messages_ = 0;
   Bytes memory_per_point_ = 0;
 };

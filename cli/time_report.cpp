@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "cli/terminal.hpp"
 #include "models/units/units.hpp"
 
@@ -36,6 +39,20 @@ std::string meaning_of_time(Operation operation, Timing timing) {
   }
 }
 
+std::string meaning_of_progress(const Overlap& overlap) {
+  if (overlap.progress == Mover::calls)
+    return counted(static_cast<std::size_t>(overlap.tests), "test");
+  return overlap.progress == Mover::thread ? "progress by a thread" : "progress by the adapter";
+}
+
+// By OSU's definition.
+std::optional<double> overlap_percent(const TimeReport::Row& row) {
+  if (row.seconds == 0) return std::nullopt;
+  const double hidden =
+      100 - 100 * (row.overlap.overall_seconds - row.overlap.compute_seconds) / row.seconds;
+  return std::clamp(std::round(hidden * 1e3) / 1e3, 0.0, 100.0);
+}
+
 }  // namespace
 
 std::string format_microseconds(double seconds) {
@@ -54,20 +71,35 @@ std::string TimeReport::heading(const Row& row) const {
   if (traits.reduces) text += fmt::format(" {}", name_of(job.op));
   if (traits.rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
-  return fmt::format("{}\n# {} time of {}\n", text, kind_, meaning_of_time(job.operation, timing_));
+  if (!style_.library.empty()) text += fmt::format(", as {} chooses", style_.library);
+  text +=
+      fmt::format("\n# {} time of {}", style_.kind, meaning_of_time(job.operation, style_.timing));
+  if (style_.overlap.in_flight > 1)
+    text += fmt::format("; {} are in flight, and share the time", style_.overlap.in_flight);
+  if (row.place_among_rivals) text += "; * marks the fastest";
+  if (style_.overlap.computes)
+    text += fmt::format("\n# Overall: with as long a computation between start and wait, and {}",
+                        meaning_of_progress(style_.overlap));
+  return text + '\n';
 }
 
 void TimeReport::print(const Row& row) {
-  const auto line = [&](std::string_view size, std::string_view algorithm, std::string_view time,
-                        std::string_view algbw, std::string_view busbw) {
-    return fmt::format("{:>12}  {:<{}} {:>12} {:>13} {:>13}", size, algorithm, algorithm_width_,
-                       time, algbw, busbw);
+  const auto line = [&](std::string_view size, char mark, std::string_view algorithm,
+                        std::string_view time, std::string_view algbw, std::string_view busbw) {
+    return fmt::format("{:>12} {}{:<{}} {:>12} {:>13} {:>13}", size, mark, algorithm,
+                       algorithm_width_, time, algbw, busbw);
   };
-  std::string titles = line("size", "algorithm", "time (us)", "algbw (GB/s)", "busbw (GB/s)");
-  std::string cells = line(format_size(row.job.bytes()), row.variant.name(),
-                           format_microseconds(row.seconds), text_of(gigabytes_per_second(row, 1)),
+  std::string titles = line("size", ' ', "algorithm", "time (us)", "algbw (GB/s)", "busbw (GB/s)");
+  std::string cells = line(format_size(row.job.bytes()), row.place_among_rivals == 1 ? '*' : ' ',
+                           row.variant.name(), format_microseconds(row.seconds),
+                           text_of(gigabytes_per_second(row, 1)),
                            text_of(gigabytes_per_second(row, bus_factor(row.job))));
-  for (const auto& [title, cell] : row.more_columns) {
+  auto columns = row.more_columns;
+  if (style_.overlap.computes)
+    columns.insert(columns.begin(),
+                   {{"overall (us)", format_microseconds(row.overlap.overall_seconds)},
+                    {"overlap (%)", text_of(overlap_percent(row))}});
+  for (const auto& [title, cell] : columns) {
     titles += fmt::format("  {}", title);
     cells += fmt::format(" {:>{}}", cell, title.size() + 1);
   }
@@ -78,19 +110,41 @@ void TimeReport::print(const Row& row) {
   emit(cells + '\n');
 }
 
-void TimeReport::add(const Row& row) {
-  if (format_ == Format::table) {
+void TimeReport::add(Row row, std::size_t rivals) {
+  if (rivals > 0) rivals_ = rivals;
+  held_.push_back(std::move(row));
+  if (held_.size() < rivals_) return;
+  if (std::exchange(rivals_, 0) > 0 && !held_.back().is_wrong) {
+    const auto time_of = [this](const Row& each) {
+      return style_.overlap.computes ? each.overlap.overall_seconds : each.seconds;
+    };
+    std::ranges::stable_sort(held_, {}, time_of);
+    for (Row& each : held_)
+      each.place_among_rivals =
+          std::ranges::lower_bound(held_, time_of(each), {}, time_of) - held_.begin() + 1;
+  }
+  for (const Row& each : std::exchange(held_, {})) write(each);
+}
+
+// A run that fails leaves its last rivals unranked.
+void TimeReport::finish() {
+  for (const Row& each : std::exchange(held_, {})) write(each);
+  writer_.finish();
+}
+
+void TimeReport::write(const Row& row) {
+  if (style_.format == Format::table) {
     print(row);
     return;
   }
   const Job& job = row.job;
   Record record{{"operation", std::string(name_of(job.operation))},
-                {"library", {}},
+                {"library", style_.library.empty() ? Value() : Value(std::string(style_.library))},
                 {"algorithm", row.variant.name()},
                 {"nodes", row.nodes},
                 {"ranks", job.ranks()},
                 {"memory", std::string(name_of(job.memory))},
-                {"timing", std::string(timing_names().at(static_cast<std::size_t>(timing_)))},
+                {"timing", std::string(timing_names().at(static_cast<std::size_t>(style_.timing)))},
                 {"bytes", job.bytes()},
                 {"time_us", row.seconds * 1e6},
                 {"algbw_GBps", value_of(gigabytes_per_second(row, 1))},
@@ -98,6 +152,15 @@ void TimeReport::add(const Row& row) {
                 {"messages", value_of(row.messages)},
                 {"payload_bytes", value_of(row.payload_bytes)}};
   record.insert(record.end(), row.more_fields.begin(), row.more_fields.end());
+  const auto if_computes = [this](const Value& value) {
+    return style_.overlap.computes ? value : Value();
+  };
+  record.insert(record.end(),
+                {{"place", value_of(row.place_among_rivals)},
+                 {"winner", row.place_among_rivals ? Value(row.place_among_rivals == 1) : Value()},
+                 {"overall_us", if_computes(row.overlap.overall_seconds * 1e6)},
+                 {"compute_us", if_computes(row.overlap.compute_seconds * 1e6)},
+                 {"overlap_percent", if_computes(value_of(overlap_percent(row)))}});
   writer_.add(record);
 }
 

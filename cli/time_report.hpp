@@ -7,12 +7,12 @@
 
 namespace collsim::cli {
 
-// The rows of `sim` and `emu`, each printed as it comes.
+// The rows of `sim` and `emu`, each printed as it comes, or once its rivals have.
 class TimeReport {
  public:
   struct Row {
-    const Variant& variant;
-    const Job& job;
+    Variant variant;
+    Job job;
     int nodes = 1;
     std::string place;   // such as "dgx-h100"
     std::string detail;  // for the heading
@@ -21,25 +21,35 @@ class TimeReport {
     std::optional<std::uint64_t> payload_bytes;
     Record more_fields;
     std::vector<std::pair<std::string_view, std::string>> more_columns{};
+    OverlapTimes overlap{};
+    bool is_wrong = false;
+    std::optional<std::int64_t> place_among_rivals{};  // from 1; equal times share one
+  };
+  struct Style {
+    Format format;
+    Timing timing;
+    std::string_view kind;  // "Predicted" or "Median"
+    std::string_view library;
+    Overlap overlap;
   };
 
-  // `kind` is "Predicted" or "Median".
-  TimeReport(Format format, Timing timing, std::string_view kind)
-      : format_(format), timing_(timing), kind_(kind), writer_(format) {}
+  explicit TimeReport(const Style& style) : style_(style), writer_(style.format) {}
   // Call it for every row before the first is added.
   void make_room_for(const Variant& variant) {
     algorithm_width_ = std::max(algorithm_width_, variant.name().size());
   }
-  void add(const Row& row);
-  void finish() const { writer_.finish(); }
+  // With `rivals`, this row and the next make so many, which are printed fastest first.
+  void add(Row row, std::size_t rivals);
+  void finish();
 
  private:
   [[nodiscard]] std::string heading(const Row& row) const;
   void print(const Row& row);
+  void write(const Row& row);
 
-  Format format_;
-  Timing timing_;
-  std::string_view kind_;
+  Style style_;
+  std::vector<Row> held_;
+  std::size_t rivals_ = 0;
   RecordWriter writer_;
   std::size_t algorithm_width_ = std::string_view("algorithm").size();
   std::string heading_;  // of the table being printed

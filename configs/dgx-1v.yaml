@@ -15,3 +15,5 @@ node:
     bandwidth: 150GB/s        # datasheet: 6 links of 25 GB/s
 gpu:
   memory_bandwidth: 720GB/s   # estimate: 80% of the peak
+library:
+  nccl: {generation: volta}

@@ -10,3 +10,5 @@ node:
     topology: switch
     bandwidth: 300GB/s        # datasheet: 12 links of 25 GB/s
     efficiency: 78%           # measured: a ring's bus bandwidth is 235 GB/s
+library:
+  nccl: {generation: ampere, cpu: amd}

@@ -28,3 +28,6 @@ host:
   reduce_bandwidth: 8GB/s     # estimate
 gpu:
   memory_bandwidth: 2.7TB/s   # estimate: 80% of the peak
+  channel: {bandwidth: 40GB/s}  # estimate: a little above what NCCL allows a channel
+library:
+  nccl: {generation: hopper}

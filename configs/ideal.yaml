@@ -57,3 +57,4 @@ gpu:
   gdrcopy: {limit: 0B}
   eager_limit: 0B
   memory_bandwidth: unlimited
+  channel: {ll_latency: 0ns, ll128_latency: 0ns, bandwidth: unlimited}

@@ -21,6 +21,7 @@ Backend::Backend(const Layout& layout, WorldRank rank, const Means& means)
 
 void Backend::provide(const Call& call) {
   for (Span& region : call_regions_) means_.arena.give_back(std::exchange(region, {}));
+  for (const Buffer& region : std::exchange(duplicates_, {})) release(rank_, region);
   attached_.clear();
   // In place, one lies within the other, and the larger is the whole region.
   const bool input_first = call.input.count() >= call.output.count();
@@ -29,6 +30,23 @@ void Backend::provide(const Call& call) {
     Span& region = call_regions_.at(BufferAccess::region(buffer));
     if (region.size == 0) region = means_.arena.take(buffer.bytes(), space_of(buffer));
   }
+}
+
+Call Backend::duplicate(Call call) {
+  std::map<detail::RegionId, Buffer> regions;
+  for (Buffer* buffer : {&call.input, &call.output}) {
+    const detail::RegionId old = BufferAccess::region(*buffer);
+    if (!regions.contains(old)) {
+      // Scratch is numbered from the other end.
+      const auto id = static_cast<detail::RegionId>(UINT32_MAX - duplicates_.size());
+      regions[old] = duplicates_.emplace_back(
+          BufferAccess::make(id, call_regions_.at(old).size / size_of(buffer->datatype()),
+                             buffer->datatype(), buffer->memory()));
+      allocate(rank_, regions[old], {});
+    }
+    *buffer = regions[old].slice(BufferAccess::offset(*buffer), buffer->count());
+  }
+  return call;
 }
 
 Span Backend::span_of(const Buffer& buffer) const {

@@ -27,6 +27,8 @@ class Backend final : detail::Wire, detail::Executor {
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
   // Gives memory to the buffers of a call, in place of the last call's.
   void provide(const Call& call);
+  // The same call on buffers of its own, which last until the next `provide`.
+  Call duplicate(Call call);
   [[nodiscard]] Span span_of(const Buffer& buffer) const;
   void copy(const Span& source, const Span& target, Done done) const;
 
@@ -69,6 +71,7 @@ class Backend final : detail::Wire, detail::Executor {
   Means means_;
   std::array<Span, static_cast<std::size_t>(detail::Region::first_scratch)> call_regions_{};
   std::unordered_map<detail::RegionId, Span> scratch_;
+  std::vector<Buffer> duplicates_;
   std::map<std::pair<WorldRank, detail::RegionId>, RemoteBlock> attached_;
   std::deque<Write> writes_;
   std::uint64_t accesses_ = 0;

@@ -36,6 +36,7 @@ struct Measurement {
   std::optional<std::uint64_t> messages;  // unset for an offload
   std::optional<std::uint64_t> payload_bytes;
   std::uint64_t wrong = 0;  // elements, over all ranks
+  OverlapTimes overlap{};
 };
 
 // These run in the ranks' processes: `plan` on all, which must agree, and the others on rank 0.

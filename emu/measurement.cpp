@@ -4,7 +4,9 @@
 
 #include "algorithms/catalogue.hpp"
 #include "algorithms/check/specification.hpp"
+#include "algorithms/patterns/window.hpp"
 #include "emu/memory/reference.hpp"
+#include "emu/overlap.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/units.hpp"
 
@@ -16,6 +18,10 @@ using detail::Runtime;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+double median_of(const std::vector<double>& sorted) {
+  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
 // A rank's post, which its samples follow.
@@ -33,22 +39,26 @@ class Benchmark {
         runtime_(session.backend().runtime()),
         rank_(session.peers.rank()),
         world_(runtime_.world(WorldRank{rank_})),
-        call_(call_for(job_, rank_, point.variant.settings)) {}
+        calls_{call_for(job_, rank_, point.variant.settings)} {}
 
   // The first call is checked, and so is the last, which shows what repeating does.
   Verdict run() {
-    session_.backend().provide(call_);
+    session_.backend().provide(calls_.front());
+    while (std::cmp_less(calls_.size(), session_.setup.overlap.in_flight))
+      calls_.push_back(session_.backend().duplicate(calls_.front()));
     Tally tally;
     const detail::Traffic before = runtime_.traffic();
     reset_buffers();
     session_.run(call_once());
-    tally.traffic = {runtime_.traffic().messages - before.messages,
-                     runtime_.traffic().payload_bytes - before.payload_bytes};
+    tally.traffic = {(runtime_.traffic().messages - before.messages) / calls_.size(),
+                     (runtime_.traffic().payload_bytes - before.payload_bytes) / calls_.size()};
     tally.mismatch = compare();
 
     std::vector<double> samples(static_cast<std::size_t>(warm_up()));
     reset_buffers();
     session_.run(sample(&samples));
+    const OverlapTimes overlap =
+        session_.setup.overlap.computes ? measure_overlap(samples) : OverlapTimes{};
     // In place, each call has fed on the last one's result.
     if (job_.in_place) {
       reset_buffers();
@@ -58,27 +68,75 @@ class Benchmark {
 
     session_.waiter.exchange(to_bytes(tally).append(reinterpret_cast<const char*>(samples.data()),
                                                     samples.size() * sizeof(double)));
-    return rank_ == 0 ? gather(samples.size()) : Verdict{};
+    Verdict verdict = rank_ == 0 ? gather(samples.size()) : Verdict{};
+    verdict.measurement.overlap = overlap;
+    return verdict;
   }
 
  private:
-  Task call_once() { co_await point_.variant(Runtime::for_next_call(world_), call_); }
+  Task call_once() { co_await start_calls(); }
+
+  [[nodiscard]] Task start_calls() const {
+    return calls_.size() == 1 ? point_.variant(Runtime::for_next_call(world_), calls_.front())
+                              : all_in_flight();
+  }
+
+  [[nodiscard]] Task all_in_flight() const {
+    Batch started;
+    for (const Call& call : calls_) started.post(world_.fork(point_.variant, call));
+    co_await started.drain();
+  }
+
+  // On every rank: the median over the repeats of the mean over the ranks.
+  double typical(const std::vector<double>& samples) {
+    session_.waiter.exchange(
+        {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)});
+    std::vector<double> means(samples.size());
+    for (int rank = 0; rank < job_.ranks(); ++rank) {
+      const std::string post = session_.peers.read(rank);
+      for (std::size_t repeat = 0; repeat < means.size(); ++repeat)
+        means[repeat] +=
+            from_bytes<double>(std::string_view(post).substr(repeat * sizeof(double))) /
+            job_.ranks();
+    }
+    std::ranges::sort(means);
+    return median_of(means);
+  }
+
+  OverlapTimes measure_overlap(const std::vector<double>& alone) {
+    const auto in_flight = static_cast<double>(calls_.size());
+    const double seconds = typical(alone) * in_flight;
+    std::vector<double> exposed;
+    std::vector<double> computing;
+    if (!job_.in_place) reset_buffers();
+    while (exposed.size() < alone.size()) {
+      const OverlapTimes times =
+          overlap_once(session_, barrier_once(), [this] { return call_once(); }, seconds);
+      exposed.push_back((times.overall_seconds - times.compute_seconds) / in_flight);
+      computing.push_back(times.compute_seconds / in_flight);
+    }
+    session_.run(barrier_once());
+    const double compute = typical(computing);
+    return {compute + typical(exposed), compute};
+  }
+
+  Task barrier_once() { co_await barrier(); }
 
   Task sample(std::vector<double>* samples) {
     const int calls = calls_in(session_.setup.timing);
     for (double& seconds : *samples) {
       co_await barrier();
       const Clock::time_point start = Clock::now();
-      for (int call = 0; call < calls; ++call)
-        co_await point_.variant(Runtime::for_next_call(world_), call_);
-      seconds = seconds_since(start) / calls / traits_of(job_.operation).transfers;
+      for (int call = 0; call < calls; ++call) co_await start_calls();
+      seconds = seconds_since(start) / calls / session_.setup.overlap.in_flight /
+                traits_of(job_.operation).transfers;
       session_.peers.beat();
     }
     co_await barrier();
   }
 
   [[nodiscard]] Task barrier() const {
-    return plain<barrier_dissemination>()(Runtime::for_next_call(world_), {});
+    return use<"barrier/dissemination">()(Runtime::for_next_call(world_), {});
   }
 
   // Returns the number of repeats, which rank 0 sets by how long the last warm-up took.
@@ -114,17 +172,21 @@ class Benchmark {
   }
 
   void reset_buffers() {
-    on_host(call_.output, true,
-            [](std::span<std::byte> bytes) { std::ranges::fill(bytes, std::byte{0xee}); });
-    if (!checking::has_input(job_, rank_)) return;
-    on_host(call_.input, true,
-            [this](std::span<std::byte> bytes) { fill_input(job_, rank_, bytes); });
+    for (const Call& call : calls_) {
+      on_host(call.output, true,
+              [](std::span<std::byte> bytes) { std::ranges::fill(bytes, std::byte{0xee}); });
+      if (!checking::has_input(job_, rank_)) continue;
+      on_host(call.input, true,
+              [this](std::span<std::byte> bytes) { fill_input(job_, rank_, bytes); });
+    }
   }
 
   Mismatch compare() {
     Mismatch mismatch;
-    on_host(call_.output, false,
-            [&](std::span<std::byte> bytes) { mismatch = compare_output(job_, rank_, bytes); });
+    for (auto call = calls_.begin(); call != calls_.end() && mismatch.wrong == 0; ++call) {
+      on_host(call->output, false,
+              [&](std::span<std::byte> bytes) { mismatch = compare_output(job_, rank_, bytes); });
+    }
     return mismatch;
   }
 
@@ -156,7 +218,7 @@ class Benchmark {
     }
     std::ranges::sort(times);
     const double divisor = takes_mean ? timed_ranks : 1;
-    result.median_seconds = (times[(repeats - 1) / 2] + times[repeats / 2]) / 2 / divisor;
+    result.median_seconds = median_of(times) / divisor;
     result.least_seconds = times.front() / divisor;
     result.most_seconds = times.back() / divisor;
     result.repeats = static_cast<int>(repeats);
@@ -173,7 +235,7 @@ class Benchmark {
   Runtime& runtime_;
   int rank_;
   Comm world_;
-  Call call_;
+  std::vector<Call> calls_;  // in flight together
 };
 
 }  // namespace
@@ -188,11 +250,10 @@ Verdict measure(Session& session, const Point& point) {
 
 void require_room(const Session& session, const Point& point, std::uint64_t free_host_bytes) {
   const Job& job = point.job;
-  // No built-in algorithm takes more scratch than twice the size, and only these take any.
+  // Few algorithms take more scratch than twice the size.
   const OperationTraits& traits = traits_of(job.operation);
-  const double scratch = traits.reduces || (job.in_place && traits.blocked)
-                             ? 2.0 * static_cast<double>(job.bytes())
-                             : 0;
+  const double scratch =
+      traits.reduces || traits.blocked ? 2.0 * static_cast<double>(job.bytes()) : 0;
   const auto buffers_of = [&](int rank) {
     const Call call = call_for(job, rank, point.variant.settings);
     const auto [smaller, larger] = std::minmax({call.input.bytes(), call.output.bytes()});
@@ -202,7 +263,8 @@ void require_room(const Session& session, const Point& point, std::uint64_t free
   };
   const auto require = [&](int ranks, std::uint64_t free, std::string_view memory) {
     const double needed =
-        buffers_of(job.root) + (ranks - 1) * buffers_of((job.root + 1) % job.ranks());
+        session.setup.overlap.in_flight *
+        (buffers_of(job.root) + (ranks - 1) * buffers_of((job.root + 1) % job.ranks()));
     if (needed <= static_cast<double>(free)) return;
     throw InputError(
         "{} of {} would take up to {:.1f} GiB of {} for {}, but {:.1f} GiB is free.\n  Use a "

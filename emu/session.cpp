@@ -126,9 +126,18 @@ bool Session::ipc_works(Block& trial) {
                       }));
 }
 
-void Session::run(Task task) {
+void Session::start(Task task) {
+  backend_->runtime().spawn(WorldRank{peers.rank()}, std::move(task));
+  backend_->runtime().run();
+}
+
+void Session::test() {
+  waiter.poll_once();
+  backend_->runtime().run();
+}
+
+void Session::wait() {
   detail::Runtime& runtime = backend_->runtime();
-  runtime.spawn(WorldRank{peers.rank()}, std::move(task));
   const bool has_ended = waiter.until([&] {
     runtime.run();
     return runtime.finished();

@@ -17,7 +17,14 @@ class Session {
   ~Session();
 
   // Until the task ends. Throws a RunError that says who waits for whom if it stalls.
-  void run(Task task);
+  void run(Task task) {
+    start(std::move(task));
+    wait();
+  }
+  // The same in parts, as for a non-blocking call. Nothing moves between them.
+  void start(Task task);
+  void test();
+  void wait();
   void copy(const Span& source, const Span& target);
   // Frees the memory of the last point. All ranks call it together.
   void release_memory();

@@ -41,6 +41,7 @@ struct Setup {
   std::size_t staging_chunk = std::size_t{512} << 10U;
 
   Timing timing = Timing::slowest;
+  Overlap overlap{};
   int warmups = 2;
   std::optional<int> repeats{};  // unset, they fill a fixed time
   // For which a rank may be silent, or wait with nothing arriving.

@@ -41,6 +41,10 @@ class Waiter {
     return true;
   }
 
+  void poll_once() {
+    for (const auto& poller : pollers) poller();
+  }
+
   // Afterwards, Peers::read gives what any rank passed in.
   void exchange(const std::string& bytes = {});
   // True if it is so on every rank.

@@ -18,7 +18,7 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       flows_(flows),
       processors_(seating, queue),
       adapters_(seating, processors_),
-      offloads_(seating, queue, processors_, flows, std::bind_front(&Network::complete_at, this)),
+      offloads_(seating, queue, processors_, flows, std::bind_front(&Network::report_at, this)),
       miss_time_(machine_.cluster().system().get(param::miss_time)),
       miss_latency_(machine_.cluster().system().get(param::miss_latency)),
       jitter_(machine_.cluster().system().get(param::jitter)),
@@ -26,6 +26,7 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       gpu_seats_(machine_.cluster().most_ranks_on_gpus()),
       adapter_queues_(seating.adapters()),
       last_receipts_(seating.ranks()),
+      backlogs_(seating.point().overlap.computes ? seating.ranks() : 0),
       runtime_(seating.layout(), *this, *this, &offloads_) {}
 
 void Network::require_finished() const {
@@ -126,6 +127,7 @@ void Network::begin(Message& message, Action& action) {
   message.kind = action.kind;
   message.payload = action.source;
   message.where = action.where;
+  message.gpu_channel = transfer.protocol >= 0 ? action.channel : std::int8_t{-1};
   message.from = dispatch.source.endpoint;
   message.to = dispatch.target.endpoint;
   message.is_remote = transfer.reach == Reach::other_node;

@@ -18,6 +18,15 @@ class Network final : detail::Wire, detail::Executor {
   void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
   // Keeps the running rank's processor busy for that long, once it is free.
   Request compute(Time duration);
+
+  // For the running rank's non-blocking calls. While it pays no attention, whatever needs its host
+  // waits for `attend`, which is one test.
+  void set_attention(bool pays);
+  void attend();
+  Request sleep_until(Time time);
+  // Ends the library call that it is in, then computes. Work on its core makes that last longer.
+  Task compute_between_calls(Time duration);
+
   // Throws a RunError if a rank still waits, or a message was never received.
   void require_finished() const;
   [[nodiscard]] Time last_receipt(WorldRank rank) const {
@@ -64,6 +73,7 @@ class Network final : detail::Wire, detail::Executor {
     bool is_remote = false;
     bool uses_rdma = false;
     bool uses_umr = false;
+    std::int8_t gpu_channel = -1;
     std::int16_t lane = -1;  // the DC initiator that it holds
     Passage passage;
     Time drain_start{};  // the later of the first byte and the posting of the receive
@@ -89,7 +99,16 @@ class Network final : detail::Wire, detail::Executor {
   struct Completion final : Event {
     Network* network = nullptr;
     Action* action = nullptr;
+    bool needs_attention = false;
     void fire() override;
+  };
+
+  // What a rank that is computing has yet to notice.
+  struct Backlog {
+    bool is_away = false;
+    std::vector<Message*> announcements;
+    std::vector<Message*> arrivals;
+    std::vector<Action*> completions;
   };
 
   // When an adapter is next free, each way.
@@ -123,7 +142,22 @@ class Network final : detail::Wire, detail::Executor {
   bool start_flow(Message& message);
   void arrive(Message& message);
   void deliver(Message& message);
-  void complete_at(Action& action, Time time);
+
+  // network_progress.cpp
+  [[nodiscard]] Backlog* backlog_of(WorldRank rank) {
+    Backlog* backlog = backlogs_.empty() ? nullptr : &backlogs_[static_cast<std::size_t>(rank)];
+    return backlog != nullptr && backlog->is_away ? backlog : nullptr;
+  }
+  void complete_at(Action& action, Time time) {
+    if (time == queue_.now()) {
+      runtime_.complete(action);
+    } else {
+      schedule_completion(action, time, false);
+    }
+  }
+  // For what ends out in the network, where its rank may not be looking.
+  void report_at(Action& action, Time time);
+  void schedule_completion(Action& action, Time time, bool needs_attention);
 
   // network_local.cpp
   void allocate(WorldRank rank, const Buffer& scratch, Where where) override;
@@ -151,6 +185,7 @@ class Network final : detail::Wire, detail::Executor {
   int gpu_seats_;  // on a node
   std::vector<AdapterQueues> adapter_queues_;
   std::vector<Time> last_receipts_;
+  std::vector<Backlog> backlogs_;
   detail::Pool<Message> messages_;
   detail::Pool<Completion> completions_;
   detail::Matcher<Message> unmatched_;

@@ -129,6 +129,11 @@ bool Network::land(Message& message) {
 }
 
 bool Network::answer(Message& message) {
+  if (Backlog* backlog = backlog_of(message.channel.to);
+      backlog != nullptr && message.passage.answer != Time{}) {
+    backlog->announcements.push_back(&message);
+    return false;
+  }
   const bool registers = message.uses_rdma && adapters_.registrations.matter();
   const Time start =
       registers ? prepare_buffer(message, message.channel.to, message.incoming->target, true)
@@ -139,8 +144,12 @@ bool Network::answer(Message& message) {
 
 bool Network::take_turn(Message& message) {
   if (!message.passage.in_order) return true;
-  const auto rail = static_cast<std::uint64_t>(machine_.port_of(message.from).rail);
-  message.turn = {{rail, message.channel.from, message.channel.to}, nullptr, &message};
+  // Each channel has connections of its own.
+  const int connection = machine_.port_of(message.from).rail + 256 * (message.gpu_channel + 1);
+  message.turn = {
+      {static_cast<std::uint64_t>(connection), message.channel.from, message.channel.to},
+      nullptr,
+      &message};
   turns_.push(message.turn);
   return turns_.front(message.turn.channel) == &message.turn;
 }
@@ -168,13 +177,18 @@ void Network::arrive(Message& message) {
   }
   if (message.kind == Action::get) message.incoming = std::exchange(message.outgoing, nullptr);
   if (message.outgoing != nullptr)
-    complete_at(*message.outgoing, queue_.now() + message.passage.control);
+    report_at(*message.outgoing, queue_.now() + message.passage.control);
   message.stage = Stage::parked;
   if (message.incoming != nullptr) deliver(message);
 }
 
 void Network::deliver(Message& message) {
   Action& action = *message.incoming;
+  if (Backlog* backlog = backlog_of(action.rank);
+      backlog != nullptr && action.peer != action.rank) {
+    backlog->arrivals.push_back(&message);
+    return;
+  }
   const Memory memory = action.target.memory();
   const Bytes bytes = action.kind == Action::get ? 0 : action.target.bytes();
   const bool reduces = action.kind == Action::recv_reduce;
@@ -203,22 +217,6 @@ void Network::deliver(Message& message) {
     last_receipts_[static_cast<std::size_t>(action.rank)] = done;
     complete_at(action, done);
   }
-}
-
-void Network::complete_at(Action& action, Time time) {
-  if (time == queue_.now()) {
-    runtime_.complete(action);
-    return;
-  }
-  Completion& completion = completions_.take();
-  completion.network = this;
-  completion.action = &action;
-  queue_.schedule(completion, time);
-}
-
-void Network::Completion::fire() {
-  network->runtime_.complete(*action);
-  network->completions_.give_back(*this);
 }
 
 }  // namespace collsim::sim

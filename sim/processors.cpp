@@ -14,6 +14,7 @@ Processors::Processors(const Seating& seating, const EventQueue& queue)
       is_plain_(speeds_.empty() && noise_duration_ == Time{}),
       cores_(read_rank_delays(seating.machine().cluster().system(), seating.layout().ranks())) {
   cores_.resize(seating.ranks());
+  if (seating.point().overlap.computes) worked_.resize(seating.ranks());
 }
 
 Time Processors::start_pushing(WorldRank rank, Time lead, Passage& passage) {

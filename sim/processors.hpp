@@ -19,6 +19,7 @@ class Processors {
   Time occupy_from(WorldRank rank, Time start, Time duration) {
     Time& free_at = cores_[static_cast<std::size_t>(rank)];
     start = std::max(free_at, start);
+    if (!worked_.empty()) worked_[static_cast<std::size_t>(rank)] += stretched(rank, duration);
     return free_at = is_plain_ ? start + duration : end_of(rank, start, duration);
   }
   // Queues `lead`, and then the passage's push, and returns when that starts. A core that is slow
@@ -28,6 +29,10 @@ class Processors {
 
   [[nodiscard]] Time next_free(WorldRank rank) const {
     return std::max(cores_[static_cast<std::size_t>(rank)], queue_.now());
+  }
+  // All that its core has been given so far. It is kept only for a run that computes.
+  [[nodiscard]] Time worked(WorldRank rank) const {
+    return worked_[static_cast<std::size_t>(rank)];
   }
   [[nodiscard]] double speed(WorldRank rank) const {
     return speeds_.empty() ? 1 : speeds_[static_cast<std::size_t>(rank)];
@@ -46,6 +51,7 @@ class Processors {
   // When each is next free. A core starts so at its rank's delay.
   std::vector<Time> cores_;
   std::vector<Time> gpu_memories_;
+  std::vector<Time> worked_;
 };
 
 }  // namespace collsim::sim

@@ -22,9 +22,7 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
   void run() {
     const Point& point = seating_.point();
     for (int rank = 0; rank < seating_.layout().ranks(); ++rank) {
-      runtime_.spawn(WorldRank{rank}, point.variant.algorithm->run(
-                                          runtime_.world(WorldRank{rank}),
-                                          call_for(point.job, rank, point.variant.settings)));
+      runtime_.spawn(WorldRank{rank}, call_once(runtime_.world(WorldRank{rank}), &point));
     }
     for (runtime_.run(); !posted_.empty(); runtime_.run()) {
       for (Action* action : posted_) runtime_.complete(*action);
@@ -33,6 +31,12 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
   }
 
  private:
+  // An algorithm may fork before it first suspends, which only a running strand can do.
+  static Task call_once(Comm comm, const Point* point) {
+    if (point->overlap.progress == Mover::adapter) comm = comm.on_adapter();
+    co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
+  }
+
   // Whichever of an expose and its attach comes first.
   struct Handle {
     Channel channel;

@@ -9,7 +9,8 @@ using detail::Action;
 Seating::Seating(const Point& point)
     : point_(point),
       machine_(*point.machine),
-      layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic, machine_.cluster().rails()},
+      layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic, machine_.cluster().rails(),
+              &machine_.rings()},
       extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
       rails_(static_cast<std::size_t>(layout_.rails)) {
   homes_.reserve(static_cast<std::size_t>(layout_.ranks()));
@@ -42,6 +43,8 @@ Dispatch Seating::dispatch(const Action& action) const {
   const Endpoint start = endpoint(source, from, action.rail);
   const Endpoint end = endpoint(target, to, action.rail);
   transfer.on_gpu = start.on_gpu || end.on_gpu;
+  if (transfer.on_gpu && action.channel >= 0 && !action.by_adapter)
+    transfer.protocol = static_cast<std::int8_t>(action.protocol);
   transfer.reach = machine_.reach(start, end);
   if (action.by_adapter) {
     if (start.node == end.node && source != target) transfer.reach = Reach::other_node;

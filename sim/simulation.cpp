@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "algorithms/core/operations.hpp"
+#include "algorithms/patterns/window.hpp"
 #include "sim/fair_sharing.hpp"
 #include "sim/network.hpp"
 #include "sim/platform.hpp"
@@ -21,8 +22,9 @@ std::unique_ptr<Sharing> make_sharing(const Point& point, Platform& platform) {
 
 class Simulation {
  public:
-  explicit Simulation(const Point& point)
+  Simulation(const Point& point, std::optional<Time> computation)
       : point_(point),
+        computation_(computation),
         seating_(point),
         platform_(*point.machine),
         sharing_(make_sharing(point, platform_)),
@@ -73,9 +75,13 @@ class Simulation {
   // All ranks start together, as after a perfect barrier.
   Task drive(Comm world) {
     const Job& job = point_.job;
-    for (int call = 0; call < point_.calls(); ++call) {
-      co_await network_.compute(point_.machine->costs().launch(job.memory == Memory::gpu));
-      co_await start_call(world);
+    for (int call = 0; call < calls_in(point_.timing); ++call) {
+      if (point_.overlap.in_flight > 1 || computation_) {
+        co_await start_and_wait(world);
+        continue;
+      }
+      co_await launch();
+      co_await start_call(detail::Runtime::for_next_call(world));
     }
     if (!is_timed(job, world.rank())) co_return;
     last_finish_ = queue_.now();
@@ -85,11 +91,36 @@ class Simulation {
     ++timed_ranks_;
   }
 
+  Request launch() {
+    return network_.compute(point_.machine->costs().launch(point_.job.memory == Memory::gpu));
+  }
+
+  Task start_and_wait(Comm world) {
+    const Overlap& overlap = point_.overlap;
+    network_.set_attention(!computation_ || overlap.progress != Mover::calls);
+    collsim::Batch calls;
+    for (int call = 0; call < overlap.in_flight; ++call) {
+      co_await launch();
+      calls.post(world.fork(std::bind_front(&Simulation::start_call, this)));
+    }
+    for (int slice = 0; computation_ && slice <= overlap.tests; ++slice) {
+      const Time duration = *computation_ / (overlap.tests + 1);
+      if (slice > 0) network_.attend();
+      if (overlap.progress == Mover::thread) {
+        co_await network_.sleep_until(queue_.now() + duration);
+      } else {
+        co_await network_.compute_between_calls(duration);
+      }
+    }
+    network_.set_attention(true);
+    co_await calls.drain();
+  }
+
   // Apart from `drive`, so that the arguments do not stay in every rank's frame.
-  [[nodiscard]] Task start_call(const Comm& world) const {
+  [[nodiscard]] Task start_call(const Comm& comm) const {
     return point_.variant.algorithm->run(
-        detail::Runtime::for_next_call(world),
-        call_for(point_.job, world.rank(), point_.variant.settings));
+        point_.overlap.progress == Mover::adapter ? comm.on_adapter() : comm,
+        call_for(point_.job, comm.rank(), point_.variant.settings));
   }
 
   Prediction prediction() {
@@ -109,6 +140,7 @@ class Simulation {
   }
 
   const Point& point_;
+  std::optional<Time> computation_;
   Seating seating_;
   EventQueue queue_;
   Platform platform_;
@@ -121,27 +153,13 @@ class Simulation {
   int timed_ranks_ = 0;
 };
 
-}  // namespace
-
-Bytes memory_needed(const Point& point) {
-  constexpr Bytes per_process = Bytes{64} << 20;
-  constexpr Bytes per_link = 32;
-  const Bytes per_rank = point.solver == Solver::fast ? 4096 : 16384;
-  const auto in_flight = static_cast<Bytes>(point.job.ranks()) *
-                         static_cast<Bytes>(traits_of(point.job.operation).transfers);
-  // While the table of pairs doubles.
-  constexpr Bytes per_pair = 64;
-  const auto ranks = static_cast<Bytes>(point.job.ranks());
-  const Bytes pairs = point.job.operation == Operation::alltoall ? ranks * ranks / 2 : 0;
-  return per_process + per_rank * in_flight + per_pair * pairs + per_link * point.machine->links();
-}
-
-void predict(const std::vector<Point>& points, int jobs,
-             const std::function<void(std::size_t, const Prediction&)>& on_prediction,
-             const std::function<void(std::uint64_t)>& on_progress) {
+void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
+                const OnPrediction& on_prediction,
+                const std::function<void(std::uint64_t)>& on_progress) {
   const auto work = [&](std::size_t index, Progress& progress) {
     // The process ends with this point, which frees it all far sooner than destructors would.
-    static auto* const simulation = new Simulation(points[index]);
+    static auto* const simulation = new Simulation(
+        points[index], computations.empty() ? std::nullopt : std::optional(computations[index]));
     const Prediction prediction = simulation->run(progress);
     std::string bytes(sizeof prediction, '\0');
     std::memcpy(bytes.data(), &prediction, sizeof prediction);
@@ -153,6 +171,56 @@ void predict(const std::vector<Point>& points, int jobs,
     on_prediction(index, prediction);
   };
   run_in_workers({points.size(), jobs, work, on_result, on_progress});
+}
+
+}  // namespace
+
+Bytes memory_needed(const Point& point) {
+  constexpr Bytes per_process = Bytes{64} << 20;
+  constexpr Bytes per_link = 32;
+  const Bytes per_rank = point.solver == Solver::fast ? 4096 : 16384;
+  const auto ranks = static_cast<Bytes>(point.job.ranks());
+  Bytes in_flight = ranks * static_cast<Bytes>(traits_of(point.job.operation).transfers *
+                                               point.overlap.in_flight);
+  const bool is_all_at_once =
+      point.variant.involves([](const Algorithm& algorithm) { return algorithm.all_at_once; });
+  if (is_all_at_once) in_flight *= ranks / 4 + 1;
+  for (const Settings::Value& value : point.variant.settings.values()) {
+    if (value.name == "channels") in_flight *= static_cast<Bytes>(value.number);
+  }
+  // While the table of pairs doubles.
+  constexpr Bytes per_pair = 64;
+  const Bytes pairs =
+      point.job.operation == Operation::alltoall || point.job.operation == Operation::alltoallv
+          ? ranks * ranks / 2
+          : 0;
+  return per_process + per_rank * in_flight + per_pair * pairs + per_link * point.machine->links();
+}
+
+void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,
+             const std::function<void(std::uint64_t)>& on_progress) {
+  if (points.empty() || !points.front().overlap.computes) {
+    run_points(points, {}, jobs, on_prediction, on_progress);
+    return;
+  }
+  std::vector<Prediction> alone;
+  std::vector<Time> computations;
+  run_points(
+      points, {}, jobs,
+      [&](std::size_t index, const Prediction& prediction) {
+        alone.push_back(prediction);
+        computations.push_back(from_seconds(prediction.seconds * points[index].overlap.in_flight));
+      },
+      {});
+  run_points(
+      points, computations, jobs,
+      [&](std::size_t index, const Prediction& overlapped) {
+        Prediction prediction = alone[index];
+        prediction.overlap = {overlapped.seconds, prediction.seconds};
+        prediction.end = overlapped.end;
+        on_prediction(index, prediction);
+      },
+      on_progress);
 }
 
 }  // namespace collsim::sim

@@ -23,8 +23,9 @@ struct Point {
   Transport transport = Transport::rc;  // not `automatic`
   bool is_cold = false;                 // the first call, with nothing connected or registered
   Bytes stride_block = 0;               // 0 for contiguous data
+  Overlap overlap{};
 
-  [[nodiscard]] int calls() const { return calls_in(timing); }
+  [[nodiscard]] int calls() const { return calls_in(timing) * overlap.in_flight; }
 };
 
 struct Usage {
@@ -42,16 +43,19 @@ struct Prediction {
   double mean_per_second = 0;  // over the timed ranks, of 1 / the time until their last receive
   Usage usage{};
   Time end{};  // of the whole run
+  OverlapTimes overlap{};
 };
 
 // A rough upper estimate.
 Bytes memory_needed(const Point& point);
 
+using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
+
 // Each point runs in a process of its own, up to `jobs` at once. Predictions are handed over in
 // order; the first point that fails throws in its turn. `on_progress` gets the messages sent so far
-// over all points, several times a second.
-void predict(const std::vector<Point>& points, int jobs,
-             const std::function<void(std::size_t index, const Prediction&)>& on_prediction,
+// over all points, several times a second. Points that compute, as all or none do, are run twice:
+// first without, to find how long to compute for.
+void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,
              const std::function<void(std::uint64_t messages)>& on_progress = {});
 
 }  // namespace collsim::sim

@@ -41,6 +41,30 @@ Summary::Path slowest_path(int slots, const PathFrom& path_from) {
   return slowest;
 }
 
+void add_channels(const Machine& machine, Summary& summary) {
+  const Figures& figures = machine.costs().figures();
+  summary.channel_bandwidth = figures.channel_bandwidth.bytes_per_second;
+  for (std::size_t protocol = 0; protocol < summary.protocols.size(); ++protocol) {
+    summary.protocols.at(protocol) = {
+        static_cast<double>(with_flags(120, static_cast<int>(protocol))) / 120,
+        to_seconds(figures.sync_latency - figures.channel_latencies.at(protocol))};
+  }
+  const Node& node = machine.cluster().node();
+  summary.mesh_rings = static_cast<int>(machine.rings().size());
+  if (machine.cluster().has_nvswitch())
+    summary.nvlink_bandwidth = node.gpu_to_switch.begin()->second.bytes_per_second;
+  for (const auto& [pair, rate] : node.gpu_to_gpu) {
+    if (pair.first == 0 && summary.mesh_rings > 0 && pair.second < machine.seats().size())
+      summary.nvlink_bandwidth += rate.bytes_per_second;
+  }
+  summary.adapters_are_near =
+      !node.gpu_to_socket.empty() || std::ranges::all_of(machine.seats(), [&](const Seat& seat) {
+        return distance_between(node.gpus.at(seat.gpu),
+                                node.adapters.at(static_cast<std::size_t>(seat.rail))) <=
+               Distance::pxb;
+      });
+}
+
 }  // namespace
 
 Offloads offloads_of(const Cluster& cluster) {
@@ -74,6 +98,9 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead
                                        : figures.send_overhead + figures.recv_overhead);
   summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
+  summary.copy = 1 / machine.costs().copying(on_gpu).bytes_per_second;
+  summary.rails = machine.cluster().rails();
+  if (on_gpu) add_channels(machine, summary);
   summary.reduction_overlaps_transfer = on_gpu;
   summary.within_node = slowest_path(slots, [&](int slot) {
     return path_between(machine, at(0, slot), at(0, (slot + 1) % slots));
@@ -92,12 +119,16 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
     }
   }
 
+  summary.adapters_in_use = static_cast<int>(rails.size());
+  machine.route(at(0, 0), at(1, 0), route, Manner::bare);
+  summary.adapter_bandwidth = route.narrowest().bytes_per_second;
+
   Fabric::LeafGroup group = machine.fabric().leaf_group();
   if (machine.reach(at(0, 0), at(1, 0)) == Reach::same_node) {
     // An NVLink domain stands for the leaf, and its adapters for the uplinks.
     group.nodes = static_cast<int>(std::ranges::count_if(
         places, [&](NodeId node) { return machine.share_nvswitch(places[0], node); }));
-    machine.route(at(0, 0), at(1, 0), route, Manner::bare);
+    summary.nodes_per_domain = group.nodes;
     group.uplinks = route.narrowest() * group.nodes * static_cast<double>(rails.size());
   }
   if (nodes <= group.nodes) return summary;

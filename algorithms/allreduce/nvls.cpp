@@ -1,11 +1,12 @@
 #include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/channel_trees.hpp"
 
 namespace collsim {
 namespace {
 
 // Each GPU has the NVSwitches sum its share, and then multicast it. Beyond one NVLink domain, the
 // shares are allreduced between nodes in the meantime.
-Task run(Comm comm, Call call) {
+Task allreduce_nvls(Comm comm, Call call) {
   if (comm.offers(Offload::nvls)) {
     co_await comm.offload_allreduce(Offload::nvls, call.input, into(call.output), call.op);
     co_return;
@@ -13,24 +14,71 @@ Task run(Comm comm, Call call) {
   const Comm node = comm.within_node();
   const Buffer share = call.output.split(node.size())[node.rank()];
   co_await node.offload_reduce_scatter(Offload::nvls, call.input, into(share), call.op);
-  co_await plain<allreduce_rabenseifner>()(comm.across_nodes(), call.with_buffers(share, share));
+  co_await call.settings->algorithm("between")(comm.across_nodes(),
+                                               call.with_buffers(share, share));
   co_await node.offload_allgather(Offload::nvls, share, into(call.output));
 }
 
-std::string refusal(const Job& job, const Settings& /*settings*/) {
-  return job.memory == Memory::gpu ? "" : "it takes GPU buffers only";
+Task sum_in_nvswitch(Comm node, Blocks inputs, Pieces shares, Op op, Baton then) {
+  for (int index = 0; index < inputs.size(); ++index) {
+    co_await node.offload_reduce_scatter(Offload::nvls, inputs[index], into(shares[index]), op);
+    co_await then.pass();
+  }
+}
+
+Task spread_in_nvswitch(Comm node, Pieces shares, Blocks outputs, Baton after) {
+  for (int index = 0; index < outputs.size(); ++index) {
+    co_await after.take();
+    co_await node.offload_allgather(Offload::nvls, shares[index], into(outputs[index]));
+  }
+}
+
+// Each GPU's share of a chunk goes from the NVSwitches through a tree on its rail, and back.
+Task nvls_tree_channel(Comm comm, Call call, int channel) {
+  const ChannelPlan plan(*call.settings);
+  const NodeGrid grid(comm);
+  const Buffer input = call.input.split(plan.channels)[channel];
+  const Blocks inputs = input.segments(plan.chunk * static_cast<std::uint64_t>(grid.node.size()));
+  const Pieces shares{inputs, grid.node.size(), grid.node.rank()};
+  const Scratch partial = comm.scratch(input, input.count());
+  const Scratch total = comm.scratch(input, input.count());
+  const Stages stages{Baton(comm, 2), Baton(comm, 3)};
+
+  Request summing =
+      grid.node.fork(sum_in_nvswitch, inputs, shares.over(partial), call.op, stages.after);
+  Request spreading =
+      grid.node.fork(spread_in_nvswitch, shares.over(total),
+                     inputs.over(call.output.split(plan.channels)[channel]), stages.then);
+  const Links links = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
+  const Chunks chunks{shares.over(partial), total, call.op};
+  co_await up_and_down(grid.rail, links, chunks, stages);
+  co_await summing;
+  co_await spreading;
 }
 
 }  // namespace
 
-const Algorithm& allreduce_nvls() {
-  static const Algorithm entry{.operation = Operation::allreduce,
-                               .name = "nvls",
-                               .summary = "NVSwitches reduce and multicast",
-                               .needs = Offload::nvls,
-                               .refusal = refusal,
-                               .run = run};
-  return entry;
+void add_allreduce_nvls(Registry& registry) {
+  registry.add(
+      {.operation = Operation::allreduce,
+       .name = "nvls",
+       .summary = "NVSwitches reduce and multicast",
+       .formula = "as between",
+       .source = sources::nccl,
+       .parameters = {algorithm_parameter("between", "the allreduce between NVLink domains",
+                                          Operation::allreduce, {"rabenseifner"})},
+       .needs = Offload::nvls,
+       .refusal = nvls_refusal,
+       .run = allreduce_nvls});
+  registry.add({.operation = Operation::allreduce,
+                .name = "nvls_tree",
+                .summary = "NCCL's: NVSwitches within nodes, and a double binary tree on each rail",
+                .formula = "about 2*(lg(P)+s-1)*(a + n/s*b)",
+                .source = sources::nccl,
+                .parameters = ChannelPlan::parameters("2", "128K"),
+                .needs = Offload::nvls,
+                .refusal = nvls_refusal,
+                .run = on_channels<nvls_tree_channel>});
 }
 
 }  // namespace collsim

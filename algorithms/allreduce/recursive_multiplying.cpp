@@ -12,7 +12,7 @@ int core_of(int ranks, int radix) {
 
 // Swaps `partial` with the ranks that differ from this one in one digit, and sums all into the
 // output.
-Task exchange(Comm comm, Call call, Buffer partial, int distance, int width) {
+Task exchange_digit(Comm comm, Call call, Buffer partial, int distance, int width) {
   const Scratch inboxes =
       comm.scratch(partial, partial.count() * static_cast<std::uint64_t>(width - 1));
   const Blocks inbox = inboxes.split(width - 1);
@@ -34,9 +34,8 @@ Task exchange(Comm comm, Call call, Buffer partial, int distance, int width) {
 }
 
 // Recursive doubling in base k. Each rank beyond the core hands its vector to one inside.
-// Ruefenacht, Bull and Booth, EuroMPI 2016.
-Task run(Comm comm, Call call) {
-  const auto radix = static_cast<int>(call.settings->number("radix"));
+Task allreduce_multiplying(Comm comm, Call call) {
+  const auto radix = call.settings->integer("radix");
   const int core = core_of(comm.size(), radix);
   if (comm.rank() >= core) {
     co_await comm.send(call.input, comm.rank() - core);
@@ -50,16 +49,15 @@ Task run(Comm comm, Call call) {
     partial = call.output;
   }
   for (int distance = 1; distance < core; distance *= radix) {
-    co_await exchange(comm, call, partial, distance, std::min(radix, core / distance));
+    co_await exchange_digit(comm, call, partial, distance, std::min(radix, core / distance));
     partial = call.output;
   }
   co_await comm.copy(partial, into(call.output));
   if (extra < comm.size()) co_await comm.send(call.output, extra);
 }
 
-// log_k P * (alpha + (k-1) * (o + n * (beta + gamma)))
-Cost cost(const CostModel& model, double bytes, const Settings& settings) {
-  const auto radix = static_cast<int>(settings.number("radix"));
+Cost allreduce_multiplying_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const auto radix = settings.integer("radix");
   const int core = core_of(model.ranks(), radix);
   Cost total;
   if (core < model.ranks())
@@ -73,15 +71,16 @@ Cost cost(const CostModel& model, double bytes, const Settings& settings) {
 
 }  // namespace
 
-const Algorithm& allreduce_recursive_multiplying() {
-  static const Algorithm entry{
-      .operation = Operation::allreduce,
-      .name = "recursive_multiplying",
-      .summary = "swaps the whole vector with k-1 ranks at a time; for the smallest messages",
-      .parameters = {{.name = "radix", .help = "k", .values = {"4", "3"}, .least = 2, .most = 256}},
-      .cost = cost,
-      .run = run};
-  return entry;
+void add_allreduce_recursive_multiplying(Registry& registry) {
+  registry.add(
+      {.operation = Operation::allreduce,
+       .name = "recursive_multiplying",
+       .summary = "swaps the whole vector with k-1 ranks at a time; for the smallest messages",
+       .formula = "logk(radix, P)*(a + (radix-1)*n*b)",
+       .source = "Ruefenacht, Bull and Booth, EuroMPI 2016",
+       .parameters = {radix_parameter({"4", "3"})},
+       .cost = allreduce_multiplying_cost,
+       .run = allreduce_multiplying});
 }
 
 }  // namespace collsim

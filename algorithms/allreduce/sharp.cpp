@@ -1,5 +1,5 @@
 #include "algorithms/catalogue.hpp"
-#include "algorithms/patterns/by_node.hpp"
+#include "algorithms/patterns/channel_trees.hpp"
 
 namespace collsim {
 namespace {
@@ -8,39 +8,81 @@ Task in_switches(Comm comm, Call call) {
   co_await comm.offload_allreduce(Offload::sharp, call.input, into(call.output), call.op);
 }
 
-Task by_rails(Comm comm, Call call) {
+Task in_switches_by_rails(Comm comm, Call call, const Variant* scatter, const Variant* gather) {
   const Comm node = comm.within_node();
   if (node.size() == 1) {
     co_await in_switches(comm, call);
     co_return;
   }
   const Buffer share = call.output.split(node.size())[node.rank()];
-  co_await plain<reduce_scatter_ring>()(node, call.with_buffers(call.input, share));
+  co_await (*scatter)(node, call.with_buffers(call.input, share));
   co_await in_switches(comm.across_nodes(), call.with_buffers(share, share));
-  co_await plain<allgather_ring>()(node, call.with_buffers(share, call.output));
+  co_await (*gather)(node, call.with_buffers(share, call.output));
 }
 
 // The switches sum what the nodes send up a tree, and send the result down it.
-// Graham and others, COMHPC 2016.
-Task run(Comm comm, Call call) {
-  if (call.settings->choice("senders") == "all") return by_rails(comm, call);
-  return allreduce_by_leaders(comm, call, in_switches);
+Task allreduce_sharp(Comm comm, Call call) {
+  if (call.settings->choice("senders") == "leader")
+    return allreduce_by_leaders(comm, call, in_switches);
+  return in_switches_by_rails(comm, call, &use<"reduce_scatter/ring">(), &use<"allgather/ring">());
+}
+
+Task chunks_in_switches(Comm comm, Chunks chunks, Baton after, Baton then) {
+  const Comm heads = comm.across_nodes();
+  const Pieces sums = chunks.input.over(chunks.output);
+  for (int index = 0; index < sums.size(); ++index) {
+    co_await after.take();
+    co_await heads.offload_allreduce(Offload::sharp, sums[index], into(sums[index]), chunks.op);
+    co_await then.pass();
+  }
+}
+
+Task collnet_chain_channel(Comm comm, Call call, int channel) {
+  return up_and_down(comm, chain_through_node(comm, channel), share_of_channel(call, channel),
+                     {.at_root = chunks_in_switches});
+}
+
+// Every rank heads a rail. A channel takes one chunk for each at a time, and channels overlap.
+Task collnet_direct_channel(Comm comm, Call call, int channel) {
+  const ChannelPlan plan(*call.settings);
+  const auto heads = static_cast<std::uint64_t>(comm.within_node().size());
+  const Blocks inputs = call.input.split(plan.channels)[channel].segments(plan.chunk * heads);
+  const Blocks outputs = inputs.over(call.output.split(plan.channels)[channel]);
+  for (int index = 0; index < inputs.size(); ++index) {
+    co_await in_switches_by_rails(comm, call.with_buffers(inputs[index], outputs[index]),
+                                  &use<"reduce_scatter/direct">(), &use<"allgather/direct">());
+  }
 }
 
 }  // namespace
 
-const Algorithm& allreduce_sharp() {
-  static const Algorithm entry{
-      .operation = Operation::allreduce,
-      .name = "sharp",
-      .summary = "InfiniBand switches reduce between nodes",
-      .parameters = {{.name = "senders",
-                      .help = "one rank of each node sends the whole vector, or each sends a part",
-                      .type = Parameter::Type::choice,
-                      .values = {"leader", "all"}}},
-      .needs = Offload::sharp,
-      .run = run};
-  return entry;
+void add_allreduce_sharp(Registry& registry) {
+  registry.add({.operation = Operation::allreduce,
+                .name = "sharp",
+                .summary = "InfiniBand switches reduce between nodes",
+                .formula = "a + n*b",
+                .source = sources::sharp,
+                .parameters = {choice_parameter(
+                    "senders", "one rank of each node sends the whole vector, or each sends a part",
+                    {"leader", "all"})},
+                .needs = Offload::sharp,
+                .run = allreduce_sharp});
+  registry.add({.operation = Operation::allreduce,
+                .name = "collnet_chain",
+                .summary = "NCCL's: a chain through each node, and the switches between them",
+                .formula = "s*a + n*b",
+                .source = sources::nccl,
+                .parameters = ChannelPlan::parameters("2", "512K"),
+                .needs = Offload::sharp,
+                .run = on_channels<collnet_chain_channel>});
+  registry.add({.operation = Operation::allreduce,
+                .name = "collnet_direct",
+                .summary = "NCCL's: all to all within each node, and the switches along each rail",
+                .formula = "s*a + n*b",
+                .source = sources::nccl,
+                .parameters = ChannelPlan::parameters("2", "512K"),
+                .needs = Offload::sharp,
+                .run = on_channels<collnet_direct_channel>});
 }
 
 }  // namespace collsim

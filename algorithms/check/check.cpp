@@ -1,9 +1,7 @@
-// The grid of jobs that an algorithm is checked on.
 #include "algorithms/check/check.hpp"
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/core/operations.hpp"
@@ -13,74 +11,16 @@ namespace collsim {
 namespace checking {
 namespace {
 
-// Every way to fill nodes evenly in blocks, and one of them dealt out in turn.
-std::vector<Layout> layouts_for(int ranks) {
-  std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
-  for (int per_node = 2; per_node <= ranks; ++per_node) {
-    if (ranks % per_node != 0) continue;
-    layouts.push_back(
-        {.nodes = ranks / per_node, .ranks_per_node = per_node, .rails = std::min(per_node, 8)});
-  }
-  if (layouts.size() > 2) {
-    const int nodes = layouts[1].ranks_per_node;
-    layouts.push_back(
-        {.nodes = nodes, .ranks_per_node = ranks / nodes, .cyclic = true, .rails = 3});
-  }
-  layouts.push_back({.nodes = ranks, .rails = 1});
-  return layouts;
-}
-
-// Nothing, one element, fewer elements than ranks, an uneven remainder, and more than any likely
-// chunk.
-std::set<std::uint64_t> counts_for(Operation operation, int rank_count) {
-  const auto ranks = static_cast<std::uint64_t>(rank_count);
-  constexpr std::uint64_t large = 3'000'017;
-  if (operation == Operation::barrier) return {0};
-  if (traits_of(operation).blocked) return {0, ranks, 3 * ranks, large / ranks * ranks};
-  return {0, 1, ranks - 1, 2 * ranks + ranks / 2 + 1, large};
-}
-
-// Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
-std::vector<Job> flavours_of(Operation operation) {
-  const bool in_place = traits_of(operation).has_in_place;
-  std::vector<Job> jobs{{.operation = operation},
-                        {.operation = operation,
-                         .datatype = Datatype::f64,
-                         .op = Op::max,
-                         .in_place = in_place,
-                         .memory = Memory::gpu}};
-  if (!in_place) return jobs;
-  jobs.push_back({.operation = operation, .op = Op::min, .memory = Memory::gpu});
-  jobs.push_back({.operation = operation, .datatype = Datatype::u8, .in_place = true});
-  return jobs;
-}
-
-std::vector<Job> jobs_for(Operation operation, int ranks) {
-  const std::set<int> roots =
-      traits_of(operation).rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
-  std::vector<Job> jobs;
-  for (const std::uint64_t count : counts_for(operation, ranks)) {
-    for (const int root : roots) {
-      for (Job job : flavours_of(operation)) {
-        job.count = count;
-        job.root = root;
-        job.offloads.set();
-        jobs.push_back(job);
-      }
-    }
-  }
-  return jobs;
-}
-
 // Returns the number of runs.
-int check_on_each_layout(const Variant& variant, Job job, int ranks) {
+int run_trial(const Variant& variant, const Trial& trial) {
   int runs = 0;
-  for (const Layout& layout : layouts_for(ranks)) {
+  Job job = trial.job;
+  for (const Layout& layout : trial.layouts) {
     job.nodes = layout.nodes;
     job.ranks_per_node = layout.ranks_per_node;
     if (!variant.refusal(job).empty()) continue;
     ++runs;
-    if (!run_symbolically(variant, job, layout).layout_mattered) break;
+    if (!run_symbolically(variant, job, layout).layout_mattered || trial.stops_at_first) break;
   }
   return runs;
 }
@@ -93,15 +33,14 @@ void require_checkable(int ranks) {
 
 }  // namespace
 
-CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
+CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks, Depth depth,
                           const std::function<void()>& after_each_count) {
   CheckResult result;
   try {
     for (const int rank_count : ranks) {
       require_checkable(rank_count);
-      for (const Job& job : jobs_for(variant.algorithm->operation, rank_count)) {
-        result.runs += check_on_each_layout(variant, job, rank_count);
-      }
+      for (const Trial& trial : trials_for(variant, rank_count, depth))
+        result.runs += run_trial(variant, trial);
       if (after_each_count) after_each_count();
     }
   } catch (const RunError& fault) {
@@ -119,6 +58,26 @@ std::vector<int> share_of(std::vector<int> ranks, const Variant& variant) {
   return ranks;
 }
 
+void vet(const Variant& variant, Job job, Layout layout) {
+  if (layout.ranks() > most_checked_ranks) {
+    const auto blocks = static_cast<std::uint64_t>(layout.ranks());
+    layout.rings = nullptr;
+    job.ranks_per_node = layout.ranks_per_node = std::min(layout.ranks_per_node, 16);
+    job.nodes = layout.nodes = std::min(layout.nodes, 16);
+    job.root %= job.ranks();
+    job.counts = nullptr;
+    if (traits_of(job.operation).blocked)
+      job.count = job.count / blocks * static_cast<std::uint64_t>(job.ranks());
+    if (!variant.refusal(job).empty()) {
+      throw InputError(
+          "{} cannot be checked: the job is past the limit of {} ranks, and it refuses a smaller "
+          "one.\n  --unchecked runs it all the same.",
+          variant.title(), most_checked_ranks);
+    }
+  }
+  run_symbolically(variant, job, layout);
+}
+
 std::string nothing_checked(const Variant& variant) {
   return fmt::format("{} refused every job, so nothing was checked.", variant.title());
 }
@@ -133,7 +92,8 @@ CheckResult check(const Algorithm& algorithm, int fewest_ranks, int most_ranks) 
   const std::vector<Variant> variants = variants_of(algorithm);
   int runs = 0;
   for (const Variant& variant : variants) {
-    const CheckResult result = checking::check_variant(variant, checking::share_of(ranks, variant));
+    const CheckResult result = checking::check_variant(variant, checking::share_of(ranks, variant),
+                                                       checking::Depth::every_combination);
     runs += result.runs;
     if (!result.passed) return {false, runs, result.report};
   }

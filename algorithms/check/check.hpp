@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "algorithms/core/variant.hpp"
+#include "algorithms/check/grid.hpp"
 
 namespace collsim::checking {
 
@@ -11,12 +11,16 @@ namespace collsim::checking {
 constexpr int most_checked_ranks = 512;
 
 // Stops at the first fault. A variant that refuses every job passes, with no runs.
-CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
+CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks, Depth depth,
                           const std::function<void()>& after_each_count = {});
 
 // The rank counts for one of an algorithm's declared variants. Their number multiplies, so those
 // that change several parameters at once get only the small counts.
 std::vector<int> share_of(std::vector<int> ranks, const Variant& variant);
+
+// Runs the very job symbolically or, past the limit of ranks, its like on 16 nodes of up to 16.
+// Throws a RunError with the report.
+void vet(const Variant& variant, Job job, Layout layout);
 
 // The report on an algorithm none of whose variants ran.
 std::string nothing_checked(const Variant& variant);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/core/action.hpp"
+#include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/pairing.hpp"
 #include "models/units/errors.hpp"
@@ -66,17 +67,25 @@ std::string_view diagnose(const Value& held, const Terms& expected) {
 std::vector<Expected> expected_output(const Job& job, int rank) {
   const int ranks = job.ranks();
   const auto count = static_cast<std::int64_t>(job.count);
-  const std::int64_t block = count / ranks;
+  // Where a block starts in the buffer of `owner` that has one for each rank.
+  const auto start = [&](int owner, int block) {
+    return job.counts ? static_cast<std::int64_t>(job.counts->sent_by(owner)[block])
+                      : block * (count / ranks);
+  };
+  const auto length = [&](int owner, int block) {
+    return start(owner, block + 1) - start(owner, block);
+  };
   std::vector<Expected> expected;
   // The next `length` elements of the output are the sum over ranks `from` to `to` of the input
   // elements that start at `source`.
-  const auto append = [&](std::int64_t length, int from, int to, std::int64_t source) {
+  const auto append = [&](std::int64_t elements, int from, int to, std::int64_t source) {
+    if (elements == 0 || from > to) return;
     const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
     Terms terms;
     for (int other = from; other <= to; ++other) {
       terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
     }
-    expected.push_back({first, first + static_cast<std::uint64_t>(length), std::move(terms)});
+    expected.push_back({first, first + static_cast<std::uint64_t>(elements), std::move(terms)});
   };
   const Pairing pair(rank, ranks);
   switch (job.operation) {
@@ -87,13 +96,24 @@ std::vector<Expected> expected_output(const Job& job, int rank) {
       if (rank == job.root) append(count, 0, ranks - 1, 0);
       break;
     case Operation::reduce_scatter:
-      append(block, 0, ranks - 1, rank * block);
+      append(length(rank, rank), 0, ranks - 1, start(rank, rank));
       break;
+    case Operation::scan:
+    case Operation::exscan:
+      append(count, 0, job.operation == Operation::scan ? rank : rank - 1, 0);
+      break;
+    case Operation::gather:
+    case Operation::gatherv:
+      if (rank != job.root) break;
+      [[fallthrough]];
     case Operation::allgather:
-      for (int other = 0; other < ranks; ++other) append(block, other, other, 0);
+    case Operation::allgatherv:
+      for (int other = 0; other < ranks; ++other) append(length(rank, other), other, other, 0);
       break;
     case Operation::alltoall:
-      for (int other = 0; other < ranks; ++other) append(block, other, other, rank * block);
+    case Operation::alltoallv:
+      for (int other = 0; other < ranks; ++other)
+        append(length(other, rank), other, other, start(other, rank));
       break;
     case Operation::bcast:
       append(count, job.root, job.root, 0);
@@ -111,7 +131,8 @@ std::vector<Expected> expected_output(const Job& job, int rank) {
       append(count, (rank + ranks - 1) % ranks, (rank + ranks - 1) % ranks, 0);
       break;
     case Operation::scatter:
-      append(block, job.root, job.root, rank * block);
+    case Operation::scatterv:
+      append(length(job.root, rank), job.root, job.root, start(job.root, rank));
       break;
     case Operation::incast:
       for (int other = 0; rank == job.root && other < ranks; ++other) {

@@ -81,4 +81,8 @@ void throw_bad_block(int first, int last, int blocks, Where where) {
                  last, blocks);
 }
 
+void throw_too_many_segments(std::uint64_t segments) {
+  throw InputError("{} segments in a buffer are past the limit of {}.", segments, most_segments);
+}
+
 }  // namespace collsim::detail

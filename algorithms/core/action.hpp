@@ -53,6 +53,8 @@ struct Action {
   bool done : 1 = false;
   bool by_adapter : 1 = false;
   std::int8_t rail = -1;
+  std::int8_t channel = -1;
+  Protocol protocol = Protocol::simple;  // of a channel
   WorldRank rank{};
   WorldRank peer{};
   std::uint32_t ticket = 0;  // the back end's to use

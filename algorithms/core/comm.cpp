@@ -54,7 +54,9 @@ Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
   action.peer = WorldRank{world_peer};
   action.context = context_;
   action.by_adapter = by_adapter_;
-  action.rail = static_cast<std::int8_t>(rail_);
+  action.rail = rail_;
+  action.channel = channel_;
+  action.protocol = protocol_;
   return action;
 }
 
@@ -173,6 +175,13 @@ Comm Comm::next_context() const {
   return branch;
 }
 
+// Forks count up from 0 in the same hash.
+Comm Comm::tagged(std::uint64_t tag) const {
+  Comm group = *this;
+  group.context_ = scramble(scramble(context_, UINT64_MAX), tag);
+  return group;
+}
+
 Request Comm::start(Task branch) const { return runtime_->fork(std::move(branch)); }
 
 // The members common to this group and to a run of world ranks. Both hold the caller, and two
@@ -231,8 +240,32 @@ Comm Comm::on_rail(int rail, Where where) const {
     runtime_->throw_misuse(where, fmt::format("names rail {} of {}", rail, rails()));
   }
   Comm hinted = *this;
-  hinted.rail_ = rail;
+  hinted.rail_ = static_cast<std::int8_t>(rail);
   return hinted;
+}
+
+Comm Comm::on_channel(int channel, Protocol protocol, Where where) const {
+  if (channel < 0 || channel >= most_channels) {
+    runtime_->throw_misuse(where, fmt::format("names channel {} of {}", channel, most_channels));
+  }
+  Comm hinted = *this;
+  hinted.channel_ = static_cast<std::int8_t>(channel);
+  hinted.protocol_ = protocol;
+  return hinted;
+}
+
+std::vector<int> Comm::ring_through_node(int ring) const {
+  const Layout& layout = runtime_->consult_layout();
+  const int size = within_node().size();
+  const auto index = static_cast<std::size_t>(static_cast<unsigned>(ring));
+  if (layout.rings != nullptr && !layout.rings->empty() && size == layout.ranks_per_node)
+    return (*layout.rings)[index % layout.rings->size()];
+  std::vector<int> order(static_cast<std::size_t>(size));
+  std::iota(order.begin(), order.end(), 0);
+  const std::size_t first =
+      index * static_cast<std::size_t>(std::max(1, size / layout.rails)) % order.size();
+  std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(first));
+  return order;
 }
 
 }  // namespace collsim

@@ -29,6 +29,14 @@ CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
       ranks_per_node_(job.ranks_per_node),
       ranks_(job.ranks()) {}
 
+int CostModel::rails() const { return machine_->rails; }
+
+double CostModel::overhead() const { return machine_->overhead; }
+
+double CostModel::messages(double senders) const {
+  return std::round(senders / ranks_ * nodes_ * ranks_per_node_);
+}
+
 Cost CostModel::shift(int distance, double bytes) const {
   return step(std::min(distance, ranks_ - distance), bytes, ranks_, true);
 }
@@ -53,13 +61,36 @@ Cost CostModel::burst(int distance, int peers, double bytes, int senders) const 
 Cost CostModel::fan(double bytes) const {
   if (ranks_ == 1) return {};
   const int groups = nodes_ * ranks_per_node_ / ranks_;
-  return {exchange(ranks_ / 2, (ranks_ - 1) * bytes, 1).seconds, (ranks_ - 1.0) * groups};
+  return {
+      exchange(ranks_ / 2, (ranks_ - 1) * bytes, 1).seconds + (ranks_ - 2) * machine_->overhead / 2,
+      (ranks_ - 1.0) * groups};
+}
+
+// Senders run ahead, so latency counts as the mean over a ring's hops, and bandwidth as the least.
+double CostModel::channel_step(double bytes) const {
+  const detail::MachineSummary& machine = *machine_;
+  const auto& [wire_share, latency_saved] =
+      machine.protocols.at(static_cast<std::size_t>(protocol_));
+  const bool one_node = ranks_ * stride_ <= ranks_per_node_ && !machine.cyclic;
+  const double off_node =
+      one_node || nodes_ == 1 ? 0 : std::min(1.0, static_cast<double>(nodes_) / ranks_);
+  double beta = 1 / (channels_ * machine.channel_bandwidth);
+  if (off_node < 1)
+    beta = std::max(beta, machine.within_node.rendezvous.beta /
+                              std::clamp(machine.mesh_rings / 2, 1, channels_));
+  if (off_node > 0)
+    beta = std::max(
+        beta, machine.between_nodes.rendezvous.beta / std::min(channels_, machine.adapters_in_use));
+  return std::lerp(time_on(machine.within_node, 0, 0), time_on(machine.between_nodes, 0, 0),
+                   off_node) -
+         latency_saved + bytes * wire_share * beta;
 }
 
 Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const {
   const detail::MachineSummary& machine = *machine_;
   const double active = static_cast<double>(senders) / ranks_;
-  const double messages = std::round(active * nodes_ * ranks_per_node_);
+  const double messages = this->messages(senders);
+  if (channels_ > 0) return {channel_step(bytes), messages};
   const int apart = distance * stride_;
   const bool one_node =
       nodes_ == 1 || (machine.cyclic ? apart % nodes_ == 0 : ranks_ * stride_ <= ranks_per_node_);
@@ -92,10 +123,26 @@ Cost CostModel::reduce_on_receipt(double bytes) const {
   return machine_->reduction_overlaps_transfer ? Cost{} : reduce(bytes);
 }
 
+Cost CostModel::copy(double bytes) const { return {.seconds = bytes * machine_->copy}; }
+
 CostModel CostModel::within_node() const {
   CostModel group = *this;
   group.ranks_ = ranks_per_node_;
   group.stride_ = machine_->cyclic ? nodes_ : 1;
+  return group;
+}
+
+CostModel CostModel::leaders() const {
+  CostModel group = *this;
+  group.ranks_ = nodes_;
+  group.ranks_per_node_ = group.stride_ = 1;
+  return group;
+}
+
+CostModel CostModel::on_channels(int channels, Protocol protocol) const {
+  CostModel group = *this;
+  group.channels_ = channels;
+  group.protocol_ = protocol;
   return group;
 }
 

@@ -11,12 +11,16 @@ constexpr int number(WorldRank rank) { return static_cast<int>(rank); }
 
 constexpr int most_ranks_in_job = 1 << 22;
 
+// Each is an order of a node's slots.
+using NodeRings = std::vector<std::vector<int>>;
+
 // Which ranks share a node.
 struct Layout {
   int nodes = 1;
   int ranks_per_node = 1;
   bool cyclic = false;  // ranks are dealt to the nodes in turn, not in blocks
   int rails = 1;
+  const NodeRings* rings = nullptr;  // where only some GPUs of a node are joined
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] int node_of(WorldRank rank) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <limits>
 
@@ -28,9 +29,24 @@ struct MachineSummary {
   double leaf_latency = 0;            // added by leaving that group
   double overhead = 0;                // of one rank, to send and to receive an empty message
   double gamma = 0;                   // to reduce one byte
+  double copy = 0;                    // to copy one
   bool reduction_overlaps_transfer = false;
   bool cyclic = false;
-  std::bitset<8> offloads;  // by Offload
+  int rails = 1;
+  double channel_bandwidth = unlimited;
+  struct ProtocolCost {
+    double bytes_per_byte = 1;
+    double latency_saved = 0;
+  };
+  std::array<ProtocolCost, 3> protocols{};  // by Protocol
+  // What NCCL's search would see.
+  int adapters_in_use = 1;        // on a node
+  double adapter_bandwidth = 0;   // the port's rate
+  double nvlink_bandwidth = 0;    // of one GPU, before packet overheads; 0 without NVLink
+  int mesh_rings = 0;             // where only some GPUs are joined
+  int nodes_per_domain = 1;       // of NVLink
+  bool adapters_are_near = true;  // no GPU's data crosses a root complex
+  std::bitset<8> offloads;        // by Offload
 };
 
 }  // namespace collsim::detail

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "algorithms/core/action.hpp"
+#include "algorithms/core/counts.hpp"
 #include "algorithms/patterns/pairing.hpp"
 
 namespace collsim {
@@ -15,17 +16,24 @@ using detail::Region;
 constexpr auto operations = std::to_array<OperationTraits>({
     {.name = "allreduce", .reduces = true, .has_in_place = true},
     {.name = "allgather", .blocked = true, .has_in_place = true},
+    {.name = "allgatherv", .blocked = true, .varies = true, .has_in_place = true},
     {.name = "reduce_scatter", .blocked = true, .reduces = true, .has_in_place = true},
     {.name = "alltoall", .blocked = true, .has_in_place = true},
+    {.name = "alltoallv", .blocked = true, .varies = true, .has_in_place = true},
     {.name = "bcast", .rooted = true, .has_in_place = true},
     {.name = "reduce", .rooted = true, .reduces = true, .has_in_place = true},
-    {.name = "barrier"},
-    {.name = "pingpong", .transfers = 2},
-    {.name = "bandwidth", .transfers = bandwidth_window},
-    {.name = "sendrecv"},
+    {.name = "gather", .blocked = true, .rooted = true, .has_in_place = true},
+    {.name = "gatherv", .blocked = true, .varies = true, .rooted = true, .has_in_place = true},
     {.name = "scatter", .blocked = true, .rooted = true, .has_in_place = true},
-    {.name = "incast", .rooted = true},
-    {.name = "bisection"},
+    {.name = "scatterv", .blocked = true, .varies = true, .rooted = true, .has_in_place = true},
+    {.name = "scan", .reduces = true, .has_in_place = true},
+    {.name = "exscan", .reduces = true, .has_in_place = true},
+    {.name = "barrier"},
+    {.name = "pingpong", .point_to_point = true, .transfers = 2},
+    {.name = "bandwidth", .point_to_point = true, .transfers = bandwidth_window},
+    {.name = "sendrecv", .point_to_point = true},
+    {.name = "incast", .rooted = true, .point_to_point = true},
+    {.name = "bisection", .point_to_point = true},
 });
 
 }  // namespace
@@ -59,6 +67,11 @@ const Names& timing_names() {
   return names;
 }
 
+const Names& protocol_names() {
+  static const Names names{"simple", "ll", "ll128"};
+  return names;
+}
+
 std::string_view name_of(Operation operation) { return traits_of(operation).name; }
 std::string_view name_of(Datatype datatype) {
   return datatype_names().at(static_cast<std::size_t>(datatype));
@@ -81,44 +94,52 @@ std::uint64_t count_for(const Job& job, std::uint64_t bytes) {
 }
 
 Call call_for(const Job& job, int rank, const Settings& settings) {
+  using enum Operation;
   const auto buffer = [&](Region region, std::uint64_t count) {
     return detail::BufferAccess::make(static_cast<detail::RegionId>(region), count, job.datatype,
                                       job.memory);
   };
-  // As in MPI, a broadcast has one buffer.
-  const bool in_place = job.in_place || job.operation == Operation::bcast;
-  Call call{.input = buffer(in_place ? Region::in_place : Region::input, job.count),
-            .output = buffer(in_place ? Region::in_place : Region::output, job.count),
-            .op = job.op,
-            .root = job.root,
-            .settings = &settings};
-  const int own_block = in_place ? rank : 0;
+  const int ranks = job.ranks();
+  const bool is_bystander = traits_of(job.operation).rooted && rank != job.root;
+  // As in MPI, a broadcast has one buffer, and otherwise only a root works in place.
+  const bool in_place = (job.in_place && !is_bystander) || job.operation == bcast;
+  const std::uint64_t* sent = job.counts ? job.counts->sent_by(rank) : nullptr;
+  const std::uint64_t* received = job.counts ? job.counts->received_by(rank) : nullptr;
+  Call call{
+      buffer(in_place ? Region::in_place : Region::input, job.counts ? sent[ranks] : job.count),
+      buffer(in_place ? Region::in_place : Region::output,
+             job.counts ? received[ranks] : job.count),
+      job.op,
+      job.root,
+      &settings,
+      sent,
+      received};
+  const auto keep_own_block = [&](Buffer& whole, const std::uint64_t*& offsets,
+                                  const Blocks& blocks) {
+    whole = in_place ? blocks[rank] : whole.first(blocks[rank].count());
+    offsets = nullptr;
+  };
   switch (job.operation) {
-    case Operation::allgather:
-      call.input = call.input.split(job.ranks())[own_block];
+    case allgather:
+    case allgatherv:
+    case gather:
+    case gatherv:
+      keep_own_block(call.input, call.input_offsets, call.input_blocks(ranks));
+      [[fallthrough]];
+    case reduce:
+      if (is_bystander) call.output = call.output.first(0);
       break;
-    case Operation::reduce_scatter:
-      call.output = call.output.split(job.ranks())[own_block];
+    case reduce_scatter:
+    case scatter:
+    case scatterv:
+      keep_own_block(call.output, call.output_offsets, call.output_blocks(ranks));
+      if (is_bystander) call.input = call.input.first(0);
       break;
-    case Operation::reduce:
-      if (rank != job.root) {
-        call.input = buffer(Region::input, job.count);
-        call.output = buffer(Region::output, 0);
-      }
+    case incast:
+      call.output = buffer(Region::output,
+                           is_bystander ? 0 : job.count * static_cast<std::uint64_t>(ranks - 1));
       break;
-    case Operation::scatter:
-      call.output = call.output.split(job.ranks())[own_block];
-      if (rank != job.root) {
-        call.input = buffer(Region::input, 0);
-        call.output = buffer(Region::output, call.output.count());
-      }
-      break;
-    case Operation::incast:
-      call.output =
-          buffer(Region::output,
-                 rank == job.root ? job.count * static_cast<std::uint64_t>(job.ranks() - 1) : 0);
-      break;
-    case Operation::bandwidth:
+    case bandwidth:
       call.output = buffer(Region::output, job.count * bandwidth_window);
       break;
     default:
@@ -146,6 +167,7 @@ std::string describe(const Job& job) {
   std::string text = counted(static_cast<std::size_t>(job.ranks()), "rank");
   if (job.ranks_per_node > 1) text += fmt::format(", {} per node", job.ranks_per_node);
   text += fmt::format(", {} x {}", job.count, name_of(job.datatype));
+  if (job.counts) text += " in uneven blocks";
   if (traits_of(job.operation).rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
   return text;

@@ -16,6 +16,7 @@ const Names& datatype_names();
 const Names& op_names();
 const Names& memory_names();
 const Names& timing_names();
+const Names& protocol_names();
 std::string_view name_of(Operation operation);
 std::string_view name_of(Datatype datatype);
 std::string_view name_of(Op op);
@@ -27,12 +28,31 @@ enum class Timing : std::uint8_t { slowest, mean, queued };
 // Queued calls are as many as nccl-tests times by default.
 constexpr int calls_in(Timing timing) { return timing == Timing::queued ? 20 : 1; }
 
+// What moves a non-blocking call on while its caller computes.
+enum class Mover : std::uint8_t { calls, thread, adapter };
+
+// How a driver makes its calls.
+struct Overlap {
+  int in_flight = 1;
+  bool computes = false;  // between start and wait, for as long as the calls take by themselves
+  Mover progress = Mover::calls;
+  int tests = 0;  // evenly spaced in the computation
+};
+
+// OSU's figures, as means over ranks.
+struct OverlapTimes {
+  double overall_seconds = 0;
+  double compute_seconds = 0;
+};
+
 struct OperationTraits {
   std::string_view name;
   bool blocked = false;  // the largest buffer holds one block for each rank
+  bool varies = false;   // those blocks may differ in size
   bool rooted = false;
   bool reduces = false;
   bool has_in_place = false;
+  bool point_to_point = false;
   int transfers = 1;  // the time of a call is divided by this
 };
 const OperationTraits& traits_of(Operation operation);

@@ -10,14 +10,22 @@ namespace {
 
 using detail::MachineSummary;
 
-// The earlier variant wins a tie, so that rounding does not decide.
+// Formulas are no finer than this, so the earlier and plainer variant wins a near tie.
+constexpr double tie = 0.03;
+// Beyond this many ranks, MPI libraries stop posting every message of an exchange at once.
+constexpr int most_ranks_at_once = 32;
+
+bool has_estimate(const Variant& variant) {
+  return !variant.involves([](const Algorithm& algorithm) { return !algorithm.cost; });
+}
+
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,
                         const MachineSummary& machine) {
   const Variant* best = &variants.front();
   double least = MachineSummary::unlimited;
   for (const Variant& variant : variants) {
     const std::optional<Cost> cost = estimate(variant, job, machine);
-    if (cost && cost->seconds < least * (1 - 1e-9)) {
+    if (cost && cost->seconds < least * (1 - tie)) {
       best = &variant;
       least = cost->seconds;
     }
@@ -40,7 +48,7 @@ std::vector<Variant> best_of_each(const Registry& registry, const Job& job,
 
 std::optional<Cost> estimate(const Variant& variant, const Job& job,
                              const MachineSummary& machine) {
-  if (!variant.algorithm->cost) return std::nullopt;
+  if (!has_estimate(variant)) return std::nullopt;
   return variant.cost(CostModel(machine, job), static_cast<double>(job.bytes()));
 }
 
@@ -49,7 +57,10 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
   const std::string word = lowercase(wanted);
   if (word == "auto" || word == "all") {
     std::vector<Variant> able = best_of_each(registry, job, machine);
-    if (word == "auto") std::erase_if(able, [](const Variant& v) { return !v.algorithm->cost; });
+    std::erase_if(able, [&](const Variant& variant) {
+      return word == "auto" && (!has_estimate(variant) || (variant.algorithm->all_at_once &&
+                                                           job.ranks() > most_ranks_at_once));
+    });
     if (able.empty()) {
       throw InputError("no {} algorithm can serve {}.", name_of(job.operation), describe(job));
     }
@@ -59,8 +70,19 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
 
   const Variant variant =
       reading("--algorithm", [&] { return registry.find(job.operation, wanted); });
-  const std::string refusal = variant.refusal(job);
-  if (refusal.empty()) return {variant};
+  require_able(registry, variant, job, machine);
+  return {variant};
+}
+
+Job rounded_for(const Variant& variant, Job job) {
+  job.count -= job.count % variant.algorithm->granule;
+  return job;
+}
+
+void require_able(const Registry& registry, const Variant& variant, const Job& job,
+                  const MachineSummary& machine) {
+  const std::string refusal = variant.refusal(rounded_for(variant, job));
+  if (refusal.empty()) return;
   Names able;
   for (const Variant& other : best_of_each(registry, job, machine)) {
     able.push_back(other.algorithm->name);

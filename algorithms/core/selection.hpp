@@ -17,4 +17,11 @@ std::optional<Cost> estimate(const Variant& variant, const Job& job,
 std::vector<Variant> select(const Registry& registry, std::string_view wanted, const Job& job,
                             const detail::MachineSummary& machine);
 
+// The job with a whole number of the algorithm's granules.
+Job rounded_for(const Variant& variant, Job job);
+
+// Throws an InputError with the reason, and the algorithms that can serve the job.
+void require_able(const Registry& registry, const Variant& variant, const Job& job,
+                  const detail::MachineSummary& machine);
+
 }  // namespace collsim

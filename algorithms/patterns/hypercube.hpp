@@ -6,41 +6,81 @@
 
 namespace collsim {
 
-// The largest hypercube in a group. With e ranks too many, the even ranks below 2e stay outside,
-// each represented by the next rank (Rabenseifner and Träff, EuroPVM/MPI 2004).
+// The largest hypercube in a group. With e ranks too many, the first 2e form pairs, of which one
+// stays outside and is represented by the other (Rabenseifner and Träff, EuroPVM/MPI 2004).
 class Hypercube {
  public:
-  explicit Hypercube(const Comm& comm)
-      : rank_(comm.rank()), size_(size_for(comm.size())), extra_(comm.size() - size_) {}
+  // Of its dimensions: the nearest first, the farthest first, or Swing's.
+  enum class Order : std::uint8_t { near, far, swing };
+  enum class Inside : std::uint8_t { even, odd };
+
+  Hypercube(const Comm& comm, Order order, Inside inside = Inside::odd)
+      : Hypercube(comm.rank(), comm.size(), order, inside) {}
+  Hypercube(int rank, int ranks, Order order, Inside inside = Inside::odd)
+      : rank_(rank),
+        size_(size_for(ranks)),
+        extra_(ranks - size_),
+        order_(order),
+        inside_(inside) {}
 
   static int size_for(int ranks) {
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)));
   }
 
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool is_outside() const { return rank_ < 2 * extra_ && rank_ % 2 == 0; }
-  [[nodiscard]] bool represents_another() const { return rank_ < 2 * extra_ && rank_ % 2 == 1; }
-  // 0 or 1: the caller's side along the dimension `distance`, a power of two.
-  [[nodiscard]] int side(int distance) const { return (corner() & distance) != 0 ? 1 : 0; }
-  [[nodiscard]] int neighbour(int distance) const {
-    const int other = corner() ^ distance;
-    return other < extra_ ? 2 * other + 1 : other + extra_;
+  [[nodiscard]] int steps() const { return std::countr_zero(static_cast<unsigned>(size_)); }
+  [[nodiscard]] bool is_paired() const { return rank_ < 2 * extra_; }
+  [[nodiscard]] bool is_outside() const { return rank_at(corner()) != rank_; }
+  [[nodiscard]] int partner() const { return rank_ ^ 1; }
+
+  [[nodiscard]] int corner() const { return corner_of(rank_); }
+  [[nodiscard]] int corner_of(int rank) const {
+    return rank < 2 * extra_ ? rank / 2 : rank - extra_;
+  }
+  // A corner stands for the ranks from its first to the next one's.
+  [[nodiscard]] int first_rank(int corner) const { return corner + std::min(corner, extra_); }
+  [[nodiscard]] int rank_at(int corner) const {
+    return first_rank(corner) + (corner < extra_ && inside_ == Inside::odd ? 1 : 0);
   }
 
- private:
-  [[nodiscard]] int corner() const { return rank_ < 2 * extra_ ? rank_ / 2 : rank_ - extra_; }
+  [[nodiscard]] int peer(int step) const;
+  // 0 or 1: the half that the caller keeps at that step.
+  [[nodiscard]] int side(int step) const { return (place() >> (steps() - 1 - step)) & 1; }
+  // Which of `size` parts it has kept after all steps, and the corner that has kept a given part.
+  [[nodiscard]] int place() const;
+  [[nodiscard]] int corner_with(int place) const;
 
+ private:
   int rank_;
   int size_;
   int extra_;
+  Order order_;
+  Inside inside_;
 };
+
+// The half of what it still holds that a corner keeps at a step, or the half that it gives away.
+Buffer kept_at(Buffer data, const Hypercube& cube, int step);
+Buffer given_at(const Buffer& data, const Hypercube& cube, int step);
+
+// Leaves the caller's part of the output reduced; then fills in the rest of it.
+Task halve(Comm comm, Hypercube cube, Buffer input, Buffer output, Op op);
+Task double_back(Comm comm, Hypercube cube, Buffer output);
+// Leaves a pair's sum in the even rank's output. Each reduces one half, in its output.
+Task fold_by_halves(Comm comm, Buffer input, Buffer output, Op op);
+
+// Chooses between that and a whole vector from the rank outside; and the cost of the one chosen.
+Parameter fold_parameter();
+Cost fold_cost(const CostModel& model, double bytes, const Settings& settings);
 
 // Makes an allreduce for a hypercube serve any group: the ranks outside hand in their input
 // first, and get the result last.
-Task allreduce_on_hypercube(Comm comm, Call call, Task (*allreduce)(Comm, Call));
+using CubeStep = Task (*)(Comm, Hypercube, Call);
+Task allreduce_on_hypercube(Comm comm, Hypercube cube, Call call, CubeStep allreduce);
 // What that adds: 2 * (alpha + n * beta) + n * gamma, unless P is a power of two.
 Cost hypercube_folding_cost(const CostModel& model, double bytes);
 // One exchange between corners.
-Cost hypercube_step_cost(const CostModel& model, int distance, double bytes);
+Cost hypercube_step_cost(const CostModel& model, Hypercube::Order order, int step, double bytes);
+// All steps, with half the bytes, then a quarter, and so on.
+Cost halving_cost(const CostModel& model, Hypercube::Order order, double bytes, bool reduces);
 
 }  // namespace collsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/patterns/pieces.hpp"
 #include "collsim/comm.hpp"
 
 namespace collsim {
@@ -7,11 +8,12 @@ namespace collsim {
 // The ranks of a group in a circle, seen from the caller.
 class Ring {
  public:
-  explicit Ring(const Comm& comm) : rank_(comm.rank()), size_(comm.size()) {}
+  explicit Ring(const Comm& comm, int direction = +1)
+      : rank_(comm.rank()), size_(comm.size()), direction_(direction) {}
 
   // The rank `offset` places on, for at most one turn either way: at(-1) is the previous rank.
   [[nodiscard]] int at(int offset) const {
-    const int position = rank_ + offset;
+    const int position = rank_ + direction_ * offset;
     if (position < 0) return position + size_;
     return position < size_ ? position : position - size_;
   }
@@ -19,6 +21,37 @@ class Ring {
  private:
   int rank_;
   int size_;
+  int direction_;
 };
+
+// Positions counted from a root. With `skip`, so many ranks after the root are left out.
+class FromRoot {
+ public:
+  FromRoot(const Comm& comm, int root, int skip = 0)
+      : ranks_(comm.size()),
+        root_(root),
+        skip_(skip),
+        position_(std::max(0, Ring(comm).at(-root) - skip)) {}
+
+  [[nodiscard]] int size() const { return ranks_ - skip_; }
+  [[nodiscard]] int position() const { return position_; }
+  // A position of up to one turn either way.
+  [[nodiscard]] int wrapped(int position) const { return (position + size()) % size(); }
+  [[nodiscard]] int rank_at(int position) const {
+    position = wrapped(position);
+    return (root_ + position + (position > 0 ? skip_ : 0)) % ranks_;
+  }
+
+ private:
+  int ranks_;
+  int root_;
+  int skip_;
+  int position_;
+};
+
+// Each step forwards what the previous one reduced or received. The caller ends the first, and
+// starts the second, with block ring.at(lead).
+Task reduce_round_ring(Comm comm, Ring ring, Pieces blocks, Buffer result, Op op, int lead = 0);
+Task gather_round_ring(Comm comm, Ring ring, Blocks blocks, int lead = 0);
 
 }  // namespace collsim

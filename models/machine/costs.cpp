@@ -43,10 +43,14 @@ Time idle_time(const Passage& passage, const Route& route) {
 Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   const bool is_remote = transfer.reach == Reach::other_node;
   Passage passage;
+  // A signal to oneself only orders one's own branches.
+  if (transfer.reach == Reach::same_rank && transfer.verb == Verb::put && transfer.bytes == 0)
+    return passage;
   passage.rendezvous = waits_for_receive(transfer);
   passage.latency = route.latency;
   passage.limit = route.limit;
-  passage.wire_bytes = transfer.reach == Reach::same_rank ? 0 : transfer.bytes;
+  passage.wire_bytes =
+      transfer.reach == Reach::same_rank ? 0 : with_flags(transfer.bytes, transfer.protocol);
   if (is_remote)
     passage.latency +=
         figures_.nic_latency + (transfer.service == Service::dc ? figures_.dc_latency : Time{});
@@ -60,6 +64,8 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   if (transfer.by_adapter) {
     passage.issue = std::max(passage.issue, figures_.core_direct_step);
     if (transfer.is_strided()) passage.limit = std::min(passage.limit, gathering(transfer));
+  } else if (transfer.protocol >= 0) {
+    add_channel(passage, transfer);
   } else if (transfer.on_gpu) {
     passage.post = figures_.gpu_message_overhead;
     passage.latency += figures_.sync_latency + (is_remote ? figures_.proxy_latency : Time{});
@@ -82,13 +88,22 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
   passage.issue = figures_.message_gap;
   passage.in_order = figures_.in_order;
   const Bytes header = figures_.headers.at(static_cast<std::size_t>(transfer.service));
-  if (header != 0) passage.wire_bytes += header * pieces_in(transfer.bytes, figures_.mtu);
+  if (header != 0) passage.wire_bytes += header * pieces_in(passage.wire_bytes, figures_.mtu);
   const bool is_inline = transfer.bytes <= figures_.inline_limit;
   if (!is_inline) passage.latency += figures_.fetch_latency;
   if (figures_.store_and_forward) {
     passage.latency +=
         adapter_bus_.time_for((is_inline ? 1 : 2) * std::min(transfer.bytes, figures_.mtu));
   }
+}
+
+// Thread blocks work side by side, so what one spends on a message delays only that message.
+void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
+  passage.latency += figures_.gpu_message_overhead +
+                     figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
+  if (transfer.reach == Reach::other_node) passage.latency += figures_.proxy_latency;
+  passage.limit = std::min(passage.limit, figures_.channel_bandwidth);
+  passage.in_order = figures_.in_order;
 }
 
 void Costs::add_host_protocol(Passage& passage, const Transfer& transfer) const {

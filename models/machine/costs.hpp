@@ -23,12 +23,19 @@ struct Transfer {
   Reach reach = Reach::other_node;
   bool on_gpu = false;
   Service service = Service::rc;
-  bool by_adapter = false;  // it follows a schedule, with no host
+  bool by_adapter = false;    // it follows a schedule, with no host
+  std::int8_t protocol = -1;  // on a GPU's channel: Simple, LL or LL128
   Bytes bytes = 0;
   Bytes block = 0;  // of strided data; 0 for contiguous
 
   [[nodiscard]] bool is_strided() const { return block != 0 && bytes > block; }
 };
+
+// What that many bytes come to with a protocol's flags.
+constexpr Bytes with_flags(Bytes bytes, int protocol) {
+  if (protocol == 1) return 2 * bytes;
+  return protocol == 2 ? (bytes + 119) / 120 * 128 : bytes;
+}
 
 // The stages of one message, in order.
 struct Passage {
@@ -92,6 +99,7 @@ class Costs {
 
  private:
   void add_wire(Passage& passage, const Transfer& transfer) const;
+  void add_channel(Passage& passage, const Transfer& transfer) const;
   void add_host_protocol(Passage& passage, const Transfer& transfer) const;
   void add_datagrams(Passage& passage, const Transfer& transfer) const;
   [[nodiscard]] Bandwidth gathering(const Transfer& transfer) const;

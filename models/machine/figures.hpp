@@ -47,6 +47,10 @@ struct Figures {
   Time launch_latency = system.get(param::launch_latency);
   Time gpu_message_overhead = system.get(param::gpu_message_overhead);
   Time sync_latency = system.get(param::sync_latency);
+  // By protocol: Simple, LL and LL128.
+  std::array<Time, 3> channel_latencies{sync_latency, system.get(param::ll_sync_latency),
+                                        system.get(param::ll128_sync_latency)};
+  Bandwidth channel_bandwidth = system.get(param::channel_bandwidth);
   Time proxy_latency = system.get(param::proxy_latency);
   Time staging_latency = system.get(param::staging_latency);
   Bytes staging_chunk = system.get(param::staging_chunk);

@@ -99,10 +99,15 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
   unless(uses.background_ring, {param::background_load.key}, "that traffic needs two nodes");
   unless(uses.is_shuffled || system.get(param::background_load).value > 0,
          {param::background_nodes.key}, "background.load is 0");
-  unless(uses.sharp, {"fabric.sharp"}, "no algorithm named sharp runs");
-  unless(uses.multicast, {"fabric.multicast"}, "no algorithm named multicast runs");
-  unless(uses.core_direct, {"nic.core_direct"}, "no algorithm named core_direct runs");
-  unless(uses.nvls, {"node.nvlink.nvls"}, "no algorithm named nvls runs");
+  unless(uses.sharp, {"fabric.sharp"}, "no algorithm uses SHARP");
+  unless(uses.multicast, {"fabric.multicast"}, "no algorithm uses multicast");
+  unless(uses.core_direct, {"nic.core_direct"}, "no algorithm uses CORE-Direct");
+  unless(uses.nvls, {"node.nvlink.nvls"}, "no algorithm uses NVLS");
+  for (const std::string_view group :
+       {"library.nccl", "library.openmpi", "library.mpich", "library.mvapich"}) {
+    const std::string_view name = group.substr(group.find('.') + 1);
+    unless(uses.library == name, {group}, "--library is not " + std::string(name));
+  }
 }
 
 }  // namespace collsim

@@ -24,6 +24,7 @@ struct Uses {
   bool multicast = false;
   bool core_direct = false;
   bool nvls = false;
+  std::string_view library;
 };
 // For this request. A system file serves many, so only keys from --set are named.
 void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings);

@@ -7,7 +7,7 @@
 
 #include "models/machine/costs.hpp"
 #include "models/machine/faults.hpp"
-#include "models/machine/placement.hpp"
+#include "models/machine/nvlink_rings.hpp"
 
 namespace collsim {
 
@@ -52,6 +52,7 @@ class Machine {
   [[nodiscard]] const Fabric& fabric() const { return *fabric_; }
   [[nodiscard]] const Costs& costs() const { return costs_; }
   [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
+  [[nodiscard]] const std::vector<std::vector<int>>& rings() const { return rings_; }
   [[nodiscard]] int stripes() const { return stripes_; }
 
   // The job's nodes in their order, and those of other jobs.
@@ -124,6 +125,7 @@ class Machine {
   Shape shape_;
   Costs costs_;
   std::vector<Seat> seats_;
+  std::vector<std::vector<int>> rings_ = nvlink_rings(cluster_, seats_);
   std::vector<NodeId> nodes_;
   int extent_;  // above the highest of them
   int domain_;

@@ -136,6 +136,21 @@ inline constexpr Param<Bandwidth> gpu_memory_bandwidth{
         "Rate of a GPU's own memory. A copy moves each byte twice, and a reduction three times.",
     .origin = "Estimate: 80% of an 80 GB A100's peak."};
 
+inline constexpr Param<Time> ll_sync_latency{
+    .key = "gpu.channel.ll_latency",
+    .fallback = "100ns",
+    .help = "Takes the place of gpu.sync_latency under the protocol LL, whose flags need no fence.",
+    .origin = "Estimate."};
+inline constexpr Param<Time> ll128_sync_latency{.key = "gpu.channel.ll128_latency",
+                                                .fallback = "700ns",
+                                                .help = "The same under LL128.",
+                                                .origin = "Estimate."};
+inline constexpr Param<Bandwidth> channel_bandwidth{
+    .key = "gpu.channel.bandwidth",
+    .fallback = "22GB/s",
+    .help = "Rate at which one thread block sends to one peer, flags included.",
+    .origin = "Estimate: a little above the 20 GB/s that NCCL allows an A100's channel."};
+
 inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &recv_overhead,
                                                                &rendezvous_overhead,
@@ -158,6 +173,9 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &gdrcopy_write_latency,
                                                                &gdrcopy_write_bandwidth,
                                                                &gpu_eager_limit,
-                                                               &gpu_memory_bandwidth});
+                                                               &gpu_memory_bandwidth,
+                                                               &ll_sync_latency,
+                                                               &ll128_sync_latency,
+                                                               &channel_bandwidth});
 
 }  // namespace collsim::param

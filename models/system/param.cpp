@@ -6,6 +6,7 @@
 #include "models/fabric/params.hpp"
 #include "models/machine/adapter_params.hpp"
 #include "models/machine/disturbance_params.hpp"
+#include "models/machine/library_params.hpp"
 #include "models/machine/offload_params.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/params.hpp"
@@ -24,6 +25,7 @@ const std::vector<AnyParam>& all_params() {
     std::ranges::copy(param::of_processors, std::back_inserter(all));
     std::ranges::copy(param::of_offloads, std::back_inserter(all));
     std::ranges::copy(param::of_disturbances, std::back_inserter(all));
+    std::ranges::copy(param::of_libraries, std::back_inserter(all));
     return all;
   }();
   return params;

@@ -80,7 +80,7 @@ Task reduces_over_subgroups(Comm comm, Call call) {
   const int width = comm.size() % 2 == 0 ? 2 : 1;
   const Comm row = comm.subgroup(comm.rank() / width * width, 1, width);
   const Comm column = comm.subgroup(comm.rank() % width, width, comm.size() / width);
-  const Variant& ring = plain<allreduce_ring>();
+  const Variant& ring = use<"allreduce/ring">();
   co_await ring(row, call);
   call.input = call.output;
   co_await ring(column, call);

@@ -8,7 +8,22 @@
 namespace collsim {
 
 // Every operation records its caller's line, since a suspended coroutine has no backtrace.
-using Where = std::source_location;
+class Where {
+ public:
+  Where() = default;
+  // For a program that is read from a file. The name must outlive the run.
+  Where(const char* file, std::uint32_t line) : file_(file), line_(line) {}
+  static Where current(std::source_location caller = std::source_location::current()) {
+    return {caller.file_name(), caller.line()};
+  }
+
+  [[nodiscard]] const char* file_name() const { return file_; }
+  [[nodiscard]] std::uint32_t line() const { return line_; }
+
+ private:
+  const char* file_ = "";
+  std::uint32_t line_ = 0;
+};
 
 enum class Datatype : std::uint8_t { i8, u8, i32, u32, i64, u64, f16, bf16, f32, f64 };
 enum class Op : std::uint8_t { sum, prod, min, max };
@@ -32,12 +47,14 @@ constexpr std::uint64_t size_of(Datatype type) {
 }
 
 class Blocks;
+constexpr std::uint64_t most_segments = 1 << 30;
 
 namespace detail {
 struct BufferAccess;
 [[noreturn]] void throw_bad_slice(std::uint64_t first, std::uint64_t count, std::uint64_t size,
                                   Where where);
 [[noreturn]] void throw_bad_block(int first, int last, int blocks, Where where);
+[[noreturn]] void throw_too_many_segments(std::uint64_t segments);
 
 // An index that knows its caller's line, as operator[] cannot take a default argument.
 struct BlockIndex {
@@ -69,7 +86,12 @@ class Buffer {
   [[nodiscard]] Buffer first(std::uint64_t count, Where where = Where::current()) const {
     return slice(0, count, where);
   }
+  // Into nearly equal blocks, the larger ones first.
   [[nodiscard]] Blocks split(int blocks, Where where = Where::current()) const;
+  // Into blocks of `count` elements, for as long as the buffer lasts.
+  [[nodiscard]] Blocks cut(int blocks, std::uint64_t count, Where where = Where::current()) const;
+  // Into as many segments of at most `bytes` as it takes, and at least one. With 0, one.
+  [[nodiscard]] Blocks segments(std::uint64_t bytes) const;
 
   // True for the same elements of the same memory: `input == output` means in place.
   bool operator==(const Buffer&) const = default;
@@ -83,11 +105,28 @@ class Buffer {
   Memory memory_ = Memory::host;
 };
 
-// A buffer cut into nearly equal blocks, the larger ones first. A block may be empty.
+// A buffer cut into consecutive blocks. A block may be empty.
 class Blocks {
  public:
+  // Block i runs from offsets[i] to offsets[i + 1]. The table must outlive this.
+  Blocks(Buffer whole, int size, const std::uint64_t* offsets)
+      : whole_(whole), offsets_(offsets), size_(size) {}
+
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] std::uint64_t largest() const { return offset(1); }
+  [[nodiscard]] const Buffer& whole() const { return whole_; }
+  // In elements.
+  [[nodiscard]] std::uint64_t largest() const {
+    std::uint64_t most = offset(1);
+    for (int block = 1; offsets_ != nullptr && block < size_; ++block)
+      most = std::max(most, offset(block + 1) - offset(block));
+    return most;
+  }
+  // The same cuts in another buffer of as many elements.
+  [[nodiscard]] Blocks over(const Buffer& other) const {
+    Blocks blocks = *this;
+    blocks.whole_ = other;
+    return blocks;
+  }
 
   Buffer operator[](detail::BlockIndex index) const {
     return range(index.value, index.value + 1, index.where);
@@ -102,26 +141,39 @@ class Blocks {
 
  private:
   friend Buffer;
-  Blocks(Buffer whole, int size)
-      : whole_(whole),
-        smallest_(whole.count() / static_cast<std::uint64_t>(size)),
-        larger_(static_cast<int>(whole.count() % static_cast<std::uint64_t>(size))),
-        size_(size) {}
+  Blocks(Buffer whole, int size, std::uint64_t each, int larger)
+      : whole_(whole), each_(each), larger_(larger), size_(size) {}
 
   [[nodiscard]] std::uint64_t offset(int block) const {
-    return static_cast<std::uint64_t>(block) * smallest_ +
-           static_cast<std::uint64_t>(std::min(block, larger_));
+    if (offsets_ != nullptr) return offsets_[block];
+    return std::min(whole_.count(), static_cast<std::uint64_t>(block) * each_ +
+                                        static_cast<std::uint64_t>(std::min(block, larger_)));
   }
 
   Buffer whole_;
-  std::uint64_t smallest_;
-  int larger_;
+  const std::uint64_t* offsets_ = nullptr;
+  std::uint64_t each_ = 0;
+  int larger_ = 0;  // blocks that have one element more
   int size_;
 };
 
 inline Blocks Buffer::split(int blocks, Where where) const {
   if (blocks < 1) detail::throw_bad_block(0, 1, blocks, where);
-  return {*this, blocks};
+  const auto parts = static_cast<std::uint64_t>(blocks);
+  return {*this, blocks, count_ / parts, static_cast<int>(count_ % parts)};
+}
+
+inline Blocks Buffer::cut(int blocks, std::uint64_t count, Where where) const {
+  if (blocks < 1) detail::throw_bad_block(0, 1, blocks, where);
+  return {*this, blocks, std::min(count, count_), 0};
+}
+
+inline Blocks Buffer::segments(std::uint64_t bytes) const {
+  if (bytes == 0 || bytes >= this->bytes()) return split(1);
+  const std::uint64_t each = std::max<std::uint64_t>(1, bytes / size_of(datatype_));
+  const std::uint64_t blocks = (count_ + each - 1) / each;
+  if (blocks > most_segments) detail::throw_too_many_segments(blocks);
+  return cut(static_cast<int>(blocks), each);
 }
 
 // Marks the argument that an operation writes: `comm.copy(a, into(b))`.

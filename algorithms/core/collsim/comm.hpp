@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "collsim/buffer.hpp"
 #include "collsim/task.hpp"
@@ -11,6 +12,11 @@ namespace collsim {
 
 // Hardware that does part of a collective itself.
 enum class Offload : std::uint8_t { sharp, multicast, nvls, core_direct };
+
+// How a GPU's thread block tells its peer that data has come, as in NCCL: by a fence and a counter,
+// by a flag beside every 4 bytes, or by one in every line of 128.
+enum class Protocol : std::uint8_t { simple, ll, ll128 };
+constexpr int most_channels = 64;
 
 namespace detail {
 struct GroupCall;
@@ -98,6 +104,9 @@ class Comm {
     return start(std::forward<Branch>(branch)(next_context(), std::forward<Args>(args)...));
   }
 
+  // The same group, whose messages match only those with the same tag. Any branch may use it.
+  [[nodiscard]] Comm tagged(std::uint64_t tag) const;
+
   // Groups cost no message. Those of different members never match each other's messages.
   // Ranks first, first + stride, ...: `size` of them, the caller among them.
   [[nodiscard]] Comm subgroup(int first, int stride, int size,
@@ -113,6 +122,14 @@ class Comm {
   // Both ends of a message must give the same hint.
   [[nodiscard]] int rails() const;
   [[nodiscard]] Comm on_rail(int rail, Where where = Where::current()) const;
+
+  // A channel is one thread block of every GPU. Channels work at once, each at its own limited
+  // rate. The hint changes only simulated times, and only of GPU buffers.
+  [[nodiscard]] Comm on_channel(int channel, Protocol protocol,
+                                Where where = Where::current()) const;
+  // The ranks of `within_node()`, in an order that follows its NVLinks. Rings of different numbers
+  // share as few links, and start at as different adapters, as the node allows.
+  [[nodiscard]] std::vector<int> ring_through_node(int ring) const;
 
   // Offloads, for a group that `offers` them. All its ranks ask for the same ones in the same
   // order, and one may wait until all have asked. SHARP does allreduce, multicast does bcast, and
@@ -147,7 +164,9 @@ class Comm {
   int stride_ = 1;
   int size_ = 0;
   int rank_ = 0;
-  int rail_ = -1;
+  std::int8_t rail_ = -1;
+  std::int8_t channel_ = -1;
+  Protocol protocol_ = Protocol::simple;
   bool by_adapter_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,21 +19,34 @@ namespace collsim {
 enum class Operation : std::uint8_t {
   allreduce,
   allgather,
+  allgatherv,
   reduce_scatter,
   alltoall,
+  alltoallv,
   bcast,
   reduce,
+  gather,
+  gatherv,
+  scatter,
+  scatterv,
+  scan,
+  exscan,
   barrier,
   pingpong,
   bandwidth,
   sendrecv,
-  scatter,
   incast,
   bisection,
 };
 
 // By Offload.
 using Offloads = std::bitset<8>;
+
+namespace detail {
+class Counts;
+struct MachineSummary;
+}  // namespace detail
+struct Variant;
 
 // What all ranks are asked to do.
 struct Job {
@@ -45,7 +59,8 @@ struct Job {
   int root = 0;
   bool in_place = false;
   Memory memory = Memory::host;
-  Offloads offloads{};  // that the machine has
+  Offloads offloads{};                             // that the machine has
+  std::shared_ptr<const detail::Counts> counts{};  // of a v operation; unset, its blocks are equal
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(datatype); }
@@ -53,7 +68,7 @@ struct Job {
 
 // Something the user can set, as in `--algorithm hierarchical:segments=4`.
 struct Parameter {
-  enum class Type : std::uint8_t { integer, size, choice };
+  enum class Type : std::uint8_t { integer, size, choice, text, algorithm };
 
   std::string name{};
   std::string help{};
@@ -62,6 +77,7 @@ struct Parameter {
   std::vector<std::string> values{};
   std::int64_t least = 1;
   std::int64_t most = INT32_MAX;
+  Operation operation = Operation::allreduce;  // of an algorithm
 };
 
 // The value of each parameter of one algorithm.
@@ -71,13 +87,20 @@ class Settings {
     std::string name;
     std::string text;
     std::int64_t number = 0;
+    std::shared_ptr<const Variant> variant{};
   };
 
   Settings() = default;
   explicit Settings(std::vector<Value> values) : values_(std::move(values)) {}
-  // An integer, or a size in bytes.
+  // An integer, a size in bytes, or the position of a choice.
   [[nodiscard]] std::int64_t number(std::string_view name) const { return find(name).number; }
   [[nodiscard]] const std::string& choice(std::string_view name) const { return find(name).text; }
+  [[nodiscard]] int integer(std::string_view name) const { return static_cast<int>(number(name)); }
+  [[nodiscard]] std::uint64_t size(std::string_view name) const {
+    return static_cast<std::uint64_t>(number(name));
+  }
+  [[nodiscard]] const Variant& algorithm(std::string_view name) const;
+  [[nodiscard]] const std::vector<Value>& values() const { return values_; }
 
  private:
   [[nodiscard]] const Value& find(std::string_view name) const;
@@ -91,13 +114,20 @@ struct Call {
   Op op = Op::sum;
   int root = 0;
   const Settings* settings = nullptr;
+  const std::uint64_t* input_offsets = nullptr;
+  const std::uint64_t* output_offsets = nullptr;
 
+  // The block of each rank, in a buffer that has one for each. Those of a v operation differ in
+  // size.
+  [[nodiscard]] Blocks input_blocks(int ranks) const {
+    return input_offsets != nullptr ? Blocks(input, ranks, input_offsets) : input.split(ranks);
+  }
+  [[nodiscard]] Blocks output_blocks(int ranks) const {
+    return output_offsets != nullptr ? Blocks(output, ranks, output_offsets) : output.split(ranks);
+  }
   // The same call on other buffers, for handing part of the work to another algorithm.
   [[nodiscard]] Call with_buffers(const Buffer& new_input, const Buffer& new_output) const {
-    Call part = *this;
-    part.input = new_input;
-    part.output = new_output;
-    return part;
+    return {new_input, new_output, op, root, settings};
   }
 };
 
@@ -111,16 +141,17 @@ struct Cost {
   friend Cost operator*(double steps, Cost a) { return {steps * a.seconds, steps * a.messages}; }
 };
 
-namespace detail {
-struct MachineSummary;
-}
-
 // The terms of a cost formula, for one group of ranks on one machine.
 class CostModel {
  public:
   CostModel(const detail::MachineSummary& machine, const Job& job);
 
   [[nodiscard]] int ranks() const { return ranks_; }
+  [[nodiscard]] int rails() const;
+  // The seconds that a rank spends on sending and receiving one empty message.
+  [[nodiscard]] double overhead() const;
+  // The messages of the whole job, if so many ranks of each group send one.
+  [[nodiscard]] double messages(double senders) const;
   // One step in which each rank r sends `bytes` to r + distance: alpha + bytes * beta.
   [[nodiscard]] Cost shift(int distance, double bytes) const;
   // The same to r xor distance, by only `senders` ranks of the group.
@@ -132,25 +163,38 @@ class CostModel {
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
   [[nodiscard]] Cost reduce(double bytes) const;
   [[nodiscard]] Cost reduce_on_receipt(double bytes) const;
+  // A local copy.
+  [[nodiscard]] Cost copy(double bytes) const;
 
   // The groups that Comm's methods of the same names make, all working at once.
   [[nodiscard]] CostModel within_node() const;
   [[nodiscard]] CostModel across_nodes() const;
+  // One group across the nodes, while the other ranks are idle.
+  [[nodiscard]] CostModel leaders() const;
+  // With each step's bytes divided among so many channels, which leave a node by different
+  // adapters.
+  [[nodiscard]] CostModel on_channels(int channels, Protocol protocol) const;
 
  private:
   [[nodiscard]] Cost step(int distance, double bytes, int senders, bool wraps) const;
+  [[nodiscard]] double channel_step(double bytes) const;
 
   const detail::MachineSummary* machine_;
   int nodes_;
   int ranks_per_node_;
   int ranks_;
   int stride_ = 1;
+  int channels_ = 0;
+  Protocol protocol_ = Protocol::simple;
 };
 
 struct Algorithm {
   Operation operation = Operation::allreduce;
   std::string name{};
   std::string summary{};
+  // Its time on the `ideal` system, in the terms of docs/algorithms.md.
+  std::string formula{};
+  std::string source{};
   std::vector<Parameter> parameters{};
   std::optional<Offload> needs{};
   // Says why the algorithm cannot serve a job, or returns "". Unset, it serves every job.
@@ -158,6 +202,14 @@ struct Algorithm {
   // Unset, `auto` never picks the algorithm.
   std::function<Cost(const CostModel&, double bytes, const Settings&)> cost{};
   std::function<Task(Comm, Call)> run{};
+  // Sizes round down to a multiple of this many elements.
+  std::uint64_t granule = 1;
+  // Every rank has a message under way with every other, so `auto` keeps it for small groups.
+  bool all_at_once = false;
+
+  // Set by Registry::add.
+  const std::deque<Algorithm>* siblings = nullptr;
+  bool is_builtin = false;
 };
 
 // An algorithm with a value for each of its parameters. One algorithm runs another through this,
@@ -176,6 +228,8 @@ struct Variant {
   [[nodiscard]] Cost cost(const CostModel& model, double bytes) const {
     return algorithm->cost(model, bytes, settings);
   }
+  // True if the test holds for its algorithm, or for any that its parameters name.
+  [[nodiscard]] bool involves(const std::function<bool(const Algorithm&)>& test) const;
   // Why it cannot serve the job, or "".
   [[nodiscard]] std::string refusal(const Job& job) const;
   // As --algorithm takes it, without the parameters that have their default.
@@ -186,7 +240,8 @@ struct Variant {
 
 class Registry {
  public:
-  // Throws std::runtime_error if the entry is incomplete or its name is taken.
+  // Throws std::runtime_error if the entry is incomplete, its name is taken, or a parameter names
+  // an algorithm that has not been added.
   void add(Algorithm algorithm);
   // In the order added. The pointers last as long as the registry.
   [[nodiscard]] std::vector<const Algorithm*> algorithms(Operation operation) const;
@@ -195,10 +250,12 @@ class Registry {
   [[nodiscard]] Variant find(Operation operation, std::string_view text) const;
 
  private:
-  std::deque<Algorithm> algorithms_;
+  friend void register_builtin_algorithms(Registry& registry);
+  std::unique_ptr<std::deque<Algorithm>> algorithms_ = std::make_unique<std::deque<Algorithm>>();
 };
 
 void register_builtin_algorithms(Registry& registry);
+const Registry& builtin_algorithms();
 
 struct CheckResult {
   bool passed = true;

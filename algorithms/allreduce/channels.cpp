@@ -1,0 +1,71 @@
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/channel_trees.hpp"
+
+namespace collsim {
+namespace {
+
+Task allreduce_on_ring_channel(Comm comm, Call call, int channel) {
+  const Tour tour(comm, channel);
+  const Blocks blocks = call.output.split(comm.size());
+  const Slices slices(blocks, *call.settings, channel);
+  for (int loop = 0; loop < slices.loops(); ++loop) {
+    co_await reduce_round_tour(comm, &tour, slices, loop, blocks.over(call.input),
+                               blocks[comm.rank()], call.op);
+    co_await gather_round_tour(comm, &tour, slices, loop, blocks);
+  }
+}
+
+Cost allreduce_channel_ring_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return 2 * tour_cost(model, bytes, settings) + model.reduce_on_receipt(bytes);
+}
+
+// A chain runs through each node, and its first rank joins the tree over the nodes.
+Task allreduce_on_tree_channel(Comm comm, Call call, int channel) {
+  const NodeGrid grid(comm);
+  Links links = chain_through_node(comm, channel / 2);
+  if (links.is_root()) {
+    const Links above = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
+    if (!above.is_root()) links.parent = grid.rank_at(above.parent, grid.node.rank());
+    for (const int child : above.children)
+      links.children.insert(links.children.begin(), grid.rank_at(child, grid.node.rank()));
+  }
+  return up_and_down(comm, std::move(links), share_of_channel(call, channel), {});
+}
+
+// The first chunk goes up and down, and the others follow; a node sends each of them twice.
+Cost allreduce_tree_cost(const CostModel& model, double bytes, const Settings& settings) {
+  if (model.ranks() == 1) return {};
+  const ChannelPlan plan(settings);
+  const double chunks = segments_in(bytes / plan.channels, plan.chunk);
+  const CostModel node = model.within_node().on_channels(plan.channels, plan.protocol);
+  const CostModel heads = model.leaders().on_channels((plan.channels + 1) / 2, plan.protocol);
+  const double near = node.ranks() > 1 ? node.shift(1, 2 * bytes / chunks).seconds : 0;
+  const double far = heads.ranks() > 1 ? heads.shift(1, 2 * bytes / chunks).seconds : 0;
+  const double depth = (node.ranks() - 1) * near + std::ceil(std::log2(heads.ranks())) * far;
+  return {2 * depth + (chunks - 1) * (std::max(near, far) +
+                                      2 * model.reduce_on_receipt(bytes / chunks).seconds),
+          2 * plan.channels * chunks * model.messages(model.ranks() - 1)};
+}
+
+}  // namespace
+
+void add_allreduce_channels(Registry& registry) {
+  registry.add({.operation = Operation::allreduce,
+                .name = "channel_ring",
+                .summary = "NCCL's: a pipelined ring on each channel",
+                .formula = "2*(P-1)*(s*a + n/P*b)",
+                .source = sources::nccl,
+                .parameters = ring_channel_parameters(),
+                .cost = allreduce_channel_ring_cost,
+                .run = on_channels<allreduce_on_ring_channel>});
+  registry.add({.operation = Operation::allreduce,
+                .name = "double_binary_tree",
+                .summary = "NCCL's: half of the channels pipeline through each of two trees",
+                .formula = "about 2*(lg(P)+s-1)*(a + n/s*b)",
+                .source = "Sanders, Speck and Träff, Parallel Computing 35(12), 2009",
+                .parameters = ChannelPlan::parameters("2", "512K"),
+                .cost = allreduce_tree_cost,
+                .run = on_channels<allreduce_on_tree_channel>});
+}
+
+}  // namespace collsim

@@ -1,0 +1,111 @@
+#include <charconv>
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/window.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim {
+namespace {
+
+struct Dimension {
+  int length;
+  int stride;
+};
+
+// Empty if they do not make `ranks`.
+std::vector<Dimension> dimensions_of(const Settings& settings, int ranks) {
+  const std::string& text = settings.choice("dimensions");
+  if (text == "square") {
+    auto side = static_cast<int>(std::sqrt(ranks));
+    while (ranks % side != 0) --side;
+    return {{ranks / side, 1}, {side, ranks / side}};
+  }
+  std::vector<Dimension> dimensions;
+  int stride = 1;
+  for (const std::string_view word : split(text, 'x')) {
+    int length = 0;
+    const char* end = std::from_chars(word.data(), word.data() + word.size(), length).ptr;
+    if (end != word.data() + word.size() || length < 1 || length > ranks / stride) return {};
+    dimensions.push_back({length, stride});
+    stride *= length;
+  }
+  return stride == ranks ? dimensions : std::vector<Dimension>();
+}
+
+// A ring along the first dimension leaves each rank a part, which the other dimensions allreduce.
+Task along_dimensions(Comm comm, Call call, std::vector<Dimension> dimensions, int direction) {
+  if (dimensions.empty()) co_return;
+  const auto [length, stride] = dimensions.front();
+  dimensions.erase(dimensions.begin());
+  const Comm line =
+      comm.subgroup(comm.rank() - comm.rank() / stride % length * stride, stride, length);
+  const Ring ring(line, direction);
+  const Blocks blocks = call.output.split(length);
+  const Buffer own = blocks[line.rank()];
+  co_await reduce_round_ring(line, ring, {blocks.over(call.input)}, own, call.op);
+  co_await along_dimensions(comm, call.with_buffers(own, own), dimensions, direction);
+  co_await gather_round_ring(line, ring, blocks);
+}
+
+int copies_for(const Settings& settings, std::size_t dimensions) {
+  return settings.choice("ports") == "all" ? 2 * static_cast<int>(dimensions) : 1;
+}
+
+// Each copy starts along another dimension, or the other way round.
+Task allreduce_torus(Comm comm, Call call) {
+  std::vector<Dimension> dimensions = dimensions_of(*call.settings, comm.size());
+  const int copies = copies_for(*call.settings, dimensions.size());
+  Batch running;
+  for (int copy = 0; copy < copies; ++copy) {
+    const Call share =
+        call.with_buffers(call.input.split(copies)[copy], call.output.split(copies)[copy]);
+    running.post(comm.fork(along_dimensions, share, dimensions, copy % 2 == 0 ? +1 : -1));
+    if (copy % 2 == 1) std::ranges::rotate(dimensions, dimensions.begin() + 1);
+  }
+  co_await running.drain();
+}
+
+// With all ports, some copy takes its largest messages along the widest dimension.
+Cost allreduce_torus_cost(const CostModel& model, double bytes, const Settings& settings) {
+  std::vector<Dimension> dimensions = dimensions_of(settings, model.ranks());
+  const int copies = copies_for(settings, dimensions.size());
+  if (copies > 1) std::ranges::reverse(dimensions);
+  Cost total;
+  for (const auto [length, stride] : dimensions) {
+    bytes /= length;
+    if (length > 1)
+      total += (length - 1) *
+               (2 * model.exchange(stride, bytes, model.ranks()) + model.reduce_on_receipt(bytes));
+  }
+  total.messages *= copies;
+  return total;
+}
+
+std::string allreduce_torus_refusal(const Job& job, const Settings& settings) {
+  if (!dimensions_of(settings, job.ranks()).empty()) return {};
+  return "its dimensions must be lengths such as 4x4x2, whose product is the number of ranks";
+}
+
+}  // namespace
+
+void add_allreduce_torus(Registry& registry) {
+  registry.add(
+      {.operation = Operation::allreduce,
+       .name = "torus",
+       .summary = "a ring along each dimension of a grid in turn",
+       .formula = "4*(sqrt(P)-1)*a + 2*(P-1)/P*n*b",
+       .source = "Jain and Sabharwal, ICS 2010",
+       .parameters = {{.name = "dimensions",
+                       .help = "such as 4x4x2, the first counting fastest",
+                       .type = Parameter::Type::text,
+                       .values = {"square"}},
+                      choice_parameter(
+                          "ports",
+                          "with all, a share of the vector goes each way along each dimension",
+                          {"one", "all"})},
+       .refusal = allreduce_torus_refusal,
+       .cost = allreduce_torus_cost,
+       .run = allreduce_torus});
+}
+
+}  // namespace collsim

@@ -1,0 +1,122 @@
+#include <set>
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/spread.hpp"
+#include "algorithms/patterns/tree_flow.hpp"
+
+namespace collsim {
+namespace {
+
+// The positions that the root sends to itself, in turn. Each heads a chain that runs up to the
+// next.
+template <bool Modified, bool TwoRings>
+std::set<int> hpl_heads(int size) {
+  std::set<int> heads{1, Modified ? 2 : 1, TwoRings ? (size + 1) / 2 : 1};
+  heads.erase(heads.lower_bound(size), heads.end());
+  return heads;
+}
+
+template <bool Modified, bool TwoRings>
+Task hpl_rings(Comm comm, Call call) {
+  const FromRoot places(comm, call.root);
+  const int position = places.position();
+  const std::set<int> heads = hpl_heads<Modified, TwoRings>(comm.size());
+  Links links;
+  if (position == 0) {
+    for (const int head : heads) links.children.push_back(places.rank_at(head));
+  } else {
+    links.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
+    if (position + 1 < comm.size() && !heads.contains(position + 1))
+      links.children.push_back(places.rank_at(position + 1));
+  }
+  return bcast_down(comm, std::move(links), {call.output.split(1)});
+}
+
+template <bool Modified, bool TwoRings>
+Cost hpl_rings_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
+  if (model.ranks() == 1) return {};
+  const std::set<int> heads = hpl_heads<Modified, TwoRings>(model.ranks());
+  const int steps = static_cast<int>(heads.size()) + model.ranks() - 1 - *heads.rbegin();
+  return {steps * model.shift(1, bytes).seconds, model.messages(model.ranks() - 1)};
+}
+
+// Pieces are scattered, then rolled: each rank swaps with its two neighbours by turns.
+template <bool Modified>
+Task hpl_long(Comm comm, Call call) {
+  const bool serves_next_owner = Modified && comm.size() > 1;
+  if (serves_next_owner && Ring(comm).at(-1) == call.root) {
+    co_await comm.recv(call.output, call.root);
+    co_return;
+  }
+  if (serves_next_owner && comm.rank() == call.root)
+    co_await comm.send(call.output, Ring(comm).at(+1));
+
+  const FromRoot places(comm, call.root, serves_next_owner ? 1 : 0);
+  const int position = places.position();
+  const Blocks pieces = call.output.split(places.size());
+  co_await scatter_in_place(comm, places, pieces);
+  for (int step = 0; step + 1 < places.size(); ++step) {
+    const int side = (position + step) % 2 == 0 ? +1 : -1;
+    const int peer = places.rank_at(position + side);
+    co_await comm.sendrecv(pieces[places.wrapped(position - side * (step / 2))], peer,
+                           pieces[places.wrapped(position + side * (step / 2 + 1))], peer);
+  }
+}
+
+template <bool Modified>
+Cost hpl_long_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
+  if (model.ranks() == 1) return {};
+  const int size = model.ranks() - (Modified ? 1 : 0);
+  Cost total = binomial_scatter_cost(model, bytes) +
+               (size - 1) * model.exchange(model.ranks() / 2, bytes / size, size);
+  if (Modified) total.seconds += model.exchange(1, bytes, 1).seconds;
+  return total;
+}
+
+}  // namespace
+
+void add_bcast_hpl(Registry& registry) {
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_1ring",
+                .summary = "HPL's BCAST 0: one chain",
+                .formula = "(P-1)*(a + n*b)",
+                .source = sources::hpl,
+                .cost = hpl_rings_cost<false, false>,
+                .run = hpl_rings<false, false>});
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_1ringm",
+                .summary = "HPL's BCAST 1: the next rank, then one chain",
+                .formula = "(P-1)*(a + n*b)",
+                .source = sources::hpl,
+                .cost = hpl_rings_cost<true, false>,
+                .run = hpl_rings<true, false>});
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_2ring",
+                .summary = "HPL's BCAST 2: two chains",
+                .formula = "(P/2+1)*(a + n*b)",
+                .source = sources::hpl,
+                .cost = hpl_rings_cost<false, true>,
+                .run = hpl_rings<false, true>});
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_2ringm",
+                .summary = "HPL's BCAST 3: the next rank, then two chains",
+                .formula = "(P/2+2)*(a + n*b)",
+                .source = sources::hpl,
+                .cost = hpl_rings_cost<true, true>,
+                .run = hpl_rings<true, true>});
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_long",
+                .summary = "HPL's BCAST 4: scatter, then roll",
+                .formula = "(lg(P)+P-1)*a + 2*(P-1)/P*n*b",
+                .source = sources::hpl,
+                .cost = hpl_long_cost<false>,
+                .run = hpl_long<false>});
+  registry.add({.operation = Operation::bcast,
+                .name = "hpl_longm",
+                .summary = "HPL's BCAST 5: the next rank, then scatter and roll",
+                .formula = "about (lg(P)+P-1)*a + (3*P-5)/(P-1)*n*b + P/2*(a + n/P*b)",
+                .source = sources::hpl,
+                .cost = hpl_long_cost<true>,
+                .run = hpl_long<true>});
+}
+
+}  // namespace collsim

@@ -1,0 +1,97 @@
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/channels.hpp"
+#include "algorithms/patterns/multi_rail.hpp"
+
+namespace collsim {
+namespace {
+
+// The root's like on each other node gets the data first, and broadcasts it at home.
+template <class Between>
+Task bcast_by_node(Comm comm, Call call, Between between, const Variant* within) {
+  const NodeGrid grid(comm);
+  const int slot = grid.slot_of(call.root);
+  call.root = grid.node_of(call.root);
+  if (grid.node.rank() == slot) co_await between(grid.rail, call);
+  call.root = slot;
+  co_await (*within)(grid.node, call);
+}
+
+Task bcast_leaders(Comm comm, Call call) {
+  return bcast_by_node(comm, call, std::cref(call.settings->algorithm("between")),
+                       &call.settings->algorithm("within"));
+}
+
+Cost bcast_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return settings.algorithm("between").cost(model.leaders(), bytes) +
+         settings.algorithm("within").cost(model.within_node(), bytes);
+}
+
+Task multicast_between_nodes(Comm rail, Call call) {
+  co_await rail.offload_bcast(Offload::multicast, call.output, call.root);
+}
+
+Task bcast_multicast(Comm comm, Call call) {
+  return bcast_by_node(comm, call, multicast_between_nodes, &use<"bcast/binomial">());
+}
+
+Task bcast_core_direct(Comm comm, Call call) {
+  return use<"bcast/binomial">()(comm.on_adapter(), call);
+}
+
+Task bcast_on_channel(Comm comm, Call call, int channel) {
+  const ChannelPlan plan(*call.settings);
+  return bcast_down(comm, Tour(comm, channel).chain_from(call.root, +1),
+                    {call.output.split(plan.channels)[channel].segments(plan.chunk)},
+                    {slots_ahead});
+}
+
+}  // namespace
+
+void add_bcast_layered(Registry& registry) {
+  registry.add({.operation = Operation::bcast,
+                .name = "leaders",
+                .summary = "between one rank of each node, then within the nodes",
+                .formula = "as between",
+                .source = sources::by_node,
+                .parameters = {algorithm_parameter("between", "the bcast between nodes",
+                                                   Operation::bcast, {"binomial", "scatter_ring"}),
+                               algorithm_parameter("within", "the bcast within a node",
+                                                   Operation::bcast, {"binomial"})},
+                .refusal = layers_refusal,
+                .cost = bcast_leaders_cost,
+                .run = bcast_leaders});
+  registry.add({.operation = Operation::bcast,
+                .name = "multi_rail",
+                .summary = "a share of the data on each rail, all at once",
+                .formula = "as each",
+                .source = sources::multi_rail,
+                .parameters = {algorithm_parameter("each", "the algorithm on a rail",
+                                                   Operation::bcast, {"scatter_ring"})},
+                .refusal = multi_rail_refusal,
+                .cost = multi_rail_cost,
+                .run = on_every_rail});
+  registry.add({.operation = Operation::bcast,
+                .name = "channel_ring",
+                .summary = "NCCL's: a pipelined chain on each channel",
+                .formula = "(P-2+s)*(a + n/s*b)",
+                .source = sources::nccl,
+                .parameters = ChannelPlan::parameters("2", "512K"),
+                .cost = channel_chain_cost,
+                .run = on_channels<bcast_on_channel>});
+  registry.add({.operation = Operation::bcast,
+                .name = "multicast",
+                .summary = "switches copy the root's packets to every node",
+                .formula = "a + n*b",
+                .source = "Liu, Mamidala and Panda, IPDPS 2004",
+                .needs = Offload::multicast,
+                .run = bcast_multicast});
+  registry.add({.operation = Operation::bcast,
+                .name = "core_direct",
+                .summary = "adapters pass it down a binomial tree, with no host",
+                .formula = "lg(P)*(a + n*b)",
+                .source = sources::core_direct,
+                .needs = Offload::core_direct,
+                .run = bcast_core_direct});
+}
+
+}  // namespace collsim

@@ -1,0 +1,129 @@
+#include "algorithms/check/grid.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "algorithms/core/counts.hpp"
+#include "algorithms/core/operations.hpp"
+#include "models/units/hash.hpp"
+
+namespace collsim::checking {
+namespace {
+
+constexpr int most_ranks_for_every_combination = 4;
+
+// Every way to fill nodes evenly in blocks, and one of them dealt out in turn.
+std::vector<Layout> layouts_for(int ranks) {
+  std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
+  for (int per_node = 2; per_node <= ranks; ++per_node) {
+    if (ranks % per_node != 0) continue;
+    layouts.push_back(
+        {.nodes = ranks / per_node, .ranks_per_node = per_node, .rails = std::min(per_node, 8)});
+  }
+  if (layouts.size() > 2) {
+    const int nodes = layouts[1].ranks_per_node;
+    layouts.push_back(
+        {.nodes = nodes, .ranks_per_node = ranks / nodes, .cyclic = true, .rails = 3});
+  }
+  layouts.push_back({.nodes = ranks, .rails = 1});
+  return layouts;
+}
+
+// Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
+std::vector<Job> flavours_of(Operation operation) {
+  const bool in_place = traits_of(operation).has_in_place;
+  std::vector<Job> jobs{{.operation = operation},
+                        {.operation = operation,
+                         .datatype = Datatype::f64,
+                         .op = Op::max,
+                         .in_place = in_place,
+                         .memory = Memory::gpu}};
+  if (!in_place) return jobs;
+  jobs.push_back({.operation = operation, .op = Op::min, .memory = Memory::gpu});
+  jobs.push_back({.operation = operation, .datatype = Datatype::u8, .in_place = true});
+  return jobs;
+}
+
+// The finest that the variant, or one inside it, cuts its data; 0 if it does not say.
+std::uint64_t smallest_segment(const Variant& variant) {
+  std::uint64_t smallest = 0;
+  for (const Parameter& parameter : variant.algorithm->parameters) {
+    std::uint64_t bytes = 0;
+    if (parameter.type == Parameter::Type::size) bytes = variant.settings.size(parameter.name);
+    if (parameter.type == Parameter::Type::algorithm)
+      bytes = smallest_segment(variant.settings.algorithm(parameter.name));
+    if (bytes != 0 && (smallest == 0 || bytes < smallest)) smallest = bytes;
+  }
+  return smallest;
+}
+
+// Nothing, one element, fewer elements than ranks, an uneven remainder, and a few segments for
+// each rank, or more than any likely segment.
+std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, int rank_count) {
+  const auto ranks = static_cast<std::uint64_t>(rank_count);
+  const std::uint64_t segment = smallest_segment(variant) / size_of(job.datatype);
+  const std::uint64_t large = segment == 0 ? 3'000'017 : segment * (5 * ranks / 2 + 9) + 17;
+  if (job.operation == Operation::barrier) return {0};
+  if (const std::uint64_t granule = variant.algorithm->granule; granule > 1)
+    return {0, granule, 3 * granule, (large / granule + 1) * granule};
+  if (traits_of(job.operation).blocked) return {0, ranks, 3 * ranks, large / ranks * ranks};
+  return {0, 1, ranks - 1, 2 * ranks + ranks / 2 + 1, large};
+}
+
+// Blocks from nothing to twice the usual. In place, a rank sends as much as it gets.
+void make_uneven(Job& job, int rank_count) {
+  const auto ranks = static_cast<std::uint64_t>(rank_count);
+  const bool is_matrix = job.operation == Operation::alltoallv;
+  std::vector<std::uint64_t> counts;
+  for (std::uint64_t from = 0; from < (is_matrix ? ranks : 1); ++from) {
+    for (std::uint64_t to = 0; to < ranks; ++to) {
+      const std::uint64_t pair =
+          job.in_place ? std::min(from, to) * ranks + std::max(from, to) : from * ranks + to;
+      counts.push_back(scramble(job.count, pair) % (2 * job.count / ranks + 1));
+    }
+  }
+  job.counts = std::make_shared<detail::Counts>(counts, rank_count, is_matrix);
+  job.count = job.counts->largest();
+}
+
+}  // namespace
+
+std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
+  const Operation operation = variant.algorithm->operation;
+  const std::vector<Job> flavours = flavours_of(operation);
+  const std::vector<Layout> layouts = layouts_for(ranks);
+  const std::set<int> root_set =
+      traits_of(operation).rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
+  const std::vector<int> roots(root_set.begin(), root_set.end());
+  const std::size_t sizes = counts_for(variant, flavours.front(), ranks).size();
+  const auto job_for = [&](std::size_t size, std::size_t root, std::size_t flavour) {
+    Job job = flavours[flavour % flavours.size()];
+    job.count = counts_for(variant, job, ranks)[size % sizes];
+    job.root = roots[root % roots.size()];
+    job.offloads.set();
+    if (traits_of(operation).varies) make_uneven(job, ranks);
+    return job;
+  };
+
+  std::vector<Trial> trials;
+  if (depth == Depth::every_combination || ranks <= most_ranks_for_every_combination ||
+      sizes == 1) {
+    for (std::size_t index = 0; index < sizes * roots.size() * flavours.size(); ++index) {
+      trials.push_back(
+          {job_for(index / flavours.size() / roots.size(), index / flavours.size(), index),
+           layouts});
+    }
+    return trials;
+  }
+  for (std::size_t size = 0; size < sizes; ++size) {
+    const std::size_t turn = size + static_cast<std::size_t>(ranks);
+    // Flavours turn unevenly, so that each meets both odd and even rank counts at each size.
+    Trial trial{job_for(size, turn, turn + static_cast<std::size_t>(ranks) / 4), layouts, true};
+    std::ranges::rotate(trial.layouts,
+                        trial.layouts.begin() + static_cast<std::ptrdiff_t>(turn % layouts.size()));
+    trials.push_back(std::move(trial));
+  }
+  return trials;
+}
+
+}  // namespace collsim::checking

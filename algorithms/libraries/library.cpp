@@ -1,0 +1,133 @@
+#include "algorithms/libraries/library.hpp"
+
+#include <algorithm>
+
+#include "algorithms/core/operations.hpp"
+#include "algorithms/libraries/profiles.hpp"
+#include "models/units/units.hpp"
+
+namespace collsim {
+namespace {
+
+Task return_at_once(Comm /*comm*/, Call /*call*/) { co_return; }
+
+// What libraries do when there are no elements.
+Variant nothing_for(Operation operation) {
+  static const std::vector<Algorithm> entries = [] {
+    std::vector<Algorithm> all(operation_names().size(),
+                               {.name = "none", .run = return_at_once, .is_builtin = true});
+    for (std::size_t index = 0; index < all.size(); ++index)
+      all[index].operation = static_cast<Operation>(index);
+    return all;
+  }();
+  return Variant::of(entries.at(static_cast<std::size_t>(operation)));
+}
+
+Variant choice_of(const Library& library, const Registry& registry, const Job& job,
+                  const detail::MachineSummary& machine, int forced) {
+  if (traits_of(job.operation).point_to_point) return registry.find(job.operation, "direct");
+  std::string text;
+  if (library.name == Library::Name::nccl) {
+    text = profiles::nccl_choice(library.nccl, job, machine, forced);
+  } else if (library.name != Library::Name::openmpi) {
+    text = profiles::mpich_choice(library, job, forced);
+  } else if (library.non_blocking && forced == 0) {
+    text = profiles::libnbc_choice(job);
+  } else {
+    text = profiles::open_mpi_choice(library.openmpi, job, forced);
+  }
+  // Open MPI cannot see that every rank's counts are 0.
+  const bool runs_empty =
+      job.operation == Operation::barrier ||
+      (job.operation == Operation::alltoallv && library.name == Library::Name::openmpi);
+  return job.count == 0 && !runs_empty ? nothing_for(job.operation)
+                                       : registry.find(job.operation, text);
+}
+
+std::vector<Variant> every_choice(const Library& library, const Registry& registry, const Job& job,
+                                  const detail::MachineSummary& machine) {
+  std::vector<Variant> variants;
+  const auto count = static_cast<int>(own_names(library.name, job.operation).size());
+  for (int forced = 1; forced <= count; ++forced) {
+    try {
+      const Variant variant = choice_of(library, registry, job, machine, forced);
+      if (variant.refusal(job).empty() &&
+          std::ranges::count(variants, variant.name(), &Variant::name) == 0)
+        variants.push_back(variant);
+    } catch (const InputError&) {
+      continue;  // the library would not run this one here
+    }
+  }
+  if (variants.empty()) variants.push_back(choice_of(library, registry, job, machine, 0));
+  return variants;
+}
+
+// 0 for "auto", and nothing for a name that is not the library's.
+std::optional<int> number_of(const std::string& word, const Names& names) {
+  if (word == "auto") return 0;
+  if (const auto name = std::ranges::find(names, word); name != names.end())
+    return static_cast<int>(name - names.begin()) + 1;
+  if (word.empty() || word.find_first_not_of("0123456789") != std::string::npos)
+    return std::nullopt;
+  return static_cast<int>(parse_integer(word, 0, static_cast<std::int64_t>(names.size())));
+}
+
+}  // namespace
+
+const Names& library_names() {
+  static const Names names{"nccl", "openmpi", "mpich", "mvapich"};
+  return names;
+}
+
+Names own_names(Library::Name library, Operation operation) {
+  if (library == Library::Name::nccl) return profiles::nccl_names(operation);
+  return library == Library::Name::openmpi ? profiles::open_mpi_names(operation)
+                                           : profiles::mpich_names(operation);
+}
+
+bool has_operation(Library::Name library, Operation operation) {
+  return library != Library::Name::nccl || traits_of(operation).point_to_point ||
+         !profiles::nccl_names(operation).empty();
+}
+
+std::string caveat_for(const Library& library, Operation operation) {
+  if (library.name != Library::Name::openmpi || own_names(library.name, operation).empty())
+    return {};
+  if (library.non_blocking) {
+    return library.openmpi.rules.blocks.contains(operation)
+               ? "non-blocking calls go to LibNBC, which reads no rules file."
+               : "";
+  }
+  if (!library.openmpi.is_4_0 || profiles::has_4_0_rules(operation)) return {};
+  return fmt::format("Open MPI 4.0's rules for {} are not reproduced; those of 4.1 stand in.",
+                     name_of(operation));
+}
+
+std::vector<Variant> select_as(const Library& library, const Registry& registry,
+                               std::string_view wanted, const Job& job,
+                               const detail::MachineSummary& machine) {
+  const std::string_view library_name = library_names().at(static_cast<std::size_t>(library.name));
+  if (!has_operation(library.name, job.operation))
+    throw InputError("{} has no {}.", library_name, name_of(job.operation));
+  if (library.name == Library::Name::nccl && job.memory != Memory::gpu)
+    throw InputError("nccl takes only GPU buffers, and these are in host memory.");
+  const std::string word = lowercase(trim(wanted));
+  if (word == "all") return every_choice(library, registry, job, machine);
+
+  const Names names = own_names(library.name, job.operation);
+  std::optional<int> forced;
+  try {
+    forced = reading("--algorithm", [&] { return number_of(word, names); });
+    if (!forced) reading("--algorithm", [&] { return registry.find(job.operation, wanted); });
+  } catch (const InputError& error) {
+    if (names.empty()) throw;
+    throw InputError("{}\n  {}'s own names, from number 1, are {}.", error.what(), library_name,
+                     join(names));
+  }
+  if (!forced) return select(registry, wanted, job, machine);
+  const Variant variant = choice_of(library, registry, job, machine, *forced);
+  require_able(registry, variant, job, machine);
+  return {variant};
+}
+
+}  // namespace collsim

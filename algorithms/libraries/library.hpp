@@ -1,0 +1,82 @@
+// What a real library would run. A profile only chooses: each choice is a built-in algorithm.
+#pragma once
+
+#include <map>
+
+#include "algorithms/core/selection.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim {
+
+// What Open MPI's coll/tuned runs: an algorithm's number, with 0 for the fixed rules' choice.
+struct TunedChoice {
+  int algorithm = 0;
+  int fanout = 0;
+  std::uint64_t segment = 0;
+  int requests = 0;
+};
+
+// A rules file. Of each list, the first that fits is taken; bounds are inclusive.
+struct TunedRules {
+  enum class Spread : std::uint8_t { any, one_per_node, single_node };
+  struct Rule {
+    std::uint64_t least_bytes = 0;
+    std::uint64_t most_bytes = UINT64_MAX;
+    TunedChoice choice{};
+  };
+  struct Block {
+    int least_ranks = 0;
+    int most_ranks = INT32_MAX;
+    Spread spread = Spread::any;
+    std::vector<Rule> rules{};
+  };
+  std::map<Operation, std::vector<Block>> blocks;
+};
+
+struct Library {
+  enum class Name : std::uint8_t { nccl, openmpi, mpich, mvapich };
+
+  struct Nccl {
+    enum class Version : std::uint8_t { v2_27, v2_18, v2_30 };
+    enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell };
+    Version version = Version::v2_27;
+    Generation generation = Generation::ampere;
+    bool has_amd_cpu = false;
+    std::optional<Protocol> protocol{};
+    int channels = 0;  // the most; 0 for all that it finds
+    bool collnet = false;
+  };
+  struct OpenMpi {
+    bool is_4_0 = false;
+    TunedRules rules{};
+    TunedChoice forced{.fanout = 4};  // all but the number
+  };
+  struct Mvapich {
+    int multicast_from = 8;  // nodes
+    std::uint64_t multicast_limit = 512 << 10;
+    std::uint64_t sharp_limit = 1024;
+  };
+
+  Name name = Name::nccl;
+  bool non_blocking = false;
+  Nccl nccl{};
+  OpenMpi openmpi{};
+  bool mpich_by_node = true;
+  Mvapich mvapich{};
+};
+
+const Names& library_names();
+// The library's own names for its algorithms, which it numbers from 1.
+Names own_names(Library::Name library, Operation operation);
+// False for an operation that it lacks.
+bool has_operation(Library::Name library, Operation operation);
+// What a user should know of the profile's choices for that operation, or "".
+std::string caveat_for(const Library& library, Operation operation);
+
+// As `select` does, but "auto" follows the library's rules, and "all" and the library's own names
+// and numbers force its algorithms, with its fallbacks.
+std::vector<Variant> select_as(const Library& library, const Registry& registry,
+                               std::string_view wanted, const Job& job,
+                               const detail::MachineSummary& machine);
+
+}  // namespace collsim

@@ -1,0 +1,23 @@
+// Each profile names the variant that runs, as --algorithm would. `forced` is the number of one of
+// its own algorithms, or 0. It throws an InputError if the library would not run that one.
+#pragma once
+
+#include "algorithms/libraries/library.hpp"
+
+namespace collsim::profiles {
+
+Names nccl_names(Operation operation);
+std::string nccl_choice(const Library::Nccl& nccl, const Job& job,
+                        const detail::MachineSummary& machine, int forced);
+
+Names open_mpi_names(Operation operation);
+std::string open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced);
+TunedChoice open_mpi_fixed_rule(const Job& job, bool is_4_0);
+bool has_4_0_rules(Operation operation);
+std::string libnbc_choice(const Job& job);
+
+Names mpich_names(Operation operation);
+// MVAPICH's too.
+std::string mpich_choice(const Library& library, const Job& job, int forced);
+
+}  // namespace collsim::profiles

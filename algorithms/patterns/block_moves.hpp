@@ -1,0 +1,54 @@
+// Local copies that bring blocks together for a message, and put them back.
+#pragma once
+
+#include <vector>
+
+#include "collsim/comm.hpp"
+
+namespace collsim {
+
+using BlockList = std::vector<int>;
+
+std::uint64_t count_in(const Blocks& blocks, const BlockList& list);
+// `packed` holds the listed blocks side by side, from its start.
+Task pack(Comm comm, Blocks blocks, BlockList list, Buffer packed);
+// With an operator, it reduces them into the blocks.
+Task unpack(Comm comm, Buffer packed, Blocks blocks, BlockList list, const Op* op = nullptr);
+
+// Sends some blocks to one rank, and copies or reduces others in from another.
+struct BlockTrade {
+  BlockList outgoing;
+  int to = 0;
+  BlockList incoming;
+  int from = 0;
+};
+Task trade_blocks(Comm comm, Blocks blocks, BlockTrade trade, const Op* op = nullptr);
+
+// From rows of `columns` equal blocks to columns of `rows`.
+Task transpose(Comm comm, Buffer source, Buffer target, int rows, int columns);
+
+// A copy of the blocks that starts with block `first`, so that any run of them is one message.
+class Rotated {
+ public:
+  Rotated(const Comm& comm, const Blocks& blocks, int first)
+      : blocks_(blocks),
+        first_(first),
+        scratch_(comm.scratch(blocks.whole(), blocks.whole().count())) {}
+
+  // Slot i holds block first + i.
+  [[nodiscard]] Buffer slots(int begin, int end) const {
+    return scratch_.slice(offset(begin), offset(end) - offset(begin));
+  }
+  [[nodiscard]] Task load(Comm comm) const;
+  // All but the first slot.
+  [[nodiscard]] Task store(Comm comm) const;
+
+ private:
+  [[nodiscard]] std::uint64_t offset(int slot) const;
+
+  Blocks blocks_;
+  int first_;
+  Scratch scratch_;
+};
+
+}  // namespace collsim

@@ -1,0 +1,125 @@
+#include "algorithms/patterns/block_plans.hpp"
+
+#include <cmath>
+
+#include "algorithms/patterns/hypercube.hpp"
+#include "algorithms/patterns/negabinary.hpp"
+#include "algorithms/patterns/ring.hpp"
+
+namespace collsim {
+namespace {
+
+// The ranks that `rank` reaches from that step on.
+BlockList reached_by_swing(int rank, int step, int ranks) {
+  BlockList reached{rank};
+  for (; 2 << step <= ranks; ++step) {
+    for (std::size_t index = 0, known = reached.size(); index < known; ++index)
+      reached.push_back(negabinary::swing_peer(reached[index], step, ranks));
+  }
+  return reached;
+}
+
+std::uint64_t blocks_in_chunk(std::uint64_t chunk, std::uint64_t block_bytes) {
+  return chunk == 0 || block_bytes == 0 ? UINT64_MAX
+                                        : std::max<std::uint64_t>(1, chunk / block_bytes);
+}
+
+}  // namespace
+
+// A binomial tree for each block, with the near dimensions first.
+std::vector<BlockTrade> pat_trades(const Comm& comm, const Buffer& whole,
+                                   const Settings& settings) {
+  const std::uint64_t most_blocks =
+      blocks_in_chunk(settings.size("chunk"), whole.split(comm.size())[0].bytes());
+  const Ring ring(comm);
+  std::vector<BlockTrade> trades;
+  for (int distance = 1; distance < comm.size(); distance *= 2) {
+    for (int offset = 0; offset + distance < comm.size(); offset += 2 * distance) {
+      if (offset == 0 || trades.back().outgoing.size() == most_blocks)
+        trades.push_back({{}, ring.at(+distance), {}, ring.at(-distance)});
+      trades.back().outgoing.push_back(ring.at(offset + distance));
+      trades.back().incoming.push_back(ring.at(offset));
+    }
+  }
+  return trades;
+}
+
+std::vector<BlockTrade> swing_trades(const Comm& comm) {
+  std::vector<BlockTrade> trades;
+  for (int step = 0; 2 << step <= comm.size(); ++step) {
+    const int peer = negabinary::swing_peer(comm.rank(), step, comm.size());
+    trades.push_back({reached_by_swing(peer, step + 1, comm.size()), peer,
+                      reached_by_swing(comm.rank(), step + 1, comm.size()), peer});
+  }
+  return trades;
+}
+
+Parameter pat_parameter() {
+  return {.name = "chunk",
+          .help = "the most in one message, but at least a block; 0 for no limit",
+          .type = Parameter::Type::size,
+          .values = {"0"},
+          .least = 0};
+}
+
+Task reduce_scatter_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades) {
+  const Scratch partial = comm.scratch(call.input, call.input.count());
+  const Blocks blocks = partial.split(comm.size());
+  co_await comm.copy(call.input, into(partial));
+  for (BlockTrade& trade : trades) {
+    Task step = trade_blocks(comm, blocks, std::move(trade), &call.op);
+    co_await step;
+  }
+  co_await comm.copy(blocks[comm.rank()], into(call.output));
+}
+
+Task allgather_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades) {
+  const Blocks blocks = call.output_blocks(comm.size());
+  co_await comm.copy(call.input, into(blocks[comm.rank()]));
+  for (auto trade = trades.rbegin(); trade != trades.rend(); ++trade) {
+    Task step = trade_blocks(
+        comm, blocks,
+        {std::move(trade->incoming), trade->from, std::move(trade->outgoing), trade->to});
+    co_await step;
+  }
+}
+
+Cost pat_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const double block = bytes / model.ranks();
+  const auto most = static_cast<double>(
+      blocks_in_chunk(settings.size("chunk"), static_cast<std::uint64_t>(block)));
+  Cost total;
+  for (int distance = 1; distance < model.ranks(); distance *= 2) {
+    const int blocks = (model.ranks() + distance - 1) / (2 * distance);
+    const double messages = std::ceil(blocks / most);
+    total += messages * model.shift(distance, blocks * block / messages);
+    if (messages < blocks) total += model.copy(2 * blocks * block);
+  }
+  return total;
+}
+
+Cost swing_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
+  return halving_cost(model, Hypercube::Order::swing, bytes, false) + model.copy(2 * bytes);
+}
+
+Cost bine_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
+  if (model.ranks() == 1) return {};
+  return halving_cost(model, Hypercube::Order::swing, bytes, false) +
+         model.exchange(model.ranks() / 2, bytes / model.ranks(), model.ranks() - 1);
+}
+
+std::vector<CirculantRound> circulant_rounds(int ranks) {
+  std::vector<CirculantRound> rounds;
+  for (int slots = ranks; slots > 1; slots = (slots + 1) / 2)
+    rounds.push_back({(slots + 1) / 2, slots});
+  return rounds;
+}
+
+Cost circulant_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
+  Cost total = model.copy(bytes);
+  for (const auto [skip, slots] : circulant_rounds(model.ranks()))
+    total += model.shift(skip, (slots - skip) * bytes / model.ranks());
+  return total;
+}
+
+}  // namespace collsim

@@ -1,0 +1,29 @@
+// Which blocks go where, in the algorithms whose reduce-scatter is their allgather run backwards.
+#pragma once
+
+#include "algorithms/patterns/block_moves.hpp"
+#include "collsim/registry.hpp"
+
+namespace collsim {
+
+// The trades of a reduce-scatter. Swing needs a power of two.
+std::vector<BlockTrade> pat_trades(const Comm& comm, const Buffer& whole, const Settings& settings);
+std::vector<BlockTrade> swing_trades(const Comm& comm);
+Parameter pat_parameter();
+
+Task reduce_scatter_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades);
+Task allgather_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades);
+
+Cost pat_cost(const CostModel& model, double bytes, const Settings& settings);
+Cost swing_cost(const CostModel& model, double bytes, const Settings& settings);
+Cost bine_cost(const CostModel& model, double bytes, const Settings& settings);
+
+// The rounds of a circulant reduce-scatter: slots from `skip` up to `slots` go `skip` ranks on.
+struct CirculantRound {
+  int skip;
+  int slots;
+};
+std::vector<CirculantRound> circulant_rounds(int ranks);
+Cost circulant_cost(const CostModel& model, double bytes, const Settings& settings);
+
+}  // namespace collsim

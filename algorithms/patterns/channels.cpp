@@ -1,0 +1,178 @@
+#include "algorithms/patterns/channels.hpp"
+
+#include "algorithms/core/operations.hpp"
+#include "algorithms/patterns/window.hpp"
+
+namespace collsim {
+namespace {
+
+constexpr std::uint64_t least_slice_bytes = 32 << 10;
+
+std::uint64_t divided_up(std::uint64_t count, std::uint64_t parts) {
+  return (count + parts - 1) / parts;
+}
+
+}  // namespace
+
+std::vector<Parameter> ChannelPlan::parameters(const std::string& channels,
+                                               const std::string& chunk) {
+  return {{.name = "channels",
+           .help = "thread blocks, each with a share of the data",
+           .values = {channels},
+           .most = most_channels},
+          {.name = "chunk",
+           .help = "what a channel moves at a time",
+           .type = Parameter::Type::size,
+           .values = {chunk}},
+          {.name = "protocol",
+           .help = "how GPUs signal; ll and ll128 trade bandwidth for latency",
+           .type = Parameter::Type::choice,
+           .values = {protocol_names().begin(), protocol_names().end()}}};
+}
+
+std::vector<Parameter> ring_channel_parameters() {
+  std::vector<Parameter> parameters = ChannelPlan::parameters("2", "2M");
+  parameters.push_back({.name = "slices",
+                        .help = "messages of at least 32 KiB that a chunk is sent as",
+                        .values = {"2"},
+                        .most = 4});
+  return parameters;
+}
+
+Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)) {
+  const ChannelPlan plan(*call.settings);
+  Batch channels;
+  for (int channel = 0; channel < plan.channels; ++channel)
+    channels.post(comm.on_channel(channel, plan.protocol).fork(each, call, channel));
+  co_await channels.drain();
+}
+
+Tour::Tour(const Comm& comm, int ring) : grid_(comm), slots_(comm.ring_through_node(ring)) {
+  const int width = grid_.node.size();
+  const auto index =
+      static_cast<int>(std::ranges::find(slots_, grid_.node.rank()) - slots_.begin());
+  position_ = grid_.rail.rank() * width + (grid_.rail.rank() % 2 == 0 ? index : width - 1 - index);
+}
+
+int Tour::at(int offset) const {
+  const int width = grid_.node.size();
+  const int size = width * grid_.rail.size();
+  const int position = (position_ + offset + size) % size;
+  const int node = position / width;
+  const int index = node % 2 == 0 ? position % width : width - 1 - position % width;
+  return grid_.rank_at(node, slots_[static_cast<std::size_t>(index)]);
+}
+
+Links Tour::chain_from(int root, int direction) const {
+  Links links;
+  if (at(0) != root) links.parent = at(-direction);
+  if (at(direction) != root) links.children.push_back(at(direction));
+  return links;
+}
+
+Links chain_through_node(const Comm& comm, int ring) {
+  const NodeGrid grid(comm);
+  const std::vector<int> slots = comm.ring_through_node(ring);
+  const auto own = std::ranges::find(slots, grid.node.rank());
+  Links links;
+  if (own != slots.begin()) links.parent = grid.rank_at(grid.rail.rank(), own[-1]);
+  if (own + 1 != slots.end()) links.children.push_back(grid.rank_at(grid.rail.rank(), own[1]));
+  return links;
+}
+
+Slices::Slices(const Blocks& blocks, const Settings& settings, int channel)
+    : channels_(settings.integer("channels")),
+      channel_(channel),
+      least_slice_(least_slice_bytes / size_of(blocks.whole().datatype())),
+      slices_(settings.size("slices")) {
+  const Buffer share = blocks.whole().first(blocks.largest()).split(channels_)[channel];
+  const Blocks chunks = share.segments(settings.size("chunk"));
+  share_ = share.count();
+  chunk_ = chunks.largest();
+  loops_ = share.empty() && channel > 0 ? 0 : chunks.size();
+}
+
+std::uint64_t Slices::slice_of(int loop) const {
+  return std::min(chunk_of(loop), std::max(divided_up(chunk_of(loop), slices_), least_slice_));
+}
+
+int Slices::in_loop(int loop) const {
+  return share_ == 0 ? 1 : static_cast<int>(divided_up(chunk_of(loop), slice_of(loop)));
+}
+
+Buffer Slices::of(const Buffer& block, int loop, int slice) const {
+  return block.split(channels_)[channel_].cut(loops_, chunk_)[loop].cut(slice + 1,
+                                                                        slice_of(loop))[slice];
+}
+
+// A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
+Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks,
+                       Buffer result, Op op) {
+  const int count = slices.in_loop(loop);
+  const int next = tour->at(+1);
+  const int previous = tour->at(-1);
+  const int slots = std::clamp(count * (comm.size() - 2), 1, static_cast<int>(slots_ahead) + 1);
+  const Scratch scratch =
+      comm.scratch(result, static_cast<std::uint64_t>(slots) * slices.largest());
+  Window sends(slots_ahead);
+
+  for (int step = 0, slot = 0; step < comm.size(); ++step) {
+    const bool is_last = step + 1 == comm.size();
+    for (int slice = 0; slice < count; ++slice) {
+      Buffer partial = slices.of(blocks[tour->at(-step - 1)], loop, slice);
+      if (step > 0) {
+        const Buffer sum = is_last ? slices.of(result, loop, slice)
+                                   : scratch.split(slots)[slot++ % slots].first(partial.count());
+        co_await comm.recv_reduce(previous, partial, into(sum), op);
+        partial = sum;
+      }
+      if (is_last) {
+        co_await comm.copy(partial, into(slices.of(result, loop, slice)));
+      } else {
+        co_await sends.room();
+        sends.post(comm.send(partial, next));
+      }
+    }
+  }
+  co_await sends.drain();
+}
+
+Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks) {
+  const int count = slices.in_loop(loop);
+  const int next = tour->at(+1);
+  const int previous = tour->at(-1);
+  Window sends(slots_ahead);
+  for (int step = 0; step < comm.size(); ++step) {
+    for (int slice = 0; slice < count; ++slice) {
+      const Buffer data = slices.of(blocks[tour->at(-step)], loop, slice);
+      if (step > 0) co_await comm.recv(data, previous);
+      if (step + 1 == comm.size()) continue;
+      co_await sends.room();
+      sends.post(comm.send(data, next));
+    }
+  }
+  co_await sends.drain();
+}
+
+Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const ChannelPlan plan(settings);
+  const double share = bytes / model.ranks() / plan.channels;
+  const double loops = segments_in(share, plan.chunk);
+  const double slices = loops * std::min(segments_in(share / loops, least_slice_bytes),
+                                         static_cast<double>(settings.size("slices")));
+  Cost step =
+      model.on_channels(plan.channels, plan.protocol).shift(1, bytes / model.ranks() / slices);
+  step.messages *= plan.channels;
+  return (model.ranks() - 1) * slices * step;
+}
+
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings) {
+  if (model.ranks() == 1) return {};
+  const ChannelPlan plan(settings);
+  const double chunks = segments_in(bytes / plan.channels, plan.chunk);
+  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks);
+  return {(model.ranks() - 2 + chunks) * step.seconds,
+          plan.channels * chunks * model.messages(model.ranks() - 1)};
+}
+
+}  // namespace collsim

@@ -1,0 +1,91 @@
+// NCCL's way to fill many links: the data is divided among channels, each with a ring or a tree
+// of its own, and moves through them in chunks.
+#pragma once
+
+#include "algorithms/patterns/by_node.hpp"
+#include "algorithms/patterns/tree_flow.hpp"
+
+namespace collsim {
+
+// As many as NCCL's buffer for one peer holds.
+constexpr std::size_t slots_ahead = 8;
+
+struct ChannelPlan {
+  explicit ChannelPlan(const Settings& settings)
+      : channels(settings.integer("channels")),
+        chunk(settings.size("chunk")),
+        protocol(static_cast<Protocol>(settings.number("protocol"))) {}
+  static std::vector<Parameter> parameters(const std::string& channels, const std::string& chunk);
+
+  int channels;
+  std::uint64_t chunk;
+  Protocol protocol;
+};
+
+// Runs `each` on every channel at once.
+Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel));
+template <Task (*Each)(Comm, Call, int)>
+Task on_channels(Comm comm, Call call) {
+  return on_each_channel(comm, call, Each);
+}
+
+// A ring that visits all of a node's ranks before it leaves. Odd nodes are walked backwards, so
+// that it enters a node on the rail by which it left the last.
+class Tour {
+ public:
+  Tour(const Comm& comm, int ring);
+
+  // The rank `offset` places on from the caller, for at most one turn either way.
+  [[nodiscard]] int at(int offset) const;
+  // The caller's edges in the chain that this ring makes from `root`, in the ring's direction or
+  // against it.
+  [[nodiscard]] Links chain_from(int root, int direction) const;
+
+ private:
+  NodeGrid grid_;
+  std::vector<int> slots_;
+  int position_;
+};
+
+// The caller's edges in a chain through its node, as ranks of the group.
+Links chain_through_node(const Comm& comm, int ring);
+
+// The part of one block that a channel moves at a time. All blocks have equally many slices, of
+// which some may be empty.
+class Slices {
+ public:
+  Slices(const Blocks& blocks, const Settings& settings, int channel);
+
+  [[nodiscard]] int loops() const { return loops_; }
+  // A loop takes a chunk of each block round the ring, in this many slices.
+  [[nodiscard]] int in_loop(int loop) const;
+  [[nodiscard]] std::uint64_t largest() const { return slice_of(0); }
+  [[nodiscard]] Buffer of(const Buffer& block, int loop, int slice) const;
+
+ private:
+  [[nodiscard]] std::uint64_t chunk_of(int loop) const {
+    return std::min(chunk_, share_ - static_cast<std::uint64_t>(loop) * chunk_);
+  }
+  [[nodiscard]] std::uint64_t slice_of(int loop) const;
+
+  int channels_;
+  int channel_;
+  // In elements, of the largest block.
+  std::uint64_t share_;
+  std::uint64_t chunk_;
+  std::uint64_t least_slice_;
+  std::uint64_t slices_;
+  int loops_;
+};
+std::vector<Parameter> ring_channel_parameters();
+
+// One loop of a ring on one channel. The first leaves the caller's part in `result`, a whole block.
+Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks,
+                       Buffer result, Op op);
+Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks);
+// P - 1 steps of all loops.
+Cost tour_cost(const CostModel& model, double bytes, const Settings& settings);
+// Of a chain through all ranks.
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings);
+
+}  // namespace collsim

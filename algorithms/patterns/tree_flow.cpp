@@ -1,0 +1,93 @@
+#include "algorithms/patterns/tree_flow.hpp"
+
+#include "algorithms/patterns/window.hpp"
+
+namespace collsim {
+
+Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace) {
+  Window sends(pace.sends);
+  for (int index = 0; index < segments.size(); ++index) {
+    co_await pace.after.take();
+    if (!links.is_root()) co_await comm.recv(segments[index], links.parent);
+    co_await pace.then.pass();
+    for (const int child : links.children) {
+      co_await sends.room();
+      sends.post(comm.send(segments[index], child));
+    }
+  }
+  co_await sends.drain();
+}
+
+// The smallest subtree comes first, as it is ready first.
+Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace pace) {
+  const int window = static_cast<int>(pace.sends);
+  const int slots = std::min(window + 1, input.size());
+  const bool is_inner = !links.is_root() && !links.children.empty();
+  const Scratch scratch =
+      comm.scratch(input[0], is_inner ? input.largest() * static_cast<std::uint64_t>(slots) : 0);
+  Window sends(pace.sends);
+
+  for (int index = 0; index < input.size(); ++index) {
+    co_await pace.after.take();
+    Buffer partial = input[index];
+    for (auto child = links.children.rbegin(); child != links.children.rend(); ++child) {
+      const Buffer sum = is_inner ? scratch.split(slots)[index % slots].first(partial.count())
+                                  : input.over(result)[index];
+      co_await comm.recv_reduce(*child, partial, into(sum), op);
+      partial = sum;
+    }
+    if (links.is_root()) {
+      co_await comm.copy(partial, into(input.over(result)[index]));
+    } else {
+      co_await sends.room();
+      sends.post(comm.send(partial, links.parent));
+    }
+    if (links.is_root() || index >= window) co_await pace.then.pass();
+  }
+  co_await sends.drain();
+  for (int left = links.is_root() ? 0 : std::min(window, input.size()); left > 0; --left)
+    co_await pace.then.pass();
+}
+
+Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work) {
+  const int size = model.ranks();
+  const double segments = segments_in(bytes, work.segment);
+  const double piece = bytes / segments;
+  const auto serve = [&](int position, const Links& links, std::size_t children) {
+    const int apart = std::abs(links.children.front() - position);
+    const int distance = std::min(apart, size - apart);
+    // A level has about as many parents as its edges are short.
+    const int senders = shape.kind == TreeShape::knomial ? std::max(1, size / (2 * distance)) : 1;
+    const double batch = static_cast<double>(std::min(children, work.at_once));
+    const double rounds = static_cast<double>(children) / batch;
+    const double reducing = work.reduces ? model.reduce_on_receipt(piece).seconds : 0;
+    return rounds * (model.exchange(distance, batch * piece, senders).seconds + reducing);
+  };
+  // In a binomial tree, a member serves its lesser children while the greatest is still busy.
+  const bool is_staggered =
+      shape.kind >= TreeShape::knomial && work.at_once < static_cast<std::size_t>(shape.width);
+
+  const Links root = shape.at(0, size);
+  double first = 0;
+  double busiest = 0;
+  int depth = 0;
+  for (int position = 0; position >= 0; ++depth) {
+    const Links links = position == 0 ? root : shape.at(position, size);
+    if (links.children.empty()) break;
+    const std::size_t children = links.children.size();
+    const double step = serve(
+        position, links,
+        is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
+    first += step;
+    busiest = std::max(busiest, serve(position, links, children));
+    position = links.children.front();
+    if (shape.kind == TreeShape::chains && depth == 1) {
+      const int length = (size - 2) / static_cast<int>(root.children.size()) + 1;
+      first += (length - 2) * step;
+      break;
+    }
+  }
+  return {first + (segments - 1) * busiest, segments * model.messages(size - 1)};
+}
+
+}  // namespace collsim

@@ -1,0 +1,71 @@
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/channels.hpp"
+#include "algorithms/patterns/multi_rail.hpp"
+
+namespace collsim {
+namespace {
+
+// Each node reduces to the root's like, and those ranks reduce to the root.
+Task reduce_leaders(Comm comm, Call call) {
+  const NodeGrid grid(comm);
+  const int root = call.root;
+  const bool leads = grid.node.rank() == grid.slot_of(root);
+  const bool needs_room = leads && comm.rank() != root;
+  const Scratch scratch = comm.scratch(call.input, needs_room ? call.input.count() : 0);
+  const Buffer sum = needs_room ? Buffer(scratch) : call.output;
+
+  call.root = grid.slot_of(root);
+  co_await call.settings->algorithm("within")(grid.node, call.with_buffers(call.input, sum));
+  call.root = grid.node_of(root);
+  if (leads)
+    co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(sum, call.output));
+}
+
+Cost reduce_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return settings.algorithm("within").cost(model.within_node(), bytes) +
+         settings.algorithm("between").cost(model.leaders(), bytes);
+}
+
+Task reduce_on_channel(Comm comm, Call call, int channel) {
+  const ChannelPlan plan(*call.settings);
+  return reduce_up(comm, Tour(comm, channel).chain_from(call.root, -1),
+                   {call.input.split(plan.channels)[channel].segments(plan.chunk)},
+                   call.output.split(plan.channels)[channel], call.op, {slots_ahead});
+}
+
+}  // namespace
+
+void add_reduce_layered(Registry& registry) {
+  registry.add({.operation = Operation::reduce,
+                .name = "leaders",
+                .summary = "within the nodes, then between one rank of each",
+                .formula = "as between",
+                .source = sources::by_node,
+                .parameters = {algorithm_parameter("between", "the reduce between nodes",
+                                                   Operation::reduce, {"binomial", "rabenseifner"}),
+                               algorithm_parameter("within", "the reduce within a node",
+                                                   Operation::reduce, {"binomial"})},
+                .refusal = layers_refusal,
+                .cost = reduce_leaders_cost,
+                .run = reduce_leaders});
+  registry.add({.operation = Operation::reduce,
+                .name = "multi_rail",
+                .summary = "a share of the data on each rail, all at once",
+                .formula = "as each",
+                .source = sources::multi_rail,
+                .parameters = {algorithm_parameter("each", "the algorithm on a rail",
+                                                   Operation::reduce, {"rabenseifner"})},
+                .refusal = multi_rail_refusal,
+                .cost = multi_rail_cost,
+                .run = on_every_rail});
+  registry.add({.operation = Operation::reduce,
+                .name = "channel_ring",
+                .summary = "NCCL's: a pipelined chain on each channel",
+                .formula = "(P-2+s)*(a + n/s*b)",
+                .source = sources::nccl,
+                .parameters = ChannelPlan::parameters("2", "512K"),
+                .cost = channel_chain_cost,
+                .run = on_channels<reduce_on_channel>});
+}
+
+}  // namespace collsim

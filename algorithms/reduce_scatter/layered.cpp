@@ -1,0 +1,78 @@
+#include "algorithms/catalogue.hpp"
+#include "algorithms/patterns/block_moves.hpp"
+#include "algorithms/patterns/channels.hpp"
+
+namespace collsim {
+namespace {
+
+// Each node leaves every rank with the blocks of its rail, and each rail reduces those.
+template <class Within>
+Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
+  const NodeGrid grid(comm);
+  const Scratch scratch = comm.scratch(call.input, call.input.count());
+  const Buffer rail = scratch.split(grid.node.size())[grid.node.rank()];
+  const int columns = grid.in_blocks ? grid.node.size() : 1;
+  co_await transpose(comm, call.input, scratch, comm.size() / columns, columns);
+  co_await within(grid.node, call.with_buffers(scratch, rail));
+  co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(rail, call.output));
+}
+
+Task reduce_scatter_hierarchical(Comm comm, Call call) {
+  return reduce_scatter_by_node(comm, call, std::cref(call.settings->algorithm("within")));
+}
+
+Task reduce_scatter_in_nvswitch(Comm comm, Call call) {
+  co_await comm.offload_reduce_scatter(Offload::nvls, call.input, into(call.output), call.op);
+}
+
+Task reduce_scatter_nvls(Comm comm, Call call) {
+  if (comm.offers(Offload::nvls)) return reduce_scatter_in_nvswitch(comm, call);
+  return reduce_scatter_by_node(comm, call, reduce_scatter_in_nvswitch);
+}
+
+Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
+  const Tour tour(comm, channel);
+  const Blocks blocks = call.input.split(comm.size());
+  const Slices slices(blocks, *call.settings, channel);
+  for (int loop = 0; loop < slices.loops(); ++loop)
+    co_await reduce_round_tour(comm, &tour, slices, loop, blocks, call.output, call.op);
+}
+
+}  // namespace
+
+void add_reduce_scatter_layered(Registry& registry) {
+  registry.add(
+      {.operation = Operation::reduce_scatter,
+       .name = "hierarchical",
+       .summary = "within the nodes, then along each rail",
+       .formula = "as between",
+       .source = sources::by_node,
+       .parameters = {algorithm_parameter("between", "the reduce_scatter between nodes",
+                                          Operation::reduce_scatter, {"ring", "circulant"}),
+                      algorithm_parameter("within", "the one within a node",
+                                          Operation::reduce_scatter, {"ring"})},
+       .refusal = equal_layers_refusal,
+       .cost = block_layers_cost,
+       .run = reduce_scatter_hierarchical});
+  registry.add({.operation = Operation::reduce_scatter,
+                .name = "channel_ring",
+                .summary = "NCCL's: a pipelined ring on each channel",
+                .formula = "(P-1)*(s*a + n/P*b)",
+                .source = sources::nccl,
+                .parameters = ring_channel_parameters(),
+                .cost = tour_cost,
+                .run = on_channels<reduce_scatter_on_channel>});
+  registry.add(
+      {.operation = Operation::reduce_scatter,
+       .name = "nvls",
+       .summary = "NVSwitches reduce each block",
+       .formula = "as between",
+       .source = sources::nccl,
+       .parameters = {algorithm_parameter("between", "the reduce_scatter between NVLink domains",
+                                          Operation::reduce_scatter, {"ring"})},
+       .needs = Offload::nvls,
+       .refusal = nvls_blocks_refusal,
+       .run = reduce_scatter_nvls});
+}
+
+}  // namespace collsim

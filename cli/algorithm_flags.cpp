@@ -1,0 +1,47 @@
+#include "cli/algorithm_flags.hpp"
+
+#include "algorithms/check/check.hpp"
+#include "algorithms/core/operations.hpp"
+#include "imports/msccl.hpp"
+#include "imports/plugin.hpp"
+
+namespace collsim::cli {
+
+Catalogue::Catalogue(const AlgorithmFlags& flags) : wanted(flags.algorithm) {
+  register_builtin_algorithms(registry);
+  for (const std::string& path : flags.plugins) load_plugin(path, registry);
+  if (!lowercase(wanted).ends_with(".xml") && !wanted.starts_with('/') && !wanted.starts_with('.'))
+    return;
+  msccl::Program file = msccl::read_program(wanted);
+  const Operation operation = file.operation;
+  program_ranks = file.ranks();
+  registry.add(msccl::as_algorithm(std::move(file)));
+  program = registry.algorithms(operation).back();
+  wanted = program->name;
+}
+
+void Catalogue::require_operation(Operation operation) const {
+  if (program != nullptr && program->operation != operation)
+    throw InputError("{} is a program for {}, not {}.", program->source,
+                     name_of(program->operation), name_of(operation));
+}
+
+// It does the same with chunks of any size, so with one element each the report counts in chunks.
+void Catalogue::vet_program() const {
+  if (program == nullptr) return;
+  for (const bool in_place : {false, true}) {
+    const Job job{.operation = program->operation,
+                  .nodes = program_ranks,
+                  .count = program->granule,
+                  .in_place = in_place};
+    checking::vet(Variant::of(*program), job, {.nodes = program_ranks});
+  }
+}
+
+bool Catalogue::is_foreign(const Variant& variant) const {
+  return variant.involves([this](const Algorithm& algorithm) {
+    return !algorithm.is_builtin && &algorithm != program;
+  });
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,92 @@
+// The keys that say how each library is installed and set up. Only --library reads them.
+#pragma once
+
+#include <array>
+
+#include "models/system/param.hpp"
+
+namespace collsim::param {
+
+inline constexpr Param<Choice> nccl_version{.key = "library.nccl.version",
+                                            .fallback = "2.27",
+                                            .help = "Whose tuning model chooses.",
+                                            .choices = "2.27, 2.18, 2.30"};
+inline constexpr Param<Choice> nccl_generation{
+    .key = "library.nccl.generation",
+    .fallback = "ampere",
+    .help = "Of the GPUs, for the tuning model's constants.",
+    .choices = "volta, ampere, hopper, blackwell"};
+inline constexpr Param<Choice> nccl_cpu{.key = "library.nccl.cpu",
+                                        .fallback = "intel",
+                                        .help = "Of the hosts, likewise.",
+                                        .choices = "intel, amd"};
+inline constexpr Param<Choice> nccl_protocol{.key = "library.nccl.protocol",
+                                             .fallback = "auto",
+                                             .help = "As NCCL_PROTO.",
+                                             .choices = "auto, simple, ll, ll128"};
+inline constexpr Param<int> nccl_channels{.key = "library.nccl.channels",
+                                          .fallback = "64",
+                                          .help = "The most that it uses, as NCCL_MAX_NCHANNELS.",
+                                          .least = 1,
+                                          .most = 64};
+inline constexpr Param<bool> nccl_collnet{
+    .key = "library.nccl.collnet",
+    .fallback = "false",
+    .help = "It may use SHARP, as with NCCL_COLLNET_ENABLE=1."};
+inline constexpr Param<Choice> openmpi_version{.key = "library.openmpi.version",
+                                               .fallback = "4.1",
+                                               .help = "Whose fixed rules choose.",
+                                               .choices = "4.1, 4.0"};
+inline constexpr Param<FileName> openmpi_rules{
+    .key = "library.openmpi.rules",
+    .fallback = "none",
+    .help = "A rules file, as coll_tuned_dynamic_rules_filename."};
+inline constexpr Param<Bytes> openmpi_segment{
+    .key = "library.openmpi.segment",
+    .fallback = "0B",
+    .help = "Of an algorithm that --algorithm forces; 0 for no segments.",
+    .origin = "Datasheet: Open MPI's default.",
+    .most = INT32_MAX};
+inline constexpr Param<int> openmpi_fanout{.key = "library.openmpi.fanout",
+                                           .fallback = "4",
+                                           .help = "Of a forced chain.",
+                                           .least = 1,
+                                           .most = 32};
+inline constexpr Param<int> openmpi_requests{
+    .key = "library.openmpi.requests",
+    .fallback = "0",
+    .help = "The window of a forced alltoall linear_sync; 0 for none.",
+    .most = INT32_MAX};
+inline constexpr Param<bool> mpich_by_node{
+    .key = "library.mpich.by_node",
+    .fallback = "true",
+    .help = "It combines within nodes first, as its ch4 device does."};
+inline constexpr Param<int> mvapich_hybrid_from{
+    .key = "library.mvapich.hybrid_from",
+    .fallback = "512",
+    .help = "Ranks from which it uses the hybrid transport, unless one is named.",
+    .most = INT32_MAX};
+inline constexpr Param<int> mvapich_multicast_from{
+    .key = "library.mvapich.multicast_from",
+    .fallback = "8",
+    .help = "Nodes from which a broadcast uses multicast, if the fabric has it.",
+    .most = INT32_MAX};
+inline constexpr Param<Bytes> mvapich_multicast_limit{.key = "library.mvapich.multicast_limit",
+                                                      .fallback = "512KiB",
+                                                      .help = "Largest broadcast that does.",
+                                                      .origin = "Datasheet: MVAPICH's default."};
+inline constexpr Param<Bytes> mvapich_sharp_limit{
+    .key = "library.mvapich.sharp_limit",
+    .fallback = "1KiB",
+    .help =
+        "Largest allreduce that uses SHARP, if the fabric has it. With 0, none does, and no "
+        "barrier.",
+    .origin = "Datasheet: MVAPICH's default."};
+
+inline constexpr auto of_libraries = std::to_array<AnyParam>(
+    {&nccl_version, &nccl_generation, &nccl_cpu, &nccl_protocol, &nccl_channels, &nccl_collnet,
+     &openmpi_version, &openmpi_rules, &openmpi_segment, &openmpi_fanout, &openmpi_requests,
+     &mpich_by_node, &mvapich_hybrid_from, &mvapich_multicast_from, &mvapich_multicast_limit,
+     &mvapich_sharp_limit});
+
+}  // namespace collsim::param
