@@ -96,9 +96,9 @@ Task run_step(const Running* run, Comm link, const ThreadBlock* block, const Ste
     co_await run->dependency(dependency).signal(link.rank(), where);
 }
 
-Task run_block(Comm /*branch*/, const Running* run, const ThreadBlock* block) {
+Task run_block(Comm /*branch*/, const Running* run, const ThreadBlock* block, int number) {
   const Comm link = run->comm.tagged(2 * static_cast<std::uint64_t>(block->channel))
-                        .on_channel(block->channel % most_channels, run->program.protocol);
+                        .on_channel(number % most_channels, run->program.protocol);
   const int slices = run->slices().size();
   std::deque<Outgoing> outgoing;
   for (int slice = 0; slice < slices; ++slice) {
@@ -137,7 +137,7 @@ Task run_program(const Program* program, Comm comm, Call call) {
   co_await comm.copy(call.input, into(input));
   const Running run{*program, comm, {input, output, scratch}, chunk, call.op};
   Batch blocks;
-  for (const ThreadBlock& block : gpu.blocks) blocks.post(comm.fork(run_block, &run, &block));
+  for (int number = 0; const ThreadBlock& block : gpu.blocks) blocks.post(comm.fork(run_block, &run, &block, number++));
   co_await blocks.drain();
   co_await comm.copy(output, into(call.output));
 }

@@ -10,6 +10,7 @@ namespace collsim::sim {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 void FairSharing::add(Flow& flow, Bytes bytes) {
+  if (std::exchange(flow.has_inherited, false)) return;
   flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
   flow.rate = 0;
   attach(flow);
@@ -27,13 +28,29 @@ void FairSharing::collect(std::vector<Flow*>& ended) {
       if (flow->end.early < first.early - ExactTime::slack) {
         ends_.schedule(*flow, first.tick);
       } else {
-        detach(*flow);
+        if (!hand_over(*flow)) detach(*flow);
         ended[kept++] = flow;
       }
     }
     ended.resize(kept);
     solve(first);
   }
+}
+
+bool FairSharing::hand_over(Flow& flow) {
+  const auto [heir, bytes] = flow.heir();
+  const double seconds = static_cast<double>(bytes) / flow.rate;
+  // It must not end before its owner has heard that it began.
+  if (heir == nullptr || seconds < 1e-9) return false;
+  std::swap(heir->crossings, flow.crossings);
+  for (Crossing& crossing : heir->crossings) crossing.flow = heir;
+  heir->has_inherited = true;
+  heir->rate = flow.rate;
+  heir->ceiling = flow.ceiling;
+  heir->bytes = static_cast<double>(bytes);
+  heir->end = flow.end.after(seconds);
+  ends_.schedule(*heir, heir->end.tick);
+  return true;
 }
 
 void FairSharing::attach(Flow& flow) {

@@ -60,6 +60,7 @@ class FairSharing final : public Sharing {
   void collect(std::vector<Flow*>& ended) override;
   void attach(Flow& flow);
   void detach(Flow& flow);
+  bool hand_over(Flow& flow);
   void solve(ExactTime now);
   void enqueue(Flow& flow);
   void enqueue_flows_of(const Link& link);

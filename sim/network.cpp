@@ -27,7 +27,7 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       adapter_queues_(seating.adapters()),
       last_receipts_(seating.ranks()),
       backlogs_(seating.point().overlap.computes ? seating.ranks() : 0),
-      runtime_(seating.layout(), *this, *this, &offloads_) {}
+      runtime_(seating.layout(), *this, *this, &offloads_), own_signals_(runtime_) {}
 
 void Network::require_finished() const {
   if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
@@ -44,6 +44,7 @@ Network::Message& Network::new_message() {
   message.outgoing = nullptr;
   message.incoming = nullptr;
   message.kind = Action::unused;
+  message.is_streamed = false;
   return message;
 }
 
@@ -62,7 +63,24 @@ Network::Message& Network::pair_outgoing(Action& action) {
   return *message;
 }
 
+void Network::put(Action& action) {
+  if (action.peer != action.rank) {
+    begin(pair_outgoing(action), action);
+  } else if (action.kind == Action::signal) {
+    own_signals_.signal(action);
+    runtime_.complete(action);
+  } else {
+    Message& message = new_message();
+    message.channel = Channel::outgoing(action);
+    begin(message, action);
+  }
+}
+
 void Network::receive(Action& action) {
+  if (action.kind == Action::wait_signal && action.peer == action.rank) {
+    own_signals_.wait(action);
+    return;
+  }
   const Channel channel = Channel::incoming(action);
   Message* message = unmatched_.front(channel);
   if (message == nullptr || message->kind == Action::unused) {
@@ -127,7 +145,6 @@ void Network::begin(Message& message, Action& action) {
   message.kind = action.kind;
   message.payload = action.source;
   message.where = action.where;
-  message.gpu_channel = transfer.protocol >= 0 ? action.channel : std::int8_t{-1};
   message.from = dispatch.source.endpoint;
   message.to = dispatch.target.endpoint;
   message.is_remote = transfer.reach == Reach::other_node;
@@ -141,6 +158,7 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
+  message.is_streamed = transfer.protocol >= 0 && passage.in_order && machine_.later_faults().empty();
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 
@@ -163,6 +181,8 @@ void Network::begin(Message& message, Action& action) {
   if (transfer.by_adapter) {
     // The host posts an adapter's schedule ahead, whenever its core was last free.
     posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead);
+  } else if (passage.write != Time{}) {
+    posted = processors_.occupy_channel(action.rank, action.channel, passage.write) - passage.written_in_flight;
   } else if (passage.rendezvous || transfer.verb == Verb::get || passage.push == Time{}) {
     posted = processors_.occupy(action.rank, passage.post);
   } else {

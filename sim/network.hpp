@@ -6,6 +6,7 @@
 #include "algorithms/core/runtime.hpp"
 #include "sim/adapters.hpp"
 #include "sim/group_offloads.hpp"
+#include "sim/own_signals.hpp"
 
 namespace collsim::sim {
 
@@ -73,7 +74,7 @@ class Network final : detail::Wire, detail::Executor {
     bool is_remote = false;
     bool uses_rdma = false;
     bool uses_umr = false;
-    std::int8_t gpu_channel = -1;
+    bool is_streamed = false;  // on a channel, where one follows another with no gap
     std::int16_t lane = -1;  // the DC initiator that it holds
     Passage passage;
     Time drain_start{};  // the later of the first byte and the posting of the receive
@@ -83,6 +84,7 @@ class Network final : detail::Wire, detail::Executor {
     Time echo{};  // between its two adapters
 
     void fire() override { network->advance(*this); }
+    [[nodiscard]] Heir heir() const override;
     // Of the request now on its way.
     [[nodiscard]] bool is_pulled() const {
       return kind == Action::get || (passage.rendezvous && stage >= Stage::answered);
@@ -120,7 +122,7 @@ class Network final : detail::Wire, detail::Executor {
   // network.cpp
   void send(Action& action) override { begin(pair_outgoing(action), action); }
   void receive(Action& action) override;
-  void put(Action& action) override { begin(pair_outgoing(action), action); }
+  void put(Action& action) override;
   void get(Action& action) override;
   Message& new_message();
   Message& pair_outgoing(Action& action);
@@ -193,6 +195,7 @@ class Network final : detail::Wire, detail::Executor {
   detail::Matcher<Turn> wanting_initiators_;
   Route route_;
   detail::Runtime runtime_;
+  OwnSignals own_signals_;
 };
 
 }  // namespace collsim::sim

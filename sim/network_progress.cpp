@@ -12,7 +12,7 @@ void Network::schedule_completion(Action& action, Time time, bool needs_attentio
 }
 
 void Network::report_at(Action& action, Time time) {
-  if (backlogs_.empty() || (action.kind == Action::signal && action.peer == action.rank)) {
+  if (backlogs_.empty()) {
     complete_at(action, time);
   } else {
     schedule_completion(action, time, true);

@@ -144,14 +144,20 @@ bool Network::answer(Message& message) {
 
 bool Network::take_turn(Message& message) {
   if (!message.passage.in_order) return true;
-  // Each channel has connections of its own.
-  const int connection = machine_.port_of(message.from).rail + 256 * (message.gpu_channel + 1);
-  message.turn = {
-      {static_cast<std::uint64_t>(connection), message.channel.from, message.channel.to},
-      nullptr,
-      &message};
+  const auto rail = static_cast<std::uint64_t>(machine_.port_of(message.from).rail);
+  message.turn = {{rail, message.channel.from, message.channel.to}, nullptr, &message};
   turns_.push(message.turn);
   return turns_.front(message.turn.channel) == &message.turn;
+}
+
+Flow::Heir Network::Message::heir() const {
+  if (!is_streamed) return {};
+  const Turn* after = turn.next_queued;
+  while (after != nullptr && after->channel != turn.channel) after = after->next_queued;
+  if (after == nullptr) return {};
+  Message& other = *after->message;
+  if (other.from != from || other.to != to || other.manner != manner || other.passage.limit != passage.limit) return {};
+  return {&other, other.passage.wire_bytes};
 }
 
 bool Network::start_flow(Message& message) {
@@ -170,14 +176,16 @@ void Network::arrive(Message& message) {
     if (next != nullptr && start_flow(*next->message))
       queue_.schedule(*next->message, queue_.now());
   }
-  if (message.kind == Action::copy) {
+  const bool is_own_put = message.kind == Action::put && message.channel.from == message.channel.to;
+  if (is_own_put) own_signals_.signal(*message.outgoing);
+  if (message.kind == Action::copy || is_own_put) {
     complete_at(*message.outgoing, queue_.now());
     messages_.give_back(message);
     return;
   }
   if (message.kind == Action::get) message.incoming = std::exchange(message.outgoing, nullptr);
-  if (message.outgoing != nullptr)
-    report_at(*message.outgoing, queue_.now() + message.passage.control);
+  if (message.outgoing != nullptr && (!message.passage.holds_slot || message.kind != Action::send))
+    report_at(*std::exchange(message.outgoing, nullptr), queue_.now() + message.passage.control);
   message.stage = Stage::parked;
   if (message.incoming != nullptr) deliver(message);
 }
@@ -185,10 +193,11 @@ void Network::arrive(Message& message) {
 void Network::deliver(Message& message) {
   Action& action = *message.incoming;
   if (Backlog* backlog = backlog_of(action.rank);
-      backlog != nullptr && action.peer != action.rank) {
+      backlog != nullptr) {
     backlog->arrivals.push_back(&message);
     return;
   }
+  if (message.outgoing != nullptr) report_at(*message.outgoing, queue_.now());
   const Memory memory = action.target.memory();
   const Bytes bytes = action.kind == Action::get ? 0 : action.target.bytes();
   const bool reduces = action.kind == Action::recv_reduce;

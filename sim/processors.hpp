@@ -5,7 +5,7 @@
 
 namespace collsim::sim {
 
-// Each rank's core, and each GPU's memory, does one thing at a time, in the order asked. All of
+// Each rank's core, and each GPU's memory and channels, does one thing at a time, in the order asked. All of
 // these queue work and return when it ends.
 class Processors {
  public:
@@ -25,6 +25,7 @@ class Processors {
   // Queues `lead`, and then the passage's push, and returns when that starts. A core that is slow
   // or interrupted lengthens the push, and holds the flow back with it.
   Time start_pushing(WorldRank rank, Time lead, Passage& passage);
+  Time occupy_channel(WorldRank rank, int channel, Time duration);
   Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {
@@ -51,6 +52,7 @@ class Processors {
   // When each is next free. A core starts so at its rank's delay.
   std::vector<Time> cores_;
   std::vector<Time> gpu_memories_;
+  std::vector<Time> channels_;  // all ranks' first, then their second
   std::vector<Time> worked_;
 };
 

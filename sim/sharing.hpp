@@ -58,8 +58,17 @@ class Flow : public Event {
     }
   }
 
+  // A flow that is sure to start as this one ends, on the same links and with the same limit. It
+  // may be handed the rate, which spares two solves.
+  struct Heir {
+    Flow* flow = nullptr;
+    Bytes bytes = 0;
+  };
+  [[nodiscard]] virtual Heir heir() const { return {}; }
+
   // FairSharing's own. Rates are in bytes per second.
   bool is_queued = false;
+  bool has_inherited = false;
   double rate = 0;
   double ceiling = 0;  // its rate on idle links
   double bytes = 0;

@@ -19,20 +19,6 @@ Task allreduce_nvls(Comm comm, Call call) {
   co_await node.offload_allgather(Offload::nvls, share, into(call.output));
 }
 
-Task sum_in_nvswitch(Comm node, Blocks inputs, Pieces shares, Op op, Baton then) {
-  for (int index = 0; index < inputs.size(); ++index) {
-    co_await node.offload_reduce_scatter(Offload::nvls, inputs[index], into(shares[index]), op);
-    co_await then.pass();
-  }
-}
-
-Task spread_in_nvswitch(Comm node, Pieces shares, Blocks outputs, Baton after) {
-  for (int index = 0; index < outputs.size(); ++index) {
-    co_await after.take();
-    co_await node.offload_allgather(Offload::nvls, shares[index], into(outputs[index]));
-  }
-}
-
 // Each GPU's share of a chunk goes from the NVSwitches through a tree on its rail, and back.
 Task nvls_tree_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
@@ -42,18 +28,18 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
   const Pieces shares{inputs, grid.node.size(), grid.node.rank()};
   const Scratch partial = comm.scratch(input, input.count());
   const Scratch total = comm.scratch(input, input.count());
-  const Stages stages{Baton(comm, 2), Baton(comm, 3)};
-
-  Request summing =
-      grid.node.fork(sum_in_nvswitch, inputs, shares.over(partial), call.op, stages.after);
-  Request spreading =
-      grid.node.fork(spread_in_nvswitch, shares.over(total),
-                     inputs.over(call.output.split(plan.channels)[channel]), stages.then);
-  const Links links = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
+  const Blocks outputs = inputs.over(call.output.split(plan.channels)[channel]);
   const Chunks chunks{shares.over(partial), total, call.op};
+
+  Stages stages;
+  stages.first = [&, node = grid.node.tagged(0)](int chunk) {
+    return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]), call.op);
+  };
+  stages.last = [&, node = grid.node.tagged(1)](int chunk) {
+    return node.offload_allgather(Offload::nvls, shares.over(total)[chunk], into(outputs[chunk]));
+  };
+  const Links links = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
   co_await up_and_down(grid.rail, links, chunks, stages);
-  co_await summing;
-  co_await spreading;
 }
 
 }  // namespace

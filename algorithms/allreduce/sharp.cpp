@@ -27,19 +27,12 @@ Task allreduce_sharp(Comm comm, Call call) {
   return in_switches_by_rails(comm, call, &use<"reduce_scatter/ring">(), &use<"allgather/ring">());
 }
 
-Task chunks_in_switches(Comm comm, Chunks chunks, Baton after, Baton then) {
-  const Comm heads = comm.across_nodes();
-  const Pieces sums = chunks.input.over(chunks.output);
-  for (int index = 0; index < sums.size(); ++index) {
-    co_await after.take();
-    co_await heads.offload_allreduce(Offload::sharp, sums[index], into(sums[index]), chunks.op);
-    co_await then.pass();
-  }
-}
-
 Task collnet_chain_channel(Comm comm, Call call, int channel) {
-  return up_and_down(comm, chain_through_node(comm, channel), share_of_channel(call, channel),
-                     {.at_root = chunks_in_switches});
+  const Chunks chunks = share_of_channel(call, channel);
+  const auto between_heads = [heads = comm.across_nodes(), sums = chunks.input.over(chunks.output), op = call.op](int chunk) {
+    return heads.offload_allreduce(Offload::sharp, sums[chunk], into(sums[chunk]), op);
+  };
+  return up_and_down(comm, chain_through_node(comm, channel), chunks, {.at_root = between_heads});
 }
 
 // Every rank heads a rail. A channel takes one chunk for each at a time, and channels overlap.

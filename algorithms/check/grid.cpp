@@ -62,7 +62,8 @@ std::uint64_t smallest_segment(const Variant& variant) {
 std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
   const std::uint64_t segment = smallest_segment(variant) / size_of(job.datatype);
-  const std::uint64_t large = segment == 0 ? 3'000'017 : segment * (5 * ranks / 2 + 9) + 17;
+  const std::uint64_t segments = 9 + (traits_of(job.operation).point_to_point ? 0 : 5 * ranks / 2);
+  const std::uint64_t large = segment == 0 ? 3'000'017 : segment * segments + 17;
   if (job.operation == Operation::barrier) return {0};
   if (const std::uint64_t granule = variant.algorithm->granule; granule > 1)
     return {0, granule, 3 * granule, (large / granule + 1) * granule};

@@ -12,15 +12,30 @@ std::uint64_t end_of(const Buffer& buffer) { return first_of(buffer) + buffer.co
 
 }  // namespace
 
+bool Clock::knows(Epoch epoch) const {
+  const auto entry = std::ranges::lower_bound(latest_, epoch.strand, {}, &Epoch::strand);
+  return epoch.tick != 0 && entry != latest_.end() && entry->strand == epoch.strand && entry->tick >= epoch.tick;
+}
+
 Epoch Clock::advance(std::uint32_t strand) {
-  if (ticks_.size() <= strand) ticks_.resize(strand + 1);
-  return {strand, ++ticks_[strand]};
+  auto entry = std::ranges::lower_bound(latest_, strand, {}, &Epoch::strand);
+  if (entry == latest_.end() || entry->strand != strand) entry = latest_.insert(entry, {strand, 0});
+  ++entry->tick;
+  return *entry;
 }
 
 void Clock::learn(const Clock& other) {
-  if (ticks_.size() < other.ticks_.size()) ticks_.resize(other.ticks_.size());
-  std::ranges::transform(other.ticks_, ticks_, ticks_.begin(),
-                         [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
+  const std::size_t known = latest_.size();
+  std::size_t at = 0;
+  for (const Epoch theirs : other.latest_) {
+    while (at < known && latest_[at].strand < theirs.strand) ++at;
+    if (at < known && latest_[at].strand == theirs.strand) {
+      latest_[at].tick = std::max(latest_[at].tick, theirs.tick);
+    } else {
+      latest_.push_back(theirs);
+    }
+  }
+  std::ranges::inplace_merge(latest_, latest_.begin() + static_cast<std::ptrdiff_t>(known), {}, &Epoch::strand);
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {

@@ -18,14 +18,12 @@ struct Epoch {
 // What a strand knows to have happened.
 class Clock {
  public:
-  [[nodiscard]] bool knows(Epoch epoch) const {
-    return epoch.tick != 0 && epoch.strand < ticks_.size() && ticks_[epoch.strand] >= epoch.tick;
-  }
+  [[nodiscard]] bool knows(Epoch epoch) const;
   Epoch advance(std::uint32_t strand);
   void learn(const Clock& other);
 
  private:
-  std::vector<std::uint32_t> ticks_;
+  std::vector<Epoch> latest_;  // by strand. Of thousands of branches, one hears from few
 };
 
 // An action's use of memory, from its posting until some strand sees that it has ended.

@@ -258,8 +258,11 @@ std::vector<int> Comm::ring_through_node(int ring) const {
   const Layout& layout = runtime_->consult_layout();
   const int size = within_node().size();
   const auto index = static_cast<std::size_t>(static_cast<unsigned>(ring));
-  if (layout.rings != nullptr && !layout.rings->empty() && size == layout.ranks_per_node)
-    return (*layout.rings)[index % layout.rings->size()];
+  if (layout.rings != nullptr && !layout.rings->empty() && size == layout.ranks_per_node) {
+    // Between nodes, more rings than adapters would load them unevenly.
+    const std::size_t useful = layout.nodes > 1 ? static_cast<std::size_t>(layout.rails) : SIZE_MAX;
+    return (*layout.rings)[index % std::min(layout.rings->size(), useful)];
+  }
   std::vector<int> order(static_cast<std::size_t>(size));
   std::iota(order.begin(), order.end(), 0);
   const std::size_t first =

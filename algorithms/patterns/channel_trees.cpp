@@ -1,6 +1,17 @@
 #include "algorithms/patterns/channel_trees.hpp"
 
 namespace collsim {
+namespace {
+
+Task turn_at_root(Comm /*branch*/, int chunks, Hook has_risen, Hook work, Comm signals) {
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    co_await has_risen(chunk);
+    co_await work(chunk);
+    co_await signals.signal(signals.rank());
+  }
+}
+
+}  // namespace
 
 Chunks share_of_channel(const Call& call, int channel) {
   const ChannelPlan plan(*call.settings);
@@ -10,20 +21,26 @@ Chunks share_of_channel(const Call& call, int channel) {
 }
 
 Task up_and_down(Comm comm, Links links, Chunks chunks, Stages stages) {
-  // In place, a chunk may come down only once it has gone up.
-  const bool waits = links.is_root() || chunks.input.blocks.whole() == chunks.output;
-  const Baton gone_up = waits ? Baton(comm, 0) : Baton();
-  const bool has_more = links.is_root() && stages.at_root != nullptr;
-  const Baton may_descend = has_more ? Baton(comm, 1) : gone_up;
+  Pace up{slots_ahead, stages.first};
+  Pace down{slots_ahead * links.children.size(), {}, stages.last};
+  // At the root, and in place, a chunk may come down only once it has gone up.
+  if (links.is_root() || chunks.input.blocks.whole() == chunks.output) {
+    const Comm signals = comm.tagged(0);
+    up.after = [signals](int /*chunk*/) { return signals.signal(signals.rank()); };
+    down.before = [signals](int /*chunk*/) { return signals.wait_signal(signals.rank()); };
+  }
+  const Pieces output = chunks.input.over(chunks.output);
 
-  Request up = comm.fork(reduce_up, links, chunks.input, chunks.output, chunks.op,
-                         Pace{slots_ahead, stages.after, gone_up});
-  Request more;
-  if (has_more) more = comm.fork(stages.at_root, chunks, gone_up, may_descend);
-  const Pace down{slots_ahead * links.children.size(), may_descend, stages.then};
-  co_await bcast_down(comm, links, chunks.input.over(chunks.output), down);
-  co_await up;
-  co_await more;
+  Request rising = comm.fork(reduce_up, links, chunks.input, chunks.output, chunks.op, up);
+  Request turning;
+  if (links.is_root() && stages.at_root) {
+    const Comm signals = comm.tagged(1);
+    turning = comm.fork(turn_at_root, output.size(), down.before, stages.at_root, signals);
+    down.before = [signals](int /*chunk*/) { return signals.wait_signal(signals.rank()); };
+  }
+  co_await bcast_down(comm, links, output, down);
+  co_await rising;
+  co_await turning;
 }
 
 }  // namespace collsim

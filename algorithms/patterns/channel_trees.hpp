@@ -13,12 +13,12 @@ struct Chunks {
 Chunks share_of_channel(const Call& call, int channel);
 
 struct Stages {
-  Baton after{};  // for each chunk, as in a Pace
-  Baton then{};
-  // More to do at the root, on each chunk of the output. It takes one baton and passes the other.
-  Task (*at_root)(Comm, Chunks, Baton after, Baton then) = nullptr;
+  Hook first{};    // before a chunk goes up
+  Hook at_root{};  // between its ways up and down
+  Hook last{};     // after it has come down
 };
 
+// Each hook runs in a branch of its own, and so needs a group or a tag of its own.
 Task up_and_down(Comm comm, Links links, Chunks chunks, Stages stages);
 
 }  // namespace collsim

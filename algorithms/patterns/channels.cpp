@@ -100,9 +100,8 @@ int Slices::in_loop(int loop) const {
   return share_ == 0 ? 1 : static_cast<int>(divided_up(chunk_of(loop), slice_of(loop)));
 }
 
-Buffer Slices::of(const Buffer& block, int loop, int slice) const {
-  return block.split(channels_)[channel_].cut(loops_, chunk_)[loop].cut(slice + 1,
-                                                                        slice_of(loop))[slice];
+Blocks Slices::of(const Buffer& block, int loop) const {
+  return block.split(channels_)[channel_].cut(loops_, chunk_)[loop].cut(static_cast<int>(slices_), slice_of(loop));
 }
 
 // A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
@@ -114,20 +113,22 @@ Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blo
   const int slots = std::clamp(count * (comm.size() - 2), 1, static_cast<int>(slots_ahead) + 1);
   const Scratch scratch =
       comm.scratch(result, static_cast<std::uint64_t>(slots) * slices.largest());
+  const Blocks spare = scratch.split(slots);
+  const Blocks results = slices.of(result, loop);
   Window sends(slots_ahead);
 
   for (int step = 0, slot = 0; step < comm.size(); ++step) {
     const bool is_last = step + 1 == comm.size();
+    const Blocks own = slices.of(blocks[tour->at(-step - 1)], loop);
     for (int slice = 0; slice < count; ++slice) {
-      Buffer partial = slices.of(blocks[tour->at(-step - 1)], loop, slice);
+      Buffer partial = own[slice];
       if (step > 0) {
-        const Buffer sum = is_last ? slices.of(result, loop, slice)
-                                   : scratch.split(slots)[slot++ % slots].first(partial.count());
+        const Buffer sum = is_last ? results[slice] : spare[slot++ % slots].first(partial.count());
         co_await comm.recv_reduce(previous, partial, into(sum), op);
         partial = sum;
       }
       if (is_last) {
-        co_await comm.copy(partial, into(slices.of(result, loop, slice)));
+        co_await comm.copy(partial, into(results[slice]));
       } else {
         co_await sends.room();
         sends.post(comm.send(partial, next));
@@ -143,8 +144,9 @@ Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blo
   const int previous = tour->at(-1);
   Window sends(slots_ahead);
   for (int step = 0; step < comm.size(); ++step) {
+    const Blocks block = slices.of(blocks[tour->at(-step)], loop);
     for (int slice = 0; slice < count; ++slice) {
-      const Buffer data = slices.of(blocks[tour->at(-step)], loop, slice);
+      const Buffer data = block[slice];
       if (step > 0) co_await comm.recv(data, previous);
       if (step + 1 == comm.size()) continue;
       co_await sends.room();

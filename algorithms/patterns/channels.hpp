@@ -60,7 +60,7 @@ class Slices {
   // A loop takes a chunk of each block round the ring, in this many slices.
   [[nodiscard]] int in_loop(int loop) const;
   [[nodiscard]] std::uint64_t largest() const { return slice_of(0); }
-  [[nodiscard]] Buffer of(const Buffer& block, int loop, int slice) const;
+  [[nodiscard]] Blocks of(const Buffer& block, int loop) const;
 
  private:
   [[nodiscard]] std::uint64_t chunk_of(int loop) const {

@@ -7,13 +7,13 @@ namespace collsim {
 Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace) {
   Window sends(pace.sends);
   for (int index = 0; index < segments.size(); ++index) {
-    co_await pace.after.take();
+    if (pace.before) co_await pace.before(index);
     if (!links.is_root()) co_await comm.recv(segments[index], links.parent);
-    co_await pace.then.pass();
     for (const int child : links.children) {
       co_await sends.room();
       sends.post(comm.send(segments[index], child));
     }
+    if (pace.after) co_await pace.after(index);
   }
   co_await sends.drain();
 }
@@ -21,6 +21,7 @@ Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace) {
 // The smallest subtree comes first, as it is ready first.
 Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace pace) {
   const int window = static_cast<int>(pace.sends);
+  const int lag = links.is_root() ? 0 : window;
   const int slots = std::min(window + 1, input.size());
   const bool is_inner = !links.is_root() && !links.children.empty();
   const Scratch scratch =
@@ -28,7 +29,7 @@ Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace 
   Window sends(pace.sends);
 
   for (int index = 0; index < input.size(); ++index) {
-    co_await pace.after.take();
+    if (pace.before) co_await pace.before(index);
     Buffer partial = input[index];
     for (auto child = links.children.rbegin(); child != links.children.rend(); ++child) {
       const Buffer sum = is_inner ? scratch.split(slots)[index % slots].first(partial.count())
@@ -42,11 +43,10 @@ Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace 
       co_await sends.room();
       sends.post(comm.send(partial, links.parent));
     }
-    if (links.is_root() || index >= window) co_await pace.then.pass();
+    if (pace.after && index >= lag) co_await pace.after(index - lag);
   }
   co_await sends.drain();
-  for (int left = links.is_root() ? 0 : std::min(window, input.size()); left > 0; --left)
-    co_await pace.then.pass();
+  for (int index = std::max(0, input.size() - lag); pace.after && index < input.size(); ++index) co_await pace.after(index);
 }
 
 Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work) {

@@ -1,32 +1,18 @@
 // Segments that follow each other down or up a tree.
 #pragma once
 
-#include <optional>
-
 #include "algorithms/patterns/tree.hpp"
 #include "collsim/registry.hpp"
 
 namespace collsim {
 
-// Lets one branch of a rank tell another that one more segment is ready. Unset, nothing waits.
-class Baton {
- public:
-  Baton() = default;
-  Baton(const Comm& comm, std::uint64_t tag) : comm_(comm.tagged(tag)) {}
-
-  [[nodiscard]] Request pass() const { return comm_ ? comm_->signal(comm_->rank()) : Request(); }
-  [[nodiscard]] Request take() const {
-    return comm_ ? comm_->wait_signal(comm_->rank()) : Request();
-  }
-
- private:
-  std::optional<Comm> comm_;
-};
+// Something to await for one segment. Unset, nothing.
+using Hook = std::function<Request(int segment)>;
 
 struct Pace {
   std::size_t sends = 1;  // that may be under way
-  Baton after{};          // taken before each segment
-  Baton then{};           // passed once it has arrived; on the way up, once it is done with
+  Hook before{};
+  Hook after{};  // on the way down, once the segment has come; on the way up, once it is done with
 };
 
 Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace = {});

@@ -43,9 +43,7 @@ Time idle_time(const Passage& passage, const Route& route) {
 Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   const bool is_remote = transfer.reach == Reach::other_node;
   Passage passage;
-  // A signal to oneself only orders one's own branches.
-  if (transfer.reach == Reach::same_rank && transfer.verb == Verb::put && transfer.bytes == 0)
-    return passage;
+  
   passage.rendezvous = waits_for_receive(transfer);
   passage.latency = route.latency;
   passage.limit = route.limit;
@@ -65,7 +63,7 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
     passage.issue = std::max(passage.issue, figures_.core_direct_step);
     if (transfer.is_strided()) passage.limit = std::min(passage.limit, gathering(transfer));
   } else if (transfer.protocol >= 0) {
-    add_channel(passage, transfer);
+    add_channel(passage, transfer, route);
   } else if (transfer.on_gpu) {
     passage.post = figures_.gpu_message_overhead;
     passage.latency += figures_.sync_latency + (is_remote ? figures_.proxy_latency : Time{});
@@ -97,13 +95,16 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
   }
 }
 
-// Thread blocks work side by side, so what one spends on a message delays only that message.
-void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
+// A thread block writes a whole message before an adapter is told of it, but straight into a peer.
+void Costs::add_channel(Passage& passage, const Transfer& transfer, const Route& route) const {
+  const Bytes bytes = with_flags(transfer.bytes, transfer.protocol);
+  passage.write = figures_.channel_bandwidth.time_for(bytes);
+  if (transfer.reach != Reach::other_node) passage.written_in_flight = std::min(passage.write, route.narrowest().time_for(bytes));
   passage.latency += figures_.gpu_message_overhead +
                      figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
   if (transfer.reach == Reach::other_node) passage.latency += figures_.proxy_latency;
-  passage.limit = std::min(passage.limit, figures_.channel_bandwidth);
   passage.in_order = figures_.in_order;
+  passage.holds_slot = true;
 }
 
 void Costs::add_host_protocol(Passage& passage, const Transfer& transfer) const {

@@ -69,33 +69,54 @@ class RingSearch {
   std::vector<Order> best_;
 };
 
+// Between nodes, a ring uses the adapters at both of its ends. This reorders and turns the rings so
+// that as many as it can of the first share no adapter at either end.
+class EndSearch {
+ public:
+  using Rings = std::vector<std::vector<int>>;
+
+  EndSearch(Rings rings, const std::vector<Seat>& seats) : seats_(seats), rings_(std::move(rings)), best_(rings_) {}
+
+  Rings run() {
+    place(0);
+    return best_;
+  }
+
+ private:
+  [[nodiscard]] int rail_of(int seat) const { return seats_[static_cast<std::size_t>(seat)].rail; }
+
+  void place(std::size_t placed) {
+    if (placed > most_placed_) {
+      most_placed_ = placed;
+      best_ = rings_;
+    }
+    for (std::size_t other = placed; other < rings_.size() && steps_left_ > 0; ++other) {
+      std::swap(rings_[placed], rings_[other]);
+      for (std::size_t turn = 0; turn < seats_.size(); ++turn, --steps_left_) {
+        std::vector<int>& ring = rings_[placed];
+        std::ranges::rotate(ring, ring.begin() + 1);
+        const auto clashes = [&](const std::vector<int>& earlier) {
+          return rail_of(earlier.front()) == rail_of(ring.front()) || rail_of(earlier.back()) == rail_of(ring.back());
+        };
+        if (std::none_of(rings_.begin(), rings_.begin() + static_cast<std::ptrdiff_t>(placed), clashes)) place(placed + 1);
+      }
+      std::swap(rings_[placed], rings_[other]);
+    }
+  }
+
+  const std::vector<Seat>& seats_;
+  Rings rings_;
+  Rings best_;
+  std::size_t most_placed_ = 0;
+  int steps_left_ = 50'000;
+};
+
 }  // namespace
 
 std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster, const std::vector<Seat>& seats) {
   const Node& node = cluster.node();
   if (node.gpu_to_gpu.empty() || seats.size() < 2 || seats.size() > node.gpus.size()) return {};
-  std::vector<std::vector<int>> rings = RingSearch(node, seats).run();
-
-  // Between nodes, a ring uses the adapters at both of its ends.
-  std::vector<int> entries(static_cast<std::size_t>(cluster.rails()));
-  std::vector<int> exits = entries;
-  const auto rail_of = [&](int seat) {
-    return static_cast<std::size_t>(seats[static_cast<std::size_t>(seat)].rail);
-  };
-  for (std::vector<int>& ring : rings) {
-    const auto load_from = [&](std::size_t start) {
-      return entries[rail_of(ring[start])] +
-             exits[rail_of(ring[(start + ring.size() - 1) % ring.size()])];
-    };
-    std::size_t best = 0;
-    for (std::size_t start = 1; start < ring.size(); ++start) {
-      if (load_from(start) < load_from(best)) best = start;
-    }
-    std::ranges::rotate(ring, ring.begin() + static_cast<std::ptrdiff_t>(best));
-    ++entries[rail_of(ring.front())];
-    ++exits[rail_of(ring.back())];
-  }
-  return rings;
+  return EndSearch(RingSearch(node, seats).run(), seats).run();
 }
 
 }  // namespace collsim

@@ -148,7 +148,7 @@ inline constexpr Param<Time> ll128_sync_latency{.key = "gpu.channel.ll128_latenc
 inline constexpr Param<Bandwidth> channel_bandwidth{
     .key = "gpu.channel.bandwidth",
     .fallback = "22GB/s",
-    .help = "Rate at which one thread block sends to one peer, flags included.",
+    .help = "Rate at which one thread block sends, flags included.",
     .origin = "Estimate: a little above the 20 GB/s that NCCL allows an A100's channel."};
 
 inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
