@@ -100,6 +100,12 @@ Cost sequence_cost(const CostModel& model, double bytes, const Settings& setting
 // For whole blocks within each node, and each rail's between them.
 Cost block_layers_cost(const CostModel& model, double bytes, const Settings& settings);
 
+// That of the algorithm which it mirrors, with the reductions.
+template <Cost (*Mirror)(const CostModel&, double, const Settings&)>
+Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {
+  return Mirror(model, bytes, settings) + model.reduce_on_receipt(bytes);
+}
+
 // A block from each rank to each other: so many peers at a time, one, or all.
 Cost overlapped_cost(const CostModel& model, double bytes, int at_once);
 Cost pairwise_cost(const CostModel& model, double bytes, const Settings& settings);

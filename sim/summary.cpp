@@ -101,7 +101,7 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   summary.copy = 1 / machine.costs().copying(on_gpu).bytes_per_second;
   summary.rails = machine.cluster().rails();
   if (on_gpu) add_channels(machine, summary);
-  summary.reduction_overlaps_transfer = on_gpu;
+  summary.on_gpu = on_gpu;
   summary.within_node = slowest_path(slots, [&](int slot) {
     return path_between(machine, at(0, slot), at(0, (slot + 1) % slots));
   });

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
 add_executable(collsim_tests ${sources})
 target_link_libraries(collsim_tests PRIVATE collsim_sim collsim_emu collsim_imports Boost::headers GTest::gmock_main
                                             nlohmann_json::nlohmann_json PkgConfig::simgrid)
@@ -22,6 +23,18 @@ if(ompi_FOUND)
   add_library(mpi_benchmark OBJECT bench/mpi_allreduce.cpp)
   target_compile_definitions(mpi_benchmark PRIVATE OMPI_SKIP_MPICXX)
   target_link_libraries(mpi_benchmark PRIVATE PkgConfig::ompi)
+
+  add_executable(open_mpi_traffic oracle/open_mpi_traffic.cpp)
+  target_compile_definitions(open_mpi_traffic PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(open_mpi_traffic PRIVATE PkgConfig::ompi)
+  set_target_properties(open_mpi_traffic PROPERTIES ENABLE_EXPORTS ON)
+  # Open MPI's own leaks are not ours to find.
+  target_compile_options(open_mpi_traffic PRIVATE -fno-sanitize=all)
+  target_link_options(open_mpi_traffic PRIVATE -fno-sanitize=all)
+  target_sources(collsim_tests PRIVATE oracle/open_mpi_test.cpp)
+  set_property(SOURCE oracle/open_mpi_test.cpp PROPERTY COMPILE_DEFINITIONS
+               COLLSIM_OPEN_MPI_TRAFFIC="$<TARGET_FILE:open_mpi_traffic>")
+  add_dependencies(collsim_tests open_mpi_traffic)
 endif()
 
 # Likewise; the test builds it against the installed package.

@@ -72,10 +72,10 @@ Task allgather_neighbours(Comm comm, Call call) {
 Cost allgather_neighbours_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
   const int half = model.ranks() / 2;
   const double block = bytes / model.ranks();
-  const Cost step{
-      std::max(model.shift(1, 2 * block).seconds, model.exchange(half, 2 * block, 1).seconds),
-      model.messages(model.ranks())};
-  return model.exchange(1, block, model.ranks()) + (half - 1) * step;
+  // At every other step, the ranks at both ends of a node send out of it.
+  const int outward = half / 2;
+  return model.exchange(1, block, model.ranks()) + outward * model.shift(std::min(2, half), 2 * block) +
+         (half - 1 - outward) * model.exchange(1, 2 * block, model.ranks());
 }
 
 Task allgather_direct(Comm comm, Call call) {

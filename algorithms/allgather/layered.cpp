@@ -59,7 +59,7 @@ void add_allgather_layered(Registry& registry) {
   registry.add({.operation = Operation::allgather,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(s*a + n/P*b)",
+                .formula = "(P-1)*(m*a + n/P*b)",
                 .source = sources::nccl,
                 .parameters = ring_channel_parameters(),
                 .cost = tour_cost,

@@ -33,7 +33,8 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
 
   Stages stages;
   stages.first = [&, node = grid.node.tagged(0)](int chunk) {
-    return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]), call.op);
+    return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]),
+                                       call.op);
   };
   stages.last = [&, node = grid.node.tagged(1)](int chunk) {
     return node.offload_allgather(Offload::nvls, shares.over(total)[chunk], into(outputs[chunk]));
@@ -59,7 +60,7 @@ void add_allreduce_nvls(Registry& registry) {
   registry.add({.operation = Operation::allreduce,
                 .name = "nvls_tree",
                 .summary = "NCCL's: NVSwitches within nodes, and a double binary tree on each rail",
-                .formula = "about 2*(lg(P)+s-1)*(a + n/s*b)",
+                .formula = "about (3*lg(P)+2*c-3)*(a + n/c*b)",
                 .source = sources::nccl,
                 .parameters = ChannelPlan::parameters("2", "128K"),
                 .needs = Offload::nvls,

@@ -60,7 +60,7 @@ void add_allreduce_rings(Registry& registry) {
   registry.add({.operation = Operation::allreduce,
                 .name = "segmented_ring",
                 .summary = "a ring that reduces one segment of each block at a time",
-                .formula = "(P-1)*((ceil(s/P)+1)*a + 2*n/P*b)",
+                .formula = "(P-1)*((max(1, ceil(s/P - 1/2))+1)*a + 2*n/P*b)",
                 .source = sources::open_mpi,
                 .parameters = {{.name = "segment",
                                 .help = "the part of a block in one message",

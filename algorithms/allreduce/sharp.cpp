@@ -29,7 +29,8 @@ Task allreduce_sharp(Comm comm, Call call) {
 
 Task collnet_chain_channel(Comm comm, Call call, int channel) {
   const Chunks chunks = share_of_channel(call, channel);
-  const auto between_heads = [heads = comm.across_nodes(), sums = chunks.input.over(chunks.output), op = call.op](int chunk) {
+  const auto between_heads = [heads = comm.across_nodes(), sums = chunks.input.over(chunks.output),
+                              op = call.op](int chunk) {
     return heads.offload_allreduce(Offload::sharp, sums[chunk], into(sums[chunk]), op);
   };
   return up_and_down(comm, chain_through_node(comm, channel), chunks, {.at_root = between_heads});
@@ -63,7 +64,7 @@ void add_allreduce_sharp(Registry& registry) {
   registry.add({.operation = Operation::allreduce,
                 .name = "collnet_chain",
                 .summary = "NCCL's: a chain through each node, and the switches between them",
-                .formula = "s*a + n*b",
+                .formula = "c*a + n*b",
                 .source = sources::nccl,
                 .parameters = ChannelPlan::parameters("2", "512K"),
                 .needs = Offload::sharp,
@@ -71,7 +72,7 @@ void add_allreduce_sharp(Registry& registry) {
   registry.add({.operation = Operation::allreduce,
                 .name = "collnet_direct",
                 .summary = "NCCL's: all to all within each node, and the switches along each rail",
-                .formula = "s*a + n*b",
+                .formula = "c*a + n*b",
                 .source = sources::nccl,
                 .parameters = ChannelPlan::parameters("2", "512K"),
                 .needs = Offload::sharp,

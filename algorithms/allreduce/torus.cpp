@@ -75,9 +75,8 @@ Cost allreduce_torus_cost(const CostModel& model, double bytes, const Settings& 
     bytes /= length;
     if (length > 1)
       total += (length - 1) *
-               (2 * model.exchange(stride, bytes, model.ranks()) + model.reduce_on_receipt(bytes));
+               (2 * model.giving(stride, copies, copies, bytes / copies, model.ranks()) + model.reduce_on_receipt(bytes));
   }
-  total.messages *= copies;
   return total;
 }
 

@@ -113,7 +113,7 @@ void add_bcast_hpl(Registry& registry) {
   registry.add({.operation = Operation::bcast,
                 .name = "hpl_longm",
                 .summary = "HPL's BCAST 5: the next rank, then scatter and roll",
-                .formula = "about (lg(P)+P-1)*a + (3*P-5)/(P-1)*n*b + P/2*(a + n/P*b)",
+                .formula = "about (lg(P)+P)*a + (3*P-5)/(P-1)*n*b",
                 .source = sources::hpl,
                 .cost = hpl_long_cost<true>,
                 .run = hpl_long<true>});

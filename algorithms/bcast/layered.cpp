@@ -73,10 +73,10 @@ void add_bcast_layered(Registry& registry) {
   registry.add({.operation = Operation::bcast,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined chain on each channel",
-                .formula = "(P-2+s)*(a + n/s*b)",
+                .formula = "(P-2+c)*(a + n/c*b)",
                 .source = sources::nccl,
                 .parameters = ChannelPlan::parameters("2", "512K"),
-                .cost = channel_chain_cost,
+                .cost = [](const CostModel& model, double bytes, const Settings& settings) { return channel_chain_cost(model, bytes, settings, false); },
                 .run = on_channels<bcast_on_channel>});
   registry.add({.operation = Operation::bcast,
                 .name = "multicast",

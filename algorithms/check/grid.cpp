@@ -61,7 +61,7 @@ std::uint64_t smallest_segment(const Variant& variant) {
 // each rank, or more than any likely segment.
 std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
-  const std::uint64_t segment = smallest_segment(variant) / size_of(job.datatype);
+  const std::uint64_t segment = (smallest_segment(variant) + size_of(job.datatype) - 1) / size_of(job.datatype);
   const std::uint64_t segments = 9 + (traits_of(job.operation).point_to_point ? 0 : 5 * ranks / 2);
   const std::uint64_t large = segment == 0 ? 3'000'017 : segment * segments + 17;
   if (job.operation == Operation::barrier) return {0};

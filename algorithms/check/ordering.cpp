@@ -1,6 +1,7 @@
 #include "algorithms/check/ordering.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace collsim::checking {
 namespace {
@@ -44,24 +45,28 @@ bool overlap(const Buffer& a, const Buffer& b) {
 }
 
 const Access* History::race_with(const Buffer& buffer, bool writes, const Clock& now) const {
-  for (const Access& earlier : accesses_) {
-    if ((writes || earlier.writes) && overlap(buffer, earlier.buffer) &&
-        !now.knows(earlier.use->ended)) {
-      return &earlier;
+  for (const Shelf& shelf : shelves_) {
+    if (!writes && !shelf.writes) continue;
+    for (auto entry = shelf.accesses.lower_bound(first_of(buffer) - std::min(first_of(buffer), shelf.longest));
+         entry != shelf.accesses.end() && entry->first < end_of(buffer); ++entry) {
+      if (overlap(buffer, entry->second.buffer) && !now.knows(entry->second.use->ended)) return &entry->second;
     }
   }
   return nullptr;
 }
 
 void History::add(Access access) {
+  const std::uint64_t first = first_of(access.buffer);
+  const std::uint64_t end = end_of(access.buffer);
   // Whatever is ordered after a write is also ordered after all that the write covered.
-  if (access.writes) {
-    std::erase_if(accesses_, [&](const Access& earlier) {
-      return first_of(earlier.buffer) >= first_of(access.buffer) &&
-             end_of(earlier.buffer) <= end_of(access.buffer);
-    });
+  for (auto shelf = shelves_.begin(); access.writes && shelf != shelves_.end(); ++shelf) {
+    for (auto entry = shelf->accesses.lower_bound(first); entry != shelf->accesses.end() && entry->first < end;)
+      entry = end_of(entry->second.buffer) <= end ? shelf->accesses.erase(entry) : std::next(entry);
   }
-  accesses_.push_back(std::move(access));
+  const std::uint64_t longest = std::bit_ceil(end - first);
+  auto shelf = std::ranges::find_if(shelves_, [&](const Shelf& each) { return each.writes == access.writes && each.longest == longest; });
+  if (shelf == shelves_.end()) shelf = shelves_.insert(shelf, {access.writes, longest});
+  shelf->accesses.emplace(first, std::move(access));
 }
 
 }  // namespace collsim::checking

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -48,7 +49,13 @@ class History {
   void add(Access access);
 
  private:
-  std::vector<Access> accesses_;
+  // By their first element, among those of about one length, so that only neighbours are searched.
+  struct Shelf {
+    bool writes;
+    std::uint64_t longest;
+    std::multimap<std::uint64_t, Access> accesses{};
+  };
+  std::vector<Shelf> shelves_;
 };
 
 }  // namespace collsim::checking

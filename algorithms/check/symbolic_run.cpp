@@ -97,6 +97,15 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     }
   }
 
+  void list_sends(SymbolicOutcome& outcome) const {
+    for (const Posting& posting : postings_) {
+      const Action& action = posting.use->action;
+      if (action.kind != Action::send) continue;
+      detail::Traffic& traffic = outcome.sends[{number(action.rank), number(action.peer)}];
+      traffic = {traffic.messages + 1, traffic.payload_bytes + action.source.bytes()};
+    }
+  }
+
   [[nodiscard]] const detail::Runtime& runtime() const { return runtime_; }
 
  private:
@@ -379,7 +388,8 @@ bool ends_if_buffered(const Variant& variant, const Job& job, const Layout& layo
 
 }  // namespace
 
-SymbolicOutcome run_symbolically(const Variant& variant, const Job& job, const Layout& layout) {
+SymbolicOutcome run_symbolically(const Variant& variant, const Job& job, const Layout& layout,
+                                 bool lists_sends) {
   try {
     SymbolicRun run(variant, job, layout, Buffering::none);
     if (!run.play()) {
@@ -390,7 +400,9 @@ SymbolicOutcome run_symbolically(const Variant& variant, const Job& job, const L
           waits);
     }
     run.verify();
-    return {run.runtime().traffic(), run.runtime().layout_mattered()};
+    SymbolicOutcome outcome{run.runtime().traffic(), run.runtime().layout_mattered()};
+    if (lists_sends) run.list_sends(outcome);
+    return outcome;
   } catch (const std::exception& fault) {
     throw report_fault(variant, job, layout, fault);
   }

@@ -58,12 +58,29 @@ Cost CostModel::burst(int distance, int peers, double bytes, int senders) const 
   return total + Cost{.seconds = slowest};
 }
 
+bool CostModel::is_eager(double bytes) const { return bytes <= (nodes_ > 1 ? machine_->between_nodes : machine_->within_node).eager_limit; }
+
+// A host's eager send ends at once, so it never waits for the one before.
+Cost CostModel::giving(int distance, double messages, double at_once, double bytes, int senders) const {
+  if (is_eager(bytes) && !machine_->on_gpu) at_once = messages;
+  const Cost one = exchange(distance, bytes, senders);
+  const double transfer = one.seconds - exchange(distance, 0, senders).seconds;
+  const double rounds = std::ceil(messages / at_once);
+  const double overhead = machine_->on_gpu ? machine_->overhead : machine_->overhead / 2;
+  return {rounds * one.seconds + (messages - rounds) * (transfer + overhead), messages * one.messages};
+}
+
+// Eager messages are on their way before they are asked for.
+Cost CostModel::taking(int distance, double messages, double bytes, int senders) const {
+  Cost total = giving(distance, messages, is_eager(bytes) ? messages : 1, bytes, senders);
+  // A GPU's overhead is all the senders'.
+  if (machine_->on_gpu && is_eager(bytes)) total.seconds -= (messages - 1) * machine_->overhead;
+  return total;
+}
+
 Cost CostModel::fan(double bytes) const {
   if (ranks_ == 1) return {};
-  const int groups = nodes_ * ranks_per_node_ / ranks_;
-  return {
-      exchange(ranks_ / 2, (ranks_ - 1) * bytes, 1).seconds + (ranks_ - 2) * machine_->overhead / 2,
-      (ranks_ - 1.0) * groups};
+  return giving(ranks_ / 2, ranks_ - 1, ranks_ - 1, bytes, 1);
 }
 
 // Senders run ahead, so latency counts as the mean over a ring's hops, and bandwidth as the least.
@@ -90,7 +107,11 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
   const detail::MachineSummary& machine = *machine_;
   const double active = static_cast<double>(senders) / ranks_;
   const double messages = this->messages(senders);
-  if (channels_ > 0) return {channel_step(bytes), messages};
+  if (channels_ > 0 && machine.on_gpu) return {channel_step(bytes), messages};
+  if (channels_ > 0) {
+    const CostModel host = on_channels(0, protocol_);
+    return {host.step(distance, bytes, senders, wraps).seconds + (channels_ - 1) * machine.overhead, messages};
+  }
   const int apart = distance * stride_;
   const bool one_node =
       nodes_ == 1 || (machine.cyclic ? apart % nodes_ == 0 : ranks_ * stride_ <= ranks_per_node_);
@@ -108,8 +129,8 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
       std::max(per_node * off_node / machine.node_bandwidth,
                per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth);
   const double remote = time_on(machine.between_nodes, bytes, shared_beta);
-  // Eager senders run ahead, so a ring moves at the mean pace of its hops, not the slowest's.
-  if (wraps && bytes <= machine.between_nodes.eager_limit) {
+  // A host's eager senders run ahead, so a ring moves at the mean pace of its hops, not the slowest's.
+  if (wraps && !machine.on_gpu && bytes <= machine.between_nodes.eager_limit) {
     const double mean = std::lerp(local, remote, off_node) + off_leaf * machine.leaf_latency;
     return {std::max(mean, bytes * shared_beta), messages};
   }
@@ -120,7 +141,7 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
 Cost CostModel::reduce(double bytes) const { return {.seconds = bytes * machine_->gamma}; }
 
 Cost CostModel::reduce_on_receipt(double bytes) const {
-  return machine_->reduction_overlaps_transfer ? Cost{} : reduce(bytes);
+  return machine_->on_gpu ? Cost{} : reduce(bytes);
 }
 
 Cost CostModel::copy(double bytes) const { return {.seconds = bytes * machine_->copy}; }

@@ -30,7 +30,7 @@ struct MachineSummary {
   double overhead = 0;                // of one rank, to send and to receive an empty message
   double gamma = 0;                   // to reduce one byte
   double copy = 0;                    // to copy one
-  bool reduction_overlaps_transfer = false;
+  bool on_gpu = false;  // where a reduction overlaps its transfer
   bool cyclic = false;
   int rails = 1;
   double channel_bandwidth = unlimited;

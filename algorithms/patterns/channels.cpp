@@ -168,11 +168,11 @@ Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
   return (model.ranks() - 1) * slices * step;
 }
 
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings) {
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings, bool reduces) {
   if (model.ranks() == 1) return {};
   const ChannelPlan plan(settings);
   const double chunks = segments_in(bytes / plan.channels, plan.chunk);
-  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks);
+  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks) + model.reduce_on_receipt(reduces ? bytes / chunks : 0);
   return {(model.ranks() - 2 + chunks) * step.seconds,
           plan.channels * chunks * model.messages(model.ranks() - 1)};
 }

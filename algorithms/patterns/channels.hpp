@@ -86,6 +86,6 @@ Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blo
 // P - 1 steps of all loops.
 Cost tour_cost(const CostModel& model, double bytes, const Settings& settings);
 // Of a chain through all ranks.
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings);
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings, bool reduces);
 
 }  // namespace collsim

@@ -53,15 +53,13 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
   const int size = model.ranks();
   const double segments = segments_in(bytes, work.segment);
   const double piece = bytes / segments;
-  const auto serve = [&](int position, const Links& links, std::size_t children) {
-    const int apart = std::abs(links.children.front() - position);
-    const int distance = std::min(apart, size - apart);
-    // A level has about as many parents as its edges are short.
-    const int senders = shape.kind == TreeShape::knomial ? std::max(1, size / (2 * distance)) : 1;
-    const double batch = static_cast<double>(std::min(children, work.at_once));
-    const double rounds = static_cast<double>(children) / batch;
-    const double reducing = work.reduces ? model.reduce_on_receipt(piece).seconds : 0;
-    return rounds * (model.exchange(distance, batch * piece, senders).seconds + reducing);
+  const auto serve = [&](int distance, std::size_t children) {
+    // Some trees have many short edges and few long ones, and others the reverse.
+    int senders = shape.kind == TreeShape::knomial ? std::max(1, size / (shape.width * distance)) : 1;
+    if (shape.kind == TreeShape::binary || shape.kind == TreeShape::near_first) senders = distance;
+    const auto count = static_cast<double>(children);
+    if (work.reduces) return (model.taking(distance, count, piece, senders) + count * model.reduce_on_receipt(piece)).seconds;
+    return model.giving(distance, count, static_cast<double>(std::min(children, work.at_once)), piece, senders).seconds;
   };
   // In a binomial tree, a member serves its lesser children while the greatest is still busy.
   const bool is_staggered =
@@ -75,15 +73,17 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
     const Links links = position == 0 ? root : shape.at(position, size);
     if (links.children.empty()) break;
     const std::size_t children = links.children.size();
-    const double step = serve(
-        position, links,
-        is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
-    first += step;
-    busiest = std::max(busiest, serve(position, links, children));
+    const int apart = std::max(std::abs(links.children.front() - position), std::abs(links.children.back() - position));
+    const double step = serve(std::min(apart, size / 2), is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
+    // An only leaf is taken in while its parent's sibling is.
+    const bool is_hidden = work.reduces && children == 1 && depth > 0 && (shape.kind == TreeShape::binary || shape.kind == TreeShape::in_order);
+    first += is_hidden ? 0 : step;
+    // A pipeline moves at the pace of its slowest edge, and some edge is as long as any.
+    busiest = std::max(busiest, serve(size / 2, children));
     position = links.children.front();
     if (shape.kind == TreeShape::chains && depth == 1) {
       const int length = (size - 2) / static_cast<int>(root.children.size()) + 1;
-      first += (length - 2) * step;
+      first += (length - 2) * std::max(step, model.shift(1, piece).seconds);
       break;
     }
   }

@@ -126,6 +126,7 @@ struct Way {
   Carry carry;
   std::string pingpong_formula;
   std::string bandwidth_formula;
+  double latencies = 1;  // of one segment
   std::vector<Parameter> parameters{};
 };
 
@@ -133,13 +134,18 @@ struct Way {
 void add_way(Registry& registry, const Way& way) {
   for (const Operation operation : {Operation::pingpong, Operation::bandwidth}) {
     const bool is_pingpong = operation == Operation::pingpong;
-    const auto cost = [=, carry = way.carry](const CostModel& model, double bytes,
+    const auto cost = [=](const CostModel& model, double bytes,
                                              const Settings& settings) {
-      Cost total =
-          (is_pingpong ? use<"pingpong/direct">() : use<"bandwidth/direct">()).cost(model, bytes);
-      if (carry == in_stripes) total.messages *= model.rails();
-      if (!settings.values().empty())
-        total.messages *= segments_in(bytes, settings.size("segment"));
+      const Variant& direct = is_pingpong ? use<"pingpong/direct">() : use<"bandwidth/direct">();
+      Cost total = direct.cost(model, bytes);
+      if (way.carry == in_stripes) total.messages *= model.rails();
+      double latencies = way.latencies;
+      if (!way.parameters.empty()) {
+        const double segments = segments_in(bytes, settings.size("segment"));
+        total.messages *= segments;
+        latencies = std::ceil(segments / settings.integer("window"));
+      }
+      total.seconds += (latencies - 1) * direct.cost(model, 0).seconds;
       return total;
     };
     registry.add({.operation = operation,
@@ -167,17 +173,17 @@ void add_point_to_point_protocols(Registry& registry) {
   };
   add_way(registry,
           {"put", "rendezvous, in which the sender writes", "Liu, Wu and Panda, IJPP 32(3), 2004",
-           by_put, "about 2*a + n*b", "2*a/64 + n*b"});
+           by_put, "2*a + n*b", "2*a/64 + n*b", 2});
   add_way(registry, {"get", "rendezvous, in which the receiver reads",
-                     "Sur, Jin, Chai and Panda, PPoPP 2006", by_get, "2*a + n*b", "3*a/64 + n*b"});
+                     "Sur, Jin, Chai and Panda, PPoPP 2006", by_get, "3*a + n*b", "3*a/64 + n*b", 3});
   add_way(registry, {"segmented", "segments, with a window of them in flight",
                      "Open MPI's pipeline protocol", in_segments, "ceil(s/window)*a + n*b",
-                     "ceil(s/window)*a/64 + n*b", pipeline("512K", "8")});
+                     "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "8")});
   add_way(registry, {"striped", "a stripe on each rail", sources::multi_rail, in_stripes, "a + n*b",
                      "a/64 + n*b"});
   add_way(registry, {"staged", "segments, copied through host memory at both ends",
                      "Wang and others, ISC 2011", through_host, "ceil(s/window)*a + n*b",
-                     "ceil(s/window)*a/64 + n*b", pipeline("512K", "4")});
+                     "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "4")});
 }
 
 }  // namespace collsim

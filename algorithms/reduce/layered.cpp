@@ -61,10 +61,10 @@ void add_reduce_layered(Registry& registry) {
   registry.add({.operation = Operation::reduce,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined chain on each channel",
-                .formula = "(P-2+s)*(a + n/s*b)",
+                .formula = "(P-2+c)*(a + n/c*b)",
                 .source = sources::nccl,
                 .parameters = ChannelPlan::parameters("2", "512K"),
-                .cost = channel_chain_cost,
+                .cost = [](const CostModel& model, double bytes, const Settings& settings) { return channel_chain_cost(model, bytes, settings, true); },
                 .run = on_channels<reduce_on_channel>});
 }
 

@@ -57,10 +57,10 @@ void add_reduce_scatter_layered(Registry& registry) {
   registry.add({.operation = Operation::reduce_scatter,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(s*a + n/P*b)",
+                .formula = "(P-1)*(m*a + n/P*b)",
                 .source = sources::nccl,
                 .parameters = ring_channel_parameters(),
-                .cost = tour_cost,
+                .cost = with_reductions<tour_cost>,
                 .run = on_channels<reduce_scatter_on_channel>});
   registry.add(
       {.operation = Operation::reduce_scatter,

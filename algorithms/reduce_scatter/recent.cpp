@@ -27,11 +27,7 @@ Task reduce_scatter_swing(Comm comm, Call call) {
   return reduce_scatter_by_trades(comm, call, swing_trades(comm));
 }
 
-// That of the allgather which it mirrors, with a copy of the input and the reductions.
-template <Cost (*Mirror)(const CostModel&, double, const Settings&)>
-Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {
-  return Mirror(model, bytes, settings) + model.copy(bytes) + model.reduce_on_receipt(bytes);
-}
+
 
 }  // namespace
 

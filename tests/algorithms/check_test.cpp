@@ -1,4 +1,5 @@
 // Each broken algorithm notes the line of its own mistake, which the report must name.
+#include "algorithms/check/check.hpp"
 #include "algorithms/core/operations.hpp"
 #include "tests/support/simulate.hpp"
 
@@ -22,14 +23,46 @@ std::string report_on(Operation operation, Task (*run)(Comm, Call), int ranks = 
 
 int other(const Comm& comm) { return 1 - comm.rank(); }
 
-TEST(Check, PassesEveryBuiltInAlgorithm) {
-  for (std::size_t index = 0; index < operation_names().size(); ++index) {
-    const auto algorithms = builtins().algorithms(static_cast<Operation>(index));
-    EXPECT_FALSE(algorithms.empty()) << operation_names()[index];
-    for (const Algorithm* algorithm : algorithms) {
-      const CheckResult result = check(*algorithm, 1, algorithm->parameters.empty() ? 17 : 6);
+// Each algorithm that refuses nothing can be a part of another. All of them alone are checked by a
+// test of the command.
+TEST(Check, PassesCompositionsOfEveryAlgorithm) {
+  for (const auto& [operation, outer, parameter] :
+       std::vector<std::tuple<Operation, std::string, std::string>>{
+           {Operation::allreduce, "hierarchical", "between"},
+           {Operation::allreduce, "hierarchical", "reduce_scatter"},
+           {Operation::allreduce, "hierarchical", "allgather"},
+           {Operation::allreduce, "multi_rail", "each"},
+           {Operation::allreduce, "reduce_bcast", "reduce"},
+           {Operation::bcast, "leaders", "between"},
+           {Operation::alltoall, "hierarchical", "between"},
+           {Operation::allgather, "gather_bcast", "gather"}}) {
+    const Operation inner =
+        builtin(operation, outer).settings.algorithm(parameter).algorithm->operation;
+    int runs = 0;
+    for (const Algorithm* part : builtins().algorithms(inner)) {
+      const Variant variant =
+          builtin(operation, fmt::format("{}:{}={}", outer, parameter, part->name));
+      const CheckResult result = checking::check_variant(variant, {6, 8}, checking::Depth::in_turn);
       EXPECT_TRUE(result.passed) << result.report;
+      runs += result.runs;
     }
+    EXPECT_GT(runs, 20) << outer;
+  }
+}
+
+TEST(Check, PassesParametersBeyondTheDeclaredOnes) {
+  for (const auto& [operation, text] : std::vector<std::pair<Operation, std::string>>{
+           {Operation::allgather, "pat:chunk=24"},
+           {Operation::reduce_scatter, "pat:chunk=24"},
+           {Operation::allreduce, "channel_ring:channels=3,chunk=256K,slices=4"},
+           {Operation::allreduce, "double_binary_tree:channels=5,chunk=6"},
+           {Operation::allreduce, "torus:dimensions=2x3x2,ports=all"},
+           {Operation::alltoall, "scattered:window=2"},
+           {Operation::reduce, "knomial:radix=5,segment=3"},
+           {Operation::bcast, "chain:fanout=3"}}) {
+    const CheckResult result =
+        checking::check_variant(builtin(operation, text), {7, 12}, checking::Depth::in_turn);
+    EXPECT_TRUE(result.passed && result.runs > 0) << text << result.report;
   }
 }
 

@@ -71,15 +71,15 @@ TEST_P(Transport, PassesTheConformanceSuite) {
 
 TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
   std::vector<emu::Point> points;
-  for (std::size_t index = 0; index < operation_names().size(); ++index) {
-    for (const Algorithm* algorithm : builtins().algorithms(static_cast<Operation>(index))) {
-      if (algorithm->needs) continue;
-      points.push_back(point_of(variants_of(*algorithm).back(), 50'021));
-      points.back().job.root = 4;
-      if (!traits_of(algorithm->operation).has_in_place) continue;
-      points.push_back(points.back());
-      points.back().job.in_place = true;
-    }
+  // Each path takes half of them in place, and not all paths the same half.
+  std::size_t turn = GetParam().name.size();
+  for (const Algorithm* algorithm : every_builtin()) {
+    emu::Point point = point_of(variants_of(*algorithm).back(), 20'011);
+    point.job.root = 4;
+    point.job.in_place = traits_of(algorithm->operation).has_in_place && ++turn % 2 == 0;
+    if (point.variant.refusal({.operation = algorithm->operation, .nodes = 2, .ranks_per_node = 3})
+            .empty())
+      points.push_back(point);
   }
   EXPECT_THAT(emulate_all(setup_for(6, 3), points).measurements,
               testing::Each(testing::Field(&emu::Measurement::wrong, 0)));

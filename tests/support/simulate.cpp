@@ -6,13 +6,12 @@
 
 namespace collsim::test {
 
-const Registry& builtins() {
-  static const Registry registry = [] {
-    Registry all;
-    register_builtin_algorithms(all);
-    return all;
-  }();
-  return registry;
+std::vector<const Algorithm*> every_builtin() {
+  std::vector<const Algorithm*> all;
+  for (std::size_t index = 0; index < operation_names().size(); ++index)
+    std::ranges::copy(builtins().algorithms(static_cast<Operation>(index)),
+                      std::back_inserter(all));
+  return all;
 }
 
 Variant builtin(Operation operation, const std::string& name) {

@@ -7,7 +7,8 @@
 
 namespace collsim::test {
 
-const Registry& builtins();
+inline const Registry& builtins() { return builtin_algorithms(); }
+std::vector<const Algorithm*> every_builtin();
 Variant builtin(Operation operation, const std::string& name);
 
 // A system with one job's machine on it.

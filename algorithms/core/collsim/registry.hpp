@@ -158,6 +158,10 @@ class CostModel {
   [[nodiscard]] Cost exchange(int distance, double bytes, int senders) const;
   // The same to the `peers` ranks that differ from r in the digit of that distance, all at once.
   [[nodiscard]] Cost burst(int distance, int peers, double bytes, int senders) const;
+  // So many messages over that distance from each sender, `at_once` at a time; or, for `taking`, to
+  // each receiver in turn.
+  [[nodiscard]] Cost giving(int distance, double messages, double at_once, double bytes, int senders) const;
+  [[nodiscard]] Cost taking(int distance, double messages, double bytes, int senders) const;
   // One step in which one rank sends `bytes` to every other, or receives as much from each.
   [[nodiscard]] Cost fan(double bytes) const;
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
@@ -177,6 +181,7 @@ class CostModel {
 
  private:
   [[nodiscard]] Cost step(int distance, double bytes, int senders, bool wraps) const;
+  [[nodiscard]] bool is_eager(double bytes) const;
   [[nodiscard]] double channel_step(double bytes) const;
 
   const detail::MachineSummary* machine_;

@@ -1,0 +1,111 @@
+// Makes one MPI call for each line of a file, and prints what Open MPI's pml monitoring saw of it.
+// A line is: operation, algorithm number, segment bytes, elements, root, in place (0 or 1).
+// A line of output is: the call's number, sender, receiver, messages, bytes.
+#include <mpi.h>
+
+#include <fstream>
+#include <map>
+#include <numeric>
+#include <string>
+#include <vector>
+
+namespace {
+
+struct Case {
+  std::string operation;
+  int algorithm = 0;
+  int segment = 0;
+  int count = 0;  // of the largest buffer
+  int root = 0;
+  bool in_place = false;
+};
+
+// coll/tuned reads these when it is given a communicator. Those of the v operations can be set only at launch.
+void set_variable(const std::string& name, int value) {
+  int index = 0;
+  if (MPI_T_cvar_get_index(name.c_str(), &index) != MPI_SUCCESS) return;
+  MPI_T_cvar_handle handle{};
+  int count = 0;
+  MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count);
+  if (MPI_T_cvar_write(handle, &value) != MPI_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 3);
+  MPI_T_cvar_handle_free(&handle);
+}
+
+// Messages and bytes, by peer.
+std::map<int, std::pair<std::size_t, std::size_t>> recorded;
+
+void call(const Case& job, MPI_Comm comm, int rank, int ranks) {
+  std::vector<float> input(static_cast<std::size_t>(job.count) + 1);
+  std::vector<float> output = input;
+  const void* in = job.in_place ? MPI_IN_PLACE : input.data();
+  const void* in_at_root = rank == job.root ? in : input.data();
+  float* out = output.data();
+  const int block = job.count / ranks;
+  const std::vector<int> counts(static_cast<std::size_t>(ranks), block);
+  std::vector<int> starts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  MPI_Datatype type = MPI_FLOAT;
+  const std::string& name = job.operation;
+  if (name == "allreduce") MPI_Allreduce(in, out, job.count, type, MPI_SUM, comm);
+  if (name == "allgather") MPI_Allgather(in, block, type, out, block, type, comm);
+  if (name == "allgatherv")
+    MPI_Allgatherv(in, block, type, out, counts.data(), starts.data(), type, comm);
+  if (name == "reduce_scatter") MPI_Reduce_scatter(in, out, counts.data(), type, MPI_SUM, comm);
+  if (name == "alltoall") MPI_Alltoall(in, block, type, out, block, type, comm);
+  if (name == "alltoallv")
+    MPI_Alltoallv(in, counts.data(), starts.data(), type, out, counts.data(), starts.data(), type,
+                  comm);
+  if (name == "bcast") MPI_Bcast(out, job.count, type, job.root, comm);
+  if (name == "reduce") MPI_Reduce(in_at_root, out, job.count, type, MPI_SUM, job.root, comm);
+  if (name == "gather") MPI_Gather(in_at_root, block, type, out, block, type, job.root, comm);
+  if (name == "gatherv")
+    MPI_Gatherv(in_at_root, block, type, out, counts.data(), starts.data(), type, job.root, comm);
+  if (name == "scatter") MPI_Scatter(input.data(), block, type, out, block, type, job.root, comm);
+  if (name == "scatterv")
+    MPI_Scatterv(input.data(), counts.data(), starts.data(), type, out, block, type, job.root,
+                 comm);
+  if (name == "scan") MPI_Scan(in, out, job.count, type, MPI_SUM, comm);
+  if (name == "exscan") MPI_Exscan(in, out, job.count, type, MPI_SUM, comm);
+  if (name == "barrier") MPI_Barrier(comm);
+}
+
+}  // namespace
+
+// The monitoring pml reports every send to this function. Its own version only sums them up until the
+// job ends, so this one takes its place, to tell one call from the next.
+extern "C" void mca_common_monitoring_record_pml(int peer, std::size_t bytes, int /*tag*/) {
+  ++recorded[peer].first;
+  recorded[peer].second += bytes;
+}
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  std::ifstream cases(argv[1]);
+  int provided = 0;
+  MPI_Init(&argc, &argv);
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  std::ofstream results("traffic." + std::to_string(rank));
+  Case job;
+  for (int number = 0; cases >> job.operation >> job.algorithm >> job.segment >> job.count >>
+                       job.root >> job.in_place;
+       ++number) {
+    const std::string variable = "coll_tuned_" + job.operation + "_algorithm";
+    const bool is_settable = !job.operation.ends_with('v');
+    if (is_settable) set_variable(variable, job.algorithm);
+    if (is_settable) set_variable(variable + "_segmentsize", job.segment);
+    MPI_Comm comm{};
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    recorded.clear();
+    call(job, comm, rank, ranks);
+    for (const auto& [peer, sent] : recorded) results << number << ' ' << rank << ' ' << peer << ' ' << sent.first << ' ' << sent.second << '\n';
+    MPI_Comm_free(&comm);
+    if (is_settable) set_variable(variable, 0);
+  }
+  results.close();
+  MPI_T_finalize();
+  MPI_Finalize();
+}
