@@ -217,13 +217,25 @@ Comm Comm::subgroup(int first, int stride, int size, Where where) const {
   return restricted_to(first_ + first * stride_, size == 1 ? 1 : stride * stride_, size);
 }
 
+// True if it has the same slots on each of its nodes. Ranks lie in rows, which are nodes or slots.
+bool Comm::is_grid() const {
+  const Layout& layout = runtime_->consult_layout();
+  const int width = layout.cyclic ? layout.nodes : layout.ranks_per_node;
+  const bool is_in_one_row = first_ % width + (size_ - 1) * stride_ < width;
+  const bool fills_rows =
+      width % stride_ == 0 && first_ % width < stride_ && size_ % (width / stride_) == 0;
+  return is_in_one_row || stride_ % width == 0 || fills_rows;
+}
+
 Comm Comm::within_node() const {
+  if (!is_grid()) return subgroup(rank_, 1, 1);
   const Layout& layout = runtime_->consult_layout();
   const int node = layout.node_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(node * layout.node_stride(), layout.slot_stride(), layout.ranks_per_node);
 }
 
 Comm Comm::across_nodes() const {
+  if (!is_grid()) return subgroup(0, 1, size_);
   const Layout& layout = runtime_->consult_layout();
   const int slot = layout.slot_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(slot * layout.slot_stride(), layout.node_stride(), layout.nodes);

@@ -34,11 +34,11 @@ TEST(Sim, WritesEveryField) {
     EXPECT_EQ(row.at(field.key()), field.value()) << field.key();
   EXPECT_NEAR(row.at("algbw_GBps"), 1000 / 132.0, 1e-9);
   EXPECT_NEAR(row.at("busbw_GBps"), 1500 / 132.0, 1e-9);
-  EXPECT_EQ(run("sim barrier --system ideal --nodes 4 --format csv").out,
+  EXPECT_EQ(run("sim barrier --system ideal --nodes 4 --algorithm dissemination --format csv").out,
             "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,algbw_GBps,busbw_"
             "GBps,messages,payload_bytes,system,transport,queue_pairs,connection_bytes,cache_"
-            "misses,mean_algbw_GBps\n"
-            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,\n");
+            "misses,mean_algbw_GBps,place,winner,overall_us,compute_us,overlap_percent\n"
+            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,,,,,,\n");
 }
 
 TEST(Sim, RoundsBlocksDownAndTakesLists) {
@@ -112,14 +112,17 @@ TEST(Commands, RefuseBadInputWithStatus2AndNoResults) {
 
 TEST(Commands, CheckCoversWhatListShows) {
   const json listed = results("list algorithms");
-  const json checked = results("check --ranks 1:4");
+  const json checked = results("check --ranks 1:9");
   ASSERT_EQ(checked.size(), listed.size());
   for (std::size_t index = 0; index < listed.size(); ++index) {
     EXPECT_EQ(checked[index], (json{{"operation", listed[index].at("operation")},
                                     {"algorithm", listed[index].at("algorithm")},
                                     {"passed", true}}));
   }
-  EXPECT_EQ(results("check --algorithm binomial --ranks 2").size(), 2U);
+  EXPECT_EQ(results("check barrier --ranks 3").at(2),
+            (json{{"operation", "barrier"}, {"algorithm", "two_proc"}, {"passed", nullptr}}));
+  EXPECT_EQ(run("check barrier --algorithm two_proc --ranks 3").status, 2);
+  EXPECT_EQ(results("check --algorithm knomial --ranks 2").size(), 2U);
 }
 
 TEST(Commands, DescribeASystem) {

@@ -1,60 +1,75 @@
 // `collsim emu` as a user runs it.
-#include <map>
+#include <set>
 
+#include "algorithms/check/symbolic_run.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/simulate.hpp"
 
 namespace collsim::test {
 namespace {
 
-const std::string everything =
-    "all --algorithm all --size 0,4,1004,70004,3M --warmup 0 --repeats 1 --timeout 120";
+const std::string some_sizes = " --size 0,4,1004,70004,3M --warmup 0 --repeats 1 --timeout 120";
 
-// Each row is right, and moved what the simulation of the same job moves.
-void expect_rows_like_sim(const json& rows, int ranks, int root) {
-  std::map<std::string, int> runs;
-  std::map<std::string, json> simulated;
+// Each row is right, and moved what the checker's run of the same job moves.
+void expect_rows_like_the_checker(const json& rows, int ranks, int root) {
   for (const json& row : rows) {
-    const std::string operation = row.at("operation");
-    const std::string algorithm = row.at("algorithm");
-    const std::string title =
-        fmt::format("{}/{}", operation, algorithm.substr(0, algorithm.find(':')));
-    ++runs[title];
     EXPECT_EQ(row.at("wrong"), 0) << row;
     EXPECT_EQ(row.at("ranks"), ranks);
-    if (algorithm == "offload") continue;
-    const std::string job = fmt::format(
-        "sim {} --algorithm {} --system ideal --nodes 1 --ranks-per-node {} --root {} --size "
-        "0,4,1004,70004,3M",
-        operation, algorithm, ranks, root);
-    if (!simulated.contains(job)) simulated[job] = results(job);
-    const json& twin = simulated[job].at(static_cast<std::size_t>(runs[title] - 1));
-    for (const char* field : {"bytes", "messages", "payload_bytes"})
-      EXPECT_EQ(row.at(field), twin.at(field)) << row;
+    if (row.at("algorithm") == "offload") continue;
+    const auto operation = static_cast<Operation>(
+        parse_name(row.at("operation").get<std::string>(), operation_names(), "an operation"));
+    const Job job{.operation = operation,
+                  .ranks_per_node = ranks,
+                  .count = row.at("bytes").get<Bytes>() / 4,
+                  .root = root};
+    const auto traffic =
+        checking::run_symbolically(builtin(operation, row.at("algorithm")), job, {1, ranks})
+            .traffic;
+    EXPECT_EQ(std::tuple(row.at("messages"), row.at("payload_bytes")),
+              std::tuple(traffic.messages, traffic.payload_bytes))
+        << row;
   }
-  for (const json& entry : results("list algorithms")) {
-    if (!entry.at("needs").is_null()) continue;
-    EXPECT_GT(runs[fmt::format("{}/{}", entry.at("operation").get<std::string>(),
-                               entry.at("algorithm").get<std::string>())],
-              0)
+}
+
+// Two ranks suit every algorithm.
+TEST(Emu, RunsEveryAlgorithmOrSaysWhatItNeeds) {
+  std::set<std::pair<std::string, std::string>> ran;
+  const json rows = results("emu all --algorithm all --ranks 2 --root 1" + some_sizes);
+  expect_rows_like_the_checker(rows, 2, 1);
+  for (const json& row : rows)
+    ran.emplace(row.at("operation"), split(row.at("algorithm").get<std::string>(), ':').front());
+  for (const json& entry : results("list algorithms"))
+    EXPECT_EQ(ran.contains({entry.at("operation"), entry.at("algorithm")}),
+              entry.at("needs").is_null())
         << entry;
-  }
+  EXPECT_GE(ran.size(), 75);
 }
 
 class EveryAlgorithm : public testing::TestWithParam<std::tuple<const char*, int>> {};
 
 TEST_P(EveryAlgorithm, RunsForReal) {
   const auto [provider, ranks] = GetParam();
-  const json rows = results(fmt::format("emu {} --ranks {} --provider '{}' --root {}", everything,
-                                        ranks, provider, ranks / 2));
-  expect_rows_like_sim(rows, ranks, ranks / 2);
+  const json rows =
+      results(fmt::format("emu all --algorithm all --size 4,1004,140004 --warmup 0 --repeats 1 "
+                          "--timeout 120 --ranks {} --provider '{}' --root {}",
+                          ranks, provider, ranks / 2));
+  expect_rows_like_the_checker(rows, ranks, ranks / 2);
   const auto offloads =
       std::ranges::count_if(rows, [](const json& row) { return row.at("algorithm") == "offload"; });
-  EXPECT_EQ(offloads, std::string_view(provider).ends_with("rxm") ? 4 * 5 + 1 : 0);
+  EXPECT_EQ(offloads, std::string_view(provider).ends_with("rxm") ? 4 * 3 + 1 : 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Emu, EveryAlgorithm,
-                         testing::Combine(testing::Values("shm", "net", "tcp;ofi_rxm"),
-                                          testing::Values(1, 2, 3, 5, 8)));
+                         testing::Values(std::tuple("shm", 1), std::tuple("shm", 8),
+                                         std::tuple("net", 5), std::tuple("tcp;ofi_rxm", 3)));
+
+// Large messages take other paths, and an offload is then made in parts.
+TEST(Emu, RunsEveryOperationOnLargeMessages) {
+  for (const char* flags : {"--provider net", "--provider 'tcp;ofi_rxm'",
+                            "--provider 'tcp;ofi_rxm' --algorithm offload"})
+    expect_rows_like_the_checker(results(fmt::format("emu all --ranks 5 {}{}", flags, some_sizes)),
+                                 5, 0);
+}
 
 // mpirun listens on every interface, so it gets a network that has only loopback.
 class Isolated : public testing::Test {
@@ -72,8 +87,8 @@ class Isolated : public testing::Test {
 };
 
 TEST_F(Isolated, EmuJoinsMpirun) {
-  const json rows = results_of(under_mpirun(everything + " --format json"));
-  expect_rows_like_sim(rows, 3, 0);
+  const json rows = results_of(under_mpirun("all --format json" + some_sizes));
+  expect_rows_like_the_checker(rows, 3, 0);
   EXPECT_EQ(rows.at(0).at("nodes"), 1);
   const Outcome mismatch = under_mpirun("barrier --ranks 2");
   EXPECT_EQ(mismatch.status, 2);

@@ -70,7 +70,7 @@ TEST(Settings, ThatCanHaveNoEffectAreNamed) {
            {"--set fabric.cores=4", "fabric.levels is 2"},
            {"--set fabric.adaptive_efficiency=90%", "the routing is dmodk"},
            {"--set node.gpudirect=false", "no GPUs"},
-           {"--set fabric.sharp.latency=1us", "no algorithm named sharp"},
+           {"--set fabric.sharp.latency=1us", "no algorithm uses SHARP"},
            {"--set faults.recovery=1s", "nothing fails"},
            {"--set faults.slowed=node0=50%@1s", "the longest run ends"},
            {"--set background.nodes=4", "background.load is 0"},

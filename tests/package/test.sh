@@ -15,3 +15,24 @@ prefix/bin/collsim sim allreduce --system dgx-h100 --size 1M | grep '1 MiB'
 cmake -S "$project" -B user -DCMAKE_PREFIX_PATH="$work/prefix" "$@"
 cmake --build user
 user/my_algorithm
+
+# The tutorial, as it is written.
+block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$project/../../docs/plugins.md"; }
+mkdir tutorial
+cd tutorial
+block cpp >mine.cpp
+block cmake >CMakeLists.txt
+block sh >steps.sh
+export PATH=$work/prefix/bin:$PATH CMAKE_PREFIX_PATH=$work/prefix
+bash -e steps.sh | tee output
+grep -q 'relay *passed' output
+grep -q '16 MiB .relay ' output
+grep -q '1 MiB  relay:segment=64K ' output
+
+sed -i '/^  co_await sending;$/d' mine.cpp
+cmake --build build
+grep '^collsim' steps.sh | while read -r step; do
+  if $step >output 2>report </dev/null; then exit 1; fi
+  grep 'mine.cpp:14 to send .* never awaits it' report
+  if grep MiB output; then exit 1; fi
+done

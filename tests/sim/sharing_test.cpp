@@ -20,8 +20,7 @@ class LinkLoads final : detail::Wire, detail::Executor {
         runtime_(layout_, *this, *this) {
     for (int rank = 0; rank < layout_.ranks(); ++rank) {
       const Call call = call_for(point.job, rank, point.variant.settings);
-      runtime_.spawn(WorldRank{rank},
-                     point.variant.algorithm->run(runtime_.world(WorldRank{rank}), call));
+      runtime_.spawn(WorldRank{rank}, point.variant(runtime_.world(WorldRank{rank}), call));
     }
     runtime_.run();
   }
@@ -127,7 +126,12 @@ TEST_P(RandomCase, SolversAgreeAndRespectTheLinks) {
   for (const Operation operation : {Operation::allreduce, Operation::alltoall,
                                     static_cast<Operation>(random_() % operation_names().size())}) {
     std::vector<const Algorithm*> plain = builtins().algorithms(operation);
-    std::erase_if(plain, [](const Algorithm* algorithm) { return algorithm->needs.has_value(); });
+    // LinkLoads passes no handles, and follows no rails.
+    std::erase_if(plain, [&](const Algorithm* algorithm) {
+      const Variant variant = Variant::of(*algorithm);
+      return algorithm->needs || !variant.refusal(rig.point(variant, 1 << 20).job).empty() ||
+             std::ranges::count(Words{"put", "get", "striped", "multi_rail"}, algorithm->name) > 0;
+    });
     const Variant variant = one_of(variants_of(*one_of(plain)));
     const int scale = between(4, 14);
     sim::Point point = rig.point(variant, static_cast<Bytes>(between(1, 1024)) << scale);

@@ -86,6 +86,24 @@ Task reduces_over_subgroups(Comm comm, Call call) {
   co_await ring(column, call);
 }
 
+// One half goes by rows and then columns while the other goes by columns and then rows, so calls on
+// overlapping groups are in flight together.
+Task overlaps_groups(Comm comm, Call call) {
+  const int width = comm.size() % 2 == 0 ? 2 : 1;
+  const std::array groups{comm.subgroup(comm.rank() / width * width, 1, width),
+                          comm.subgroup(comm.rank() % width, width, comm.size() / width)};
+  for (int round = 0; round < 2; ++round) {
+    const Blocks inputs = (round == 0 ? call.input : call.output).split(2);
+    const Blocks outputs = call.output.split(2);
+    Request rows = groups[0].fork(use<"allreduce/double_binary_tree">(),
+                                  call.with_buffers(inputs[round], outputs[round]));
+    Request columns = groups[1].fork(use<"allreduce/rabenseifner">(),
+                                     call.with_buffers(inputs[1 - round], outputs[1 - round]));
+    co_await columns;
+    co_await rows;
+  }
+}
+
 Task puts_in_pieces(Comm comm, Call call) {
   const Ring ring(comm);
   const std::uint64_t cut = call.input.count() - call.input.count() / 100;
@@ -145,6 +163,7 @@ const std::vector<Algorithm>& conformance_programs() {
     add("stages_through_the_host", stages_through_the_host);
     add("mixes_memories", mixes_memories, Operation::allreduce);
     add("subgroups", reduces_over_subgroups, Operation::allreduce);
+    add("overlaps_groups", overlaps_groups, Operation::allreduce);
     return all;
   }();
   return programs;

@@ -111,7 +111,8 @@ class Comm {
   // Ranks first, first + stride, ...: `size` of them, the caller among them.
   [[nodiscard]] Comm subgroup(int first, int stride, int size,
                               Where where = Where::current()) const;
-  // The ranks of this group on the caller's node.
+  // The ranks of this group on the caller's node. In a group that lies unevenly on its nodes, each
+  // rank counts as a node of its own, here and in `across_nodes`.
   [[nodiscard]] Comm within_node() const;
   // The ranks of this group that have the caller's place on their node.
   [[nodiscard]] Comm across_nodes() const;
@@ -150,6 +151,7 @@ class Comm {
  private:
   friend detail::Runtime;
   Comm() = default;
+  [[nodiscard]] bool is_grid() const;
   [[nodiscard]] Comm next_context() const;
   [[nodiscard]] Comm restricted_to(int world_first, int world_stride, int size) const;
   Request start(Task branch) const;
