@@ -103,6 +103,10 @@ for job in "$@"; do
         --system hdr-cpu --nodes 1024 --format csv)
       ours+=" $(predicted_time)"
       report "A'" 'speedup >= 10'
+      ours=$(median_of 3 "$collsim" sim allreduce --system dgx-h100 --nodes 16 --library nccl \
+        --size 8:8G --format csv)
+      ours+=" $(predicted_time)"
+      report NCCL 'speedup > 3'
       ;;
     B)
       run_collsim 4096 32 allreduce --algorithm recursive_doubling --size 1M
