@@ -12,6 +12,10 @@ Catalogue::Catalogue(const AlgorithmFlags& flags) : wanted(flags.algorithm) {
   for (const std::string& path : flags.plugins) load_plugin(path, registry);
   if (!lowercase(wanted).ends_with(".xml") && !wanted.starts_with('/') && !wanted.starts_with('.'))
     return;
+  if (const std::size_t colon = wanted.find(':');
+      colon < wanted.find('/') && wanted.find('=', colon) != std::string::npos)
+    throw InputError("--algorithm is {}, but an MSCCL file cannot be a part of another algorithm.",
+                     in_quotes(wanted));
   msccl::Program file = msccl::read_program(wanted);
   const Operation operation = file.operation;
   program_ranks = file.ranks();

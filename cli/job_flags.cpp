@@ -1,6 +1,7 @@
 #include "cli/job_flags.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cli/library_flags.hpp"
 #include "cli/terminal.hpp"
@@ -32,9 +33,11 @@ Workload::Workload(const JobFlags& flags, const System& system)
   if (flags.in_place)
     keep_operations([](Operation operation) { return traits_of(operation).has_in_place; },
                     "--in-place");
-  if (flags.overlap)
+  const bool is_non_blocking = flags.overlap || parse_overlap(flags, Memory::host).in_flight > 1;
+  if (library_) library_->non_blocking = is_non_blocking;
+  if (is_non_blocking)
     keep_operations([](Operation operation) { return !traits_of(operation).point_to_point; },
-                    "--overlap");
+                    flags.overlap ? "--overlap" : "--in-flight");
   if (flags.overlap && timing_ != Timing::mean)
     throw InputError("--overlap reports means over ranks, as OSU does, so --timing must be mean.");
   if (flags.counts) {
@@ -60,7 +63,7 @@ bool Workload::is_served(Operation operation) const {
   return name == "auto" || name == "all" ||
          std::ranges::count(catalogue_.registry.algorithms(operation), name, &Algorithm::name) >
              0 ||
-         (library_ && std::ranges::count(own_names(library_->name, operation), name) > 0);
+         (library_ && is_its_own(library_->name, operation, name));
 }
 
 void Workload::add_items(const Job& job, const detail::MachineSummary& machine,
@@ -102,12 +105,15 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
 }
 
 void Workload::warn(int ranks) const {
+  std::set<std::string> said;
   for (const Operation operation : operations_) {
     if (ranks == 1 && traits_of(operation).transfers > 1)
       tell("warning",
            fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));
-    if (const std::string caveat = library_ ? caveat_for(*library_, operation) : "";
-        !caveat.empty())
+    if (const std::string caveat = library_ && is_served(operation)
+                                       ? caveat_for(*library_, operation, catalogue_.wanted)
+                                       : "";
+        !caveat.empty() && said.insert(caveat).second)
       tell("warning", caveat);
   }
 }

@@ -51,8 +51,7 @@ SystemFlags with_library_settings(const JobFlags& flags) {
 
 std::optional<Library> library_for(const JobFlags& flags, const System& system) {
   if (!flags.library) return std::nullopt;
-  Library library{.name = library_named(*flags.library),
-                  .non_blocking = flags.overlap || trim(flags.in_flight) != "1"};
+  Library library{.name = library_named(*flags.library)};
   library.nccl = {choice_in<Library::Nccl::Version>(system, param::nccl_version),
                   choice_in<Library::Nccl::Generation>(system, param::nccl_generation),
                   system.get(param::nccl_cpu) == "amd",

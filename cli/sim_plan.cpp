@@ -103,12 +103,6 @@ void SimPlan::vet(const Workload& workload, int jobs) const {
     if (workload.needs_vetting(points_[index].variant)) foreign.push_back(&points_[index]);
   }
   if (foreign.empty()) return;
-  if (std::ranges::any_of(foreign, [](const sim::Point* point) {
-        return point->job.ranks() > checking::most_checked_ranks;
-      }))
-    tell("warning",
-         fmt::format("past {} ranks, the plug-in is checked on a smaller job than it runs.",
-                     checking::most_checked_ranks));
   const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
     const sim::Point& point = *foreign[index];
     checking::vet(point.variant, point.job, sim::Seating(point).layout());
@@ -122,7 +116,8 @@ void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& worklo
   Uses uses{.transports = transports_,
             .is_cold = flags.cold,
             .is_strided = flags.strided.has_value(),
-            .library = workload.library_name()};
+            .library = workload.library_name(),
+            .forces_algorithm = lowercase(flags.algorithm) != "auto"};
   for (const sim::Point& point : points_) {
     if (std::ranges::count(uses.transports, point.transport) == 0)
       uses.transports.push_back(point.transport);
@@ -131,6 +126,8 @@ void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& worklo
           [&](const Algorithm& algorithm) { return algorithm.needs == engine; });
     };
     uses.gpu_memory = point.job.memory == Memory::gpu;
+    uses.channels |=
+        std::ranges::count(point.variant.settings.values(), "channels", &Settings::Value::name) > 0;
     uses.sharp |= needs(Offload::sharp);
     uses.multicast |= needs(Offload::multicast);
     uses.core_direct |= needs(Offload::core_direct) || point.overlap.progress == Mover::adapter;

@@ -71,7 +71,7 @@ std::string TimeReport::heading(const Row& row) const {
   if (traits.reduces) text += fmt::format(" {}", name_of(job.op));
   if (traits.rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
-  if (!style_.library.empty()) text += fmt::format(", as {} chooses", style_.library);
+  if (!style_.library.empty()) text += fmt::format(", under {}", style_.library);
   text +=
       fmt::format("\n# {} time of {}", style_.kind, meaning_of_time(job.operation, style_.timing));
   if (style_.overlap.in_flight > 1)

@@ -1,6 +1,8 @@
 #include "imports/counts_file.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
@@ -11,6 +13,23 @@ namespace collsim {
 namespace {
 
 constexpr std::int64_t largest_count = std::int64_t{1} << 38;
+
+// Programs write whole numbers as 12.0 or 1.2e+01 too. But 12.000 may be twelve thousand.
+std::uint64_t count_from(std::string_view word) {
+  double value = -1;
+  const bool is_number = std::from_chars(word.data(), word.data() + word.size(), value).ptr ==
+                         word.data() + word.size();
+  if (is_number && (word.ends_with(".0") || word.find_first_of("eE") != std::string_view::npos) &&
+      value == std::floor(value) && value >= 0 && value <= largest_count)
+    return static_cast<std::uint64_t>(value);
+  return static_cast<std::uint64_t>(parse_integer(word, 0, largest_count));
+}
+
+// Not the # of a spreadsheet's #REF!.
+std::string without_comment(std::string_view line) {
+  return std::string(
+      line.starts_with('#') ? "" : line.substr(0, std::min(line.find(" #"), line.find("\t# "))));
+}
 
 // A spreadsheet ends a row with separators, and may quote its cells.
 std::vector<std::uint64_t> counts_on(std::string line) {
@@ -25,7 +44,7 @@ std::vector<std::uint64_t> counts_on(std::string line) {
     for (const std::string_view word : words_of(cell)) {
       if (word.size() == 3 && word.front() == '0')
         throw InputError("is {}.\n  Put nothing between thousands.", in_quotes(word));
-      counts.push_back(static_cast<std::uint64_t>(parse_integer(word, 0, largest_count)));
+      counts.push_back(count_from(word));
     }
   }
   return counts;
@@ -34,12 +53,12 @@ std::vector<std::uint64_t> counts_on(std::string line) {
 }  // namespace
 
 CountsFile::CountsFile(const std::string& path) : name_(printable(path)) {
-  const std::string text = read_input_file(path, Bytes{64} << 20);
+  std::string text = read_input_file(path, Bytes{64} << 20);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::size_t number = 0;
   for (const std::string_view line : lines_of(text)) {
-    const auto counts = reading(fmt::format("{}:{}: a count", name_, ++number), [&] {
-      return counts_on(std::string(line.substr(0, line.find('#'))));
-    });
+    const auto counts = reading(fmt::format("{}:{}: a count", name_, ++number),
+                                [&] { return counts_on(without_comment(line)); });
     if (!counts.empty()) rows_.push_back({number, counts.size()});
     counts_.insert(counts_.end(), counts.begin(), counts.end());
   }

@@ -28,8 +28,8 @@ class ProgramReader {
                    Operation::reduce_scatter, Operation::reduce_scatter}
             .at(choice(algo, "coll",
                        {"allreduce", "allgather", "alltoall", "reducescatter", "reduce_scatter"}));
-    if (!algo.attribute("proto").empty())
-      program_.protocol = static_cast<Protocol>(choice(algo, "proto", protocol_names()));
+    channels_ = number(algo, "nchannels", 1, most_blocks);
+    program_.protocol = static_cast<Protocol>(choice(algo, "proto", protocol_names()));
     const int ranks = number(algo, "ngpus", 1, checking::most_checked_ranks);
     program_.chunks = number(algo, "nchunksperloop", 1, most_chunks);
     if (traits_of(program_.operation).blocked && program_.chunks % ranks != 0)
@@ -89,13 +89,15 @@ class ProgramReader {
 
   void read_gpu(pugi::xml_node element, int rank) {
     Gpu& gpu = program_.gpus[static_cast<std::size_t>(rank)];
+    declared_ = {number(element, "i_chunks", 0, most_chunks),
+                 number(element, "o_chunks", 0, most_chunks)};
     gpu.scratch_chunks = number(element, "s_chunks", 0, most_chunks);
     std::vector<std::vector<pugi::xml_node>> steps;
     std::set<std::tuple<bool, int, int>> connections;
     for (const pugi::xml_node tb : in_order(element, "tb", "id", most_blocks)) {
       ThreadBlock block{number(tb, "send", -1, program_.ranks() - 1),
                         number(tb, "recv", -1, program_.ranks() - 1),
-                        number(tb, "chan", 0, most_blocks),
+                        number(tb, "chan", 0, channels_ - 1),
                         {}};
       for (const auto& [name, peer] :
            {std::pair("send", block.to), std::pair("recv", block.from)}) {
@@ -140,9 +142,11 @@ class ProgramReader {
     const bool is_one_block =
         program_.operation ==
         (place.kind == Place::input ? Operation::allgather : Operation::reduce_scatter);
-    const int size = place.kind == Place::scratch
-                         ? gpu.scratch_chunks
-                         : program_.chunks / (is_one_block ? program_.ranks() : 1);
+    int size = place.kind == Place::scratch
+                   ? gpu.scratch_chunks
+                   : program_.chunks / (is_one_block ? program_.ranks() : 1);
+    if (place.kind != Place::scratch && declared_.at(place.kind) > 0)
+      size = std::min(size, declared_.at(place.kind));
     if (place.first + chunks > size) {
       throw InputError("{} is {} and cnt is {}, but that buffer has {}.",
                        document_.cite(step, offset), place.first, chunks,
@@ -175,6 +179,9 @@ class ProgramReader {
 
   XmlDocument document_;
   Program program_;
+  int channels_ = 1;
+  std::array<int, 2>
+      declared_{};  // of the present GPU's input and output; 0 for one that lies in the other
 };
 
 }  // namespace

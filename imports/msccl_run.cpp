@@ -137,7 +137,8 @@ Task run_program(const Program* program, Comm comm, Call call) {
   co_await comm.copy(call.input, into(input));
   const Running run{*program, comm, {input, output, scratch}, chunk, call.op};
   Batch blocks;
-  for (int number = 0; const ThreadBlock& block : gpu.blocks) blocks.post(comm.fork(run_block, &run, &block, number++));
+  for (int number = 0; const ThreadBlock& block : gpu.blocks)
+    blocks.post(comm.fork(run_block, &run, &block, number++));
   co_await blocks.drain();
   co_await comm.copy(output, into(call.output));
 }

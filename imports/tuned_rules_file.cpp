@@ -161,6 +161,12 @@ class JsonRules {
     require_keys(root, {"collectives", "$schema", "rule_file_version", "module"});
     if (!root["collectives"].IsMap())
       throw InputError("{}: collectives is not an object.", cite(root["collectives"]));
+    for (const auto& [key, wanted] :
+         {std::pair("rule_file_version", "3"), std::pair("module", "tuned")}) {
+      if (root[key] && root[key].Scalar() != wanted)
+        throw InputError("{}: {} is {}, not {}.", cite(root[key]), key,
+                         in_quotes(root[key].Scalar()), wanted);
+    }
     TunedRules rules;
     for (const auto& collective : root["collectives"]) {
       const std::optional<Operation> operation = operation_named(
@@ -215,6 +221,8 @@ class JsonRules {
     TunedRules::Block block;
     read_number(entry, "comm_size_min", block.least_ranks);
     read_number(entry, "comm_size_max", block.most_ranks);
+    if (block.least_ranks > block.most_ranks)
+      throw InputError("{}: comm_size_min is above comm_size_max.", cite(entry));
     if (const YAML::Node spread = entry["comm_rank_distribution"]) {
       block.spread =
           static_cast<TunedRules::Spread>(reading(cite(spread) + ": comm_rank_distribution", [&] {
@@ -227,6 +235,8 @@ class JsonRules {
       TunedRules::Rule& rule = block.rules.emplace_back();
       read_number(each, "msg_size_min", rule.least_bytes);
       read_number(each, "msg_size_max", rule.most_bytes);
+      if (rule.least_bytes > rule.most_bytes)
+        throw InputError("{}: msg_size_min is above msg_size_max.", cite(each));
       read_number(each, "faninout", rule.choice.fanout);
       read_number(each, "seg_size", rule.choice.segment);
       read_number(each, "reqs", rule.choice.requests);

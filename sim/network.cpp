@@ -27,7 +27,8 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       adapter_queues_(seating.adapters()),
       last_receipts_(seating.ranks()),
       backlogs_(seating.point().overlap.computes ? seating.ranks() : 0),
-      runtime_(seating.layout(), *this, *this, &offloads_), own_signals_(runtime_) {}
+      runtime_(seating.layout(), *this, *this, &offloads_),
+      own_signals_(runtime_) {}
 
 void Network::require_finished() const {
   if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
@@ -158,7 +159,8 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
-  message.is_streamed = transfer.protocol >= 0 && passage.in_order && machine_.later_faults().empty();
+  message.is_streamed =
+      transfer.protocol >= 0 && passage.in_order && machine_.later_faults().empty();
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 
@@ -182,7 +184,8 @@ void Network::begin(Message& message, Action& action) {
     // The host posts an adapter's schedule ahead, whenever its core was last free.
     posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead);
   } else if (passage.write != Time{}) {
-    posted = processors_.occupy_channel(action.rank, action.channel, passage.write) - passage.written_in_flight;
+    posted = processors_.occupy_channel(action.rank, action.channel, passage.write) -
+             passage.written_in_flight;
   } else if (passage.rendezvous || transfer.verb == Verb::get || passage.push == Time{}) {
     posted = processors_.occupy(action.rank, passage.post);
   } else {

@@ -75,7 +75,7 @@ class Network final : detail::Wire, detail::Executor {
     bool uses_rdma = false;
     bool uses_umr = false;
     bool is_streamed = false;  // on a channel, where one follows another with no gap
-    std::int16_t lane = -1;  // the DC initiator that it holds
+    std::int16_t lane = -1;    // the DC initiator that it holds
     Passage passage;
     Time drain_start{};  // the later of the first byte and the posting of the receive
     Buffer payload;

@@ -156,7 +156,9 @@ Flow::Heir Network::Message::heir() const {
   while (after != nullptr && after->channel != turn.channel) after = after->next_queued;
   if (after == nullptr) return {};
   Message& other = *after->message;
-  if (other.from != from || other.to != to || other.manner != manner || other.passage.limit != passage.limit) return {};
+  if (other.from != from || other.to != to || other.manner != manner ||
+      other.passage.limit != passage.limit)
+    return {};
   return {&other, other.passage.wire_bytes};
 }
 
@@ -192,8 +194,7 @@ void Network::arrive(Message& message) {
 
 void Network::deliver(Message& message) {
   Action& action = *message.incoming;
-  if (Backlog* backlog = backlog_of(action.rank);
-      backlog != nullptr) {
+  if (Backlog* backlog = backlog_of(action.rank); backlog != nullptr) {
     backlog->arrivals.push_back(&message);
     return;
   }

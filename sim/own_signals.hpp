@@ -40,7 +40,9 @@ class OwnSignals {
   };
 
   // Contexts are hashes, so neighbouring values are free.
-  Tally& tally_of(const detail::Action& action) { return tallies_[action.context + static_cast<std::uint64_t>(action.rank)]; }
+  Tally& tally_of(const detail::Action& action) {
+    return tallies_[action.context + static_cast<std::uint64_t>(action.rank)];
+  }
 
   detail::Runtime& runtime_;
   std::unordered_map<std::uint64_t, Tally> tallies_;

@@ -29,8 +29,10 @@ Time Processors::start_pushing(WorldRank rank, Time lead, Passage& passage) {
 }
 
 Time Processors::occupy_channel(WorldRank rank, int channel, Time duration) {
-  const std::size_t index = static_cast<std::size_t>(channel) * cores_.size() + static_cast<std::size_t>(rank);
-  if (index >= channels_.size()) channels_.resize(static_cast<std::size_t>(channel + 1) * cores_.size());
+  const std::size_t index =
+      static_cast<std::size_t>(channel) * cores_.size() + static_cast<std::size_t>(rank);
+  if (index >= channels_.size())
+    channels_.resize(static_cast<std::size_t>(channel + 1) * cores_.size());
   return channels_[index] = std::max(channels_[index], queue_.now()) + stretched(rank, duration);
 }
 

@@ -5,8 +5,8 @@
 
 namespace collsim::sim {
 
-// Each rank's core, and each GPU's memory and channels, does one thing at a time, in the order asked. All of
-// these queue work and return when it ends.
+// Each rank's core, and each GPU's memory and channels, does one thing at a time, in the order
+// asked. All of these queue work and return when it ends.
 class Processors {
  public:
   Processors(const Seating& seating, const EventQueue& queue);

@@ -13,6 +13,10 @@ Seating::Seating(const Point& point)
               &machine_.rings()},
       extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
       rails_(static_cast<std::size_t>(layout_.rails)) {
+  layout_.nodes_per_domain =
+      static_cast<int>(std::ranges::count_if(machine_.nodes(), [&](NodeId node) {
+        return machine_.share_nvswitch(machine_.nodes().front(), node);
+      }));
   homes_.reserve(static_cast<std::size_t>(layout_.ranks()));
   std::unordered_map<NodeId, std::uint16_t> seated;
   for (const NodeId node : machine_.shape().hosts) homes_.push_back({node, seated[node]++});

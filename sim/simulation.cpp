@@ -186,6 +186,8 @@ Bytes memory_needed(const Point& point) {
       point.variant.involves([](const Algorithm& algorithm) { return algorithm.all_at_once; });
   if (is_all_at_once) in_flight *= ranks / 4 + 1;
   for (const Settings::Value& value : point.variant.settings.values()) {
+    if (value.name == "window" && is_all_at_once)
+      in_flight = std::min(in_flight, ranks * static_cast<Bytes>(value.number));
     if (value.name == "channels") in_flight *= static_cast<Bytes>(value.number);
   }
   // While the table of pairs doubles.

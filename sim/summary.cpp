@@ -43,6 +43,7 @@ Summary::Path slowest_path(int slots, const PathFrom& path_from) {
 
 void add_channels(const Machine& machine, Summary& summary) {
   const Figures& figures = machine.costs().figures();
+  summary.in_order = figures.in_order;
   summary.channel_bandwidth = figures.channel_bandwidth.bytes_per_second;
   for (std::size_t protocol = 0; protocol < summary.protocols.size(); ++protocol) {
     summary.protocols.at(protocol) = {

@@ -74,7 +74,8 @@ Cost allgather_neighbours_cost(const CostModel& model, double bytes, const Setti
   const double block = bytes / model.ranks();
   // At every other step, the ranks at both ends of a node send out of it.
   const int outward = half / 2;
-  return model.exchange(1, block, model.ranks()) + outward * model.shift(std::min(2, half), 2 * block) +
+  return model.exchange(1, block, model.ranks()) +
+         outward * model.shift(std::min(2, half), 2 * block) +
          (half - 1 - outward) * model.exchange(1, 2 * block, model.ranks());
 }
 

@@ -63,7 +63,7 @@ void add_allreduce_channels(Registry& registry) {
                 .summary = "NCCL's: half of the channels pipeline through each of two trees",
                 .formula = "about (3*lg(P)+2*c-3)*(a + n/c*b)",
                 .source = "Sanders, Speck and Träff, Parallel Computing 35(12), 2009",
-                .parameters = ChannelPlan::parameters("2", "512K"),
+                .parameters = ChannelPlan::parameters("512K"),
                 .cost = allreduce_tree_cost,
                 .run = on_channels<allreduce_on_tree_channel>});
 }

@@ -62,7 +62,7 @@ void add_allreduce_nvls(Registry& registry) {
                 .summary = "NCCL's: NVSwitches within nodes, and a double binary tree on each rail",
                 .formula = "about (3*lg(P)+2*c-3)*(a + n/c*b)",
                 .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("2", "128K"),
+                .parameters = ChannelPlan::parameters("128K"),
                 .needs = Offload::nvls,
                 .refusal = nvls_refusal,
                 .run = on_channels<nvls_tree_channel>});

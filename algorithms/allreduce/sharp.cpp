@@ -66,7 +66,7 @@ void add_allreduce_sharp(Registry& registry) {
                 .summary = "NCCL's: a chain through each node, and the switches between them",
                 .formula = "c*a + n*b",
                 .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("2", "512K"),
+                .parameters = ChannelPlan::parameters("512K"),
                 .needs = Offload::sharp,
                 .run = on_channels<collnet_chain_channel>});
   registry.add({.operation = Operation::allreduce,
@@ -74,7 +74,7 @@ void add_allreduce_sharp(Registry& registry) {
                 .summary = "NCCL's: all to all within each node, and the switches along each rail",
                 .formula = "c*a + n*b",
                 .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("2", "512K"),
+                .parameters = ChannelPlan::parameters("512K"),
                 .needs = Offload::sharp,
                 .run = on_channels<collnet_direct_channel>});
 }

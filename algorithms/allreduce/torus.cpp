@@ -74,8 +74,9 @@ Cost allreduce_torus_cost(const CostModel& model, double bytes, const Settings& 
   for (const auto [length, stride] : dimensions) {
     bytes /= length;
     if (length > 1)
-      total += (length - 1) *
-               (2 * model.giving(stride, copies, copies, bytes / copies, model.ranks()) + model.reduce_on_receipt(bytes));
+      total +=
+          (length - 1) * (2 * model.giving(stride, copies, copies, bytes / copies, model.ranks()) +
+                          model.reduce_on_receipt(bytes));
   }
   return total;
 }

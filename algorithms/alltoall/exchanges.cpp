@@ -144,7 +144,8 @@ void add_alltoall_exchanges(Registry& registry) {
                   .source = sources::mpich,
                   .parameters = {{.name = "window", .help = "peers in a batch", .values = {"32"}}},
                   .cost = some_steps_cost,
-                  .run = from_a_safe_copy<some_steps<false>>});
+                  .run = from_a_safe_copy<some_steps<false>>,
+                  .all_at_once = true});
     registry.add(
         {.operation = operation,
          .name = "triangular",
@@ -153,7 +154,8 @@ void add_alltoall_exchanges(Registry& registry) {
          .source = sources::nccl,
          .parameters = {{.name = "window", .help = "peers served at once", .values = {"8"}}},
          .cost = some_steps_cost,
-         .run = from_a_safe_copy<triangular_steps>});
+         .run = from_a_safe_copy<triangular_steps>,
+         .all_at_once = true});
     registry.add({.operation = operation,
                   .name = "swap",
                   .summary = "pairs swap their blocks; in place, with little scratch",
@@ -169,7 +171,8 @@ void add_alltoall_exchanges(Registry& registry) {
                 .source = sources::open_mpi,
                 .parameters = {{.name = "window", .help = "peers served at once", .values = {"8"}}},
                 .cost = some_steps_cost,
-                .run = from_a_safe_copy<some_steps<true>>});
+                .run = from_a_safe_copy<some_steps<true>>,
+                .all_at_once = true});
   registry.add({.operation = Operation::alltoall,
                 .name = "pairwise_xor",
                 .summary = "P-1 steps, swapping with rank r xor k",

@@ -75,8 +75,11 @@ void add_bcast_layered(Registry& registry) {
                 .summary = "NCCL's: a pipelined chain on each channel",
                 .formula = "(P-2+c)*(a + n/c*b)",
                 .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("2", "512K"),
-                .cost = [](const CostModel& model, double bytes, const Settings& settings) { return channel_chain_cost(model, bytes, settings, false); },
+                .parameters = ChannelPlan::parameters("512K"),
+                .cost =
+                    [](const CostModel& model, double bytes, const Settings& settings) {
+                      return channel_chain_cost(model, bytes, settings, false);
+                    },
                 .run = on_channels<bcast_on_channel>});
   registry.add({.operation = Operation::bcast,
                 .name = "multicast",

@@ -58,22 +58,12 @@ std::vector<int> share_of(std::vector<int> ranks, const Variant& variant) {
   return ranks;
 }
 
-void vet(const Variant& variant, Job job, Layout layout) {
-  if (layout.ranks() > most_checked_ranks) {
-    const auto blocks = static_cast<std::uint64_t>(layout.ranks());
-    layout.rings = nullptr;
-    job.ranks_per_node = layout.ranks_per_node = std::min(layout.ranks_per_node, 16);
-    job.nodes = layout.nodes = std::min(layout.nodes, 16);
-    job.root %= job.ranks();
-    job.counts = nullptr;
-    if (traits_of(job.operation).blocked)
-      job.count = job.count / blocks * static_cast<std::uint64_t>(job.ranks());
-    if (!variant.refusal(job).empty()) {
-      throw InputError(
-          "{} cannot be checked: the job is past the limit of {} ranks, and it refuses a smaller "
-          "one.\n  --unchecked runs it all the same.",
-          variant.title(), most_checked_ranks);
-    }
+void vet(const Variant& variant, const Job& job, const Layout& layout) {
+  if (job.ranks() > most_checked_ranks) {
+    throw InputError(
+        "{} cannot be checked on {} ranks, past the limit of {}.\n  --unchecked runs it all the "
+        "same.",
+        variant.title(), job.ranks(), most_checked_ranks);
   }
   run_symbolically(variant, job, layout);
 }

@@ -18,9 +18,9 @@ CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
 // that change several parameters at once get only the small counts.
 std::vector<int> share_of(std::vector<int> ranks, const Variant& variant);
 
-// Runs the very job symbolically or, past the limit of ranks, its like on 16 nodes of up to 16.
-// Throws a RunError with the report.
-void vet(const Variant& variant, Job job, Layout layout);
+// Runs the very job symbolically. Throws a RunError with the report, or an InputError past the
+// limit.
+void vet(const Variant& variant, const Job& job, const Layout& layout);
 
 // The report on an algorithm none of whose variants ran.
 std::string nothing_checked(const Variant& variant);

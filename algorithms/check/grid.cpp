@@ -17,8 +17,10 @@ std::vector<Layout> layouts_for(int ranks) {
   std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
   for (int per_node = 2; per_node <= ranks; ++per_node) {
     if (ranks % per_node != 0) continue;
-    layouts.push_back(
-        {.nodes = ranks / per_node, .ranks_per_node = per_node, .rails = std::min(per_node, 8)});
+    layouts.push_back({.nodes = ranks / per_node,
+                       .ranks_per_node = per_node,
+                       .rails = std::min(per_node, 8),
+                       .nodes_per_domain = 2});
   }
   if (layouts.size() > 2) {
     const int nodes = layouts[1].ranks_per_node;
@@ -61,7 +63,8 @@ std::uint64_t smallest_segment(const Variant& variant) {
 // each rank, or more than any likely segment.
 std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
-  const std::uint64_t segment = (smallest_segment(variant) + size_of(job.datatype) - 1) / size_of(job.datatype);
+  const std::uint64_t segment =
+      (smallest_segment(variant) + size_of(job.datatype) - 1) / size_of(job.datatype);
   const std::uint64_t segments = 9 + (traits_of(job.operation).point_to_point ? 0 : 5 * ranks / 2);
   const std::uint64_t large = segment == 0 ? 3'000'017 : segment * segments + 17;
   if (job.operation == Operation::barrier) return {0};

@@ -15,7 +15,8 @@ std::uint64_t end_of(const Buffer& buffer) { return first_of(buffer) + buffer.co
 
 bool Clock::knows(Epoch epoch) const {
   const auto entry = std::ranges::lower_bound(latest_, epoch.strand, {}, &Epoch::strand);
-  return epoch.tick != 0 && entry != latest_.end() && entry->strand == epoch.strand && entry->tick >= epoch.tick;
+  return epoch.tick != 0 && entry != latest_.end() && entry->strand == epoch.strand &&
+         entry->tick >= epoch.tick;
 }
 
 Epoch Clock::advance(std::uint32_t strand) {
@@ -36,7 +37,8 @@ void Clock::learn(const Clock& other) {
       latest_.push_back(theirs);
     }
   }
-  std::ranges::inplace_merge(latest_, latest_.begin() + static_cast<std::ptrdiff_t>(known), {}, &Epoch::strand);
+  std::ranges::inplace_merge(latest_, latest_.begin() + static_cast<std::ptrdiff_t>(known), {},
+                             &Epoch::strand);
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {
@@ -47,9 +49,11 @@ bool overlap(const Buffer& a, const Buffer& b) {
 const Access* History::race_with(const Buffer& buffer, bool writes, const Clock& now) const {
   for (const Shelf& shelf : shelves_) {
     if (!writes && !shelf.writes) continue;
-    for (auto entry = shelf.accesses.lower_bound(first_of(buffer) - std::min(first_of(buffer), shelf.longest));
+    for (auto entry = shelf.accesses.lower_bound(first_of(buffer) -
+                                                 std::min(first_of(buffer), shelf.longest));
          entry != shelf.accesses.end() && entry->first < end_of(buffer); ++entry) {
-      if (overlap(buffer, entry->second.buffer) && !now.knows(entry->second.use->ended)) return &entry->second;
+      if (overlap(buffer, entry->second.buffer) && !now.knows(entry->second.use->ended))
+        return &entry->second;
     }
   }
   return nullptr;
@@ -60,11 +64,14 @@ void History::add(Access access) {
   const std::uint64_t end = end_of(access.buffer);
   // Whatever is ordered after a write is also ordered after all that the write covered.
   for (auto shelf = shelves_.begin(); access.writes && shelf != shelves_.end(); ++shelf) {
-    for (auto entry = shelf->accesses.lower_bound(first); entry != shelf->accesses.end() && entry->first < end;)
+    for (auto entry = shelf->accesses.lower_bound(first);
+         entry != shelf->accesses.end() && entry->first < end;)
       entry = end_of(entry->second.buffer) <= end ? shelf->accesses.erase(entry) : std::next(entry);
   }
   const std::uint64_t longest = std::bit_ceil(end - first);
-  auto shelf = std::ranges::find_if(shelves_, [&](const Shelf& each) { return each.writes == access.writes && each.longest == longest; });
+  auto shelf = std::ranges::find_if(shelves_, [&](const Shelf& each) {
+    return each.writes == access.writes && each.longest == longest;
+  });
   if (shelf == shelves_.end()) shelf = shelves_.insert(shelf, {access.writes, longest});
   shelf->accesses.emplace(first, std::move(access));
 }

@@ -245,6 +245,8 @@ int Comm::node_of(int rank, Where where) const {
   return runtime_->consult_layout().node_of(WorldRank{world_rank(rank, where)});
 }
 
+int Comm::nodes_in_domain() const { return runtime_->consult_layout().nodes_per_domain; }
+
 int Comm::rails() const { return runtime_->consult_layout().rails; }
 
 Comm Comm::on_rail(int rail, Where where) const {

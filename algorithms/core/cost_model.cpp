@@ -58,16 +58,20 @@ Cost CostModel::burst(int distance, int peers, double bytes, int senders) const 
   return total + Cost{.seconds = slowest};
 }
 
-bool CostModel::is_eager(double bytes) const { return bytes <= (nodes_ > 1 ? machine_->between_nodes : machine_->within_node).eager_limit; }
+bool CostModel::is_eager(double bytes) const {
+  return bytes <= (nodes_ > 1 ? machine_->between_nodes : machine_->within_node).eager_limit;
+}
 
 // A host's eager send ends at once, so it never waits for the one before.
-Cost CostModel::giving(int distance, double messages, double at_once, double bytes, int senders) const {
+Cost CostModel::giving(int distance, double messages, double at_once, double bytes,
+                       int senders) const {
   if (is_eager(bytes) && !machine_->on_gpu) at_once = messages;
   const Cost one = exchange(distance, bytes, senders);
   const double transfer = one.seconds - exchange(distance, 0, senders).seconds;
   const double rounds = std::ceil(messages / at_once);
   const double overhead = machine_->on_gpu ? machine_->overhead : machine_->overhead / 2;
-  return {rounds * one.seconds + (messages - rounds) * (transfer + overhead), messages * one.messages};
+  return {rounds * one.seconds + (messages - rounds) * (transfer + overhead),
+          messages * one.messages};
 }
 
 // Eager messages are on their way before they are asked for.
@@ -98,9 +102,15 @@ double CostModel::channel_step(double bytes) const {
   if (off_node > 0)
     beta = std::max(
         beta, machine.between_nodes.rendezvous.beta / std::min(channels_, machine.adapters_in_use));
-  return std::lerp(time_on(machine.within_node, 0, 0), time_on(machine.between_nodes, 0, 0),
-                   off_node) -
-         latency_saved + bytes * wire_share * beta;
+  const double latency = std::lerp(time_on(machine.within_node, 0, 0),
+                                   time_on(machine.between_nodes, 0, 0), off_node) -
+                         latency_saved;
+  const double all_channels = bytes * wire_share * beta;
+  if (!machine.in_order) return latency + all_channels;
+  // Channels take turns on a connection, so one's latency hides behind the others' data.
+  const double own_beta =
+      1 / machine.channel_bandwidth + off_node * machine.between_nodes.rendezvous.beta;
+  return std::max(all_channels, latency + bytes / channels_ * wire_share * own_beta);
 }
 
 Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const {
@@ -110,7 +120,8 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
   if (channels_ > 0 && machine.on_gpu) return {channel_step(bytes), messages};
   if (channels_ > 0) {
     const CostModel host = on_channels(0, protocol_);
-    return {host.step(distance, bytes, senders, wraps).seconds + (channels_ - 1) * machine.overhead, messages};
+    return {host.step(distance, bytes, senders, wraps).seconds + (channels_ - 1) * machine.overhead,
+            messages};
   }
   const int apart = distance * stride_;
   const bool one_node =
@@ -129,7 +140,8 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
       std::max(per_node * off_node / machine.node_bandwidth,
                per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth);
   const double remote = time_on(machine.between_nodes, bytes, shared_beta);
-  // A host's eager senders run ahead, so a ring moves at the mean pace of its hops, not the slowest's.
+  // A host's eager senders run ahead, so a ring moves at the mean pace of its hops, not the
+  // slowest's.
   if (wraps && !machine.on_gpu && bytes <= machine.between_nodes.eager_limit) {
     const double mean = std::lerp(local, remote, off_node) + off_leaf * machine.leaf_latency;
     return {std::max(mean, bytes * shared_beta), messages};

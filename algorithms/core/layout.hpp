@@ -21,6 +21,7 @@ struct Layout {
   bool cyclic = false;  // ranks are dealt to the nodes in turn, not in blocks
   int rails = 1;
   const NodeRings* rings = nullptr;  // where only some GPUs of a node are joined
+  int nodes_per_domain = 1;          // of NVLink
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   [[nodiscard]] int node_of(WorldRank rank) const {

@@ -30,10 +30,11 @@ struct MachineSummary {
   double overhead = 0;                // of one rank, to send and to receive an empty message
   double gamma = 0;                   // to reduce one byte
   double copy = 0;                    // to copy one
-  bool on_gpu = false;  // where a reduction overlaps its transfer
+  bool on_gpu = false;                // where a reduction overlaps its transfer
   bool cyclic = false;
   int rails = 1;
   double channel_bandwidth = unlimited;
+  bool in_order = false;  // the messages between two ranks follow each other
   struct ProtocolCost {
     double bytes_per_byte = 1;
     double latency_saved = 0;

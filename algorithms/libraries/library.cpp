@@ -23,6 +23,11 @@ Variant nothing_for(Operation operation) {
   return Variant::of(entries.at(static_cast<std::size_t>(operation)));
 }
 
+Library without_rules(Library library) {
+  library.openmpi.rules = {};
+  return library;
+}
+
 Variant choice_of(const Library& library, const Registry& registry, const Job& job,
                   const detail::MachineSummary& machine, int forced) {
   if (traits_of(job.operation).point_to_point) return registry.find(job.operation, "direct");
@@ -34,7 +39,8 @@ Variant choice_of(const Library& library, const Registry& registry, const Job& j
   } else if (library.non_blocking && forced == 0) {
     text = profiles::libnbc_choice(job);
   } else {
-    text = profiles::open_mpi_choice(library.openmpi, job, forced);
+    text = profiles::open_mpi_choice(
+        library.non_blocking ? without_rules(library).openmpi : library.openmpi, job, forced);
   }
   // Open MPI cannot see that every rank's counts are 0.
   const bool runs_empty =
@@ -46,11 +52,12 @@ Variant choice_of(const Library& library, const Registry& registry, const Job& j
 
 std::vector<Variant> every_choice(const Library& library, const Registry& registry, const Job& job,
                                   const detail::MachineSummary& machine) {
-  std::vector<Variant> variants;
+  std::vector<Variant> variants{choice_of(library, registry, job, machine, 0)};
+  const Library unruled = without_rules(library);
   const auto count = static_cast<int>(own_names(library.name, job.operation).size());
   for (int forced = 1; forced <= count; ++forced) {
     try {
-      const Variant variant = choice_of(library, registry, job, machine, forced);
+      const Variant variant = choice_of(unruled, registry, job, machine, forced);
       if (variant.refusal(job).empty() &&
           std::ranges::count(variants, variant.name(), &Variant::name) == 0)
         variants.push_back(variant);
@@ -58,7 +65,6 @@ std::vector<Variant> every_choice(const Library& library, const Registry& regist
       continue;  // the library would not run this one here
     }
   }
-  if (variants.empty()) variants.push_back(choice_of(library, registry, job, machine, 0));
   return variants;
 }
 
@@ -90,14 +96,34 @@ bool has_operation(Library::Name library, Operation operation) {
          !profiles::nccl_names(operation).empty();
 }
 
-std::string caveat_for(const Library& library, Operation operation) {
+bool is_its_own(Library::Name library, Operation operation, std::string_view wanted) {
+  const std::string word = lowercase(trim(wanted));
+  const Names names = own_names(library, operation);
+  for (std::size_t number = 0; number <= names.size(); ++number) {
+    if (word == std::to_string(number)) return true;
+  }
+  return word == "auto" || word == "all" || std::ranges::count(names, word) > 0;
+}
+
+std::string caveat_for(const Library& library, Operation operation, std::string_view wanted) {
+  if (traits_of(operation).point_to_point) return {};
+  if (!is_its_own(library.name, operation, wanted)) {
+    return fmt::format(
+        "{} is not one of {}'s names for {}, so its rules, fallbacks and settings do not apply.",
+        in_quotes(wanted), library_names().at(static_cast<std::size_t>(library.name)),
+        name_of(operation));
+  }
   if (library.name != Library::Name::openmpi || own_names(library.name, operation).empty())
     return {};
-  if (library.non_blocking) {
-    return library.openmpi.rules.blocks.contains(operation)
-               ? "non-blocking calls go to LibNBC, which reads no rules file."
-               : "";
-  }
+  const std::string word = lowercase(trim(wanted));
+  const bool has_rules = library.openmpi.rules.blocks.contains(operation);
+  if (library.non_blocking && word != "auto")
+    return "non-blocking calls go to LibNBC; the algorithms that --algorithm forces are "
+           "coll/tuned's, without its rules file.";
+  if (library.non_blocking)
+    return has_rules ? "non-blocking calls go to LibNBC, which reads no rules file." : "";
+  if (has_rules && word != "auto" && word != "all")
+    return "as in Open MPI, a rule of the file that matches beats --algorithm.";
   if (!library.openmpi.is_4_0 || profiles::has_4_0_rules(operation)) return {};
   return fmt::format("Open MPI 4.0's rules for {} are not reproduced; those of 4.1 stand in.",
                      name_of(operation));

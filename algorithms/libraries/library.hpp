@@ -70,8 +70,10 @@ const Names& library_names();
 Names own_names(Library::Name library, Operation operation);
 // False for an operation that it lacks.
 bool has_operation(Library::Name library, Operation operation);
+// True for "auto", "all", and its own names and numbers.
+bool is_its_own(Library::Name library, Operation operation, std::string_view wanted);
 // What a user should know of the profile's choices for that operation, or "".
-std::string caveat_for(const Library& library, Operation operation);
+std::string caveat_for(const Library& library, Operation operation, std::string_view wanted);
 
 // As `select` does, but "auto" follows the library's rules, and "all" and the library's own names
 // and numbers force its algorithms, with its fallbacks.

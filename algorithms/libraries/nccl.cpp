@@ -121,7 +121,12 @@ struct NcclCall {
       case NcclAlgorithm::collnet_chain:
         return on_channels("collnet_chain", slot);
       case NcclAlgorithm::nvls:
-        return graph.nodes == 1 ? "nvls" : "nvls:between=sharp";
+        if (graph.nodes == 1) return "nvls";
+        // Each of 16 channels takes a chunk of 128 KiB for each GPU at a time.
+        return fmt::format(
+            "hierarchical:between=sharp,segments={},reduce_scatter=nvls,allgather=nvls",
+            std::clamp<std::uint64_t>(
+                job.bytes() / (static_cast<std::uint64_t>(job.ranks_per_node) << 21U), 1, 1024));
       case NcclAlgorithm::nvls_tree:
         return nvls_tree();
       default:

@@ -154,7 +154,7 @@ NcclGraph::NcclGraph(const Library::Nccl& nccl, const Job& job,
   const double nvlink = std::min(0.8e-9 * machine.nvlink_bandwidth, fastest);
   nvls_bandwidth = nvlink / std::min(gpus, 8);
   if (nodes > 1) {
-    rings = machine.adapters_in_use;
+    rings = std::min(machine.adapters_in_use * machine.nodes_per_domain, 16);
     bandwidth = std::min(0.96e-9 * machine.adapter_bandwidth, fastest);
     has_one_ring = rings == 1;
   } else if (has_nvlink) {

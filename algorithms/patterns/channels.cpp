@@ -14,11 +14,10 @@ std::uint64_t divided_up(std::uint64_t count, std::uint64_t parts) {
 
 }  // namespace
 
-std::vector<Parameter> ChannelPlan::parameters(const std::string& channels,
-                                               const std::string& chunk) {
+std::vector<Parameter> ChannelPlan::parameters(const std::string& chunk) {
   return {{.name = "channels",
            .help = "thread blocks, each with a share of the data",
-           .values = {channels},
+           .values = {"2", "16"},
            .most = most_channels},
           {.name = "chunk",
            .help = "what a channel moves at a time",
@@ -31,7 +30,7 @@ std::vector<Parameter> ChannelPlan::parameters(const std::string& channels,
 }
 
 std::vector<Parameter> ring_channel_parameters() {
-  std::vector<Parameter> parameters = ChannelPlan::parameters("2", "2M");
+  std::vector<Parameter> parameters = ChannelPlan::parameters("2M");
   parameters.push_back({.name = "slices",
                         .help = "messages of at least 32 KiB that a chunk is sent as",
                         .values = {"2"},
@@ -47,20 +46,33 @@ Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)
   co_await channels.drain();
 }
 
-Tour::Tour(const Comm& comm, int ring) : grid_(comm), slots_(comm.ring_through_node(ring)) {
+Tour::Tour(const Comm& comm, int ring)
+    : grid_(comm),
+      slots_(comm.ring_through_node(ring)),
+      domain_(comm.nodes_in_domain()),
+      turn_(ring / grid_.node.size()) {
   const int width = grid_.node.size();
+  const int stop = turned(grid_.rail.rank(), -1);
   const auto index =
       static_cast<int>(std::ranges::find(slots_, grid_.node.rank()) - slots_.begin());
-  position_ = grid_.rail.rank() * width + (grid_.rail.rank() % 2 == 0 ? index : width - 1 - index);
+  position_ = stop * width + (stop % 2 == 0 ? index : width - 1 - index);
+}
+
+int Tour::turned(int node, int direction) const {
+  if (domain_ == 1) return node;
+  const int first = node / domain_ * domain_;
+  const int size = std::min(domain_, grid_.rail.size() - first);
+  return first + (node - first + size + direction * (turn_ % size)) % size;
 }
 
 int Tour::at(int offset) const {
   const int width = grid_.node.size();
   const int size = width * grid_.rail.size();
-  const int position = (position_ + offset + size) % size;
-  const int node = position / width;
-  const int index = node % 2 == 0 ? position % width : width - 1 - position % width;
-  return grid_.rank_at(node, slots_[static_cast<std::size_t>(index)]);
+  int position = position_ + offset;
+  if (position < 0 || position >= size) position += position < 0 ? size : -size;
+  const int stop = position / width;
+  const int index = stop % 2 == 0 ? position % width : width - 1 - position % width;
+  return grid_.rank_at(turned(stop, +1), slots_[static_cast<std::size_t>(index)]);
 }
 
 Links Tour::chain_from(int root, int direction) const {
@@ -101,7 +113,8 @@ int Slices::in_loop(int loop) const {
 }
 
 Blocks Slices::of(const Buffer& block, int loop) const {
-  return block.split(channels_)[channel_].cut(loops_, chunk_)[loop].cut(static_cast<int>(slices_), slice_of(loop));
+  return block.split(channels_)[channel_].cut(loops_, chunk_)[loop].cut(static_cast<int>(slices_),
+                                                                        slice_of(loop));
 }
 
 // A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
@@ -168,11 +181,13 @@ Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
   return (model.ranks() - 1) * slices * step;
 }
 
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings, bool reduces) {
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,
+                        bool reduces) {
   if (model.ranks() == 1) return {};
   const ChannelPlan plan(settings);
   const double chunks = segments_in(bytes / plan.channels, plan.chunk);
-  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks) + model.reduce_on_receipt(reduces ? bytes / chunks : 0);
+  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks) +
+                    model.reduce_on_receipt(reduces ? bytes / chunks : 0);
   return {(model.ranks() - 2 + chunks) * step.seconds,
           plan.channels * chunks * model.messages(model.ranks() - 1)};
 }

@@ -15,7 +15,7 @@ struct ChannelPlan {
       : channels(settings.integer("channels")),
         chunk(settings.size("chunk")),
         protocol(static_cast<Protocol>(settings.number("protocol"))) {}
-  static std::vector<Parameter> parameters(const std::string& channels, const std::string& chunk);
+  static std::vector<Parameter> parameters(const std::string& chunk);
 
   int channels;
   std::uint64_t chunk;
@@ -30,7 +30,8 @@ Task on_channels(Comm comm, Call call) {
 }
 
 // A ring that visits all of a node's ranks before it leaves. Odd nodes are walked backwards, so
-// that it enters a node on the rail by which it left the last.
+// that it enters a node on the rail by which it left the last. Rings enter an NVLink domain at
+// different nodes.
 class Tour {
  public:
   Tour(const Comm& comm, int ring);
@@ -42,8 +43,12 @@ class Tour {
   [[nodiscard]] Links chain_from(int root, int direction) const;
 
  private:
+  [[nodiscard]] int turned(int node, int direction) const;
+
   NodeGrid grid_;
   std::vector<int> slots_;
+  int domain_;
+  int turn_;  // of each domain's nodes
   int position_;
 };
 
@@ -86,6 +91,7 @@ Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blo
 // P - 1 steps of all loops.
 Cost tour_cost(const CostModel& model, double bytes, const Settings& settings);
 // Of a chain through all ranks.
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings, bool reduces);
+Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,
+                        bool reduces);
 
 }  // namespace collsim

@@ -46,7 +46,8 @@ Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace 
     if (pace.after && index >= lag) co_await pace.after(index - lag);
   }
   co_await sends.drain();
-  for (int index = std::max(0, input.size() - lag); pace.after && index < input.size(); ++index) co_await pace.after(index);
+  for (int index = std::max(0, input.size() - lag); pace.after && index < input.size(); ++index)
+    co_await pace.after(index);
 }
 
 Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work) {
@@ -55,11 +56,18 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
   const double piece = bytes / segments;
   const auto serve = [&](int distance, std::size_t children) {
     // Some trees have many short edges and few long ones, and others the reverse.
-    int senders = shape.kind == TreeShape::knomial ? std::max(1, size / (shape.width * distance)) : 1;
+    int senders =
+        shape.kind == TreeShape::knomial ? std::max(1, size / (shape.width * distance)) : 1;
     if (shape.kind == TreeShape::binary || shape.kind == TreeShape::near_first) senders = distance;
     const auto count = static_cast<double>(children);
-    if (work.reduces) return (model.taking(distance, count, piece, senders) + count * model.reduce_on_receipt(piece)).seconds;
-    return model.giving(distance, count, static_cast<double>(std::min(children, work.at_once)), piece, senders).seconds;
+    if (work.reduces)
+      return (model.taking(distance, count, piece, senders) +
+              count * model.reduce_on_receipt(piece))
+          .seconds;
+    return model
+        .giving(distance, count, static_cast<double>(std::min(children, work.at_once)), piece,
+                senders)
+        .seconds;
   };
   // In a binomial tree, a member serves its lesser children while the greatest is still busy.
   const bool is_staggered =
@@ -73,10 +81,14 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
     const Links links = position == 0 ? root : shape.at(position, size);
     if (links.children.empty()) break;
     const std::size_t children = links.children.size();
-    const int apart = std::max(std::abs(links.children.front() - position), std::abs(links.children.back() - position));
-    const double step = serve(std::min(apart, size / 2), is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
+    const int apart = std::max(std::abs(links.children.front() - position),
+                               std::abs(links.children.back() - position));
+    const double step = serve(
+        std::min(apart, size / 2),
+        is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
     // An only leaf is taken in while its parent's sibling is.
-    const bool is_hidden = work.reduces && children == 1 && depth > 0 && (shape.kind == TreeShape::binary || shape.kind == TreeShape::in_order);
+    const bool is_hidden = work.reduces && children == 1 && depth > 0 &&
+                           (shape.kind == TreeShape::binary || shape.kind == TreeShape::in_order);
     first += is_hidden ? 0 : step;
     // A pipeline moves at the pace of its slowest edge, and some edge is as long as any.
     busiest = std::max(busiest, serve(size / 2, children));

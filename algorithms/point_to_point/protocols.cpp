@@ -134,8 +134,7 @@ struct Way {
 void add_way(Registry& registry, const Way& way) {
   for (const Operation operation : {Operation::pingpong, Operation::bandwidth}) {
     const bool is_pingpong = operation == Operation::pingpong;
-    const auto cost = [=](const CostModel& model, double bytes,
-                                             const Settings& settings) {
+    const auto cost = [=](const CostModel& model, double bytes, const Settings& settings) {
       const Variant& direct = is_pingpong ? use<"pingpong/direct">() : use<"bandwidth/direct">();
       Cost total = direct.cost(model, bytes);
       if (way.carry == in_stripes) total.messages *= model.rails();
@@ -174,8 +173,9 @@ void add_point_to_point_protocols(Registry& registry) {
   add_way(registry,
           {"put", "rendezvous, in which the sender writes", "Liu, Wu and Panda, IJPP 32(3), 2004",
            by_put, "2*a + n*b", "2*a/64 + n*b", 2});
-  add_way(registry, {"get", "rendezvous, in which the receiver reads",
-                     "Sur, Jin, Chai and Panda, PPoPP 2006", by_get, "3*a + n*b", "3*a/64 + n*b", 3});
+  add_way(registry,
+          {"get", "rendezvous, in which the receiver reads", "Sur, Jin, Chai and Panda, PPoPP 2006",
+           by_get, "3*a + n*b", "3*a/64 + n*b", 3});
   add_way(registry, {"segmented", "segments, with a window of them in flight",
                      "Open MPI's pipeline protocol", in_segments, "ceil(s/window)*a + n*b",
                      "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "8")});

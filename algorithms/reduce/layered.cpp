@@ -63,8 +63,11 @@ void add_reduce_layered(Registry& registry) {
                 .summary = "NCCL's: a pipelined chain on each channel",
                 .formula = "(P-2+c)*(a + n/c*b)",
                 .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("2", "512K"),
-                .cost = [](const CostModel& model, double bytes, const Settings& settings) { return channel_chain_cost(model, bytes, settings, true); },
+                .parameters = ChannelPlan::parameters("512K"),
+                .cost =
+                    [](const CostModel& model, double bytes, const Settings& settings) {
+                      return channel_chain_cost(model, bytes, settings, true);
+                    },
                 .run = on_channels<reduce_on_channel>});
 }
 

@@ -27,8 +27,6 @@ Task reduce_scatter_swing(Comm comm, Call call) {
   return reduce_scatter_by_trades(comm, call, swing_trades(comm));
 }
 
-
-
 }  // namespace
 
 void add_reduce_scatter_recent(Registry& registry) {

@@ -43,7 +43,7 @@ Time idle_time(const Passage& passage, const Route& route) {
 Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   const bool is_remote = transfer.reach == Reach::other_node;
   Passage passage;
-  
+
   passage.rendezvous = waits_for_receive(transfer);
   passage.latency = route.latency;
   passage.limit = route.limit;
@@ -99,7 +99,8 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
 void Costs::add_channel(Passage& passage, const Transfer& transfer, const Route& route) const {
   const Bytes bytes = with_flags(transfer.bytes, transfer.protocol);
   passage.write = figures_.channel_bandwidth.time_for(bytes);
-  if (transfer.reach != Reach::other_node) passage.written_in_flight = std::min(passage.write, route.narrowest().time_for(bytes));
+  if (transfer.reach != Reach::other_node)
+    passage.written_in_flight = std::min(passage.write, route.narrowest().time_for(bytes));
   passage.latency += figures_.gpu_message_overhead +
                      figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
   if (transfer.reach == Reach::other_node) passage.latency += figures_.proxy_latency;

@@ -40,8 +40,8 @@ constexpr Bytes with_flags(Bytes bytes, int protocol) {
 // The stages of one message, in order.
 struct Passage {
   Time post{};                // on the initiator's processor
-  Time write{};  // on a GPU's channel, instead
-  Time written_in_flight{};  // the end of that, during which the data already flows
+  Time write{};               // on a GPU's channel, instead
+  Time written_in_flight{};   // the end of that, during which the data already flows
   Time issue{};               // on its adapter, for each packet that the adapter is handed
   Time control{};             // one way, for each request or notice
   Time answer{};              // on the receiver's processor, before it asks for the data
@@ -54,9 +54,9 @@ struct Passage {
   std::uint32_t packets = 1;  // that the host hands over
   // Data waits for the receive: request, answer, read request, data, then a notice to the sender.
   bool rendezvous = false;
-  bool buffered = false;  // the sender is done once it has posted
+  bool buffered = false;    // the sender is done once it has posted
   bool holds_slot = false;  // the sender is done only once the receiver has taken the data
-  bool in_order = false;  // flows after earlier messages of its connection
+  bool in_order = false;    // flows after earlier messages of its connection
 };
 
 // A message's time on an idle machine, with its receive already posted.

@@ -108,6 +108,11 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
     const std::string_view name = group.substr(group.find('.') + 1);
     unless(uses.library == name, {group}, "--library is not " + std::string(name));
   }
+  unless(uses.library != "openmpi" || uses.forces_algorithm,
+         {"library.openmpi.segment", "library.openmpi.fanout", "library.openmpi.requests"},
+         "--algorithm forces none");
+  unless(uses.library != "nccl" || uses.channels,
+         {"library.nccl.protocol", "library.nccl.channels"}, "no algorithm here has channels");
 }
 
 }  // namespace collsim

@@ -25,6 +25,8 @@ struct Uses {
   bool core_direct = false;
   bool nvls = false;
   std::string_view library;
+  bool forces_algorithm = false;
+  bool channels = false;
 };
 // For this request. A system file serves many, so only keys from --set are named.
 void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings);

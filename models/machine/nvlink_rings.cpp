@@ -75,7 +75,8 @@ class EndSearch {
  public:
   using Rings = std::vector<std::vector<int>>;
 
-  EndSearch(Rings rings, const std::vector<Seat>& seats) : seats_(seats), rings_(std::move(rings)), best_(rings_) {}
+  EndSearch(Rings rings, const std::vector<Seat>& seats)
+      : seats_(seats), rings_(std::move(rings)), best_(rings_) {}
 
   Rings run() {
     place(0);
@@ -96,9 +97,12 @@ class EndSearch {
         std::vector<int>& ring = rings_[placed];
         std::ranges::rotate(ring, ring.begin() + 1);
         const auto clashes = [&](const std::vector<int>& earlier) {
-          return rail_of(earlier.front()) == rail_of(ring.front()) || rail_of(earlier.back()) == rail_of(ring.back());
+          return rail_of(earlier.front()) == rail_of(ring.front()) ||
+                 rail_of(earlier.back()) == rail_of(ring.back());
         };
-        if (std::none_of(rings_.begin(), rings_.begin() + static_cast<std::ptrdiff_t>(placed), clashes)) place(placed + 1);
+        if (std::none_of(rings_.begin(), rings_.begin() + static_cast<std::ptrdiff_t>(placed),
+                         clashes))
+          place(placed + 1);
       }
       std::swap(rings_[placed], rings_[other]);
     }

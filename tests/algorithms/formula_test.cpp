@@ -85,7 +85,7 @@ TEST_P(Formulas, MatchTheSimulationOnIdeal) {
       const Rig& rig =
           rigs.emplace_back("ideal", algorithm->needs == Offload::nvls ? nvswitch : offloads,
                             Machine::Shape{ranks_for(variant), 1});
-      for (const Bytes size : {Bytes{2304}, Bytes{36} << 20}) {
+      for (const Bytes size : {Bytes{2304}, Bytes{ranks_for(variant) == 9 ? 36U : 64U} << 20}) {
         const Job& job = points.emplace_back(rig.point(variant, size)).job;
         script += fmt::format("P = {}; n = {}; t = 0; {} printf \"%.9g\\n\", t\n", job.ranks(),
                               job.bytes(), formula_of(variant).statements);

@@ -88,7 +88,8 @@ TEST_P(Auto, IsNearTheBestSimulatedAlgorithm) {
   const Rig rig(system, {}, {nodes, ranks_per_node});
   double sum_of_ratios = 0;
   int choices = 0;
-  for (const Operation operation : {allreduce, allgather, reduce_scatter, alltoall, bcast, reduce}) {
+  for (const Operation operation :
+       {allreduce, allgather, reduce_scatter, alltoall, bcast, reduce}) {
     for (const Bytes size : {256U, 1U << 16U, 1U << 25U}) {
       const Job job = rig.point(Variant::of(*builtins().algorithms(operation).front()), size).job;
       const auto summary = sim::summarize(rig.machine, job.memory, false);

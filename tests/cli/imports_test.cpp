@@ -44,6 +44,8 @@ TEST(Msccl, RefusesAMalformedProgram) {
            {R"(ngpus="2")", R"(ngpus="3")", "p.xml:2: ngpus is 3, but the file has 2"},
            {R"(coll="allreduce")", R"(coll="gather")", "p.xml:2: coll"},
            {R"(srcoff="1")", R"(srcoff="2")", "p.xml:5: srcoff is 2"},
+           {R"(nchannels="2")", R"(nchannels="1")", "p.xml:8: chan"},
+           {R"(i_chunks="2")", R"(i_chunks="1")", "that buffer has 1 chunk"},
            {R"(hasdep="1")", R"(hasdep="0")", "p.xml:9: the step waits for the one on line 6"},
            {R"(chan="1")", R"(chan="0")", "p.xml:8: send is 1, as in another"},
            {R"(<tb id="1")", R"(<tb id="2")", "no <tb> has 1"},
@@ -125,7 +127,7 @@ TEST(Counts, SetEachBlock) {
     const std::string command = where.starts_with(" --ranks") ? "emu " : "sim ";
     EXPECT_EQ(row_for("5\n0\n700", fmt::format("{}gatherv --algorithm linear{}", command, where)),
               std::tuple(705, 1, 700));
-    EXPECT_EQ(row_for("5 0 700",
+    EXPECT_EQ(row_for("5.0 0 7e+02",
                       fmt::format("{}allgatherv --algorithm bruck --size 7050{}", command, where)),
               std::tuple(7050, 6, 14'100));
     EXPECT_EQ(row_for(matrix, fmt::format("{}alltoallv --algorithm pairwise{}", command, where)),
@@ -137,6 +139,7 @@ TEST(Counts, SetEachBlock) {
            {"1\n-2\n3", "gatherv", "c:2: a count"},
            {"1,,2,3", "gatherv", "is missing"},
            {"1,000 2", "gatherv", "thousands"},
+           {"1,2,3,#REF!", "gatherv", "#REF!"},
            {matrix, "alltoallv --in-place", "must get as much"},
            {"1 2 3", "gather", "--counts does not apply to gather"}}) {
     expect_refusal(

@@ -65,6 +65,15 @@ TEST(Nccl, FindsTheRingsOfAMesh) {
   EXPECT_NEAR(rows.at(1).at("busbw_GBps"), 50, 3);
 }
 
+// One node's four adapters would carry 200 GB/s, and a GPU's NVLinks carry 76% of 900.
+TEST(Nccl, LeavesAnNvlinkDomainByManyNodes) {
+  const double rate =
+      results("sim allgather --system gb200-nvl72 --nodes 36 --library nccl --size 1G")
+          .at(0)
+          .at("busbw_GBps");
+  EXPECT_THAT(rate, testing::AllOf(testing::Gt(2 * 200), testing::Le(684)));
+}
+
 TEST(Mpich, FollowsItsThresholds) {
   const std::string flat = " --system ideal --library mpich --datatype u8 --nodes ";
   EXPECT_EQ(chosen_by("allreduce --size 8,9" + flat + "8"),
@@ -108,6 +117,7 @@ TEST(Libraries, TakeTheirOwnNamesAndOurs) {
   const std::string job = "allreduce --system ideal --library openmpi --size 8,1K --algorithm ";
   EXPECT_EQ(chosen_by(job + "4"), (Words{"recursive_doubling", "ring"}));
   EXPECT_EQ(chosen_by(job + "basic_linear"), (Words{"linear", "linear"}));
+  EXPECT_THAT(run("sim " + job + "swing").err, says({"not one of openmpi's names"}));
   EXPECT_EQ(chosen_by(job + "swing"), (Words{"swing", "swing"}));
   for (const auto& [arguments, cause] : std::vector<std::array<std::string, 2>>{
            {job + "7", "own names, from number 1, are basic_linear"},

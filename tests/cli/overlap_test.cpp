@@ -92,6 +92,7 @@ TEST(Overlap, RefusesFlagsThatContradict) {
            {"sim barrier --system ideal --overlap --progress adapter",
             "nic.core_direct.enabled is false"},
            {"sim pingpong --system ideal --overlap", "does not apply to pingpong"},
+           {"sim pingpong --system ideal --in-flight 2", "does not apply to pingpong"},
            {"emu barrier --ranks 2 --overlap --progress adapter", "only `sim` offers"}}) {
     const Outcome outcome = run(arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;

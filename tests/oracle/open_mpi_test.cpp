@@ -57,8 +57,7 @@ std::vector<PeerTraffic> ask_open_mpi(const std::vector<OracleCase>& cases, int 
       "--mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca pml ob1,monitoring "
       "--mca pml_monitoring_enable 1 --mca mpi_yield_when_idle 1 "
       "--mca coll_tuned_use_dynamic_rules 1 {} {} cases' >&2 && cat traffic.*",
-      lines, ranks, options,
-      COLLSIM_OPEN_MPI_TRAFFIC));
+      lines, ranks, options, COLLSIM_OPEN_MPI_TRAFFIC));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   std::vector<PeerTraffic> traffic(cases.size());
   std::istringstream rows(outcome.out);
@@ -71,7 +70,8 @@ std::vector<PeerTraffic> ask_open_mpi(const std::vector<OracleCase>& cases, int 
   return traffic;
 }
 
-void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const std::string& options, const std::string& rules) {
+void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const std::string& options,
+                        const std::string& rules) {
   const std::vector<PeerTraffic> recorded = ask_open_mpi(cases, ranks, options);
   ASSERT_FALSE(recorded.back().empty());
   Library library{.name = Library::Name::openmpi};
@@ -92,17 +92,20 @@ void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const s
 
 void expect_open_mpi_traffic(int ranks, const std::string& rules = "") {
   if (shell("unshare -rnm true").status != 0) GTEST_SKIP() << "namespaces are not allowed here";
-  if (shell("mpirun --version | grep -F '(Open MPI) 4.1.'").status != 0) GTEST_SKIP() << "this is not Open MPI 4.1";
+  if (shell("mpirun --version | grep -F '(Open MPI) 4.1.'").status != 0)
+    GTEST_SKIP() << "this is not Open MPI 4.1";
   std::vector<OracleCase> cases;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const auto operation = static_cast<Operation>(index);
-    if (!traits_of(operation).point_to_point) add_cases({.operation = operation, .nodes = ranks}, rules.empty(), cases);
+    if (!traits_of(operation).point_to_point)
+      add_cases({.operation = operation, .nodes = ranks}, rules.empty(), cases);
   }
   std::map<std::string, std::vector<OracleCase>> launches;
   for (const OracleCase& each : cases) {
     std::string options = rules.empty() ? "" : "--mca coll_tuned_dynamic_rules_filename " + rules;
     if (traits_of(each.job.operation).varies && each.algorithm != 0)
-      options = fmt::format("--mca coll_tuned_{}_algorithm {}", name_of(each.job.operation), each.algorithm);
+      options = fmt::format("--mca coll_tuned_{}_algorithm {}", name_of(each.job.operation),
+                            each.algorithm);
     launches[options].push_back(each);
   }
   for (const auto& [options, some] : launches) compare_one_launch(some, ranks, options, rules);

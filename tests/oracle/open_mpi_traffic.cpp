@@ -20,7 +20,8 @@ struct Case {
   bool in_place = false;
 };
 
-// coll/tuned reads these when it is given a communicator. Those of the v operations can be set only at launch.
+// coll/tuned reads these when it is given a communicator. Those of the v operations can be set only
+// at launch.
 void set_variable(const std::string& name, int value) {
   int index = 0;
   if (MPI_T_cvar_get_index(name.c_str(), &index) != MPI_SUCCESS) return;
@@ -71,8 +72,8 @@ void call(const Case& job, MPI_Comm comm, int rank, int ranks) {
 
 }  // namespace
 
-// The monitoring pml reports every send to this function. Its own version only sums them up until the
-// job ends, so this one takes its place, to tell one call from the next.
+// The monitoring pml reports every send to this function. Its own version only sums them up until
+// the job ends, so this one takes its place, to tell one call from the next.
 extern "C" void mca_common_monitoring_record_pml(int peer, std::size_t bytes, int /*tag*/) {
   ++recorded[peer].first;
   recorded[peer].second += bytes;
@@ -101,7 +102,9 @@ int main(int argc, char** argv) {
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     recorded.clear();
     call(job, comm, rank, ranks);
-    for (const auto& [peer, sent] : recorded) results << number << ' ' << rank << ' ' << peer << ' ' << sent.first << ' ' << sent.second << '\n';
+    for (const auto& [peer, sent] : recorded)
+      results << number << ' ' << rank << ' ' << peer << ' ' << sent.first << ' ' << sent.second
+              << '\n';
     MPI_Comm_free(&comm);
     if (is_settable) set_variable(variable, 0);
   }

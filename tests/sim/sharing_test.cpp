@@ -76,7 +76,7 @@ class RandomCase : public testing::TestWithParam<unsigned> {
     const int switches = between(2, 6);
     std::map<std::string, std::string> lines;
     std::map<std::string, int> ports;
-    const auto cable = [&](const std::string& a, const std::string& b) {
+    const auto add_cable = [&](const std::string& a, const std::string& b) {
       const std::string rate = one_of(Words{"4xEDR", "4xEDR", "4xFDR", "4xHDR", "1xEDR"});
       const int port_a = ++ports[a];
       const int port_b = ++ports[b];
@@ -85,12 +85,13 @@ class RandomCase : public testing::TestWithParam<unsigned> {
     };
     const auto any_switch = [&](int count) { return fmt::format("s{}", between(0, count - 1)); };
     for (int index = 1; index < switches; ++index)
-      cable(fmt::format("s{}", index), any_switch(index));
+      add_cable(fmt::format("s{}", index), any_switch(index));
     for (int extra = between(0, 8); extra > 0; --extra) {
       const std::string first = any_switch(switches);
-      cable(first, any_switch(switches));
+      add_cable(first, any_switch(switches));
     }
-    for (int host = 0; host < hosts; ++host) cable(fmt::format("h{}", host), any_switch(switches));
+    for (int host = 0; host < hosts; ++host)
+      add_cable(fmt::format("h{}", host), any_switch(switches));
     std::string text;
     for (const auto& [id, cables] : lines)
       text += fmt::format("{} 64 \"{}\"\n{}", id[0] == 's' ? "Switch" : "Ca", id, cables);

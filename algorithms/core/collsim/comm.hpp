@@ -131,6 +131,8 @@ class Comm {
   // The ranks of `within_node()`, in an order that follows its NVLinks. Rings of different numbers
   // share as few links, and start at as different adapters, as the node allows.
   [[nodiscard]] std::vector<int> ring_through_node(int ring) const;
+  // How many consecutive nodes NVLink joins.
+  [[nodiscard]] int nodes_in_domain() const;
 
   // Offloads, for a group that `offers` them. All its ranks ask for the same ones in the same
   // order, and one may wait until all have asked. SHARP does allreduce, multicast does bcast, and

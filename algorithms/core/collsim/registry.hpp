@@ -160,7 +160,8 @@ class CostModel {
   [[nodiscard]] Cost burst(int distance, int peers, double bytes, int senders) const;
   // So many messages over that distance from each sender, `at_once` at a time; or, for `taking`, to
   // each receiver in turn.
-  [[nodiscard]] Cost giving(int distance, double messages, double at_once, double bytes, int senders) const;
+  [[nodiscard]] Cost giving(int distance, double messages, double at_once, double bytes,
+                            int senders) const;
   [[nodiscard]] Cost taking(int distance, double messages, double bytes, int senders) const;
   // One step in which one rank sends `bytes` to every other, or receives as much from each.
   [[nodiscard]] Cost fan(double bytes) const;
@@ -209,7 +210,7 @@ struct Algorithm {
   std::function<Task(Comm, Call)> run{};
   // Sizes round down to a multiple of this many elements.
   std::uint64_t granule = 1;
-  // Every rank has a message under way with every other, so `auto` keeps it for small groups.
+  // Every rank has messages under way with many others, so `auto` keeps it for small groups.
   bool all_at_once = false;
 
   // Set by Registry::add.
