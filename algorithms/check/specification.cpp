@@ -62,31 +62,36 @@ std::string_view diagnose(const Value& held, const Terms& expected) {
   throw RunError("{}", text);
 }
 
+// Where a block starts in the buffer of `owner` that has one for each rank.
+std::int64_t block_start(const Job& job, int owner, int block) {
+  if (job.counts) return static_cast<std::int64_t>(job.counts->sent_by(owner)[block]);
+  return block * (static_cast<std::int64_t>(job.count) / job.ranks());
+}
+
+// The next elements of the output are the sum over ranks `from` to `to` of the input elements that
+// start at `source`.
+void append_sum(std::vector<Expected>& expected, std::int64_t elements, int from, int to,
+                std::int64_t source) {
+  if (elements == 0 || from > to) return;
+  const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
+  Terms terms;
+  for (int other = from; other <= to; ++other) {
+    terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
+  }
+  expected.push_back({first, first + static_cast<std::uint64_t>(elements), std::move(terms)});
+}
+
 }  // namespace
 
 std::vector<Expected> expected_output(const Job& job, int rank) {
   const int ranks = job.ranks();
   const auto count = static_cast<std::int64_t>(job.count);
-  // Where a block starts in the buffer of `owner` that has one for each rank.
-  const auto start = [&](int owner, int block) {
-    return job.counts ? static_cast<std::int64_t>(job.counts->sent_by(owner)[block])
-                      : block * (count / ranks);
-  };
+  const auto start = std::bind_front(block_start, std::cref(job));
   const auto length = [&](int owner, int block) {
     return start(owner, block + 1) - start(owner, block);
   };
   std::vector<Expected> expected;
-  // The next `length` elements of the output are the sum over ranks `from` to `to` of the input
-  // elements that start at `source`.
-  const auto append = [&](std::int64_t elements, int from, int to, std::int64_t source) {
-    if (elements == 0 || from > to) return;
-    const std::uint64_t first = expected.empty() ? 0 : expected.back().end;
-    Terms terms;
-    for (int other = from; other <= to; ++other) {
-      terms.push_back({.rank = other, .shift = source - static_cast<std::int64_t>(first)});
-    }
-    expected.push_back({first, first + static_cast<std::uint64_t>(elements), std::move(terms)});
-  };
+  const auto append = std::bind_front(append_sum, std::ref(expected));
   const Pairing pair(rank, ranks);
   switch (job.operation) {
     case Operation::allreduce:

@@ -106,11 +106,11 @@ double CostModel::channel_step(double bytes) const {
                                    time_on(machine.between_nodes, 0, 0), off_node) -
                          latency_saved;
   const double all_channels = bytes * wire_share * beta;
-  if (!machine.in_order) return latency + all_channels;
+  if (!machine.in_order) return slices_ * latency + all_channels;
   // Channels take turns on a connection, so one's latency hides behind the others' data.
   const double own_beta =
       1 / machine.channel_bandwidth + off_node * machine.between_nodes.rendezvous.beta;
-  return std::max(all_channels, latency + bytes / channels_ * wire_share * own_beta);
+  return std::max(all_channels, latency + bytes / channels_ / slices_ * wire_share * own_beta);
 }
 
 Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const {
@@ -120,7 +120,8 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
   if (channels_ > 0 && machine.on_gpu) return {channel_step(bytes), messages};
   if (channels_ > 0) {
     const CostModel host = on_channels(0, protocol_);
-    return {host.step(distance, bytes, senders, wraps).seconds + (channels_ - 1) * machine.overhead,
+    return {slices_ * (host.step(distance, bytes / slices_, senders, wraps).seconds +
+                       (channels_ - 1) * machine.overhead),
             messages};
   }
   const int apart = distance * stride_;
@@ -172,10 +173,11 @@ CostModel CostModel::leaders() const {
   return group;
 }
 
-CostModel CostModel::on_channels(int channels, Protocol protocol) const {
+CostModel CostModel::on_channels(int channels, Protocol protocol, double slices) const {
   CostModel group = *this;
   group.channels_ = channels;
   group.protocol_ = protocol;
+  group.slices_ = slices;
   return group;
 }
 

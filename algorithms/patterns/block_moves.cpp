@@ -6,8 +6,8 @@ namespace {
 // Neighbouring blocks move in one copy.
 Buffer next_run(const Blocks& blocks, const BlockList& list, std::size_t& index) {
   const int first = list[index];
-  while (++index < list.size() && list[index] == list[index - 1] + 1) {
-  }
+  ++index;
+  while (index < list.size() && list[index] == list[index - 1] + 1) ++index;
   return blocks.range(first, list[index - 1] + 1);
 }
 
@@ -54,10 +54,10 @@ Task trade_blocks(Comm comm, Blocks blocks, BlockTrade trade, const Op* op) {
   }
   const Scratch outbox = comm.scratch(blocks.whole(), count_in(blocks, trade.outgoing));
   const Scratch inbox = comm.scratch(blocks.whole(), count_in(blocks, trade.incoming));
-  Task packing = pack(comm, blocks, std::move(trade.outgoing), outbox);
+  const Task packing = pack(comm, blocks, std::move(trade.outgoing), outbox);
   co_await packing;
   co_await comm.sendrecv(outbox, trade.to, inbox, trade.from);
-  Task unpacking = unpack(comm, inbox, blocks, std::move(trade.incoming), op);
+  const Task unpacking = unpack(comm, inbox, blocks, std::move(trade.incoming), op);
   co_await unpacking;
 }
 

@@ -67,7 +67,7 @@ Task reduce_scatter_by_trades(Comm comm, Call call, std::vector<BlockTrade> trad
   const Blocks blocks = partial.split(comm.size());
   co_await comm.copy(call.input, into(partial));
   for (BlockTrade& trade : trades) {
-    Task step = trade_blocks(comm, blocks, std::move(trade), &call.op);
+    const Task step = trade_blocks(comm, blocks, std::move(trade), &call.op);
     co_await step;
   }
   co_await comm.copy(blocks[comm.rank()], into(call.output));
@@ -77,7 +77,7 @@ Task allgather_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades) {
   const Blocks blocks = call.output_blocks(comm.size());
   co_await comm.copy(call.input, into(blocks[comm.rank()]));
   for (auto trade = trades.rbegin(); trade != trades.rend(); ++trade) {
-    Task step = trade_blocks(
+    const Task step = trade_blocks(
         comm, blocks,
         {std::move(trade->incoming), trade->from, std::move(trade->outgoing), trade->to});
     co_await step;

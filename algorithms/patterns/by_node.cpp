@@ -34,7 +34,7 @@ std::string inner_refusal(Job job, const Settings& settings, std::string_view pa
   // An algorithm may cut a vector into shares or segments, whose blocks need not be equal.
   if (cuts_unevenly) job.count = static_cast<std::uint64_t>(job.ranks()) + 1;
   const std::string reason = inner.refusal(job);
-  if (reason.empty()) return reason;
+  if (reason.empty()) return {};
   return fmt::format("{}={} gets {}, and {}", parameter, inner.name(),
                      counted(static_cast<std::size_t>(job.ranks()), "rank"), reason);
 }

@@ -173,12 +173,12 @@ Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
   const ChannelPlan plan(settings);
   const double share = bytes / model.ranks() / plan.channels;
   const double loops = segments_in(share, plan.chunk);
-  const double slices = loops * std::min(segments_in(share / loops, least_slice_bytes),
-                                         static_cast<double>(settings.size("slices")));
-  Cost step =
-      model.on_channels(plan.channels, plan.protocol).shift(1, bytes / model.ranks() / slices);
-  step.messages *= plan.channels;
-  return (model.ranks() - 1) * slices * step;
+  const double slices = std::min(segments_in(share / loops, least_slice_bytes),
+                                 static_cast<double>(settings.size("slices")));
+  Cost step = model.on_channels(plan.channels, plan.protocol, slices)
+                  .shift(1, bytes / model.ranks() / loops);
+  step.messages *= plan.channels * slices;
+  return (model.ranks() - 1) * loops * step;
 }
 
 Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,

@@ -73,13 +73,15 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   if (is_remote && transfer.service == Service::ud && !transfer.by_adapter)
     add_datagrams(passage, transfer);
   if (route.is_staged()) passage.latency += staging(route, transfer.bytes);
-  // No route leads from a rank to itself, so it copies. A GPU does that on every receive.
-  if (transfer.reach == Reach::same_rank && !passage.buffered &&
-      (!transfer.on_gpu || transfer.verb != Verb::send)) {
-    (transfer.verb == Verb::send ? passage.deliver : passage.post) +=
-        copying(transfer.on_gpu).time_for(transfer.bytes);
-  }
+  if (transfer.reach == Reach::same_rank) add_own_copy(passage, transfer);
   return passage;
+}
+
+// No route leads from a rank to itself, so it copies. A GPU does that on every receive.
+void Costs::add_own_copy(Passage& passage, const Transfer& transfer) const {
+  if (passage.buffered || (transfer.on_gpu && transfer.verb == Verb::send)) return;
+  (transfer.verb == Verb::send ? passage.deliver : passage.post) +=
+      copying(transfer.on_gpu).time_for(transfer.bytes);
 }
 
 void Costs::add_wire(Passage& passage, const Transfer& transfer) const {

@@ -103,6 +103,7 @@ class Costs {
  private:
   void add_wire(Passage& passage, const Transfer& transfer) const;
   void add_channel(Passage& passage, const Transfer& transfer, const Route& route) const;
+  void add_own_copy(Passage& passage, const Transfer& transfer) const;
   void add_host_protocol(Passage& passage, const Transfer& transfer) const;
   void add_datagrams(Passage& passage, const Transfer& transfer) const;
   [[nodiscard]] Bandwidth gathering(const Transfer& transfer) const;

@@ -178,7 +178,7 @@ class CostModel {
   [[nodiscard]] CostModel leaders() const;
   // With each step's bytes divided among so many channels, which leave a node by different
   // adapters.
-  [[nodiscard]] CostModel on_channels(int channels, Protocol protocol) const;
+  [[nodiscard]] CostModel on_channels(int channels, Protocol protocol, double slices = 1) const;
 
  private:
   [[nodiscard]] Cost step(int distance, double bytes, int senders, bool wraps) const;
@@ -191,6 +191,7 @@ class CostModel {
   int ranks_;
   int stride_ = 1;
   int channels_ = 0;
+  double slices_ = 1;
   Protocol protocol_ = Protocol::simple;
 };
 

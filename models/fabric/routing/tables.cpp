@@ -154,6 +154,16 @@ ForwardingTables::ForwardingTables(const SwitchMap& map, const std::vector<Switc
   program(&rule);
 }
 
+namespace {
+
+template <class Rule>
+bool leads_on(const Rule* rule, const typename Rule::Ways& ways, Switch chip, Switch peer) {
+  return ways.hops[peer] + 1 == ways.hops[chip] &&
+         (rule == nullptr || rule->allows(ways, chip, peer));
+}
+
+}  // namespace
+
 void ForwardingTables::program(const UpDown* rule) {
   column_.resize(map_.graph().devices.size());
   tables_.resize(map_.switches());
@@ -161,10 +171,6 @@ void ForwardingTables::program(const UpDown* rule) {
   loads.reserve(map_.switches());
   for (Switch chip = 0; chip < map_.switches(); ++chip) loads.emplace_back(map_.exits(chip).size());
 
-  const auto leads_on = [rule](const UpDown::Ways& ways, Switch chip, Switch peer) {
-    return ways.hops[peer] + 1 == ways.hops[chip] &&
-           (rule == nullptr || rule->allows(ways, chip, peer));
-  };
   std::size_t columns = 0;
   std::vector<std::size_t> shortest;
   for (const Switch leaf : in_routing_order(map_)) {
@@ -176,7 +182,7 @@ void ForwardingTables::program(const UpDown* rule) {
       shortest.clear();
       for (std::size_t index = 0; index < map_.exits(chip).size(); ++index) {
         const Switch peer = map_.exits(chip)[index].peer;
-        if (leads_on(ways, chip, peer)) shortest.push_back(index);
+        if (leads_on(rule, ways, chip, peer)) shortest.push_back(index);
       }
       while (tables_[chip].size() < columns) {
         tables_[chip].push_back(static_cast<std::uint8_t>(
