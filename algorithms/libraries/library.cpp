@@ -42,10 +42,10 @@ Variant choice_of(const Library& library, const Registry& registry, const Job& j
     text = profiles::open_mpi_choice(
         library.non_blocking ? without_rules(library).openmpi : library.openmpi, job, forced);
   }
-  // Open MPI cannot see that every rank's counts are 0.
-  const bool runs_empty =
-      job.operation == Operation::barrier ||
-      (job.operation == Operation::alltoallv && library.name == Library::Name::openmpi);
+  // Open MPI's alltoallv sends empty blocks, unless in place.
+  const bool runs_empty = job.operation == Operation::barrier ||
+                          (job.operation == Operation::alltoallv &&
+                           library.name == Library::Name::openmpi && !job.in_place);
   return job.count == 0 && !runs_empty ? nothing_for(job.operation)
                                        : registry.find(job.operation, text);
 }

@@ -177,7 +177,7 @@ class CostModel {
   // One group across the nodes, while the other ranks are idle.
   [[nodiscard]] CostModel leaders() const;
   // With each step's bytes divided among so many channels, which leave a node by different
-  // adapters.
+  // adapters. Each sends its share in so many slices.
   [[nodiscard]] CostModel on_channels(int channels, Protocol protocol, double slices = 1) const;
 
  private:
