@@ -90,16 +90,7 @@ void add_allreduce_layered(Registry& registry) {
                 .refusal = layers_refusal,
                 .cost = allreduce_leaders_cost,
                 .run = allreduce_leaders});
-  registry.add({.operation = Operation::allreduce,
-                .name = "multi_rail",
-                .summary = "a share of the data on each rail, all at once",
-                .formula = "as each",
-                .source = sources::multi_rail,
-                .parameters = {algorithm_parameter("each", "the algorithm on a rail",
-                                                   Operation::allreduce, {"ring"})},
-                .refusal = multi_rail_refusal,
-                .cost = multi_rail_cost,
-                .run = on_every_rail});
+  registry.add(multi_rail_entry(Operation::allreduce, "ring"));
 }
 
 }  // namespace collsim

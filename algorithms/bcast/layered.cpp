@@ -60,16 +60,7 @@ void add_bcast_layered(Registry& registry) {
                 .refusal = layers_refusal,
                 .cost = bcast_leaders_cost,
                 .run = bcast_leaders});
-  registry.add({.operation = Operation::bcast,
-                .name = "multi_rail",
-                .summary = "a share of the data on each rail, all at once",
-                .formula = "as each",
-                .source = sources::multi_rail,
-                .parameters = {algorithm_parameter("each", "the algorithm on a rail",
-                                                   Operation::bcast, {"scatter_ring"})},
-                .refusal = multi_rail_refusal,
-                .cost = multi_rail_cost,
-                .run = on_every_rail});
+  registry.add(multi_rail_entry(Operation::bcast, "scatter_ring"));
   registry.add({.operation = Operation::bcast,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined chain on each channel",

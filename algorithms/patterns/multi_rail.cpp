@@ -1,9 +1,11 @@
 #include "algorithms/patterns/multi_rail.hpp"
 
+#include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/by_node.hpp"
 #include "algorithms/patterns/window.hpp"
 
 namespace collsim {
+namespace {
 
 Task on_every_rail(Comm comm, Call call) {
   const Blocks inputs = call.input.split(comm.rails());
@@ -22,8 +24,19 @@ Cost multi_rail_cost(const CostModel& model, double bytes, const Settings& setti
           model.rails() * each.cost(model, bytes / model.rails()).messages};
 }
 
-std::string multi_rail_refusal(const Job& job, const Settings& settings) {
-  return inner_refusal(job, settings, "each", Part::whole);
+}  // namespace
+
+Algorithm multi_rail_entry(Operation operation, const char* default_each) {
+  return {.operation = operation,
+          .name = "multi_rail",
+          .summary = "a share of the data on each rail, all at once",
+          .formula = "as each",
+          .source = sources::multi_rail,
+          .parameters = {algorithm_parameter("each", "the algorithm on a rail", operation,
+                                             {default_each})},
+          .refusal = sequence_refusal,
+          .cost = multi_rail_cost,
+          .run = on_every_rail};
 }
 
 }  // namespace collsim

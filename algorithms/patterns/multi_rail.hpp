@@ -5,8 +5,6 @@
 
 namespace collsim {
 
-Task on_every_rail(Comm comm, Call call);
-Cost multi_rail_cost(const CostModel& model, double bytes, const Settings& settings);
-std::string multi_rail_refusal(const Job& job, const Settings& settings);
+Algorithm multi_rail_entry(Operation operation, const char* default_each);
 
 }  // namespace collsim

@@ -48,16 +48,7 @@ void add_reduce_layered(Registry& registry) {
                 .refusal = layers_refusal,
                 .cost = reduce_leaders_cost,
                 .run = reduce_leaders});
-  registry.add({.operation = Operation::reduce,
-                .name = "multi_rail",
-                .summary = "a share of the data on each rail, all at once",
-                .formula = "as each",
-                .source = sources::multi_rail,
-                .parameters = {algorithm_parameter("each", "the algorithm on a rail",
-                                                   Operation::reduce, {"rabenseifner"})},
-                .refusal = multi_rail_refusal,
-                .cost = multi_rail_cost,
-                .run = on_every_rail});
+  registry.add(multi_rail_entry(Operation::reduce, "rabenseifner"));
   registry.add({.operation = Operation::reduce,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined chain on each channel",
