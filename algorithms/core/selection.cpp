@@ -13,7 +13,7 @@ using detail::MachineSummary;
 // Formulas are no finer than this, so the earlier and plainer variant wins a near tie.
 constexpr double tie = 0.03;
 // Beyond this many, such an exchange gains from what the model leaves out, such as blocking in
-// switches, and takes minutes to simulate.
+// switches, and is slow to simulate.
 constexpr int most_ranks_at_once = 32;
 
 bool has_estimate(const Variant& variant) {
