@@ -1,0 +1,50 @@
+// Benchmark logs, each row turned into the call that collsim would make.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "algorithms/core/operations.hpp"
+
+namespace collsim::logs {
+
+// Beside the names of --library: an MPI that the log does not name, and no library above the verbs.
+constexpr std::string_view some_mpi = "mpi";
+constexpr std::string_view bare_verbs = "verbs";
+
+struct Measurement {
+  int line = 0;
+  Job job{};              // all but its offloads
+  bool cyclic = false;    // consecutive ranks are on different nodes
+  std::string library{};  // empty for collsim's own algorithms
+  std::string algorithm = "auto";
+  std::string transport{};  // empty for the system's
+  Timing timing = Timing::slowest;
+  int queued_calls = calls_in(Timing::queued);
+  bool on_first_rank = false;  // only rank 0's clock counts
+  int in_flight = 1;           // calls started together, which share the time
+  std::uint64_t bytes = 0;     // of the largest buffer of one rank, before rounding to elements
+  double seconds = 0;          // as `sim` would report it
+};
+
+struct Log {
+  std::string name{};  // of the file, safe to print
+  std::string_view tool{};
+  std::string nccl_version{};  // such as "2.16.5", where the log has it
+  std::vector<Measurement> rows{};
+  int empty_rows = 0;  // of collectives with no elements, which are left out
+  std::vector<std::string> warnings{};
+};
+
+// "osu.txt@nodes=4,ranks=32", taken apart. A file whose own name has an @ is taken whole.
+struct Source {
+  std::string path;
+  std::string hints;
+};
+Source source_of(const std::string& argument);
+
+// Throws an InputError that names the file, the line and the cause.
+Log read_log(const Source& source, std::string_view text);
+
+}  // namespace collsim::logs

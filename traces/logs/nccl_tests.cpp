@@ -1,0 +1,336 @@
+// nccl-tests. It prints a row in three pieces, and NCCL's own lines may come between them.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "traces/logs/nccl_run.hpp"
+
+namespace collsim::logs {
+namespace {
+
+constexpr auto nccl_types = std::to_array<std::pair<std::string_view, Datatype>>({
+    {"int8", Datatype::i8},
+    {"uint8", Datatype::u8},
+    {"int32", Datatype::i32},
+    {"uint32", Datatype::u32},
+    {"int64", Datatype::i64},
+    {"uint64", Datatype::u64},
+    {"half", Datatype::f16},
+    {"bfloat16", Datatype::bf16},
+    {"float", Datatype::f32},
+    {"double", Datatype::f64},
+    {"f8e4m3", Datatype::u8},
+    {"f8e5m2", Datatype::u8},
+    {"char", Datatype::i8},
+    {"int", Datatype::i32},
+});
+
+constexpr auto nccl_ops = std::to_array<std::pair<std::string_view, std::optional<Op>>>({
+    {"sum", Op::sum},
+    {"prod", Op::prod},
+    {"min", Op::min},
+    {"max", Op::max},
+    {"avg", Op::sum},
+    {"mulsum", Op::sum},
+    {"none", std::nullopt},
+});
+
+template <class Table>
+const Table::value_type* nccl_entry(const Table& table, std::string_view name) {
+  const auto* found = std::ranges::find(table, name, &Table::value_type::first);
+  return found == table.end() ? nullptr : found;
+}
+
+bool is_nccl_header(std::string_view line) {
+  return line.starts_with('#') && holds(line, " type ") && holds(line, " algbw ");
+}
+
+bool is_nccl_settings(std::string_view line) {
+  return holds(line, "nThread ") && holds(line, " nGpus ");
+}
+
+bool is_nccl_failure(std::string_view line) {
+  return holds(line, "Test NCCL failure") || holds(line, "Test CUDA failure") ||
+         holds(line, "Test failure") || holds(line, "Test timeout");
+}
+
+bool is_nccl_check(std::string_view column) {
+  return column == "#wrong" || column == "error" || column == "res";
+}
+
+bool is_nccl_figure(std::string_view word) { return word == "N/A" || number_in(word); }
+
+// What comes before ":pid:tid [device]" in a line of NCCL's, which ends with the host's name.
+std::optional<std::string_view> up_to_host(std::string_view line) {
+  std::string_view text = trim(line.substr(0, line.find('[')));
+  for (int id = 0; id < 2; ++id) {
+    const std::size_t colon = text.rfind(':');
+    if (colon == std::string_view::npos || !is_digits(text.substr(colon + 1))) return std::nullopt;
+    text = text.substr(0, colon);
+  }
+  return text;
+}
+
+// The cell at the start of a word such as "-1node7", for a host that no other line names.
+std::string_view leading_cell(std::string_view word) {
+  for (const auto& [name, type] : nccl_types) {
+    if (word.starts_with(name)) return name;
+  }
+  for (const auto& [name, op] : nccl_ops) {
+    if (word.starts_with(name)) return name;
+  }
+  if (word.starts_with("N/A")) return "N/A";
+  if (word.starts_with("-1")) return "-1";
+  if (word.size() >= 5 && word[1] == 'e' && (word[2] == '-' || word[2] == '+'))
+    return word.substr(0, 5);
+  return word.substr(0, word.starts_with('0') ? 1 : word.find_first_not_of("0123456789"));
+}
+
+class NcclParser {
+ public:
+  explicit NcclParser(Reader& reader) : reader_(reader) {
+    for (const Line& line : reader.lines()) {
+      const auto host = up_to_host(line.text);
+      if (host && words_of(*host).size() == 1) hosts_.insert(*host);
+    }
+  }
+
+  void read() {
+    for (const Line& line : reader_.lines()) {
+      read_notes(line);
+      if (!read_frame(line) && !run_.columns.empty()) read_piece(line);
+    }
+    end_run(reader_.lines().back().number, false);
+    if (failure_ == nullptr) return;
+    const std::string cause = in_quotes(failure_->text);
+    if (reader_.log().rows.empty()) reader_.refuse(failure_->number, "the run failed: {}", cause);
+    reader_.warn(failure_->number, fmt::format("a run stopped early: {}", cause));
+  }
+
+ private:
+  // What may stand anywhere, even inside a row.
+  void read_notes(const Line& line) {
+    const std::string_view text = line.text;
+    std::string& version = reader_.log().nccl_version;
+    if (const auto code = count_in(word_after(text, "nccl-library=")); code && version.empty()) {
+      const int major = *code < 10000 ? 1000 : 10000;
+      version = fmt::format("{}.{}.{}", *code / major, *code % major / 100, *code % 100);
+    }
+    if (const std::string_view word = word_after(text, "NCCL version "); version.empty())
+      version = word.substr(0, word.find_first_not_of("0123456789."));
+    if (holds(text, "NCCL INFO") && holds(text, "Init ") && line.is_ended)
+      run_.info_ranks = std::max(run_.info_ranks, count_in(word_after(text, " nranks ")));
+    if (failure_ == nullptr && is_nccl_failure(text)) failure_ = &line;
+  }
+
+  // Whether the line is one of those around the rows.
+  bool read_frame(const Line& line) {
+    const std::string_view text = line.text;
+    if (holds(text, "Out of bounds values")) {
+      if (holds(text, "FAILED") || number_in(word_after(text, ":")) > 0)
+        reader_.refuse(line.number, "the run failed with wrong values: {}", in_quotes(text));
+      end_run(line.number, true);
+      return true;
+    }
+    const bool is_title = holds(text, "Collective test starting:");
+    const bool is_device = text.starts_with('#') && word_after(text, "#") == "Rank";
+    if (!is_title && !is_device && !is_nccl_settings(text) && !is_nccl_header(text)) return false;
+    if (!run_.columns.empty()) end_run(line.number, false);
+    if (!line.is_ended) {
+      reader_.warn_of_cut(line.number);
+    } else if (is_title) {
+      read_title(line);
+    } else if (is_device) {
+      read_device(line);
+    } else if (is_nccl_header(text)) {
+      read_header(line);
+    } else {
+      read_settings(line);
+    }
+    return true;
+  }
+
+  void read_title(const Line& line) {
+    const std::string_view program = word_after(line.text, "starting:");
+    run_ = {.operation = find_operation(program.substr(0, program.find("_perf")))};
+    // The sizes of alltoallv_perf do not give its blocks.
+    if (!run_.operation || traits_of(*run_.operation).varies)
+      reader_.refuse(line.number, "{} is not a benchmark that collsim reads.", in_quotes(program));
+  }
+
+  void read_settings(const Line& line) {
+    const std::string_view rest = text_after(line.text, "warmup iters:");
+    run_.devices.clear();
+    run_.calls = count_in(word_after(rest, "iters:")).value_or(run_.calls);
+    if (count_in(word_after(rest, "agg iters:")) > 1)
+      reader_.warn_once(line.number, "calls were grouped (agg iters), which collsim does not do.");
+  }
+
+  void read_device(const Line& line) {
+    const std::string_view text = line.text;
+    if (count_in(word_after(text, " Group ")))
+      reader_.refuse(line.number, "the ranks are split into groups, which collsim does not read.");
+    const std::string_view rank = word_after(text, "Rank");
+    if (rank != "0" && !count_in(rank)) return;
+    run_.devices[count_in(rank).value_or(0)] = {word_after(text, " on "),
+                                                text_after(text, " device ")};
+  }
+
+  void read_header(const Line& line) {
+    run_.header_line = line.number;
+    run_.columns = words_of(std::string_view(line.text).substr(1));
+    has_timestamps_ = std::erase(run_.columns, "timestamp") > 0;
+    const Names& names = run_.columns;
+    const auto rate = std::ranges::find(names, "algbw");
+    if (rate - names.begin() < 4 || names.end() - rate < 3 || names[2] != "type" ||
+        rate[1] != "busbw")
+      reader_.refuse(line.number,
+                     "these are not the columns of any nccl-tests that collsim knows.");
+  }
+
+  // The line's words, up to any message that broke into it.
+  [[nodiscard]] Names own_words(std::string_view line) const {
+    const auto text = up_to_host(line);
+    if (!text) return words_of(line.substr(0, std::min(line.find('['), line.find("NCCL version"))));
+    Names words = words_of(*text);
+    if (words.size() <= 1) return {};
+    std::string_view& last = words.back();
+    std::size_t host = 0;
+    while (host < last.size() && !hosts_.contains(last.substr(host))) ++host;
+    last = host < last.size() ? last.substr(0, host) : leading_cell(last);
+    if (last.empty()) words.pop_back();
+    return words;
+  }
+
+  void read_piece(const Line& line) {
+    const Names words = own_words(line.text);
+    if (words.empty()) return;
+    if (words.size() > 2 && is_digits(words[0]) && is_digits(words[1]) &&
+        !is_nccl_figure(words[2])) {
+      drop_row();
+      row_line_ = line.number;
+    } else if (cells_.empty() || words.size() < 3 ||
+               !std::all_of(words.begin(), words.begin() + 3, is_nccl_figure)) {
+      if (resembles_row(join(words, " "))) {
+        drop_row();
+        reader_.leave_out(line);
+      }
+      return;
+    }
+    cells_.insert(cells_.end(), words.begin(), words.end());
+    is_row_ended_ = line.is_ended;
+    // The old alltoall leaves its redop blank.
+    if (cells_.size() > 3 && run_.columns[3] == "redop" && is_nccl_figure(cells_[3]))
+      cells_.insert(cells_.begin() + 3, "none");
+    if (cells_.size() < run_.columns.size()) return;
+    if (has_timestamps_) cells_.resize(run_.columns.size());
+    if (const auto row = parsed_row()) {
+      run_.rows.push_back(*row);
+      cells_.clear();
+    }
+    drop_row();
+  }
+
+  void drop_row() {
+    if (!cells_.empty()) reader_.leave_out({row_line_, join(cells_, " "), is_row_ended_});
+    cells_.clear();
+  }
+
+  [[nodiscard]] std::optional<NcclRow> parsed_row() const {
+    const Names& names = run_.columns;
+    const auto* type = nccl_entry(nccl_types, cells_[2]);
+    const bool has_op = names[3] == "redop" || names[3] == "op";
+    const auto* op = nccl_entry(nccl_ops, has_op ? cells_[3] : "none");
+    if (cells_.size() != names.size() || type == nullptr || op == nullptr ||
+        !std::all_of(cells_.begin() + (has_op ? 4 : 3), cells_.end(), is_nccl_figure))
+      return std::nullopt;
+    const auto number = [&](std::size_t column) { return number_in(cells_[column]).value_or(0); };
+    const auto rate = static_cast<std::size_t>(std::ranges::find(names, "algbw") - names.begin());
+    NcclRow row{.line = row_line_,
+                .size = number(0),
+                .count = number(1),
+                .datatype = type->second,
+                .op = op->second,
+                .time = number(rate - 1),
+                .algbw = number(rate),
+                .busbw = number(rate + 1)};
+    if (names[rate - 2] == "root" && is_digits(cells_[rate - 2]))
+      row.root = static_cast<int>(std::min<double>(number(rate - 2), most_ranks));
+    for (std::size_t column = rate; column < names.size(); ++column) {
+      if (!is_nccl_check(names[column])) continue;
+      (column == rate + 2 ? row.is_checked : row.is_checked_in_place) = cells_[column] != "N/A";
+      if (names[column] == "#wrong" && number(column) != 0)
+        reader_.refuse(row_line_, "the run failed: #wrong is {} at {} bytes.", cells_[column],
+                       cells_[0]);
+    }
+    return row;
+  }
+
+  // The first release gave milliseconds and did not say so; its rates show the unit.
+  [[nodiscard]] double time_unit(const NcclRow& fastest) const {
+    if (!run_.has_column("res")) return 1e-6;
+    return fastest.size / 1e9 > 3e-5 * fastest.algbw * fastest.time ? 1e-3 : 1e-6;
+  }
+
+  // busbw / algbw depends on the number of ranks, so it shows a wrong hint.
+  void check_hinted_ranks(const Job& job, const NcclRow& fastest) const {
+    const double expected = bus_factor(job) * fastest.algbw;
+    if (job.operation == Operation::allreduce &&
+        std::abs(fastest.busbw - expected) > 0.02 + 0.001 * expected)
+      reader_.refuse(fastest.line,
+                     "busbw / algbw is not that of an allreduce on {}, as the @ gives.",
+                     counted(static_cast<std::size_t>(job.ranks()), "rank"));
+  }
+
+  void add_rows() {
+    Stated stated = stated_by(reader_, run_);
+    const NcclRow& fastest = *std::ranges::max_element(run_.rows, {}, &NcclRow::algbw);
+    if (!stated.ranks) check_hinted_ranks(reader_.settle(stated, {}).job, fastest);
+    for (const NcclRow& row : run_.rows) {
+      stated.root = row.root;
+      const Measurement result =
+          reader_.settle(stated, {.job = {.datatype = row.datatype, .op = row.op.value_or(Op::sum)},
+                                  .library = "nccl",
+                                  .timing = Timing::queued,
+                                  .queued_calls = run_.calls,
+                                  .on_first_rank = !run_.has_column("#wrong")});
+      if (!run_.has_column("cputime")) {
+        reader_.add(result, row.line, row.size, row.time * time_unit(fastest));
+        continue;
+      }
+      reader_.warn_once(run_.header_line,
+                        "cputime is only the time to launch a call. Times are taken from algbw, "
+                        "and rows below 1 GB/s, where it has too few digits, are left out.");
+      if (row.algbw >= 1) reader_.add(result, row.line, row.size, row.size / (row.algbw * 1e9));
+    }
+  }
+
+  void end_run(int line, bool is_closed) {
+    drop_row();
+    if (!run_.rows.empty()) add_rows();
+    const bool has_begun = run_.operation || !run_.devices.empty() || !run_.columns.empty();
+    if (has_begun && !is_closed && !reader_.log().rows.empty()) reader_.warn_of_cut(line);
+    run_ = {};
+  }
+
+  Reader& reader_;
+  std::set<std::string_view> hosts_;
+  const Line* failure_ = nullptr;
+  NcclRun run_;
+  bool has_timestamps_ = false;
+  // The row so far.
+  Names cells_;
+  int row_line_ = 0;
+  bool is_row_ended_ = true;
+};
+
+}  // namespace
+
+bool marks_nccl_tests(std::string_view line) {
+  return is_nccl_header(line) || is_nccl_settings(line) || holds(line, "Test NCCL failure") ||
+         holds(line, "Test CUDA failure") || holds(line, "Collective test starting:");
+}
+
+void read_nccl_tests(Reader& reader) { NcclParser(reader).read(); }
+
+}  // namespace collsim::logs

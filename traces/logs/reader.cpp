@@ -1,0 +1,282 @@
+#include "traces/logs/reader.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "models/units/units.hpp"
+
+namespace collsim::logs {
+namespace {
+
+constexpr int most_rows_named = 5;
+
+// Terminals leave colour codes in a log, and web pages no-break spaces.
+std::string as_plain_text(std::string_view line) {
+  std::string text;
+  while (!line.empty()) {
+    if (line.starts_with("\x1b[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1);
+    } else {
+      const bool is_space = line.starts_with("\xc2\xa0");
+      text += is_space ? ' ' : line.front();
+      line.remove_prefix(is_space ? 2 : 1);
+    }
+  }
+  return text;
+}
+
+// mpirun --tag-output labels each piece of a line; srun -l and mpiexec -l label its start.
+std::string without_labels(std::string_view line) {
+  std::string text;
+  for (std::size_t tag = 0; (tag = line.find("]<std")) != std::string_view::npos;) {
+    const std::size_t open = line.rfind('[', tag);
+    const std::size_t close = line.find(">:", tag);
+    if (open == std::string_view::npos || close == std::string_view::npos) break;
+    text += line.substr(0, open);
+    line.remove_prefix(close + 2);
+  }
+  text += line;
+  const std::string_view first = std::string_view(text).substr(0, text.find_first_of(" \t"));
+  const bool is_label = (first.ends_with(':') && is_digits(first.substr(0, first.size() - 1))) ||
+                        (first.starts_with('[') && first.ends_with(']') &&
+                         is_digits(first.substr(1, first.size() - 2)));
+  return std::string(trim(std::string_view(text).substr(is_label ? first.size() : 0)));
+}
+
+std::string as_hint(int number) { return std::to_string(number); }
+std::string_view as_hint(bool cyclic) { return cyclic ? "cyclic" : "block"; }
+std::string_view as_hint(Operation operation) { return name_of(operation); }
+std::string_view as_hint(Memory memory) { return name_of(memory); }
+
+std::string either_of(const std::vector<Operation>& operations) {
+  Names names;
+  for (const Operation operation : operations) names.push_back(name_of(operation));
+  return join(names, " or ");
+}
+
+}  // namespace
+
+Reader::Reader(const Source& source, std::string_view text)
+    : log_{.name = printable(source.path)},
+      hints_(reading(log_.name + ":", [&] { return parse_hints(source.hints); })),
+      given_hints_(printable(join(split_list(source.hints), ","))) {
+  if (holds(text, std::string_view("\0", 1)))
+    refuse(1, "the file is not plain text. If it is compressed or UTF-16, save it as UTF-8 text.");
+  const char line_end = holds(text, "\n") ? '\n' : '\r';
+  for (int number = 1; !text.empty(); ++number) {
+    // Each file of a concatenation may have a byte-order mark.
+    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    const std::string_view line = text.substr(0, text.find(line_end));
+    const bool is_ended = line.size() < text.size();
+    lines_.push_back({number, without_labels(trim(as_plain_text(line))), is_ended, line});
+    text.remove_prefix(line.size() + (is_ended ? 1 : 0));
+  }
+  std::erase_if(lines_, [](const Line& line) { return line.text.empty(); });
+  if (lines_.empty()) refuse(1, "the file is empty.");
+}
+
+std::string Reader::at(int line) const { return fmt::format("{}:{}:", log_.name, line); }
+
+void Reader::warn(int line, const std::string& text) {
+  log_.warnings.push_back(fmt::format("{} {}", at(line), text));
+}
+
+void Reader::warn_once(int line, const std::string& text) {
+  if (warned_.insert(text).second) warn(line, text);
+}
+
+void Reader::leave_out(const Line& line) {
+  if (!line.is_ended) {
+    is_cut_ = true;
+    warn(line.number,
+         fmt::format("the log is cut off in {}, which is left out. If that row is whole, end it "
+                     "with a newline.",
+                     in_quotes(join(words_of(line.text), " "))));
+  } else if (++left_out_ <= most_rows_named) {
+    warn(line.number, fmt::format("{} is not a complete row of the table, and is left out.",
+                                  in_quotes(join(words_of(line.text), " "))));
+  } else {
+    warn_once(line.number, "this and perhaps later rows are left out for the same reason.");
+  }
+}
+
+void Reader::warn_of_cut(int line) {
+  if (!is_cut_)
+    warn(line, "the run is cut off before its closing line; its complete rows are used.");
+}
+
+template <class Value>
+std::optional<Value> Reader::agreed(int line, std::string_view key, std::optional<Value> stated,
+                                    std::optional<Value> hinted) const {
+  if (stated && hinted && *stated != *hinted)
+    refuse(line, "the log has {0}={1}, but what follows the @ gives {0}={2}.", key,
+           as_hint(*stated), as_hint(*hinted));
+  return stated ? stated : hinted;
+}
+
+void Reader::ask(const Stated& stated, const Hints& known) const {
+  Names keys;
+  std::string example = given_hints_;
+  const auto need = [&](std::string_view key, const auto& value) {
+    keys.push_back(key);
+    example += fmt::format("{}{}={}", example.empty() ? "" : ",", key, value);
+  };
+  const int nodes = known.nodes.value_or(known.ranks.value_or(2) % 2 == 0 ? 2 : 1);
+  if (!known.nodes && !(known.ranks && known.ranks_per_node)) need("nodes", nodes);
+  if (!known.ranks && !known.ranks_per_node) need("ranks", nodes * 8);
+  if (!known.operation)
+    need("operation", name_of(stated.candidates.empty() ? Operation{} : stated.candidates.front()));
+  std::string listed = join(keys);
+  if (keys.size() > 1) listed.replace(listed.rfind(','), 1, " and");
+  refuse(stated.line, "the log does not state its {}{}.\n  Add {} to the name, as in {}@{}", listed,
+         known.operation || stated.candidates.empty()
+             ? ""
+             : fmt::format(" ({})", either_of(stated.candidates)),
+         keys.size() > 1 ? "them" : "that", log_.name, example);
+}
+
+Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& hints) const {
+  const int line = stated.line;
+  Hints known{.nodes = agreed(line, "nodes", stated.nodes, hints.nodes),
+              .ranks = agreed(line, "ranks", stated.ranks, hints.ranks),
+              .ranks_per_node = hints.ranks_per_node,
+              .operation = agreed(line, "operation", stated.operation, hints.operation)};
+  if (known.operation && !stated.candidates.empty() &&
+      std::ranges::count(stated.candidates, *known.operation) == 0)
+    refuse(line, "the columns are those of {}, but what follows the @ gives operation={}.",
+           either_of(stated.candidates), name_of(*known.operation));
+  if (known.ranks && known.ranks_per_node) {
+    if (*known.ranks % *known.ranks_per_node != 0)
+      refuse(line, "the log has ranks={}, which does not divide evenly by @ranks_per_node={}.",
+             *known.ranks, *known.ranks_per_node);
+    known.nodes = agreed(line, "nodes", known.nodes, {*known.ranks / *known.ranks_per_node});
+  }
+  if (known.ranks == 1 && !known.nodes) known.nodes = 1;
+  if (!known.nodes || !known.ranks || !known.operation) ask(stated, known);
+  if (*known.ranks % *known.nodes != 0)
+    refuse(line, "ranks={} does not divide evenly by nodes={}.", *known.ranks, *known.nodes);
+
+  Job& job = row.job;
+  job.operation = *known.operation;
+  job.nodes = *known.nodes;
+  job.ranks_per_node = *known.ranks / job.nodes;
+  if (job.ranks_per_node > most_ranks_per_node)
+    refuse(line, "{} ranks on a node are past the limit of {}.", job.ranks_per_node,
+           most_ranks_per_node);
+  job.memory = agreed(line, "memory", stated.memory, hints.memory).value_or(job.memory);
+  if (traits_of(job.operation).rooted)
+    job.root = agreed(line, "root", stated.root, hints.root).value_or(0);
+  if (job.root >= job.ranks())
+    refuse(line, "the root is {}, but the last rank is {}.", job.root, job.ranks() - 1);
+  // With one node, or one rank on each, the two placements are the same.
+  if (job.nodes > 1 && job.ranks_per_node > 1)
+    row.cyclic = agreed(line, "placement", stated.cyclic, hints.cyclic).value_or(false);
+  job.datatype = hints.datatype.value_or(job.datatype);
+  row.timing = hints.timing.value_or(row.timing);
+  row.library = hints.library.value_or(row.library);
+  row.algorithm = hints.algorithm.value_or(row.algorithm);
+  row.transport = hints.transport.value_or(row.transport);
+  return row;
+}
+
+void Reader::add(Measurement row, int line, double bytes, double seconds) {
+  if (bytes > static_cast<double>(largest_size))
+    refuse(line, "a buffer would be past the limit of {}.", format_size(largest_size));
+  row.line = line;
+  row.bytes = static_cast<std::uint64_t>(bytes);
+  row.seconds = seconds;
+  row.job.count = count_for(row.job, row.bytes);
+  const Operation operation = row.job.operation;
+  if (row.job.count == 0 && operation != Operation::barrier &&
+      !traits_of(operation).point_to_point) {
+    ++log_.empty_rows;
+  } else if (seconds > 0 && seconds < to_seconds(time_horizon)) {
+    log_.rows.push_back(std::move(row));
+  } else {
+    warn(line, "the row gives no time above zero and below 11 days, and is left out.");
+  }
+}
+
+std::optional<std::vector<double>> Reader::numbers_on(const Line& line, std::size_t columns,
+                                                      std::size_t decimals) {
+  if (!resembles_row(line.text)) return std::nullopt;
+  const Names words = words_of(line.text);
+  std::vector<double> numbers;
+  for (const std::string_view word : words) {
+    if (const auto number = number_in(word)) numbers.push_back(*number);
+  }
+  if (words.size() == columns && numbers.size() == columns && is_digits(words.front()) &&
+      (line.is_ended || decimals_in(words.back()) >= decimals))
+    return numbers;
+  leave_out(line);
+  return std::nullopt;
+}
+
+Log Reader::finish() {
+  if (!log_.rows.empty()) return std::move(log_);
+  std::string causes;
+  for (const std::string& warning : log_.warnings) causes += "\n  " + warning;
+  if (log_.empty_rows > 0)
+    refuse(lines_.back().number, "every row is of a collective with no elements.{}", causes);
+  if (causes.empty()) causes = "\n  Its last line is " + in_quotes(lines_.back().text) + ".";
+  refuse(lines_.back().number, "this {} log has no rows to use.{}", log_.tool, causes);
+}
+
+bool holds(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string_view text_after(std::string_view text, std::string_view label) {
+  const std::size_t found = text.find(label);
+  return found == std::string_view::npos ? "" : trim(text.substr(found + label.size()));
+}
+
+std::string_view word_after(std::string_view text, std::string_view label) {
+  const std::string_view rest = text_after(text, label);
+  return rest.substr(0, rest.find_first_of(" \t"));
+}
+
+bool is_digits(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::optional<double> number_in(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc{} || end != word.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::optional<int> count_in(std::string_view word) {
+  const double value = number_in(word).value_or(0);
+  if (!is_digits(word) || value < 1 || value > most_ranks) return std::nullopt;
+  return static_cast<int>(value);
+}
+
+std::size_t decimals_in(std::string_view word) { return text_after(word, ".").size(); }
+
+bool resembles_row(std::string_view text) {
+  const Names words = words_of(text);
+  if (words.empty() || text.starts_with('#')) return false;
+  const auto numbers = std::ranges::count_if(words, [](std::string_view word) {
+    return word.find_first_not_of("0123456789.,") == std::string_view::npos;
+  });
+  return is_digits(words.front()) || 2 * numbers >= std::ssize(words);
+}
+
+std::optional<Datatype> mpi_datatype(std::string_view name) {
+  if (name.ends_with('.')) name.remove_suffix(1);
+  if (name == "MPI_CHAR" || name == "MPI_BYTE") return Datatype::u8;
+  if (name == "MPI_INT") return Datatype::i32;
+  if (name == "MPI_FLOAT") return Datatype::f32;
+  if (name == "MPI_DOUBLE") return Datatype::f64;
+  return std::nullopt;
+}
+
+double mpi_bytes(const Job& job, double size) {
+  const OperationTraits& traits = traits_of(job.operation);
+  return traits.blocked && !traits.reduces ? size * job.ranks() : size;
+}
+
+}  // namespace collsim::logs

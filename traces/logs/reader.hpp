@@ -1,0 +1,114 @@
+// What the readers of all tools share: lines, numbers, and the meeting of a log with its hints.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "models/units/errors.hpp"
+#include "traces/logs/hints.hpp"
+#include "traces/logs/log.hpp"
+
+namespace collsim::logs {
+
+struct Line {
+  int number = 0;
+  std::string text{};  // trimmed, and without a launcher's labels
+  bool is_ended = true;
+  std::string_view untrimmed{};
+};
+
+// What a log says of one of its tables.
+struct Stated {
+  int line = 0;
+  std::optional<Operation> operation{};
+  std::vector<Operation> candidates{};  // if it only narrows the operation down
+  std::optional<int> nodes{};
+  std::optional<int> ranks{};
+  std::optional<bool> cyclic{};
+  std::optional<Memory> memory{};
+  std::optional<int> root{};
+};
+
+class Reader {
+ public:
+  Reader(const Source& source, std::string_view text);
+
+  [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
+  [[nodiscard]] const Hints& hints() const { return hints_; }
+  Log& log() { return log_; }
+
+  // Such as "osu.txt:12:".
+  [[nodiscard]] std::string at(int line) const;
+  template <class... Args>
+  [[noreturn]] void refuse(int line, fmt::format_string<Args...> format, Args&&... args) const {
+    throw InputError("{} {}", at(line), fmt::format(format, std::forward<Args>(args)...));
+  }
+  void warn(int line, const std::string& text);
+  void warn_once(int line, const std::string& text);
+  // For a row that is malformed, or the last and cut short.
+  void leave_out(const Line& line);
+  // For a missing closing line.
+  void warn_of_cut(int line);
+
+  // Completes `row` from the log and the hints, and refuses what is missing or contradictory.
+  [[nodiscard]] Measurement settle(const Stated& stated, Measurement row) const {
+    return settle(stated, std::move(row), hints_);
+  }
+  [[nodiscard]] Measurement settle(const Stated& stated, Measurement row, const Hints& hints) const;
+  void add(Measurement row, int line, double bytes, double seconds);
+
+  // The cells of a row of numbers whose first is whole. Nothing for other text, and with a warning
+  // for a broken row. Without a line end, the last cell must show its `decimals`.
+  std::optional<std::vector<double>> numbers_on(const Line& line, std::size_t columns,
+                                                std::size_t decimals);
+
+  // Refuses a log with no rows.
+  Log finish();
+
+ private:
+  template <class Value>
+  std::optional<Value> agreed(int line, std::string_view key, std::optional<Value> stated,
+                              std::optional<Value> hinted) const;
+  [[noreturn]] void ask(const Stated& stated, const Hints& known) const;
+
+  Log log_;
+  Hints hints_;
+  std::string given_hints_;
+  std::vector<Line> lines_;
+  std::set<std::string> warned_;
+  int left_out_ = 0;
+  bool is_cut_ = false;
+};
+
+bool holds(std::string_view text, std::string_view part);
+// Trimmed; empty if there is no such label.
+std::string_view text_after(std::string_view text, std::string_view label);
+std::string_view word_after(std::string_view text, std::string_view label);
+bool is_digits(std::string_view word);
+// A finite number that is the whole word.
+std::optional<double> number_in(std::string_view word);
+// A whole number from 1 to the most ranks.
+std::optional<int> count_in(std::string_view word);
+std::size_t decimals_in(std::string_view word);
+// Whether a line that is no row may have been meant as one.
+bool resembles_row(std::string_view text);
+// Such as MPI_FLOAT.
+std::optional<Datatype> mpi_datatype(std::string_view name);
+// OSU and IMB give the size of one rank's block, except in a reduce-scatter.
+double mpi_bytes(const Job& job, double size);
+
+// Each tool has a test for a line that only its logs have, and a reader.
+bool marks_nccl_tests(std::string_view line);
+void read_nccl_tests(Reader& reader);
+bool marks_osu(std::string_view line);
+void read_osu(Reader& reader);
+bool marks_imb(std::string_view line);
+void read_imb(Reader& reader);
+bool marks_perftest(std::string_view line);
+void read_perftest(Reader& reader);
+bool marks_csv(std::string_view line);
+void read_csv(Reader& reader);
+
+}  // namespace collsim::logs
