@@ -1,13 +1,16 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT COLLSIM_WITH_SIMGRID)
-  list(FILTER sources EXCLUDE REGEX "sim_(command|plan)")
+  list(FILTER sources EXCLUDE REGEX "/(sim_|compare_|calibrate_|log_)[a-z]*\\.cpp$")
   add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
 endif()
 add_executable(collsim ${sources})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS COLLSIM_VERSION="${PROJECT_VERSION}")
+if(COLLSIM_WITH_SIMGRID)
+  target_link_libraries(collsim PRIVATE collsim_studies)
+endif()
 # Plug-ins find all of the public interface in the program itself.
-target_link_libraries(collsim PRIVATE collsim_sim collsim_emu collsim_imports collsim_algorithms CLI11::CLI11
-                                      nlohmann_json::nlohmann_json)
+target_link_libraries(collsim PRIVATE collsim_sim collsim_emu collsim_imports collsim_traces collsim_algorithms
+                                      CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_property(TARGET collsim PROPERTY LINK_LIBRARY_OVERRIDE_collsim_algorithms WHOLE_ARCHIVE)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                          INSTALL_RPATH_USE_LINK_PATH ON ENABLE_EXPORTS ON)

@@ -90,7 +90,26 @@ struct TopoFlags : SystemFlags, PlacementFlags {
   std::string format = "table";
 };
 
+// What `compare` and `calibrate` share.
+struct LogFlags : SystemFlags, AlgorithmFlags {
+  std::vector<std::string> logs;
+  Flag jobs;
+};
+
+struct CompareFlags : LogFlags {
+  Flag fail_above;
+  std::string sharing = "batched";
+  std::string format = "table";
+};
+
+struct CalibrateFlags : LogFlags {
+  Flag output;
+  std::string budget = "1500000";
+};
+
 int run_sim(const SimFlags& flags);
+int run_compare(const CompareFlags& flags);
+int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);

@@ -97,8 +97,38 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
       "rc, xrc, ud, dc, hybrid or auto, or a list. Default: the system's, rc");
   sim.add_flag("--cold", flags.cold, "The first call, with nothing connected or registered yet");
   add(sim, "--strided", flags.strided, "SIZE", "The data lies in separate blocks of this size");
-  add(sim, "--sharing", flags.sharing, "NAME", "fast, or simgrid for SimGrid's stock solver");
+  add(sim, "--sharing", flags.sharing, "NAME",
+      "fast; simgrid for SimGrid's stock solver; or batched, which trades a little accuracy for "
+      "speed under contention");
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
+}
+
+void add_logs(CLI::App& command, LogFlags& flags) {
+  command
+      .add_option("logs", flags.logs,
+                  "Of nccl-tests, OSU, IMB, perftest or collsim. What one does not state follows "
+                  "its name, as in osu.txt@nodes=4,ranks=32")
+      ->type_name("LOG")
+      ->required();
+  add_system(command, flags.system, flags.overrides);
+  add_plugins(command, flags);
+  add(command, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
+}
+
+void add_compare(CLI::App& compare, CompareFlags& flags) {
+  add_logs(compare, flags);
+  add(compare, "--fail-above", flags.fail_above, "PERCENT",
+      "Exits with 1 if the median error is higher");
+  add(compare, "--sharing", flags.sharing, "NAME", "batched, fast or simgrid, as for sim");
+  add_format(compare, flags.format);
+}
+
+void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
+  add_logs(calibrate, flags);
+  add(calibrate, "-o,--output", flags.output, "FILE", "The fitted system, which extends --system")
+      ->required();
+  add(calibrate, "--budget", flags.budget, "MESSAGES",
+      "It fits on the cheapest points that take so many to simulate");
 }
 
 void add_emu(CLI::App& emu, EmuFlags& flags) {
@@ -173,6 +203,14 @@ int run(int argc, char** argv) {
   CLI::App& emu = *app.add_subcommand("emu", "Run for real, and verify the data");
   add_emu(emu, emu_flags);
 
+  CompareFlags compare_flags;
+  CLI::App& compare = *app.add_subcommand("compare", "Set predictions beside benchmark logs");
+  add_compare(compare, compare_flags);
+
+  CalibrateFlags calibrate_flags;
+  CLI::App& calibrate = *app.add_subcommand("calibrate", "Fit a system to benchmark logs");
+  add_calibrate(calibrate, calibrate_flags);
+
   CheckFlags check_flags;
   CLI::App& check = *app.add_subcommand("check", "Check algorithms symbolically");
   add_check(check, check_flags);
@@ -202,9 +240,12 @@ int run(int argc, char** argv) {
   refuse_strays(app);
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
 #ifdef COLLSIM_WITHOUT_SIMGRID
-  if (sim.parsed()) throw InputError("this collsim was built without SimGrid.");
+  if (sim.parsed() || compare.parsed() || calibrate.parsed())
+    throw InputError("this collsim was built without SimGrid.");
 #else
   if (sim.parsed()) return run_sim(sim_flags);
+  if (compare.parsed()) return run_compare(compare_flags);
+  if (calibrate.parsed()) return run_calibrate(calibrate_flags);
 #endif
   if (emu.parsed()) return run_emu(emu_flags);
   if (check.parsed()) return run_check(check_flags);

@@ -10,8 +10,6 @@
 namespace collsim::cli {
 namespace {
 
-constexpr double many_messages = 1e9;
-
 bool is_in_pairs(Operation operation) {
   using enum Operation;
   return operation == pingpong || operation == bandwidth || operation == sendrecv ||
@@ -71,11 +69,7 @@ int run_sim(const SimFlags& flags) {
   const SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
   plan.vet(workload, jobs);
-  if (plan.messages() > many_messages) {
-    tell("note",
-         fmt::format("this simulates {:.2g} messages, at a few million a second on each core.",
-                     plan.messages()));
-  }
+  tell_if_long(plan.messages());
 
   TimeReport report({format, workload.timing(), "Predicted", workload.library_name(),
                      plan.points().front().overlap});

@@ -6,7 +6,6 @@
 #include "cli/values.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/machine/idle_keys.hpp"
-#include "models/machine/library_params.hpp"
 #include "sim/seating.hpp"
 #include "sim/summary.hpp"
 #include "sim/workers.hpp"
@@ -15,6 +14,7 @@ namespace collsim::cli {
 namespace {
 
 constexpr std::size_t most_points = 100'000;
+constexpr double many_messages = 1e9;
 constexpr double most_messages = 1e12;
 
 std::vector<Transport> transports_for(const SimFlags& flags, const System& system) {
@@ -38,6 +38,20 @@ Bytes stride_block_for(const SimFlags& flags, Memory memory) {
 
 }  // namespace
 
+sim::Solver parse_solver(std::string_view text) {
+  return parse_choice<sim::Solver>("--sharing", text, {"fast", "simgrid", "batched"},
+                                   "a sharing model");
+}
+
+void tell_if_long(double messages) {
+  if (messages > most_messages)
+    throw InputError("the request passes the limit of {:.0e} messages.", most_messages);
+  if (messages > many_messages)
+    tell("note",
+         fmt::format("this simulates {:.2g} messages, at a few million a second on each core.",
+                     messages));
+}
+
 SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster)
     : transports_(transports_for(flags, cluster.system())) {
   const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
@@ -47,8 +61,7 @@ SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster&
   }
   sim::Point point;
   point.timing = workload.timing();
-  point.solver =
-      parse_choice<sim::Solver>("--sharing", flags.sharing, {"fast", "simgrid"}, "a sharing model");
+  point.solver = parse_solver(flags.sharing);
   point.job.memory = memory_for(flags, cluster, jobs.front().shape.ranks_per_node);
   point.overlap = parse_overlap(flags, point.job.memory);
   if (point.overlap.progress == Mover::adapter &&
@@ -59,8 +72,7 @@ SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster&
   for (const auto& [shape, layout] : jobs) {
     point.machine = &machines_.emplace_back(cluster, shape);
     point.cyclic = layout.cyclic;
-    add(workload, layout, point,
-        flags.transport || cluster.system().find(param::transport.key) != nullptr);
+    add(workload, layout, point, flags.transport.has_value());
   }
   name_unused_settings(flags, workload, cluster);
 }
@@ -71,20 +83,19 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
   const detail::MachineSummary summary =
       sim::summarize(*point.machine, point.job.memory, point.cyclic);
   if (machines_.size() == 1) workload.warn(layout.ranks());
-  const bool is_hybrid = workload.library_name() == "mvapich" && !names_transport &&
-                         layout.ranks() >= system.get(param::mvapich_hybrid_from);
+  const Transport usual = sim::usual_transport(system, workload.library(), layout.ranks());
   // So that a bad one is refused before anything runs.
   read_rank_speeds(system, layout.ranks());
   read_rank_delays(system, layout.ranks());
   for (const auto& [variant, job, rivals] : workload.items(layout, point.job.memory, summary)) {
     point.variant = variant;
     point.job = job;
+    if (workload.library()) point.habits = habits_of(*workload.library(), variant, job);
     memory_per_point_ = std::max(memory_per_point_, sim::memory_needed(point));
     const double messages =
         estimate(variant, job, summary).value_or(Cost{}).messages * point.calls();
     for (const Transport transport : transports_) {
-      point.transport =
-          is_hybrid ? Transport::hybrid : transport_for(system, transport, job.ranks());
+      point.transport = transport_for(system, names_transport ? transport : usual, job.ranks());
       points_.push_back(point);
       messages_ += messages;
     }

@@ -7,6 +7,10 @@
 
 namespace collsim::cli {
 
+sim::Solver parse_solver(std::string_view text);
+// Says so if they will take long. Throws an InputError if they are past the limit.
+void tell_if_long(double messages);
+
 // Every point of a `sim` request, chosen and vetted before any of them runs.
 class SimPlan {
  public:

@@ -39,10 +39,12 @@ void tell(std::string_view kind, std::string_view text) noexcept {
 
 ProgressBar::~ProgressBar() { clear_bar(); }
 
+bool ProgressBar::can_show() { return isatty(STDERR_FILENO) != 0; }
+
 void ProgressBar::show(double fraction) {
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  if (seconds < 1 || isatty(STDERR_FILENO) == 0) return;
+  if (seconds < 1 || !can_show()) return;
   constexpr int width = 30;
   const double done = std::clamp(fraction, 0.0, 0.99);
   const std::string filled(static_cast<std::size_t>(done * width), '#');

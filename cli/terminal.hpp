@@ -19,6 +19,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
+  static bool can_show();
   void show(double fraction);
 
  private:

@@ -12,8 +12,12 @@ node:
     topology: pairs
     pairs: [0-1x2, 0-4x2, 1-3x2, 2-3x2, 2-6x2, 4-5x2, 5-7x2, 6-7x2,
             0-2, 0-3, 1-2, 1-5, 3-7, 4-6, 4-7, 5-6]
+    latency: 300ns            # measured: what is left of a small ring's 0.6 us for a step
     bandwidth: 150GB/s        # datasheet: 6 links of 25 GB/s
 gpu:
+  sync_latency: 3us           # estimate: as on the A100
+  proxy_latency: 4us          # measured: nccl-tests on ABCI's V100s
+  channel: {ll_bandwidth: 6GB/s, ll128_latency: 1.5us}  # estimate: slower than the A100
   memory_bandwidth: 720GB/s   # estimate: 80% of the peak
 library:
   nccl: {generation: volta}

@@ -5,10 +5,20 @@ fabric:
 node:
   gpus: 8
   nics: 8
-  pcie: {switches: 4}         # estimate: two GPUs and two adapters under each
+  pcie:
+    switches: 4               # estimate: two GPUs and two adapters under each
+    efficiency: 76%           # measured: a ring gets 23.6 GB/s from each adapter
   nvlink:
     topology: switch
     bandwidth: 300GB/s        # datasheet: 12 links of 25 GB/s
     efficiency: 78%           # measured: a ring's bus bandwidth is 235 GB/s
+gpu:
+  queued_launch_latency: 8us  # measured: nccl-tests on one node
+  sync_latency: 3us           # measured: likewise
+  proxy_latency: 6us          # measured: nccl-tests on two nodes
+  channel:
+    bandwidth: 30GB/s         # measured: nccl-tests on one node
+    ll_bandwidth: 9GB/s       # measured: likewise
+    ll128_latency: 1us        # measured: likewise
 library:
   nccl: {generation: ampere, cpu: amd}

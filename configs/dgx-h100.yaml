@@ -16,18 +16,29 @@ node:
   pcie:
     switches: 8               # datasheet: one GPU and one adapter under each
     bandwidth: 63GB/s         # datasheet: gen5 x16
+    efficiency: 78%           # measured: a ring gets 48.8 GB/s from each adapter
   nvlink:
     topology: switch
     bandwidth: 450GB/s        # datasheet: 18 links of 25 GB/s
     efficiency: 82%           # measured: a ring's bus bandwidth is 367 GB/s
+    latency: 500ns            # measured: what is left of a small ring's 0.8 us for a step
     nvls: {enabled: true}
 nic:
+  latency: 700ns              # measured: what is left of a ring's 1.6 us for a step on MareNostrum 5
   message_rate: 330M/s        # estimate
   read_bandwidth: 38GB/s      # estimate: UCX's own, for NDR
 host:
-  reduce_bandwidth: 8GB/s     # estimate
+  uncached_bandwidth: 12GB/s  # measured: on MareNostrum 5
 gpu:
   memory_bandwidth: 2.7TB/s   # estimate: 80% of the peak
-  channel: {bandwidth: 40GB/s}  # estimate: a little above what NCCL allows a channel
+  queued_launch_latency: 4.3us  # measured: nccl-tests on one node
+  sync_latency: 2.2us         # measured: likewise
+  proxy_latency: 3us          # measured: nccl-tests on two nodes
+  channel:
+    ll_remote_bandwidth: 10GB/s  # measured: likewise
+    bandwidth: 48GB/s         # measured: nccl-tests on one node
+    ll_bandwidth: 14GB/s      # measured: likewise
+    ll128_latency: 800ns      # measured: likewise
+    setup: 6us                # measured: likewise
 library:
   nccl: {generation: hopper}

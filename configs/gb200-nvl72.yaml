@@ -15,6 +15,5 @@ node:
     to_socket: {enabled: true}
 gpu:
   memory_bandwidth: 6.4TB/s   # estimate: 80% of the peak
-  channel: {bandwidth: 45GB/s}  # estimate: a little above what NCCL allows a channel
 library:
   nccl: {generation: blackwell}

@@ -14,5 +14,3 @@ node:
 nic:
   latency: 130ns              # estimate: what is left of the measured 0.97 us for 8 B
   message_rate: 215M/s        # datasheet
-host:
-  reduce_bandwidth: 8GB/s     # estimate

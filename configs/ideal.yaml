@@ -8,6 +8,7 @@ fabric:
   sharp: {enabled: false, latency: 0ns, efficiency: 100%}
   multicast: {enabled: false, header: 0B}
 node:
+  gpudirect_latency: 0ns
   memory_bandwidth: unlimited
   socket_link: {bandwidth: unlimited, latency: 0ns}
   pcie:
@@ -20,7 +21,7 @@ node:
     efficiency: 100%
     latency: 0ns
     to_socket: {bandwidth: unlimited}
-    nvls: {efficiency: 100%}
+    nvls: {efficiency: 100%, chunk: 0B}
 nic:
   latency: 0ns
   message_rate: unlimited
@@ -46,15 +47,27 @@ host:
   copy_bandwidth: unlimited
   reduce_bandwidth: unlimited
   cache_size: unlimited
+  uncached_bandwidth: unlimited
   pack: {bandwidth: unlimited, block_time: 0ns}
-  shared_memory: {latency: 0ns, eager_limit: 0B}
+  shared_memory: {latency: 0ns, overhead: 0ns, bandwidth: unlimited, eager_limit: 0B}
 gpu:
   launch_latency: 0ns
+  queued_launch_latency: 0ns
+  memcpy: {latency: 0ns, pageable_bandwidth: unlimited}
   message_overhead: 0ns
   sync_latency: 0ns
   proxy_latency: 0ns
+  flush_latency: 0ns
   staging_latency: 0ns
   gdrcopy: {limit: 0B}
   eager_limit: 0B
   memory_bandwidth: unlimited
-  channel: {ll_latency: 0ns, ll128_latency: 0ns, bandwidth: unlimited}
+  channel:
+    setup: 0ns
+    ll_latency: 0ns
+    ll128_latency: 0ns
+    bandwidth: unlimited
+    ll_bandwidth: unlimited
+    ll_remote_bandwidth: unlimited
+library:
+  mpi: {copy_overhead: 0ns, fresh_bandwidth: unlimited}

@@ -1,4 +1,5 @@
-file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml
+     ${PROJECT_SOURCE_DIR}/configs/sites/*.yaml ${PROJECT_SOURCE_DIR}/configs/sites/base/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset_files})
 foreach(preset_file IN LISTS preset_files)
   cmake_path(GET preset_file STEM name)

@@ -9,6 +9,50 @@ namespace collsim::sim {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// A solve over fewer flows is cheap enough for every event.
+constexpr std::size_t least_batch = 48;
+constexpr double ends_in_batch = 0.08;
+constexpr double slack_in_batch = 1.005;
+
+void FairSharing::settle() {
+  if (ends_.now() >= next_solve_ || changed_.size() >= starts_left_) {
+    solve({ends_.now()});
+  } else {
+    put_off();
+  }
+}
+
+void FairSharing::put_off() {
+  now_ = {ends_.now()};
+  starts_left_ -= changed_.size();
+  for (Flow* flow : changed_) {
+    double part = 1;
+    for (const Crossing& crossing : flow->crossings) {
+      Link& link = links_[number(crossing.link)];
+      if (!link.is_congested()) continue;
+      part = std::min(part, link.capacity / link.demand);
+      if (!std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
+    }
+    flow->is_queued = false;
+    set_rate(*flow, flow->ceiling * part);
+  }
+  changed_.clear();
+  if (!dirty_.empty() && alarm_.next == nullptr) ends_.schedule(alarm_, next_solve_);
+}
+
+// Of the flows just solved.
+void FairSharing::plan_batch() {
+  EventQueue::cancel(alarm_);
+  double ends_per_second = 0;
+  for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
+  const bool is_dear = slack_ == slack_in_batch && ends_per_second > 0;
+  starts_left_ = is_dear ? changed_.size() / 2 : 0;
+  next_solve_ = now_.tick;
+  if (is_dear)
+    next_solve_ +=
+        from_seconds(ends_in_batch * static_cast<double>(changed_.size()) / ends_per_second);
+}
+
 void FairSharing::add(Flow& flow, Bytes bytes) {
   if (std::exchange(flow.has_inherited, false)) return;
   flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
@@ -33,7 +77,7 @@ void FairSharing::collect(std::vector<Flow*>& ended) {
       }
     }
     ended.resize(kept);
-    solve(first);
+    if (first.tick >= next_solve_) solve(first);
   }
 }
 
@@ -44,6 +88,7 @@ bool FairSharing::hand_over(Flow& flow) {
   if (heir == nullptr || seconds < 1e-9) return false;
   std::swap(heir->crossings, flow.crossings);
   for (Crossing& crossing : heir->crossings) crossing.flow = heir;
+  if (batches_) under_way_[heir->place = flow.place] = heir;
   heir->has_inherited = true;
   heir->rate = flow.rate;
   heir->ceiling = flow.ceiling;
@@ -54,6 +99,10 @@ bool FairSharing::hand_over(Flow& flow) {
 }
 
 void FairSharing::attach(Flow& flow) {
+  if (batches_) {
+    flow.place = static_cast<std::uint32_t>(under_way_.size());
+    under_way_.push_back(&flow);
+  }
   flow.ceiling = flow.limit.bytes_per_second;
   for (const Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
@@ -74,6 +123,10 @@ void FairSharing::attach(Flow& flow) {
 }
 
 void FairSharing::detach(Flow& flow) {
+  if (batches_ && &flow != &alarm_) {
+    under_way_[under_way_.back()->place = flow.place] = under_way_.back();
+    under_way_.pop_back();
+  }
   for (const Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
     if (link.is_congested() && !std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
@@ -85,7 +138,7 @@ void FairSharing::detach(Flow& flow) {
 
 std::vector<Sharing::Remnant> FairSharing::withdraw_if(
     const std::function<bool(const Flow&)>& is_wanted) {
-  settle();
+  solve({ends_.now()});
   std::vector<Remnant> remnants;
   for (const Link& link : links_) {
     for (const Crossing* at = link.first; at != nullptr; at = at->next) {
@@ -119,18 +172,26 @@ void FairSharing::enqueue(Flow& flow) {
 }
 
 void FairSharing::enqueue_flows_of(const Link& link) {
+  if (reaches_most_) return;
   for (const Crossing* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
 }
 
 void FairSharing::solve(ExactTime now) {
   now_ = now;
+  if (dirty_.empty() && changed_.empty()) return;
+  if (reaches_most_) std::ranges::for_each(under_way_, [this](Flow* flow) { enqueue(*flow); });
   for (Link* link : dirty_) {
     link->is_dirty = false;
     enqueue_flows_of(*link);
   }
   // NOLINTNEXTLINE(modernize-loop-convert): gathering adds to the list
   for (std::size_t index = 0; index < changed_.size(); ++index) gather(*changed_[index]);
+  rates_found_ += claims_.size();
+  const bool are_most = 3 * claims_.size() > under_way_.size();
+  slack_ = batches_ && claims_.size() >= least_batch ? slack_in_batch : tolerance;
   while (!claims_.empty()) fill();
+  reaches_most_ = slack_ == slack_in_batch && are_most;
+  if (batches_) plan_batch();
 
   for (Flow* flow : changed_) flow->is_queued = false;
   for (const Bottleneck& bottleneck : bottlenecks_) bottleneck.link->bottleneck = unreached;
@@ -201,13 +262,13 @@ void FairSharing::bound_claims() {
 bool FairSharing::is_final(const Claim& claim) const {
   for (std::uint32_t at = claim.first; at < claim.last; ++at) {
     const Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
-    if (bottleneck.fair_rate <= bottleneck.least_bound * tolerance) return true;
+    if (bottleneck.fair_rate <= bottleneck.least_bound * slack_) return true;
   }
   return claim.bound == claim.ceiling;
 }
 
 void FairSharing::set_rate(Flow& flow, double rate) {
-  if (rate <= flow.rate * tolerance && flow.rate <= rate * tolerance) return;
+  if (rate <= flow.rate * slack_ && flow.rate <= rate * slack_) return;
   const double remaining = flow.rate == 0 ? flow.bytes : flow.rate * flow.end.seconds_since(now_);
   flow.rate = rate;
   if (flow.bytes == infinity) return;

@@ -11,11 +11,16 @@ namespace collsim::sim {
 // No flow runs above its ceiling, so a link on which the ceilings sum to no more than its capacity
 // limits nothing. Only the other, congested, links tie flows together, and a change is solved over
 // the flows that it reaches through them.
+//
+// With many flows out of step, that is nearly all of them at every event. Batching then puts the
+// next solve off until a small part of them have ended, and meanwhile gives new flows a
+// proportional share.
 class FairSharing final : public Sharing {
  public:
-  explicit FairSharing(const Machine& machine) : machine_(machine), links_(machine.links()) {}
+  FairSharing(const Machine& machine, bool batches)
+      : machine_(machine), batches_(batches), links_(machine.links()) {}
 
-  void settle() override { solve({ends_.now()}); }
+  void settle() override;
   std::vector<Remnant> withdraw_if(const std::function<bool(const Flow&)>& is_wanted) override;
   void set_capacity(LinkId link, Bandwidth capacity);
 
@@ -51,6 +56,10 @@ class FairSharing final : public Sharing {
     std::uint32_t last;
   };
 
+  struct Alarm final : Flow {
+    void fire() override {}
+  };
+
   struct Stake {
     std::uint32_t bottleneck;
     float share;
@@ -62,6 +71,8 @@ class FairSharing final : public Sharing {
   void detach(Flow& flow);
   bool hand_over(Flow& flow);
   void solve(ExactTime now);
+  void put_off();
+  void plan_batch();
   void enqueue(Flow& flow);
   void enqueue_flows_of(const Link& link);
   void gather(Flow& flow);
@@ -71,7 +82,14 @@ class FairSharing final : public Sharing {
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
-  ExactTime now_;  // of the present solve
+  bool batches_;
+  Time next_solve_{};
+  std::size_t starts_left_ = 0;  // before a solve is due in any case
+  double slack_ = tolerance;     // within which two fair rates count as one
+  Alarm alarm_;
+  std::vector<Flow*> under_way_;  // kept only when batching
+  bool reaches_most_ = false;     // as the last solve did, so that finding them is not worth while
+  ExactTime now_;                 // of the present solve
   std::vector<Link> links_;
   std::vector<Link*> dirty_;    // were congested when a flow left
   std::vector<Flow*> changed_;  // may need a new rate

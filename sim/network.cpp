@@ -19,6 +19,10 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       processors_(seating, queue),
       adapters_(seating, processors_),
       offloads_(seating, queue, processors_, flows, std::bind_front(&Network::report_at, this)),
+      thread_blocks_(seating, queue, processors_),
+      fresh_pages_(seating),
+      host_copying_(costs_.host_copying(seating.uncached_share())),
+      host_reducing_(costs_.host_reducing(seating.uncached_share())),
       miss_time_(machine_.cluster().system().get(param::miss_time)),
       miss_latency_(machine_.cluster().system().get(param::miss_latency)),
       jitter_(machine_.cluster().system().get(param::jitter)),
@@ -45,7 +49,8 @@ Network::Message& Network::new_message() {
   message.outgoing = nullptr;
   message.incoming = nullptr;
   message.kind = Action::unused;
-  message.is_streamed = false;
+  message.passage.holds_slot = false;
+  message.writer = ThreadBlocks::none;
   return message;
 }
 
@@ -159,8 +164,7 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
-  message.is_streamed =
-      transfer.protocol >= 0 && passage.in_order && machine_.later_faults().empty();
+
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 
@@ -176,21 +180,25 @@ void Network::begin(Message& message, Action& action) {
   }
   if (transfer.reach == Reach::same_node && !transfer.on_gpu &&
       processors_.speed(dispatch.target.rank) < 1) {
-    message.passage.limit = costs_.copying(false) * processors_.speed(dispatch.target.rank);
+    message.passage.limit =
+        std::min(passage.limit, costs_.copying(false)) * processors_.speed(dispatch.target.rank);
   }
 
   Time posted{};
   if (transfer.by_adapter) {
     // The host posts an adapter's schedule ahead, whenever its core was last free.
     posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead);
-  } else if (passage.write != Time{}) {
-    posted = processors_.occupy_channel(action.rank, action.channel, passage.write) -
-             passage.written_in_flight;
+  } else if (passage.holds_slot) {
+    posted = thread_blocks_.write(action, route, message.is_remote, message.passage);
+    if (!passage.rendezvous && action.kind == Action::send)
+      message.writer = thread_blocks_.take_slot(action, message.passage);
+    if (!passage.buffered) message.passage.push = {};
   } else if (passage.rendezvous || transfer.verb == Verb::get || passage.push == Time{}) {
     posted = processors_.occupy(action.rank, passage.post);
   } else {
     posted = processors_.start_pushing(action.rank, passage.post, message.passage);
   }
+
   if (reach(message, Stage::posted, std::max(ready, posted))) advance(message);
 }
 

@@ -5,8 +5,10 @@
 #include "algorithms/core/matcher.hpp"
 #include "algorithms/core/runtime.hpp"
 #include "sim/adapters.hpp"
+#include "sim/fresh_pages.hpp"
 #include "sim/group_offloads.hpp"
 #include "sim/own_signals.hpp"
+#include "sim/thread_blocks.hpp"
 
 namespace collsim::sim {
 
@@ -19,6 +21,9 @@ class Network final : detail::Wire, detail::Executor {
   void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
   // Keeps the running rank's processor busy for that long, once it is free.
   Request compute(Time duration);
+  // What its library does before the algorithm starts.
+  Request make_working_copy();
+  Request finish_kernel();
 
   // For the running rank's non-blocking calls. While it pays no attention, whatever needs its host
   // waits for `attend`, which is one test.
@@ -74,8 +79,9 @@ class Network final : detail::Wire, detail::Executor {
     bool is_remote = false;
     bool uses_rdma = false;
     bool uses_umr = false;
-    bool is_streamed = false;  // on a channel, where one follows another with no gap
-    std::int16_t lane = -1;    // the DC initiator that it holds
+
+    ThreadBlocks::Handle writer = ThreadBlocks::none;
+    std::int16_t lane = -1;  // the DC initiator that it holds
     Passage passage;
     Time drain_start{};  // the later of the first byte and the posting of the receive
     Buffer payload;
@@ -128,6 +134,7 @@ class Network final : detail::Wire, detail::Executor {
   Message& pair_outgoing(Action& action);
   static void require_match(const Message& message);
   void begin(Message& message, Action& action);
+
   [[nodiscard]] Manner manner_of(const Dispatch& dispatch) const;
   Time prepare_buffer(Message& message, WorldRank owner, const Buffer& buffer, bool is_written);
 
@@ -179,6 +186,10 @@ class Network final : detail::Wire, detail::Executor {
   Processors processors_;
   Adapters adapters_;
   GroupOffloads offloads_;
+  ThreadBlocks thread_blocks_;
+  FreshPages fresh_pages_;
+  Bandwidth host_copying_;
+  Bandwidth host_reducing_;
   Time miss_time_;
   Time miss_latency_;
   Time jitter_;
@@ -187,6 +198,7 @@ class Network final : detail::Wire, detail::Executor {
   int gpu_seats_;  // on a node
   std::vector<AdapterQueues> adapter_queues_;
   std::vector<Time> last_receipts_;
+
   std::vector<Backlog> backlogs_;
   detail::Pool<Message> messages_;
   detail::Pool<Completion> completions_;

@@ -21,7 +21,24 @@ Request Network::compute(Time duration) {
   return runtime_.request_for(action);
 }
 
+Request Network::finish_kernel() {
+  const Time end = thread_blocks_.finish(runtime_.running().rank);
+  return end == queue_.now() ? Request{} : sleep_until(end);
+}
+
+Request Network::make_working_copy() {
+  const Point& point = seating_.point();
+  if (!point.habits.is_mpi) return {};
+  const Time faults = fresh_pages_.begin_call(runtime_.running().rank);
+  if (point.habits.working_copy == Habits::WorkingCopy::none) return {};
+  Action& action = runtime_.prepare(Action::pause, {});
+  action.target = detail::BufferAccess::make({}, point.job.count, point.job.datatype, Memory::host);
+  work_on_host(action, faults + host_copying_.time_for(point.job.bytes()), false);
+  return runtime_.request_for(action);
+}
+
 void Network::allocate(WorldRank rank, const Buffer& scratch, Where where) {
+  fresh_pages_.allocate(rank, scratch);
   if (scratch.memory() == Memory::gpu && machine_.shape().ranks_per_node > gpu_seats_) {
     throw RunError("needs a GPU for each rank:\n  rank {} asks at {} for scratch on one",
                    number(rank), detail::describe(where));
@@ -32,9 +49,10 @@ void Network::allocate(WorldRank rank, const Buffer& scratch, Where where) {
 // together ask more of its memory than it gives. Only then is it worth a flow to find out.
 bool Network::memory_is_crowded() const {
   const System& system = machine_.cluster().system();
-  if (2 * seating_.point().job.bytes() <= system.get(param::cache_size)) return false;
-  const Bandwidth core = std::max(costs_.copying(false) * passes_of_copy,
-                                  costs_.reducing(false) * passes_of_reduction);
+  if (seating_.uncached_share() == 0) return false;
+  const Bandwidth core =
+      std::max(host_copying_ * passes_of_copy, host_reducing_ * passes_of_reduction) *
+      seating_.uncached_share();
   std::map<std::size_t, double> demands;
   std::set<int> rails;
   for (const Seat& seat : machine_.seats()) {
@@ -59,7 +77,10 @@ Network::Message& Network::new_local_flow(Action& action) {
 }
 
 void Network::work_on_host(Action& action, Time duration, bool reduces) {
-  if (!shares_memory_ || action.target.empty()) {
+  duration += fresh_pages_.write(action.rank, action.target);
+  const auto bytes =
+      static_cast<Bytes>(static_cast<double>(action.target.bytes()) * seating_.uncached_share());
+  if (!shares_memory_ || bytes == 0) {
     complete_at(action, processors_.occupy(action.rank, duration));
     return;
   }
@@ -71,9 +92,8 @@ void Network::work_on_host(Action& action, Time duration, bool reduces) {
   machine_.add_interior(message.to.node, memory, memory, route_);
   route_.hops.front().share = reduces ? passes_of_reduction : passes_of_copy;
   message.follow(route_);
-  message.passage = {.wire_bytes = action.target.bytes()};
-  if (alone > Time{})
-    message.passage.limit = {static_cast<double>(action.target.bytes()) / to_seconds(alone)};
+  message.passage = {.wire_bytes = bytes};
+  if (alone > Time{}) message.passage.limit = {static_cast<double>(bytes) / to_seconds(alone)};
   if (reach(message, Stage::reached, start)) advance(message);
 }
 
@@ -90,7 +110,8 @@ void Network::copy(Action& action) {
     complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(),
                                                       costs_.copying(true).time_for(bytes)));
   } else {
-    work_on_host(action, costs_.copying(false).time_for(bytes), false);
+    const Time overhead = seating_.point().habits.is_mpi ? costs_.figures().copy_overhead : Time{};
+    work_on_host(action, overhead + host_copying_.time_for(bytes), false);
   }
 }
 
@@ -98,7 +119,8 @@ void Network::reduce(Action& action) {
   const Memory memory = action.target.memory();
   const Time duration = time_to_move(action.rank, action.source, memory) +
                         time_to_move(action.rank, action.operand, memory) +
-                        costs_.reducing(memory == Memory::gpu).time_for(action.target.bytes());
+                        (memory == Memory::gpu ? costs_.reducing(true) : host_reducing_)
+                            .time_for(action.target.bytes());
   if (memory == Memory::gpu) {
     complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(), duration));
   } else {

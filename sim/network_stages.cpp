@@ -138,20 +138,30 @@ bool Network::answer(Message& message) {
   const Time start =
       registers ? prepare_buffer(message, message.channel.to, message.incoming->target, true)
                 : Time{};
+  const Action& incoming = *message.incoming;
+  const Time faults = incoming.kind == Action::recv_reduce
+                          ? fresh_pages_.fill_inbox(incoming.rank, incoming.target.bytes())
+                          : fresh_pages_.write(incoming.rank, incoming.target);
   return reach(message, Stage::answered,
-               std::max(start, processors_.occupy(message.channel.to, message.passage.answer)));
+               std::max(start, processors_.occupy(incoming.rank, message.passage.answer + faults)));
 }
 
 bool Network::take_turn(Message& message) {
   if (!message.passage.in_order) return true;
   const auto rail = static_cast<std::uint64_t>(machine_.port_of(message.from).rail);
   message.turn = {{rail, message.channel.from, message.channel.to}, nullptr, &message};
+  if (message.passage.in_turn) {
+    const auto [low, high] = std::minmax(message.channel.from, message.channel.to);
+    message.turn.channel = {UINT64_MAX, low, high};
+  }
   turns_.push(message.turn);
   return turns_.front(message.turn.channel) == &message.turn;
 }
 
 Flow::Heir Network::Message::heir() const {
-  if (!is_streamed) return {};
+  // On a channel, one message follows another with no gap.
+  if (!passage.holds_slot || !passage.in_order || !network->machine_.later_faults().empty())
+    return {};
   const Turn* after = turn.next_queued;
   while (after != nullptr && after->channel != turn.channel) after = after->next_queued;
   if (after == nullptr) return {};
@@ -199,6 +209,8 @@ void Network::deliver(Message& message) {
     return;
   }
   if (message.outgoing != nullptr) report_at(*message.outgoing, queue_.now());
+  if (message.passage.holds_slot)
+    thread_blocks_.receive(action, message.writer, message.is_remote, message.passage);
   const Memory memory = action.target.memory();
   const Bytes bytes = action.kind == Action::get ? 0 : action.target.bytes();
   const bool reduces = action.kind == Action::recv_reduce;
@@ -221,7 +233,7 @@ void Network::deliver(Message& message) {
   }
   messages_.give_back(message);
   if (reduces && memory == Memory::host) {
-    work_on_host(action, work + costs_.reducing(false).time_for(bytes), true);
+    work_on_host(action, work + host_reducing_.time_for(bytes), true);
   } else {
     const Time done = std::max(drained, processors_.occupy(action.rank, work));
     last_receipts_[static_cast<std::size_t>(action.rank)] = done;

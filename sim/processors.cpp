@@ -28,14 +28,6 @@ Time Processors::start_pushing(WorldRank rank, Time lead, Passage& passage) {
   return start;
 }
 
-Time Processors::occupy_channel(WorldRank rank, int channel, Time duration) {
-  const std::size_t index =
-      static_cast<std::size_t>(channel) * cores_.size() + static_cast<std::size_t>(rank);
-  if (index >= channels_.size())
-    channels_.resize(static_cast<std::size_t>(channel + 1) * cores_.size());
-  return channels_[index] = std::max(channels_[index], queue_.now()) + stretched(rank, duration);
-}
-
 Time Processors::occupy_gpu_memory(WorldRank rank, Time start, Time duration) {
   if (duration == Time{}) return queue_.now();
   const Endpoint home = seating_.endpoint(rank, Memory::gpu);

@@ -5,7 +5,7 @@
 
 namespace collsim::sim {
 
-// Each rank's core, and each GPU's memory and channels, does one thing at a time, in the order
+// Each rank's core, and each GPU's memory, does one thing at a time, in the order
 // asked. All of these queue work and return when it ends.
 class Processors {
  public:
@@ -25,7 +25,7 @@ class Processors {
   // Queues `lead`, and then the passage's push, and returns when that starts. A core that is slow
   // or interrupted lengthens the push, and holds the flow back with it.
   Time start_pushing(WorldRank rank, Time lead, Passage& passage);
-  Time occupy_channel(WorldRank rank, int channel, Time duration);
+
   Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {
@@ -39,8 +39,9 @@ class Processors {
     return speeds_.empty() ? 1 : speeds_[static_cast<std::size_t>(rank)];
   }
 
- private:
   [[nodiscard]] Time stretched(WorldRank rank, Time duration) const;
+
+ private:
   [[nodiscard]] Time end_of(WorldRank rank, Time start, Time duration) const;
 
   const Seating& seating_;
@@ -52,7 +53,7 @@ class Processors {
   // When each is next free. A core starts so at its rank's delay.
   std::vector<Time> cores_;
   std::vector<Time> gpu_memories_;
-  std::vector<Time> channels_;  // all ranks' first, then their second
+
   std::vector<Time> worked_;
 };
 

@@ -33,6 +33,8 @@ class Seating {
   [[nodiscard]] const Point& point() const { return point_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Software software() const { return software_; }
+  [[nodiscard]] float uncached_share() const { return uncached_share_; }
   [[nodiscard]] std::size_t ranks() const { return homes_.size(); }
 
   [[nodiscard]] Endpoint endpoint(WorldRank rank, Memory memory, std::int8_t rail = -1) const {
@@ -60,6 +62,9 @@ class Seating {
   Layout layout_;
   std::size_t extent_;
   std::size_t rails_;
+  Software software_;
+  float uncached_share_;
+  bool sources_are_recent_;  // so that a short message is read from cache, wherever it is written
   std::vector<Endpoint> homes_;
 };
 

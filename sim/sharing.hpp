@@ -69,6 +69,7 @@ class Flow : public Event {
   // FairSharing's own. Rates are in bytes per second.
   bool is_queued = false;
   bool has_inherited = false;
+  std::uint32_t place = 0;  // among those under way
   double rate = 0;
   double ceiling = 0;  // its rate on idle links
   double bytes = 0;
@@ -95,6 +96,7 @@ class Sharing {
     flow.serial = flows_started_++;
     add(flow, bytes);
   }
+  [[nodiscard]] std::uint64_t rates_found() const { return rates_found_; }
   [[nodiscard]] std::optional<Time> next_end() { return ends_.next_time(); }
   // Every instant begins with the first of these, and closes with the second.
   void fire_ended(Time now);
@@ -108,6 +110,7 @@ class Sharing {
   virtual void collect(std::vector<Flow*>& ended);
 
   EventQueue ends_;  // holds only flows
+  std::uint64_t rates_found_ = 0;
 
  private:
   std::vector<Flow*> ended_;

@@ -5,6 +5,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/window.hpp"
+#include "models/units/hash.hpp"
 #include "sim/fair_sharing.hpp"
 #include "sim/network.hpp"
 #include "sim/platform.hpp"
@@ -13,23 +14,29 @@
 namespace collsim::sim {
 namespace {
 
-std::unique_ptr<Sharing> make_sharing(const Point& point, Platform& platform) {
-  if (point.solver == Solver::simgrid) return platform.make_stock_sharing();
-  auto sharing = std::make_unique<FairSharing>(*point.machine);
-  platform.on_bandwidth_change(std::bind_front(&FairSharing::set_capacity, sharing.get()));
+std::unique_ptr<Sharing> make_sharing(const Point& point, Platform* platform) {
+  if (point.solver == Solver::simgrid) return platform->make_stock_sharing();
+  auto sharing = std::make_unique<FairSharing>(*point.machine, point.solver == Solver::batched);
+  if (platform != nullptr)
+    platform->on_bandwidth_change(std::bind_front(&FairSharing::set_capacity, sharing.get()));
   return sharing;
+}
+
+Point as_it_runs(Point point) {
+  if (point.habits.through_host) point.job.memory = Memory::host;
+  return point;
 }
 
 class Simulation {
  public:
-  Simulation(const Point& point, std::optional<Time> computation)
-      : point_(point),
+  Simulation(const Point& point, std::optional<Time> computation, Platform* platform)
+      : point_(as_it_runs(point)),
         computation_(computation),
-        seating_(point),
-        platform_(*point.machine),
+        seating_(point_),
+        platform_(platform),
         sharing_(make_sharing(point, platform_)),
         flows_(*point.machine, queue_, *sharing_,
-               std::bind_front(&Platform::set_bandwidth, &platform_)),
+               std::bind_front(&Simulation::set_bandwidth, this)),
         network_(seating_, queue_, flows_) {}
 
   Prediction run(Progress& progress) {
@@ -39,10 +46,14 @@ class Simulation {
     }
     try {
       if (!point_.is_cold) network_.warm_up();
-      platform_.run(std::bind_front(&Simulation::next_instant, this), [&](Time now) {
-        play_instant(now);
-        progress.store(runtime.traffic().messages, std::memory_order_relaxed);
-      });
+      if (platform_ != nullptr) {
+        platform_->run(std::bind_front(&Simulation::next_instant, this), [&](Time now) {
+          play_instant(now);
+          progress.store(runtime.traffic().messages, std::memory_order_relaxed);
+        });
+      } else {
+        for (std::optional now = Time{}; now; now = next_instant()) play_instant(*now);
+      }
       network_.require_finished();
     } catch (const InputError&) {
       throw;
@@ -55,6 +66,14 @@ class Simulation {
   }
 
  private:
+  void set_bandwidth(LinkId link, Bandwidth bandwidth) {
+    if (platform_ != nullptr) {
+      platform_->set_bandwidth(link, bandwidth);
+    } else {
+      dynamic_cast<FairSharing&>(*sharing_).set_capacity(link, bandwidth);
+    }
+  }
+
   std::optional<Time> next_instant() {
     const std::optional<Time> event = queue_.next_time();
     const std::optional<Time> end = sharing_->next_end();
@@ -63,6 +82,7 @@ class Simulation {
   }
 
   void play_instant(Time now) {
+    ++instants_;
     queue_.advance_to(now);
     sharing_->fire_ended(now);
     do {
@@ -72,27 +92,59 @@ class Simulation {
     sharing_->settle();
   }
 
-  // All ranks start together, as after a perfect barrier.
-  Task drive(Comm world) {
+  // Unless MPI's is skewed, all ranks start together, as after a perfect barrier.
+  [[nodiscard]] Time start_of(int rank) const {
     const Job& job = point_.job;
-    for (int call = 0; call < calls_in(point_.timing); ++call) {
+    if (skew_ == Time{} || !point_.habits.is_mpi || point_.timing == Timing::queued ||
+        traits_of(job.operation).point_to_point)
+      return {};
+    const double draw = to_unit_interval(
+        scramble(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
+    return from_seconds(draw * to_seconds(skew_) * std::log2(job.ranks()));
+  }
+
+  Task drive(Comm world) {
+    if (const Time start = start_of(world.rank()); start > Time{})
+      co_await network_.sleep_until(start);
+    Time halfway{};
+    for (int call = 0; call < point_.rounds(); ++call) {
+      if (call == point_.rounds() / 2) halfway = queue_.now();
       if (point_.overlap.in_flight > 1 || computation_) {
         co_await start_and_wait(world);
         continue;
       }
       co_await launch();
+      co_await network_.make_working_copy();
       co_await start_call(detail::Runtime::for_next_call(world));
+      co_await network_.finish_kernel();
+      if (point_.habits.through_host) co_await launch();
     }
-    if (!is_timed(job, world.rank())) co_return;
+    stop_clock(world.rank(), halfway);
+  }
+
+  void stop_clock(int rank, Time halfway) {
+    if (!is_timed(point_.job, rank) || (point_.on_first_rank && rank != 0)) return;
     last_finish_ = queue_.now();
-    total_seconds_ += to_seconds(queue_.now());
-    const Time received = network_.last_receipt(WorldRank{world.rank()});
+    const Time taken = queue_.now() - start_of(rank);
+    longest_ = std::max(longest_, taken);
+    total_seconds_ += to_seconds(taken);
+    total_late_seconds_ += to_seconds(queue_.now() - halfway);
+    const Time received = network_.last_receipt(WorldRank{rank});
     total_per_second_ += received == Time{} ? HUGE_VAL : 1 / to_seconds(received);
     ++timed_ranks_;
   }
 
+  // A kernel, or MPI's copy between a GPU and the host.
   Request launch() {
-    return network_.compute(point_.machine->costs().launch(point_.job.memory == Memory::gpu));
+    const Figures& figures = point_.machine->costs().figures();
+    Time duration{};
+    if (point_.habits.through_host) {
+      duration = figures.memcpy_latency + figures.pageable_bandwidth.time_for(point_.job.bytes());
+    } else if (point_.job.memory == Memory::gpu && seating_.software() == Software::own) {
+      duration =
+          point_.timing == Timing::queued ? figures.queued_launch_latency : figures.launch_latency;
+    }
+    return network_.compute(duration);
   }
 
   Task start_and_wait(Comm world) {
@@ -114,6 +166,8 @@ class Simulation {
     }
     network_.set_attention(true);
     co_await calls.drain();
+    co_await network_.finish_kernel();
+    if (point_.habits.through_host) co_await launch();
   }
 
   // Apart from `drive`, so that the arguments do not stay in every rank's frame.
@@ -123,34 +177,52 @@ class Simulation {
         call_for(point_.job, comm.rank(), point_.variant.settings));
   }
 
+  // Of the rounds that were played, as if all were like the mean of those that are timed.
+  [[nodiscard]] double seconds_taken() const {
+    if (point_.timing == Timing::mean) return total_seconds_ / timed_ranks_;
+    const int played = point_.rounds();
+    if (point_.timing == Timing::slowest || played == point_.timed_calls)
+      return to_seconds(longest_);
+    // A delay travels from rank to rank, so only their mean pace is steady.
+    const int late_rounds = played - played / 2;
+    const double pace = total_late_seconds_ / timed_ranks_ / late_rounds;
+    return (to_seconds(longest_) + (point_.timed_calls - played) * pace) * played /
+           point_.timed_calls;
+  }
+
   Prediction prediction() {
-    const double seconds =
-        point_.timing == Timing::mean ? total_seconds_ / timed_ranks_ : to_seconds(last_finish_);
     const detail::Traffic& traffic = network_.runtime().traffic();
     const auto calls = static_cast<std::uint64_t>(point_.calls());
     const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
     Usage usage = network_.usage();
     usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
-    return {seconds / transfers,
+    return {seconds_taken() / transfers,
             traffic.messages / calls,
             traffic.payload_bytes / calls,
             total_per_second_ / timed_ranks_ * transfers,
             usage,
-            last_finish_};
+            last_finish_,
+            {},
+            static_cast<double>(traffic.messages) +
+                0.4 * static_cast<double>(instants_ + sharing_->rates_found())};
   }
 
-  const Point& point_;
+  Point point_;
   std::optional<Time> computation_;
   Seating seating_;
   EventQueue queue_;
-  Platform platform_;
+  Platform* platform_;
   std::unique_ptr<Sharing> sharing_;
   Flows flows_;
   Network network_;
+  Time skew_ = point_.machine->cluster().system().get(param::barrier_skew);
   Time last_finish_{};
+  Time longest_{};
   double total_seconds_ = 0;
+  double total_late_seconds_ = 0;  // in the last half of the rounds
   double total_per_second_ = 0;
   int timed_ranks_ = 0;
+  std::uint64_t instants_ = 0;
 };
 
 void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
@@ -159,7 +231,8 @@ void run_points(const std::vector<Point>& points, const std::vector<Time>& compu
   const auto work = [&](std::size_t index, Progress& progress) {
     // The process ends with this point, which frees it all far sooner than destructors would.
     static auto* const simulation = new Simulation(
-        points[index], computations.empty() ? std::nullopt : std::optional(computations[index]));
+        points[index], computations.empty() ? std::nullopt : std::optional(computations[index]),
+        new Platform(*points[index].machine));
     const Prediction prediction = simulation->run(progress);
     std::string bytes(sizeof prediction, '\0');
     std::memcpy(bytes.data(), &prediction, sizeof prediction);
@@ -178,7 +251,7 @@ void run_points(const std::vector<Point>& points, const std::vector<Time>& compu
 Bytes memory_needed(const Point& point) {
   constexpr Bytes per_process = Bytes{64} << 20;
   constexpr Bytes per_link = 32;
-  const Bytes per_rank = point.solver == Solver::fast ? 4096 : 16384;
+  const Bytes per_rank = point.solver == Solver::simgrid ? 16384 : 4096;
   const auto ranks = static_cast<Bytes>(point.job.ranks());
   Bytes in_flight = ranks * static_cast<Bytes>(traits_of(point.job.operation).transfers *
                                                point.overlap.in_flight);
@@ -197,6 +270,11 @@ Bytes memory_needed(const Point& point) {
           ? ranks * ranks / 2
           : 0;
   return per_process + per_rank * in_flight + per_pair * pairs + per_link * point.machine->links();
+}
+
+Prediction predict_here(const Point& point) {
+  Progress unwatched;
+  return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(unwatched);
 }
 
 void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,

@@ -6,11 +6,12 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/core/variant.hpp"
+#include "algorithms/libraries/habits.hpp"
 #include "models/machine/machine.hpp"
 
 namespace collsim::sim {
 
-enum class Solver : std::uint8_t { fast, simgrid };
+enum class Solver : std::uint8_t { fast, simgrid, batched };
 
 // One thing to simulate.
 struct Point {
@@ -25,7 +26,15 @@ struct Point {
   Bytes stride_block = 0;               // 0 for contiguous data
   Overlap overlap{};
 
-  [[nodiscard]] int calls() const { return calls_in(timing) * overlap.in_flight; }
+  Habits habits{};
+  bool on_bare_verbs = false;
+  bool on_first_rank = false;  // only rank 0 is timed
+  // Of Timing::queued. If fewer are played than timed, the rest go at the pace of the last half.
+  int timed_calls = calls_in(Timing::queued);
+  int played_calls = calls_in(Timing::queued);
+
+  [[nodiscard]] int rounds() const { return timing == Timing::queued ? played_calls : 1; }
+  [[nodiscard]] int calls() const { return rounds() * overlap.in_flight; }
 };
 
 struct Usage {
@@ -44,10 +53,15 @@ struct Prediction {
   Usage usage{};
   Time end{};  // of the whole run
   OverlapTimes overlap{};
+  double work = 0;  // of the whole run, in messages that meet no other and move in step
 };
 
 // A rough upper estimate.
 Bytes memory_needed(const Point& point);
+
+// In this process and without SimGrid's engine, which can run only once in each. The result is that
+// of `predict`. Not for the stock solver, nor for a point that computes.
+Prediction predict_here(const Point& point);
 
 using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
 

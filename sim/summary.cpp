@@ -81,6 +81,16 @@ Offloads offloads_of(const Cluster& cluster) {
   return offloads;
 }
 
+Transport usual_transport(const System& system, const std::optional<Library>& library, int ranks) {
+  const Transport usual = collsim::usual_transport(system);
+  if (!library) return usual;
+  if (library->name == Library::Name::nccl && usual == Transport::automatic) return Transport::rc;
+  const bool is_hybrid = library->name == Library::Name::mvapich &&
+                         system.find(param::transport.key) == nullptr &&
+                         ranks >= system.get(param::mvapich_hybrid_from);
+  return is_hybrid ? Transport::hybrid : usual;
+}
+
 Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   const bool on_gpu = memory == Memory::gpu;
   const int nodes = machine.shape().nodes;

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "algorithms/core/machine_summary.hpp"
+#include "algorithms/libraries/library.hpp"
 #include "collsim/registry.hpp"
 #include "models/machine/machine.hpp"
 
 namespace collsim::sim {
 
 Offloads offloads_of(const Cluster& cluster);
+
+// The system's, unless the library has its own way: NCCL knows only RC.
+Transport usual_transport(const System& system, const std::optional<Library>& library, int ranks);
 
 // What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);

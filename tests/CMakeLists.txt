@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
 add_executable(collsim_tests ${sources})
-target_link_libraries(collsim_tests PRIVATE collsim_sim collsim_emu collsim_imports Boost::headers GTest::gmock_main
+target_link_libraries(collsim_tests PRIVATE collsim_studies collsim_emu Boost::headers GTest::gmock_main
                                             nlohmann_json::nlohmann_json PkgConfig::simgrid)
 # Test code is most of the compile time, and gains nothing from the optimiser.
 target_compile_options(collsim_tests PRIVATE -O0)

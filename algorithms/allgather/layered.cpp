@@ -21,6 +21,27 @@ Task allgather_hierarchical(Comm comm, Call call) {
   return allgather_by_node(comm, call, std::cref(call.settings->algorithm("within")));
 }
 
+Task allgather_leaders(Comm comm, Call call) {
+  const NodeGrid grid(comm);
+  const Scratch scratch = comm.scratch(call.output, grid.in_blocks ? 0 : call.output.count());
+  const Buffer by_node = grid.in_blocks ? call.output : Buffer(scratch);
+  const Buffer node = by_node.split(grid.rail.size())[grid.rail.rank()];
+  call.root = 0;
+  co_await use<"gather/binomial">()(grid.node, call.with_buffers(call.input, node));
+  if (grid.node.rank() == 0)
+    co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(node, by_node));
+  co_await call.settings->algorithm("within")(grid.node, call.with_buffers(by_node, by_node));
+  if (!grid.in_blocks)
+    co_await transpose(comm, scratch, call.output, grid.rail.size(), grid.node.size());
+}
+
+Cost allgather_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const CostModel node = model.within_node();
+  return use<"gather/binomial">().cost(node, bytes * node.ranks() / model.ranks()) +
+         settings.algorithm("between").cost(model.leaders(), bytes) +
+         settings.algorithm("within").cost(node, bytes);
+}
+
 Task allgather_in_nvswitch(Comm comm, Call call) {
   co_await comm.offload_allgather(Offload::nvls, call.input, into(call.output));
 }
@@ -56,6 +77,18 @@ void add_allgather_layered(Registry& registry) {
                 .refusal = equal_layers_refusal,
                 .cost = block_layers_cost,
                 .run = allgather_hierarchical});
+  registry.add({.operation = Operation::allgather,
+                .name = "leaders",
+                .summary = "each node gathers to one rank, and those allgather; for small messages",
+                .formula = "as between",
+                .source = sources::by_node,
+                .parameters = {algorithm_parameter("between", "the allgather between nodes",
+                                                   Operation::allgather, {"bruck"}),
+                               algorithm_parameter("within", "the bcast within a node",
+                                                   Operation::bcast, {"binomial"})},
+                .refusal = equal_layers_refusal,
+                .cost = allgather_leaders_cost,
+                .run = allgather_leaders});
   registry.add({.operation = Operation::allgather,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined ring on each channel",

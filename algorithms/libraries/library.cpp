@@ -31,7 +31,13 @@ Library without_rules(Library library) {
 Variant choice_of(const Library& library, const Registry& registry, const Job& job,
                   const detail::MachineSummary& machine, int forced) {
   if (traits_of(job.operation).point_to_point) return registry.find(job.operation, "direct");
-  std::string text;
+  const bool has_two_levels =
+      library.name == Library::Name::mvapich ||
+      (library.name == Library::Name::openmpi && library.openmpi.by_node && !library.non_blocking);
+  std::string text = has_two_levels && forced == 0 && job.count > 0
+                         ? profiles::two_level_allgather(job, library.two_level_block)
+                         : "";
+  if (!text.empty()) return registry.find(job.operation, text);
   if (library.name == Library::Name::nccl) {
     text = profiles::nccl_choice(library.nccl, job, machine, forced);
   } else if (library.name != Library::Name::openmpi) {

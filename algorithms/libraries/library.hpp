@@ -48,6 +48,7 @@ struct Library {
   };
   struct OpenMpi {
     bool is_4_0 = false;
+    bool by_node = false;
     TunedRules rules{};
     TunedChoice forced{.fanout = 4};  // all but the number
   };
@@ -63,6 +64,7 @@ struct Library {
   OpenMpi openmpi{};
   bool mpich_by_node = true;
   Mvapich mvapich{};
+  std::uint64_t two_level_block = 256;  // the longest that a node-aware allgather takes
 };
 
 const Names& library_names();

@@ -99,7 +99,12 @@ struct Tuning {
   }
 
   [[nodiscard]] NcclEstimate tree() const {
-    const double simple = std::min(0.92 * total, graph.rings * caps.tree);
+    // On two nodes it counts the rate inside them, which its search raises to twice the adapters'.
+    const bool counts_nvlink = graph.nodes == 2 && graph.gpus > 1 && graph.has_nvlink &&
+                               nccl.generation >= Generation::hopper;
+    const double found =
+        counts_nvlink ? std::min(2 * total, graph.nvls_bandwidth * std::min(graph.gpus, 8)) : total;
+    const double simple = std::min(0.92 * found, graph.rings * caps.tree);
     const double raw = of({simple, std::min(simple / 3.8, caps.ll),
                            std::min(simple * (graph.nodes == 1 ? 7.0 / 9 : 120.0 / 128),
                                     graph.rings * caps.tree_ll128)});
@@ -157,6 +162,11 @@ NcclGraph::NcclGraph(const Library::Nccl& nccl, const Job& job,
     rings = std::min(machine.adapters_in_use * machine.nodes_per_domain, 16);
     bandwidth = std::min(0.96e-9 * machine.adapter_bandwidth, fastest);
     has_one_ring = rings == 1;
+    // A few fast rings are split in two, as one channel could not fill them.
+    if (bandwidth >= 25 && rings <= 4) {
+      rings *= 2;
+      bandwidth /= 2;
+    }
   } else if (has_nvlink) {
     constexpr std::array by_generation{6, 12, 12, 16};
     rings = machine.mesh_rings > 0 ? machine.mesh_rings

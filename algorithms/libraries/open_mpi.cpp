@@ -157,7 +157,36 @@ class Tuned {
   TunedChoice choice_;
 };
 
+// What a node-aware component above coll/tuned runs, or "". hcoll publishes no rules: its short
+// messages end where measurements show them to, and other calls go by coll/tuned's between leaders.
+std::string by_node_choice(const Library::OpenMpi& library, Job job) {
+  using enum Operation;
+  constexpr std::uint64_t short_allreduce = 4096;
+
+  const auto between = [](std::string_view variant) {
+    return "leaders:" + nested("between", variant);
+  };
+  if (!library.by_node || job.nodes == 1 || job.ranks_per_node == 1) return {};
+  if (job.operation == allreduce)
+    return between(job.bytes() <= short_allreduce ? "recursive_multiplying" : "rabenseifner");
+
+  job.ranks_per_node = 1;
+  const bool has_leaders =
+      job.operation == bcast || job.operation == reduce || job.operation == barrier;
+  return has_leaders ? between(Tuned(library, job, 0).variant()) : "";
+}
+
 }  // namespace
+
+// All ranks copy a long result at once, as they would from a shared segment.
+std::string two_level_allgather(const Job& job, std::uint64_t longest_block) {
+  if (job.operation != Operation::allgather || job.nodes == 1 || job.ranks_per_node == 1 ||
+      job.bytes() / static_cast<std::uint64_t>(job.ranks()) > longest_block)
+    return {};
+  const bool has_long_blocks = job.bytes() / static_cast<std::uint64_t>(job.nodes) > 65'536;
+  if (has_long_blocks) return "leaders:between=ring,within=linear";
+  return job.bytes() > 8192 ? "leaders:within=linear" : "leaders";
+}
 
 Names open_mpi_names(Operation operation) {
   using enum Operation;
@@ -183,7 +212,8 @@ Names open_mpi_names(Operation operation) {
 }
 
 std::string open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced) {
-  return Tuned(open_mpi, job, forced).variant();
+  const std::string by_node = forced == 0 ? by_node_choice(open_mpi, job) : "";
+  return by_node.empty() ? Tuned(open_mpi, job, forced).variant() : by_node;
 }
 
 std::string libnbc_choice(const Job& job) {

@@ -16,6 +16,9 @@ TunedChoice open_mpi_fixed_rule(const Job& job, bool is_4_0);
 bool has_4_0_rules(Operation operation);
 std::string libnbc_choice(const Job& job);
 
+// For an allgather of blocks up to that size, on several nodes of several ranks; else "".
+std::string two_level_allgather(const Job& job, std::uint64_t longest_block);
+
 Names mpich_names(Operation operation);
 // MVAPICH's too.
 std::string mpich_choice(const Library& library, const Job& job, int forced);

@@ -52,6 +52,13 @@ inline constexpr Param<Bytes> eager_limit{
         "Largest host message sent without waiting for its receive, at the price of a copy at each "
         "end. With 0, every message waits.",
     .origin = "Estimate: osu_latency on EDR takes the slope of a rendezvous above it."};
+inline constexpr Param<Bytes> fragment{
+    .key = "nic.fragment",
+    .fallback = "8KiB",
+    .help =
+        "A longer eager message goes in pieces of this size, which are copied while others travel.",
+    .origin = "Datasheet: UCX's receive buffers.",
+    .least = 1};
 inline constexpr Param<Choice> rendezvous{
     .key = "nic.rendezvous",
     .fallback = "read",
@@ -252,6 +259,7 @@ inline constexpr auto of_adapters = std::to_array<AnyParam>({&transport,
                                                              &inline_limit,
                                                              &fetch_latency,
                                                              &eager_limit,
+                                                             &fragment,
                                                              &rendezvous,
                                                              &in_order,
                                                              &store_and_forward,

@@ -1,23 +1,6 @@
 #include "models/machine/costs.hpp"
 
-#include <utility>
-
 namespace collsim {
-namespace {
-
-Bytes pieces_in(Bytes bytes, Bytes piece) {
-  return std::max<Bytes>(1, (bytes + piece - 1) / piece);
-}
-
-Bandwidth rate_of(Bytes bytes, Time time) {
-  return time == Time{} ? Bandwidth{} : Bandwidth{static_cast<double>(bytes) / to_seconds(time)};
-}
-
-Time times(Bytes count, Time each) {
-  return from_seconds(static_cast<double>(count) * to_seconds(each));
-}
-
-}  // namespace
 
 const Names& transport_names() {
   static const Names names = split(param::transport.choices, ',');
@@ -36,8 +19,9 @@ Transport transport_for(const System& system, Transport wanted, int ranks) {
 
 Time idle_time(const Passage& passage, const Route& route) {
   const Time handshake = passage.rendezvous ? 2 * passage.control + passage.answer : Time{};
+  const Time flow = std::min(route.narrowest(), passage.limit).time_for(passage.wire_bytes);
   return passage.post + passage.issue + handshake + passage.latency +
-         std::min(route.narrowest(), passage.limit).time_for(passage.wire_bytes) + passage.deliver;
+         std::max(flow, passage.drain) + passage.deliver;
 }
 
 Passage Costs::passage(const Transfer& transfer, const Route& route) const {
@@ -52,10 +36,10 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   if (is_remote)
     passage.latency +=
         figures_.nic_latency + (transfer.service == Service::dc ? figures_.dc_latency : Time{});
-  if (transfer.reach == Reach::same_node && !transfer.on_gpu)
+  if (transfer.reach == Reach::same_node && !transfer.is_by_kernel())
     passage.latency += figures_.shared_memory_latency;
   // A GPU pushes into the peer's buffer as soon as it may, so its sends need no handshake.
-  if (!figures_.instant_handshake && (!transfer.on_gpu || transfer.verb != Verb::send))
+  if (!figures_.instant_handshake && (!transfer.is_by_kernel() || transfer.verb != Verb::send))
     passage.control = passage.latency;
   if (is_remote) add_wire(passage, transfer);
 
@@ -63,12 +47,11 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
     passage.issue = std::max(passage.issue, figures_.core_direct_step);
     if (transfer.is_strided()) passage.limit = std::min(passage.limit, gathering(transfer));
   } else if (transfer.protocol >= 0) {
-    add_channel(passage, transfer, route);
-  } else if (transfer.on_gpu) {
-    passage.post = figures_.gpu_message_overhead;
-    passage.latency += figures_.sync_latency + (is_remote ? figures_.proxy_latency : Time{});
+    add_channel(passage, transfer);
+  } else if (transfer.is_by_kernel()) {
+    add_kernel_send(passage, transfer);
   } else {
-    add_host_protocol(passage, transfer);
+    add_host_protocol(passage, transfer, route);
   }
   if (is_remote && transfer.service == Service::ud && !transfer.by_adapter)
     add_datagrams(passage, transfer);
@@ -98,83 +81,31 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
 }
 
 // A thread block writes a whole message before an adapter is told of it, but straight into a peer.
-void Costs::add_channel(Passage& passage, const Transfer& transfer, const Route& route) const {
-  const Bytes bytes = with_flags(transfer.bytes, transfer.protocol);
-  passage.write = figures_.channel_bandwidth.time_for(bytes);
-  if (transfer.reach != Reach::other_node)
-    passage.written_in_flight = std::min(passage.write, route.narrowest().time_for(bytes));
-  passage.latency += figures_.gpu_message_overhead +
-                     figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
-  if (transfer.reach == Reach::other_node) passage.latency += figures_.proxy_latency;
+void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
+  const bool is_ll = transfer.protocol == 1;
+  const bool is_remote = transfer.reach == Reach::other_node;
+  Bandwidth rate = figures_.channel_bandwidth;
+  if (is_ll)
+    rate = std::min(rate, is_remote ? figures_.ll_remote_bandwidth : figures_.ll_bandwidth);
+  passage.write = rate.time_for(with_flags(transfer.bytes, transfer.protocol));
+  passage.fence = figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
+  passage.latency += figures_.gpu_message_overhead;
+  if (is_remote)
+    passage.latency += figures_.proxy_latency + (is_ll ? Time{} : figures_.flush_latency);
   passage.in_order = figures_.in_order;
   passage.holds_slot = true;
 }
 
-void Costs::add_host_protocol(Passage& passage, const Transfer& transfer) const {
-  passage.post = figures_.send_overhead;
-  passage.deliver = figures_.recv_overhead;
-  passage.buffered = transfer.verb == Verb::send && !passage.rendezvous;
-  const bool shakes_hands = passage.rendezvous && !figures_.instant_handshake;
-  if (transfer.reach == Reach::other_node && transfer.service == Service::ud) {
-    if (shakes_hands) passage.answer = figures_.recv_overhead + figures_.send_overhead;
-    return;
+void Costs::add_kernel_send(Passage& passage, const Transfer& transfer) const {
+  passage.post = figures_.gpu_message_overhead;
+  passage.latency += figures_.sync_latency;
+  if (transfer.reach == Reach::other_node) {
+    passage.latency += figures_.proxy_latency;
+    passage.limit = std::min(passage.limit, figures_.connection_bandwidth);
+  } else if (transfer.verb == Verb::send) {
+    passage.latency +=
+        (figures_.channel_bandwidth * 2).time_for(std::min(transfer.bytes, figures_.gpu_tail));
   }
-  if (shakes_hands) {
-    passage.post += figures_.rendezvous_overhead;
-    passage.answer = figures_.recv_overhead + figures_.rendezvous_overhead;
-  }
-  if (uses_rdma(transfer)) {
-    passage.post += figures_.registration_lookup;
-    if (passage.rendezvous) passage.answer += figures_.registration_lookup;
-    if (transfer.verb != Verb::put)
-      passage.limit = std::min(passage.limit, figures_.read_bandwidth);
-  }
-  if (uses_umr(transfer)) {
-    passage.limit = std::min(passage.limit, gathering(transfer));
-  } else if (passage.buffered || transfer.is_strided()) {
-    const Time copy = host_copy(transfer, transfer.bytes);
-    passage.post += copy;
-    passage.deliver += copy;
-    if (passage.buffered && transfer.reach != Reach::other_node) passage.wire_bytes = 0;
-  }
-}
-
-// Cores cut the message into packets and copy each one, at both ends, while the earlier ones
-// travel.
-void Costs::add_datagrams(Passage& passage, const Transfer& transfer) const {
-  const Bytes packets = pieces_in(transfer.bytes, figures_.mtu);
-  const Bytes first = std::min(transfer.bytes, figures_.mtu);
-  // A sender that has filled its window asks for an acknowledgement at once.
-  const Time each =
-      figures_.packet_overhead + std::max(figures_.send_overhead, figures_.recv_overhead) /
-                                     std::min(figures_.ack_interval, figures_.window);
-  const Time head = each + host_copy(transfer, first);
-  passage.push = passage.drain =
-      times(packets - 1, each) + host_copy(transfer, transfer.bytes - first);
-  passage.deliver += head;
-  passage.packets = static_cast<std::uint32_t>(std::min<Bytes>(packets, UINT32_MAX));
-  if (packets > 1) {
-    const Bytes on_wire = figures_.mtu + figures_.headers[static_cast<std::size_t>(Service::ud)];
-    passage.limit = std::min(passage.limit, rate_of(on_wire, std::max(head, passage.issue)));
-    if (std::cmp_greater(packets, figures_.window)) {
-      const Time round_trip =
-          2 * (head + passage.latency) + figures_.send_overhead + figures_.recv_overhead;
-      passage.limit = std::min(passage.limit,
-                               rate_of(on_wire * static_cast<Bytes>(figures_.window), round_trip));
-    }
-  }
-  // Data that was asked for starts when the request arrives, not when it is posted.
-  (passage.rendezvous || transfer.verb == Verb::get ? passage.latency : passage.post) += head;
-}
-
-Bandwidth Costs::gathering(const Transfer& transfer) const {
-  return rate_of(transfer.block, figures_.umr_block_time);
-}
-
-Time Costs::host_copy(const Transfer& transfer, Bytes bytes) const {
-  if (!transfer.is_strided()) return figures_.copy_bandwidth.time_for(bytes);
-  return figures_.pack_bandwidth.time_for(bytes) +
-         times(bytes / transfer.block, figures_.pack_block_time);
 }
 
 // What it adds to a flow over the whole route: the start of each copy, and the time that the first

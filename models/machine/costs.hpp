@@ -13,6 +13,10 @@ enum class Verb : std::uint8_t { send, put, get };
 enum class Service : std::uint8_t { rc, xrc, ud, dc };
 enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic };
 
+// What starts a message. Under MPI a core does, even for a GPU's buffer. Bare verbs have no
+// protocol.
+enum class Software : std::uint8_t { own, mpi, mpi_blocking, verbs };
+
 const Names& transport_names();
 Transport usual_transport(const System& system);
 // Settles `automatic`.
@@ -25,9 +29,12 @@ struct Transfer {
   Service service = Service::rc;
   bool by_adapter = false;    // it follows a schedule, with no host
   std::int8_t protocol = -1;  // on a GPU's channel: Simple, LL or LL128
+  Software software = Software::own;
+  float uncached = 0;  // the share of the call's buffers that outgrows the cache
   Bytes bytes = 0;
   Bytes block = 0;  // of strided data; 0 for contiguous
 
+  [[nodiscard]] bool is_by_kernel() const { return on_gpu && software == Software::own; }
   [[nodiscard]] bool is_strided() const { return block != 0 && bytes > block; }
 };
 
@@ -37,11 +44,15 @@ constexpr Bytes with_flags(Bytes bytes, int protocol) {
   return protocol == 2 ? (bytes + 119) / 120 * 128 : bytes;
 }
 
+constexpr Bytes pieces_in(Bytes bytes, Bytes piece) {
+  return std::max<Bytes>(1, (bytes + piece - 1) / piece);
+}
+
 // The stages of one message, in order.
 struct Passage {
   Time post{};                // on the initiator's processor
   Time write{};               // on a GPU's channel, instead
-  Time written_in_flight{};   // the end of that, during which the data already flows
+  Time fence{};               // which then tells the peer
   Time issue{};               // on its adapter, for each packet that the adapter is handed
   Time control{};             // one way, for each request or notice
   Time answer{};              // on the receiver's processor, before it asks for the data
@@ -57,6 +68,7 @@ struct Passage {
   bool buffered = false;    // the sender is done once it has posted
   bool holds_slot = false;  // the sender is done only once the receiver has taken the data
   bool in_order = false;    // flows after earlier messages of its connection
+  bool in_turn = false;     // and after those that go the other way
 };
 
 // A message's time on an idle machine, with its receive already posted.
@@ -76,9 +88,12 @@ class Costs {
     return reach == Reach::other_node ? figures_.eager_limit : figures_.shared_memory_eager_limit;
   }
   [[nodiscard]] bool waits_for_receive(const Transfer& transfer) const {
-    const Bytes limit = eager_limit(transfer.reach, transfer.on_gpu);
-    return transfer.verb == Verb::send && !transfer.by_adapter &&
-           (limit == 0 || transfer.bytes > limit);
+    if (transfer.verb != Verb::send || transfer.by_adapter) return false;
+    const Bytes limit = eager_limit(transfer.reach, transfer.is_by_kernel());
+    if (limit == 0) return true;
+    return transfer.bytes > limit && transfer.software != Software::verbs &&
+           (transfer.software != Software::mpi_blocking ||
+            transfer.bytes >= figures_.blocking_rendezvous);
   }
   // True if adapters read and write the caller's own host buffers.
   [[nodiscard]] bool uses_rdma(const Transfer& transfer) const {
@@ -90,7 +105,11 @@ class Costs {
     return figures_.has_umr && transfer.is_strided() && uses_rdma(transfer);
   }
 
-  [[nodiscard]] Time launch(bool on_gpu) const { return on_gpu ? figures_.launch_latency : Time{}; }
+  // The share of a call's two buffers of that size that is not in cache.
+  [[nodiscard]] float uncached_share(Bytes bytes) const;
+  // A core's rates, with that share of the data outside its cache.
+  [[nodiscard]] Bandwidth host_copying(float uncached) const;
+  [[nodiscard]] Bandwidth host_reducing(float uncached) const;
   [[nodiscard]] Bandwidth copying(bool on_gpu) const {
     return on_gpu ? figures_.gpu_memory * (1.0 / 2) : figures_.copy_bandwidth;
   }
@@ -102,12 +121,19 @@ class Costs {
 
  private:
   void add_wire(Passage& passage, const Transfer& transfer) const;
-  void add_channel(Passage& passage, const Transfer& transfer, const Route& route) const;
+  void add_channel(Passage& passage, const Transfer& transfer) const;
+  void add_kernel_send(Passage& passage, const Transfer& transfer) const;
   void add_own_copy(Passage& passage, const Transfer& transfer) const;
-  void add_host_protocol(Passage& passage, const Transfer& transfer) const;
+  [[nodiscard]] Time staging(const Route& route, Bytes bytes) const;
+
+  // host_costs.cpp
+  void add_host_protocol(Passage& passage, const Transfer& transfer, const Route& route) const;
+  void add_eager_copies(Passage& passage, const Transfer& transfer, const Route& route) const;
+  void add_single_copy(Passage& passage, const Transfer& transfer, const Route& route) const;
+  [[nodiscard]] Time copy_out(const Transfer& transfer, Bytes bytes) const;
+  [[nodiscard]] Time copy_in(const Transfer& transfer, Bytes bytes) const;
   void add_datagrams(Passage& passage, const Transfer& transfer) const;
   [[nodiscard]] Bandwidth gathering(const Transfer& transfer) const;
-  [[nodiscard]] Time staging(const Route& route, Bytes bytes) const;
 
   Figures figures_;
   Bandwidth adapter_bus_;

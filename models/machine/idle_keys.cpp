@@ -89,7 +89,7 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
          {"gpu", "node.nvlink", param::gpudirect.key, param::gpudirect_distance.key,
           param::peer_distance.key},
          "the buffers are in host memory");
-  unless(!uses.gpu_memory,
+  unless(!uses.gpu_memory || (!uses.library.empty() && uses.library != "nccl"),
          {param::stripes.key, param::eager_limit.key, "nic.registration", "nic.odp"},
          "the buffers are in GPU memory");
   unless(uses.fabric,
@@ -108,6 +108,8 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
     const std::string_view name = group.substr(group.find('.') + 1);
     unless(uses.library == name, {group}, "--library is not " + std::string(name));
   }
+  unless(!uses.library.empty() && uses.library != "nccl",
+         {"library.mpi", "gpu.memcpy", param::gpudirect_latency.key}, "--library is no MPI");
   unless(uses.library != "openmpi" || uses.forces_algorithm,
          {"library.openmpi.segment", "library.openmpi.fanout", "library.openmpi.requests"},
          "--algorithm forces none");

@@ -33,10 +33,60 @@ inline constexpr Param<bool> nccl_collnet{
     .key = "library.nccl.collnet",
     .fallback = "false",
     .help = "It may use SHARP, as with NCCL_COLLNET_ENABLE=1."};
+inline constexpr Param<Choice> mpi_name{
+    .key = "library.mpi.name",
+    .fallback = "auto",
+    .help = "The profile for logs that name no MPI. auto is openmpi, and lets calibrate choose.",
+    .choices = "auto, openmpi, mpich, mvapich"};
+inline constexpr Param<Time> barrier_skew{
+    .key = "library.mpi.barrier_skew",
+    .fallback = "0ns",
+    .help =
+        "Ranks leave the barrier before a collective at random, within this for each doubling of "
+        "their number. Each is timed from then."};
+inline constexpr Param<Bytes> two_level_block{
+    .key = "library.mpi.two_level_block",
+    .fallback = "256B",
+    .help =
+        "Longest block that mvapich, or openmpi by node, allgathers through the nodes' leaders.",
+    .origin = "Measured: where IMB's allgather changes its slope on Fulhame.",
+    .may_be_unlimited = true};
+inline constexpr Param<Time> copy_overhead{
+    .key = "library.mpi.copy_overhead",
+    .fallback = "20ns",
+    .help = "Added by its datatype engine to each local copy.",
+    .origin = "Measured: Bruck's alltoall of tiny blocks on 1024 ranks."};
+inline constexpr Param<Bytes> fresh_from{
+    .key = "library.mpi.fresh_from",
+    .fallback = "32MiB",
+    .help = "Smallest temporary buffer that an MPI library gets anew from the kernel in each call.",
+    .origin = "Datasheet: the most that glibc's malloc keeps for reuse.",
+    .may_be_unlimited = true};
+inline constexpr Param<Bandwidth> fresh_bandwidth{
+    .key = "library.mpi.fresh_bandwidth",
+    .fallback = "3GB/s",
+    .help = "Rate at which a core takes the page faults of such a buffer, and frees it.",
+    .origin = "Measured: the step in reduce-scatter's time at that size, on two clusters."};
+inline constexpr Param<Bytes> blocking_rendezvous{
+    .key = "library.openmpi.blocking_rendezvous",
+    .fallback = "256KiB",
+    .help = "A blocking send is eager below this size, unless every message waits.",
+    .origin = "Datasheet: UCX's default."};
+inline constexpr Param<bool> exchange_in_turn{
+    .key = "library.openmpi.exchange_in_turn",
+    .fallback = "true",
+    .help =
+        "Two ranks that swap long messages by blocking calls read one after the other, as the "
+        "later one's request waits behind its own read.",
+    .origin = "Measured: allgather by pairs gets half of the ring's rate, on two clusters."};
 inline constexpr Param<Choice> openmpi_version{.key = "library.openmpi.version",
                                                .fallback = "4.1",
                                                .help = "Whose fixed rules choose.",
                                                .choices = "4.1, 4.0"};
+inline constexpr Param<bool> openmpi_by_node{
+    .key = "library.openmpi.by_node",
+    .fallback = "false",
+    .help = "It combines within nodes first, roughly as with hcoll or han."};
 inline constexpr Param<FileName> openmpi_rules{
     .key = "library.openmpi.rules",
     .fallback = "none",
@@ -83,10 +133,30 @@ inline constexpr Param<Bytes> mvapich_sharp_limit{
         "barrier.",
     .origin = "Datasheet: MVAPICH's default."};
 
-inline constexpr auto of_libraries = std::to_array<AnyParam>(
-    {&nccl_version, &nccl_generation, &nccl_cpu, &nccl_protocol, &nccl_channels, &nccl_collnet,
-     &openmpi_version, &openmpi_rules, &openmpi_segment, &openmpi_fanout, &openmpi_requests,
-     &mpich_by_node, &mvapich_hybrid_from, &mvapich_multicast_from, &mvapich_multicast_limit,
-     &mvapich_sharp_limit});
+inline constexpr auto of_libraries = std::to_array<AnyParam>({&nccl_version,
+                                                              &nccl_generation,
+                                                              &nccl_cpu,
+                                                              &nccl_protocol,
+                                                              &nccl_channels,
+                                                              &nccl_collnet,
+                                                              &mpi_name,
+                                                              &barrier_skew,
+                                                              &two_level_block,
+                                                              &copy_overhead,
+                                                              &fresh_from,
+                                                              &fresh_bandwidth,
+                                                              &blocking_rendezvous,
+                                                              &exchange_in_turn,
+                                                              &openmpi_version,
+                                                              &openmpi_by_node,
+                                                              &openmpi_rules,
+                                                              &openmpi_segment,
+                                                              &openmpi_fanout,
+                                                              &openmpi_requests,
+                                                              &mpich_by_node,
+                                                              &mvapich_hybrid_from,
+                                                              &mvapich_multicast_from,
+                                                              &mvapich_multicast_limit,
+                                                              &mvapich_sharp_limit});
 
 }  // namespace collsim::param

@@ -11,7 +11,8 @@ class RingSearch {
  public:
   using Order = std::vector<int>;
 
-  RingSearch(const Node& node, const std::vector<Seat>& seats)
+  // The thinnest link carries `strands` rings.
+  RingSearch(const Node& node, const std::vector<Seat>& seats, int strands)
       : size_(seats.size()), free_(size_ * size_) {
     Bandwidth thinnest;
     for (const auto& [pair, rate] : node.gpu_to_gpu) thinnest = std::min(thinnest, rate);
@@ -21,7 +22,7 @@ class RingSearch {
       if (link == node.gpu_to_gpu.end()) continue;
       const double width =
           thinnest.unlimited() ? 1 : link->second.bytes_per_second / thinnest.bytes_per_second;
-      free_[index] = static_cast<int>(std::lround(std::min(width, 32.0)));
+      free_[index] = strands * static_cast<int>(std::lround(std::min(width, 32.0)));
     }
     for (std::size_t to = 0; to < size_; ++to) most_ += static_cast<std::size_t>(free_[to]);
     most_ = std::min<std::size_t>(most_, 32);
@@ -32,6 +33,8 @@ class RingSearch {
     extend(first);
     return best_;
   }
+
+  [[nodiscard]] std::size_t most() const { return most_; }
 
  private:
   int& free(int from, int to) {
@@ -120,7 +123,14 @@ class EndSearch {
 std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster, const std::vector<Seat>& seats) {
   const Node& node = cluster.node();
   if (node.gpu_to_gpu.empty() || seats.size() < 2 || seats.size() > node.gpus.size()) return {};
-  return EndSearch(RingSearch(node, seats).run(), seats).run();
+  RingSearch whole(node, seats, 1);
+  EndSearch::Rings rings = whole.run();
+  // Four GPUs in a mesh have room for three rings, but only as six halves.
+  if (rings.size() < whole.most()) {
+    EndSearch::Rings halves = RingSearch(node, seats, 2).run();
+    if (halves.size() > 2 * rings.size()) rings = std::move(halves);
+  }
+  return EndSearch(std::move(rings), seats).run();
 }
 
 }  // namespace collsim

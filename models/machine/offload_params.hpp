@@ -86,9 +86,15 @@ inline constexpr Param<Fraction> nvls_efficiency{
     .help = "Share of what node.nvlink.efficiency leaves that such traffic can use.",
     .origin = "Measured: a bus bandwidth of 480 GB/s on 8 H100s."};
 
+inline constexpr Param<Bytes> nvls_chunk{
+    .key = "node.nvlink.nvls.chunk",
+    .fallback = "2MiB",
+    .help = "What each GPU has the switches reduce before it multicasts the result.",
+    .origin = "Datasheet: NCCL's 16 channels of 128 KiB."};
+
 inline constexpr auto of_offloads = std::to_array<AnyParam>(
     {&sharp, &sharp_latency, &sharp_payload, &sharp_outstanding, &sharp_groups, &sharp_streams,
      &sharp_stream_from, &sharp_efficiency, &multicast, &multicast_header, &core_direct,
-     &core_direct_step, &nvls, &nvls_efficiency});
+     &core_direct_step, &nvls, &nvls_efficiency, &nvls_chunk});
 
 }  // namespace collsim::param

@@ -16,11 +16,11 @@ inline constexpr Param<int> nodes{
 inline constexpr Param<Time> send_overhead{
     .key = "host.send_overhead",
     .fallback = "130ns",
-    .help = "Processor time to send one message.",
+    .help = "Processor time to send one message to another node.",
     .origin = "Measured: osu_bw moves 7.5 million 8 B messages a second on ConnectX-4."};
 inline constexpr Param<Time> recv_overhead{.key = "host.recv_overhead",
                                            .fallback = "130ns",
-                                           .help = "Processor time to receive one message.",
+                                           .help = "Processor time to receive one.",
                                            .origin = "Estimate: as for sending."};
 inline constexpr Param<Time> rendezvous_overhead{
     .key = "host.rendezvous_overhead",
@@ -34,17 +34,22 @@ inline constexpr Param<Bandwidth> copy_bandwidth{
     .origin = "Estimate: osu_bw's 4 KiB messages on EDR need at least 14 GB/s."};
 inline constexpr Param<Bandwidth> reduce_bandwidth{
     .key = "host.reduce_bandwidth",
-    .fallback = "6GB/s",
+    .fallback = "14GB/s",
     .help = "Rate at which one core reduces, in bytes of result.",
-    .origin = "Estimate."};
+    .origin = "Measured: the middle of the fitted sites' values."};
 inline constexpr Param<Bytes> cache_size{
     .key = "host.cache_size",
     .fallback = "2MiB",
     .help =
-        "A rank's part of the processor's caches. In a call whose buffers outgrow it, copies and "
-        "reductions share the socket's memory.",
+        "A rank's part of the processor's caches. What a call's buffers have beyond it goes "
+        "through the socket's memory.",
     .origin = "Estimate.",
     .may_be_unlimited = true};
+inline constexpr Param<Bandwidth> uncached_bandwidth{
+    .key = "host.uncached_bandwidth",
+    .fallback = "9GB/s",
+    .help = "The most that one core copies from outside its cache. It reduces two thirds of that.",
+    .origin = "Measured: the middle of the fitted sites' values."};
 inline constexpr Param<Bandwidth> pack_bandwidth{
     .key = "host.pack.bandwidth",
     .fallback = "7.5GB/s",
@@ -56,9 +61,19 @@ inline constexpr Param<Time> pack_block_time{.key = "host.pack.block_time",
                                              .origin = "Estimate."};
 inline constexpr Param<Time> shared_memory_latency{
     .key = "host.shared_memory.latency",
-    .fallback = "80ns",
+    .fallback = "150ns",
     .help = "Time for one core to see what another has written.",
-    .origin = "Estimate: UCX's own."};
+    .origin = "Measured: what the overheads leave of IMB's ping-pong within a node."};
+inline constexpr Param<Time> shared_memory_overhead{
+    .key = "host.shared_memory.overhead",
+    .fallback = "130ns",
+    .help = "Processor time, at each end, for a message within a node.",
+    .origin = "Estimate: as between nodes."};
+inline constexpr Param<Bandwidth> shared_memory_bandwidth{
+    .key = "host.shared_memory.bandwidth",
+    .fallback = "6GB/s",
+    .help = "The most that one core copies to or from another process.",
+    .origin = "Measured: the middle of the fitted sites' values."};
 inline constexpr Param<Bytes> shared_memory_eager_limit{
     .key = "host.shared_memory.eager_limit",
     .fallback = "8KiB",
@@ -72,6 +87,26 @@ inline constexpr Param<Time> launch_latency{
     .fallback = "8.8us",
     .help = "Time to start the one kernel of a collective call and see it end.",
     .origin = "Measured: an empty kernel by the wall clock, in SuperBench's sample results."};
+inline constexpr Param<Time> queued_launch_latency{
+    .key = "gpu.queued_launch_latency",
+    .fallback = "5us",
+    .help = "Takes its place where kernels are queued back to back, which hides part of it.",
+    .origin = "Measured: nccl-tests' small broadcasts on V100s."};
+inline constexpr Param<Bandwidth> connection_bandwidth{
+    .key = "gpu.connection_bandwidth",
+    .fallback = "unlimited",
+    .help = "The most that a kernel sends to one peer on another node, outside any channel.",
+    .origin = "Estimate: it first binds on NDR."};
+inline constexpr Param<Time> memcpy_latency{
+    .key = "gpu.memcpy.latency",
+    .fallback = "12us",
+    .help = "Time for an MPI library to start a GPU's copy engine and see it end.",
+    .origin = "Measured: what GPU buffers add to a small osu_allreduce, for each of two copies."};
+inline constexpr Param<Bandwidth> pageable_bandwidth{
+    .key = "gpu.memcpy.pageable_bandwidth",
+    .fallback = "4GB/s",
+    .help = "Rate of such a copy to or from host memory that is not pinned.",
+    .origin = "Measured: what GPU buffers add to a large osu_allreduce."};
 inline constexpr Param<Time> gpu_message_overhead{.key = "gpu.message_overhead",
                                                   .fallback = "300ns",
                                                   .help = "Kernel time to send one message.",
@@ -86,6 +121,11 @@ inline constexpr Param<Time> proxy_latency{
     .fallback = "2us",
     .help = "Added between nodes by the host threads that drive the adapters for the GPUs.",
     .origin = "Estimate."};
+inline constexpr Param<Time> flush_latency{
+    .key = "gpu.flush_latency",
+    .fallback = "2us",
+    .help = "Added to that on a channel, except under LL, until the data is surely in GPU memory.",
+    .origin = "Estimate: an adapter's read of the GPU."};
 inline constexpr Param<Time> staging_latency{
     .key = "gpu.staging_latency",
     .fallback = "1.8us",
@@ -138,9 +178,9 @@ inline constexpr Param<Bandwidth> gpu_memory_bandwidth{
 
 inline constexpr Param<Time> ll_sync_latency{
     .key = "gpu.channel.ll_latency",
-    .fallback = "100ns",
+    .fallback = "30ns",
     .help = "Takes the place of gpu.sync_latency under the protocol LL, whose flags need no fence.",
-    .origin = "Estimate."};
+    .origin = "Measured: what is left of a step of nccl-tests' small rings."};
 inline constexpr Param<Time> ll128_sync_latency{.key = "gpu.channel.ll128_latency",
                                                 .fallback = "700ns",
                                                 .help = "The same under LL128.",
@@ -151,20 +191,52 @@ inline constexpr Param<Bandwidth> channel_bandwidth{
     .help = "Rate at which one thread block sends, flags included.",
     .origin = "Estimate: a little above the 20 GB/s that NCCL allows an A100's channel."};
 
+inline constexpr Param<Bandwidth> ll_bandwidth{
+    .key = "gpu.channel.ll_bandwidth",
+    .fallback = "7GB/s",
+    .help = "The most under LL, where each thread waits for 8 bytes at a time.",
+    .origin = "Measured: nccl-tests' broadcasts on one channel of an A100."};
+inline constexpr Param<Bandwidth> ll_remote_bandwidth{
+    .key = "gpu.channel.ll_remote_bandwidth",
+    .fallback = "3GB/s",
+    .help = "The same between nodes, where LL's buffers are in host memory.",
+    .origin = "Measured: nccl-tests' small allreduces on several nodes."};
+inline constexpr Param<Time> channel_setup{
+    .key = "gpu.channel.setup",
+    .fallback = "8us",
+    .help =
+        "Added once to a call under Simple or LL128, whose larger blocks agree on buffers first.",
+    .origin = "Measured: the step in nccl-tests' times where it leaves LL."};
+inline constexpr Param<Bytes> gpu_tail{
+    .key = "gpu.tail",
+    .fallback = "2MiB",
+    .help =
+        "The end of a message between GPUs of a node, outside any channel, that two thread blocks "
+        "copy from the receive buffer once it has all come.",
+    .origin = "Measured: where nccl-tests' alltoall stops falling behind NVLink's rate."};
+
 inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &recv_overhead,
                                                                &rendezvous_overhead,
                                                                &copy_bandwidth,
                                                                &reduce_bandwidth,
                                                                &cache_size,
+                                                               &uncached_bandwidth,
                                                                &pack_bandwidth,
                                                                &pack_block_time,
                                                                &shared_memory_latency,
+                                                               &shared_memory_overhead,
+                                                               &shared_memory_bandwidth,
                                                                &shared_memory_eager_limit,
                                                                &launch_latency,
+                                                               &queued_launch_latency,
+                                                               &connection_bandwidth,
+                                                               &memcpy_latency,
+                                                               &pageable_bandwidth,
                                                                &gpu_message_overhead,
                                                                &sync_latency,
                                                                &proxy_latency,
+                                                               &flush_latency,
                                                                &staging_latency,
                                                                &staging_chunk,
                                                                &gdrcopy_limit,
@@ -176,6 +248,10 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &gpu_memory_bandwidth,
                                                                &ll_sync_latency,
                                                                &ll128_sync_latency,
-                                                               &channel_bandwidth});
+                                                               &channel_bandwidth,
+                                                               &ll_bandwidth,
+                                                               &ll_remote_bandwidth,
+                                                               &channel_setup,
+                                                               &gpu_tail});
 
 }  // namespace collsim::param

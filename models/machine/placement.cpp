@@ -98,10 +98,11 @@ std::vector<Seat> seat_ranks(const Cluster& cluster, int ranks_per_node) {
   const Node& node = cluster.node();
   const auto ranks = static_cast<std::size_t>(ranks_per_node);
   const bool on_gpus = ranks_per_node <= cluster.most_ranks_on_gpus();
+  const bool takes_first = ranks <= node.gpus.size() && !cluster.system().get(param::spread_ranks);
   std::vector<Seat> seats;
   std::vector<int> users(node.adapters.size());
   for (std::size_t slot = 0; slot < ranks; ++slot) {
-    const std::size_t gpu = ranks <= node.gpus.size() ? slot : slot * node.gpus.size() / ranks;
+    const std::size_t gpu = takes_first ? slot : slot * node.gpus.size() / ranks;
     const PcieDevice core{{}, slot * node.sockets / ranks, {}};
     const PcieDevice& home = on_gpus ? node.gpus[gpu] : core;
     const auto remoteness = [&](std::size_t rail) {

@@ -57,6 +57,7 @@ class PathFinder {
     pcie,
     root,
     port,
+    gpudirect,
     gpu_pair,
     gpu_switch,
     gpu_socket
@@ -91,6 +92,8 @@ class PathFinder {
         return fmt::format("root complex of socket {}, {} GPUs", a, way);
       case Bus::port:
         return fmt::format("port of {}", node_.adapters[a].name);
+      case Bus::gpudirect:
+        return fmt::format("GPUDirect {} {}", way, node_.adapters[a].name);
       case Bus::gpu_pair:
         return fmt::format("NVLink from {} to {}", node_.gpus[a].name, node_.gpus[b].name);
       default:
@@ -220,6 +223,11 @@ class PathFinder {
     if (!are_peers && !(rdma && system_.get(param::gpudirect) && device(from).has_gpudirect &&
                         device(to).has_gpudirect))
       return false;
+    if (!are_peers) {
+      const bool leaves = to.kind == PlaceKind::adapter;
+      cross(Bus::gpudirect, (leaves ? to : from).index, leaves ? inward : outward,
+            system_.get(param::gpudirect_bandwidth));
+    }
     if (const std::size_t shared = shared_pcie_links(device(from), device(to)); shared > 0) {
       cross_pcie(from, shared, outward);
       cross_pcie(to, shared, inward);

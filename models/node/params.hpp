@@ -34,6 +34,10 @@ inline constexpr Param<int> ranks_per_gpu{
     .help = "The most ranks that may share a GPU or coprocessor.",
     .least = 1,
     .most = 1024};
+inline constexpr Param<bool> spread_ranks{
+    .key = "node.spread_ranks",
+    .fallback = "false",
+    .help = "Fewer ranks than GPUs are spread evenly over them, and do not take the first."};
 inline constexpr Param<int> nics{.key = "node.nics",
                                  .fallback = "1",
                                  .help = "Network adapters, each with one cable.",
@@ -58,6 +62,16 @@ inline constexpr Param<Choice> gpudirect_distance{
         "several, a root complex, two on one socket, or two sockets.",
     .origin = "Datasheet: NCCL's default.",
     .choices = "pix, pxb, phb, node, sys"};
+inline constexpr Param<Bandwidth> gpudirect_bandwidth{
+    .key = "node.gpudirect_bandwidth",
+    .fallback = "unlimited",
+    .help = "The most that one adapter reads from GPUs, and again writes to them.",
+    .origin = "Estimate: it binds only where peer traffic over PCIe is poor."};
+inline constexpr Param<Time> gpudirect_latency{
+    .key = "node.gpudirect_latency",
+    .fallback = "1.5us",
+    .help = "Added to a message between nodes that an MPI library sends from a GPU.",
+    .origin = "Measured: osu_multi_lat on V100s and A100s, less that from host memory."};
 inline constexpr Param<Choice> peer_distance{
     .key = "node.peer_distance",
     .fallback = "pxb",
@@ -164,10 +178,13 @@ inline constexpr auto of_node = std::to_array<AnyParam>({&node_import,
                                                          &sockets,
                                                          &gpus,
                                                          &ranks_per_gpu,
+                                                         &spread_ranks,
                                                          &nics,
                                                          &rank_adapters,
                                                          &gpudirect,
                                                          &gpudirect_distance,
+                                                         &gpudirect_bandwidth,
+                                                         &gpudirect_latency,
                                                          &peer_distance,
                                                          &memory_bandwidth,
                                                          &socket_link_bandwidth,

@@ -95,7 +95,7 @@ std::vector<Document> open_chain(const std::string& name) {
 }
 
 std::string origin_in(std::string comment) {
-  for (const std::string_view kind : {"measured", "datasheet", "estimate"}) {
+  for (const std::string_view kind : {"measured", "datasheet", "estimate", "fitted"}) {
     if (!lowercase(comment).starts_with(kind)) continue;
     comment.front() = static_cast<char>(kind.front() - 'a' + 'A');
     return printable(comment.ends_with('.') ? comment : comment + '.');
@@ -104,6 +104,7 @@ std::string origin_in(std::string comment) {
 }
 
 void apply(const Document& document, int layer, System& system) {
+  if (!document.path.empty()) system.files.push_back(document.path);
   for (const YamlKey& entry : document.keys) {
     if (is_about_the_file(entry.key)) continue;
     std::string text = entry.text;

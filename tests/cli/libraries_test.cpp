@@ -59,7 +59,8 @@ TEST(Nccl, ProtocolsSpendTheirShareOfTheWire) {
 // each.
 TEST(Nccl, FindsTheRingsOfAMesh) {
   const json rows = results(
-      "sim allreduce --system dgx-1v --set node.nvlink.efficiency=80% --nodes 1,4 --library nccl "
+      "sim allreduce --system dgx-1v --set node.nvlink.efficiency=80% --set gpu.sync_latency=0 "
+      "--set gpu.channel.bandwidth=1TB/s --nodes 1,4 --library nccl "
       "--algorithm ring --size 512M");
   EXPECT_NEAR(rows.at(0).at("busbw_GBps"), 120, 3);
   EXPECT_NEAR(rows.at(1).at("busbw_GBps"), 50, 3);
@@ -146,6 +147,8 @@ TEST(Libraries, EachKeyMovesAResult) {
            {"bcast --system ideal --size 4K --algorithm chain --library openmpi",
             "segment=1KiB fanout=2"},
            {"alltoall --system ideal --size 4K --algorithm 4 --library openmpi", "requests=2"},
+           {"allreduce --system hdr-cpu --ranks-per-node 2 --size 128K,4M --library openmpi",
+            "by_node=true blocking_rendezvous=0B exchange_in_turn=false"},
            {"barrier --system ideal --ranks-per-node 2 --library mpich", "by_node=false"},
            {"bcast,allreduce --system hdr-cpu --nodes 8 --size 1K --library mvapich",
             "hybrid_from=8 multicast_from=9 multicast_limit=8B sharp_limit=8B"}}) {
@@ -155,6 +158,16 @@ TEST(Libraries, EachKeyMovesAResult) {
       tried.insert(fmt::format("library.{}.{}", words_of(job).back(), split(change, '=').front()));
     }
   }
+  const std::string job =
+      "sim allreduce,allgather --system hdr-cpu --ranks-per-node 2 --size 1K,64M --library mvapich";
+  for (const std::string_view change :
+       words_of("barrier_skew=1us two_level_block=0B copy_overhead=1us fresh_from=unlimited "
+                "fresh_bandwidth=1GB/s")) {
+    EXPECT_NE(results(fmt::format("{} --set library.mpi.{}", job, change)), results(job)) << change;
+    tried.insert(fmt::format("library.mpi.{}", split(change, '=').front()));
+  }
+  // Only logs need that one.
+  tried.emplace(param::mpi_name.key);
   for (const AnyParam& key : param::of_libraries)
     EXPECT_TRUE(tried.contains(std::string(key_of(key)))) << key_of(key);
 }

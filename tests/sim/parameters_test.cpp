@@ -18,6 +18,8 @@ struct Scenario {
   std::string system = "edr-cpu";
   bool is_cold = false;
   Bytes block = 0;
+  Habits habits{};
+  Timing timing = Timing::slowest;
 };
 
 std::vector<Scenario> of_the_fabric() {
@@ -57,48 +59,61 @@ std::vector<Scenario> of_the_node() {
   };
   const std::string file = "node.import=" + fixture("two-socket.xml");
   const std::string staged = "node.gpudirect=false";
-  return {{"node.gpus=1 node.pcie.bandwidth=8GB/s node.pcie.efficiency=50% node.pcie.latency=1us "
-           "node.memory_bandwidth=5GB/s " +
-           file},
-          {"node.down_ports=skip", file, "pingpong/direct", 1 << 20, 2, 4},
-          on("edr-cpu", "node.nics=2", "", 2, 2),
-          on("edr-cpu",
-             "node.sockets=1 node.socket_link.bandwidth=1GB/s node.socket_link.latency=1us "
-             "host.copy_bandwidth=5GB/s "
-             "host.shared_memory.latency=1us host.shared_memory.eager_limit=1GiB",
-             "", 1, 2),
-          {"host.reduce_bandwidth=1GB/s host.cache_size=unlimited", "", "allreduce/ring", 1 << 24,
-           1, 16},
-          on("dgx-h100",
-             staged + " node.rank_adapters=7 node.pcie.switches=0 gpu.launch_latency=1us "
-                      "gpu.message_overhead=1us gpu.sync_latency=1us "
-                      "gpu.proxy_latency=1us gpu.memory_bandwidth=10GB/s node.nvlink.domain=2",
-             "", 2, 1),
-          {"gpu.eager_limit=0B", "faults.late_ranks=1=1ms", "bcast/binomial", 1 << 20, 2, 1,
-           "dgx-h100"},
-          {"gpu.channel.bandwidth=1GB/s gpu.channel.ll_latency=1us", "",
-           "bcast/channel_ring:protocol=ll", 1 << 20, 2, 1, "dgx-h100"},
-          {"gpu.channel.ll128_latency=1us", "", "bcast/channel_ring:protocol=ll128", 1 << 20, 2, 1,
-           "dgx-h100"},
-          on("dgx-h100", "node.gpudirect_distance=sys", "node.rank_adapters=7", 2, 1),
-          on("dgx-h100", "node.pcie.root.read_bandwidth=1GB/s node.pcie.root.write_bandwidth=1GB/s",
-             "node.rank_adapters=7 node.gpudirect_distance=sys", 2, 1),
-          on("dgx-h100",
-             "gpu.staging_latency=5us gpu.staging_chunk=64KiB node.nvlink.to_socket.enabled=true",
-             staged, 2, 1),
-          on("dgx-h100",
-             "gpu.gdrcopy.limit=0B gpu.gdrcopy.read_latency=0 gpu.gdrcopy.read_bandwidth=1GB/s "
-             "gpu.gdrcopy.write_latency=0 "
-             "gpu.gdrcopy.write_bandwidth=1GB/s",
-             staged, 2, 1, 256),
-          on("dgx-h100",
-             "node.nvlink.topology=mesh node.nvlink.bandwidth=1TB/s node.nvlink.efficiency=50% "
-             "node.nvlink.latency=1us",
-             "", 1, 8),
-          on("dgx-h100", "node.peer_distance=sys", "node.nvlink.topology=none", 1, 8),
-          on("dgx-1v", "node.nvlink.pairs=0-1 node.nvlink.relay=false", "", 1, 8),
-          on("gb200-nvl72", "node.nvlink.to_socket.bandwidth=10GB/s", "node.nvlink.domain=1", 2, 1),
-          {"node.ranks_per_gpu=1", "node.nics=2", "pingpong/direct", 1 << 20, 2, 2, "xeon-phi"}};
+  return {
+      {"node.gpus=1 node.pcie.bandwidth=8GB/s node.pcie.efficiency=50% node.pcie.latency=1us "
+       "node.memory_bandwidth=5GB/s " +
+       file},
+      {"node.down_ports=skip", file, "pingpong/direct", 1 << 20, 2, 4},
+      {"node.nics=2", "", "bisection/direct", 1 << 24, 2, 2},
+      on("edr-cpu",
+         "node.sockets=1 node.socket_link.bandwidth=1GB/s node.socket_link.latency=1us "
+         "host.copy_bandwidth=5GB/s "
+         "host.shared_memory.overhead=1us host.shared_memory.bandwidth=1GB/s "
+         "host.shared_memory.latency=1us host.shared_memory.eager_limit=1GiB",
+         "", 1, 2),
+      {"host.reduce_bandwidth=1GB/s host.uncached_bandwidth=1GB/s host.cache_size=unlimited", "",
+       "allreduce/ring", 1 << 24, 1, 16},
+      on("dgx-h100",
+         staged + " node.rank_adapters=7 node.pcie.switches=0 gpu.launch_latency=1us "
+                  "gpu.message_overhead=1us gpu.sync_latency=1us "
+                  "gpu.proxy_latency=1us gpu.memory_bandwidth=10GB/s node.nvlink.domain=2 "
+                  "gpu.connection_bandwidth=1GB/s node.gpudirect_bandwidth=1GB/s",
+         "", 2, 1),
+      {"gpu.eager_limit=0B", "faults.late_ranks=1=1ms", "bcast/binomial", 1 << 20, 2, 1,
+       "dgx-h100"},
+      {"gpu.channel.bandwidth=1GB/s gpu.channel.ll_latency=1us "
+       "gpu.channel.ll_remote_bandwidth=1GB/s",
+       "", "bcast/channel_ring:protocol=ll", 1 << 20, 2, 1, "dgx-h100"},
+      {"gpu.channel.ll_bandwidth=1GB/s", "", "bcast/channel_ring:protocol=ll", 1 << 20, 1, 2,
+       "dgx-h100"},
+      {.changes = "gpu.queued_launch_latency=1us", .system = "dgx-h100", .timing = Timing::queued},
+      {.changes = "node.gpudirect_latency=1us", .system = "dgx-h100", .habits = {.is_mpi = true}},
+      {.changes = "gpu.memcpy.latency=1us gpu.memcpy.pageable_bandwidth=1GB/s",
+       .algorithm = "allreduce/ring",
+       .system = "dgx-h100",
+       .habits = {.is_mpi = true, .through_host = true}},
+      {"node.spread_ranks=true", "node.nics=4", "bisection/direct", 1 << 24, 2, 2, "dgx-a100"},
+      {"gpu.channel.ll128_latency=1us gpu.channel.setup=1us gpu.flush_latency=1us", "",
+       "bcast/channel_ring:protocol=ll128", 1 << 20, 2, 1, "dgx-h100"},
+      on("dgx-h100", "node.gpudirect_distance=sys", "node.rank_adapters=7", 2, 1),
+      on("dgx-h100", "node.pcie.root.read_bandwidth=1GB/s node.pcie.root.write_bandwidth=1GB/s",
+         "node.rank_adapters=7 node.gpudirect_distance=sys", 2, 1),
+      on("dgx-h100",
+         "gpu.staging_latency=5us gpu.staging_chunk=64KiB node.nvlink.to_socket.enabled=true",
+         staged, 2, 1),
+      on("dgx-h100",
+         "gpu.gdrcopy.limit=0B gpu.gdrcopy.read_latency=0 gpu.gdrcopy.read_bandwidth=1GB/s "
+         "gpu.gdrcopy.write_latency=0 "
+         "gpu.gdrcopy.write_bandwidth=1GB/s",
+         staged, 2, 1, 256),
+      on("dgx-h100",
+         "node.nvlink.topology=mesh node.nvlink.bandwidth=1TB/s node.nvlink.efficiency=50% "
+         "node.nvlink.latency=1us gpu.tail=0B",
+         "", 1, 8),
+      on("dgx-h100", "node.peer_distance=sys", "node.nvlink.topology=none", 1, 8),
+      on("dgx-1v", "node.nvlink.pairs=0-1 node.nvlink.relay=false", "", 1, 8),
+      on("gb200-nvl72", "node.nvlink.to_socket.bandwidth=10GB/s", "node.nvlink.domain=1", 2, 1),
+      {"node.ranks_per_gpu=1", "node.nics=2", "pingpong/direct", 1 << 20, 2, 2, "xeon-phi"}};
 }
 
 std::vector<Scenario> of_the_adapters() {
@@ -117,6 +132,7 @@ std::vector<Scenario> of_the_adapters() {
        "host.send_overhead=1us host.recv_overhead=1us host.rendezvous_overhead=0"},
       {"nic.in_order=false", "", "bandwidth/direct"},
       {"nic.stripes=2", "node.nics=2"},
+      {"nic.fragment=64KiB", "nic.eager_limit=1MiB"},
       among_many("nic.context_cache.entries=8", ""),
       among_many("nic.context_cache.miss_time=1us nic.context_cache.miss_latency=2us",
                  "nic.context_cache.entries=8"),
@@ -138,16 +154,17 @@ std::vector<Scenario> of_the_adapters() {
 }
 
 std::vector<Scenario> of_the_offloads() {
-  return {{"fabric.sharp.enabled=false fabric.sharp.latency=1us fabric.sharp.payload=1KiB "
-           "fabric.sharp.outstanding=8 fabric.sharp.streams=1",
-           "", "allreduce/sharp"},
-          {"fabric.sharp.groups=1", "", "allreduce/sharp:senders=all", 4096, 2, 2},
-          {"fabric.sharp.stream_from=1GiB fabric.sharp.efficiency=50%", "fabric.sharp.streams=1",
-           "allreduce/sharp"},
-          {"fabric.multicast.enabled=false fabric.multicast.header=1000B", "", "bcast/multicast"},
-          {"nic.core_direct.enabled=false nic.core_direct.step=1us", "", "barrier/core_direct"},
-          {"node.nvlink.nvls.enabled=false node.nvlink.nvls.efficiency=50%", "", "allreduce/nvls",
-           1 << 24, 1, 8, "dgx-h100"}};
+  return {
+      {"fabric.sharp.enabled=false fabric.sharp.latency=1us fabric.sharp.payload=1KiB "
+       "fabric.sharp.outstanding=8 fabric.sharp.streams=1",
+       "", "allreduce/sharp"},
+      {"fabric.sharp.groups=1", "", "allreduce/sharp:senders=all", 4096, 2, 2},
+      {"fabric.sharp.stream_from=1GiB fabric.sharp.efficiency=50%", "fabric.sharp.streams=1",
+       "allreduce/sharp"},
+      {"fabric.multicast.enabled=false fabric.multicast.header=1000B", "", "bcast/multicast"},
+      {"nic.core_direct.enabled=false nic.core_direct.step=1us", "", "barrier/core_direct"},
+      {"node.nvlink.nvls.enabled=false node.nvlink.nvls.efficiency=50% node.nvlink.nvls.chunk=0B",
+       "", "allreduce/nvls", 1 << 24, 1, 8, "dgx-h100"}};
 }
 
 // The time and the memory; nothing if the algorithm cannot run.
@@ -167,6 +184,8 @@ std::optional<std::pair<double, Bytes>> result_of(const Scenario& scenario,
   if (!point.variant.refusal(point.job).empty()) return std::nullopt;
   point.is_cold = scenario.is_cold;
   point.stride_block = scenario.block;
+  point.habits = scenario.habits;
+  point.timing = scenario.timing;
   const sim::Prediction prediction = predict(point);
   return std::pair(prediction.seconds, prediction.usage.connection_bytes);
 }

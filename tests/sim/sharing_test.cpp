@@ -227,5 +227,25 @@ TEST_P(BothSolvers, GiveNoTimeForARunThatDidNotEnd) {
 INSTANTIATE_TEST_SUITE_P(Solvers, BothSolvers,
                          testing::Values(sim::Solver::fast, sim::Solver::simgrid));
 
+TEST(Batching, StaysNearTheExactSharesUnderContention) {
+  const Rig rig("hdr-cpu", {"fabric.hosts_per_leaf=4", "fabric.uplinks_per_leaf=2"}, {8, 4});
+  for (const char* algorithm : {"linear", "scattered:window=8"}) {
+    sim::Point point = rig.point(builtin(Operation::alltoall, algorithm), 4 << 20);
+    const sim::Prediction exact_shares = predict(point);
+    point.solver = sim::Solver::batched;
+    const sim::Prediction batched = predict(point);
+    EXPECT_NEAR(batched.seconds / exact_shares.seconds, 1, 0.03) << algorithm;
+    EXPECT_LT(batched.work, exact_shares.work / 3) << algorithm;
+  }
+}
+
+TEST(Engine, MakesNoDifferenceToTheResult) {
+  const Rig rig("dgx-a100", {"faults.slowed=node1=25%@30us"}, {2, 8});
+  for (const char* algorithm : {"rabenseifner", "double_binary_tree"}) {
+    const sim::Point point = rig.point(builtin(Operation::allreduce, algorithm), 1 << 20);
+    EXPECT_EQ(sim::predict_here(point).seconds, predict(point).seconds);
+  }
+}
+
 }  // namespace
 }  // namespace collsim::test

@@ -34,7 +34,11 @@ TEST(InfiniBand, CopiesEagerMessagesAndShakesHandsForLargerOnes) {
   const Words protocol{"nic.eager_limit=12500B",     "nic.rendezvous=read",
                        "host.copy_bandwidth=25GB/s", "host.send_overhead=100ns",
                        "host.recv_overhead=10ns",    "host.rendezvous_overhead=1ns"};
-  EXPECT_NEAR(one_way(protocol, 12'500), 0.1 + 0.5 + 2 + 1 + 0.5 + 0.01, exact);
+  EXPECT_NEAR(one_way(protocol + Words{"nic.fragment=12500B"}, 12'500),
+              0.1 + 0.5 + 2 + 1 + 0.5 + 0.01, exact);
+  // Of five fragments, the sender copies none, and the receiver all but the last while they flow.
+  EXPECT_NEAR(one_way(protocol + Words{"nic.fragment=2500B"}, 12'500), 0.1 + 2 + 1 + 0.1 + 0.01,
+              exact);
   EXPECT_NEAR(one_way(protocol, 25'000), 0.101 + 2 + 0.011 + 2 + 2 + 2 + 0.01, exact);
 }
 
@@ -68,19 +72,57 @@ TEST(InfiniBand, SendsOneConnectionsMessagesInOrder) {
 TEST(Host, CopiesTwiceOrOnceWithinANode) {
   const Words node{"host.copy_bandwidth=10GB/s", "host.shared_memory.latency=100ns",
                    "host.shared_memory.eager_limit=10000B"};
-  EXPECT_NEAR(one_way(node, 10'000, {1, 2}), 1 + 0.1 + 1, exact);
+  EXPECT_NEAR(one_way(node, 8000, {1, 2}), 0.8 + 0.1 + 0.8, exact);
+  EXPECT_NEAR(one_way(node + Words{"nic.fragment=1000B"}, 10'000, {1, 2}), 0.1 + 0.1 + 1, exact);
   EXPECT_NEAR(one_way(node, 20'000, {1, 2}), 0.1 + 2, exact);
-  EXPECT_NEAR(one_way(node + Words{"node.memory_bandwidth=20GB/s"}, 20'000, {1, 8}), 0.1 + 4 * 2,
+  const Words memory = node + Words{"node.memory_bandwidth=20GB/s"};
+  EXPECT_NEAR(one_way(memory, 20'000, {1, 8}), 0.1 + 2, exact);
+  EXPECT_NEAR(one_way(memory + Words{"host.cache_size=0B"}, 20'000, {1, 8}), 0.1 + 4 * 2, exact);
+  EXPECT_NEAR(one_way(memory + Words{"host.cache_size=20000B"}, 20'000, {1, 8}), 0.1 + 4 * 2 * 0.5,
               exact);
   EXPECT_NEAR(one_way(node + Words{"node.sockets=2", "node.socket_link.bandwidth=1GB/s",
                                    "node.socket_link.latency=5us"},
                       20'000, {1, 2}),
-              5.1 + 20, exact);
+              5.1 + 20 + 5, exact);
 }
 
 TEST(Host, ReducesAfterItReceives) {
   const Rig rig("ideal", {"host.reduce_bandwidth=1GB/s"}, {2, 1});
   EXPECT_NEAR(rig.microseconds(Operation::reduce, "binomial", 25'000), 2 + 2 + 25, exact);
+}
+
+TEST(Host, WorksSlowerOnWhatOutgrowsItsCache) {
+  const Rig rig(
+      "ideal",
+      {"host.reduce_bandwidth=10GB/s", "host.uncached_bandwidth=1.5GB/s", "host.cache_size=12500B"},
+      {2, 1});
+  EXPECT_NEAR(rig.microseconds(Operation::reduce, "binomial", 25'000),
+              2 + 2 + 0.25 * 2.5 + 0.75 * 25, exact);
+}
+
+// Two GPUs whose NVLinks move 100,000 bytes in a microsecond, and whose blocks write a fifth of
+// that.
+double on_channels(Operation operation, const std::string& algorithm, const Words& more = {}) {
+  const Words node{"node.gpus=2",
+                   "node.nvlink.topology=switch",
+                   "node.nvlink.bandwidth=100GB/s",
+                   "gpu.channel.bandwidth=20GB/s",
+                   "gpu.eager_limit=4MiB",
+                   "gpu.sync_latency=1us"};
+  return Rig("ideal", node + more, {1, 2}).microseconds(operation, algorithm, 200'000);
+}
+
+TEST(Channels, WriteFenceAndThenReadWhatTheyDoNotSendOn) {
+  EXPECT_NEAR(on_channels(Operation::bcast, "channel_ring:channels=1"), 10 + 1 + 10, exact);
+  EXPECT_NEAR(on_channels(Operation::bcast, "channel_ring:channels=1", {"gpu.channel.setup=3us"}),
+              21 + 3, exact);
+  EXPECT_NEAR(on_channels(Operation::allreduce, "channel_ring:channels=1,slices=1"),
+              2 * (5 + 1) + 5, exact);
+}
+
+TEST(Channels, ShareTheLink) {
+  EXPECT_NEAR(on_channels(Operation::bcast, "channel_ring:channels=2"), 5 + 1 + 5, exact);
+  EXPECT_NEAR(on_channels(Operation::bcast, "channel_ring:channels=10"), 2 + 1 + 1, exact);
 }
 
 TEST(Gpu, UsesNvlinkWithinANode) {

@@ -86,7 +86,9 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                   in_quotes(cell("wrong")));
 
   const Hints& hints = reader.hints();
-  Measurement row{.library = lowercase(cell("library")), .transport = lowercase(cell("transport"))};
+  Measurement row;
+  row.library = lowercase(cell("library"));
+  row.transport = lowercase(cell("transport"));
   if (!cell("algorithm").empty()) row.algorithm = cell("algorithm");
   if (!hints.timing) row.timing = required("timing", parse_timing_name);
   row = reader.settle({.line = line,

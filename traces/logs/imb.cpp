@@ -10,6 +10,7 @@ struct ImbRow {
   int line = 0;
   double size = 0;
   double seconds = 0;
+  int repetitions = 1;
 };
 
 struct ImbSection {
@@ -48,7 +49,9 @@ void read_imb_row(Reader& reader, const Line& line, ImbSection& section) {
     reader.refuse(line.number, "the run failed: IMB found wrong values (defects).");
   const auto time = cell("t_max[usec]") ? cell("t_max[usec]") : cell("t[usec]");
   if (!time) reader.refuse(line.number, "the table has no column t_max[usec] or t[usec].");
-  section.rows.push_back({line.number, cell("#bytes").value_or(0), *time * 1e-6});
+  section.rows.push_back(
+      {line.number, cell("#bytes").value_or(0), *time * 1e-6,
+       static_cast<int>(std::clamp(cell("#repetitions").value_or(1), 1.0, 1e6))});
 }
 
 void read_imb_line(Reader& reader, const Line& line, ImbSection& section) {
@@ -144,11 +147,18 @@ void read_imb(Reader& reader) {
                       nodes));
       continue;
     }
-    const Measurement result = reader.settle(
+    Measurement result;
+    result.job.datatype = section.datatype;
+    result.library = some_mpi;
+    // Only collectives have a barrier between repetitions.
+    if (section.operation == Operation::sendrecv) result.timing = Timing::queued;
+    result = reader.settle(
         {.line = section.line, .operation = section.operation, .nodes = nodes, .ranks = ranks},
-        {.job = {.datatype = section.datatype}, .library = std::string(some_mpi)}, hints);
-    for (const ImbRow& row : section.rows)
+        result, hints);
+    for (const ImbRow& row : section.rows) {
+      result.queued_calls = row.repetitions;
       reader.add(result, row.line, mpi_bytes(result.job, row.size), row.seconds);
+    }
   }
   if (most_nodes < reader.hints().nodes && !is_cyclic)
     reader.warn(sections.front().line,

@@ -288,12 +288,14 @@ class NcclParser {
     if (!stated.ranks) check_hinted_ranks(reader_.settle(stated, {}).job, fastest);
     for (const NcclRow& row : run_.rows) {
       stated.root = row.root;
-      const Measurement result =
-          reader_.settle(stated, {.job = {.datatype = row.datatype, .op = row.op.value_or(Op::sum)},
-                                  .library = "nccl",
-                                  .timing = Timing::queued,
-                                  .queued_calls = run_.calls,
-                                  .on_first_rank = !run_.has_column("#wrong")});
+      Measurement result;
+      result.job.datatype = row.datatype;
+      result.job.op = row.op.value_or(Op::sum);
+      result.library = "nccl";
+      result.timing = Timing::queued;
+      result.queued_calls = run_.calls;
+      result.on_first_rank = !run_.has_column("#wrong");
+      result = reader_.settle(stated, result);
       if (!run_.has_column("cputime")) {
         reader_.add(result, row.line, row.size, row.time * time_unit(fastest));
         continue;

@@ -69,9 +69,10 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
   run.has_rows = true;
   run.is_closed = false;
   Stated stated{.line = run.header_line, .ranks = 2, .memory = run.memory};
-  Measurement result{.job = {.datatype = Datatype::u8},
-                     .library = std::string(bare_verbs),
-                     .transport = run.transport};
+  Measurement result;
+  result.job.datatype = Datatype::u8;
+  result.library = bare_verbs;
+  result.transport = run.transport;
   auto latency = perftest_column(run, "t_typical[usec]");
   if (!latency) latency = perftest_column(run, "t_avg[usec]");
   double seconds = 0;
@@ -103,7 +104,7 @@ bool marks_perftest(std::string_view line) {
 void read_perftest(Reader& reader) {
   PerftestRun run;
   // CUDA is set up before the title is printed.
-  std::optional<Memory> next_memory;
+  bool next_is_on_gpu = false;
   for (const Line& line : reader.lines()) {
     const std::string_view text = line.text;
     if (is_perftest_title(text) || is_perftest_header(text)) {
@@ -115,11 +116,11 @@ void read_perftest(Reader& reader) {
     } else if (is_perftest_header(text)) {
       run.header_line = line.number;
       run.columns = perftest_columns(text);
-      if (next_memory) run.memory = std::exchange(next_memory, std::nullopt);
+      if (std::exchange(next_is_on_gpu, false)) run.memory = Memory::gpu;
     } else if (holds(text, "Connection type")) {
       run.transport = lowercase(word_after(text_after(text, "Connection type"), ":"));
     } else if (sets_up_cuda(text)) {
-      next_memory = Memory::gpu;
+      next_is_on_gpu = true;
     } else if (text.starts_with("---")) {
       run.is_closed = true;
     } else if (!run.columns.empty()) {

@@ -1,0 +1,88 @@
+#include "cli/algorithm_flags.hpp"
+#include "cli/log_flags.hpp"
+#include "cli/output_file.hpp"
+#include "cli/system_flags.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "models/system/presets.hpp"
+#include "sim/studies/fitted_file.hpp"
+
+namespace collsim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// As the file at `output` must name it.
+std::string seen_from(const fs::path& output, const std::string& path) {
+  return (fs::path(".") / fs::relative(fs::absolute(path), fs::absolute(output).parent_path()))
+      .string();
+}
+
+studies::Provenance provenance_of(const CalibrateFlags& flags, const System& system,
+                                  const fs::path& output) {
+  const bool is_preset = std::ranges::count(presets(), system.name, &Preset::name) > 0;
+  studies::Provenance provenance{
+      is_preset ? system.name : seen_from(output, system.name),
+      fmt::format("{}, fitted", system.description.empty() ? system.name : system.description)};
+  for (const AnyParam& param : all_params()) {
+    const System::Entry* entry = system.find(key_of(param));
+    if (entry == nullptr || entry->source != System::command_line) continue;
+    const bool is_path =
+        std::holds_alternative<const Param<FileName>*>(param) && fs::exists(entry->text);
+    provenance.given.emplace_back(key_of(param),
+                                  is_path ? seen_from(output, entry->text) : entry->text);
+  }
+  provenance.logs = flags.logs.size();
+  return provenance;
+}
+
+void refuse_to_overwrite_inputs(const CalibrateFlags& flags, const System& system,
+                                const fs::path& output) {
+  std::vector<std::string> inputs = system.files;
+  for (const std::string& log : flags.logs) inputs.push_back(logs::source_of(log).path);
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (fs::equivalent(input, output, missing))
+      throw InputError("-o is {}, which this calibration reads. Name a new file.",
+                       printable(output.string()));
+  }
+}
+
+}  // namespace
+
+int run_calibrate(const CalibrateFlags& flags) {
+  constexpr Bytes memory_per_trial = Bytes{512} << 20;
+  const int budget = parse_count("--budget", flags.budget, 1000, 1'000'000'000);
+  const int jobs = parse_jobs(flags.jobs, memory_per_trial);
+  const Cluster cluster = open_cluster(flags);
+  const fs::path path = flags.output.value_or("");
+  refuse_to_overwrite_inputs(flags, cluster.system(), path);
+  const OutputFile output(path);
+  const Catalogue catalogue(flags);
+  const std::vector<logs::Log> logs = open_logs(flags);
+  const std::vector<studies::Sample> samples = studies::samples_of(logs);
+
+  ProgressBar bar;
+  int quarters = 0;
+  const auto on_progress = [&](double part) {
+    bar.show(part);
+    if (!ProgressBar::can_show() && quarters < 3 && part >= (quarters + 1) / 4.0)
+      tell("note", fmt::format("about {}% done.", 25 * ++quarters));
+  };
+  const studies::Calibration calibration = studies::calibrate(
+      {cluster, catalogue.registry, samples, static_cast<double>(budget), jobs, on_progress});
+  studies::Provenance provenance = provenance_of(flags, cluster.system(), path);
+  provenance.points = samples.size();
+  const std::string yaml = studies::fitted_yaml(calibration, provenance);
+  emit(yaml);
+  output.replace_with(yaml);
+  if (calibration.after.median > 0.2) {
+    tell("warning",
+         fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "
+                     "logs' layouts; `collsim compare` shows where it misses.",
+                     100 * calibration.after.median));
+  }
+  return 0;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,19 @@
+#include "cli/log_flags.hpp"
+
+#include "cli/terminal.hpp"
+#include "models/system/input_file.hpp"
+
+namespace collsim::cli {
+
+std::vector<logs::Log> open_logs(const LogFlags& flags) {
+  constexpr Bytes largest_log = Bytes{256} << 20;
+  std::vector<logs::Log> all;
+  for (const std::string& argument : flags.logs) {
+    const logs::Source source = logs::source_of(argument);
+    all.push_back(logs::read_log(source, read_input_file(source.path, largest_log)));
+    for (const std::string& warning : all.back().warnings) tell("warning", warning);
+  }
+  return all;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "traces/logs/log.hpp"
+
+namespace collsim::cli {
+
+// Reads them all, and tells their warnings.
+std::vector<logs::Log> open_logs(const LogFlags& flags);
+
+}  // namespace collsim::cli

@@ -1,0 +1,56 @@
+// From measurements to the simulations that predict them.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "sim/simulation.hpp"
+#include "traces/logs/log.hpp"
+
+namespace collsim::studies {
+
+struct Sample {
+  const logs::Log* log;
+  const logs::Measurement* row;
+};
+std::vector<Sample> samples_of(const std::vector<logs::Log>& logs);
+
+struct Effort {
+  sim::Solver solver = sim::Solver::batched;
+  double queued_messages = 5e4;  // of a point, beyond which fewer of its calls are played
+};
+
+class Forecast {
+ public:
+  // Throws an InputError that names the log and the line, if the system cannot run a sample.
+  Forecast(const Cluster& cluster, const Registry& registry, std::span<const Sample> samples,
+           Effort effort);
+
+  // Repeats of a measurement share one.
+  [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
+  [[nodiscard]] std::size_t point_of(std::size_t sample) const { return point_of_[sample]; }
+  // Of each point, by the cost formulas.
+  [[nodiscard]] const std::vector<double>& messages() const { return messages_; }
+
+ private:
+  struct Venue {
+    Machine machine;
+    detail::MachineSummary summary{};
+  };
+
+  const Venue& venue_for(const logs::Measurement& row);
+  void add_point(Sample sample);
+
+  const Cluster& cluster_;
+  const Registry& registry_;
+  Effort effort_;
+  std::map<std::tuple<int, int, Memory, bool>, Venue> venues_;
+  std::vector<sim::Point> points_;
+  std::vector<std::size_t> point_of_;
+  std::vector<double> messages_;
+};
+
+// The profile that stands for a measurement's library, or "" or "verbs".
+std::string library_for(const logs::Measurement& row, const System& system);
+
+}  // namespace collsim::studies

@@ -1,0 +1,161 @@
+#include "sim/studies/surrogate.hpp"
+
+#include <nlopt.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+
+namespace collsim::studies {
+namespace {
+
+// For each squared logarithm of a change, as a share of the loss. So it vanishes with the noise.
+constexpr double pull_on_bases = 0.002;
+// A line may fall below zero, where a time cannot.
+constexpr double least_ratio = 0.05;
+
+double log_ratio(double predicted, double measured) {
+  return std::log(std::max(predicted / measured, 1e-6));
+}
+
+// NLopt's variables are the logarithms of the free ones.
+struct Problem {
+  const Surrogate& surrogate;
+  double pull;
+  std::vector<std::size_t> free{};
+  Numbers start{};  // the predictions, with the fixed variables in place
+  Surrogate::Solution latest{};
+
+  double evaluate(const double* logs, double* gradient) {
+    const Loss& loss = *surrogate.loss;
+    Numbers times = start;
+    for (std::size_t at = 0; at < free.size(); ++at) {
+      const Surrogate::Variable& variable = surrogate.variables[free[at]];
+      const double value = latest.values[free[at]] =
+          std::max(std::exp(logs[at]) - variable.offset, 0.0);
+      for (std::size_t row = 0; row < times.size(); ++row)
+        times[row] += variable.slopes[row] * (value - variable.now);
+    }
+    Numbers by_time(times.size());
+    for (std::size_t row = 0; row < times.size(); ++row) {
+      const double floor = least_ratio * surrogate.predicted[row];
+      const double error = log_ratio(times[row], loss.measured[row]);
+      if (times[row] > floor)
+        by_time[row] =
+            loss.weights[row] * 2 * error / (loss.scale * loss.scale + error * error) / times[row];
+      times[row] = std::max(times[row], floor);
+    }
+    latest.loss = loss(times);
+    latest.pull = 0;
+    for (std::size_t at = 0; at < free.size(); ++at) {
+      const Surrogate::Variable& variable = surrogate.variables[free[at]];
+      const double change = logs[at] - std::log(variable.base + variable.offset);
+      latest.pull += pull * change * change;
+      if (gradient != nullptr)
+        gradient[at] = 2 * pull * change +
+                       std::exp(logs[at]) * std::inner_product(by_time.begin(), by_time.end(),
+                                                               variable.slopes.begin(), 0.0);
+    }
+    return latest.loss + latest.pull;
+  }
+};
+
+double dot(const Numbers& a, const Numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+// Returns the length that it had.
+double normalise(Numbers& vector) {
+  const double length = std::sqrt(dot(vector, vector));
+  for (double& each : vector) each = length > 0 ? each / length : 0;
+  return length;
+}
+
+double normalise_beside(Numbers& vector, const std::vector<Numbers>& axes) {
+  for (const Numbers& axis : axes) {
+    const double along = dot(vector, axis);
+    for (std::size_t row = 0; row < vector.size(); ++row) vector[row] -= along * axis[row];
+  }
+  return normalise(vector);
+}
+
+}  // namespace
+
+double Loss::operator()(const Numbers& predicted) const {
+  double total = 0;
+  for (std::size_t row = 0; row < predicted.size(); ++row) {
+    const double error = log_ratio(predicted[row], measured[row]) / scale;
+    total += weights[row] * std::log1p(error * error);
+  }
+  return total;
+}
+
+Surrogate::Solution Surrogate::solve() const {
+  Problem problem{
+      .surrogate = *this, .pull = pull_on_bases * (*loss)(predicted), .start = predicted};
+  Numbers logs;
+  Numbers lower;
+  Numbers upper;
+  for (std::size_t index = 0; index < variables.size(); ++index) {
+    const Variable& variable = variables[index];
+    const double value = std::clamp(variable.now, variable.least, variable.most);
+    problem.latest.values.push_back(value);
+    if (variable.slopes.empty()) continue;
+    if (variable.least == variable.most) {
+      for (std::size_t row = 0; row < predicted.size(); ++row)
+        problem.start[row] += variable.slopes[row] * (value - variable.now);
+      continue;
+    }
+    problem.free.push_back(index);
+    logs.push_back(std::log(value + variable.offset));
+    lower.push_back(std::log(variable.least + variable.offset));
+    upper.push_back(std::log(variable.most + variable.offset));
+  }
+  if (!logs.empty()) {
+    const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> optimiser(
+        nlopt_create(NLOPT_LD_SLSQP, static_cast<unsigned>(logs.size())), nlopt_destroy);
+    nlopt_set_lower_bounds(optimiser.get(), lower.data());
+    nlopt_set_upper_bounds(optimiser.get(), upper.data());
+    nlopt_set_min_objective(
+        optimiser.get(),
+        [](unsigned /*count*/, const double* at, double* gradient, void* data) {
+          return static_cast<Problem*>(data)->evaluate(at, gradient);
+        },
+        &problem);
+    nlopt_set_ftol_rel(optimiser.get(), 1e-6);
+    nlopt_set_maxeval(optimiser.get(), 200);
+    // However it stops, it leaves the best point that it has seen.
+    double least = 0;
+    nlopt_optimize(optimiser.get(), logs.data(), &least);
+  }
+  problem.evaluate(logs.data(), nullptr);
+  return problem.latest;
+}
+
+int Surrogate::stand_in_for(std::size_t variable, const std::vector<std::size_t>& others) const {
+  constexpr double least_own_part = 0.1;
+  const auto effect_of = [&](std::size_t index) {
+    Numbers effect = variables[index].slopes;
+    effect.resize(predicted.size());
+    for (std::size_t row = 0; row < effect.size(); ++row)
+      effect[row] /= std::max(predicted[row], 1e-12);
+    normalise(effect);
+    return effect;
+  };
+  Numbers own = effect_of(variable);
+  std::vector<Numbers> axes;
+  int nearest = -1;
+  double likeness = 0;
+  for (const std::size_t other : others) {
+    Numbers axis = effect_of(other);
+    if (const double cosine = std::abs(dot(own, axis)); cosine > likeness) {
+      likeness = cosine;
+      nearest = static_cast<int>(other);
+    }
+    if (normalise_beside(axis, axes) > 1e-6) axes.push_back(std::move(axis));
+  }
+  return normalise_beside(own, axes) < least_own_part ? nearest : -1;
+}
+
+}  // namespace collsim::studies

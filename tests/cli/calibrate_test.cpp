@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include "models/fabric/params.hpp"
+#include "models/machine/adapter_params.hpp"
+#include "models/machine/params.hpp"
+#include "models/system/presets.hpp"
+#include "models/system/system_file.hpp"
+#include "tests/support/program.hpp"
+
+namespace collsim::test {
+namespace {
+
+std::size_t fitted_values_in(std::string_view yaml) {
+  return static_cast<std::size_t>(std::ranges::count_if(lines_of(yaml), [](std::string_view line) {
+    return line.find("# fitted:") != std::string_view::npos;
+  }));
+}
+
+class Calibrate : public testing::Test {
+ protected:
+  // Makes a log of each `sim` request on the true system, and fits the base to them.
+  System fit(const std::string& base, const std::string& truth, const Words& requests,
+             const std::string& spoil = "cat") {
+    std::string script = "cd " + folder.path().string();
+    for (std::size_t index = 0; index < requests.size(); ++index)
+      script += fmt::format(" && collsim sim {} --system {} {} --format csv | {} >{}.csv",
+                            requests[index], base, truth, spoil, index);
+    const Outcome outcome =
+        shell(script + fmt::format(" && collsim calibrate *.csv --system {} -o fitted.yaml", base));
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    yaml = read_file(folder.path() / "fitted.yaml");
+    return load_system(folder.path() / "fitted.yaml");
+  }
+  TempDir folder;
+  std::string yaml;
+};
+
+TEST_F(Calibrate, RecoversTheHostsParametersDespiteOutliers) {
+  const System system = fit(
+      "hdr-cpu",
+      "--set nic.latency=900ns --set fabric.link.bandwidth=120Gb/s --set "
+      "host.reduce_bandwidth=3GB/s --set nic.eager_limit=16KiB",
+      {"pingpong --size 8:4M", "allreduce --algorithm recursive_doubling --nodes 4,32 --size 8:1M"},
+      "awk -F, -v OFS=, 'NR % 9 == 0 { $9 *= 5 } 1'");
+  EXPECT_NEAR(to_seconds(system.get(param::nic_latency)), 900e-9, 20e-9) << yaml;
+  EXPECT_NEAR(system.get(param::link_bandwidth).bytes_per_second, 15e9, 0.3e9);
+  EXPECT_NEAR(system.get(param::reduce_bandwidth).bytes_per_second, 3e9, 0.06e9);
+  EXPECT_EQ(system.get(param::eager_limit), 16U << 10);
+  EXPECT_EQ(fitted_values_in(yaml), 4U) << yaml;
+  EXPECT_THAT(yaml, says({"extends: hdr-cpu", "was 130ns; from", ".csv"}));
+  EXPECT_THAT(yaml.substr(yaml.find("# Undetermined")), says({"nic.ud.packet_overhead"}));
+}
+
+TEST_F(Calibrate, RecoversAGpusParameters) {
+  const System system =
+      fit("dgx-a100",
+          "--set gpu.launch_latency=15us --set gpu.proxy_latency=11us --set "
+          "gpu.channel.bandwidth=14GB/s",
+          {"allreduce --library nccl --nodes 1,2 --ranks-per-node 2 --size 8:32M"});
+  EXPECT_NEAR(to_seconds(system.get(param::launch_latency)), 15e-6, 0.3e-6) << yaml;
+  EXPECT_NEAR(to_seconds(system.get(param::proxy_latency)), 11e-6, 0.2e-6);
+  EXPECT_NEAR(system.get(param::channel_bandwidth).bytes_per_second, 14e9, 0.3e9);
+  EXPECT_EQ(fitted_values_in(yaml), 3U) << yaml;
+}
+
+TEST_F(Calibrate, FindsCablesFasterThanTheBaseSays) {
+  const System system =
+      fit("ideal", "--set fabric.link.bandwidth=400Gb/s --set fabric.link.latency=2500ns",
+          {"pingpong --nodes 2 --size 8:64M"});
+  EXPECT_NEAR(system.get(param::link_bandwidth).bytes_per_second, 50e9, 0.5e9) << yaml;
+  EXPECT_NEAR(to_seconds(system.get(param::link_latency)), 2.5e-6, 0.03e-6);
+  EXPECT_THAT(yaml, says({"nic.latency (like fabric.link.latency)"}));
+}
+
+TEST_F(Calibrate, ChangesNothingThatIsRight) {
+  fit("edr-cpu", "", {"pingpong,bandwidth --size 8:1M"});
+  EXPECT_EQ(fitted_values_in(yaml), 0U) << yaml;
+}
+
+TEST_F(Calibrate, ChoosesAndRecordsAnUnnamedMpi) {
+  fit("edr-cpu", "", {"allreduce --library mpich --nodes 8 --size 8:1M --timing mean"},
+      "sed 's/,mpich,[a-z_]*,/,mpi,auto,/'");
+  EXPECT_THAT(yaml, says({"library.mpi.name: mpich"}));
+}
+
+TEST_F(Calibrate, WritesAFileThatStandsAloneWhateverTheJobs) {
+  folder.write("base: #1.yaml", "extends: edr-cpu\n");
+  const Outcome outcome = shell("cd " + folder.path().string() + R"( && mkdir out &&
+      collsim sim pingpong --system edr-cpu --set nic.latency=1us --size 8:64K --format csv >log.csv &&
+      for jobs in 1 3; do
+        collsim calibrate log.csv --system 'base: #1.yaml' --set node.nics=2 --jobs $jobs -o out/$jobs.yaml >/dev/null
+      done && cmp out/1.yaml out/3.yaml && cd / && collsim topo --format json --system $OLDPWD/out/1.yaml)");
+  EXPECT_EQ(results_of(outcome).at(0).at("nics_per_node"), 2);
+}
+
+TEST_F(Calibrate, LosesNothing) {
+  const std::string base = folder.write("base.yaml", "extends: ideal\n");
+  const std::string old = folder.write("old.yaml", "nodes: 3\n");
+  const std::string log =
+      folder.write("empty.txt", "# OSU MPI Latency Test v5.7\n# Size Latency (us)\n");
+  for (const auto& [output, cause] : {std::pair(base, "reads"),
+                                      {log, "reads"},
+                                      {"no/such/folder.yaml", "cannot write"},
+                                      {old, "empty.txt"}}) {
+    const Outcome outcome =
+        run(fmt::format("calibrate {}@nodes=2 --system {} -o {}", log, base, output));
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, says({cause}));
+  }
+  EXPECT_EQ(read_file(old), "nodes: 3\n");
+  EXPECT_EQ(read_file(base), "extends: ideal\n");
+}
+
+TEST(Sites, HaveFewFittedValuesAndScale) {
+  int sites = 0;
+  for (const Preset& preset : presets()) {
+    if (fitted_values_in(preset.yaml) == 0) continue;
+    ++sites;
+    EXPECT_LE(fitted_values_in(preset.yaml), 20U) << preset.name;
+    const Outcome outcome = run(
+        fmt::format("sim allreduce --system {} --nodes 2,256 --size 8 --format json", preset.name));
+    EXPECT_EQ(outcome.err, "");
+    const json rows = results_of(outcome);
+    EXPECT_GT(rows.at(1).at("time_us"), rows.at(0).at("time_us")) << preset.name;
+  }
+  EXPECT_EQ(sites, 8);
+}
+
+}  // namespace
+}  // namespace collsim::test
