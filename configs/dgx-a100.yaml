@@ -5,9 +5,7 @@ fabric:
 node:
   gpus: 8
   nics: 8
-  pcie:
-    switches: 4               # estimate: two GPUs and two adapters under each
-    efficiency: 76%           # measured: a ring gets 23.6 GB/s from each adapter
+  pcie: {switches: 4}         # estimate: two GPUs and two adapters under each
   nvlink:
     topology: switch
     bandwidth: 300GB/s        # datasheet: 12 links of 25 GB/s

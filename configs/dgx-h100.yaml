@@ -16,7 +16,6 @@ node:
   pcie:
     switches: 8               # datasheet: one GPU and one adapter under each
     bandwidth: 63GB/s         # datasheet: gen5 x16
-    efficiency: 78%           # measured: a ring gets 48.8 GB/s from each adapter
   nvlink:
     topology: switch
     bandwidth: 450GB/s        # datasheet: 18 links of 25 GB/s
@@ -34,8 +33,9 @@ gpu:
   queued_launch_latency: 4.3us  # measured: nccl-tests on one node
   sync_latency: 2.2us         # measured: likewise
   proxy_latency: 3us          # measured: nccl-tests on two nodes
+  flush_latency: 1.5us        # measured: a ring gets 48.8 GB/s from an adapter
   channel:
-    ll_remote_bandwidth: 10GB/s  # measured: likewise
+    ll_remote_bandwidth: 10GB/s  # measured: nccl-tests on two nodes
     bandwidth: 48GB/s         # measured: nccl-tests on one node
     ll_bandwidth: 14GB/s      # measured: likewise
     ll128_latency: 800ns      # measured: likewise

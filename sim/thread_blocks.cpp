@@ -74,6 +74,9 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   const Time start = start_of_write(block, action.source);
   const Time end = start + duration;
   block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
+  if (passage.flush > Time{} && !route.hops.empty())
+    passage.wire_bytes += static_cast<Bytes>(to_seconds(passage.flush) *
+                                             share_of_link(route, action.channel).bytes_per_second);
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The flow is what is still to be written.

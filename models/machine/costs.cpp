@@ -90,8 +90,8 @@ void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
   passage.write = rate.time_for(with_flags(transfer.bytes, transfer.protocol));
   passage.fence = figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
   passage.latency += figures_.gpu_message_overhead;
-  if (is_remote)
-    passage.latency += figures_.proxy_latency + (is_ll ? Time{} : figures_.flush_latency);
+  if (is_remote && !is_ll) passage.flush = figures_.flush_latency;
+  if (is_remote) passage.latency += figures_.proxy_latency + passage.flush;
   passage.in_order = figures_.in_order;
   passage.holds_slot = true;
 }

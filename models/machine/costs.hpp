@@ -53,6 +53,7 @@ struct Passage {
   Time post{};                // on the initiator's processor
   Time write{};               // on a GPU's channel, instead
   Time fence{};               // which then tells the peer
+  Time flush{};               // between nodes, for which its share of the connection stands idle
   Time issue{};               // on its adapter, for each packet that the adapter is handed
   Time control{};             // one way, for each request or notice
   Time answer{};              // on the receiver's processor, before it asks for the data

@@ -123,9 +123,11 @@ inline constexpr Param<Time> proxy_latency{
     .origin = "Estimate."};
 inline constexpr Param<Time> flush_latency{
     .key = "gpu.flush_latency",
-    .fallback = "2us",
-    .help = "Added to that on a channel, except under LL, until the data is surely in GPU memory.",
-    .origin = "Estimate: an adapter's read of the GPU."};
+    .fallback = "4us",
+    .help =
+        "Added to that on a channel, except under LL, until the data is surely in GPU memory. The "
+        "channel's share of the adapter is idle meanwhile.",
+    .origin = "Measured: what each step adds to nccl-tests' large rings on two nodes of A100s."};
 inline constexpr Param<Time> staging_latency{
     .key = "gpu.staging_latency",
     .fallback = "1.8us",
