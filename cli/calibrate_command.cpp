@@ -1,3 +1,5 @@
+#include <set>
+
 #include "cli/algorithm_flags.hpp"
 #include "cli/log_flags.hpp"
 #include "cli/output_file.hpp"
@@ -18,7 +20,7 @@ std::string seen_from(const fs::path& output, const std::string& path) {
       .string();
 }
 
-studies::Provenance provenance_of(const CalibrateFlags& flags, const System& system,
+studies::Provenance provenance_of(const std::vector<logs::Log>& logs, const System& system,
                                   const fs::path& output) {
   const bool is_preset = std::ranges::count(presets(), system.name, &Preset::name) > 0;
   studies::Provenance provenance{
@@ -32,7 +34,13 @@ studies::Provenance provenance_of(const CalibrateFlags& flags, const System& sys
     provenance.given.emplace_back(key_of(param),
                                   is_path ? seen_from(output, entry->text) : entry->text);
   }
-  provenance.logs = flags.logs.size();
+  // So that `sim` goes on to choose as the logs' NCCL did.
+  std::set<std::string_view> versions;
+  for (const logs::Log& log : logs) versions.insert(studies::nccl_version_like(log.nccl_version));
+  versions.erase("");
+  if (versions.size() == 1 && system.find(param::nccl_version.key) == nullptr)
+    provenance.given.emplace_back(param::nccl_version.key, *versions.begin());
+  provenance.logs = logs.size();
   return provenance;
 }
 
@@ -56,6 +64,7 @@ int run_calibrate(const CalibrateFlags& flags) {
   const int jobs = parse_jobs(flags.jobs, memory_per_trial);
   const Cluster cluster = open_cluster(flags);
   const fs::path path = flags.output.value_or("");
+  if (path == "-") throw InputError("-o is \"-\". Name a file; its contents are printed as well.");
   refuse_to_overwrite_inputs(flags, cluster.system(), path);
   const OutputFile output(path);
   const Catalogue catalogue(flags);
@@ -71,11 +80,16 @@ int run_calibrate(const CalibrateFlags& flags) {
   };
   const studies::Calibration calibration = studies::calibrate(
       {cluster, catalogue.registry, samples, static_cast<double>(budget), jobs, on_progress});
-  studies::Provenance provenance = provenance_of(flags, cluster.system(), path);
+  studies::Provenance provenance = provenance_of(logs, cluster.system(), path);
   provenance.points = samples.size();
   const std::string yaml = studies::fitted_yaml(calibration, provenance);
   emit(yaml);
   output.replace_with(yaml);
+  if (calibration.after.points < 5 * calibration.values.size()) {
+    tell("warning", fmt::format("{} rest on only {}. Add logs, or raise --budget.",
+                                counted(calibration.values.size(), "fitted value"),
+                                counted(calibration.after.points, "point")));
+  }
   if (calibration.after.median > 0.2) {
     tell("warning",
          fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "

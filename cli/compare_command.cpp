@@ -158,6 +158,11 @@ int run_compare(const CompareFlags& flags) {
   writer.finish();
   if (format == Format::table) table.finish(rows);
 
+  for (const logs::Log& log : logs) {
+    if (flags.fail_above && log.crash_line != 0)
+      throw RunError("{}:{}: a run crashed, so the machine does not pass.", log.name,
+                     log.crash_line);
+  }
   const double median = 100 * studies::spread_of(rows).median;
   if (median <= most_percent) return 0;
   throw RunError("the median error is {:.3g}%, which is above {:g}%.", median, most_percent);

@@ -175,6 +175,17 @@ void refuse_strays(const CLI::App& command) {
     throw InputError("{} belongs to no flag.\n  A value has no spaces; a list has commas.",
                      in_quotes(strays.front()));
   }
+  if (command.get_option_no_throw("logs") != nullptr &&
+      std::ranges::count(words_of("--nodes --ranks --ranks-per-node --library --algorithm --memory "
+                                  "--transport --timing --placement --datatype"),
+                         word) > 0) {
+    std::string key = word.substr(2);
+    std::ranges::replace(key, '-', '_');
+    throw InputError(
+        "{} is not a flag of {}, as each log has its own.\n  Write it after the log's name: "
+        "LOG@{}=VALUE.",
+        word, command.get_name(), key);
+  }
   std::vector<std::string> known;
   if (is_flag) {
     for (const CLI::Option* option : command.get_options()) {

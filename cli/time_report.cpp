@@ -53,6 +53,15 @@ std::optional<double> overlap_percent(const TimeReport::Row& row) {
   return std::clamp(std::round(hidden * 1e3) / 1e3, 0.0, 100.0);
 }
 
+// What else a time depends on.
+Value conditions_of(const TimeReport::Row& row) {
+  std::string text = row.detail;
+  if (row.job.in_place) text += ", in place";
+  if (row.job.counts) text += ", in uneven blocks";
+  text.erase(0, text.find_first_not_of(", "));
+  return text.empty() ? Value() : Value(text);
+}
+
 }  // namespace
 
 std::string format_microseconds(double seconds) {
@@ -160,7 +169,10 @@ void TimeReport::write(const Row& row) {
                  {"winner", row.place_among_rivals ? Value(row.place_among_rivals == 1) : Value()},
                  {"overall_us", if_computes(row.overlap.overall_seconds * 1e6)},
                  {"compute_us", if_computes(row.overlap.compute_seconds * 1e6)},
-                 {"overlap_percent", if_computes(value_of(overlap_percent(row)))}});
+                 {"overlap_percent", if_computes(value_of(overlap_percent(row)))},
+                 {"root", traits_of(job.operation).rooted ? Value(job.root) : Value()},
+                 {"in_flight", style_.overlap.in_flight},
+                 {"conditions", conditions_of(row)}});
   writer_.add(record);
 }
 

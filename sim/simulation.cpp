@@ -1,18 +1,20 @@
 #include "sim/simulation.hpp"
 
-#include <cmath>
 #include <cstring>
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/window.hpp"
-#include "models/units/hash.hpp"
 #include "sim/fair_sharing.hpp"
 #include "sim/network.hpp"
 #include "sim/platform.hpp"
+#include "sim/stopwatch.hpp"
 #include "sim/workers.hpp"
 
 namespace collsim::sim {
 namespace {
+
+// Beside that of a message, by profile.
+constexpr double work_of_instant_or_rate = 0.4;
 
 std::unique_ptr<Sharing> make_sharing(const Point& point, Platform* platform) {
   if (point.solver == Solver::simgrid) return platform->make_stock_sharing();
@@ -92,19 +94,8 @@ class Simulation {
     sharing_->settle();
   }
 
-  // Unless MPI's is skewed, all ranks start together, as after a perfect barrier.
-  [[nodiscard]] Time start_of(int rank) const {
-    const Job& job = point_.job;
-    if (skew_ == Time{} || !point_.habits.is_mpi || point_.timing == Timing::queued ||
-        traits_of(job.operation).point_to_point)
-      return {};
-    const double draw = to_unit_interval(
-        scramble(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
-    return from_seconds(draw * to_seconds(skew_) * std::log2(job.ranks()));
-  }
-
   Task drive(Comm world) {
-    if (const Time start = start_of(world.rank()); start > Time{})
+    if (const Time start = stopwatch_.start_of(world.rank()); start > Time{})
       co_await network_.sleep_until(start);
     Time halfway{};
     for (int call = 0; call < point_.rounds(); ++call) {
@@ -119,19 +110,8 @@ class Simulation {
       co_await network_.finish_kernel();
       if (point_.habits.through_host) co_await launch();
     }
-    stop_clock(world.rank(), halfway);
-  }
-
-  void stop_clock(int rank, Time halfway) {
-    if (!is_timed(point_.job, rank) || (point_.on_first_rank && rank != 0)) return;
-    last_finish_ = queue_.now();
-    const Time taken = queue_.now() - start_of(rank);
-    longest_ = std::max(longest_, taken);
-    total_seconds_ += to_seconds(taken);
-    total_late_seconds_ += to_seconds(queue_.now() - halfway);
-    const Time received = network_.last_receipt(WorldRank{rank});
-    total_per_second_ += received == Time{} ? HUGE_VAL : 1 / to_seconds(received);
-    ++timed_ranks_;
+    stopwatch_.stop(world.rank(),
+                    {halfway, network_.last_receipt(WorldRank{world.rank()}), queue_.now()});
   }
 
   // A kernel, or MPI's copy between a GPU and the host.
@@ -167,7 +147,6 @@ class Simulation {
     network_.set_attention(true);
     co_await calls.drain();
     co_await network_.finish_kernel();
-    if (point_.habits.through_host) co_await launch();
   }
 
   // Apart from `drive`, so that the arguments do not stay in every rank's frame.
@@ -177,34 +156,21 @@ class Simulation {
         call_for(point_.job, comm.rank(), point_.variant.settings));
   }
 
-  // Of the rounds that were played, as if all were like the mean of those that are timed.
-  [[nodiscard]] double seconds_taken() const {
-    if (point_.timing == Timing::mean) return total_seconds_ / timed_ranks_;
-    const int played = point_.rounds();
-    if (point_.timing == Timing::slowest || played == point_.timed_calls)
-      return to_seconds(longest_);
-    // A delay travels from rank to rank, so only their mean pace is steady.
-    const int late_rounds = played - played / 2;
-    const double pace = total_late_seconds_ / timed_ranks_ / late_rounds;
-    return (to_seconds(longest_) + (point_.timed_calls - played) * pace) * played /
-           point_.timed_calls;
-  }
-
   Prediction prediction() {
     const detail::Traffic& traffic = network_.runtime().traffic();
     const auto calls = static_cast<std::uint64_t>(point_.calls());
     const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
     Usage usage = network_.usage();
     usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
-    return {seconds_taken() / transfers,
+    return {stopwatch_.seconds() / transfers,
             traffic.messages / calls,
             traffic.payload_bytes / calls,
-            total_per_second_ / timed_ranks_ * transfers,
+            stopwatch_.mean_per_second() * transfers,
             usage,
-            last_finish_,
+            stopwatch_.end(),
             {},
             static_cast<double>(traffic.messages) +
-                0.4 * static_cast<double>(instants_ + sharing_->rates_found())};
+                work_of_instant_or_rate * static_cast<double>(instants_ + sharing_->rates_found())};
   }
 
   Point point_;
@@ -215,13 +181,7 @@ class Simulation {
   std::unique_ptr<Sharing> sharing_;
   Flows flows_;
   Network network_;
-  Time skew_ = point_.machine->cluster().system().get(param::barrier_skew);
-  Time last_finish_{};
-  Time longest_{};
-  double total_seconds_ = 0;
-  double total_late_seconds_ = 0;  // in the last half of the rounds
-  double total_per_second_ = 0;
-  int timed_ranks_ = 0;
+  Stopwatch stopwatch_{point_};
   std::uint64_t instants_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #include "sim/studies/calibration.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "sim/studies/search.hpp"
 
@@ -40,20 +39,28 @@ void report_dials(const Search& search, Calibration& result) {
   for (std::size_t index = 0; const Dial& dial : search.dials()) {
     const Surrogate::Variable& variable = surrogate.variables[index];
     const std::string_view key = key_of(dial.param);
-    const double size = variable.now > 0 ? variable.now : std::sqrt(dial.cheapest * dial.most);
+    const double size =
+        variable.now > 0 ? std::max(variable.now, dial.base) : std::sqrt(dial.cheapest * dial.most);
     std::vector<Sample> evidence = moved_by(variable.slopes, size, search);
     if (variable.now != dial.base) {
       result.values.push_back(
           {key, dial.text(variable.now, Search::final_digits),
            dial.text(dial.base, Search::final_digits), std::move(evidence),
            variable.now < 1.01 * dial.least || variable.now > 0.99 * dial.most});
-    } else if (evidence.empty()) {
-      result.undetermined.push_back({key, {}});
-    } else if (const int other = surrogate.stand_in_for(index, fitted); other >= 0) {
-      result.undetermined.push_back(
-          {key, key_of(search.dials()[static_cast<std::size_t>(other)].param)});
     } else {
-      result.kept.push_back(key);
+      // A fitted limit may hide one that bound at first.
+      const bool is_hidden = evidence.empty();
+      const Numbers& slopes = is_hidden ? search.slopes_at_base(index) : variable.slopes;
+      const auto [nearest, own_part] = surrogate.likeness_of(slopes, fitted);
+      if (nearest >= 0 && own_part < (is_hidden ? 0.5 : 0.1) &&
+          !moved_by(slopes, size, search).empty()) {
+        result.undetermined.push_back(
+            {key, key_of(search.dials()[static_cast<std::size_t>(nearest)].param)});
+      } else if (is_hidden) {
+        result.undetermined.push_back({key, {}});
+      } else {
+        result.kept.push_back(key);
+      }
     }
     ++index;
   }
@@ -66,8 +73,8 @@ void report_switches(const Search& search, Calibration& result) {
     const std::string& text = knob.options[setting.option];
     // The choice of a library is always recorded.
     if (setting.option != 0 || text == "auto") {
-      result.values.push_back(
-          {knob.key, text == "auto" ? "openmpi" : text, knob.options.front(), std::move(evidence)});
+      result.values.push_back({knob.key, text == "auto" ? std::string(usual_mpi) : text,
+                               knob.options.front(), std::move(evidence)});
     } else if (evidence.empty()) {
       result.undetermined.push_back({knob.key, {}});
     } else {

@@ -73,7 +73,17 @@ std::vector<std::string> symptoms_of(std::span<const Compared> rows) {
   std::map<decltype(series_of({})), std::vector<const Compared*>> series;
   for (const Compared& row : rows) series[series_of(row)].push_back(&row);
   std::vector<std::string> symptoms;
-  for (const Compared& row : rows) symptoms.push_back(symptom_of(row, series.at(series_of(row))));
+  symptoms.reserve(rows.size());
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const Compared& row = rows[index];
+    std::string symptom = symptom_of(row, series.at(series_of(row)));
+    const bool follows_one = index > 0 && !symptoms.back().empty() &&
+                             rows[index - 1].sample.log == row.sample.log &&
+                             series_of(rows[index - 1]) == series_of(row);
+    if (symptom.empty() && follows_one && excess_of(row) >= far_slower)
+      symptom = fmt::format("{:.1f} times the prediction, after a sick size", excess_of(row));
+    symptoms.push_back(std::move(symptom));
+  }
   return symptoms;
 }
 

@@ -17,16 +17,6 @@ auto identity_of(Sample sample) {
                   row.queued_calls, row.on_first_rank, row.in_flight, sample.log->nccl_version);
 }
 
-// The nearest whose tuning model there is.
-Library::Nccl::Version nccl_version_like(std::string_view version) {
-  using enum Library::Nccl::Version;
-  const Names parts = split(version, '.');
-  int minor = 0;
-  if (parts.size() > 1) std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), minor);
-  if (minor < 23) return v2_18;
-  return minor < 29 ? v2_27 : v2_30;
-}
-
 std::optional<Library> library_of(Sample sample, const System& system) {
   const std::string name = library_for(*sample.row, system);
   if (name.empty() || name == logs::bare_verbs) return std::nullopt;
@@ -35,10 +25,12 @@ std::optional<Library> library_of(Sample sample, const System& system) {
           "the library",
           [&] { return parse_name(name, library_names(), "one that collsim has a profile of"); })),
       system);
-  const System::Entry* version = system.find(param::nccl_version.key);
-  if (!sample.log->nccl_version.empty() &&
-      (version == nullptr || version->source != System::command_line))
-    library.nccl.version = nccl_version_like(sample.log->nccl_version);
+  if (const std::string_view version = nccl_version_like(sample.log->nccl_version);
+      !version.empty() && system.find(param::nccl_version.key) == nullptr)
+    library.nccl.version = static_cast<Library::Nccl::Version>(
+        parse_name(version, split(param::nccl_version.choices, ','), "a version"));
+  library.non_blocking =
+      sample.row->in_flight > 1 && !traits_of(sample.row->job.operation).point_to_point;
   return library;
 }
 
@@ -63,10 +55,19 @@ std::vector<Sample> samples_of(const std::vector<logs::Log>& logs) {
   return samples;
 }
 
+std::string_view nccl_version_like(std::string_view version) {
+  const Names parts = split(version, '.');
+  if (parts.size() < 2) return {};
+  int minor = 0;
+  std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), minor);
+  if (minor < 23) return "2.18";
+  return minor < 29 ? "2.27" : "2.30";
+}
+
 std::string library_for(const logs::Measurement& row, const System& system) {
   if (row.library != logs::some_mpi) return row.library;
   const Choice name = system.get(param::mpi_name);
-  return std::string(name == "auto" ? "openmpi" : name);
+  return std::string(name == "auto" ? usual_mpi : name);
 }
 
 Forecast::Forecast(const Cluster& cluster, const Registry& registry,

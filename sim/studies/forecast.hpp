@@ -50,6 +50,10 @@ class Forecast {
   std::vector<double> messages_;
 };
 
+constexpr std::string_view usual_mpi = "openmpi";
+// As library.nccl.version has it: the nearest whose tuning model there is, or "" for "".
+std::string_view nccl_version_like(std::string_view version);
+
 // The profile that stands for a measurement's library, or "" or "verbs".
 std::string library_for(const logs::Measurement& row, const System& system);
 

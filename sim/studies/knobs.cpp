@@ -29,7 +29,7 @@ std::vector<Range> physical_ranges() {
           {&param::read_bandwidth, "3GB/s", "100GB/s", {cores, between_nodes}},
           {&packet_overhead, "20ns", "2us", {cores, between_nodes}},
           {&reconnect, "50ns", "10us", {cores, between_nodes}},
-          {&pcie_efficiency, "25%", "100%", {any, between_nodes}},
+          {&pcie_efficiency, "55%", "100%", {any}},
           {&memory_bandwidth, "10GB/s", "600GB/s", {cores}},
           {&socket_link_bandwidth, "5GB/s", "200GB/s", {cores}},
           {&socket_link_latency, "30ns", "1us", {cores}},
@@ -98,6 +98,17 @@ std::string_view text_in(const System& system, const AnyParam& param) {
                           : std::visit([](const auto* each) { return each->fallback; }, param);
 }
 
+bool is_fixed(const System& system, const AnyParam& param) {
+  const System::Entry* entry = system.find(key_of(param));
+  return entry != nullptr && entry->source == System::command_line;
+}
+
+// Messages between two ranks say nothing of which algorithms a library has.
+bool shows_an_unnamed_mpi(Sample sample) {
+  return sample.row->library == logs::some_mpi &&
+         !traits_of(sample.row->job.operation).point_to_point;
+}
+
 bool covers_any(Scope scope, std::span<const Sample> samples) {
   return std::ranges::any_of(samples, [&](Sample sample) { return scope.covers(*sample.row); });
 }
@@ -128,7 +139,7 @@ std::string Dial::text(double cost, int digits) const {
 std::vector<Dial> dials_for(const Cluster& cluster, std::span<const Sample> samples) {
   std::vector<Dial> dials;
   for (const Range& range : physical_ranges()) {
-    if (!covers_any(range.scope, samples)) continue;
+    if (!covers_any(range.scope, samples) || is_fixed(cluster.system(), range.param)) continue;
     const double base = cost_of(range.param, text_in(cluster.system(), range.param));
     const auto [cheapest, dearest] =
         std::minmax({cost_of(range.param, range.from), cost_of(range.param, range.to)});
@@ -143,7 +154,7 @@ std::vector<Switch> switches_for(const Cluster& cluster, std::span<const Sample>
   const System& system = cluster.system();
   std::vector<Switch> switches;
   const auto offer = [&](const AnyParam& param, Scope scope, std::string_view options) {
-    if (!covers_any(scope, samples)) return;
+    if (!covers_any(scope, samples) || is_fixed(system, param)) return;
     Switch& added =
         switches.emplace_back(Switch{key_of(param), scope, {std::string(text_in(system, param))}});
     for (const std::string_view option : words_of(options)) {
@@ -151,15 +162,14 @@ std::vector<Switch> switches_for(const Cluster& cluster, std::span<const Sample>
     }
   };
   using enum Scope::Sender;
-  if (system.get(param::mpi_name) == "auto" && std::ranges::any_of(samples, [](Sample sample) {
-        return sample.row->library == logs::some_mpi;
-      })) {
+  if (system.get(param::mpi_name) == "auto" && std::ranges::any_of(samples, shows_an_unnamed_mpi)) {
     offer(&param::mpi_name, {cores}, "mpich mvapich");
     if (system.find(param::openmpi_version.key) == nullptr)
       offer(&param::openmpi_version, {cores}, "4.1 4.0");
     offer(&param::openmpi_by_node, {cores, Scope::within_nodes}, "true false");
     offer(&param::two_level_block, {cores, Scope::within_nodes}, "256B 2KiB 16KiB unlimited");
     offer(&param::mpich_by_node, {cores, Scope::within_nodes}, "true false");
+    for (Switch& each : switches) each.chooses_algorithms = true;
   }
   offer(&param::eager_limit, {cores, Scope::between_nodes}, "4KiB 8KiB 16KiB 64KiB");
   offer(&param::shared_memory_eager_limit, {cores, Scope::within_nodes}, "2KiB 8KiB 32KiB");

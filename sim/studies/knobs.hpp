@@ -34,9 +34,10 @@ struct Switch {
   std::string_view key;
   Scope scope;
   std::vector<std::string> options;  // the base's first
+  bool chooses_algorithms = false;
 };
 
-// Those that some of the samples are in the scope of.
+// Those that some of the samples are in the scope of, and that --set has not fixed.
 std::vector<Dial> dials_for(const Cluster& cluster, std::span<const Sample> samples);
 std::vector<Switch> switches_for(const Cluster& cluster, std::span<const Sample> samples);
 

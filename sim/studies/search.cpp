@@ -2,16 +2,12 @@
 
 #include <cmath>
 #include <numeric>
-#include <set>
 
 namespace collsim::studies {
 namespace {
 
 constexpr double nudge = 0.12;
-constexpr double expected_trials = 400;
-
-// A change must gain this much to be worth a line of the file.
-double least_gain(double loss) { return 0.001 + 0.003 * loss; }
+constexpr double usual_stages = 16;
 
 double offset_of(const Dial& dial) { return dial.base == 0 ? dial.cheapest : 0; }
 
@@ -51,28 +47,43 @@ Search::Search(const Bench& bench, std::vector<Dial> dials, const std::vector<Sw
   move_to(costs);
 }
 
-// The loss starts wide, so that no part of the data is written off while all of it is far away.
+// The loss starts wide, so that no part of the data is written off while all of it is far away. The
+// library comes first, or the dials would make up for the wrong one.
 void Search::run(std::size_t most_values) {
-  for (const double scale : {0.8, 0.35, 0.2}) {
-    loss_.scale = scale;
-    measure_slopes(true);
-    descend(4);
+  loss_.scale = 0.8;
+  measure_slopes(true);
+  first_slopes_ = slopes_;
+  if (jump(library_jumps(), 8)) measure_slopes(true);
+  for (const auto& [reach, next_scale] : {std::pair(16.0, 0.35), {4.0, 0.2}, {4.0, 0.2}}) {
+    descend(reach);
     measure_slopes(false);
     descend(3);
-    jump();
+    jump(exploring_jumps(), 3);
+    loss_.scale = next_scale;
+    measure_slopes(true);
   }
-  measure_slopes(true);
-  descend(3);
-  measure_slopes(false);
+  converge();
   drop_weakest(most_values);
-  for (const double reach : {2.0, 1.5}) {
+  measure_slopes(false);
+  converge();
+  if (jump(returns(), 3)) {
     measure_slopes(false);
-    descend(reach);
+    converge();
   }
   drop_weakest(most_values);
   descend(1.3);
   digits_ = final_digits;
   move_to(costs_);
+}
+
+void Search::converge() {
+  constexpr int most_steps = 8;
+  for (int step = 0; step < most_steps; ++step) {
+    const double before = loss_(predicted_);
+    descend(2);
+    measure_slopes(false);
+    if (loss_(predicted_) >= 0.97 * before) return;
+  }
 }
 
 std::vector<std::size_t> Search::options() const {
@@ -97,11 +108,12 @@ Trial Search::trial_of(const Numbers& costs, const std::vector<std::size_t>& opt
   return trial;
 }
 
-std::vector<Numbers> Search::predict(const std::vector<Trial>& trials) {
-  const double start =
-      std::exchange(progress_, progress_ + static_cast<double>(trials.size()) / expected_trials);
-  return bench_.run(trials, predicted_,
-                    [&](double part) { on_progress_(std::lerp(start, progress_, part)); });
+// A stage is a batch with a trial for each of several knobs.
+std::vector<Numbers> Search::predict(const std::vector<Trial>& trials, bool is_stage) {
+  const int before = std::exchange(stages_done_, stages_done_ + (is_stage ? 1 : 0));
+  return bench_.run(trials, predicted_, [&](double part) {
+    on_progress_(std::lerp(before, stages_done_, part) / usual_stages);
+  });
 }
 
 void Search::move_to(Numbers costs) {
@@ -120,7 +132,7 @@ void Search::measure_slopes(bool of_all) {
     trials.push_back(trial_of(costs, options(), dials_[index].scope));
     steps.emplace_back(index, step);
   }
-  std::vector<Numbers> results = predict(trials);
+  std::vector<Numbers> results = predict(trials, true);
   for (std::size_t at = 0; at < steps.size(); ++at) {
     const auto [index, step] = steps[at];
     Numbers& slopes = slopes_[index] = std::move(results[at]);
@@ -174,116 +186,6 @@ void Search::descend(double reach) {
     }
     reach = std::pow(reach, 0.25);
   }
-}
-
-std::vector<Search::Jump> Search::jumps() const {
-  std::vector<Jump> all;
-  for (std::size_t index = 0; index < dials_.size(); ++index) {
-    const Dial& dial = dials_[index];
-    if (!slopes_[index].empty() || is_dropped_[index]) continue;
-    const double from = std::max(costs_[index], dial.cheapest);
-    for (const double part : {0.3, 0.55, 0.8}) {
-      all.push_back({costs_, options(), index});
-      all.back().costs[index] = from * std::pow(dial.most / from, part);
-    }
-    if (costs_[index] == dial.base) continue;
-    all.push_back({costs_, options(), index});
-    all.back().costs[index] = dial.base;
-  }
-  for (std::size_t index = 0; index < settings_.size(); ++index) {
-    for (std::size_t option = 0; option < settings_[index].knob.options.size(); ++option) {
-      if (option == settings_[index].option) continue;
-      all.push_back({costs_, options(), dials_.size() + index});
-      all.back().options[index] = option;
-    }
-  }
-  return all;
-}
-
-// Each jump is judged by the loss that the dials could reach from it. The best are taken one at a
-// time, for as long as each still gains.
-void Search::jump() {
-  const auto reachable_from = [&](const Numbers& predicted) {
-    Surrogate there = surrogate(3);
-    there.predicted = predicted;
-    return there.solve().loss;
-  };
-  const std::vector<Jump> all = jumps();
-  std::vector<Trial> trials;
-  for (const Jump& each : all) {
-    trials.push_back(trial_of(each.costs, each.options,
-                              each.knob < dials_.size()
-                                  ? dials_[each.knob].scope
-                                  : settings_[each.knob - dials_.size()].knob.scope));
-  }
-  const std::vector<Numbers> results = predict(trials);
-  std::vector<std::pair<double, std::size_t>> ranking;
-  for (Setting& setting : settings_) setting.changes.assign(predicted_.size(), 0);
-  for (std::size_t at = 0; at < all.size(); ++at) {
-    ranking.emplace_back(reachable_from(results[at]), at);
-    if (const std::size_t dial = all[at].knob; dial < dials_.size()) {
-      // Its jumps come in order, so the farthest decides.
-      is_dropped_[dial] = results[at] == predicted_ && costs_[dial] == dials_[dial].base;
-      continue;
-    }
-    Numbers& changes = settings_[all[at].knob - dials_.size()].changes;
-    for (std::size_t row = 0; row < changes.size(); ++row)
-      changes[row] = std::max(changes[row], std::abs(results[at][row] - predicted_[row]));
-  }
-  std::ranges::sort(ranking);
-
-  const double before = reachable_from(predicted_);
-  double best = before;
-  std::set<std::size_t> moved;
-  for (const auto& [loss, at] : ranking) {
-    const std::size_t knob = all[at].knob;
-    Numbers costs = costs_;
-    std::vector<std::size_t> chosen = options();
-    const bool is_return =
-        knob < dials_.size()
-            ? (costs[knob] = all[at].costs[knob]) == dials_[knob].base
-            : (chosen[knob - dials_.size()] = all[at].options[knob - dials_.size()]) == 0;
-    const double needed = is_return ? -least_gain(best) / 2 : least_gain(best);
-    if (loss > before - needed || !moved.insert(knob).second) continue;
-    Numbers result = predict({trial_of(costs, chosen)}).front();
-    const double reached = reachable_from(result);
-    if (reached > best - needed) continue;
-    best = reached;
-    predicted_ = std::move(result);
-    costs_ = std::move(costs);
-    for (std::size_t index = 0; index < chosen.size(); ++index)
-      settings_[index].option = chosen[index];
-  }
-}
-
-// Returns dials to their bases, the least missed first, with the others fitted again each time.
-void Search::drop_weakest(std::size_t most_values) {
-  constexpr double reach = 2;
-  auto values = static_cast<std::size_t>(std::ranges::count_if(settings_, [](const Setting& each) {
-    return each.option != 0 || each.knob.options.front() == "auto";
-  }));
-  for (std::size_t index = 0; index < dials_.size(); ++index) {
-    if (slopes_[index].empty() && costs_[index] == dials_[index].base) is_dropped_[index] = true;
-    if (!is_dropped_[index]) ++values;
-  }
-  Surrogate::Solution present = surrogate(reach).solve();
-  for (;; --values) {
-    std::optional<std::pair<std::size_t, Surrogate::Solution>> weakest;
-    for (std::size_t index = 0; index < dials_.size(); ++index) {
-      if (is_dropped_[index]) continue;
-      is_dropped_[index] = true;
-      Surrogate::Solution without = surrogate(reach).solve();
-      is_dropped_[index] = false;
-      if (!weakest || without.loss + without.pull < weakest->second.loss + weakest->second.pull)
-        weakest.emplace(index, std::move(without));
-    }
-    if (!weakest ||
-        (values <= most_values && weakest->second.loss > present.loss + least_gain(present.loss)))
-      break;
-    is_dropped_[weakest->first] = true;
-    present = std::move(weakest->second);
-  }
-  move_to(present.values);
 }
 
 }  // namespace collsim::studies

@@ -133,29 +133,28 @@ Surrogate::Solution Surrogate::solve() const {
   return problem.latest;
 }
 
-int Surrogate::stand_in_for(std::size_t variable, const std::vector<std::size_t>& others) const {
-  constexpr double least_own_part = 0.1;
-  const auto effect_of = [&](std::size_t index) {
-    Numbers effect = variables[index].slopes;
+Surrogate::Likeness Surrogate::likeness_of(const Numbers& slopes,
+                                           const std::vector<std::size_t>& others) const {
+  const auto effect_of = [&](Numbers effect) {
     effect.resize(predicted.size());
     for (std::size_t row = 0; row < effect.size(); ++row)
       effect[row] /= std::max(predicted[row], 1e-12);
     normalise(effect);
     return effect;
   };
-  Numbers own = effect_of(variable);
+  Numbers own = effect_of(slopes);
   std::vector<Numbers> axes;
   int nearest = -1;
   double likeness = 0;
   for (const std::size_t other : others) {
-    Numbers axis = effect_of(other);
+    Numbers axis = effect_of(variables[other].slopes);
     if (const double cosine = std::abs(dot(own, axis)); cosine > likeness) {
       likeness = cosine;
       nearest = static_cast<int>(other);
     }
     if (normalise_beside(axis, axes) > 1e-6) axes.push_back(std::move(axis));
   }
-  return normalise_beside(own, axes) < least_own_part ? nearest : -1;
+  return {nearest, normalise_beside(own, axes)};
 }
 
 }  // namespace collsim::studies

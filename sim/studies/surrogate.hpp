@@ -37,10 +37,12 @@ struct Surrogate {
   std::vector<Variable> variables;
 
   [[nodiscard]] Solution solve() const;
-  // The variable in `others` that most resembles that one in its effect, if they can stand in for
-  // it together; else -1.
-  [[nodiscard]] int stand_in_for(std::size_t variable,
-                                 const std::vector<std::size_t>& others) const;
+  struct Likeness {
+    int nearest = -1;     // of the others, in its effect
+    double own_part = 1;  // of the effect, that they cannot give together
+  };
+  [[nodiscard]] Likeness likeness_of(const Numbers& slopes,
+                                     const std::vector<std::size_t>& others) const;
 };
 
 }  // namespace collsim::studies

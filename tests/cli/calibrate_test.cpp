@@ -72,6 +72,29 @@ TEST_F(Calibrate, FindsCablesFasterThanTheBaseSays) {
   EXPECT_THAT(yaml, says({"nic.latency (like fabric.link.latency)"}));
 }
 
+TEST_F(Calibrate, BlamesALargeChangeOnItsCauseAlone) {
+  const System system = fit(
+      "hdr-cpu", "--set fabric.link.bandwidth=50Gb/s",
+      {"pingpong,bandwidth --size 8:4M", "allreduce --nodes 2,4 --ranks-per-node 2 --size 8:4M"});
+  EXPECT_NEAR(system.get(param::link_bandwidth).bytes_per_second, 6.25e9, 0.06e9);
+  EXPECT_EQ(fitted_values_in(yaml), 1U) << yaml;
+}
+
+TEST_F(Calibrate, KeepsWhatSetFixesAndTheLogsNcclVersion) {
+  folder.write("nccl.txt",
+               "# nccl-tests version 2.17.6 nccl-library=21803\n# Collective test starting: "
+               "all_reduce_perf\n"
+               "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"
+               "1024 256 float sum -1 50.00 0.02 0.02 0 50.00 0.02 0.02 0\n# Out of bounds values "
+               ": 0 OK\n# Avg bus bandwidth : 0.02\n");
+  const Outcome outcome =
+      run("calibrate --system dgx-a100 --set gpu.queued_launch_latency=2us -o out.yaml " +
+          (folder.path() / "nccl.txt@nodes=1,ranks=2").string());
+  EXPECT_THAT(outcome.out,
+              says({"gpu.queued_launch_latency: 2us\n", "library.nccl.version: 2.18\n"}));
+  EXPECT_THAT(outcome.err, says({"only 1 point"}));
+}
+
 TEST_F(Calibrate, ChangesNothingThatIsRight) {
   fit("edr-cpu", "", {"pingpong,bandwidth --size 8:1M"});
   EXPECT_EQ(fitted_values_in(yaml), 0U) << yaml;

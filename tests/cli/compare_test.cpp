@@ -47,11 +47,32 @@ TEST_F(Compare, SumsUpBySizeAndFailsOnTheMedian) {
   EXPECT_EQ(run(command + " --fail-above much").status, 2);
 }
 
+TEST_F(Compare, DoesNotPassARunThatCrashed) {
+  const std::string command =
+      command_for(pingpongs({{0, 1}}) + "mpirun noticed that process rank 1 exited on signal 11\n");
+  EXPECT_EQ(results(command).size(), 1U);
+  const Outcome outcome = run(command + " --fail-above 10");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, says({"osu.txt:4", "crashed"}));
+}
+
+TEST_F(Compare, SaysWhatItCannotPredictOfOurOwnRuns) {
+  const auto compared = [](const std::string& flags) {
+    return shell("collsim sim barrier --system hdr-cpu --format csv " + flags +
+                 " >log.csv && collsim compare log.csv --system hdr-cpu");
+  };
+  EXPECT_THAT(compared("--cold").err, says({"warning", "cold"}));
+  EXPECT_EQ(compared("--overlap").status, 2);
+  EXPECT_THAT(run("compare log.csv --nodes 2").err, says({"LOG@nodes="}));
+}
+
 TEST_F(Compare, TellsASickPointFromAModelThatIsWrongThroughout) {
-  const json spike = results(command_for(pingpongs({{1024, 1}, {2048, 4}, {4096, 1}, {8192, 3}})));
+  const json spike =
+      results(command_for(pingpongs({{1024, 1}, {2048, 4}, {4096, 1}, {8192, 3}, {16384, 3}})));
   EXPECT_TRUE(spike[0].at("symptom").is_null());
   EXPECT_THAT(spike[1].at("symptom"), says({"times as slow as 4 KiB"}));
   EXPECT_THAT(spike[3].at("symptom"), says({"3.0 times the prediction"}));
+  EXPECT_THAT(spike[4].at("symptom"), says({"after a sick size"}));
   for (const json& row : results(command_for(pingpongs({{1024, 4}, {2048, 4}, {4096, 4}}))))
     EXPECT_TRUE(row.at("symptom").is_null());
 }
@@ -61,6 +82,8 @@ TEST_F(Compare, PredictsWhatSimDoes) {
        {"allreduce,bcast --system dgx-h100 --library nccl --timing queued --size 8,64K",
         "bcast,alltoall,allreduce --system dgx-h100 --library openmpi:version=4.1 --timing mean "
         "--size 64,1M",
+        "bcast,allreduce --system dgx-h100 --library openmpi --root 3 --in-flight 4 --placement "
+        "cyclic --size 64,1M",
         "allgather --system dgx-h100 --memory host --algorithm all --transport dc --size 4K"}) {
     const json rows = results_of(
         shell(fmt::format("collsim sim {} --nodes 2 --format csv >log.csv && collsim compare "

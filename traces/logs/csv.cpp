@@ -85,18 +85,33 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
     reader.refuse(line, "the run failed: the count of wrong values is {}.",
                   in_quotes(cell("wrong")));
 
+  if (!cell("overall_us").empty())
+    reader.refuse(line, "the row is from --overlap, which cannot be compared.");
+  const bool is_cyclic = cell("conditions") == "placed cyclically";
+  if (!cell("conditions").empty() && !is_cyclic)
+    reader.warn_once(line, fmt::format("the run was {}, but is predicted as a plain one.",
+                                       in_quotes(cell("conditions"))));
+
   const Hints& hints = reader.hints();
   Measurement row;
   row.library = lowercase(cell("library"));
   row.transport = lowercase(cell("transport"));
   if (!cell("algorithm").empty()) row.algorithm = cell("algorithm");
   if (!hints.timing) row.timing = required("timing", parse_timing_name);
+  row.in_flight = given("in_flight", [](std::string_view text) {
+                    return static_cast<int>(parse_integer(text, 1, 1024));
+                  }).value_or(1);
   row = reader.settle({.line = line,
                        .operation = given("operation", parse_operation_name),
                        .nodes = given("nodes", parse_rank_count),
                        .ranks = given("ranks", parse_rank_count),
+                       .cyclic = is_cyclic ? std::optional(true) : std::nullopt,
                        .memory = hints.memory ? given("memory", parse_memory_name)
-                                              : required("memory", parse_memory_name)},
+                                              : required("memory", parse_memory_name),
+                       .root = given("root",
+                                     [](std::string_view text) {
+                                       return static_cast<int>(parse_integer(text, 0, most_ranks));
+                                     })},
                       row);
 
   Job& job = row.job;
@@ -123,7 +138,8 @@ bool is_whole_csv_row(const CsvTable& table, const CsvCells& cells) {
   if (last == "time_us") return table.decimals > 0 && decimals_in(cells.back()) >= table.decimals;
   if (last == "wrong" || last == "transport")
     return cells.back().size() >= (last == "wrong" ? 1 : 2);
-  const Names used{"operation", "library", "algorithm", "nodes", "ranks", "bytes"};
+  const Names used{"operation", "library", "algorithm", "nodes",
+                   "ranks",     "bytes",   "root",      "in_flight"};
   return std::ranges::count(used, last) == 0;
 }
 

@@ -34,6 +34,7 @@ struct Log {
   std::string nccl_version{};  // such as "2.16.5", where the log has it
   std::vector<Measurement> rows{};
   int empty_rows = 0;  // of collectives with no elements, which are left out
+  int crash_line = 0;  // where a run says that it died, if one does
   std::vector<std::string> warnings{};
 };
 

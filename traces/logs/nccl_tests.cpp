@@ -102,9 +102,7 @@ class NcclParser {
     }
     end_run(reader_.lines().back().number, false);
     if (failure_ == nullptr) return;
-    const std::string cause = in_quotes(failure_->text);
-    if (reader_.log().rows.empty()) reader_.refuse(failure_->number, "the run failed: {}", cause);
-    reader_.warn(failure_->number, fmt::format("a run stopped early: {}", cause));
+    reader_.note_crash(*failure_);
   }
 
  private:

@@ -213,7 +213,18 @@ std::optional<std::vector<double>> Reader::numbers_on(const Line& line, std::siz
   return std::nullopt;
 }
 
+void Reader::note_crash(const Line& line) {
+  if (log_.rows.empty()) refuse(line.number, "the run failed: {}", in_quotes(line.text));
+  warn(line.number, fmt::format("a run stopped early: {}", in_quotes(line.text)));
+  log_.crash_line = line.number;
+}
+
 Log Reader::finish() {
+  const auto crash = std::ranges::find_if(lines_, [](const Line& line) {
+    return holds(line.text, "exited on signal") || holds(line.text, "MPI_ABORT was invoked") ||
+           holds(line.text, "BAD TERMINATION") || line.text.starts_with("srun: error");
+  });
+  if (crash != lines_.end() && log_.crash_line == 0) note_crash(*crash);
   if (!log_.rows.empty()) return std::move(log_);
   std::string causes;
   for (const std::string& warning : log_.warnings) causes += "\n  " + warning;

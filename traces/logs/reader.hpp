@@ -49,6 +49,8 @@ class Reader {
   void warn_once(int line, const std::string& text);
   // For a row that is malformed, or the last and cut short.
   void leave_out(const Line& line);
+  // Refuses a log that has no rows.
+  void note_crash(const Line& line);
   // For a missing closing line.
   void warn_of_cut(int line);
 

@@ -1,0 +1,156 @@
+// The moves of a search that are not along slopes.
+#include <cmath>
+#include <set>
+
+#include "sim/studies/search.hpp"
+
+namespace collsim::studies {
+namespace {
+
+// A change must gain this much to be worth a line of the file.
+double least_gain(double loss) { return 0.001 + 0.003 * loss; }
+
+}  // namespace
+
+void Search::add_options(std::size_t setting, std::vector<Jump>& jumps) const {
+  for (std::size_t option = 0; option < settings_[setting].knob.options.size(); ++option) {
+    if (option != settings_[setting].option)
+      jumps.push_back({.is_switch = true, .knob = setting, .option = option});
+  }
+}
+
+std::vector<Search::Jump> Search::library_jumps() const {
+  std::vector<Jump> jumps;
+  for (std::size_t index = 0; index < settings_.size(); ++index) {
+    if (settings_[index].knob.chooses_algorithms) add_options(index, jumps);
+  }
+  return jumps;
+}
+
+std::vector<Search::Jump> Search::exploring_jumps() const {
+  std::vector<Jump> jumps;
+  for (std::size_t index = 0; index < dials_.size(); ++index) {
+    if (!slopes_[index].empty() || is_dropped_[index]) continue;
+    const Dial& dial = dials_[index];
+    const double from = std::max(costs_[index], dial.cheapest);
+    for (const double part : {0.3, 0.55, 0.8})
+      jumps.push_back({.knob = index, .cost = from * std::pow(dial.most / from, part)});
+  }
+  for (std::size_t index = 0; index < settings_.size(); ++index) add_options(index, jumps);
+  return jumps;
+}
+
+std::vector<Search::Jump> Search::returns() const {
+  std::vector<Jump> jumps;
+  for (std::size_t index = 0; index < dials_.size(); ++index) {
+    if (costs_[index] != dials_[index].base)
+      jumps.push_back({.knob = index, .cost = dials_[index].base});
+  }
+  for (std::size_t index = 0; index < settings_.size(); ++index) {
+    if (settings_[index].option != 0) jumps.push_back({.is_switch = true, .knob = index});
+  }
+  return jumps;
+}
+
+bool Search::is_return(const Jump& jump) const {
+  return jump.is_switch ? jump.option == 0 : jump.cost == dials_[jump.knob].base;
+}
+
+Trial Search::trial_of(const Jump& jump) const {
+  Numbers costs = costs_;
+  std::vector<std::size_t> chosen = options();
+  if (jump.is_switch) {
+    chosen[jump.knob] = jump.option;
+  } else {
+    costs[jump.knob] = jump.cost;
+  }
+  return trial_of(costs, chosen,
+                  jump.is_switch ? settings_[jump.knob].knob.scope : dials_[jump.knob].scope);
+}
+
+double Search::reachable(const Numbers& predicted, double reach, const Jump* jump) const {
+  Surrogate there = surrogate(reach);
+  there.predicted = predicted;
+  if (jump != nullptr && !jump->is_switch) there.variables[jump->knob].slopes.clear();
+  return there.solve().loss;
+}
+
+void Search::note_effect(const Jump& jump, const Numbers& result) {
+  if (!jump.is_switch) {
+    // A dial's jumps come in order, so the farthest decides.
+    is_dropped_[jump.knob] = result == predicted_ && costs_[jump.knob] == dials_[jump.knob].base;
+    return;
+  }
+  Numbers& changes = settings_[jump.knob].changes;
+  changes.resize(result.size());
+  for (std::size_t row = 0; row < changes.size(); ++row)
+    changes[row] = std::max(changes[row], std::abs(result[row] - predicted_[row]));
+}
+
+// Each jump is judged by the loss that the dials could reach from it. The best are taken one at a
+// time, for as long as each still gains; a return to the base need only lose little.
+bool Search::jump(const std::vector<Jump>& jumps, double reach) {
+  std::vector<Trial> trials;
+  trials.reserve(jumps.size());
+  for (const Jump& each : jumps) trials.push_back(trial_of(each));
+  const std::vector<Numbers> results = predict(trials, true);
+  std::vector<std::pair<double, std::size_t>> ranking;
+  for (std::size_t at = 0; at < jumps.size(); ++at) {
+    note_effect(jumps[at], results[at]);
+    ranking.emplace_back(reachable(results[at], reach, &jumps[at]), at);
+  }
+  std::ranges::sort(ranking);
+
+  const double before = reachable(predicted_, reach, nullptr);
+  double best = before;
+  std::set<std::pair<bool, std::size_t>> tried;
+  for (const auto& [loss, at] : ranking) {
+    const Jump& each = jumps[at];
+    const double needed = is_return(each) ? -least_gain(best) / 2 : least_gain(best);
+    if (loss > before - needed || !tried.emplace(each.is_switch, each.knob).second) continue;
+    Numbers result = predict({trial_of(each)}).front();
+    const double reached = reachable(result, reach, &each);
+    if (reached > best - needed) continue;
+    best = reached;
+    predicted_ = std::move(result);
+    if (each.is_switch) {
+      settings_[each.knob].option = each.option;
+    } else {
+      costs_[each.knob] = each.cost;
+      is_dropped_[each.knob] = is_return(each);
+    }
+  }
+  return best != before;
+}
+
+// Returns dials to their bases, the least missed first, with the others fitted again each time.
+void Search::drop_weakest(std::size_t most_values) {
+  constexpr double reach = 2;
+  auto values = static_cast<std::size_t>(std::ranges::count_if(settings_, [](const Setting& each) {
+    return each.option != 0 || each.knob.options.front() == "auto";
+  }));
+  for (std::size_t index = 0; index < dials_.size(); ++index) {
+    if (slopes_[index].empty() && costs_[index] == dials_[index].base) is_dropped_[index] = true;
+    if (!is_dropped_[index]) ++values;
+  }
+  Surrogate::Solution present = surrogate(reach).solve();
+  for (;; --values) {
+    std::optional<std::pair<std::size_t, Surrogate::Solution>> weakest;
+    for (std::size_t index = 0; index < dials_.size(); ++index) {
+      if (is_dropped_[index]) continue;
+      is_dropped_[index] = true;
+      Surrogate::Solution without = surrogate(reach).solve();
+      is_dropped_[index] = false;
+      if (!weakest || without.loss + without.pull < weakest->second.loss + weakest->second.pull)
+        weakest.emplace(index, std::move(without));
+    }
+    if (!weakest ||
+        (values <= most_values && weakest->second.loss > present.loss + least_gain(present.loss)))
+      break;
+    is_dropped_[weakest->first] = true;
+    present = std::move(weakest->second);
+  }
+  move_to(present.values);
+}
+
+}  // namespace collsim::studies
