@@ -126,6 +126,7 @@ void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& worklo
                                    const Cluster& cluster) const {
   Uses uses{.transports = transports_,
             .is_cold = flags.cold,
+            .is_queued = workload.timing() == Timing::queued,
             .is_strided = flags.strided.has_value(),
             .library = workload.library_name(),
             .forces_algorithm = lowercase(flags.algorithm) != "auto"};

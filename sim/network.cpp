@@ -164,7 +164,6 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
-
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 
@@ -198,7 +197,6 @@ void Network::begin(Message& message, Action& action) {
   } else {
     posted = processors_.start_pushing(action.rank, passage.post, message.passage);
   }
-
   if (reach(message, Stage::posted, std::max(ready, posted))) advance(message);
 }
 

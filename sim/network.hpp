@@ -79,7 +79,6 @@ class Network final : detail::Wire, detail::Executor {
     bool is_remote = false;
     bool uses_rdma = false;
     bool uses_umr = false;
-
     ThreadBlocks::Handle writer = ThreadBlocks::none;
     std::int16_t lane = -1;  // the DC initiator that it holds
     Passage passage;
@@ -134,7 +133,6 @@ class Network final : detail::Wire, detail::Executor {
   Message& pair_outgoing(Action& action);
   static void require_match(const Message& message);
   void begin(Message& message, Action& action);
-
   [[nodiscard]] Manner manner_of(const Dispatch& dispatch) const;
   Time prepare_buffer(Message& message, WorldRank owner, const Buffer& buffer, bool is_written);
 
@@ -198,7 +196,6 @@ class Network final : detail::Wire, detail::Executor {
   int gpu_seats_;  // on a node
   std::vector<AdapterQueues> adapter_queues_;
   std::vector<Time> last_receipts_;
-
   std::vector<Backlog> backlogs_;
   detail::Pool<Message> messages_;
   detail::Pool<Completion> completions_;

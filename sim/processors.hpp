@@ -25,7 +25,6 @@ class Processors {
   // Queues `lead`, and then the passage's push, and returns when that starts. A core that is slow
   // or interrupted lengthens the push, and holds the flow back with it.
   Time start_pushing(WorldRank rank, Time lead, Passage& passage);
-
   Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {
@@ -53,7 +52,6 @@ class Processors {
   // When each is next free. A core starts so at its rank's delay.
   std::vector<Time> cores_;
   std::vector<Time> gpu_memories_;
-
   std::vector<Time> worked_;
 };
 

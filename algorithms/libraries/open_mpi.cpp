@@ -162,14 +162,13 @@ class Tuned {
 std::string by_node_choice(const Library::OpenMpi& library, Job job) {
   using enum Operation;
   constexpr std::uint64_t short_allreduce = 4096;
-
   const auto between = [](std::string_view variant) {
     return "leaders:" + nested("between", variant);
   };
   if (!library.by_node || job.nodes == 1 || job.ranks_per_node == 1) return {};
   if (job.operation == allreduce)
-    return between(job.bytes() <= short_allreduce ? "recursive_multiplying" : "rabenseifner");
-
+    return between(job.bytes() <= short_allreduce ? "recursive_multiplying:radix=8"
+                                                  : "rabenseifner");
   job.ranks_per_node = 1;
   const bool has_leaders =
       job.operation == bcast || job.operation == reduce || job.operation == barrier;

@@ -57,7 +57,8 @@ void name_idle_keys(const System& system, const Node& node, Warnings& warnings) 
          {param::recovery.key}, param::failed.key, "nothing fails during the run");
   const bool cores_cost =
       system.get(param::send_overhead) + system.get(param::recv_overhead) +
-              system.get(param::gpu_message_overhead) + system.get(param::launch_latency) >
+              system.get(param::shared_memory_overhead) + system.get(param::gpu_message_overhead) +
+              system.get(param::launch_latency) >
           Time{} ||
       !std::min({system.get(param::copy_bandwidth), system.get(param::reduce_bandwidth),
                  system.get(param::gpu_memory_bandwidth)})
@@ -83,6 +84,9 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
   unless(uses.is_cold || system.get(param::registration_cache) < largest_size,
          {param::registration_latency.key, param::registration_bandwidth.key, param::umr_setup.key},
          "the run is warm; --cold shows the first call");
+  unless(uses.is_queued, {param::queued_launch_latency.key}, "--timing is not queued");
+  unless(!uses.is_queued, {param::launch_latency.key},
+         "queued calls pay gpu.queued_launch_latency");
   unless(uses.is_strided, {param::strided.key, "nic.umr", "host.pack"},
          "the data is contiguous; --strided changes that");
   unless(uses.gpu_memory,

@@ -15,6 +15,7 @@ constexpr std::string_view stays_off_the_fabric = "the job fits in one node or N
 struct Uses {
   std::vector<Transport> transports;  // as asked for, and as settled
   bool is_cold = false;
+  bool is_queued = false;
   bool is_strided = false;
   bool is_shuffled = false;
   bool gpu_memory = false;

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = os.environ.get("COLLSIM_PROGRAM", str(ROOT / "build/release/collsim"))
+PROGRAM = str(ROOT / "build/release/collsim")
 
 
 @dataclass(frozen=True)
