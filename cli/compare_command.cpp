@@ -23,7 +23,7 @@ double parse_percent(std::string_view text) {
   double percent = -1;
   if (std::from_chars(digits.data(), digits.data() + digits.size(), percent).ptr !=
           digits.data() + digits.size() ||
-      !(percent >= 0 && percent < 1e9))
+      !std::isfinite(percent) || percent < 0)
     throw InputError("--fail-above is {}, which is not a percentage such as 10.", in_quotes(text));
   return percent;
 }

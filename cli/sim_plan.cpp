@@ -90,7 +90,7 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
   for (const auto& [variant, job, rivals] : workload.items(layout, point.job.memory, summary)) {
     point.variant = variant;
     point.job = job;
-    if (workload.library()) point.habits = habits_of(*workload.library(), variant, job);
+    if (const auto& library = workload.library()) point.habits = habits_of(*library, variant, job);
     memory_per_point_ = std::max(memory_per_point_, sim::memory_needed(point));
     const double messages =
         estimate(variant, job, summary).value_or(Cost{}).messages * point.calls();

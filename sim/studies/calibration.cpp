@@ -12,6 +12,7 @@ constexpr double least_evidence = 0.02;
 
 Spread spread_with(const std::vector<Sample>& samples, const Numbers& predicted) {
   std::vector<Compared> rows;
+  rows.reserve(samples.size());
   for (std::size_t row = 0; row < samples.size(); ++row)
     rows.push_back({samples[row], predicted[row]});
   return spread_of(rows);

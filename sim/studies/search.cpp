@@ -88,6 +88,7 @@ void Search::converge() {
 
 std::vector<std::size_t> Search::options() const {
   std::vector<std::size_t> chosen;
+  chosen.reserve(settings_.size());
   for (const Setting& setting : settings_) chosen.push_back(setting.option);
   return chosen;
 }

@@ -53,6 +53,7 @@ std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& regist
   for (std::size_t index = 0; index < samples.size(); ++index)
     log_of[forecast.point_of(index)] = samples[index].log;
   std::vector<std::pair<double, std::size_t>> queue;
+  queue.reserve(log_of.size());
   for (std::size_t point = 0; point < log_of.size(); ++point)
     queue.emplace_back(cost_of(point) / std::pow(3, std::countr_zero(point | 4U)), point);
   std::ranges::sort(queue);
