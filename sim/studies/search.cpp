@@ -70,6 +70,10 @@ void Search::run(std::size_t most_values) {
     measure_slopes(false);
     converge();
   }
+  if (keep_strongest()) {
+    measure_slopes(false);
+    converge();
+  }
   drop_weakest(most_values);
   descend(1.3);
   digits_ = final_digits;

@@ -61,6 +61,7 @@ class Search {
   void note_effect(const Jump& jump, const Numbers& result);
   // True if it took any.
   bool jump(const std::vector<Jump>& jumps, double reach);
+  bool keep_strongest();
   void drop_weakest(std::size_t most_values);
 
   const Bench& bench_;

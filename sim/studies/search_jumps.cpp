@@ -123,6 +123,37 @@ bool Search::jump(const std::vector<Jump>& jumps, double reach) {
   return best != before;
 }
 
+// Dials that only make up for each other cannot return one at a time, so this tries all the weaker
+// ones together. True if that halves the loss.
+bool Search::keep_strongest() {
+  std::vector<std::pair<double, std::size_t>> effects;
+  for (std::size_t index = 0; index < dials_.size(); ++index) {
+    if (costs_[index] == dials_[index].base) continue;
+    double effect = 0;
+    for (std::size_t row = 0; row < slopes_[index].size(); ++row)
+      effect +=
+          std::abs(slopes_[index][row] * (costs_[index] - dials_[index].base)) / predicted_[row];
+    effects.emplace_back(effect, index);
+  }
+  std::ranges::sort(effects);
+  std::vector<Numbers> candidates;
+  std::vector<Trial> trials;
+  Numbers costs = costs_;
+  for (const auto& [effect, index] : effects) {
+    costs[index] = dials_[index].base;
+    candidates.push_back(costs);
+    trials.push_back(trial_of(costs, options()));
+  }
+  const std::vector<Numbers> results = predict(trials);
+  const auto best = std::ranges::min_element(results, {}, std::cref(loss_));
+  if (best == results.end() || loss_(*best) >= loss_(predicted_) / 2) return false;
+  predicted_ = *best;
+  costs_ = candidates[static_cast<std::size_t>(best - results.begin())];
+  for (std::size_t index = 0; index < dials_.size(); ++index)
+    is_dropped_[index] = costs_[index] == dials_[index].base;
+  return true;
+}
+
 // Returns dials to their bases, the least missed first, with the others fitted again each time.
 void Search::drop_weakest(std::size_t most_values) {
   constexpr double reach = 2;
