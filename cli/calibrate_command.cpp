@@ -3,6 +3,7 @@
 #include "cli/algorithm_flags.hpp"
 #include "cli/log_flags.hpp"
 #include "cli/output_file.hpp"
+#include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
@@ -70,6 +71,9 @@ int run_calibrate(const CalibrateFlags& flags) {
   const Catalogue catalogue(flags);
   const std::vector<logs::Log> logs = open_logs(flags);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
+  if (!flags.unchecked && !flags.plugins.empty())
+    vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),
+                jobs);
 
   ProgressBar bar;
   int quarters = 0;

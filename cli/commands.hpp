@@ -26,6 +26,7 @@ struct PlacementFlags {
 struct AlgorithmFlags {
   std::string algorithm = "auto";
   std::vector<std::string> plugins;
+  bool unchecked = false;
 };
 
 struct OverlapFlags {
@@ -42,7 +43,6 @@ struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
   std::string usual_size;
   Flag counts;
   Flag library;
-  bool unchecked = false;
   std::string datatype = "f32";
   std::string op = "sum";
   std::string root = "0";
@@ -104,7 +104,7 @@ struct CompareFlags : LogFlags {
 
 struct CalibrateFlags : LogFlags {
   Flag output;
-  std::string budget = "1500000";
+  std::string budget = "1200000";
 };
 
 int run_sim(const SimFlags& flags);

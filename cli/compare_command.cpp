@@ -146,6 +146,7 @@ int run_compare(const CompareFlags& flags) {
          "OSU and IMB do not name their MPI, so it is taken to be Open MPI. For another, add "
          "@library=NAME or set library.mpi.name.");
 
+  if (!flags.unchecked) vet_plugins(catalogue, forecast.points(), 1);
   const std::vector<Compared> rows = predict_all(forecast, samples, flags.jobs);
   const std::vector<std::string> symptoms = studies::symptoms_of(rows);
   Table table;

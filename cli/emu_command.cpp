@@ -111,7 +111,8 @@ int run_emu(const EmuFlags& flags) {
           std::ranges::count(site.offloads, variant.algorithm->name, &Algorithm::name) > 0;
       if (is_providers && setup.overlap.in_flight > 1)
         throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
-      if (site.rank == 0 && !is_providers && workload.needs_vetting(variant))
+      if (site.rank == 0 && !is_providers && !flags.unchecked &&
+          workload.catalogue().is_foreign(variant))
         checking::vet(variant, job, site.layout);
     }
     if (site.rank == 0) {

@@ -16,7 +16,6 @@ Workload::Workload(const JobFlags& flags, const System& system)
       scales_counts_(flags.size.has_value()),
       catalogue_(flags),
       library_(library_for(flags, system)),
-      checks_(!flags.unchecked),
       takes_all_(flags.operation == "all"),
       timing_(parse_choice<Timing>("--timing",
                                    flags.timing.value_or(flags.overlap ? "mean" : "slowest"),

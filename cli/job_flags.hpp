@@ -26,15 +26,12 @@ class Workload {
   [[nodiscard]] const std::optional<Library>& library() const { return library_; }
   [[nodiscard]] std::string_view library_name() const;
   [[nodiscard]] std::size_t sizes() const { return operations_.size() * sizes_.size(); }
+  [[nodiscard]] const Catalogue& catalogue() const { return catalogue_; }
   // For a back end to add its own.
   [[nodiscard]] Registry& registry() { return catalogue_.registry; }
   // Each operation at each size, with the algorithms chosen for it.
   [[nodiscard]] std::vector<Item> items(const Layout& layout, Memory memory,
                                         const detail::MachineSummary& machine) const;
-  // True if the checker must pass it before it runs.
-  [[nodiscard]] bool needs_vetting(const Variant& variant) const {
-    return checks_ && catalogue_.is_foreign(variant);
-  }
   // Warns of an operation that means little on that many ranks, or under that library.
   void warn(int ranks) const;
 
@@ -50,7 +47,6 @@ class Workload {
   std::optional<CountsFile> counts_;
   Catalogue catalogue_;
   std::optional<Library> library_;
-  bool checks_;
   bool takes_all_;
   Job job_;
   Timing timing_;

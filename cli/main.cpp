@@ -54,6 +54,12 @@ void add_plugins(CLI::App& command, AlgorithmFlags& flags) {
       ->allow_extra_args(false);
 }
 
+void add_vetted_plugins(CLI::App& command, AlgorithmFlags& flags) {
+  add_plugins(command, flags);
+  command.add_flag("--unchecked", flags.unchecked,
+                   "Does not check a plug-in's algorithm on each job first");
+}
+
 void add_overlap(CLI::App& command, OverlapFlags& flags) {
   add(command, "--in-flight", flags.in_flight, "N", "Non-blocking calls started together");
   command.add_flag("--overlap", flags.overlap,
@@ -75,9 +81,7 @@ void add_job(CLI::App& command, JobFlags& flags) {
       "auto, all, a name such as knomial:radix=4, or an MSCCL file");
   add(command, "--library", flags.library, "NAME",
       "Chooses as nccl, openmpi, mpich or mvapich would; settings follow, as in nccl:protocol=ll");
-  add_plugins(command, flags);
-  command.add_flag("--unchecked", flags.unchecked,
-                   "Does not check a plug-in's algorithm on each job first");
+  add_vetted_plugins(command, flags);
   add(command, "--datatype", flags.datatype, "NAME", join(datatype_names()));
   add(command, "--op", flags.op, "NAME", join(op_names()));
   add(command, "--root", flags.root, "RANK", "Of the operations that have one");
@@ -111,7 +115,7 @@ void add_logs(CLI::App& command, LogFlags& flags) {
       ->type_name("LOG")
       ->required();
   add_system(command, flags.system, flags.overrides);
-  add_plugins(command, flags);
+  add_vetted_plugins(command, flags);
   add(command, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
 }
 

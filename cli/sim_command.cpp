@@ -68,7 +68,7 @@ int run_sim(const SimFlags& flags) {
   const Workload workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
-  plan.vet(workload, jobs);
+  if (!flags.unchecked) vet_plugins(workload.catalogue(), plan.points(), jobs);
   tell_if_long(plan.messages());
 
   TimeReport report({format, workload.timing(), "Predicted", workload.library_name(),

@@ -52,6 +52,20 @@ void tell_if_long(double messages) {
                      messages));
 }
 
+void vet_plugins(const Catalogue& catalogue, const std::vector<sim::Point>& points, int jobs) {
+  std::vector<const sim::Point*> foreign;
+  for (const sim::Point& point : points) {
+    if (catalogue.is_foreign(point.variant)) foreign.push_back(&point);
+  }
+  if (foreign.empty()) return;
+  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
+    const sim::Point& point = *foreign[index];
+    checking::vet(point.variant, point.job, sim::Seating(point).layout());
+    return std::string("passed");
+  };
+  sim::run_in_workers({foreign.size(), jobs, work, [](std::size_t, const std::string&) {}, {}});
+}
+
 SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster)
     : transports_(transports_for(flags, cluster.system())) {
   const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
@@ -106,20 +120,6 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
                        variant.title(), job.ranks(), most_messages);
     }
   }
-}
-
-void SimPlan::vet(const Workload& workload, int jobs) const {
-  std::vector<const sim::Point*> foreign;
-  for (std::size_t index = 0; index < points_.size(); index += transports_.size()) {
-    if (workload.needs_vetting(points_[index].variant)) foreign.push_back(&points_[index]);
-  }
-  if (foreign.empty()) return;
-  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
-    const sim::Point& point = *foreign[index];
-    checking::vet(point.variant, point.job, sim::Seating(point).layout());
-    return std::string("passed");
-  };
-  sim::run_in_workers({foreign.size(), jobs, work, [](std::size_t, const std::string&) {}, {}});
 }
 
 void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& workload,

@@ -11,7 +11,10 @@ sim::Solver parse_solver(std::string_view text);
 // Says so if they will take long. Throws an InputError if they are past the limit.
 void tell_if_long(double messages);
 
-// Every point of a `sim` request, chosen and vetted before any of them runs.
+// Throws a RunError with the checker's report, if a plug-in's algorithm is wrong on any point.
+void vet_plugins(const Catalogue& catalogue, const std::vector<sim::Point>& points, int jobs);
+
+// Every point of a `sim` request, chosen before any of them runs.
 class SimPlan {
  public:
   SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster);
@@ -19,8 +22,6 @@ class SimPlan {
   [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
   // Under --algorithm all, for the first of the points that compete for one job: their number.
   [[nodiscard]] std::size_t rivals(std::size_t index) const { return rivals_[index]; }
-  // Throws a RunError with the checker's report, if a plug-in's algorithm is wrong on any of them.
-  void vet(const Workload& workload, int jobs) const;
   // By the cost formulas.
   [[nodiscard]] double messages() const { return messages_; }
   [[nodiscard]] Bytes memory_per_point() const { return memory_per_point_; }

@@ -29,6 +29,10 @@ grep -q 'relay *passed' output
 grep -q '16 MiB .relay ' output
 grep -q '1 MiB  relay:segment=64K ' output
 
+flags="--plugin build/libmine.so --system ideal"
+bash -c "collsim sim bcast $flags --algorithm relay --nodes 4 --size 1M --format csv" >log.csv
+printf 'collsim %s\n' "compare log.csv $flags" "calibrate log.csv -o fitted.yaml $flags" >>steps.sh
+
 sed -i '/^  co_await sending;$/d' mine.cpp
 cmake --build build
 grep '^collsim' steps.sh | while read -r step; do
