@@ -56,7 +56,7 @@ void Search::run(std::size_t most_values) {
   if (jump(library_jumps(), 8)) measure_slopes(true);
   for (const auto& [reach, next_scale] : {std::pair(16.0, 0.35), {4.0, 0.2}, {4.0, 0.2}}) {
     descend(reach);
-    measure_slopes(false);
+    refresh_slopes();
     descend(3);
     jump(exploring_jumps(), 3);
     loss_.scale = next_scale;
@@ -64,16 +64,9 @@ void Search::run(std::size_t most_values) {
   }
   converge();
   drop_weakest(most_values);
-  measure_slopes(false);
   converge();
-  if (jump(returns(), 3)) {
-    measure_slopes(false);
-    converge();
-  }
-  if (keep_strongest()) {
-    measure_slopes(false);
-    converge();
-  }
+  if (jump(returns(), 3)) converge();
+  if (keep_strongest()) converge();
   drop_weakest(most_values);
   descend(1.3);
   digits_ = final_digits;
@@ -84,10 +77,11 @@ void Search::converge() {
   constexpr int most_steps = 8;
   for (int step = 0; step < most_steps; ++step) {
     const double before = loss_(predicted_);
+    refresh_slopes();
     descend(2);
-    measure_slopes(false);
-    if (loss_(predicted_) >= 0.97 * before) return;
+    if (loss_(predicted_) >= 0.97 * before) break;
   }
+  refresh_slopes();
 }
 
 std::vector<std::size_t> Search::options() const {
@@ -126,7 +120,12 @@ void Search::move_to(Numbers costs) {
   costs_ = std::move(costs);
 }
 
+void Search::refresh_slopes() {
+  if (predicted_ != sloped_at_) measure_slopes(false);
+}
+
 void Search::measure_slopes(bool of_all) {
+  sloped_at_ = predicted_;
   std::vector<Trial> trials;
   std::vector<std::pair<std::size_t, double>> steps;
   for (std::size_t index = 0; index < dials_.size(); ++index) {

@@ -46,6 +46,7 @@ class Search {
                                              bool is_stage = false);
   void move_to(Numbers costs);
   void measure_slopes(bool of_all);
+  void refresh_slopes();
   void descend(double reach);
   void converge();
 
@@ -74,6 +75,7 @@ class Search {
   std::vector<Numbers> first_slopes_;
   std::vector<bool> is_dropped_;
   Numbers predicted_;
+  Numbers sloped_at_;  // the predictions when the slopes were last measured
   bool beats_ratings_ = false;
   int digits_ = 7;
   int stages_done_ = 0;

@@ -108,7 +108,7 @@ bool Search::jump(const std::vector<Jump>& jumps, double reach) {
     const Jump& each = jumps[at];
     const double needed = is_return(each) ? -least_gain(best) / 2 : least_gain(best);
     if (loss > before - needed || !tried.emplace(each.is_switch, each.knob).second) continue;
-    Numbers result = predict({trial_of(each)}).front();
+    Numbers result = best == before ? results[at] : predict({trial_of(each)}).front();
     const double reached = reachable(result, reach, &each);
     if (reached > best - needed) continue;
     best = reached;
