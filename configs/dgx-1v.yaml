@@ -15,6 +15,8 @@ node:
     latency: 300ns            # measured: what is left of a small ring's 0.6 us for a step
     bandwidth: 150GB/s        # datasheet: 6 links of 25 GB/s
 gpu:
+  flops: 7Tflop/s             # estimate: 90% of the peak
+  tensor_flops: 70Tflop/s     # estimate: nearly 60% of the peak
   sync_latency: 3us           # estimate: as on the A100
   proxy_latency: 4us          # measured: nccl-tests on ABCI's V100s
   channel: {ll_bandwidth: 6GB/s, ll128_latency: 1.5us}  # estimate: slower than the A100

@@ -14,6 +14,8 @@ node:
     nvls: {efficiency: 79%}   # measured: a bus bandwidth of 838 GB/s on 8 B200s
     to_socket: {enabled: true}
 gpu:
+  flops: 35Tflop/s            # estimate: nearly 90% of the peak
+  tensor_flops: 1250Tflop/s   # estimate: half of the dense peak
   memory_bandwidth: 6.4TB/s   # estimate: 80% of the peak
 library:
   nccl: {generation: blackwell}

@@ -41,6 +41,7 @@ nic:
   umr: {setup: 0ns, block_time: 0ns}
   core_direct: {enabled: false, step: 0ns}
 host:
+  flops: 1Gflop/s
   send_overhead: 0ns
   recv_overhead: 0ns
   rendezvous_overhead: 0ns
@@ -51,6 +52,8 @@ host:
   pack: {bandwidth: unlimited, block_time: 0ns}
   shared_memory: {latency: 0ns, overhead: 0ns, bandwidth: unlimited, eager_limit: 0B}
 gpu:
+  flops: 1Gflop/s
+  tensor_flops: 1Gflop/s
   launch_latency: 0ns
   queued_launch_latency: 0ns
   memcpy: {latency: 0ns, pageable_bandwidth: unlimited}

@@ -22,6 +22,8 @@ node:
 nic:
   message_rate: 35M/s         # estimate: ConnectX-3
 gpu:
+  flops: 14Gflop/s            # estimate: one core
+  tensor_flops: 28Gflop/s     # estimate: one core, in 32 bits
   launch_latency: 0ns         # estimate: the ranks run there already
   message_overhead: 2us       # estimate: slow cores; small messages take 4 to 9 us
   sync_latency: 1.5us         # estimate

@@ -1,5 +1,5 @@
-# `emu`, `check` and `topo` use these as well.
-add_library(collsim_sim STATIC seating.cpp summary.cpp workers.cpp)
+# These need no SimGrid, and other commands use them as well.
+add_library(collsim_sim STATIC loggops.cpp loggops_flag.cpp seating.cpp summary.cpp workers.cpp)
 target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models)
 
 if(COLLSIM_WITH_SIMGRID)

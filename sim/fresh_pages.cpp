@@ -2,15 +2,12 @@
 
 namespace collsim::sim {
 
-FreshPages::FreshPages(const Seating& seating)
-    : point_(seating.point()),
-      least_(point_.habits.is_mpi && point_.job.memory == Memory::host
-                 ? seating.machine().cluster().system().get(param::fresh_from)
-                 : UINT64_MAX),
-      rate_(seating.machine().cluster().system().get(param::fresh_bandwidth)) {}
+FreshPages::FreshPages(const System& system)
+    : least_(system.get(param::fresh_from)), rate_(system.get(param::fresh_bandwidth)) {}
 
-void FreshPages::allocate(WorldRank rank, const Buffer& scratch) {
-  if (scratch.bytes() >= least_ && point_.habits.working_copy != Habits::WorkingCopy::in_scratch)
+void FreshPages::allocate(WorldRank rank, const Buffer& scratch, const Conditions& call) {
+  if (is_fresh(scratch.bytes(), call) &&
+      call.habits.working_copy != Habits::WorkingCopy::in_scratch)
     untouched_[{rank, detail::BufferAccess::region(scratch)}] = scratch.bytes();
 }
 
@@ -22,17 +19,17 @@ Time FreshPages::write(WorldRank rank, const Buffer& target) {
   return rate_.time_for(touched);
 }
 
-Time FreshPages::fill_inbox(WorldRank rank, Bytes bytes) {
-  if (bytes < least_) return {};
+Time FreshPages::fill_inbox(WorldRank rank, Bytes bytes, const Conditions& call) {
+  if (!is_fresh(bytes, call)) return {};
   Bytes& touched = inboxes_[rank];
   return bytes <= touched ? Time{} : rate_.time_for(bytes - std::exchange(touched, bytes));
 }
 
-Time FreshPages::begin_call(WorldRank rank) {
+Time FreshPages::begin_call(WorldRank rank, const Conditions& call) {
   inboxes_.erase(rank);
-  const bool is_fresh =
-      point_.habits.working_copy == Habits::WorkingCopy::in_scratch && point_.job.bytes() >= least_;
-  return is_fresh ? rate_.time_for(point_.job.bytes()) : Time{};
+  return call.habits.working_copy == Habits::WorkingCopy::in_scratch && is_fresh(call.bytes, call)
+             ? rate_.time_for(call.bytes)
+             : Time{};
 }
 
 }  // namespace collsim::sim

@@ -10,19 +10,22 @@ namespace collsim::sim {
 // a fault on the first touch of each page.
 class FreshPages {
  public:
-  explicit FreshPages(const Seating& seating);
+  explicit FreshPages(const System& system);
 
-  void allocate(WorldRank rank, const Buffer& scratch);
+  void allocate(WorldRank rank, const Buffer& scratch, const Conditions& call);
   // Each of these returns the time of the faults. A write takes untouched pages while there are
   // any.
   Time write(WorldRank rank, const Buffer& target);
   // Where a message waits to be reduced.
-  Time fill_inbox(WorldRank rank, Bytes bytes);
+  Time fill_inbox(WorldRank rank, Bytes bytes, const Conditions& call);
   // It stands for the algorithm's own scratch.
-  Time begin_call(WorldRank rank);
+  Time begin_call(WorldRank rank, const Conditions& call);
 
  private:
-  const Point& point_;
+  [[nodiscard]] bool is_fresh(Bytes bytes, const Conditions& call) const {
+    return bytes >= least_ && call.habits.is_mpi && call.memory == Memory::host;
+  }
+
   Bytes least_;
   Bandwidth rate_;
   std::map<std::pair<WorldRank, detail::RegionId>, Bytes> untouched_;

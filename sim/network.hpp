@@ -19,10 +19,19 @@ class Network final : detail::Wire, detail::Executor {
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
   void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
+  // For a run that has no single call to rehearse.
+  void start_with_empty_caches() {
+    if (!seating_.point().is_cold && adapters_.connections.need_rehearsal())
+      adapters_.connections.begin_rehearsal();
+  }
+  [[nodiscard]] const Processors& processors() const { return processors_; }
   // Keeps the running rank's processor busy for that long, once it is free.
   Request compute(Time duration);
-  // What its library does before the algorithm starts.
+  // What its library does round the algorithm, in this order. A launch is of a kernel, or is MPI's
+  // copy between a GPU and the host.
+  Request launch();
   Request make_working_copy();
+  Request finish_call();
   Request finish_kernel();
 
   // For the running rank's non-blocking calls. While it pays no attention, whatever needs its host
@@ -30,6 +39,7 @@ class Network final : detail::Wire, detail::Executor {
   void set_attention(bool pays);
   void attend();
   Request sleep_until(Time time);
+  Task until_core_is_idle();
   // Ends the library call that it is in, then computes. Work on its core makes that last longer.
   Task compute_between_calls(Time duration);
 
@@ -171,7 +181,12 @@ class Network final : detail::Wire, detail::Executor {
   void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
   void copy(Action& action) override;
   void reduce(Action& action) override;
-  [[nodiscard]] bool memory_is_crowded() const;
+  [[nodiscard]] const Conditions& call_of(const Action& action) const {
+    return seating_.conditions(action.ticket);
+  }
+  [[nodiscard]] const Conditions& running_call() const {
+    return seating_.conditions(runtime_.running().ticket);
+  }
   Message& new_local_flow(Action& action);
   void work_on_host(Action& action, Time duration, bool reduces);
   Time time_to_move(WorldRank rank, const Buffer& data, Memory destination);
@@ -186,13 +201,10 @@ class Network final : detail::Wire, detail::Executor {
   GroupOffloads offloads_;
   ThreadBlocks thread_blocks_;
   FreshPages fresh_pages_;
-  Bandwidth host_copying_;
-  Bandwidth host_reducing_;
   Time miss_time_;
   Time miss_latency_;
   Time jitter_;
   std::uint64_t jitter_draws_ = 0;
-  bool shares_memory_;
   int gpu_seats_;  // on a node
   std::vector<AdapterQueues> adapter_queues_;
   std::vector<Time> last_receipts_;

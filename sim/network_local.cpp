@@ -1,16 +1,8 @@
 // The work that ranks do themselves.
-#include "models/node/params.hpp"
 #include "models/units/errors.hpp"
 #include "sim/network.hpp"
 
 namespace collsim::sim {
-namespace {
-
-// How often each byte crosses the memory bus.
-constexpr float passes_of_copy = 2;
-constexpr float passes_of_reduction = 3;
-
-}  // namespace
 
 Request Network::compute(Time duration) {
   const WorldRank rank = runtime_.running().rank;
@@ -21,50 +13,45 @@ Request Network::compute(Time duration) {
   return runtime_.request_for(action);
 }
 
+Request Network::launch() {
+  const Conditions& call = running_call();
+  const Figures& figures = costs_.figures();
+  Time duration{};
+  if (call.habits.through_host) {
+    duration = figures.memcpy_latency + figures.pageable_bandwidth.time_for(call.bytes);
+  } else if (call.memory == Memory::gpu && call.software == Software::own) {
+    duration = seating_.point().timing == Timing::queued ? figures.queued_launch_latency
+                                                         : figures.launch_latency;
+  }
+  return compute(duration);
+}
+
+Request Network::finish_call() {
+  return running_call().habits.through_host ? launch() : finish_kernel();
+}
+
 Request Network::finish_kernel() {
   const Time end = thread_blocks_.finish(runtime_.running().rank);
   return end == queue_.now() ? Request{} : sleep_until(end);
 }
 
 Request Network::make_working_copy() {
-  const Point& point = seating_.point();
-  if (!point.habits.is_mpi) return {};
-  const Time faults = fresh_pages_.begin_call(runtime_.running().rank);
-  if (point.habits.working_copy == Habits::WorkingCopy::none) return {};
+  const Conditions& call = running_call();
+  if (!call.habits.is_mpi) return {};
+  const Time faults = fresh_pages_.begin_call(runtime_.running().rank, call);
+  if (call.habits.working_copy == Habits::WorkingCopy::none) return {};
   Action& action = runtime_.prepare(Action::pause, {});
-  action.target = detail::BufferAccess::make({}, point.job.count, point.job.datatype, Memory::host);
-  work_on_host(action, faults + host_copying_.time_for(point.job.bytes()), false);
+  action.target = detail::BufferAccess::make({}, call.bytes, Datatype::u8, Memory::host);
+  work_on_host(action, faults + call.host_copying.time_for(call.bytes), false);
   return runtime_.request_for(action);
 }
 
 void Network::allocate(WorldRank rank, const Buffer& scratch, Where where) {
-  fresh_pages_.allocate(rank, scratch);
+  fresh_pages_.allocate(rank, scratch, running_call());
   if (scratch.memory() == Memory::gpu && machine_.shape().ranks_per_node > gpu_seats_) {
     throw RunError("needs a GPU for each rank:\n  rank {} asks at {} for scratch on one",
                    number(rank), detail::describe(where));
   }
-}
-
-// True if the buffers are too large to stay in cache, and a socket's cores and adapters could
-// together ask more of its memory than it gives. Only then is it worth a flow to find out.
-bool Network::memory_is_crowded() const {
-  const System& system = machine_.cluster().system();
-  if (seating_.uncached_share() == 0) return false;
-  const Bandwidth core =
-      std::max(host_copying_ * passes_of_copy, host_reducing_ * passes_of_reduction) *
-      seating_.uncached_share();
-  std::map<std::size_t, double> demands;
-  std::set<int> rails;
-  for (const Seat& seat : machine_.seats()) {
-    demands[seat.socket] += core.bytes_per_second;
-    const Node& node = machine_.cluster().node();
-    if (rails.insert(seat.rail).second)
-      demands[seat.socket] +=
-          2 * node.pcie[node.adapters[static_cast<std::size_t>(seat.rail)].pcie.back()]
-                  .bytes_per_second;
-  }
-  const double supply = system.get(param::memory_bandwidth).bytes_per_second;
-  return std::ranges::any_of(demands, [&](const auto& demand) { return demand.second > supply; });
 }
 
 Network::Message& Network::new_local_flow(Action& action) {
@@ -77,10 +64,11 @@ Network::Message& Network::new_local_flow(Action& action) {
 }
 
 void Network::work_on_host(Action& action, Time duration, bool reduces) {
+  const Conditions& call = call_of(action);
   duration += fresh_pages_.write(action.rank, action.target);
   const auto bytes =
-      static_cast<Bytes>(static_cast<double>(action.target.bytes()) * seating_.uncached_share());
-  if (!shares_memory_ || bytes == 0) {
+      static_cast<Bytes>(static_cast<double>(action.target.bytes()) * call.uncached_share);
+  if (!call.memory_is_crowded || bytes == 0) {
     complete_at(action, processors_.occupy(action.rank, duration));
     return;
   }
@@ -110,17 +98,19 @@ void Network::copy(Action& action) {
     complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(),
                                                       costs_.copying(true).time_for(bytes)));
   } else {
-    const Time overhead = seating_.point().habits.is_mpi ? costs_.figures().copy_overhead : Time{};
-    work_on_host(action, overhead + host_copying_.time_for(bytes), false);
+    const Conditions& call = call_of(action);
+    const Time overhead = call.habits.is_mpi ? costs_.figures().copy_overhead : Time{};
+    work_on_host(action, overhead + call.host_copying.time_for(bytes), false);
   }
 }
 
 void Network::reduce(Action& action) {
   const Memory memory = action.target.memory();
-  const Time duration = time_to_move(action.rank, action.source, memory) +
-                        time_to_move(action.rank, action.operand, memory) +
-                        (memory == Memory::gpu ? costs_.reducing(true) : host_reducing_)
-                            .time_for(action.target.bytes());
+  const Time duration =
+      time_to_move(action.rank, action.source, memory) +
+      time_to_move(action.rank, action.operand, memory) +
+      (memory == Memory::gpu ? costs_.reducing(true) : call_of(action).host_reducing)
+          .time_for(action.target.bytes());
   if (memory == Memory::gpu) {
     complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(), duration));
   } else {

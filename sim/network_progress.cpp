@@ -54,14 +54,18 @@ Request Network::sleep_until(Time time) {
   return runtime_.request_for(action);
 }
 
-Task Network::compute_between_calls(Time duration) {
+Task Network::until_core_is_idle() {
   const WorldRank rank = runtime_.running().rank;
   // The second sleep lets branches that wake at the same instant queue their work.
   do {
     co_await sleep_until(processors_.next_free(rank));
     co_await sleep_until(queue_.now());
   } while (processors_.next_free(rank) > queue_.now());
+}
 
+Task Network::compute_between_calls(Time duration) {
+  const WorldRank rank = runtime_.running().rank;
+  co_await until_core_is_idle();
   while (duration > Time{}) {
     const Time before = processors_.worked(rank);
     co_await sleep_until(queue_.now() + duration);

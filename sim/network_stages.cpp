@@ -139,9 +139,10 @@ bool Network::answer(Message& message) {
       registers ? prepare_buffer(message, message.channel.to, message.incoming->target, true)
                 : Time{};
   const Action& incoming = *message.incoming;
-  const Time faults = incoming.kind == Action::recv_reduce
-                          ? fresh_pages_.fill_inbox(incoming.rank, incoming.target.bytes())
-                          : fresh_pages_.write(incoming.rank, incoming.target);
+  const Time faults =
+      incoming.kind == Action::recv_reduce
+          ? fresh_pages_.fill_inbox(incoming.rank, incoming.target.bytes(), call_of(incoming))
+          : fresh_pages_.write(incoming.rank, incoming.target);
   return reach(message, Stage::answered,
                std::max(start, processors_.occupy(incoming.rank, message.passage.answer + faults)));
 }
@@ -233,7 +234,7 @@ void Network::deliver(Message& message) {
   }
   messages_.give_back(message);
   if (reduces && memory == Memory::host) {
-    work_on_host(action, work + host_reducing_.time_for(bytes), true);
+    work_on_host(action, work + call_of(action).host_reducing.time_for(bytes), true);
   } else {
     const Time done = std::max(drained, processors_.occupy(action.rank, work));
     last_receipts_[static_cast<std::size_t>(action.rank)] = done;

@@ -40,9 +40,10 @@ class Processors {
 
   [[nodiscard]] Time stretched(WorldRank rank, Time duration) const;
 
- private:
+  // With the rank's speed and its interruptions.
   [[nodiscard]] Time end_of(WorldRank rank, Time start, Time duration) const;
 
+ private:
   const Seating& seating_;
   const EventQueue& queue_;
   std::vector<double> speeds_;

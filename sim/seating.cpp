@@ -1,6 +1,10 @@
 #include "sim/seating.hpp"
 
+#include <map>
+#include <set>
 #include <unordered_map>
+
+#include "models/node/params.hpp"
 
 namespace collsim::sim {
 
@@ -8,10 +12,9 @@ using detail::Action;
 
 namespace {
 
-Software software_of(const Point& point) {
-  if (point.on_bare_verbs) return Software::verbs;
-  if (!point.habits.is_mpi) return Software::own;
-  return point.habits.sends_block ? Software::mpi_blocking : Software::mpi;
+Software software_of(const Habits& habits) {
+  if (!habits.is_mpi) return Software::own;
+  return habits.sends_block ? Software::mpi_blocking : Software::mpi;
 }
 
 // Its messages are mostly of data that the sender has just received.
@@ -29,10 +32,8 @@ Seating::Seating(const Point& point)
       layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic, machine_.cluster().rails(),
               &machine_.rings()},
       extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
-      rails_(static_cast<std::size_t>(layout_.rails)),
-      software_(software_of(point)),
-      uncached_share_(machine_.costs().uncached_share(point.job.bytes())),
-      sources_are_recent_(uncached_share_ > 0 && passes_data_on(point.job.operation)) {
+      rails_(static_cast<std::size_t>(layout_.rails)) {
+  add_call(point.job, point.habits);
   layout_.nodes_per_domain =
       static_cast<int>(std::ranges::count_if(machine_.nodes(), [&](NodeId node) {
         return machine_.share_nvswitch(machine_.nodes().front(), node);
@@ -46,22 +47,63 @@ Seating::Seating(const Point& point)
   }
 }
 
+std::uint32_t Seating::add_call(const Job& job, const Habits& habits, bool sends_are_eager) {
+  const Costs& costs = machine_.costs();
+  const float uncached = costs.uncached_share(job.bytes());
+  Conditions& call = calls_.emplace_back(
+      Conditions{.habits = habits,
+                 .bytes = job.bytes(),
+                 .memory = habits.through_host ? Memory::host : job.memory,
+                 .software = point_.on_bare_verbs ? Software::verbs : software_of(habits),
+                 .sends_are_eager = sends_are_eager,
+                 .uncached_share = uncached,
+                 .sources_are_recent = uncached > 0 && passes_data_on(job.operation),
+                 .host_copying = costs.host_copying(uncached),
+                 .host_reducing = costs.host_reducing(uncached)});
+  call.memory_is_crowded = memory_is_crowded(call);
+  return static_cast<std::uint32_t>(calls_.size() - 1);
+}
+
+// True if the buffers are too large to stay in cache, and a socket's cores and adapters could
+// together ask more of its memory than it gives. Only then is it worth a flow to find out.
+bool Seating::memory_is_crowded(const Conditions& call) const {
+  const System& system = machine_.cluster().system();
+  if (call.uncached_share == 0) return false;
+  const Bandwidth core =
+      std::max(call.host_copying * passes_of_copy, call.host_reducing * passes_of_reduction) *
+      call.uncached_share;
+  std::map<std::size_t, double> demands;
+  std::set<int> rails;
+  for (const Seat& seat : machine_.seats()) {
+    demands[seat.socket] += core.bytes_per_second;
+    const Node& node = machine_.cluster().node();
+    if (rails.insert(seat.rail).second)
+      demands[seat.socket] +=
+          2 * node.pcie[node.adapters[static_cast<std::size_t>(seat.rail)].pcie.back()]
+                  .bytes_per_second;
+  }
+  const double supply = system.get(param::memory_bandwidth).bytes_per_second;
+  return std::ranges::any_of(demands, [&](const auto& demand) { return demand.second > supply; });
+}
+
 Dispatch Seating::dispatch(const Action& action) const {
+  const Conditions& call = calls_[action.ticket];
   const bool is_receive = action.kind == Action::recv || action.kind == Action::recv_reduce;
   const bool is_inbound = is_receive || action.kind == Action::get;
   const Buffer& data = is_receive ? action.target : action.source;
-  Transfer transfer{.software = software_,
-                    .uncached = uncached_share_,
+  Transfer transfer{.is_eager = call.sends_are_eager,
+                    .software = call.software,
+                    .uncached = call.uncached_share,
                     .bytes = action.kind == Action::expose ? 0 : data.bytes(),
                     .block = point_.stride_block};
-  if (sources_are_recent_)
-    transfer.uncached = (uncached_share_ + machine_.costs().uncached_share(transfer.bytes)) / 2;
+  if (call.sources_are_recent)
+    transfer.uncached = (call.uncached_share + machine_.costs().uncached_share(transfer.bytes)) / 2;
   // One end of a send cannot know the other's memory, and takes it to be like its own.
   Memory from = data.memory();
   Memory to = from;
   if (action.kind == Action::signal) {
     transfer.verb = Verb::put;
-    from = to = point_.job.memory;
+    from = to = call.memory;
   } else if (action.kind == Action::put || action.kind == Action::get) {
     transfer.verb = is_inbound ? Verb::get : Verb::put;
     to = action.target.memory();

@@ -5,6 +5,10 @@
 
 namespace collsim::sim {
 
+// How often each byte crosses the memory bus.
+constexpr float passes_of_copy = 2;
+constexpr float passes_of_reduction = 3;
+
 // One end of a message.
 struct Party {
   WorldRank rank{};
@@ -25,6 +29,20 @@ struct Dispatch {
   }
 };
 
+// What the costs of an action owe to the call that it is part of.
+struct Conditions {
+  Habits habits;
+  Bytes bytes = 0;
+  Memory memory = Memory::host;  // that its algorithm works in
+  Software software = Software::own;
+  bool sends_are_eager = false;
+  float uncached_share = 0;
+  bool sources_are_recent = false;  // so a short message is read from cache, wherever it is written
+  bool memory_is_crowded = false;
+  Bandwidth host_copying{};
+  Bandwidth host_reducing{};
+};
+
 // Where a point's ranks are on its machine.
 class Seating {
  public:
@@ -33,8 +51,9 @@ class Seating {
   [[nodiscard]] const Point& point() const { return point_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] Software software() const { return software_; }
-  [[nodiscard]] float uncached_share() const { return uncached_share_; }
+  // Returns the ticket for that call's strand. The point's own call has 0.
+  std::uint32_t add_call(const Job& job, const Habits& habits, bool sends_are_eager = false);
+  [[nodiscard]] const Conditions& conditions(std::uint32_t ticket) const { return calls_[ticket]; }
   [[nodiscard]] std::size_t ranks() const { return homes_.size(); }
 
   [[nodiscard]] Endpoint endpoint(WorldRank rank, Memory memory, std::int8_t rail = -1) const {
@@ -57,14 +76,14 @@ class Seating {
   }
 
  private:
+  [[nodiscard]] bool memory_is_crowded(const Conditions& call) const;
+
   const Point& point_;
   const Machine& machine_;
   Layout layout_;
   std::size_t extent_;
   std::size_t rails_;
-  Software software_;
-  float uncached_share_;
-  bool sources_are_recent_;  // so that a short message is read from cache, wherever it is written
+  std::vector<Conditions> calls_;
   std::vector<Endpoint> homes_;
 };
 

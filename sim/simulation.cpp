@@ -4,25 +4,12 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/window.hpp"
-#include "sim/fair_sharing.hpp"
-#include "sim/network.hpp"
-#include "sim/platform.hpp"
 #include "sim/stopwatch.hpp"
 #include "sim/workers.hpp"
+#include "sim/world.hpp"
 
 namespace collsim::sim {
 namespace {
-
-// Beside that of a message, by profile.
-constexpr double work_of_instant_or_rate = 0.4;
-
-std::unique_ptr<Sharing> make_sharing(const Point& point, Platform* platform) {
-  if (point.solver == Solver::simgrid) return platform->make_stock_sharing();
-  auto sharing = std::make_unique<FairSharing>(*point.machine, point.solver == Solver::batched);
-  if (platform != nullptr)
-    platform->on_bandwidth_change(std::bind_front(&FairSharing::set_capacity, sharing.get()));
-  return sharing;
-}
 
 Point as_it_runs(Point point) {
   if (point.habits.through_host) point.job.memory = Memory::host;
@@ -32,14 +19,7 @@ Point as_it_runs(Point point) {
 class Simulation {
  public:
   Simulation(const Point& point, std::optional<Time> computation, Platform* platform)
-      : point_(as_it_runs(point)),
-        computation_(computation),
-        seating_(point_),
-        platform_(platform),
-        sharing_(make_sharing(point, platform_)),
-        flows_(*point.machine, queue_, *sharing_,
-               std::bind_front(&Simulation::set_bandwidth, this)),
-        network_(seating_, queue_, flows_) {}
+      : point_(as_it_runs(point)), computation_(computation), world_(point_, platform) {}
 
   Prediction run(Progress& progress) {
     detail::Runtime& runtime = network_.runtime();
@@ -48,83 +28,36 @@ class Simulation {
     }
     try {
       if (!point_.is_cold) network_.warm_up();
-      if (platform_ != nullptr) {
-        platform_->run(std::bind_front(&Simulation::next_instant, this), [&](Time now) {
-          play_instant(now);
-          progress.store(runtime.traffic().messages, std::memory_order_relaxed);
-        });
-      } else {
-        for (std::optional now = Time{}; now; now = next_instant()) play_instant(*now);
-      }
+      world_.run([&] { progress.store(runtime.traffic().messages, std::memory_order_relaxed); });
       network_.require_finished();
     } catch (const InputError&) {
       throw;
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {
-      throw report_fault(point_.variant, point_.job, seating_.layout(), fault);
+      throw report_fault(point_.variant, point_.job, world_.seating().layout(), fault);
     }
     return prediction();
   }
 
  private:
-  void set_bandwidth(LinkId link, Bandwidth bandwidth) {
-    if (platform_ != nullptr) {
-      platform_->set_bandwidth(link, bandwidth);
-    } else {
-      dynamic_cast<FairSharing&>(*sharing_).set_capacity(link, bandwidth);
-    }
-  }
-
-  std::optional<Time> next_instant() {
-    const std::optional<Time> event = queue_.next_time();
-    const std::optional<Time> end = sharing_->next_end();
-    if (event && end) return std::min(event, end);
-    return event ? event : end;
-  }
-
-  void play_instant(Time now) {
-    ++instants_;
-    queue_.advance_to(now);
-    sharing_->fire_ended(now);
-    do {
-      while (Event* event = queue_.take_due()) event->fire();
-      network_.runtime().run();
-    } while (queue_.next_time() == now);
-    sharing_->settle();
-  }
-
   Task drive(Comm world) {
     if (const Time start = stopwatch_.start_of(world.rank()); start > Time{})
       co_await network_.sleep_until(start);
     Time halfway{};
     for (int call = 0; call < point_.rounds(); ++call) {
-      if (call == point_.rounds() / 2) halfway = queue_.now();
+      if (call == point_.rounds() / 2) halfway = world_.now();
       if (point_.overlap.in_flight > 1 || computation_) {
         co_await start_and_wait(world);
         continue;
       }
-      co_await launch();
+      co_await network_.launch();
       co_await network_.make_working_copy();
       co_await start_call(detail::Runtime::for_next_call(world));
-      co_await network_.finish_kernel();
-      if (point_.habits.through_host) co_await launch();
+      co_await network_.finish_call();
     }
     stopwatch_.stop(world.rank(),
-                    {halfway, network_.last_receipt(WorldRank{world.rank()}), queue_.now()});
-  }
-
-  // A kernel, or MPI's copy between a GPU and the host.
-  Request launch() {
-    const Figures& figures = point_.machine->costs().figures();
-    Time duration{};
-    if (point_.habits.through_host) {
-      duration = figures.memcpy_latency + figures.pageable_bandwidth.time_for(point_.job.bytes());
-    } else if (point_.job.memory == Memory::gpu && seating_.software() == Software::own) {
-      duration =
-          point_.timing == Timing::queued ? figures.queued_launch_latency : figures.launch_latency;
-    }
-    return network_.compute(duration);
+                    {halfway, network_.last_receipt(WorldRank{world.rank()}), world_.now()});
   }
 
   Task start_and_wait(Comm world) {
@@ -132,14 +65,14 @@ class Simulation {
     network_.set_attention(!computation_ || overlap.progress != Mover::calls);
     collsim::Batch calls;
     for (int call = 0; call < overlap.in_flight; ++call) {
-      co_await launch();
+      co_await network_.launch();
       calls.post(world.fork(std::bind_front(&Simulation::start_call, this)));
     }
     for (int slice = 0; computation_ && slice <= overlap.tests; ++slice) {
       const Time duration = *computation_ / (overlap.tests + 1);
       if (slice > 0) network_.attend();
       if (overlap.progress == Mover::thread) {
-        co_await network_.sleep_until(queue_.now() + duration);
+        co_await network_.sleep_until(world_.now() + duration);
       } else {
         co_await network_.compute_between_calls(duration);
       }
@@ -169,20 +102,14 @@ class Simulation {
             usage,
             stopwatch_.end(),
             {},
-            static_cast<double>(traffic.messages) +
-                work_of_instant_or_rate * static_cast<double>(instants_ + sharing_->rates_found())};
+            world_.work()};
   }
 
   Point point_;
   std::optional<Time> computation_;
-  Seating seating_;
-  EventQueue queue_;
-  Platform* platform_;
-  std::unique_ptr<Sharing> sharing_;
-  Flows flows_;
-  Network network_;
+  World world_;
+  Network& network_ = world_.network();
   Stopwatch stopwatch_{point_};
-  std::uint64_t instants_ = 0;
 };
 
 void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,

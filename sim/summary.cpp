@@ -92,11 +92,15 @@ Transport usual_transport(const System& system, const std::optional<Library>& li
 }
 
 Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
+  return summarize(machine, memory, cyclic, {machine.nodes().begin(), machine.nodes().end()},
+                   machine.shape().ranks_per_node);
+}
+
+Summary summarize(const Machine& machine, Memory memory, bool cyclic, std::vector<NodeId> places,
+                  int slots) {
   const bool on_gpu = memory == Memory::gpu;
-  const int nodes = machine.shape().nodes;
-  const int slots = machine.shape().ranks_per_node;
+  const auto nodes = static_cast<int>(places.size());
   const bool is_shuffled = machine.shape().is_shuffled;
-  std::vector<NodeId> places(machine.nodes().begin(), machine.nodes().end());
   if (is_shuffled) std::ranges::sort(places);
   const auto at = [&](int node, int slot) {
     return Endpoint{places[static_cast<std::size_t>(node)], static_cast<std::uint16_t>(slot),

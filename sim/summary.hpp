@@ -14,5 +14,8 @@ Transport usual_transport(const System& system, const std::optional<Library>& li
 
 // What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
+// The same for a group that has so many ranks on each of those nodes.
+detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic,
+                                 std::vector<NodeId> places, int slots);
 
 }  // namespace collsim::sim

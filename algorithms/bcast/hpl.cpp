@@ -1,4 +1,7 @@
+#include "algorithms/bcast/hpl.hpp"
+
 #include <set>
+
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/spread.hpp"
 #include "algorithms/patterns/tree_flow.hpp"
@@ -8,33 +11,22 @@ namespace {
 
 // The positions that the root sends to itself, in turn. Each heads a chain that runs up to the
 // next.
-template <bool Modified, bool TwoRings>
-std::set<int> hpl_heads(int size) {
-  std::set<int> heads{1, Modified ? 2 : 1, TwoRings ? (size + 1) / 2 : 1};
+std::set<int> hpl_heads(int size, bool is_modified, bool has_two_rings) {
+  std::set<int> heads{1, is_modified ? 2 : 1, has_two_rings ? (size + 1) / 2 : 1};
   heads.erase(heads.lower_bound(size), heads.end());
   return heads;
 }
 
 template <bool Modified, bool TwoRings>
 Task hpl_rings(Comm comm, Call call) {
-  const FromRoot places(comm, call.root);
-  const int position = places.position();
-  const std::set<int> heads = hpl_heads<Modified, TwoRings>(comm.size());
-  Links links;
-  if (position == 0) {
-    for (const int head : heads) links.children.push_back(places.rank_at(head));
-  } else {
-    links.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
-    if (position + 1 < comm.size() && !heads.contains(position + 1))
-      links.children.push_back(places.rank_at(position + 1));
-  }
-  return bcast_down(comm, std::move(links), {call.output.split(1)});
+  return bcast_down(comm, hpl_ring_links(FromRoot(comm, call.root), Modified, TwoRings),
+                    {call.output.split(1)});
 }
 
 template <bool Modified, bool TwoRings>
 Cost hpl_rings_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
   if (model.ranks() == 1) return {};
-  const std::set<int> heads = hpl_heads<Modified, TwoRings>(model.ranks());
+  const std::set<int> heads = hpl_heads(model.ranks(), Modified, TwoRings);
   const int steps = static_cast<int>(heads.size()) + model.ranks() - 1 - *heads.rbegin();
   return {steps * model.shift(1, bytes).seconds, model.messages(model.ranks() - 1)};
 }
@@ -73,6 +65,20 @@ Cost hpl_long_cost(const CostModel& model, double bytes, const Settings& /*setti
 }
 
 }  // namespace
+
+Links hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
+  const int position = places.position();
+  const std::set<int> heads = hpl_heads(places.size(), is_modified, has_two_rings);
+  Links links;
+  if (position == 0) {
+    for (const int head : heads) links.children.push_back(places.rank_at(head));
+  } else {
+    links.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
+    if (position + 1 < places.size() && !heads.contains(position + 1))
+      links.children.push_back(places.rank_at(position + 1));
+  }
+  return links;
+}
 
 void add_bcast_hpl(Registry& registry) {
   registry.add({.operation = Operation::bcast,

@@ -291,7 +291,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
   // An NVLink domain is taken to hold two nodes, so that both sides of its edge are checked.
   bool offers(Offload engine, detail::Group group) override {
     if (engine != Offload::nvls) return true;
-    const Layout& layout = runtime_.consult_layout();
+    const Layout& layout = runtime_.consult_layout(0);
     for (int member = 1; member < group.size; ++member) {
       if (layout.node_of(group[member]) / 2 != layout.node_of(group[0]) / 2) return false;
     }

@@ -39,11 +39,17 @@ Scratch::~Scratch() {
   if (runtime_ != nullptr) runtime_->release(*this);
 }
 
-int Comm::world_rank(int rank, Where where) const {
+int Comm::place_of(int rank, Where where) const {
   if (rank < 0 || rank >= size_) [[unlikely]] {
     runtime_->throw_misuse(where, fmt::format("names rank {} in a group of {}", rank, size_));
   }
   return first_ + rank * stride_;
+}
+
+int Comm::world_rank(int rank, Where where) const {
+  const int place = place_of(rank, where);
+  return roster_ == 0 ? place
+                      : number(runtime_->roster(roster_).members[static_cast<std::size_t>(place)]);
 }
 
 Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
@@ -219,7 +225,7 @@ Comm Comm::subgroup(int first, int stride, int size, Where where) const {
 
 // True if it has the same slots on each of its nodes. Ranks lie in rows, which are nodes or slots.
 bool Comm::is_grid() const {
-  const Layout& layout = runtime_->consult_layout();
+  const Layout& layout = runtime_->consult_layout(roster_);
   const int width = layout.cyclic ? layout.nodes : layout.ranks_per_node;
   const bool is_in_one_row = first_ % width + (size_ - 1) * stride_ < width;
   const bool fills_rows =
@@ -229,25 +235,25 @@ bool Comm::is_grid() const {
 
 Comm Comm::within_node() const {
   if (!is_grid()) return subgroup(rank_, 1, 1);
-  const Layout& layout = runtime_->consult_layout();
+  const Layout& layout = runtime_->consult_layout(roster_);
   const int node = layout.node_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(node * layout.node_stride(), layout.slot_stride(), layout.ranks_per_node);
 }
 
 Comm Comm::across_nodes() const {
   if (!is_grid()) return subgroup(0, 1, size_);
-  const Layout& layout = runtime_->consult_layout();
+  const Layout& layout = runtime_->consult_layout(roster_);
   const int slot = layout.slot_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(slot * layout.slot_stride(), layout.node_stride(), layout.nodes);
 }
 
 int Comm::node_of(int rank, Where where) const {
-  return runtime_->consult_layout().node_of(WorldRank{world_rank(rank, where)});
+  return runtime_->consult_layout(roster_).node_of(WorldRank{place_of(rank, where)});
 }
 
-int Comm::nodes_in_domain() const { return runtime_->consult_layout().nodes_per_domain; }
+int Comm::nodes_in_domain() const { return runtime_->consult_layout(roster_).nodes_per_domain; }
 
-int Comm::rails() const { return runtime_->consult_layout().rails; }
+int Comm::rails() const { return runtime_->consult_layout(roster_).rails; }
 
 Comm Comm::on_rail(int rail, Where where) const {
   if (rail < 0 || rail >= rails()) {
@@ -269,7 +275,7 @@ Comm Comm::on_channel(int channel, Protocol protocol, Where where) const {
 }
 
 std::vector<int> Comm::ring_through_node(int ring) const {
-  const Layout& layout = runtime_->consult_layout();
+  const Layout& layout = runtime_->consult_layout(roster_);
   const int size = within_node().size();
   const auto index = static_cast<std::size_t>(static_cast<unsigned>(ring));
   if (layout.rings != nullptr && !layout.rings->empty() && size == layout.ranks_per_node) {

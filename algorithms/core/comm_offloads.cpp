@@ -23,9 +23,12 @@ bool can_do(const GroupCall& call) {
 
 }  // namespace
 
+detail::Group Comm::as_group() const {
+  return {first_, stride_, size_, rank_, runtime_->roster(roster_).members};
+}
+
 bool Comm::offers(Offload engine) const {
-  return runtime_->groups() != nullptr &&
-         runtime_->groups()->offers(engine, {first_, stride_, size_});
+  return runtime_->groups() != nullptr && runtime_->groups()->offers(engine, as_group());
 }
 
 Comm Comm::on_adapter(Where where) const {
@@ -49,7 +52,7 @@ Request Comm::offload(const GroupCall& call, const Buffer& source, const Buffer&
   action.source = source;
   action.target = target;
   if (call.pattern != GroupCall::bcast || rank_ == call.root) runtime_->count_message(source);
-  runtime_->groups()->post(action, call, {first_, stride_, size_});
+  runtime_->groups()->post(action, call, as_group());
   return runtime_->request_for(action);
 }
 

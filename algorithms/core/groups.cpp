@@ -17,8 +17,7 @@ std::vector<Action*> Meetings::join(Action& action, const GroupCall& call, Group
         number(action.rank), describe(action.where), describe(action));
   }
   meeting.actions.resize(static_cast<std::size_t>(group.size));
-  meeting.actions[static_cast<std::size_t>((number(action.rank) - group.first) / group.stride)] =
-      &action;
+  meeting.actions[static_cast<std::size_t>(group.caller)] = &action;
   if (++meeting.present < group.size) return {};
   return std::move(open_.extract(entry).mapped().actions);
 }

@@ -1,6 +1,7 @@
 // The transport's optional capability: operations that hardware does for a whole group.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -12,9 +13,12 @@ struct Group {
   int first = 0;
   int stride = 1;
   int size = 0;
+  int caller = 0;
+  std::span<const WorldRank> roster{};  // that `first` counts in, if not the whole job
 
   [[nodiscard]] WorldRank operator[](int member) const {
-    return WorldRank{first + member * stride};
+    const int place = first + member * stride;
+    return roster.empty() ? WorldRank{place} : roster[static_cast<std::size_t>(place)];
   }
 };
 

@@ -35,6 +35,13 @@ struct Layout {
   [[nodiscard]] int node_stride() const { return cyclic ? 1 : ranks_per_node; }
 };
 
+// Any ranks, as a world of their own: a Comm then counts in places on this list.
+struct Roster {
+  Layout layout;
+  std::vector<WorldRank> members{};  // empty for the whole job
+};
+Roster roster_of(std::vector<WorldRank> members, const Layout& world);
+
 // From the node of each rank, numbered in the order of their first ranks. A layout that is neither
 // in blocks nor cyclic has a rank per node.
 Layout layout_of(const std::vector<int>& nodes_of_ranks);

@@ -16,11 +16,20 @@ Runtime::~Runtime() {
   strands_.for_each([](Strand& strand) { strand.task = {}; });
 }
 
-Comm Runtime::world(WorldRank rank) {
+Comm Runtime::world(WorldRank rank) { return on_roster(0, number(rank)); }
+
+std::uint32_t Runtime::add_roster(Roster roster) {
+  rosters_.push_back(std::move(roster));
+  return static_cast<std::uint32_t>(rosters_.size() - 1);
+}
+
+Comm Runtime::on_roster(std::uint32_t roster, int place) {
   Comm comm;
   comm.runtime_ = this;
-  comm.size_ = layout_.ranks();
-  comm.rank_ = number(rank);
+  comm.context_ = roster == 0 ? 0 : scramble(0x0705'7e75, roster);
+  comm.roster_ = roster;
+  comm.size_ = rosters_[roster].layout.ranks();
+  comm.rank_ = place;
   return comm;
 }
 
@@ -30,6 +39,7 @@ Strand& Runtime::spawn(WorldRank rank, Task task) {
   task.handle_.promise().strand_ = &strand;
   strand.next = task.handle_;
   strand.rank = rank;
+  strand.ticket = 0;
   strand.join = nullptr;
   strand.task = std::move(task);
   strand.contexts_taken.clear();
@@ -40,6 +50,7 @@ Strand& Runtime::spawn(WorldRank rank, Task task) {
 
 Request Runtime::fork(Task branch) {
   Strand& strand = spawn(running_->rank, std::move(branch));
+  strand.ticket = running_->ticket;
   strand.join = &prepare(Action::join, {});
   if (observer_ != nullptr) observer_->forked(strand, *strand.join);
   return request_for(*strand.join);

@@ -17,7 +17,7 @@ struct Strand {
   Strand* next_ready = nullptr;
   int waits = 0;  // unfinished actions that it is suspended on
   WorldRank rank{};
-  std::uint32_t ticket = 0;  // the back end's to use
+  std::uint32_t ticket = 0;  // the back end's to use; its actions and forks start with it
   Action* join = nullptr;
   Task task;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> contexts_taken;  // per parent context
@@ -36,13 +36,21 @@ class Runtime {
  public:
   Runtime(const Layout& layout, Wire& wire, Executor& executor, Groups* groups = nullptr,
           Observer* observer = nullptr)
-      : layout_(layout), wire_(wire), executor_(executor), groups_(groups), observer_(observer) {}
+      : rosters_{{layout}},
+        wire_(wire),
+        executor_(executor),
+        groups_(groups),
+        observer_(observer) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
   // For back ends and drivers.
   [[nodiscard]] Comm world(WorldRank rank);
+  // All processes of a job add the same ones, in the same order.
+  std::uint32_t add_roster(Roster roster);
+  [[nodiscard]] const Roster& roster(std::uint32_t index) const { return rosters_[index]; }
+  [[nodiscard]] Comm on_roster(std::uint32_t roster, int place);
   Strand& spawn(WorldRank rank, Task task);
   // A driver gives each collective call a context of its own.
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
@@ -65,6 +73,7 @@ class Runtime {
     action.kind = kind;
     action.done = false;
     action.rank = running_->rank;
+    action.ticket = running_->ticket;
     action.waiter = nullptr;
     action.sibling = nullptr;
     action.where = where;
@@ -80,9 +89,9 @@ class Runtime {
     if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty()))
       throw_unequal(a, b, where);
   }
-  const Layout& consult_layout() {
+  const Layout& consult_layout(std::uint32_t roster) {
     layout_mattered_ = true;
-    return layout_;
+    return rosters_[roster].layout;
   }
   void count_message(const Buffer& payload) {
     ++traffic_.messages;
@@ -110,7 +119,7 @@ class Runtime {
   [[noreturn]] void throw_unequal(const Buffer& a, const Buffer& b, Where where) const;
   [[noreturn]] static void throw_too_much_traffic();
 
-  Layout layout_;
+  std::vector<Roster> rosters_;  // the whole job comes first
   Wire& wire_;
   Executor& executor_;
   Groups* groups_;

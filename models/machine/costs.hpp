@@ -29,6 +29,7 @@ struct Transfer {
   Service service = Service::rc;
   bool by_adapter = false;    // it follows a schedule, with no host
   std::int8_t protocol = -1;  // on a GPU's channel: Simple, LL or LL128
+  bool is_eager = false;      // whatever its size
   Software software = Software::own;
   float uncached = 0;  // the share of the call's buffers that outgrows the cache
   Bytes bytes = 0;
@@ -89,7 +90,7 @@ class Costs {
     return reach == Reach::other_node ? figures_.eager_limit : figures_.shared_memory_eager_limit;
   }
   [[nodiscard]] bool waits_for_receive(const Transfer& transfer) const {
-    if (transfer.verb != Verb::send || transfer.by_adapter) return false;
+    if (transfer.verb != Verb::send || transfer.by_adapter || transfer.is_eager) return false;
     const Bytes limit = eager_limit(transfer.reach, transfer.is_by_kernel());
     if (limit == 0) return true;
     return transfer.bytes > limit && transfer.software != Software::verbs &&

@@ -1,5 +1,6 @@
 #include "models/machine/idle_keys.hpp"
 
+#include "models/machine/compute_params.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/node/params.hpp"
 
@@ -55,15 +56,6 @@ void name_idle_keys(const System& system, const Node& node, Warnings& warnings) 
              system.get(param::failed),
              [](const std::string& item) { return item.find('@') != std::string::npos; }),
          {param::recovery.key}, param::failed.key, "nothing fails during the run");
-  const bool cores_cost =
-      system.get(param::send_overhead) + system.get(param::recv_overhead) +
-              system.get(param::shared_memory_overhead) + system.get(param::gpu_message_overhead) +
-              system.get(param::launch_latency) >
-          Time{} ||
-      !std::min({system.get(param::copy_bandwidth), system.get(param::reduce_bandwidth),
-                 system.get(param::gpu_memory_bandwidth)})
-           .unlimited();
-  unless(cores_cost, {param::slow_ranks.key}, {}, "ranks' own work takes no time on this system");
 }
 
 void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings) {
@@ -103,6 +95,20 @@ void name_unused_keys(const System& system, const Uses& uses, Warnings& warnings
   unless(uses.background_ring, {param::background_load.key}, "that traffic needs two nodes");
   unless(uses.is_shuffled || system.get(param::background_load).value > 0,
          {param::background_nodes.key}, "background.load is 0");
+  const bool cores_cost =
+      system.get(param::send_overhead) + system.get(param::recv_overhead) +
+              system.get(param::shared_memory_overhead) + system.get(param::gpu_message_overhead) +
+              system.get(param::launch_latency) >
+          Time{} ||
+      !std::min({system.get(param::copy_bandwidth), system.get(param::reduce_bandwidth),
+                 system.get(param::gpu_memory_bandwidth)})
+           .unlimited();
+  if (!cores_cost && !uses.computes) {
+    system.name_idle({param::slow_ranks.key}, {}, "ranks' own work takes no time on this system",
+                     warnings);
+  }
+  unless(uses.computes, {param::host_flops.key, param::gpu_flops.key, param::gpu_tensor_flops.key},
+         "only replay computes at that rate");
   unless(uses.sharp, {"fabric.sharp"}, "no algorithm uses SHARP");
   unless(uses.multicast, {"fabric.multicast"}, "no algorithm uses multicast");
   unless(uses.core_direct, {"nic.core_direct"}, "no algorithm uses CORE-Direct");

@@ -21,6 +21,7 @@ struct Uses {
   bool gpu_memory = false;
   bool fabric = false;
   bool background_ring = false;  // it has two nodes or more
+  bool computes = false;
   bool sharp = false;
   bool multicast = false;
   bool core_direct = false;

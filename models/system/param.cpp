@@ -5,6 +5,7 @@
 
 #include "models/fabric/params.hpp"
 #include "models/machine/adapter_params.hpp"
+#include "models/machine/compute_params.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/machine/library_params.hpp"
 #include "models/machine/offload_params.hpp"
@@ -23,6 +24,7 @@ const std::vector<AnyParam>& all_params() {
     std::ranges::copy(param::of_node, std::back_inserter(all));
     std::ranges::copy(param::of_adapters, std::back_inserter(all));
     std::ranges::copy(param::of_processors, std::back_inserter(all));
+    std::ranges::copy(param::of_computation, std::back_inserter(all));
     std::ranges::copy(param::of_offloads, std::back_inserter(all));
     std::ranges::copy(param::of_disturbances, std::back_inserter(all));
     std::ranges::copy(param::of_libraries, std::back_inserter(all));
@@ -63,6 +65,10 @@ Bandwidth parse(const Param<Bandwidth>& /*param*/, std::string_view text) {
 
 Frequency parse(const Param<Frequency>& /*param*/, std::string_view text) {
   return parse_frequency(text);
+}
+
+FlopRate parse(const Param<FlopRate>& /*param*/, std::string_view text) {
+  return parse_flop_rate(text);
 }
 
 Fraction parse(const Param<Fraction>& param, std::string_view text) {

@@ -35,10 +35,10 @@ struct Param {
   bool may_be_zero = false;       // of a fraction
 };
 
-using AnyParam =
-    std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*, const Param<Time>*,
-                 const Param<Bandwidth>*, const Param<Frequency>*, const Param<Fraction>*,
-                 const Param<Choice>*, const Param<FileName>*, const Param<List>*>;
+using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*,
+                              const Param<Time>*, const Param<Bandwidth>*, const Param<Frequency>*,
+                              const Param<FlopRate>*, const Param<Fraction>*, const Param<Choice>*,
+                              const Param<FileName>*, const Param<List>*>;
 
 // Those of every model, in the order that they are listed.
 const std::vector<AnyParam>& all_params();
@@ -54,6 +54,7 @@ Bytes parse(const Param<Bytes>& param, std::string_view text);
 Time parse(const Param<Time>& param, std::string_view text);
 Bandwidth parse(const Param<Bandwidth>& param, std::string_view text);
 Frequency parse(const Param<Frequency>& param, std::string_view text);
+FlopRate parse(const Param<FlopRate>& param, std::string_view text);
 Fraction parse(const Param<Fraction>& param, std::string_view text);
 Choice parse(const Param<Choice>& param, std::string_view text);
 FileName parse(const Param<FileName>& param, std::string_view text);

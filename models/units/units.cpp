@@ -170,6 +170,20 @@ Frequency parse_frequency(std::string_view text) {
   return {rate};
 }
 
+FlopRate parse_flop_rate(std::string_view text) {
+  const Quantity quantity = split_quantity(text, "50Gflop/s");
+  const std::string word = lowercase(quantity.unit);
+  const std::size_t power = word.empty() ? 0 : std::string_view("kmgtp").find(word.front()) + 1;
+  if (std::ranges::count(words_of("flop/s flops/s flops f"), word.substr(power > 0 ? 1 : 0)) == 0) {
+    refuse(text, fmt::format("{}.\n  Write \"{}Gflop/s\".",
+                             word.empty() ? "has no unit" : "is not a rate of computation",
+                             quantity.digits));
+  }
+  const double rate = quantity.number * std::pow(1000, power);
+  if (rate < 1 || rate > 1e30) refuse(text, "is outside the limits of 1 and 1e30 flop/s.");
+  return {rate};
+}
+
 Fraction parse_fraction(std::string_view text, double least_percent) {
   const Quantity quantity = split_quantity(text, "90%");
   if (quantity.unit != "%") refuse(text, "is not a percentage.\n  Write it like \"90%\".");

@@ -44,6 +44,10 @@ struct Frequency {
   [[nodiscard]] Time period() const { return from_seconds(1 / per_second); }
 };
 
+struct FlopRate {
+  double per_second = 1e9;
+};
+
 struct Fraction {
   double value = 1;
 };
@@ -52,6 +56,7 @@ struct Fraction {
 Time parse_time(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 Frequency parse_frequency(std::string_view text);
+FlopRate parse_flop_rate(std::string_view text);
 Fraction parse_fraction(std::string_view text, double least_percent = 1);
 bool is_unlimited(std::string_view text);
 // Such as "4xEDR", "NDR" (four lanes) or "HDR100"; nothing if it is not one.

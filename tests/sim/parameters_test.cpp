@@ -202,9 +202,11 @@ TEST(Parameters, EachMovesAResult) {
       }
     }
   }
-  // Those of the libraries are tried through the command that reads them.
+  // Those of the libraries, and rates of computation, are tried through the commands that read
+  // them.
   for (const AnyParam& param : all_params())
-    EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library"))
+    EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library") ||
+                key_of(param).ends_with("flops"))
         << key_of(param) << " has no scenario";
 }
 

@@ -19,8 +19,9 @@ enum class Protocol : std::uint8_t { simple, ll, ll128 };
 constexpr int most_channels = 64;
 
 namespace detail {
+struct Group;
 struct GroupCall;
-}
+}  // namespace detail
 
 // Uninitialised memory that lasts as long as this object.
 class Scratch : public Buffer {
@@ -159,12 +160,15 @@ class Comm {
   Request start(Task branch) const;
   Request offload(const detail::GroupCall& call, const Buffer& source, const Buffer& target,
                   Where where) const;
+  [[nodiscard]] detail::Group as_group() const;
+  [[nodiscard]] int place_of(int rank, Where where) const;
   [[nodiscard]] int world_rank(int rank, Where where) const;
   [[nodiscard]] detail::Action& message(std::uint8_t kind, int world_peer, Where where) const;
 
   detail::Runtime* runtime_ = nullptr;
   std::uint64_t context_ = 0;
-  int first_ = 0;
+  std::uint32_t roster_ = 0;
+  int first_ = 0;  // on that roster
   int stride_ = 1;
   int size_ = 0;
   int rank_ = 0;

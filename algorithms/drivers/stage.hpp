@@ -1,0 +1,83 @@
+// What a whole workload needs of a back end, beyond Comm.
+#pragma once
+
+#include "algorithms/core/machine_summary.hpp"
+#include "algorithms/core/operations.hpp"
+#include "algorithms/core/runtime.hpp"
+#include "algorithms/libraries/habits.hpp"
+#include "models/units/units.hpp"
+
+namespace collsim::drivers {
+
+constexpr std::int32_t any_rank = -1;
+constexpr std::uint64_t any_tag = UINT64_MAX;
+
+// One operation of a trace. Millions are held at once.
+struct Errand {
+  // A computation takes its turn on a stream; a pause occupies nothing.
+  enum Kind : std::uint8_t { send, receive, compute, pause, collective };
+
+  std::uint64_t amount = 0;  // bytes, picoseconds, or the number of a collective
+  std::uint64_t tag = 0;     // of a collective: how many its group has had before it
+  std::int32_t peer = 0;
+  std::uint32_t line = 0;
+  Kind kind = pause;
+  std::uint8_t stream = 0;
+  std::uint8_t nic = 0;
+
+  [[nodiscard]] Time duration() const { return Time{static_cast<std::int64_t>(amount)}; }
+};
+
+class Listener;
+
+// An errand that one rank is ready for.
+struct Posting {
+  const Errand* errand = nullptr;
+  Listener* listener = nullptr;
+  WorldRank rank{};
+  WorldRank peer{};
+};
+
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void started(const Posting& posting) = 0;
+  virtual void finished(const Posting& posting) = 0;
+  // True if a rank that computes does nothing for its messages until the computation ends.
+  [[nodiscard]] virtual bool needs_calls() const = 0;
+};
+
+// One collective, with its algorithm chosen.
+struct Plan {
+  Variant variant{};
+  Job job{};
+  Habits habits{};
+  std::uint32_t ticket = 0;  // for the strand that runs it
+};
+
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  [[nodiscard]] virtual detail::Runtime& runtime() = 0;
+  // False for a rank of another process.
+  [[nodiscard]] virtual bool hosts(WorldRank /*rank*/) const { return true; }
+  [[nodiscard]] virtual Time now(WorldRank rank) const = 0;
+  [[nodiscard]] virtual detail::MachineSummary summary(const Roster& roster) const = 0;
+
+  // Before `run`, for every plan.
+  virtual void prepare(Plan& /*plan*/) {}
+  // One rank's part in a collective, with all that its library does round the algorithm.
+  [[nodiscard]] virtual Task call(Comm comm, const Plan* plan) {
+    return plan->variant(comm, call_for(plan->job, comm.rank(), plan->variant.settings));
+  }
+  // Any errand but a collective. Messages match as MPI's do, by source and tag.
+  virtual void post(const Posting& posting) = 0;
+
+  // Until nothing more can happen.
+  virtual void run() = 0;
+  // The sends and receives that have met no partner.
+  [[nodiscard]] virtual std::vector<Posting> unmatched() const = 0;
+};
+
+}  // namespace collsim::drivers

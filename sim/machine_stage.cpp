@@ -1,0 +1,231 @@
+#include "sim/machine_stage.hpp"
+
+#include <bit>
+#include <unordered_map>
+
+#include "algorithms/drivers/mailroom.hpp"
+#include "sim/summary.hpp"
+#include "sim/world.hpp"
+
+namespace collsim::sim {
+namespace {
+
+using drivers::Errand;
+using drivers::Plan;
+using drivers::Posting;
+
+class MachineStage final : public drivers::Stage {
+ public:
+  MachineStage(Point point, Bytes eager_limit, Progress& progress)
+      : point_(std::move(point)),
+        eager_limit_(eager_limit),
+        progress_(progress),
+        platform_(*point_.machine),
+        world_(point_, &platform_),
+        mailroom_(point_.job.ranks()),
+        streams_(static_cast<std::size_t>(point_.job.ranks())) {}
+
+  detail::Runtime& runtime() override { return network_.runtime(); }
+  [[nodiscard]] Time now(WorldRank /*rank*/) const override { return world_.now(); }
+
+  [[nodiscard]] detail::MachineSummary summary(const Roster& roster) const override {
+    if (roster.members.empty()) return summarize(*point_.machine, point_.job.memory, point_.cyclic);
+    const Layout& layout = roster.layout;
+    std::vector<NodeId> places;
+    places.reserve(static_cast<std::size_t>(layout.nodes));
+    for (int node = 0; node < layout.nodes; ++node) {
+      const int first = node * layout.node_stride();
+      places.push_back(
+          seating_.endpoint(roster.members[static_cast<std::size_t>(first)], Memory::host).node);
+    }
+    return summarize(*point_.machine, point_.job.memory, layout.cyclic, std::move(places),
+                     layout.ranks_per_node);
+  }
+
+  void prepare(Plan& plan) override {
+    if (plan.habits.through_host) plan.job.memory = Memory::host;
+    plan.ticket = seating_.add_call(plan.job, plan.habits);
+  }
+
+  Task call(Comm comm, const Plan* plan) override {
+    co_await network_.launch();
+    co_await network_.make_working_copy();
+    co_await Stage::call(comm, plan);
+    co_await network_.finish_call();
+  }
+
+  void post(const Posting& posting) override {
+    const Errand& errand = *posting.errand;
+    if (errand.kind == Errand::send) {
+      post_send(posting);
+    } else if (errand.kind == Errand::receive) {
+      posting.listener->started(posting);
+      if (const auto sent = mailroom_.receive(posting.rank, {number(posting.peer), errand.tag},
+                                              {.posting = posting}))
+        start(take(posting, *sent), posting.rank, *sent);
+    } else {
+      post_work(posting);
+    }
+  }
+
+  void run() override {
+    network_.start_with_empty_caches();
+    world_.run([&] { progress_.store(runtime().traffic().messages, std::memory_order_relaxed); });
+  }
+
+  [[nodiscard]] std::vector<Posting> unmatched() const override {
+    std::vector<Posting> postings;
+    for (const Letter& letter : mailroom_.unmatched()) postings.push_back(letter.posting);
+    return postings;
+  }
+
+ private:
+  struct Letter {
+    Posting posting;
+    std::uint64_t serial = 0;  // of a send
+  };
+
+  // A computation or a pause.
+  struct Work final : Event {
+    MachineStage* stage = nullptr;
+    Posting posting;
+    Work* next_in_stream = nullptr;
+    void fire() override { stage->end(*this); }
+  };
+  struct Stream {
+    Work* last = nullptr;  // null while it is idle
+  };
+
+  void post_send(const Posting& posting) {
+    const Letter sent{posting, ++letters_};
+    if (const auto waiting =
+            mailroom_.send(posting.peer, {number(posting.rank), posting.errand->tag}, sent))
+      start(take(waiting->posting, sent), posting.peer, sent);
+    start(give(sent), posting.rank, sent);
+    posting.listener->started(posting);
+  }
+
+  void start(Task half, WorldRank rank, const Letter& sent) {
+    runtime().spawn(rank, std::move(half)).ticket = ticket_for(sent.posting.errand->amount);
+  }
+
+  // A ticket gives the share of the data that is out of cache, which changes slowly with size.
+  std::uint32_t ticket_for(Bytes bytes) {
+    constexpr int kept_bits = 4;
+    const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);
+    const Bytes rounded = bytes >> dropped << dropped;
+    const bool is_eager = eager_limit_ > 0 && bytes <= eager_limit_;
+    const auto [entry, is_new] = tickets_.try_emplace(2 * rounded + (is_eager ? 1 : 0));
+    if (is_new) {
+      const Job job{.operation = Operation::sendrecv,
+                    .count = rounded,
+                    .datatype = Datatype::u8,
+                    .memory = point_.job.memory};
+      entry->second = seating_.add_call(job, point_.habits, is_eager);
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] Buffer payload(detail::Region region, const Letter& sent) const {
+    return detail::BufferAccess::make(static_cast<detail::RegionId>(region),
+                                      sent.posting.errand->amount, Datatype::u8, point_.job.memory);
+  }
+
+  Task give(Letter sent) {
+    const Comm comm = runtime().world(sent.posting.rank).tagged(sent.serial);
+    co_await comm.send(payload(detail::Region::input, sent), number(sent.posting.peer));
+    sent.posting.listener->finished(sent.posting);
+  }
+
+  Task take(Posting posting, Letter sent) {
+    const Comm comm = runtime().world(posting.rank).tagged(sent.serial);
+    co_await comm.recv(payload(detail::Region::output, sent), number(sent.posting.rank));
+    posting.listener->finished(posting);
+  }
+
+  Stream& stream_of(const Posting& posting) {
+    std::vector<Stream>& streams = streams_[static_cast<std::size_t>(posting.rank)];
+    if (posting.errand->stream >= streams.size()) streams.resize(posting.errand->stream + 1U);
+    return streams[posting.errand->stream];
+  }
+
+  void post_work(const Posting& posting) {
+    Work& work = works_.take();
+    work.stage = this;
+    work.posting = posting;
+    work.next_in_stream = nullptr;
+    if (posting.errand->kind == Errand::compute) {
+      if (Work* ahead = std::exchange(stream_of(posting).last, &work)) {
+        ahead->next_in_stream = &work;
+        return;
+      }
+    }
+    begin(work);
+  }
+
+  [[nodiscard]] Time end_of(const Posting& posting) const {
+    const Errand& errand = *posting.errand;
+    const Time end =
+        errand.kind == Errand::compute
+            ? network_.processors().end_of(posting.rank, world_.now(), errand.duration())
+            : world_.now() + errand.duration();
+    if (end > time_horizon) throw_past_horizon();
+    return end;
+  }
+
+  void begin(Work& work) {
+    const Posting& posting = work.posting;
+    if (posting.errand->stream == 0 && posting.listener->needs_calls()) {
+      runtime().spawn(posting.rank, between_calls(&work));
+      return;
+    }
+    world_.queue().schedule(work, end_of(posting));
+    posting.listener->started(posting);
+  }
+
+  Task between_calls(Work* work) {
+    const Posting posting = work->posting;
+    co_await network_.until_core_is_idle();
+    posting.listener->started(posting);
+    if (posting.errand->kind == Errand::compute) {
+      network_.set_attention(false);
+      co_await network_.compute_between_calls(end_of(posting) - world_.now());
+      network_.set_attention(true);
+    } else {
+      co_await network_.sleep_until(end_of(posting));
+    }
+    end(*work);
+  }
+
+  void end(Work& work) {
+    const Posting posting = work.posting;
+    Work* const next = work.next_in_stream;
+    works_.give_back(work);
+    if (posting.errand->kind == Errand::compute && next == nullptr)
+      stream_of(posting).last = nullptr;
+    posting.listener->finished(posting);
+    if (next != nullptr) begin(*next);
+  }
+
+  Point point_;
+  Bytes eager_limit_;
+  Progress& progress_;
+  Platform platform_;
+  World world_;
+  Seating& seating_ = world_.seating();
+  Network& network_ = world_.network();
+  drivers::Mailroom<Letter> mailroom_;
+  std::uint64_t letters_ = 0;
+  std::unordered_map<Bytes, std::uint32_t> tickets_;
+  std::vector<std::vector<Stream>> streams_;
+  detail::Pool<Work> works_;
+};
+
+}  // namespace
+
+std::unique_ptr<drivers::Stage> make_machine_stage(const Point& point, Bytes eager_limit,
+                                                   Progress& progress) {
+  return std::make_unique<MachineStage>(point, eager_limit, progress);
+}
+
+}  // namespace collsim::sim

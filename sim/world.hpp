@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sim/network.hpp"
+#include "sim/platform.hpp"
+
+namespace collsim::sim {
+
+// A point's machine in motion, for a driver to spawn its ranks in.
+class World {
+ public:
+  // Without a platform it steps the clock itself, to the same results. The point must outlive it.
+  World(const Point& point, Platform* platform);
+
+  [[nodiscard]] Seating& seating() { return seating_; }
+  [[nodiscard]] Network& network() { return network_; }
+  [[nodiscard]] EventQueue& queue() { return queue_; }
+  [[nodiscard]] Time now() const { return queue_.now(); }
+  // Until nothing more can happen.
+  void run(const std::function<void()>& after_each_instant);
+  // In messages that meet no other and move in step.
+  [[nodiscard]] double work();
+
+ private:
+  void set_bandwidth(LinkId link, Bandwidth bandwidth);
+  std::optional<Time> next_instant();
+  void play_instant(Time now);
+
+  Seating seating_;
+  EventQueue queue_;
+  Platform* platform_;
+  std::unique_ptr<Sharing> sharing_;
+  Flows flows_;
+  Network network_;
+  std::uint64_t instants_ = 0;
+};
+
+}  // namespace collsim::sim
