@@ -71,6 +71,26 @@ struct EmuFlags : JobFlags {
   std::string timeout = "30";
 };
 
+struct ReplayFlags : SimFlags {
+  std::string trace;
+  Flag ranks;
+  Flag groups;
+  std::vector<std::string> algorithms;
+  Flag flops;
+  Flag eager_limit;
+  Flag bcast;
+  bool non_blocking = false;
+  Flag panel_flops;
+  Flag loggops;
+  bool emu = false;
+  EmuFlags live;
+  Flag rows;
+};
+
+struct ExportFlags : JobFlags, PlacementFlags {
+  Flag output;
+};
+
 struct CheckFlags : AlgorithmFlags {
   Flag operation;
   Flag ranks;
@@ -111,6 +131,8 @@ int run_sim(const SimFlags& flags);
 int run_compare(const CompareFlags& flags);
 int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
+int run_replay(const ReplayFlags& flags);
+int run_export(const ExportFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);
 int run_topo(const TopoFlags& flags);

@@ -69,7 +69,13 @@ void add_overlap(CLI::App& command, OverlapFlags& flags) {
   add(command, "--tests", flags.tests, "N", "Test calls during the computation. Default: 0");
 }
 
-void add_job(CLI::App& command, JobFlags& flags) {
+void add_library(CLI::App& command, JobFlags& flags) {
+  add(command, "--library", flags.library, "NAME",
+      "Chooses as nccl, openmpi, mpich or mvapich would; settings follow, as in nccl:protocol=ll");
+  add_vetted_plugins(command, flags);
+}
+
+void add_call(CLI::App& command, JobFlags& flags) {
   add(command, "operation", flags.operation, "NAME",
       join(operation_names()) + "; a list of them; or all")
       ->required();
@@ -79,13 +85,15 @@ void add_job(CLI::App& command, JobFlags& flags) {
       "The elements in each block of a v operation. Default: equal");
   add(command, "--algorithm", flags.algorithm, "NAME",
       "auto, all, a name such as knomial:radix=4, or an MSCCL file");
-  add(command, "--library", flags.library, "NAME",
-      "Chooses as nccl, openmpi, mpich or mvapich would; settings follow, as in nccl:protocol=ll");
-  add_vetted_plugins(command, flags);
+  add_library(command, flags);
   add(command, "--datatype", flags.datatype, "NAME", join(datatype_names()));
   add(command, "--op", flags.op, "NAME", join(op_names()));
   add(command, "--root", flags.root, "RANK", "Of the operations that have one");
   command.add_flag("--in-place", flags.in_place, "The result replaces the input");
+}
+
+void add_job(CLI::App& command, JobFlags& flags) {
+  add_call(command, flags);
   add(command, "--timing", flags.timing, "NAME",
       "slowest rank (the default), mean over ranks (OSU), or queued calls (nccl-tests)");
   add_overlap(command, flags);
@@ -135,11 +143,19 @@ void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
       "It fits on the cheapest points that take so many to simulate");
 }
 
+void add_fabric(CLI::App& command, EmuFlags& flags) {
+  add(command, "--provider", flags.provider, "NAME",
+      "Of libfabric. Default: shm on one host, else its first");
+  add(command, "--interface", flags.interface, "NAME",
+      "The adapter or network interface. Default: the nearest");
+  add(command, "--timeout", flags.timeout, "SECONDS",
+      "For which a rank may be silent, or get nothing");
+}
+
 void add_emu(CLI::App& emu, EmuFlags& flags) {
   flags.usual_size = "8:4M";
   add(emu, "--ranks", flags.ranks, "N", "Processes to start here; not needed under mpirun or srun");
-  add(emu, "--provider", flags.provider, "NAME",
-      "Of libfabric. Default: shm on one host, else its first");
+  add_fabric(emu, flags);
   add_job(emu, flags);
   add(emu, "--memory", flags.memory, "NAME", "host (the default) or gpu");
   add(emu, "--gpu-path", flags.gpu_path, "NAME",
@@ -147,14 +163,62 @@ void add_emu(CLI::App& emu, EmuFlags& flags) {
   add(emu, "--warmup", flags.warmup, "N", "Untimed rounds at each size");
   add(emu, "--repeats", flags.repeats, "N",
       "Timed rounds. Default: what fits in 0.1 s, from 5 to 1000");
-  add(emu, "--timeout", flags.timeout, "SECONDS", "For which a rank may be silent, or get nothing");
-  add(emu, "--interface", flags.interface, "NAME",
-      "The adapter or network interface. Default: the nearest");
   add(emu, "--ranks-per-node", flags.ranks_per_node, "R",
       "Treats a local launch as nodes of R ranks");
   add(emu, "--netns", flags.namespace_prefix, "PREFIX",
       "Puts local node n in the network namespace PREFIXn");
   add_system(emu, flags.system, flags.overrides);
+}
+
+void add_replay(CLI::App& replay, ReplayFlags& flags) {
+  add(replay, "trace", flags.trace, "PATH",
+      "GOAL; a Chakra trace's folder, prefix or file; a SimGrid trace or list; HPL.dat; or a "
+      "workload in YAML")
+      ->required();
+  add_machine(replay, flags, "Default: as many as the ranks need");
+  add_placement(replay, flags);
+  add(replay, "--ranks", flags.ranks, "N", "That one rank's Chakra capture stands for");
+  add(replay, "--groups", flags.groups, "FILE", "Chakra's process groups, as JSON");
+  replay
+      .add_option("--algorithm", flags.algorithms,
+                  "For one operation, or for all that have it; repeatable. Default: auto")
+      ->type_name("[OPERATION=]NAME")
+      ->allow_extra_args(false);
+  add_library(replay, flags);
+  add(replay, "--flops", flags.flops, "RATE",
+      "Of one rank, such as 50Gflop/s. Default: the system's");
+  add(replay, "--eager-limit", flags.eager_limit, "SIZE",
+      "A trace's sends up to this size never wait for their receive. Default: 65535");
+  add(replay, "--progress", flags.progress, "NAME",
+      "What moves messages on during computation: calls (the default for MPI programs in host "
+      "memory) or thread");
+  add(replay, "--bcast", flags.bcast, "NAME",
+      "HPL: one of our algorithms, or auto, in place of BCAST");
+  replay.add_flag("--non-blocking", flags.non_blocking,
+                  "HPL: the panel's broadcast runs beside the update");
+  add(replay, "--panel-flops", flags.panel_flops, "RATE",
+      "HPL: while factoring a panel. Default: --flops");
+  add(replay, "--transport", flags.transport, "NAME", "As for sim");
+  replay.add_flag("--cold", flags.cold, "Nothing is connected or registered at the start");
+  add(replay, "--sharing", flags.sharing, "NAME", "fast, batched or simgrid, as for sim");
+  add(replay, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
+  add(replay, "--loggops", flags.loggops, "VALUES",
+      "The LogGOPS model in place of a system: default, or such as "
+      "L=2500,o=1500,g=1000,G=6,O=0,S=65535 (ns)");
+  replay.add_flag("--emu", flags.emu, "Runs for real, with a process for each rank");
+  add_fabric(replay, flags.live);
+  add(replay, "--rows", flags.rows, "NAME", "One for each job, collective or rank");
+  add_format(replay, flags.format);
+}
+
+void add_export(CLI::App& command, ExportFlags& flags) {
+  flags.usual_size = "1M";
+  add_machine(command, flags, "The job's size");
+  add_call(command, flags);
+  add_placement(command, flags);
+  command.get_option("operation")->description("Such as allreduce");
+  command.get_option("--size")->description("The largest buffer of one rank. Default: 1M");
+  add(command, "-o,--output", flags.output, "FILE", "Default: standard output");
 }
 
 void add_check(CLI::App& check, CheckFlags& flags) {
@@ -218,6 +282,14 @@ int run(int argc, char** argv) {
   CLI::App& emu = *app.add_subcommand("emu", "Run for real, and verify the data");
   add_emu(emu, emu_flags);
 
+  ReplayFlags replay_flags;
+  CLI::App& replay = *app.add_subcommand("replay", "Run a trace or a whole workload");
+  add_replay(replay, replay_flags);
+
+  ExportFlags export_flags;
+  CLI::App& exporting = *app.add_subcommand("export", "Write an algorithm's messages as GOAL");
+  add_export(exporting, export_flags);
+
   CompareFlags compare_flags;
   CLI::App& compare = *app.add_subcommand("compare", "Set predictions beside benchmark logs");
   add_compare(compare, compare_flags);
@@ -263,6 +335,8 @@ int run(int argc, char** argv) {
   if (calibrate.parsed()) return run_calibrate(calibrate_flags);
 #endif
   if (emu.parsed()) return run_emu(emu_flags);
+  if (replay.parsed()) return run_replay(replay_flags);
+  if (exporting.parsed()) return run_export(export_flags);
   if (check.parsed()) return run_check(check_flags);
   if (list.parsed()) return run_list(list_flags);
   if (topo.parsed()) return run_topo(topo_flags);

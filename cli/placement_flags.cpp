@@ -12,11 +12,7 @@ namespace {
 
 enum class Placement : std::uint8_t { block, cyclic, random };
 
-bool names_a_file(const std::string& text, const Names& placements) {
-  std::error_code ignored;
-  return std::ranges::count(placements, lowercase(text)) == 0 &&
-         (text.find_first_of("./") != std::string::npos || std::filesystem::exists(text, ignored));
-}
+Names placement_names() { return {"block", "cyclic", "random"}; }
 
 PlacedJob place_by_list(const SystemFlags& flags, const std::string& path, const Cluster& cluster) {
   const JobShape shape = reading("--placement:", [&] { return read_host_list(path, cluster); });
@@ -42,18 +38,24 @@ PlacedJob place_by_list(const SystemFlags& flags, const std::string& path, const
 
 }  // namespace
 
+bool is_placed_by_list(const PlacementFlags& flags) {
+  const std::string& text = flags.placement;
+  std::error_code ignored;
+  return std::ranges::count(placement_names(), lowercase(text)) == 0 &&
+         (text.find_first_of("./") != std::string::npos || std::filesystem::exists(text, ignored));
+}
+
 std::vector<PlacedJob> place_jobs(const SystemFlags& flags, const PlacementFlags& placement,
                                   const Cluster& cluster) {
   const auto seed = static_cast<std::uint64_t>(
       reading("--seed", [&] { return parse_integer(placement.seed, 0, INT64_MAX); }));
-  const Names names{"block", "cyclic", "random"};
-  if (names_a_file(placement.placement, names)) {
+  if (is_placed_by_list(placement)) {
     PlacedJob job = place_by_list(flags, placement.placement, cluster);
     job.shape.seed = seed;
     return {job};
   }
-  const auto kind =
-      parse_choice<Placement>("--placement", placement.placement, names, "a placement or a file");
+  const auto kind = parse_choice<Placement>("--placement", placement.placement, placement_names(),
+                                            "a placement or a file");
   const int ranks_per_node =
       flags.ranks_per_node
           ? parse_count("--ranks-per-node", *flags.ranks_per_node, 1, most_ranks_per_node)

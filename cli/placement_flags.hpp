@@ -13,6 +13,7 @@ struct PlacedJob {
   Layout layout;
 };
 
+bool is_placed_by_list(const PlacementFlags& flags);
 // One for each count of --nodes.
 std::vector<PlacedJob> place_jobs(const SystemFlags& flags, const PlacementFlags& placement,
                                   const Cluster& cluster);

@@ -32,6 +32,12 @@ void Backend::provide(const Call& call) {
   }
 }
 
+void Backend::provide_for_any_call(std::uint64_t bytes, Memory memory) {
+  provide({});
+  for (Span& region : call_regions_)
+    region = means_.arena.take(bytes, memory == Memory::gpu ? Space::device : Space::host);
+}
+
 Call Backend::duplicate(Call call) {
   std::map<detail::RegionId, Buffer> regions;
   for (Buffer* buffer : {&call.input, &call.output}) {

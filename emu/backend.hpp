@@ -27,6 +27,8 @@ class Backend final : detail::Wire, detail::Executor {
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
   // Gives memory to the buffers of a call, in place of the last call's.
   void provide(const Call& call);
+  // The same for all calls whose buffers have at most so many bytes.
+  void provide_for_any_call(std::uint64_t bytes, Memory memory);
   // The same call on buffers of its own, which last until the next `provide`.
   Call duplicate(Call call);
   [[nodiscard]] Span span_of(const Buffer& buffer) const;

@@ -46,6 +46,9 @@ struct Script {
   std::function<void()> on_finish{};
 };
 
+// Throws the InputError that a launch would, where that can be known before.
+void require_launchable(const Setup& setup);
+
 // Joins the launcher that started this process, or else starts `setup.ranks` processes. A wrong
 // result is handed over, and then thrown as a RunError, as is a rank that dies or hangs.
 void emulate(const Setup& setup, const Script& script);

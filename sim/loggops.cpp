@@ -32,8 +32,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     return setup_.has_streams || clocks.empty() ? now_ : std::max(now_, clocks.front().cpu);
   }
 
-  [[nodiscard]] detail::MachineSummary summary(const Roster& roster) const override {
-    if (setup_.summary) return setup_.summary(roster);
+  [[nodiscard]] detail::MachineSummary summary(const Roster& /*roster*/) const override {
     const double overhead = 2 * to_seconds(model_.overhead);
     const detail::MachineSummary::Line line{
         overhead + to_seconds(model_.latency),
@@ -44,6 +43,10 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     machine.overhead = overhead;
     if (line.beta > 0) machine.node_bandwidth = 1 / line.beta;
     return machine;
+  }
+
+  void prepare(drivers::Plan& plan) override {
+    if (setup_.on_plan) setup_.on_plan(plan);
   }
 
   void post(const Posting& posting) override {

@@ -26,8 +26,8 @@ struct LogGopsSetup {
   LogGops model{};
   Layout layout{};
   bool has_streams = false;  // some errand is on a stream other than 0
-  std::function<detail::MachineSummary(const Roster&)> summary{};  // unset, the model's own
   std::function<void(const drivers::Posting& send, const drivers::Posting& receive)> on_pair{};
+  std::function<void(const drivers::Plan&)> on_plan{};
 };
 
 std::unique_ptr<drivers::Stage> make_loggops_stage(LogGopsSetup setup);

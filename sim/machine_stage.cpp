@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "algorithms/drivers/mailroom.hpp"
+#include "algorithms/drivers/streams.hpp"
 #include "sim/summary.hpp"
 #include "sim/world.hpp"
 
@@ -16,20 +17,18 @@ using drivers::Posting;
 
 class MachineStage final : public drivers::Stage {
  public:
-  MachineStage(Point point, Bytes eager_limit, Progress& progress)
+  MachineStage(Point point, Bytes eager_limit)
       : point_(std::move(point)),
         eager_limit_(eager_limit),
-        progress_(progress),
         platform_(*point_.machine),
         world_(point_, &platform_),
         mailroom_(point_.job.ranks()),
-        streams_(static_cast<std::size_t>(point_.job.ranks())) {}
+        streams_(point_.job.ranks()) {}
 
   detail::Runtime& runtime() override { return network_.runtime(); }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return world_.now(); }
 
   [[nodiscard]] detail::MachineSummary summary(const Roster& roster) const override {
-    if (roster.members.empty()) return summarize(*point_.machine, point_.job.memory, point_.cyclic);
     const Layout& layout = roster.layout;
     std::vector<NodeId> places;
     places.reserve(static_cast<std::size_t>(layout.nodes));
@@ -63,14 +62,14 @@ class MachineStage final : public drivers::Stage {
       if (const auto sent = mailroom_.receive(posting.rank, {number(posting.peer), errand.tag},
                                               {.posting = posting}))
         start(take(posting, *sent), posting.rank, *sent);
-    } else {
-      post_work(posting);
+    } else if (streams_.admit(posting)) {
+      begin(posting);
     }
   }
 
   void run() override {
     network_.start_with_empty_caches();
-    world_.run([&] { progress_.store(runtime().traffic().messages, std::memory_order_relaxed); });
+    world_.run([] {});
   }
 
   [[nodiscard]] std::vector<Posting> unmatched() const override {
@@ -89,11 +88,10 @@ class MachineStage final : public drivers::Stage {
   struct Work final : Event {
     MachineStage* stage = nullptr;
     Posting posting;
-    Work* next_in_stream = nullptr;
-    void fire() override { stage->end(*this); }
-  };
-  struct Stream {
-    Work* last = nullptr;  // null while it is idle
+    void fire() override {
+      stage->works_.give_back(*this);
+      stage->end(posting);
+    }
   };
 
   void post_send(const Posting& posting) {
@@ -114,7 +112,7 @@ class MachineStage final : public drivers::Stage {
     constexpr int kept_bits = 4;
     const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);
     const Bytes rounded = bytes >> dropped << dropped;
-    const bool is_eager = eager_limit_ > 0 && bytes <= eager_limit_;
+    const bool is_eager = drivers::is_buffered(bytes, eager_limit_);
     const auto [entry, is_new] = tickets_.try_emplace(2 * rounded + (is_eager ? 1 : 0));
     if (is_new) {
       const Job job{.operation = Operation::sendrecv,
@@ -127,8 +125,7 @@ class MachineStage final : public drivers::Stage {
   }
 
   [[nodiscard]] Buffer payload(detail::Region region, const Letter& sent) const {
-    return detail::BufferAccess::make(static_cast<detail::RegionId>(region),
-                                      sent.posting.errand->amount, Datatype::u8, point_.job.memory);
+    return drivers::bytes_of(region, sent.posting.errand->amount, point_.job.memory);
   }
 
   Task give(Letter sent) {
@@ -143,26 +140,6 @@ class MachineStage final : public drivers::Stage {
     posting.listener->finished(posting);
   }
 
-  Stream& stream_of(const Posting& posting) {
-    std::vector<Stream>& streams = streams_[static_cast<std::size_t>(posting.rank)];
-    if (posting.errand->stream >= streams.size()) streams.resize(posting.errand->stream + 1U);
-    return streams[posting.errand->stream];
-  }
-
-  void post_work(const Posting& posting) {
-    Work& work = works_.take();
-    work.stage = this;
-    work.posting = posting;
-    work.next_in_stream = nullptr;
-    if (posting.errand->kind == Errand::compute) {
-      if (Work* ahead = std::exchange(stream_of(posting).last, &work)) {
-        ahead->next_in_stream = &work;
-        return;
-      }
-    }
-    begin(work);
-  }
-
   [[nodiscard]] Time end_of(const Posting& posting) const {
     const Errand& errand = *posting.errand;
     const Time end =
@@ -173,18 +150,19 @@ class MachineStage final : public drivers::Stage {
     return end;
   }
 
-  void begin(Work& work) {
-    const Posting& posting = work.posting;
-    if (posting.errand->stream == 0 && posting.listener->needs_calls()) {
-      runtime().spawn(posting.rank, between_calls(&work));
+  void begin(const Posting& posting) {
+    if (is_between_calls(posting)) {
+      runtime().spawn(posting.rank, between_calls(posting));
       return;
     }
+    Work& work = works_.take();
+    work.stage = this;
+    work.posting = posting;
     world_.queue().schedule(work, end_of(posting));
     posting.listener->started(posting);
   }
 
-  Task between_calls(Work* work) {
-    const Posting posting = work->posting;
+  Task between_calls(Posting posting) {
     co_await network_.until_core_is_idle();
     posting.listener->started(posting);
     if (posting.errand->kind == Errand::compute) {
@@ -194,22 +172,17 @@ class MachineStage final : public drivers::Stage {
     } else {
       co_await network_.sleep_until(end_of(posting));
     }
-    end(*work);
+    end(posting);
   }
 
-  void end(Work& work) {
-    const Posting posting = work.posting;
-    Work* const next = work.next_in_stream;
-    works_.give_back(work);
-    if (posting.errand->kind == Errand::compute && next == nullptr)
-      stream_of(posting).last = nullptr;
+  void end(Posting posting) {
+    const std::optional<Posting> next = streams_.after(posting);
     posting.listener->finished(posting);
-    if (next != nullptr) begin(*next);
+    if (next) begin(*next);
   }
 
   Point point_;
   Bytes eager_limit_;
-  Progress& progress_;
   Platform platform_;
   World world_;
   Seating& seating_ = world_.seating();
@@ -217,15 +190,14 @@ class MachineStage final : public drivers::Stage {
   drivers::Mailroom<Letter> mailroom_;
   std::uint64_t letters_ = 0;
   std::unordered_map<Bytes, std::uint32_t> tickets_;
-  std::vector<std::vector<Stream>> streams_;
+  drivers::Streams streams_;
   detail::Pool<Work> works_;
 };
 
 }  // namespace
 
-std::unique_ptr<drivers::Stage> make_machine_stage(const Point& point, Bytes eager_limit,
-                                                   Progress& progress) {
-  return std::make_unique<MachineStage>(point, eager_limit, progress);
+std::unique_ptr<drivers::Stage> make_machine_stage(const Point& point, Bytes eager_limit) {
+  return std::make_unique<MachineStage>(point, eager_limit);
 }
 
 }  // namespace collsim::sim

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "models/node/params.hpp"
+#include "sim/summary.hpp"
 
 namespace collsim::sim {
 
@@ -29,15 +30,10 @@ bool passes_data_on(Operation operation) {
 Seating::Seating(const Point& point)
     : point_(point),
       machine_(*point.machine),
-      layout_{point.job.nodes, point.job.ranks_per_node, point.cyclic, machine_.cluster().rails(),
-              &machine_.rings()},
+      layout_(layout_on(machine_, {point.job.nodes, point.job.ranks_per_node, point.cyclic})),
       extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
       rails_(static_cast<std::size_t>(layout_.rails)) {
   add_call(point.job, point.habits);
-  layout_.nodes_per_domain =
-      static_cast<int>(std::ranges::count_if(machine_.nodes(), [&](NodeId node) {
-        return machine_.share_nvswitch(machine_.nodes().front(), node);
-      }));
   homes_.reserve(static_cast<std::size_t>(layout_.ranks()));
   std::unordered_map<NodeId, std::uint16_t> seated;
   for (const NodeId node : machine_.shape().hosts) homes_.push_back({node, seated[node]++});

@@ -91,6 +91,16 @@ Transport usual_transport(const System& system, const std::optional<Library>& li
   return is_hybrid ? Transport::hybrid : usual;
 }
 
+Layout layout_on(const Machine& machine, Layout layout) {
+  layout.rails = machine.cluster().rails();
+  layout.rings = &machine.rings();
+  layout.nodes_per_domain =
+      static_cast<int>(std::ranges::count_if(machine.nodes(), [&](NodeId node) {
+        return machine.share_nvswitch(machine.nodes().front(), node);
+      }));
+  return layout;
+}
+
 Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
   return summarize(machine, memory, cyclic, {machine.nodes().begin(), machine.nodes().end()},
                    machine.shape().ranks_per_node);

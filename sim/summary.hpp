@@ -12,6 +12,9 @@ Offloads offloads_of(const Cluster& cluster);
 // The system's, unless the library has its own way: NCCL knows only RC.
 Transport usual_transport(const System& system, const std::optional<Library>& library, int ranks);
 
+// With what algorithms may ask of the machine: its rails, rings and NVLink domains.
+Layout layout_on(const Machine& machine, Layout layout);
+
 // What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
 // The same for a group that has so many ranks on each of those nodes.

@@ -1,3 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS logs/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp logs/*.cpp replay/*.cpp workloads/*.cpp)
 add_library(collsim_traces STATIC ${sources})
-target_link_libraries(collsim_traces PUBLIC collsim_algorithms PRIVATE Boost::headers)
+target_include_directories(collsim_traces SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(collsim_traces PUBLIC collsim_algorithms collsim_models
+                      PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -47,6 +47,21 @@ class Listener {
   [[nodiscard]] virtual bool needs_calls() const = 0;
 };
 
+// True for work on the one thread that would otherwise move the rank's messages on.
+inline bool is_between_calls(const Posting& posting) {
+  return posting.errand->stream == 0 && posting.listener->needs_calls();
+}
+
+// A send of so many bytes never waits for its receive. A limit of 0 leaves none such.
+constexpr bool is_buffered(Bytes bytes, Bytes eager_limit) {
+  return eager_limit > 0 && bytes <= eager_limit;
+}
+
+inline Buffer bytes_of(detail::Region region, Bytes bytes, Memory memory) {
+  return detail::BufferAccess::make(static_cast<detail::RegionId>(region), bytes, Datatype::u8,
+                                    memory);
+}
+
 // One collective, with its algorithm chosen.
 struct Plan {
   Variant variant{};
@@ -65,7 +80,7 @@ class Stage {
   [[nodiscard]] virtual Time now(WorldRank rank) const = 0;
   [[nodiscard]] virtual detail::MachineSummary summary(const Roster& roster) const = 0;
 
-  // Before `run`, for every plan.
+  // Once for each plan, before its first call.
   virtual void prepare(Plan& /*plan*/) {}
   // One rank's part in a collective, with all that its library does round the algorithm.
   [[nodiscard]] virtual Task call(Comm comm, const Plan* plan) {

@@ -28,15 +28,13 @@ struct Text {
 
 // One rank's part of the memory that all share. It starts as zeros.
 struct Desk {
-  static constexpr std::size_t largest_post = sizeof(double) * Setup::most_repeats + 1024;
-
   alignas(64) std::atomic<std::uint64_t> beats;
   std::atomic<std::uint64_t> arrivals;
   alignas(64) std::atomic<std::uint64_t> published;
   Text<256> activity;
   Text<4096> failure;
   // A rank can be one exchange ahead of another, and no more.
-  std::array<Text<largest_post>, 2> posts;
+  std::array<Text<Peers::most_published>, 2> posts;
 };
 
 class LocalPeers final : public Peers {
@@ -55,7 +53,7 @@ class LocalPeers final : public Peers {
   [[nodiscard]] bool are_local() const override { return true; }
 
   void publish(const std::string& bytes) override {
-    if (bytes.size() > Desk::largest_post) throw RunError("has too much to tell the other ranks");
+    if (bytes.size() > most_published) throw RunError("has too much to tell the other ranks");
     own_.posts.at(++exchanges_ % 2).set(bytes);
     own_.published = exchanges_;
   }

@@ -10,6 +10,8 @@ namespace collsim::emu {
 // The job's processes as their launcher joins them, apart from the fabric.
 class Peers {
  public:
+  static constexpr std::size_t most_published = sizeof(double) * Setup::most_repeats + 1024;
+
   virtual ~Peers() = default;
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;

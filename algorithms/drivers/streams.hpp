@@ -1,0 +1,50 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "algorithms/drivers/stage.hpp"
+
+namespace collsim::drivers {
+
+// The computations of one stream take turns, in the order posted. A pause needs no turn.
+class Streams {
+ public:
+  explicit Streams(int ranks) : ranks_(static_cast<std::size_t>(ranks)) {}
+
+  // True if it may begin now.
+  bool admit(const Posting& posting) {
+    if (posting.errand->kind != Errand::compute) return true;
+    Stream& stream = stream_of(posting);
+    if (!std::exchange(stream.is_busy, true)) return true;
+    stream.waiting.push_back(posting);
+    return false;
+  }
+
+  // The one to begin now that this has ended.
+  std::optional<Posting> after(const Posting& ended) {
+    if (ended.errand->kind != Errand::compute) return std::nullopt;
+    Stream& stream = stream_of(ended);
+    stream.is_busy = !stream.waiting.empty();
+    if (!stream.is_busy) return std::nullopt;
+    const Posting next = stream.waiting.front();
+    stream.waiting.pop_front();
+    return next;
+  }
+
+ private:
+  struct Stream {
+    bool is_busy = false;
+    std::list<Posting> waiting;
+  };
+
+  Stream& stream_of(const Posting& posting) {
+    std::vector<Stream>& streams = ranks_[static_cast<std::size_t>(posting.rank)];
+    if (posting.errand->stream >= streams.size()) streams.resize(posting.errand->stream + 1U);
+    return streams[posting.errand->stream];
+  }
+
+  std::vector<std::vector<Stream>> ranks_;
+};
+
+}  // namespace collsim::drivers

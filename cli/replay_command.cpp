@@ -1,0 +1,196 @@
+#include "cli/emu_flags.hpp"
+#include "cli/job_flags.hpp"
+#include "cli/library_flags.hpp"
+#include "cli/placement_flags.hpp"
+#include "cli/replay_report.hpp"
+#include "cli/system_flags.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "models/machine/compute_params.hpp"
+#include "traces/workloads/scenario.hpp"
+
+namespace collsim::cli {
+namespace {
+
+using Given = std::initializer_list<std::pair<std::string_view, bool>>;
+
+void name_idle(Given flags, std::string_view reason) {
+  for (const auto& [name, is_given] : flags) {
+    if (is_given) tell("warning", fmt::format("{} has no effect, as {}.", name, reason));
+  }
+}
+
+void check_place_flags(const ReplayFlags& flags) {
+  const ReplayFlags usual;
+  if (flags.loggops && flags.emu) throw InputError("--loggops and --emu exclude each other.");
+  if (flags.loggops && flags.eager_limit)
+    throw InputError("under --loggops, the eager limit is its S, so not --eager-limit.");
+  if (flags.loggops || flags.emu) {
+    name_idle({{"--nodes", flags.nodes.has_value()},
+               {"--placement", flags.placement != usual.placement},
+               {"--seed", flags.seed != usual.seed},
+               {"--transport", flags.transport.has_value()},
+               {"--cold", flags.cold},
+               {"--sharing", flags.sharing != usual.sharing}},
+              "no machine is simulated");
+  }
+  if (flags.loggops) {
+    name_idle({{"--system", flags.system.has_value()},
+               {"--set", !flags.overrides.empty()},
+               {"--ranks-per-node", flags.ranks_per_node.has_value()},
+               {"--progress", flags.progress.has_value()}},
+              "--loggops replaces the system");
+  }
+  if (!flags.emu) {
+    name_idle({{"--provider", flags.live.provider.has_value()},
+               {"--interface", flags.live.interface.has_value()},
+               {"--timeout", flags.live.timeout != usual.live.timeout}},
+              "only --emu runs for real");
+  }
+}
+
+Cluster cluster_of(const ReplayFlags& flags) {
+  if (flags.emu)
+    return cluster_for(with_library_settings(flags), parse_memory(flags.memory, Memory::host));
+  if (!flags.loggops) return open_cluster(with_library_settings(flags));
+  JobFlags plain;
+  plain.system = "ideal";
+  plain.library = flags.library;
+  return open_cluster(with_library_settings(plain));
+}
+
+FlopRate rate_from(std::string_view name, const Flag& flag, FlopRate usual) {
+  return flag ? reading(name, [&] { return parse_flop_rate(*flag); }) : usual;
+}
+
+replay::Reading reading_for(const ReplayFlags& flags, const Cluster& cluster, Memory memory) {
+  const auto rate = [&](const Param<FlopRate>& on_gpu) {
+    return rate_from("--flops", flags.flops,
+                     cluster.system().get(memory == Memory::gpu ? on_gpu : param::host_flops));
+  };
+  replay::Reading reading{rate(param::gpu_flops), rate(param::gpu_tensor_flops)};
+  reading.groups = flags.groups;
+  if (flags.ranks) reading.ranks = parse_count("--ranks", *flags.ranks, 1, most_ranks_in_job);
+  if (flags.nodes && !flags.loggops && !flags.emu && !is_placed_by_list(flags))
+    reading.usual_ranks = place_jobs(flags, flags, cluster).front().layout.ranks();
+  return reading;
+}
+
+// The runs that a scenario needs, and the way back from their outcomes to its jobs.
+class Schedule {
+ public:
+  Schedule(replay::Scenario scenario, const replay::HplOptions& options)
+      : scenario_(std::move(scenario)) {
+    for (const replay::HplCase& each : scenario_.hpl) add_hpl(each.shape, options);
+    if (scenario_.jobs.empty()) return;
+    Run together{{}, scenario_.is_interleaved};
+    for (const auto& job : scenario_.jobs) together.jobs.push_back(job.workload.get());
+    runs_.push_back(together);
+    for (std::size_t job = 0; together.jobs.size() > 1 && job < together.jobs.size(); ++job)
+      runs_.emplace_back(together).only = job;
+  }
+
+  [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+  [[nodiscard]] bool is_hpl() const { return !scenario_.hpl.empty(); }
+
+  [[nodiscard]] std::vector<Played> jobs_in(const Results& results) const {
+    std::vector<Played> jobs;
+    jobs.reserve(scenario_.hpl.size() + scenario_.jobs.size());
+    for (const replay::HplCase& each : scenario_.hpl)
+      jobs.push_back({each.code, results.outcomes[runs_of_hpl_.at(each.shape)].front(), {}, &each});
+    for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
+      jobs.push_back({scenario_.jobs[job].name, results.outcomes.front()[job]});
+      if (runs_.size() == 1) continue;
+      const replay::Outcome& alone = results.outcomes[job + 1].front();
+      jobs.back().alone = alone.finish();
+      jobs.back().outcome.traffic = alone.traffic;
+    }
+    return jobs;
+  }
+
+ private:
+  // Combinations that differ only in how a panel is factored share a run.
+  void add_hpl(const replay::HplShape& shape, const replay::HplOptions& options) {
+    if (!runs_of_hpl_.try_emplace(shape, runs_.size()).second) return;
+    hpl_.push_back(replay::make_hpl(shape, options));
+    runs_.push_back({.jobs = {hpl_.back().get()}, .rough_messages = shape.rough_messages()});
+  }
+
+  replay::Scenario scenario_;
+  std::vector<std::unique_ptr<replay::Workload>> hpl_;
+  std::map<replay::HplShape, std::size_t> runs_of_hpl_;
+  std::vector<Run> runs_;
+};
+
+void check_workload_flags(const ReplayFlags& flags, const replay::Reading& reading,
+                          const Schedule& schedule) {
+  for (const Run& run : schedule.runs()) {
+    if (reading.ranks.value_or(run.ranks()) == run.ranks()) continue;
+    throw InputError(
+        "--ranks is {}, but {} has {}.\n  Only one file of a Chakra trace can stand for other "
+        "ranks.",
+        reading.ranks.value_or(0), printable(flags.trace), run.ranks());
+  }
+  if (schedule.is_hpl()) {
+    name_idle({{"--eager-limit", flags.eager_limit.has_value()}},
+              "HPL's messages follow the system's limits");
+  } else {
+    name_idle(
+        {{"--non-blocking", flags.non_blocking}, {"--panel-flops", flags.panel_flops.has_value()}},
+        "the workload is not HPL");
+    name_idle({{"--flops", flags.flops && !reading.used_flops && !reading.used_tensor_flops}},
+              "the trace gives its own times");
+  }
+  name_idle({{"--groups", flags.groups && !reading.used_groups}}, "the trace is not Chakra's");
+}
+
+}  // namespace
+
+int run_replay(const ReplayFlags& flags) {
+  const Format format = parse_format(flags.format);
+  std::optional<Rows> rows;
+  if (flags.rows)
+    rows =
+        parse_choice<Rows>("--rows", *flags.rows, {"job", "collective", "rank"}, "a kind of row");
+  check_place_flags(flags);
+  const Cluster cluster = cluster_of(flags);
+  const Memory memory = flags.emu || flags.loggops ? parse_memory(flags.memory, Memory::host)
+                                                   : memory_for(flags, cluster, 1);
+  const Policy policy(flags, cluster.system(), memory);
+
+  Warnings warnings;
+  replay::Reading reading = reading_for(flags, cluster, memory);
+  reading.warnings = &warnings;
+  const Schedule schedule(
+      replay::open_scenario(flags.trace, reading),
+      {reading.flops, rate_from("--panel-flops", flags.panel_flops, reading.flops),
+       policy.has_rule_for(Operation::bcast), flags.non_blocking});
+  for (const std::string& warning : warnings) tell("warning", warning);
+  check_workload_flags(flags, reading, schedule);
+
+  const auto report = [&](const Results& results) {
+    const std::vector<Played> jobs = schedule.jobs_in(results);
+    std::vector<replay::Row> chosen;
+    for (const Played& job : jobs) {
+      std::ranges::copy_if(job.outcome.rows, std::back_inserter(chosen),
+                           [&](const replay::Row& row) { return row.is_chosen; });
+    }
+    policy.warn_about(chosen);
+    report_replay(results, jobs, format, rows);
+  };
+  if (flags.emu) {
+    play_for_real(flags, cluster, policy, schedule.runs(), report);
+  } else if (flags.loggops) {
+    report(play_loggops(*flags.loggops, policy, schedule.runs()));
+  } else {
+#ifdef COLLSIM_WITHOUT_SIMGRID
+    throw InputError(
+        "this collsim was built without SimGrid, so it replays only with --loggops or --emu.");
+#else
+    report(play_simulated(flags, cluster, policy, schedule.runs()));
+#endif
+  }
+  return 0;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,148 @@
+#include "cli/replay_policy.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "algorithms/check/check.hpp"
+#include "cli/library_flags.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+
+namespace collsim::cli {
+namespace {
+
+bool is_program(std::string_view text) { return lowercase(text).ends_with(".xml"); }
+
+AlgorithmFlags with_program(const ReplayFlags& flags) {
+  AlgorithmFlags algorithms = static_cast<const AlgorithmFlags&>(flags);
+  if (std::ranges::count_if(flags.algorithms, is_program) > 1)
+    throw InputError("--algorithm takes at most one MSCCL file.");
+  if (const auto file = std::ranges::find_if(flags.algorithms, is_program);
+      file != flags.algorithms.end())
+    algorithms.algorithm = file->substr(file->find('=') + 1);
+  return algorithms;
+}
+
+}  // namespace
+
+Policy::Policy(const ReplayFlags& flags, const System& system, Memory memory)
+    : catalogue_(with_program(flags)),
+      library_(library_for(flags, system)),
+      memory_(memory),
+      eager_limit_(reading(
+          "--eager-limit",
+          [&] { return parse_size(flags.eager_limit.value_or("65535"), BareNumber::is_bytes); })),
+      is_unchecked_(flags.unchecked) {
+  catalogue_.vet_program();
+  if (library_) library_->non_blocking = flags.non_blocking;
+  if (flags.progress)
+    needs_calls_ = parse_choice<int>("--progress", *flags.progress, {"calls", "thread"},
+                                     "a kind of progress") == 0;
+  for (const std::string& text : flags.algorithms) add_rule(text);
+  if (!flags.bcast) return;
+  if (!is_known(Operation::bcast, *flags.bcast))
+    reading("--bcast", [&] { return catalogue_.registry.find(Operation::bcast, *flags.bcast); });
+  rules_[Operation::bcast] = {*flags.bcast, "--bcast " + *flags.bcast};
+}
+
+bool Policy::is_known(Operation operation, std::string_view wanted) const {
+  const std::string name = lowercase(wanted.substr(0, wanted.find(':')));
+  if (name == "all")
+    throw InputError("a replay runs one algorithm for each collective, so not \"all\".");
+  return name == "auto" ||
+         std::ranges::count(catalogue_.registry.algorithms(operation), name, &Algorithm::name) >
+             0 ||
+         (library_ && has_operation(library_->name, operation) &&
+          is_its_own(library_->name, operation, name));
+}
+
+// A rule for one operation holds over a bare name, in either order.
+void Policy::add_rule(const std::string& text) {
+  const std::string flag = "--algorithm " + text;
+  if (is_program(text)) {
+    rules_[catalogue_.program->operation] = {catalogue_.wanted, flag};
+    return;
+  }
+  if (const std::size_t equals = text.find('='); equals < text.find(':')) {
+    const auto operation =
+        parse_choice<Operation>("--algorithm: the operation", text.substr(0, equals),
+                                operation_names(), "one that collsim has");
+    const std::string wanted = text.substr(equals + 1);
+    if (!is_known(operation, wanted))
+      reading("--algorithm", [&] { return catalogue_.registry.find(operation, wanted); });
+    rules_[operation] = {wanted, flag};
+    return;
+  }
+  if (lowercase(text) == "auto") return;
+  bool is_of_any = false;
+  for (std::size_t index = 0; index < operation_names().size(); ++index) {
+    const auto operation = static_cast<Operation>(index);
+    if (!is_known(operation, text)) continue;
+    rules_.try_emplace(operation, Rule{text, flag});
+    is_of_any = true;
+  }
+  if (!is_of_any)
+    throw InputError(
+        "--algorithm is {}, which no operation has.\n  `collsim list algorithms` shows them.",
+        in_quotes(text));
+}
+
+std::string Policy::wanted_for(Operation operation) const {
+  return has_rule_for(operation) ? rules_.at(operation).wanted : "auto";
+}
+
+Habits Policy::own_habits() const {
+  return {.is_mpi = library_ && library_->name != Library::Name::nccl};
+}
+
+// A GPU's kernels need no host.
+bool Policy::needs_calls(const replay::Workload& workload) const {
+  return needs_calls_.value_or(memory_ == Memory::host && workload.traits().is_mpi);
+}
+
+drivers::Plan Policy::choose(const Job& job, const detail::MachineSummary& machine,
+                             const Layout& layout) const {
+  const std::string wanted = wanted_for(job.operation);
+  const bool is_librarys = library_ && has_operation(library_->name, job.operation);
+  const Variant variant =
+      (is_librarys ? select_as(*library_, catalogue_.registry, wanted, job, machine)
+                   : select(catalogue_.registry, wanted, job, machine))
+          .front();
+  const Job rounded = rounded_for(variant, job);
+  if (!is_unchecked_ && catalogue_.is_foreign(variant)) checking::vet(variant, rounded, layout);
+  return {variant, rounded, is_librarys ? habits_of(*library_, variant, rounded) : own_habits()};
+}
+
+replay::Casting Policy::casting(drivers::Stage& stage, const replay::Workload& workload,
+                                std::vector<WorldRank> members) const {
+  return {&stage,
+          std::move(members),
+          memory_,
+          needs_calls(workload),
+          std::bind_front(&Policy::choose, this),
+          own_habits()};
+}
+
+void Policy::warn_about(const std::vector<replay::Row>& rows) const {
+  std::set<std::string> warnings;
+  std::map<std::string, bool> flags_used;
+  for (std::size_t index = 0; index < operation_names().size(); ++index) {
+    const auto operation = static_cast<Operation>(index);
+    const bool has_run = std::ranges::count(rows, name_of(operation), &replay::Row::operation) > 0;
+    if (has_rule_for(operation)) flags_used[rules_.at(operation).flag] |= has_run;
+    if (!has_run || !library_) continue;
+    warnings.insert(
+        has_operation(library_->name, operation)
+            ? caveat_for(*library_, operation, wanted_for(operation))
+            : fmt::format("the library has no {}, so collsim chooses for it.", name_of(operation)));
+  }
+  for (const auto& [flag, is_used] : flags_used) {
+    if (!is_used)
+      warnings.insert(fmt::format("{} has no effect, as it serves no collective of this workload.",
+                                  printable(flag)));
+  }
+  warnings.erase("");
+  for (const std::string& warning : warnings) tell("warning", warning);
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,185 @@
+#include "cli/replay_report.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "cli/terminal.hpp"
+#include "cli/time_report.hpp"
+
+namespace collsim::cli {
+namespace {
+
+// In seconds.
+struct Split {
+  double total = 0;
+  double computation = 0;
+  double exposed = 0;
+  double overlapped = 0;
+  double idle = 0;
+};
+
+// Means over the ranks, within a run that lasts for `total`.
+Split split_of(std::span<const replay::RankTimes> ranks, Time total) {
+  Split split{to_seconds(total)};
+  const auto share = [&](Time time) {
+    return to_seconds(time) / static_cast<double>(ranks.size());
+  };
+  for (const replay::RankTimes& rank : ranks) {
+    split.computation += share(rank.computation);
+    split.exposed += share(rank.exposed);
+    split.overlapped += share(rank.overlapped);
+    split.idle += share(total - rank.computation - rank.exposed);
+  }
+  return split;
+}
+
+Record joined(Record record, const Split& split, const Record& more = {}) {
+  record.insert(record.end(), {{"time_us", split.total * 1e6},
+                               {"compute_us", split.computation * 1e6},
+                               {"exposed_us", split.exposed * 1e6},
+                               {"overlapped_us", split.overlapped * 1e6},
+                               {"idle_us", split.idle * 1e6}});
+  record.insert(record.end(), more.begin(), more.end());
+  return record;
+}
+
+Value ratio(double above, double below) { return below > 0 ? Value(above / below) : Value(); }
+
+Record job_record(const Results& results, const Played& job) {
+  const replay::Outcome& outcome = job.outcome;
+  const double seconds = to_seconds(outcome.finish());
+  const replay::HplShape shape = job.hpl != nullptr ? job.hpl->shape : replay::HplShape{};
+  const auto of_hpl = [&](std::int64_t value) {
+    return job.hpl != nullptr ? Value(value) : Value();
+  };
+  return joined({{"job", job.name}, {"system", results.place}, {"ranks", outcome.ranks.size()}},
+                split_of(outcome.ranks, outcome.finish()),
+                {{"messages", outcome.traffic.messages},
+                 {"payload_bytes", outcome.traffic.payload_bytes},
+                 {"alone_us", job.alone ? Value(to_seconds(*job.alone) * 1e6) : Value()},
+                 {"slowdown", ratio(seconds, to_seconds(job.alone.value_or(Time{})))},
+                 {"n", of_hpl(shape.n)},
+                 {"nb", of_hpl(shape.nb)},
+                 {"p", of_hpl(shape.p)},
+                 {"q", of_hpl(shape.q)},
+                 {"bcast", of_hpl(shape.bcast)},
+                 {"depth", of_hpl(shape.depth)},
+                 {"gflops", job.hpl != nullptr ? ratio(shape.flops() / 1e9, seconds) : Value()}});
+}
+
+void add_collective_records(const Played& job, std::vector<Record>& records) {
+  std::vector<replay::Row> rows = job.outcome.rows;
+  const auto per_member = [](const replay::Row& row) {
+    return row.seconds / static_cast<double>(row.members);
+  };
+  std::erase_if(rows, [](const replay::Row& row) { return row.calls == 0; });
+  std::ranges::stable_sort(rows, std::greater{}, per_member);
+  for (const replay::Row& row : rows) {
+    records.push_back({{"job", job.name},
+                       {"group", row.group},
+                       {"operation", row.operation},
+                       {"algorithm", row.algorithm},
+                       {"ranks", std::int64_t{row.group_size}},
+                       {"calls", row.calls},
+                       {"bytes", row.bytes},
+                       {"time_us", per_member(row) * 1e6}});
+  }
+}
+
+std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows) {
+  std::vector<Record> records;
+  for (const Played& job : jobs) {
+    if (rows == Rows::job) records.push_back(job_record(results, job));
+    if (rows == Rows::collective) add_collective_records(job, records);
+    for (std::size_t rank = 0; rows == Rows::rank && rank < job.outcome.ranks.size(); ++rank) {
+      const std::span times(&job.outcome.ranks[rank], 1);
+      records.push_back(
+          joined({{"job", job.name}, {"rank", rank}}, split_of(times, times.front().finish)));
+    }
+  }
+  return records;
+}
+
+struct ToCell {
+  bool is_time = false;
+  std::string operator()(std::monostate /*none*/) const { return "-"; }
+  std::string operator()(double number) const {
+    return is_time ? format_microseconds(number / 1e6) : fmt::format("{:.3f}", number);
+  }
+  std::string operator()(const std::string& text) const { return printable(text); }
+  std::string operator()(std::integral auto number) const { return fmt::format("{}", number); }
+};
+
+std::string table_of(const std::vector<Record>& records, const Names& hidden) {
+  if (records.empty()) return {};
+  std::vector<std::string> lines(records.size() + 1, " ");
+  lines.front().front() = '#';
+  for (std::size_t column = 0; column < records.front().size(); ++column) {
+    const auto& [name, value] = records.front()[column];
+    if (std::ranges::count(hidden, name) > 0) continue;
+    const bool is_time = name.ends_with("_us");
+    std::vector<std::string> cells{is_time ? fmt::format("{} (us)", name.substr(0, name.size() - 3))
+                                           : std::string(name)};
+    for (const Record& record : records)
+      cells.push_back(std::visit(ToCell{is_time}, record[column].value));
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      lines[row] += std::holds_alternative<std::string>(value)
+                        ? fmt::format(" {:<{}} ", cells[row], width)
+                        : fmt::format(" {:>{}} ", cells[row], width);
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line.substr(0, line.size() - 1) + '\n';
+  return text;
+}
+
+// With more digits of a time under 10 s than HPL prints.
+std::string hpl_table(const std::vector<Played>& jobs) {
+  std::string text = fmt::format("{:<8}{:>12} {:>5} {:>5} {:>5} {:>18} {:>22}\n{:-<80}\n", "T/V",
+                                 "N", "NB", "P", "Q", "Time", "Gflops", "");
+  for (const Played& job : jobs) {
+    const replay::HplShape& shape = job.hpl->shape;
+    const double seconds = to_seconds(job.outcome.finish());
+    text += fmt::format("{:<9}{:>11} {:>5} {:>5} {:>5} {:>18.{}f} {:>22.4e}\n", job.hpl->code,
+                        shape.n, shape.nb, shape.p, shape.q, seconds, seconds < 10 ? 4 : 2,
+                        shape.flops() / 1e9 / seconds);
+  }
+  return text + '\n';
+}
+
+void print_tables(const Results& results, const std::vector<Played>& jobs,
+                  std::optional<Rows> rows) {
+  const bool is_hpl = jobs.front().hpl != nullptr;
+  Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops"};
+  if (jobs.size() == 1) hidden.emplace_back("job");
+  if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
+  const std::string subject =
+      jobs.size() > 1 ? counted(jobs.size(), "job") : printable(jobs.front().name);
+  std::string text =
+      fmt::format("# {} on {}{}{}\n", is_hpl ? "HPL" : subject, printable(results.place),
+                  results.detail.empty() ? "" : ": ", results.detail);
+  if (is_hpl && !rows) text += hpl_table(jobs);
+  text += table_of(records_of(results, jobs, rows.value_or(Rows::job)), hidden);
+  if (!rows && (!is_hpl || jobs.size() == 1)) {
+    const std::string collectives = table_of(records_of(results, jobs, Rows::collective), hidden);
+    text += collectives.empty() ? "" : '\n' + collectives;
+  }
+  emit(text);
+}
+
+}  // namespace
+
+void report_replay(const Results& results, const std::vector<Played>& jobs, Format format,
+                   std::optional<Rows> rows) {
+  if (format == Format::table) {
+    print_tables(results, jobs, rows);
+    return;
+  }
+  RecordWriter writer(format);
+  for (const Record& record : records_of(results, jobs, rows.value_or(Rows::job)))
+    writer.add(record);
+  writer.finish();
+}
+
+}  // namespace collsim::cli

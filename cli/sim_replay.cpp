@@ -1,0 +1,141 @@
+// A replay on a simulated machine, with a process for each run.
+#include "cli/placement_flags.hpp"
+#include "cli/replay_runs.hpp"
+#include "cli/sim_plan.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "models/machine/idle_keys.hpp"
+#include "sim/machine_stage.hpp"
+#include "sim/summary.hpp"
+#include "sim/workers.hpp"
+
+namespace collsim::cli {
+namespace {
+
+int ranks_per_node_for(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
+  if (flags.ranks_per_node)
+    return parse_count("--ranks-per-node", *flags.ranks_per_node, 1, most_ranks_per_node);
+  if (!flags.nodes) return std::min(cluster.default_ranks_per_node(), run.ranks());
+  const int nodes = parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job);
+  int ranks = std::min((run.ranks() + nodes - 1) / nodes, most_ranks_per_node);
+  while (ranks < most_ranks_per_node && run.nodes_for(ranks) > nodes) ++ranks;
+  return ranks;
+}
+
+PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
+  SystemFlags shape = static_cast<const SystemFlags&>(flags);
+  if (flags.nodes) parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job);
+  if (!is_placed_by_list(flags)) {
+    const int ranks_per_node = ranks_per_node_for(flags, cluster, run);
+    shape.ranks_per_node = std::to_string(ranks_per_node);
+    shape.nodes = flags.nodes.value_or(std::to_string(run.nodes_for(ranks_per_node)));
+  }
+  PlacedJob placed = place_jobs(shape, flags, cluster).front();
+  const Layout& layout = placed.layout;
+  if (run.nodes_for(layout.ranks_per_node) > layout.nodes) {
+    throw InputError("the workload's {} ranks need {} nodes of {}, but it is given {}.",
+                     run.ranks(), run.nodes_for(layout.ranks_per_node),
+                     counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
+                     layout.nodes);
+  }
+  memory_for(flags, cluster, placed.shape.ranks_per_node);
+  return placed;
+}
+
+sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& run,
+                     const Machine& machine, const Layout& layout) {
+  const System& system = machine.cluster().system();
+  // So that a bad one is refused before anything runs.
+  read_rank_speeds(system, layout.ranks());
+  read_rank_delays(system, layout.ranks());
+  const Transport transport = flags.transport
+                                  ? parse_choice<Transport>("--transport", *flags.transport,
+                                                            transport_names(), "a transport")
+                                  : sim::usual_transport(system, policy.library(), layout.ranks());
+  return {.machine = &machine,
+          .variant = {},
+          .job = {.nodes = layout.nodes,
+                  .ranks_per_node = layout.ranks_per_node,
+                  .memory = policy.memory()},
+          .cyclic = layout.cyclic,
+          .solver = parse_solver(flags.sharing),
+          .transport = transport_for(system, transport, layout.ranks()),
+          .is_cold = flags.cold,
+          .overlap = {.computes = std::ranges::any_of(
+                          run.jobs,
+                          [&](const replay::Workload* job) { return policy.needs_calls(*job); })},
+          .habits = policy.own_habits()};
+}
+
+// Which algorithms will run is not yet known, so all their keys count as used.
+void name_unused_settings(const Policy& policy, const sim::Point& point) {
+  const Machine& machine = *point.machine;
+  const Uses uses{
+      .transports = {point.transport, usual_transport(machine.cluster().system())},
+      .is_cold = point.is_cold,
+      .is_shuffled = machine.shape().is_shuffled,
+      .gpu_memory = point.job.memory == Memory::gpu,
+      .fabric = machine.shape().nodes > 1,
+      .background_ring = machine.other_nodes().size() != 1,
+      .computes = true,
+      .sharp = true,
+      .multicast = true,
+      .core_direct = true,
+      .nvls = true,
+      .library = policy.library()
+                     ? library_names().at(static_cast<std::size_t>(policy.library()->name))
+                     : "",
+      .forces_algorithm = true,
+      .channels = true};
+  Warnings warnings = machine.cluster().warnings();
+  const std::size_t told = warnings.size();
+  name_unused_keys(machine.cluster().system(), uses, warnings);
+  for (std::size_t index = told; index < warnings.size(); ++index) tell("warning", warnings[index]);
+}
+
+}  // namespace
+
+Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,
+                       const std::vector<Run>& runs) {
+  std::map<int, std::pair<Machine, Layout>> machines;  // by their ranks
+  std::vector<sim::Point> points;
+  double messages = 0;
+  for (const Run& run : runs) {
+    if (!machines.contains(run.ranks())) {
+      const auto [shape, layout] = place(flags, cluster, run);
+      machines.try_emplace(run.ranks(), std::piecewise_construct, std::tie(cluster, shape),
+                           std::tie(layout));
+    }
+    const auto& [machine, layout] = machines.at(run.ranks());
+    points.push_back(point_for(flags, policy, run, machine, layout));
+    messages += run.rough_messages;
+  }
+  name_unused_settings(policy, points.front());
+  tell_if_long(messages);
+
+  const JobShape& shape = points.front().machine->shape();
+  Results results{cluster.system().name, fmt::format("{} memory", name_of(policy.memory()))};
+  if (machines.size() == 1) {
+    results.detail.insert(
+        0, fmt::format("{} of {}, ", counted(static_cast<std::size_t>(shape.nodes), "node"),
+                       counted(static_cast<std::size_t>(shape.ranks_per_node), "rank")));
+  }
+  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
+    // The process ends with this run, which frees it all far sooner than destructors would.
+    static drivers::Stage* const stage =
+        sim::make_machine_stage(points[index], policy.eager_limit()).release();
+    return replay::pack(runs[index].play(*stage, stage->runtime().roster(0).layout, policy));
+  };
+  ProgressBar bar;
+  const auto on_result = [&](std::size_t index, const std::string& bytes) {
+    results.outcomes.push_back(replay::unpack(bytes));
+    bar.show(static_cast<double>(index + 1) / static_cast<double>(runs.size()));
+  };
+  constexpr Bytes per_rank = Bytes{64} << 10;
+  const int jobs = parse_jobs(flags.jobs, per_rank * static_cast<Bytes>(machines.rbegin()->first));
+  sim::run_in_workers({runs.size(), jobs, work, on_result, {}});
+  return results;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,58 @@
+#include "emu/ranks.hpp"
+
+#include <cstdlib>
+
+namespace collsim::emu {
+
+Site site_of(const Session& session) {
+  return {session.layout,
+          session.nodes,
+          session.peers.rank(),
+          session.provider,
+          session.gpu_path,
+          session.waiter.cores_are_short,
+          session.offload().algorithms()};
+}
+
+void require_launchable(const Setup& setup) {
+  if (has_launcher()) {
+    if (setup.ranks_per_node != 0 || !setup.namespace_prefix.empty()) {
+      throw InputError("under a launcher, it is the launcher that places ranks on nodes.");
+    }
+    return;
+  }
+  if (setup.ranks == 0)
+    throw InputError("--ranks is required, unless mpirun or srun starts collsim.");
+  if (setup.ranks > Setup::most_local_ranks) {
+    throw InputError("--ranks is {}, past the limit of {} for a local launch.", setup.ranks,
+                     Setup::most_local_ranks);
+  }
+  if (setup.ranks_per_node != 0 && setup.ranks % setup.ranks_per_node != 0) {
+    throw InputError("--ranks-per-node is {}, which does not divide --ranks, {}.",
+                     setup.ranks_per_node, setup.ranks);
+  }
+}
+
+void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
+  require_launchable(setup);
+  const RankMain rank_main = [&](Peers& peers) {
+    work(*as_rank(peers, [&] { return std::make_unique<Session>(setup, peers); }));
+  };
+  if (has_launcher()) {
+    join_launcher([&](Peers& peers) {
+      if (setup.ranks != 0 && setup.ranks != peers.size()) {
+        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks, peers.size());
+      }
+      rank_main(peers);
+    });
+    return;
+  }
+  // ofi_rxm's default queues take 100 MB a rank.
+  setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
+  setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
+  // Once here, rather than in every rank.
+  libfabric();
+  launch_locally(setup, rank_main);
+}
+
+}  // namespace collsim::emu

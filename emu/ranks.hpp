@@ -1,0 +1,24 @@
+#pragma once
+
+#include "emu/emulation.hpp"
+#include "emu/session.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::emu {
+
+// Joins the launcher that started this process, or else starts `setup.ranks` processes.
+void run_ranks(const Setup& setup, const std::function<void(Session&)>& work);
+
+Site site_of(const Session& session);
+
+// A back end's RunError reads on from whoever failed.
+template <class Step>
+auto as_rank(const Peers& peers, const Step& step) {
+  try {
+    return step();
+  } catch (const RunError& error) {
+    throw RunError("rank {} {}", peers.rank(), error.what());
+  }
+}
+
+}  // namespace collsim::emu

@@ -1,0 +1,247 @@
+// Chakra execution traces, from PyTorch and for ASTRA-sim.
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "traces/formats/chakra_files.hpp"
+#include "traces/formats/chakra_records.hpp"
+#include "traces/formats/readers.hpp"
+
+namespace collsim::replay {
+namespace {
+
+using Dependencies = std::vector<RankGraph::Dependency>;
+
+// In captures, control dependencies are the call stack, and make cycles. Old files have no others.
+Dependencies dependencies_of(const std::vector<ChakraNode>& nodes, const Origin& origin) {
+  std::unordered_map<std::uint64_t, Step> steps;
+  for (const ChakraNode& node : nodes) {
+    const auto [entry, is_new] = steps.try_emplace(node.id, static_cast<Step>(steps.size()));
+    if (!is_new) {
+      throw InputError("{}: record {} has the id {} already.", origin.cite(node.record),
+                       nodes[entry->second].record, node.id);
+    }
+  }
+  const bool has_data = std::ranges::any_of(
+      nodes, [](const ChakraNode& node) { return !node.data_dependencies.empty(); });
+  Dependencies order;
+  for (Step step = 0; step < nodes.size(); ++step) {
+    const ChakraNode& node = nodes[step];
+    for (const std::uint64_t id : has_data ? node.data_dependencies : node.control_dependencies) {
+      const auto found = steps.find(id);
+      if (found == steps.end()) {
+        throw InputError("{}: node {} depends on node {}, which the file lacks. It may be cut off.",
+                         origin.cite(node.record), node.id, id);
+      }
+      order.push_back({step, Moment::end_of(found->second)});
+    }
+  }
+  return order;
+}
+
+std::int64_t required(const std::optional<std::int64_t>& value, std::string_view name,
+                      std::int64_t most) {
+  if (!value) throw InputError("the node has no {}.", name);
+  if (*value < 0 || *value > most)
+    throw InputError("{} is {}, but must be from 0 to {}.", name, *value, most);
+  return *value;
+}
+
+class ChakraReader {
+ public:
+  ChakraReader(std::vector<std::string> files, Reading& reading)
+      : files_(std::move(files)),
+        reading_(reading),
+        ranks_(files_.size() == 1 ? reading.ranks.value_or(reading.usual_ranks)
+                                  : static_cast<int>(files_.size())) {
+    reading.used_groups = true;
+    if (reading.groups) listed_ = read_group_file(*reading.groups);
+  }
+
+  Graph read() && {
+    for (const std::string& file : files_) read_rank({file, Origin::Unit::record});
+    for (const auto& [name, number] : group_numbers_) settle_group(name, graph_.groups[number]);
+    if (stands_for_all()) require_data_parallel();
+    graph_.ranks.resize(static_cast<std::size_t>(ranks_), graph_.ranks.front());
+    if (!stands_for_all()) graph_.require_agreement();
+    for (Collective& call : graph_.collectives) scale_to_group(call);
+    if (ranks_ == 1 && !graph_.collectives.empty()) {
+      warn(
+          fmt::format("{} is replayed as the only rank, so its collectives move nothing. --ranks N "
+                      "makes it stand for N.",
+                      printable(files_.front())));
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  [[nodiscard]] bool stands_for_all() const { return std::cmp_less(files_.size(), ranks_); }
+  [[nodiscard]] int rank() const { return static_cast<int>(graph_.ranks.size()); }
+  void warn(std::string text) const {
+    if (std::ranges::count(*reading_.warnings, text) == 0)
+      reading_.warnings->push_back(std::move(text));
+  }
+
+  void read_rank(const Origin& origin) {
+    const std::vector<ChakraNode> nodes = read_chakra_records(origin);
+    streams_.clear();
+    std::vector<Errand> steps;
+    steps.reserve(nodes.size());
+    for (const ChakraNode& node : nodes) {
+      try {
+        steps.push_back(errand_for(node));
+      } catch (const InputError& error) {
+        throw InputError("{}: {}", origin.cite(node.record), error.what());
+      }
+      steps.back().line = node.record;
+    }
+    Dependencies order = dependencies_of(nodes, origin);
+    // A group's collectives share a stream, so each waits for the one before.
+    std::map<std::uint32_t, Step> latest;
+    for (const Step step : RankGraph(rank(), origin, steps, order).in_order()) {
+      if (steps[step].kind != Errand::collective) continue;
+      const auto [entry, is_first] =
+          latest.try_emplace(graph_.collectives[steps[step].amount].group, step);
+      if (is_first) continue;
+      steps[step].tag = steps[entry->second].tag + 1;
+      order.push_back({step, Moment::end_of(std::exchange(entry->second, step))});
+    }
+    graph_.ranks.push_back(
+        std::make_shared<RankGraph>(rank(), origin, std::move(steps), std::move(order)));
+  }
+
+  Errand errand_for(const ChakraNode& node) {
+    if (node.type == ChakraNode::metadata) add_listed_groups(node.input_values, listed_);
+    // Captures mark the host's calls into the library as communication too.
+    const bool is_wrapper = node.is_cpu_op.value_or(0) != 0 && !node.comm_size && !node.comm_type;
+    if (node.type == ChakraNode::collective && !is_wrapper) return collective_for(node);
+    if (node.type >= ChakraNode::send && !is_wrapper) return message_for(node);
+    const Time duration = from_seconds(static_cast<double>(node.microseconds) * 1e-6);
+    Errand errand{.amount = static_cast<std::uint64_t>(
+                      std::chrono::round<std::chrono::microseconds>(duration) / Time{1})};
+    if (node.type != ChakraNode::compute) return errand;
+    if (node.microseconds == 0 && node.num_ops.value_or(0) > 0) {
+      reading_.used_tensor_flops = true;
+      errand = computation(static_cast<double>(node.num_ops.value_or(0)), reading_.tensor_flops);
+    }
+    errand.kind = Errand::compute;
+    errand.stream = stream_of(node);
+    return errand;
+  }
+
+  // Each host thread and each stream of the GPU has its own; communication keeps 0.
+  std::uint8_t stream_of(const ChakraNode& node) {
+    const bool on_host = node.is_cpu_op.value_or(0) != 0;
+    const std::size_t number =
+        streams_
+            .try_emplace({on_host, (on_host ? node.tid : node.stream).value_or(0)},
+                         streams_.size() + 1)
+            .first->second;
+    if (number > UINT8_MAX)
+      throw InputError("the file passes the limit of {} threads and streams.", UINT8_MAX);
+    return static_cast<std::uint8_t>(number);
+  }
+
+  [[nodiscard]] Errand message_for(const ChakraNode& node) const {
+    if (stands_for_all()) {
+      throw InputError("a capture with sends and receives cannot stand for other ranks.");
+    }
+    const bool is_send = node.type == ChakraNode::send;
+    const std::int64_t peer = is_send ? required(node.comm_dst, "comm_dst", most_ranks_in_job)
+                                      : required(node.comm_src, "comm_src", most_ranks_in_job);
+    if (peer >= ranks_)
+      throw InputError("rank {} names rank {}, whose file is missing.", rank(), peer);
+    return {.amount = static_cast<Bytes>(required(node.comm_size, "comm_size", largest_size)),
+            .tag = static_cast<std::uint64_t>(
+                required(node.comm_tag.value_or(0), "comm_tag", INT64_MAX)),
+            .peer = static_cast<std::int32_t>(peer),
+            .kind = is_send ? Errand::send : Errand::receive};
+  }
+
+  Errand collective_for(const ChakraNode& node) {
+    using enum Operation;
+    constexpr std::array operations{allreduce, reduce,   allgather,      gather,         scatter,
+                                    bcast,     alltoall, reduce_scatter, reduce_scatter, barrier};
+    Collective call{.operation = operations[static_cast<std::size_t>(
+                        required(node.comm_type, "comm_type", operations.size() - 1))]};
+    if (call.operation != barrier)
+      call.bytes = static_cast<Bytes>(required(node.comm_size, "comm_size", largest_size));
+    if (node.skips_a_dimension && node.pg_name.empty()) {
+      warn("involved_dim is not followed: a collective without pg_name spans all ranks.");
+    }
+    const auto [entry, is_new] =
+        group_numbers_.try_emplace(node.pg_name, static_cast<std::uint32_t>(graph_.groups.size()));
+    if (is_new) graph_.groups.push_back({node.pg_name.empty() ? "all" : node.pg_name, {}});
+    call.group = entry->second;
+    std::vector<int>& callers = graph_.groups[call.group].members;
+    if (callers.empty() || callers.back() != rank()) callers.push_back(rank());
+    return {.amount = graph_.number_of(call), .kind = Errand::collective};
+  }
+
+  // A group that nothing lists keeps the ranks that call in it.
+  void settle_group(const std::string& name, Group& group) const {
+    const auto found = listed_.find(name);
+    const bool is_listed = found != listed_.end();
+    if (files_.size() == 1 || name.empty() || (is_listed && found->second.empty())) {
+      group = whole_group(group.name, ranks_);
+    } else if (is_listed) {
+      group.members = found->second;
+      if (const int last = std::ranges::max(group.members); last >= ranks_) {
+        throw InputError("{}: group {} has rank {}, whose file is missing.",
+                         printable(files_.front()), in_quotes(name), last);
+      }
+    } else if (reading_.groups) {
+      throw InputError("{} lacks group {}, which {} uses.", printable(*reading_.groups),
+                       in_quotes(name),
+                       printable(files_[static_cast<std::size_t>(group.members.front())]));
+    } else if (group.members.size() == 1) {
+      warn(
+          fmt::format("only rank {} calls in group {}, so those collectives move nothing; --groups "
+                      "names its members.",
+                      group.members.front(), in_quotes(name)));
+    }
+  }
+
+  void require_data_parallel() const {
+    std::set<std::vector<int>> memberships;
+    for (const auto& [name, number] : group_numbers_) {
+      if (const auto found = listed_.find(name); found != listed_.end())
+        memberships.insert(found->second);
+    }
+    if (memberships.size() > 1) {
+      throw InputError("{} uses groups of different members, so it cannot stand for other ranks.",
+                       printable(files_.front()));
+    }
+    if (graph_.groups.size() > 1)
+      warn(fmt::format("each of the {} process groups is taken to span all {} ranks.",
+                       graph_.groups.size(), ranks_));
+  }
+
+  // comm_size is a rank's input, which for these is only its own share.
+  void scale_to_group(Collective& call) const {
+    if (call.operation != Operation::allgather && call.operation != Operation::gather) return;
+    const std::size_t members = graph_.groups[call.group].members.size();
+    if (call.bytes > largest_size / members) {
+      throw InputError("{}: {} of {} B from each of {} ranks passes the limit of {}.",
+                       printable(files_.front()), name_of(call.operation), call.bytes, members,
+                       format_size(largest_size));
+    }
+    call.bytes *= members;
+  }
+
+  std::vector<std::string> files_;
+  Reading& reading_;
+  int ranks_;
+  Graph graph_;
+  ProcessGroups listed_;
+  std::map<std::string, std::uint32_t> group_numbers_;
+  std::map<std::pair<bool, std::int64_t>, std::size_t> streams_;
+};
+
+}  // namespace
+
+Graph read_chakra(std::vector<std::string> files, Reading& reading) {
+  return ChakraReader(std::move(files), reading).read();
+}
+
+}  // namespace collsim::replay

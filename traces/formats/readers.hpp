@@ -1,0 +1,30 @@
+// Each reader throws an InputError that names the file, and the line or record.
+#pragma once
+
+#include "models/system/system.hpp"
+#include "traces/formats/source.hpp"
+#include "traces/replay/graph.hpp"
+
+namespace collsim::replay {
+
+struct Reading {
+  FlopRate flops{};
+  FlopRate tensor_flops{};
+  std::optional<int> ranks{};           // that a capture of one rank is to stand for
+  int usual_ranks = 1;                  // the same, where no other rank's file lies beside it
+  std::optional<std::string> groups{};  // a file of Chakra's process groups
+  Warnings* warnings = nullptr;
+  // Set by the reader.
+  bool used_flops = false;
+  bool used_tensor_flops = false;
+  bool used_groups = false;
+};
+
+Graph read_goal(Source& source, Reading& reading);
+// From a file for each rank, or one for all.
+Graph read_chakra(std::vector<std::string> files, Reading& reading);
+// From one trace of all ranks, or from a list of traces.
+Graph read_simgrid_trace(const std::string& path, Reading& reading);
+Graph read_simgrid_list(Source& list, Reading& reading);
+
+}  // namespace collsim::replay

@@ -1,0 +1,133 @@
+#include "traces/formats/simgrid_collectives.hpp"
+
+#include <algorithm>
+
+#include "models/units/errors.hpp"
+
+namespace collsim::replay {
+
+std::optional<SimGridCollectives::Parsed> SimGridCollectives::parse(SimGridLine& line,
+                                                                    Bytes usual_type) {
+  const Names& names = operation_names();
+  const auto found =
+      std::ranges::find(names, line.action() == "reducescatter" ? "reduce_scatter" : line.action());
+  const auto operation = static_cast<Operation>(found - names.begin());
+  if (found == names.end() || traits_of(operation).point_to_point) return std::nullopt;
+  ++calls_[static_cast<std::size_t>(line.rank())];
+  const OperationTraits& traits = traits_of(operation);
+  if (operation == Operation::barrier) return Parsed{};
+  if (operation == Operation::reduce_scatter) return parse_reduce_scatter(line, usual_type);
+  if (operation == Operation::alltoallv) return Parsed{parse_matrix(line, usual_type)};
+  if (traits.varies) return Parsed{parse_counted(operation, line, usual_type)};
+  if (traits.blocked) return Parsed{parse_blocks(operation, line, usual_type)};
+  return parse_vector(operation, line, usual_type);
+}
+
+SimGridCollectives::Parsed SimGridCollectives::parse_vector(Operation operation, SimGridLine& line,
+                                                            Bytes usual_type) const {
+  Parsed parsed{{.operation = operation}};
+  const std::uint64_t count = line.count();
+  if (traits_of(operation).reduces) parsed.flops = line.amount("the flops");
+  if (traits_of(operation).rooted) parsed.collective.root = line.root(ranks_);
+  parsed.collective.bytes = bytes_in(count, line.type_size(usual_type));
+  return parsed;
+}
+
+// Only the root's count means anything for the side that has all the blocks.
+Collective SimGridCollectives::parse_blocks(Operation operation, SimGridLine& line,
+                                            Bytes usual_type) const {
+  const std::uint64_t sent_count = line.count(true);
+  const std::uint64_t received_count = line.count(true);
+  const int root = traits_of(operation).rooted ? line.root(ranks_) : 0;
+  Bytes own = bytes_in(sent_count, line.type_size(usual_type));
+  Bytes other = bytes_in(received_count, line.type_size(usual_type));
+  if (operation == Operation::scatter) std::swap(own, other);
+  const bool is_in_place = own == 0 && (!traits_of(operation).rooted || line.rank() == root);
+  return {.operation = operation,
+          .bytes = bytes_in(static_cast<Bytes>(ranks_), is_in_place ? other : own),
+          .root = root};
+}
+
+SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine& line,
+                                                                    Bytes usual_type) {
+  const std::vector<std::uint64_t> counts = line.counts(ranks_);
+  Parsed parsed{{.operation = Operation::reduce_scatter}, line.amount("the flops")};
+  const Bytes type = line.type_size(usual_type);
+  for (const std::uint64_t count : counts) {
+    parsed.collective.bytes = bytes_in(parsed.collective.bytes + bytes_in(count, type), 1);
+    has_uneven_reduce_scatter_ |= count != counts.front();
+  }
+  return parsed;
+}
+
+// Until `complete`, a v operation's `bytes` is its place among the collectives.
+Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& line,
+                                             Bytes usual_type) {
+  const bool scatters = operation == Operation::scatterv;
+  std::uint64_t own = scatters ? 0 : line.count();
+  const std::vector<std::uint64_t> counts = line.counts(ranks_);
+  if (scatters) own = line.count();
+  const auto rank = static_cast<std::size_t>(line.rank());
+  const Collective call{.operation = operation,
+                        .bytes = calls_[rank],
+                        .root = traits_of(operation).rooted ? line.root(ranks_) : 0};
+  const bool has_only_displacements =
+      operation == Operation::allgatherv && line.left() == counts.size() && ranks_ != 2;
+  if (has_only_displacements) line.skip(counts.size());
+  Bytes own_type = line.type_size(usual_type);
+  Bytes other_type = line.type_size(usual_type);
+  if (operation == Operation::allgatherv && line.left() == counts.size()) line.skip(counts.size());
+  if (scatters) std::swap(own_type, other_type);
+  const bool has_all = operation == Operation::allgatherv || line.rank() == call.root;
+  if (own > 0 || !has_all) claim(call, rank, {bytes_in(own, own_type), line.rank()});
+  for (std::size_t block = 0; has_all && block < counts.size(); ++block)
+    claim(call, block, {bytes_in(counts[block], other_type), line.rank()});
+  return call;
+}
+
+Collective SimGridCollectives::parse_matrix(SimGridLine& line, Bytes usual_type) {
+  line.count();
+  const std::vector<std::uint64_t> sent = line.counts(ranks_);
+  line.count();
+  const std::vector<std::uint64_t> received = line.counts(ranks_);
+  const Bytes sent_type = line.type_size(usual_type);
+  const Bytes received_type = line.type_size(usual_type);
+  const auto rank = static_cast<std::size_t>(line.rank());
+  const Collective call{.operation = Operation::alltoallv, .bytes = calls_[rank]};
+  for (std::size_t peer = 0; peer < sent.size(); ++peer) {
+    claim(call, rank * sent.size() + peer, {bytes_in(sent[peer], sent_type), line.rank()});
+    claim(call, peer * sent.size() + rank, {bytes_in(received[peer], received_type), line.rank()});
+  }
+  return call;
+}
+
+void SimGridCollectives::claim(const Collective& call, std::size_t block, Claim claim) {
+  constexpr int most_ranks_in_matrix = 4096;
+  const auto ranks = static_cast<std::size_t>(ranks_);
+  const bool is_matrix = call.operation == Operation::alltoallv;
+  if (is_matrix && ranks_ > most_ranks_in_matrix)
+    throw InputError("alltoallv has a limit of {} ranks.", most_ranks_in_matrix);
+  std::vector<Claim>& claims = claims_[{call.bytes, call.operation}];
+  claims.resize(is_matrix ? ranks * ranks : ranks);
+  const Claim earlier = std::exchange(claims[block], claim);
+  if (earlier.rank < 0 || earlier.bytes == claim.bytes) return;
+  throw InputError(
+      "ranks {} and {} disagree on this {}: the block {} has {} B for one and {} B for the other.",
+      earlier.rank, claim.rank, name_of(call.operation),
+      is_matrix ? fmt::format("from rank {} to rank {}", block / ranks, block % ranks)
+                : fmt::format("of rank {}", block),
+      earlier.bytes, claim.bytes);
+}
+
+void SimGridCollectives::complete(Graph& graph) const {
+  for (Collective& call : graph.collectives) {
+    if (!traits_of(call.operation).varies) continue;
+    std::vector<std::uint64_t> counts;
+    for (const Claim& claim : claims_.at({call.bytes, call.operation}))
+      counts.push_back(claim.bytes);
+    call.counts =
+        std::make_shared<detail::Counts>(counts, ranks_, call.operation == Operation::alltoallv);
+  }
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "models/units/text.hpp"
+#include "models/units/units.hpp"
+
+namespace collsim::replay {
+
+// One line of a SimGrid trace: a rank, an action, and arguments that are taken in turn.
+class SimGridLine {
+ public:
+  static constexpr int no_process = -666;
+
+  // Nothing for a blank line or a comment.
+  static std::optional<SimGridLine> parse(std::string_view text);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  // In small letters.
+  [[nodiscard]] const std::string& action() const { return action_; }
+  [[nodiscard]] std::size_t left() const { return words_.size() - next_; }
+
+  // Of operations or seconds.
+  double amount(std::string_view what);
+  // Of elements; a negative one is taken as 0 where that `may_be_unknown`.
+  std::uint64_t count(bool may_be_unknown = false);
+  std::vector<std::uint64_t> counts(int ranks);
+  // A rank, drivers::any_rank or `no_process`.
+  int peer(int ranks);
+  std::uint64_t tag();
+  // These may be left out.
+  int root(int ranks);
+  Bytes type_size(Bytes usual);
+  void skip(std::size_t words) { next_ += std::min(words, left()); }
+  void require_end() const;
+
+ private:
+  double number(std::string_view what);
+  std::int64_t whole(std::string_view what, std::int64_t least, std::int64_t most);
+
+  Names words_;
+  std::size_t next_ = 0;
+  int rank_ = 0;
+  std::string action_;
+};
+
+// Throws an InputError past the largest size.
+Bytes bytes_in(std::uint64_t count, Bytes each);
+
+}  // namespace collsim::replay

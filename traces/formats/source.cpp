@@ -1,0 +1,64 @@
+#include "traces/formats/source.hpp"
+
+#include <zlib.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "models/units/text.hpp"
+#include "models/units/units.hpp"
+
+namespace collsim::replay {
+
+Source::Source(std::string path)
+    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe"), gzclose) {
+  if (!file_) {
+    throw InputError("cannot read {}: {}.", printable(path_),
+                     std::generic_category().message(errno));
+  }
+}
+
+std::string_view Source::peek(std::size_t bytes) {
+  if (buffer_.size() - begin_ < bytes && !is_exhausted_) {
+    constexpr std::size_t block = 1 << 16;
+    buffer_.erase(0, std::exchange(begin_, 0));
+    const std::size_t held = buffer_.size();
+    buffer_.resize(bytes + block);
+    const std::size_t got = gzfread(&buffer_[held], 1, buffer_.size() - held, file_.get());
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status != Z_OK) {
+      const std::string fault =
+          status == Z_BUF_ERROR ? "its gzip stream is cut off" : "its gzip stream is damaged";
+      throw InputError("cannot read {}: {}.", printable(path_),
+                       status == Z_ERRNO ? std::generic_category().message(errno) : fault);
+    }
+    is_exhausted_ = held + got < buffer_.size();
+    buffer_.resize(held + got);
+  }
+  return std::string_view(buffer_).substr(begin_, bytes);
+}
+
+std::optional<std::string_view> Source::next_line() {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (line_ == 0 && peek(byte_order_mark.size()) == byte_order_mark) skip(byte_order_mark.size());
+  for (std::size_t wanted = 256; wanted <= longest_piece; wanted *= 2) {
+    const std::string_view text = peek(wanted);
+    if (text.empty()) return std::nullopt;
+    const std::size_t end = text.find('\n');
+    if (end == std::string_view::npos && text.size() == wanted) continue;
+    if (++line_ == 0) throw InputError("{} passes the limit of 2^32 lines.", printable(path_));
+    ended_in_line_ = end == std::string_view::npos;
+    skip(ended_in_line_ ? text.size() : end + 1);
+    return text.substr(0, end);
+  }
+  throw InputError("{}:{}: the line is longer than the limit of {}.", printable(path_), line_ + 1,
+                   format_size(longest_piece));
+}
+
+InputError Source::blame(const InputError& error) const {
+  return InputError("{}:{}: {}{}", printable(path_), line_, error.what(),
+                    ended_in_line_ ? " The file ends here, and may be cut off." : "");
+}
+
+}  // namespace collsim::replay

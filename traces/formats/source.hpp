@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "models/units/errors.hpp"
+
+struct gzFile_s;
+
+namespace collsim::replay {
+
+// A file or pipe, gzipped or not, read piece by piece. Each piece lasts until the next call.
+class Source {
+ public:
+  static constexpr std::size_t longest_piece = std::size_t{64} << 20;
+
+  explicit Source(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  // Fewer bytes only at the end.
+  std::string_view peek(std::size_t bytes);
+  void skip(std::size_t bytes) { begin_ += bytes; }
+
+  // Without its end, and the first without a byte-order mark.
+  std::optional<std::string_view> next_line();
+  [[nodiscard]] std::uint32_t line() const { return line_; }
+  // That the line last read has no newline after it.
+  [[nodiscard]] bool ended_in_line() const { return ended_in_line_; }
+  // Puts the file and that line in front.
+  [[nodiscard]] InputError blame(const InputError& error) const;
+
+ private:
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string buffer_;
+  std::size_t begin_ = 0;
+  bool is_exhausted_ = false;
+  bool ended_in_line_ = false;
+  std::uint32_t line_ = 0;
+};
+
+}  // namespace collsim::replay

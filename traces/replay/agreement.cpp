@@ -1,0 +1,77 @@
+// Nothing ties a collective to its counterparts but its place in its group's order.
+#include <algorithm>
+
+#include "models/units/errors.hpp"
+#include "traces/replay/graph.hpp"
+
+namespace collsim::replay {
+namespace {
+
+using Calls = std::vector<const Errand*>;
+
+std::map<std::uint32_t, Calls> calls_by_group(const Graph& graph, const RankGraph& rank) {
+  std::map<std::uint32_t, Calls> found;
+  for (const Errand& step : rank.steps()) {
+    if (step.kind != Errand::collective) continue;
+    Calls& calls = found[graph.collectives[step.amount].group];
+    calls.resize(std::max<std::size_t>(calls.size(), step.tag + 1));
+    calls[step.tag] = &step;
+  }
+  return found;
+}
+
+struct Caller {
+  int rank = -1;
+  Calls calls;
+};
+
+void require_same(const Graph& graph, const Group& group, const Caller& first,
+                  const Caller& other) {
+  const auto [ours, theirs] =
+      std::ranges::mismatch(first.calls, other.calls, {}, &Errand::amount, &Errand::amount);
+  if (ours == first.calls.end() && theirs == other.calls.end()) return;
+  const auto index = static_cast<std::size_t>(ours - first.calls.begin());
+  const auto account = [&](const Caller& caller) {
+    const Origin& origin = graph.ranks[static_cast<std::size_t>(caller.rank)]->origin();
+    if (index == caller.calls.size()) {
+      return fmt::format("{}: rank {} ends after {}", origin.cite(0), caller.rank,
+                         counted(index, "collective"));
+    }
+    const Errand& call = *caller.calls[index];
+    return fmt::format("{}: rank {} calls {}", origin.cite(call.line), caller.rank,
+                       graph.describe(call));
+  };
+  throw InputError("ranks {} and {} disagree on collective {} of group {}:\n  {}\n  {}", first.rank,
+                   other.rank, index + 1, in_quotes(group.name), account(first), account(other));
+}
+
+}  // namespace
+
+void Graph::require_agreement() const {
+  std::vector<std::vector<std::uint32_t>> memberships(ranks.size());
+  for (std::uint32_t group = 0; group < groups.size(); ++group) {
+    for (const int rank : groups[group].members)
+      memberships[static_cast<std::size_t>(rank)].push_back(group);
+  }
+  std::vector<Caller> firsts(groups.size());
+  for (std::size_t index = 0; index < ranks.size(); ++index) {
+    const auto rank = static_cast<int>(index);
+    std::map<std::uint32_t, Calls> calls = calls_by_group(*this, *ranks[index]);
+    for (const std::uint32_t group : memberships[index]) {
+      Caller caller{rank, std::move(calls[group])};
+      calls.erase(group);
+      if (firsts[group].rank < 0) {
+        firsts[group] = std::move(caller);
+      } else {
+        require_same(*this, groups[group], firsts[group], caller);
+      }
+    }
+    if (calls.empty()) continue;
+    const auto& [group, strays] = *calls.begin();
+    throw InputError("{}: rank {} calls {} in group {}, which it is no member of.",
+                     ranks[index]->origin().cite(strays.front()->line), rank,
+                     describe(*strays.front()), in_quotes(groups[group].name));
+  }
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,92 @@
+#include "traces/replay/collectives.hpp"
+
+#include <algorithm>
+
+namespace collsim::replay {
+namespace {
+
+// Traces give bytes. Whole 32-bit elements serve more algorithms, so those are used if they fit.
+Job job_for(const Collective& collective, const Layout& layout) {
+  Job job{.operation = collective.operation,
+          .nodes = layout.nodes,
+          .ranks_per_node = layout.ranks_per_node,
+          .count = collective.bytes,
+          .datatype = Datatype::u8,
+          .root = collective.root,
+          .counts = collective.counts};
+  if (job.counts) {
+    job.count = job.counts->largest();
+    return job;
+  }
+  const Bytes blocks = traits_of(job.operation).blocked ? static_cast<Bytes>(job.ranks()) : 1;
+  const Bytes block = (collective.bytes + blocks - 1) / blocks;
+  if (block % size_of(Datatype::f32) == 0) job.datatype = Datatype::f32;
+  job.count = blocks * block / size_of(job.datatype);
+  return job;
+}
+
+}  // namespace
+
+Collectives::Collectives(const Casting& casting, Ledger& ledger, const std::vector<Group>& groups)
+    : casting_(casting), ledger_(ledger), groups_(groups) {
+  detail::Runtime& runtime = casting.stage->runtime();
+  for (const Group& group : groups) {
+    Seated& seated = seated_.emplace_back();
+    std::vector<WorldRank> members;
+    for (const int rank : group.members) {
+      seated.places.emplace_back(rank, static_cast<int>(members.size()));
+      members.push_back(casting.members[static_cast<std::size_t>(rank)]);
+    }
+    std::ranges::sort(seated.places);
+    seated.roster = runtime.add_roster(roster_of(std::move(members), runtime.roster(0).layout));
+  }
+}
+
+Comm Collectives::comm(std::uint32_t group, int rank) const {
+  const Seated& seated = seated_[group];
+  const int place = std::ranges::lower_bound(seated.places, std::pair(rank, 0))->second;
+  return casting_.stage->runtime().on_roster(seated.roster, place);
+}
+
+std::size_t Collectives::row_for(std::uint32_t group, std::string_view operation,
+                                 std::string algorithm) {
+  const std::size_t size = groups_[group].members.size();
+  const std::size_t row = ledger_.find_row(
+      {groups_[group].name, std::string(operation), std::move(algorithm), static_cast<int>(size)});
+  if (groups_in_rows_.emplace(row, group).second) ledger_.row(row).members += size;
+  return row;
+}
+
+const Collectives::Booking& Collectives::book(const Collective& collective,
+                                              const Variant* variant) {
+  drivers::Stage& stage = *casting_.stage;
+  Seated& seated = seated_[collective.group];
+  const Roster& roster = stage.runtime().roster(seated.roster);
+  if (!seated.summary) seated.summary = stage.summary(roster);
+  Job job = job_for(collective, roster.layout);
+  job.memory = casting_.memory;
+  job.offloads = seated.summary->offloads;
+  drivers::Plan plan = variant != nullptr ? drivers::Plan{*variant, job, casting_.own_habits}
+                                          : casting_.choose(job, *seated.summary, roster.layout);
+  stage.prepare(plan);
+  const std::size_t row = row_for(collective.group, name_of(job.operation), plan.variant.name());
+  ledger_.row(row).is_chosen |= variant == nullptr;
+  return bookings_.emplace_back(Booking{std::move(plan), row});
+}
+
+Task Collectives::run(Comm comm, const Booking* booking, int rank) const {
+  const Time start = ledger_.open(rank, Ledger::in_collective);
+  co_await casting_.stage->call(comm, &booking->plan);
+  close(comm, rank, booking->row, booking->plan.job.bytes(), start);
+}
+
+void Collectives::close(const Comm& comm, int rank, std::size_t row, Bytes bytes,
+                        Time start) const {
+  Row& entry = ledger_.row(row);
+  entry.seconds += to_seconds(ledger_.close(rank, Ledger::in_collective) - start);
+  if (comm.rank() != 0) return;
+  ++entry.calls;
+  entry.bytes += bytes;
+}
+
+}  // namespace collsim::replay

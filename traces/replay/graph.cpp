@@ -1,0 +1,136 @@
+#include "traces/replay/graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+
+#include "models/units/errors.hpp"
+
+namespace collsim::replay {
+
+Group whole_group(std::string name, int ranks) {
+  Group group{std::move(name), std::vector<int>(static_cast<std::size_t>(ranks))};
+  std::iota(group.members.begin(), group.members.end(), 0);
+  return group;
+}
+
+std::string Origin::cite(std::uint32_t position) const {
+  if (position == 0) return printable(file);
+  return fmt::format("{}{}{}", printable(file), unit == Unit::line ? ":" : ", record ", position);
+}
+
+RankGraph::RankGraph(int rank, Origin origin, std::vector<Errand> steps,
+                     std::vector<Dependency> order)
+    : origin_(std::move(origin)), steps_(std::move(steps)), firsts_(steps_.size() + 2) {
+  if (steps_.size() > most_steps || order.size() > UINT32_MAX) {
+    throw InputError("{}: rank {} passes the limit of {} operations.", origin_.cite(0), rank,
+                     most_steps);
+  }
+  steps_.shrink_to_fit();
+  bool looks_back = true;
+  for (const auto& [later, earlier] : order) {
+    ++firsts_[earlier.step() + 2];
+    looks_back &= earlier.step() < later;
+  }
+  std::partial_sum(firsts_.begin(), firsts_.end(), firsts_.begin());
+  if (!std::ranges::is_sorted(order, {}, &Dependency::later))
+    std::ranges::sort(order, {}, &Dependency::later);
+  followers_.resize(order.size());
+  for (const auto& [later, earlier] : order) {
+    followers_[firsts_[earlier.step() + 1]++] =
+        earlier.is_start() ? Moment::start_of(later) : Moment::end_of(later);
+  }
+  if (looks_back) return;
+  if (const std::vector<Step> ordered = in_order(); ordered.size() < steps_.size())
+    throw_cycle(rank, ordered);
+}
+
+std::vector<std::uint32_t> RankGraph::needs() const {
+  std::vector<std::uint32_t> needs(steps_.size());
+  for (const Moment follower : followers_) ++needs[follower.step()];
+  return needs;
+}
+
+std::vector<Step> RankGraph::in_order() const {
+  std::vector<std::uint32_t> left = needs();
+  std::priority_queue<Step, std::vector<Step>, std::greater<>> ready;
+  for (Step step = 0; step < left.size(); ++step) {
+    if (left[step] == 0) ready.push(step);
+  }
+  std::vector<Step> ordered;
+  while (!ready.empty()) {
+    ordered.push_back(ready.top());
+    ready.pop();
+    for (const Moment follower : followers(ordered.back())) {
+      if (--left[follower.step()] == 0) ready.push(follower.step());
+    }
+  }
+  return ordered;
+}
+
+// Each step left over waits for another such, so a walk back among them comes round.
+void RankGraph::throw_cycle(int rank, const std::vector<Step>& ordered) const {
+  std::vector<bool> is_done(steps_.size());
+  for (const Step step : ordered) is_done[step] = true;
+  std::vector<Step> awaited(steps_.size());
+  Step at = 0;
+  for (Step step = 0; step < steps_.size(); ++step) {
+    if (is_done[step]) continue;
+    at = step;
+    for (const Moment follower : followers(step)) awaited[follower.step()] = step;
+  }
+  for (; !is_done[at]; at = awaited[at]) is_done[at] = true;
+  std::vector<Step> cycle{at};
+  while (awaited[cycle.back()] != at) cycle.push_back(awaited[cycle.back()]);
+  std::ranges::rotate(cycle, std::ranges::min_element(cycle));
+  std::vector<std::string> places;
+  places.reserve(cycle.size());
+  for (const Step step : cycle) places.push_back(std::to_string(steps_[step].line));
+  const std::string noun = origin_.unit == Origin::Unit::line ? "line" : "record";
+  throw InputError(
+      "{}: rank {} has a dependency cycle: {}.", origin_.cite(steps_[cycle[0]].line), rank,
+      cycle.size() == 1
+          ? "this operation waits for itself"
+          : fmt::format("each of {}s {} waits for the next, and the last for the first", noun,
+                        join_some({places.begin(), places.end()})));
+}
+
+std::uint64_t Graph::number_of(const Collective& collective) {
+  const auto [entry, is_new] = numbers_.try_emplace(collective, collectives.size());
+  if (is_new) collectives.push_back(collective);
+  return entry->second;
+}
+
+std::string Graph::describe(const Errand& errand) const {
+  if (errand.kind == Errand::collective) {
+    const Collective& call = collectives[errand.amount];
+    const bool has_size = call.operation != Operation::barrier && !traits_of(call.operation).varies;
+    return fmt::format(
+        "{}{}{}", name_of(call.operation), has_size ? fmt::format(" of {} B", call.bytes) : "",
+        traits_of(call.operation).rooted ? fmt::format(" with root {}", call.root) : "");
+  }
+  const std::string peer =
+      errand.peer == drivers::any_rank ? "any rank" : fmt::format("rank {}", errand.peer);
+  const std::string tag =
+      errand.tag == drivers::any_tag ? "any tag" : fmt::format("tag {}", errand.tag);
+  return errand.kind == Errand::send
+             ? fmt::format("send of {} B to {} with {}", errand.amount, peer, tag)
+             : fmt::format("receive from {} with {}", peer, tag);
+}
+
+Workload::Traits Graph::traits() const {
+  const RankGraph* last = nullptr;
+  const bool has_streams = std::ranges::any_of(ranks, [&](const auto& rank) {
+    return std::exchange(last, rank.get()) != rank.get() &&
+           std::ranges::any_of(rank->steps(), [](const Errand& step) { return step.stream != 0; });
+  });
+  return {static_cast<int>(ranks.size()), is_mpi, has_streams};
+}
+
+Errand computation(double flops, FlopRate rate, std::uint32_t line) {
+  return {.amount = static_cast<std::uint64_t>(from_seconds(flops / rate.per_second).count()),
+          .line = line,
+          .kind = Errand::compute};
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,112 @@
+// What every trace is read into: for each rank, errands and the order that they must keep.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "algorithms/core/counts.hpp"
+#include "traces/replay/workload.hpp"
+
+namespace collsim::replay {
+
+using drivers::Errand;
+using Step = std::uint32_t;  // an errand's number within its rank
+
+constexpr std::uint64_t most_steps = 500'000'000;
+
+struct Group {
+  std::string name;
+  std::vector<int> members;
+};
+Group whole_group(std::string name, int ranks);
+
+struct Collective {
+  Operation operation = Operation::barrier;
+  std::uint32_t group = 0;
+  Bytes bytes = 0;  // of the largest buffer, unless it has counts
+  int root = 0;
+  std::shared_ptr<const detail::Counts> counts{};  // of bytes
+
+  auto operator<=>(const Collective&) const = default;
+};
+
+// A step, and whether its start or its end is meant.
+class Moment {
+ public:
+  Moment() = default;
+  static Moment start_of(Step step) { return Moment(2 * step + 1); }
+  static Moment end_of(Step step) { return Moment(2 * step); }
+  [[nodiscard]] Step step() const { return code_ / 2; }
+  [[nodiscard]] bool is_start() const { return code_ % 2 == 1; }
+  auto operator<=>(const Moment&) const = default;
+
+ private:
+  explicit Moment(std::uint32_t code) : code_(code) {}
+  std::uint32_t code_ = 0;
+};
+
+// A file, and what its errands' `line` counts.
+struct Origin {
+  enum class Unit : std::uint8_t { line, record };
+  std::string file;
+  Unit unit = Unit::line;
+
+  // "trace.goal:12", or "trace.0.et, record 12".
+  [[nodiscard]] std::string cite(std::uint32_t position) const;
+};
+
+class RankGraph {
+ public:
+  struct Dependency {
+    Step later = 0;
+    Moment earlier;
+  };
+
+  // Throws an InputError on a cycle.
+  RankGraph(int rank, Origin origin, std::vector<Errand> steps, std::vector<Dependency> order);
+
+  [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] const std::vector<Errand>& steps() const { return steps_; }
+  // The steps that wait for that one, in file order. `is_start` is of what they wait for.
+  [[nodiscard]] std::span<const Moment> followers(Step step) const {
+    return std::span(followers_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
+  }
+  // How many moments each step waits for.
+  [[nodiscard]] std::vector<std::uint32_t> needs() const;
+  // Each step after all that it waits for, and otherwise as early as the file has it.
+  [[nodiscard]] std::vector<Step> in_order() const;
+
+ private:
+  [[noreturn]] void throw_cycle(int rank, const std::vector<Step>& ordered) const;
+
+  Origin origin_;
+  std::vector<Errand> steps_;
+  std::vector<std::uint32_t> firsts_;
+  std::vector<Moment> followers_;
+};
+
+class Graph final : public Workload {
+ public:
+  std::vector<std::shared_ptr<const RankGraph>> ranks;
+  std::vector<Group> groups;
+  std::vector<Collective> collectives;
+  bool is_mpi = false;
+
+  // Its number among the collectives, which is the same for equal ones.
+  std::uint64_t number_of(const Collective& collective);
+  // Throws an InputError unless all members of each group make the same calls in the same order.
+  void require_agreement() const;
+  // Such as "send 8 B to rank 1 with tag 0".
+  [[nodiscard]] std::string describe(const Errand& errand) const;
+
+  [[nodiscard]] Traits traits() const override;
+  [[nodiscard]] std::unique_ptr<Player> cast(Casting casting) const override;
+
+ private:
+  std::map<Collective, std::uint64_t> numbers_;
+};
+
+// The time of so many operations, as an errand.
+Errand computation(double flops, FlopRate rate, std::uint32_t line = 0);
+
+}  // namespace collsim::replay

@@ -1,0 +1,48 @@
+#include "traces/replay/ledger.hpp"
+
+#include <algorithm>
+
+namespace collsim::replay {
+
+Ledger::Ledger(const Casting& casting)
+    : casting_(casting),
+      accounts_(casting.members.size()),
+      messages_{"all", "send", "point-to-point", static_cast<int>(accounts_.size()),
+                accounts_.size()} {}
+
+Time Ledger::change(int rank, Activity activity, int by) {
+  auto& [times, open] = accounts_[static_cast<std::size_t>(rank)];
+  const Time now = casting_.stage->now(casting_.members[static_cast<std::size_t>(rank)]);
+  const Time span = now - std::exchange(times.finish, now);
+  const bool communicates = open[messaging] + open[in_collective] > 0;
+  if (open[computing] > 0) {
+    times.computation += span;
+    if (communicates) times.overlapped += span;
+  } else if (communicates || open[pausing] == 0) {
+    // With nothing open, its core is busy with messages.
+    times.exposed += span;
+  }
+  if (open[messaging] > 0) messages_.seconds += to_seconds(span);
+  open[activity] += by;
+  return now;
+}
+
+std::size_t Ledger::find_row(const Row& names) {
+  const auto key = [](const Row& row) {
+    return std::tie(row.group, row.operation, row.algorithm, row.group_size);
+  };
+  const auto found = std::ranges::find(rows_, key(names), key);
+  if (found != rows_.end()) return static_cast<std::size_t>(found - rows_.begin());
+  rows_.push_back(names);
+  return rows_.size() - 1;
+}
+
+Outcome Ledger::outcome() const {
+  Outcome outcome{{}, rows_};
+  outcome.rows.push_back(messages_);
+  outcome.ranks.reserve(accounts_.size());
+  for (const Account& account : accounts_) outcome.ranks.push_back(account.times);
+  return outcome;
+}
+
+}  // namespace collsim::replay

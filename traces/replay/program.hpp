@@ -1,0 +1,58 @@
+#pragma once
+
+#include "traces/replay/graph.hpp"
+
+namespace collsim::replay {
+
+// Builds a rank's graph from operations in program order.
+class Program {
+ public:
+  // What the next operation has to wait for. A program with branches keeps one for each.
+  using Position = std::vector<Moment>;
+
+  // What follows waits for its end.
+  Step then(const Errand& errand) { return add(errand, Moment::end_of); }
+  // What follows waits only for its start, until `wait`.
+  Step start(const Errand& errand) { return add(errand, Moment::start_of); }
+  void wait(Step step) {
+    if (position_.size() == 1 && position_.front() == Moment::start_of(step)) position_.clear();
+    position_.push_back(Moment::end_of(step));
+  }
+  void wait_all(std::vector<Step>& steps) {
+    for (const Step step : std::exchange(steps, {})) wait(step);
+  }
+  // Beside the program's own order.
+  void order(Step earlier, Step later) { order_.push_back({later, Moment::end_of(earlier)}); }
+
+  // The next of its group, as an errand.
+  Errand call(Graph& graph, const Collective& collective, std::uint32_t line = 0) {
+    return {.amount = graph.number_of(collective),
+            .tag = calls_[collective.group]++,
+            .line = line,
+            .kind = Errand::collective};
+  }
+
+  Position& position() { return position_; }
+  Errand& step(Step number) { return steps_[number]; }
+
+  std::shared_ptr<const RankGraph> finish(int rank, Origin origin) && {
+    return std::make_shared<RankGraph>(rank, std::move(origin), std::move(steps_),
+                                       std::move(order_));
+  }
+
+ private:
+  Step add(const Errand& errand, Moment (*moment)(Step)) {
+    const auto step = static_cast<Step>(steps_.size());
+    steps_.push_back(errand);
+    for (const Moment earlier : position_) order_.push_back({step, earlier});
+    position_.assign(1, moment(step));
+    return step;
+  }
+
+  std::vector<Errand> steps_;
+  std::vector<RankGraph::Dependency> order_;
+  Position position_;
+  std::map<std::uint32_t, std::uint64_t> calls_;  // by group
+};
+
+}  // namespace collsim::replay

@@ -1,0 +1,40 @@
+#include "traces/replay/workload.hpp"
+
+#include <algorithm>
+
+namespace collsim::replay {
+
+Time Outcome::finish() const { return std::ranges::max(ranks, {}, &RankTimes::finish).finish; }
+
+void Outcome::merge(const Outcome& part) {
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    if (part.ranks[rank].finish > ranks[rank].finish) ranks[rank] = part.ranks[rank];
+  }
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index].calls += part.rows[index].calls;
+    rows[index].bytes += part.rows[index].bytes;
+    rows[index].seconds += part.rows[index].seconds;
+  }
+  traffic.messages += part.traffic.messages;
+  traffic.payload_bytes += part.traffic.payload_bytes;
+}
+
+std::vector<Outcome> play(std::vector<Part> parts) {
+  drivers::Stage& stage = *parts.front().second.stage;
+  const detail::Traffic before = stage.runtime().traffic();
+  std::vector<std::unique_ptr<Player>> players;
+  players.reserve(parts.size());
+  for (auto& [workload, casting] : parts) players.push_back(workload->cast(std::move(casting)));
+  stage.run();
+  const detail::Traffic& after = stage.runtime().traffic();
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(players.size());
+  for (const auto& player : players) {
+    outcomes.push_back(player->outcome());
+    outcomes.back().traffic = {after.messages - before.messages,
+                               after.payload_bytes - before.payload_bytes};
+  }
+  return outcomes;
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,86 @@
+// Anything that `replay` plays, and what comes of it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "algorithms/drivers/stage.hpp"
+
+namespace collsim::replay {
+
+struct RankTimes {
+  Time computation{};
+  Time overlapped{};  // of the computation, with some communication under way
+  Time exposed{};     // communication with no computation beside it
+  Time finish{};
+};
+
+// The calls of one operation and algorithm, in all groups of one name.
+struct Row {
+  std::string group;
+  std::string operation;
+  std::string algorithm;
+  int group_size = 0;
+  std::uint64_t members = 0;  // of all those groups
+  std::uint64_t calls = 0;
+  Bytes bytes = 0;         // the sizes of those calls
+  double seconds = 0;      // in them, summed over the members
+  bool is_chosen = false;  // by the casting, and not by the workload
+};
+
+struct Outcome {
+  std::vector<RankTimes> ranks;
+  std::vector<Row> rows;
+  detail::Traffic traffic{};  // of all that the stage played
+
+  [[nodiscard]] Time finish() const;
+  // Adds what another process saw of its own ranks.
+  void merge(const Outcome& part);
+};
+
+// For passing between processes.
+std::string pack(const std::vector<Outcome>& outcomes);
+std::vector<Outcome> unpack(const std::string& bytes);
+
+// Where and how a workload is to be played.
+struct Casting {
+  using Choose =
+      std::function<drivers::Plan(const Job&, const detail::MachineSummary&, const Layout&)>;
+
+  drivers::Stage* stage = nullptr;
+  std::vector<WorldRank> members;  // for each rank of the workload
+  Memory memory = Memory::host;
+  bool needs_calls = false;  // messages move on only between computations
+  Choose choose{};
+  Habits own_habits{};  // of the messages that a workload sends itself
+};
+
+// Making one posts its first errands, for the stage to run.
+class Player {
+ public:
+  virtual ~Player() = default;
+  // After that. Throws a RunError that says who waits for what, unless all has ended.
+  [[nodiscard]] virtual Outcome outcome() const = 0;
+};
+
+class Workload {
+ public:
+  struct Traits {
+    int ranks = 0;
+    bool is_mpi = false;       // one thread both computes and communicates
+    bool has_streams = false;  // it uses one other than 0
+  };
+
+  virtual ~Workload() = default;
+  [[nodiscard]] virtual Traits traits() const = 0;
+  // The workload and the stage must outlive the player.
+  [[nodiscard]] virtual std::unique_ptr<Player> cast(Casting casting) const = 0;
+};
+
+// Casts each on its stage, which is the same for all, and runs that.
+using Part = std::pair<const Workload*, Casting>;
+std::vector<Outcome> play(std::vector<Part> parts);
+
+}  // namespace collsim::replay

@@ -1,0 +1,300 @@
+#include "algorithms/bcast/hpl.hpp"
+
+#include "traces/replay/collectives.hpp"
+#include "traces/workloads/hpl_grid.hpp"
+
+namespace collsim::replay {
+namespace {
+
+using Index = HplGrid::Index;
+using Booking = Collectives::Booking;
+using drivers::Posting;
+
+Bytes doubles(Index count) { return static_cast<Bytes>(count) * sizeof(double); }
+
+Variant builtin(Operation operation, std::string_view name) {
+  return builtin_algorithms().find(operation, name);
+}
+
+class HplPlayer final : public Player, drivers::Listener {
+ public:
+  HplPlayer(const HplShape& shape, const HplOptions& options, Casting casting)
+      : shape_(shape),
+        options_(options),
+        casting_(std::move(casting)),
+        ledger_(casting_),
+        collectives_(casting_, ledger_, groups_) {
+    book_panels();
+    for (int rank = 0; rank < std::ssize(casting_.members); ++rank) {
+      // Every process of an emulation must have the same rows.
+      collectives_.row_for(grid_.group(HplGrid::pivots, rank), "allreduce", exchange_.name());
+      collectives_.row_for(grid_.group(HplGrid::swap, rank), "allreduce", exchange_.name());
+      collectives_.row_for(grid_.group(HplGrid::swap, rank), "bcast", spread_and_roll_.name());
+      if (!casting_.stage->hosts(in_world(rank))) continue;
+      runtime_.spawn(in_world(rank), play(rank));
+      ++playing_;
+    }
+  }
+
+  [[nodiscard]] Outcome outcome() const override {
+    if (playing_ > 0) throw RunError("HPL deadlocks:{}", runtime_.describe_waits());
+    return ledger_.outcome();
+  }
+
+ private:
+  struct Work : Errand {
+    int rank = 0;
+    detail::Action* action = nullptr;
+  };
+
+  // A panel's broadcast, beside an update.
+  struct Crossing {
+    enum class Way : std::uint8_t { by_probes, non_blocking };
+    Way way = Way::by_probes;
+    Index panel = 0;
+    Request awaited{};  // the announcement from the rank before, or else the whole call
+    bool is_over = false;
+  };
+
+  [[nodiscard]] WorldRank in_world(int rank) const {
+    return casting_.members[static_cast<std::size_t>(rank)];
+  }
+  [[nodiscard]] bool needs_calls() const override { return casting_.needs_calls; }
+
+  void started(const Posting& posting) override {
+    const auto& work = static_cast<const Work&>(*posting.errand);
+    if (work.kind == Errand::compute) ledger_.open(work.rank, Ledger::computing);
+  }
+  void finished(const Posting& posting) override {
+    const auto& work = static_cast<const Work&>(*posting.errand);
+    if (work.kind == Errand::compute) ledger_.close(work.rank, Ledger::computing);
+    runtime_.complete(*work.action);
+  }
+  Task perform(int rank, Errand errand) {
+    const Work work{errand, rank, &runtime_.prepare(detail::Action::pause, {})};
+    Request request = runtime_.request_for(*work.action);
+    casting_.stage->post({&work, this, in_world(rank)});
+    co_await request;
+  }
+
+  // The rows below the diagonal block, that block, and the pivots.
+  void book_panels() {
+    constexpr std::array patterns{"hpl_1ring",  "hpl_1ringm", "hpl_2ring",
+                                  "hpl_2ringm", "hpl_long",   "hpl_longm"};
+    const Variant own =
+        builtin(Operation::bcast, patterns.at(static_cast<std::size_t>(shape_.bcast)));
+    for (Index panel = 0; panel < grid_.panels(); ++panel) {
+      const Index width = grid_.width_of(panel);
+      for (int row = 0; row < shape_.p; ++row) {
+        const Collective call{Operation::bcast,
+                              grid_.group(HplGrid::broadcast, grid_.rank_at(row, 0)),
+                              doubles(width * (grid_.rows_from(panel + 1, row) + width + 1) + 1),
+                              grid_.column_with(panel)};
+        panels_.push_back(&collectives_.book(call, options_.chooses_bcast ? nullptr : &own));
+      }
+    }
+  }
+  [[nodiscard]] const Booking& booking_of(Index panel, int rank) const {
+    return *panels_[static_cast<std::size_t>(panel * shape_.p + grid_.row_of(rank))];
+  }
+  const Booking& book(const Collective& call) {
+    const Booking*& booking = in_columns_[call];
+    if (booking == nullptr)
+      booking = &collectives_.book(
+          call, call.operation == Operation::bcast ? &spread_and_roll_ : &exchange_);
+    return *booking;
+  }
+
+  [[nodiscard]] Comm comm(HplGrid::Purpose purpose, int rank) const {
+    return collectives_.comm(grid_.group(purpose, rank), rank);
+  }
+  Task call(const Comm& group, const Booking& booking, int rank) {
+    runtime_.running().ticket = booking.plan.ticket;
+    return collectives_.run(detail::Runtime::for_next_call(group), &booking, rank);
+  }
+
+  // HPL keeps `depth` panels factored ahead of the one that it updates the matrix with.
+  Task play(int rank) {
+    const Index panels = grid_.panels();
+    const Index depth = std::min<Index>(shape_.depth, panels);
+    const auto columns = [&](Index first_panel, Index end) {
+      return grid_.columns_in(grid_.start_of(first_panel), end, grid_.column_of(rank));
+    };
+    for (Index panel = 0; panel < panels; ++panel) {
+      const bool looks_ahead = depth > 0 && panel >= depth;
+      for (Index pending = panel - depth; looks_ahead && pending < panel; ++pending)
+        co_await update(rank, pending, columns(panel, grid_.start_of(panel + 1)), nullptr);
+      if (grid_.column_of(rank) == grid_.column_with(panel)) co_await factor(rank, panel);
+      if (looks_ahead) {
+        co_await broadcast_and_update(rank, panel, panel - depth, columns(panel + 1, shape_.n + 1));
+        continue;
+      }
+      co_await call(comm(HplGrid::broadcast, rank), booking_of(panel, rank), rank);
+      co_await update(rank, panel,
+                      columns(panel + 1, depth > 0 ? grid_.start_of(depth) : shape_.n + 1),
+                      nullptr);
+    }
+    for (Index pending = panels - depth; pending < panels; ++pending)
+      co_await update(rank, pending, columns(panels, shape_.n + 1), nullptr);
+    co_await substitute_back(rank);
+    --playing_;
+  }
+
+  Task factor(int rank, Index panel) {
+    const Index width = grid_.width_of(panel);
+    const int row = grid_.row_of(rank);
+    const auto square = static_cast<double>(width * width);
+    const double rows = static_cast<double>(grid_.rows_from(panel, row)) -
+                        (row == grid_.row_with(panel) ? static_cast<double>(width) / 3 : 0);
+    co_await perform(rank, computation(rows * square, options_.panel_flops));
+    if (shape_.p == 1) co_return;
+    const Booking& search =
+        book({Operation::allreduce, grid_.group(HplGrid::pivots, rank), doubles(2 * width + 4)});
+    const Comm column = comm(HplGrid::pivots, rank);
+    for (Index pivot = 0; pivot < width; ++pivot) co_await call(column, search, rank);
+  }
+
+  Task broadcast_and_update(int rank, Index panel, Index oldest, Index columns) {
+    const Comm row = comm(HplGrid::broadcast, rank);
+    const Booking& booking = booking_of(panel, rank);
+    constexpr int first_long_bcast = 4;
+    Crossing crossing{.panel = panel};
+    runtime_.running().ticket = booking.plan.ticket;
+    if (options_.is_non_blocking) {
+      crossing.way = Crossing::Way::non_blocking;
+      crossing.awaited =
+          row.fork(std::bind_front(&Collectives::run, &collectives_), &booking, rank);
+    } else if (options_.chooses_bcast || shape_.bcast >= first_long_bcast) {
+      co_await call(row, booking, rank);
+      crossing.is_over = true;
+    } else if (const Links links = ring_links(row, panel); !links.is_root()) {
+      crossing.awaited = row.wait_signal(links.parent);
+    }
+    co_await probe(rank, &crossing);
+    co_await update(rank, oldest, columns, &crossing);
+    co_await conclude(rank, &crossing);
+  }
+
+  [[nodiscard]] Links ring_links(const Comm& row, Index panel) const {
+    return hpl_ring_links(FromRoot(row, grid_.column_with(panel)), shape_.bcast % 2 == 1,
+                          shape_.bcast >= 2);
+  }
+
+  Task probe(int rank, Crossing* crossing) {
+    if (crossing->is_over) co_return;
+    co_await perform(rank, {.kind = Errand::pause});
+    if (crossing->awaited.operator co_await().await_ready()) co_await conclude(rank, crossing);
+  }
+
+  // A signal stands for the header that MPI_Iprobe finds. The rest blocks.
+  Task conclude(int rank, Crossing* crossing) {
+    if (std::exchange(crossing->is_over, true)) co_return;
+    if (crossing->way == Crossing::Way::non_blocking) {
+      co_await crossing->awaited;
+      co_return;
+    }
+    const Comm row = comm(HplGrid::broadcast, rank);
+    const Booking& booking = booking_of(crossing->panel, rank);
+    const Links links = ring_links(row, crossing->panel);
+    const Buffer data =
+        call_for(booking.plan.job, row.rank(), booking.plan.variant.settings).output;
+    runtime_.running().ticket = booking.plan.ticket;
+    const Time start = ledger_.open(rank, Ledger::in_collective);
+    co_await crossing->awaited;
+    if (!links.is_root()) co_await row.recv(data, links.parent);
+    for (const int child : links.children) {
+      Request announcement = row.signal(child);
+      co_await row.send(data, child);
+      co_await announcement;
+    }
+    collectives_.close(row, rank, booking.row, data.bytes(), start);
+  }
+
+  // Swaps rows and spreads U, then solves and multiplies, a block of columns between probes.
+  Task update(int rank, Index panel, Index columns, Crossing* crossing) {
+    if (columns == 0) co_return;
+    const Index width = grid_.width_of(panel);
+    if (shape_.p > 1) {
+      const bool is_long =
+          shape_.swap == HplShape::Swap::spread_and_roll ||
+          (shape_.swap == HplShape::Swap::mixed && columns > shape_.swap_threshold);
+      const Collective swap{is_long ? Operation::bcast : Operation::allreduce,
+                            grid_.group(HplGrid::swap, rank), doubles(width * columns),
+                            is_long ? grid_.row_with(panel) : 0};
+      co_await call(comm(HplGrid::swap, rank), book(swap), rank);
+    }
+    const auto per_column =
+        static_cast<double>(width * (width + 2 * grid_.rows_from(panel + 1, grid_.row_of(rank))));
+    while (columns > 0) {
+      if (crossing != nullptr) co_await probe(rank, crossing);
+      const Index piece =
+          crossing == nullptr || crossing->is_over ? columns : std::min(columns, shape_.nb);
+      co_await perform(rank, computation(per_column * static_cast<double>(piece), options_.flops));
+      columns -= piece;
+    }
+  }
+
+  // Each block of the solution goes up its grid column, and the sum that it completes to the left.
+  Task substitute_back(int rank) {
+    const auto n = static_cast<double>(shape_.n);
+    co_await perform(rank, computation(n * n / (shape_.p * shape_.q), options_.flops));
+    const Comm all = comm(HplGrid::solve, rank);
+    runtime_.running().ticket = 0;
+    ledger_.open(rank, Ledger::messaging);
+    for (Index hop = 2 * (grid_.panels() - 1); hop > 0; --hop) {
+      const auto holder = [&](Index at) {
+        return grid_.rank_at(grid_.row_with(at / 2), grid_.column_with((at + 1) / 2));
+      };
+      const Buffer data =
+          drivers::bytes_of(detail::Region::output, doubles(shape_.nb), casting_.memory);
+      if (holder(hop) == holder(hop - 1)) continue;
+      if (rank == holder(hop - 1)) co_await all.recv(data, holder(hop));
+      if (rank != holder(hop)) continue;
+      ledger_.count_message(data.bytes());
+      co_await all.send(data, holder(hop - 1));
+    }
+    ledger_.close(rank, Ledger::messaging);
+  }
+
+  HplShape shape_;
+  HplOptions options_;
+  Casting casting_;
+  detail::Runtime& runtime_ = casting_.stage->runtime();
+  HplGrid grid_{shape_};
+  std::vector<Group> groups_ = grid_.groups();
+  Ledger ledger_;
+  Collectives collectives_;
+  Variant exchange_ = builtin(Operation::allreduce, "recursive_doubling");
+  Variant spread_and_roll_ = builtin(Operation::bcast, "hpl_long");
+  std::vector<const Booking*> panels_;  // for each panel, for each grid row
+  std::map<Collective, const Booking*> in_columns_;
+  int playing_ = 0;
+};
+
+class Hpl final : public Workload {
+ public:
+  Hpl(const HplShape& shape, const HplOptions& options) : shape_(shape), options_(options) {}
+  [[nodiscard]] Traits traits() const override {
+    return {.ranks = shape_.p * shape_.q, .is_mpi = true};
+  }
+  [[nodiscard]] std::unique_ptr<Player> cast(Casting casting) const override {
+    return std::make_unique<HplPlayer>(shape_, options_, std::move(casting));
+  }
+
+ private:
+  HplShape shape_;
+  HplOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_hpl(const HplShape& shape, const HplOptions& options) {
+  constexpr double most_calls = 1e7;
+  if (static_cast<double>(HplGrid(shape).panels()) * (shape.p + shape.q) > most_calls) {
+    throw InputError("with N = {} and NB = {}, the panels times P + Q pass the limit of {:.0e}.",
+                     shape.n, shape.nb, most_calls);
+  }
+  return std::make_unique<Hpl>(shape, options);
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,104 @@
+#include "traces/workloads/scenario.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "traces/formats/chakra_files.hpp"
+
+namespace collsim::replay {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class Kind : std::uint8_t { goal, simgrid_trace, simgrid_list, hpl, yaml };
+
+Kind kind_of(Source& source) {
+  constexpr std::size_t enough = 1 << 16;
+  const std::string head = lowercase(source.peek(enough));
+  const std::string path = printable(source.path());
+  if (head.find('\0') != std::string::npos) {
+    throw InputError(
+        "{} is not text in UTF-8, nor named as a Chakra trace is, PREFIX.RANK.et. Of GOAL, give "
+        "the text and not the .bin.",
+        path);
+  }
+  Names lines = lines_of(head);
+  std::erase_if(lines, [](std::string_view line) { return line.empty() || line.starts_with('#'); });
+  if (lines.empty()) throw InputError("{} is empty.", path);
+  const std::string extension = lowercase(fs::path(source.path()).extension().string());
+  const auto has_line = [&](std::string_view start) {
+    return std::ranges::any_of(lines,
+                               [&](std::string_view line) { return line.starts_with(start); });
+  };
+  if (extension == ".goal" || has_line("num_ranks")) return Kind::goal;
+  if (extension == ".yaml" || extension == ".yml" || has_line("training:") || has_line("halo:") ||
+      has_line("jobs:"))
+    return Kind::yaml;
+  const Names words = words_of(lines.front());
+  if (words.size() > 1 && words[0].find_first_not_of("0123456789") == std::string_view::npos)
+    return Kind::simgrid_trace;
+  if (extension == ".dat" || has_line("hplinpack") || head.find("nbmin") != std::string::npos)
+    return Kind::hpl;
+  if (words.size() == 1 || lines.front().find('/') != std::string_view::npos)
+    return Kind::simgrid_list;
+  throw InputError("{} is none of GOAL, a SimGrid trace or list, HPL.dat and a workload in YAML.",
+                   path);
+}
+
+// A folder of SimGrid traces has one file at its top, the list.
+std::string file_in(const std::string& path) {
+  std::error_code absent;
+  if (!fs::is_directory(path, absent)) return path;
+  std::vector<std::string> files;
+  for (const auto& entry : fs::directory_iterator(path, absent)) {
+    if (entry.is_regular_file(absent)) files.push_back(entry.path());
+  }
+  if (files.size() == 1) return files.front();
+  throw InputError("{} is a folder with no Chakra trace, PREFIX.RANK.et. Name a file in it.",
+                   printable(path));
+}
+
+std::vector<std::string> chakra_files_at(const std::string& path, const Reading& reading) {
+  std::error_code absent;
+  if (fs::exists(path, absent) && !fs::is_directory(path, absent) && !has_chakra_name(path))
+    return {};
+  return find_chakra_files(path, reading.ranks);
+}
+
+Graph read_text_trace(Kind kind, Source& source, Reading& reading) {
+  if (kind == Kind::goal) return read_goal(source, reading);
+  if (kind == Kind::simgrid_trace) return read_simgrid_trace(source.path(), reading);
+  if (kind == Kind::simgrid_list) return read_simgrid_list(source, reading);
+  throw InputError("{} is no trace.", printable(source.path()));
+}
+
+Scenario of_one(const std::string& path, Graph graph) {
+  Scenario scenario;
+  scenario.jobs.push_back({path, std::make_unique<Graph>(std::move(graph))});
+  return scenario;
+}
+
+}  // namespace
+
+Graph open_trace(const std::string& path, Reading& reading) {
+  if (auto files = chakra_files_at(path, reading); !files.empty())
+    return read_chakra(std::move(files), reading);
+  Source source(file_in(path));
+  return read_text_trace(kind_of(source), source, reading);
+}
+
+Scenario open_scenario(const std::string& path, Reading& reading) {
+  if (!chakra_files_at(path, reading).empty()) return of_one(path, open_trace(path, reading));
+  Source source(file_in(path));
+  const Kind kind = kind_of(source);
+  if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source)};
+  if (kind != Kind::yaml) return of_one(path, read_text_trace(kind, source, reading));
+  constexpr std::size_t largest_file = 1 << 20;
+  const std::string yaml(source.peek(largest_file + 1));
+  if (yaml.size() > largest_file)
+    throw InputError("{} is larger than the limit of {}.", printable(path),
+                     format_size(largest_file));
+  return read_workload_file(source.path(), yaml, reading);
+}
+
+}  // namespace collsim::replay

@@ -1,0 +1,29 @@
+// All that a path given to `replay` asks for.
+#pragma once
+
+#include "traces/formats/readers.hpp"
+#include "traces/workloads/hpl.hpp"
+
+namespace collsim::replay {
+
+struct Scenario {
+  struct Tenant {
+    std::string name;
+    std::unique_ptr<Workload> workload;
+  };
+
+  // These share the machine.
+  std::vector<Tenant> jobs{};
+  bool is_interleaved = false;
+  // Or else these run one after another.
+  std::vector<HplCase> hpl{};
+};
+
+// Tells the format by the name and the first lines.
+Scenario open_scenario(const std::string& path, Reading& reading);
+
+// For open_scenario, and each for the other.
+Scenario read_workload_file(const std::string& path, const std::string& yaml, Reading& reading);
+Graph open_trace(const std::string& path, Reading& reading);
+
+}  // namespace collsim::replay
