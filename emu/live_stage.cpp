@@ -85,7 +85,9 @@ class LiveStage final : public drivers::Stage {
     posting.listener->started(posting);
     Request request =
         is_send ? comm.send(data, number(posting.peer)) : comm.recv(data, number(pairing.sender));
-    if (!is_send || !drivers::is_buffered(pairing.bytes, setup_.eager_limit)) co_await request;
+    const bool waits =
+        !posting.is_buffered && !drivers::is_eager(pairing.bytes, setup_.eager_limit);
+    if (!is_send || waits) co_await request;
     posting.listener->finished(posting);
     co_await request;
   }

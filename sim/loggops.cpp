@@ -59,7 +59,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
                 .tag = errand.tag,
                 .stream = errand.stream,
                 .nic = errand.nic,
-                .is_eager = errand.amount <= model_.eager_limit});
+                .is_eager = posting.is_buffered || errand.amount <= model_.eager_limit});
   }
 
   void run() override {
@@ -279,8 +279,8 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
       schedule(item, Step::send, end);
     } else if (item.get == Item::Get::reply) {
       finish_at(item, end);
-    } else if (const auto waiting =
-                   mailroom_of(item).send(item.peer, {number(item.rank), item.tag}, &item)) {
+    } else if (const auto waiting = mailroom_of(item).send(item.peer, {number(item.rank), item.tag},
+                                                           &item, item.posting.is_reserved)) {
       match(item, **waiting);
     }
   }

@@ -61,7 +61,7 @@ class MachineStage final : public drivers::Stage {
       posting.listener->started(posting);
       if (const auto sent = mailroom_.receive(posting.rank, {number(posting.peer), errand.tag},
                                               {.posting = posting}))
-        start(take(posting, *sent), posting.rank, *sent);
+        match(*sent, posting);
     } else if (streams_.admit(posting)) {
       begin(posting);
     }
@@ -79,9 +79,16 @@ class MachineStage final : public drivers::Stage {
   }
 
  private:
+  // The buffer that takes a message which is too large to be eager, yet must not wait.
+  struct Landing {
+    bool is_full = false;
+    std::optional<Posting> taker{};
+  };
   struct Letter {
     Posting posting;
-    std::uint64_t serial = 0;  // of a send
+    // Of a send.
+    std::uint64_t serial = 0;
+    Landing* landing = nullptr;
   };
 
   // A computation or a pause.
@@ -95,12 +102,32 @@ class MachineStage final : public drivers::Stage {
   };
 
   void post_send(const Posting& posting) {
-    const Letter sent{posting, ++letters_};
-    if (const auto waiting =
-            mailroom_.send(posting.peer, {number(posting.rank), posting.errand->tag}, sent))
-      start(take(waiting->posting, sent), posting.peer, sent);
+    Letter sent{posting, ++letters_};
+    if (posting.is_buffered && !drivers::is_eager(posting.errand->amount, eager_limit_)) {
+      sent.landing = &(landings_.take() = {});
+      start(land(sent), posting.peer, sent);
+    }
+    if (const auto waiting = mailroom_.send(
+            posting.peer, {number(posting.rank), posting.errand->tag}, sent, posting.is_reserved))
+      match(sent, waiting->posting);
     start(give(sent), posting.rank, sent);
     posting.listener->started(posting);
+  }
+
+  void match(const Letter& sent, const Posting& taker) {
+    if (sent.landing == nullptr) {
+      start(take(taker, sent), taker.rank, sent);
+      return;
+    }
+    sent.landing->taker = taker;
+    hand_over(*sent.landing);
+  }
+
+  void hand_over(Landing& landing) {
+    if (!landing.is_full || !landing.taker) return;
+    const Posting taker = *landing.taker;
+    landings_.give_back(landing);
+    taker.listener->finished(taker);
   }
 
   void start(Task half, WorldRank rank, const Letter& sent) {
@@ -112,7 +139,7 @@ class MachineStage final : public drivers::Stage {
     constexpr int kept_bits = 4;
     const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);
     const Bytes rounded = bytes >> dropped << dropped;
-    const bool is_eager = drivers::is_buffered(bytes, eager_limit_);
+    const bool is_eager = drivers::is_eager(bytes, eager_limit_);
     const auto [entry, is_new] = tickets_.try_emplace(2 * rounded + (is_eager ? 1 : 0));
     if (is_new) {
       const Job job{.operation = Operation::sendrecv,
@@ -134,10 +161,18 @@ class MachineStage final : public drivers::Stage {
     sent.posting.listener->finished(sent.posting);
   }
 
+  Request receive(const Letter& sent) {
+    const Comm comm = runtime().world(sent.posting.peer).tagged(sent.serial);
+    return comm.recv(payload(detail::Region::output, sent), number(sent.posting.rank));
+  }
   Task take(Posting posting, Letter sent) {
-    const Comm comm = runtime().world(posting.rank).tagged(sent.serial);
-    co_await comm.recv(payload(detail::Region::output, sent), number(sent.posting.rank));
+    co_await receive(sent);
     posting.listener->finished(posting);
+  }
+  Task land(Letter sent) {
+    co_await receive(sent);
+    sent.landing->is_full = true;
+    hand_over(*sent.landing);
   }
 
   [[nodiscard]] Time end_of(const Posting& posting) const {
@@ -192,6 +227,7 @@ class MachineStage final : public drivers::Stage {
   std::unordered_map<Bytes, std::uint32_t> tickets_;
   drivers::Streams streams_;
   detail::Pool<Work> works_;
+  detail::Pool<Landing> landings_;
 };
 
 }  // namespace

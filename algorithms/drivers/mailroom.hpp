@@ -26,18 +26,19 @@ class Mailroom {
   explicit Mailroom(int ranks) : boxes_(static_cast<std::size_t>(ranks)) {}
 
   // Each returns the partner, or else keeps the item.
-  std::optional<Item> send(WorldRank to, Envelope envelope, const Item& item) {
+  std::optional<Item> send(WorldRank to, Envelope envelope, const Item& item,
+                           bool is_reserved = false) {
     Box& box = boxes_[static_cast<std::size_t>(to)];
     auto oldest = box.receives.end();
     const auto patterns = patterns_of(envelope);
-    for (std::size_t index = 0; index < box.patterns; ++index) {
+    for (std::size_t index = 0; index < (is_reserved ? 1 : box.patterns); ++index) {
       const auto found = first_of(box.receives, patterns[index]);
       if (found == box.receives.end()) continue;
       if (oldest == box.receives.end() || found->first.second < oldest->first.second)
         oldest = found;
     }
     if (oldest != box.receives.end()) return box.receives.extract(oldest).mapped();
-    file(box, {envelope, item}, age_++);
+    file(box, {envelope, item, is_reserved}, age_++);
     return std::nullopt;
   }
 
@@ -76,6 +77,7 @@ class Mailroom {
   struct Sent {
     Envelope envelope;
     Item item;
+    bool is_reserved;
   };
   struct Box {
     std::map<Key, Item> receives;
@@ -90,7 +92,7 @@ class Mailroom {
 
   static void file(Box& box, const Sent& sent, std::uint64_t age) {
     const auto patterns = patterns_of(sent.envelope);
-    for (std::size_t index = 0; index < box.patterns; ++index)
+    for (std::size_t index = 0; index < (sent.is_reserved ? 1 : box.patterns); ++index)
       box.sends.emplace(Key{patterns[index], age}, sent);
   }
 

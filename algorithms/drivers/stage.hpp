@@ -36,6 +36,9 @@ struct Posting {
   Listener* listener = nullptr;
   WorldRank rank{};
   WorldRank peer{};
+  // Of a send.
+  bool is_buffered = false;  // whatever its size, it does not wait for its receive
+  bool is_reserved = false;  // no wildcard takes it
 };
 
 class Listener {
@@ -53,7 +56,7 @@ inline bool is_between_calls(const Posting& posting) {
 }
 
 // A send of so many bytes never waits for its receive. A limit of 0 leaves none such.
-constexpr bool is_buffered(Bytes bytes, Bytes eager_limit) {
+constexpr bool is_eager(Bytes bytes, Bytes eager_limit) {
   return eager_limit > 0 && bytes <= eager_limit;
 }
 

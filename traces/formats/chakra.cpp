@@ -54,6 +54,8 @@ class ChakraReader {
         reading_(reading),
         ranks_(files_.size() == 1 ? reading.ranks.value_or(reading.usual_ranks)
                                   : static_cast<int>(files_.size())) {
+    // Traces converted from MSCCL have every rank send before it receives.
+    graph_.buffers_sends = true;
     reading.used_groups = true;
     if (reading.groups) listed_ = read_group_file(*reading.groups);
   }

@@ -101,6 +101,33 @@ std::uint64_t Graph::number_of(const Collective& collective) {
   return entry->second;
 }
 
+std::set<Graph::Address> Graph::reserved_messages() const {
+  const auto is_wild = [](const Errand& step) {
+    return step.peer == drivers::any_rank || step.tag == drivers::any_tag;
+  };
+  std::map<Address, std::int64_t> spare;
+  for (int rank = 0; const auto& graph : ranks) {
+    const bool has_wildcards = std::ranges::any_of(graph->steps(), is_wild);
+    for (const Errand& step :
+         std::span(graph->steps()).first(has_wildcards ? graph->steps().size() : 0)) {
+      if (step.kind == Errand::receive && !is_wild(step)) --spare[{rank, step.peer, step.tag}];
+    }
+    ++rank;
+  }
+  for (int rank = 0; rank < std::ssize(ranks) && !spare.empty(); ++rank) {
+    for (const Errand& step : ranks[static_cast<std::size_t>(rank)]->steps()) {
+      if (step.kind != Errand::send) continue;
+      if (const auto found = spare.find({step.peer, rank, step.tag}); found != spare.end())
+        ++found->second;
+    }
+  }
+  std::set<Address> reserved;
+  for (const auto& [address, count] : spare) {
+    if (count <= 0) reserved.insert(reserved.end(), address);
+  }
+  return reserved;
+}
+
 std::string Graph::describe(const Errand& errand) const {
   if (errand.kind == Errand::collective) {
     const Collective& call = collectives[errand.amount];

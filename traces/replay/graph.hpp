@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
 #include "algorithms/core/counts.hpp"
@@ -91,12 +92,17 @@ class Graph final : public Workload {
   std::vector<Group> groups;
   std::vector<Collective> collectives;
   bool is_mpi = false;
+  bool buffers_sends = false;  // of any size, so that none waits for its receive
 
   // Its number among the collectives, which is the same for equal ones.
   std::uint64_t number_of(const Collective& collective);
   // Throws an InputError unless all members of each group make the same calls in the same order.
   void require_agreement() const;
-  // Such as "send 8 B to rank 1 with tag 0".
+  // The receiver, sender and tag of messages that must be kept from wildcards, since the receives
+  // that name them need them all. Converted MPI traces rely on this for their collectives.
+  using Address = std::tuple<int, int, std::uint64_t>;
+  [[nodiscard]] std::set<Address> reserved_messages() const;
+  // Such as "send of 8 B to rank 1 with tag 0".
   [[nodiscard]] std::string describe(const Errand& errand) const;
 
   [[nodiscard]] Traits traits() const override;

@@ -99,7 +99,8 @@ class GraphPlayer final : public Player, drivers::Listener {
       stage_.runtime().spawn(in_world(rank), call(rank, &errand)).ticket =
           bookings_[errand.amount]->plan.ticket;
     } else {
-      stage_.post({&errand, this, in_world(rank), in_world(errand.peer)});
+      stage_.post({&errand, this, in_world(rank), in_world(errand.peer), graph_.buffers_sends,
+                   reserved_.contains({errand.peer, rank, errand.tag})});
     }
   }
 
@@ -111,6 +112,7 @@ class GraphPlayer final : public Player, drivers::Listener {
   }
 
   const Graph& graph_;
+  std::set<Graph::Address> reserved_ = graph_.reserved_messages();
   Casting casting_;
   drivers::Stage& stage_ = *casting_.stage;
   Ledger ledger_;
