@@ -38,6 +38,14 @@ std::vector<std::vector<WorldRank>> seats_of(const Run& run, const Layout& layou
 
 int Run::ranks() const { return nodes_for(1); }
 
+std::uint64_t Run::steps() const {
+  std::uint64_t steps = 0;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    if (only.value_or(job) == job) steps += jobs[job]->traits().steps;
+  }
+  return steps;
+}
+
 int Run::nodes_for(int ranks_per_node) const {
   std::int64_t nodes = 0;
   for (const replay::Workload* job : jobs) nodes += nodes_of(*job, ranks_per_node);
@@ -47,13 +55,14 @@ int Run::nodes_for(int ranks_per_node) const {
 }
 
 std::vector<replay::Outcome> Run::play(drivers::Stage& stage, const Layout& layout,
-                                       const Policy& policy) const {
+                                       const Policy& policy, sim::Progress* progress) const {
   std::vector<std::vector<WorldRank>> seats = seats_of(*this, layout);
   std::vector<replay::Part> parts;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     if (only.value_or(job) == job)
       parts.emplace_back(jobs[job], policy.casting(stage, *jobs[job], std::move(seats[job])));
   }
+  for (auto& [workload, casting] : parts) casting.progress = progress;
   return replay::play(std::move(parts));
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/replay_policy.hpp"
 #include "models/machine/cluster.hpp"
+#include "sim/workers.hpp"
 
 namespace collsim::cli {
 
@@ -14,11 +15,13 @@ struct Run {
   double rough_messages = 0;          // where it is known
 
   [[nodiscard]] int ranks() const;
+  [[nodiscard]] std::uint64_t steps() const;
   // Jobs share no node.
   [[nodiscard]] int nodes_for(int ranks_per_node) const;
   // An outcome for each job that plays. The layout has room for all.
   [[nodiscard]] std::vector<replay::Outcome> play(drivers::Stage& stage, const Layout& layout,
-                                                  const Policy& policy) const;
+                                                  const Policy& policy,
+                                                  sim::Progress* progress = nullptr) const;
 };
 
 struct Results {

@@ -101,6 +101,7 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   std::map<int, std::pair<Machine, Layout>> machines;  // by their ranks
   std::vector<sim::Point> points;
   double messages = 0;
+  double steps = 1;
   for (const Run& run : runs) {
     if (!machines.contains(run.ranks())) {
       const auto [shape, layout] = place(flags, cluster, run);
@@ -110,6 +111,7 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
     const auto& [machine, layout] = machines.at(run.ranks());
     points.push_back(point_for(flags, policy, run, machine, layout));
     messages += run.rough_messages;
+    steps += static_cast<double>(run.steps());
   }
   name_unused_settings(policy, points.front());
   tell_if_long(messages);
@@ -121,20 +123,21 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
         0, fmt::format("{} of {}, ", counted(static_cast<std::size_t>(shape.nodes), "node"),
                        counted(static_cast<std::size_t>(shape.ranks_per_node), "rank")));
   }
-  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
+  const auto work = [&](std::size_t index, sim::Progress& progress) {
     // The process ends with this run, which frees it all far sooner than destructors would.
     static drivers::Stage* const stage =
         sim::make_machine_stage(points[index], policy.eager_limit()).release();
-    return replay::pack(runs[index].play(*stage, stage->runtime().roster(0).layout, policy));
+    return replay::pack(
+        runs[index].play(*stage, stage->runtime().roster(0).layout, policy, &progress));
   };
   ProgressBar bar;
-  const auto on_result = [&](std::size_t index, const std::string& bytes) {
+  const auto on_result = [&](std::size_t /*index*/, const std::string& bytes) {
     results.outcomes.push_back(replay::unpack(bytes));
-    bar.show(static_cast<double>(index + 1) / static_cast<double>(runs.size()));
   };
+  const auto on_progress = [&](std::uint64_t done) { bar.show(static_cast<double>(done) / steps); };
   constexpr Bytes per_rank = Bytes{64} << 10;
   const int jobs = parse_jobs(flags.jobs, per_rank * static_cast<Bytes>(machines.rbegin()->first));
-  sim::run_in_workers({runs.size(), jobs, work, on_result, {}});
+  sim::run_in_workers({runs.size(), jobs, work, on_result, on_progress});
   return results;
 }
 

@@ -27,6 +27,7 @@ RankGraph::RankGraph(int rank, Origin origin, std::vector<Errand> steps,
                      most_steps);
   }
   steps_.shrink_to_fit();
+  has_streams_ = std::ranges::any_of(steps_, [](const Errand& step) { return step.stream != 0; });
   bool looks_back = true;
   for (const auto& [later, earlier] : order) {
     ++firsts_[earlier.step() + 2];
@@ -146,12 +147,12 @@ std::string Graph::describe(const Errand& errand) const {
 }
 
 Workload::Traits Graph::traits() const {
-  const RankGraph* last = nullptr;
-  const bool has_streams = std::ranges::any_of(ranks, [&](const auto& rank) {
-    return std::exchange(last, rank.get()) != rank.get() &&
-           std::ranges::any_of(rank->steps(), [](const Errand& step) { return step.stream != 0; });
-  });
-  return {static_cast<int>(ranks.size()), is_mpi, has_streams};
+  Traits traits{static_cast<int>(ranks.size()), is_mpi};
+  for (const auto& rank : ranks) {
+    traits.has_streams |= rank->has_streams();
+    traits.steps += rank->steps().size();
+  }
+  return traits;
 }
 
 Errand computation(double flops, FlopRate rate, std::uint32_t line) {

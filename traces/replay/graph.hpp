@@ -68,6 +68,7 @@ class RankGraph {
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] const std::vector<Errand>& steps() const { return steps_; }
+  [[nodiscard]] bool has_streams() const { return has_streams_; }
   // The steps that wait for that one, in file order. `is_start` is of what they wait for.
   [[nodiscard]] std::span<const Moment> followers(Step step) const {
     return std::span(followers_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
@@ -84,6 +85,7 @@ class RankGraph {
   std::vector<Errand> steps_;
   std::vector<std::uint32_t> firsts_;
   std::vector<Moment> followers_;
+  bool has_streams_ = false;
 };
 
 class Graph final : public Workload {

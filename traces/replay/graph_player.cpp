@@ -75,6 +75,7 @@ class GraphPlayer final : public Player, drivers::Listener {
     if (!is_start) {
       needs[step] = has_ended;
       --steps_left_;
+      casting_.note_step();
     }
     for (const Moment follower : graph.followers(step)) {
       if (follower.is_start() == is_start && --needs[follower.step()] == 0)

@@ -1,6 +1,7 @@
 // Anything that `replay` plays, and what comes of it.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -54,7 +55,13 @@ struct Casting {
   Memory memory = Memory::host;
   bool needs_calls = false;  // messages move on only between computations
   Choose choose{};
-  Habits own_habits{};  // of the messages that a workload sends itself
+  Habits own_habits{};                             // of the messages that a workload sends itself
+  std::atomic<std::uint64_t>* progress = nullptr;  // counts up to the workload's `steps`
+
+  void note_step() const {
+    if (progress != nullptr)
+      progress->store(progress->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
 };
 
 // Making one posts its first errands, for the stage to run.
@@ -71,6 +78,7 @@ class Workload {
     int ranks = 0;
     bool is_mpi = false;       // one thread both computes and communicates
     bool has_streams = false;  // it uses one other than 0
+    std::uint64_t steps = 0;
   };
 
   virtual ~Workload() = default;

@@ -121,6 +121,7 @@ class HplPlayer final : public Player, drivers::Listener {
       return grid_.columns_in(grid_.start_of(first_panel), end, grid_.column_of(rank));
     };
     for (Index panel = 0; panel < panels; ++panel) {
+      casting_.note_step();
       const bool looks_ahead = depth > 0 && panel >= depth;
       for (Index pending = panel - depth; looks_ahead && pending < panel; ++pending)
         co_await update(rank, pending, columns(panel, grid_.start_of(panel + 1)), nullptr);
@@ -275,7 +276,10 @@ class Hpl final : public Workload {
  public:
   Hpl(const HplShape& shape, const HplOptions& options) : shape_(shape), options_(options) {}
   [[nodiscard]] Traits traits() const override {
-    return {.ranks = shape_.p * shape_.q, .is_mpi = true};
+    const int ranks = shape_.p * shape_.q;
+    return {.ranks = ranks,
+            .is_mpi = true,
+            .steps = static_cast<std::uint64_t>(ranks * HplGrid(shape_).panels())};
   }
   [[nodiscard]] std::unique_ptr<Player> cast(Casting casting) const override {
     return std::make_unique<HplPlayer>(shape_, options_, std::move(casting));
