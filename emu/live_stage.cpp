@@ -83,6 +83,7 @@ class LiveStage final : public drivers::Stage {
     const Buffer data = drivers::bytes_of(is_send ? detail::Region::input : detail::Region::output,
                                           pairing.bytes, memory_);
     posting.listener->started(posting);
+    posting.listener->moves(posting);
     Request request =
         is_send ? comm.send(data, number(posting.peer)) : comm.recv(data, number(pairing.sender));
     const bool waits =

@@ -257,6 +257,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
 
   void depart(Item& item) {
     if (item.posting.errand != nullptr) {
+      item.posting.listener->moves(item.posting);
       runtime_.count_message(
           detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host));
     }
@@ -288,6 +289,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   void match(Item& sent, Item& receive) {
     if (setup_.on_pair && sent.posting.errand != nullptr)
       setup_.on_pair(sent.posting, receive.posting);
+    if (receive.action == nullptr) receive.posting.listener->moves(receive.posting);
     if (receive.action != nullptr && receive.action->kind == Action::attach)
       receive.action->target = sent.exposed;
     finish_at(receive, std::max(now_, clocks(sent.peer, sent.stream).cpu));

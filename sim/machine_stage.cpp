@@ -101,8 +101,13 @@ class MachineStage final : public drivers::Stage {
     }
   };
 
+  [[nodiscard]] bool waits(const Posting& send) const {
+    return !send.is_buffered && !drivers::is_eager(send.errand->amount, eager_limit_);
+  }
+
   void post_send(const Posting& posting) {
     Letter sent{posting, ++letters_};
+    if (!waits(posting)) posting.listener->moves(posting);
     if (posting.is_buffered && !drivers::is_eager(posting.errand->amount, eager_limit_)) {
       sent.landing = &(landings_.take() = {});
       start(land(sent), posting.peer, sent);
@@ -115,6 +120,8 @@ class MachineStage final : public drivers::Stage {
   }
 
   void match(const Letter& sent, const Posting& taker) {
+    if (waits(sent.posting)) sent.posting.listener->moves(sent.posting);
+    taker.listener->moves(taker);
     if (sent.landing == nullptr) {
       start(take(taker, sent), taker.rank, sent);
       return;
@@ -203,6 +210,7 @@ class MachineStage final : public drivers::Stage {
     if (posting.errand->kind == Errand::compute) {
       network_.set_attention(false);
       co_await network_.compute_between_calls(end_of(posting) - world_.now());
+      posting.listener->was_quiet(posting, network_.quiet_for());
       network_.set_attention(true);
     } else {
       co_await network_.sleep_until(end_of(posting));

@@ -38,6 +38,8 @@ class Network final : detail::Wire, detail::Executor {
   // waits for `attend`, which is one test.
   void set_attention(bool pays);
   void attend();
+  // Since the last thing came that waits for its attention; 0 if none does.
+  [[nodiscard]] Time quiet_for() const;
   Request sleep_until(Time time);
   Task until_core_is_idle();
   // Ends the library call that it is in, then computes. Work on its core makes that last longer.
@@ -123,6 +125,7 @@ class Network final : detail::Wire, detail::Executor {
   // What a rank that is computing has yet to notice.
   struct Backlog {
     bool is_away = false;
+    std::optional<Time> latest;  // that anything was added
     std::vector<Message*> announcements;
     std::vector<Message*> arrivals;
     std::vector<Action*> completions;
@@ -161,9 +164,12 @@ class Network final : detail::Wire, detail::Executor {
   void deliver(Message& message);
 
   // network_progress.cpp
+  // To add to; null while the rank pays attention.
   [[nodiscard]] Backlog* backlog_of(WorldRank rank) {
     Backlog* backlog = backlogs_.empty() ? nullptr : &backlogs_[static_cast<std::size_t>(rank)];
-    return backlog != nullptr && backlog->is_away ? backlog : nullptr;
+    if (backlog == nullptr || !backlog->is_away) return nullptr;
+    backlog->latest = queue_.now();
+    return backlog;
   }
   void complete_at(Action& action, Time time) {
     if (time == queue_.now()) {

@@ -48,6 +48,11 @@ void Network::attend() {
   backlog->is_away = true;
 }
 
+Time Network::quiet_for() const {
+  const Backlog& backlog = backlogs_[static_cast<std::size_t>(runtime_.running().rank)];
+  return queue_.now() - backlog.latest.value_or(queue_.now());
+}
+
 Request Network::sleep_until(Time time) {
   Action& action = runtime_.prepare(Action::pause, {});
   schedule_completion(action, time, false);

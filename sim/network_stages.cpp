@@ -129,8 +129,8 @@ bool Network::land(Message& message) {
 }
 
 bool Network::answer(Message& message) {
-  if (Backlog* backlog = backlog_of(message.channel.to);
-      backlog != nullptr && message.passage.answer != Time{}) {
+  if (Backlog* backlog =
+          message.passage.answer != Time{} ? backlog_of(message.channel.to) : nullptr) {
     backlog->announcements.push_back(&message);
     return false;
   }

@@ -45,6 +45,11 @@ class Listener {
  public:
   virtual ~Listener() = default;
   virtual void started(const Posting& posting) = 0;
+  // Of a send or a receive, once between the other two: it no longer waits for its partner.
+  virtual void moves(const Posting& /*posting*/) {}
+  // Of a computation between calls, as it ends: for so long, its rank's messages have only waited
+  // to be noticed.
+  virtual void was_quiet(const Posting& posting, Time span) = 0;
   virtual void finished(const Posting& posting) = 0;
   // True if a rank that computes does nothing for its messages until the computation ends.
   [[nodiscard]] virtual bool needs_calls() const = 0;

@@ -1,35 +1,9 @@
 #!/usr/bin/env bash
 # Times collsim beside SMPI on the same jobs. docs/performance.md describes them.
-# Usage: tests/bench/smpi.sh [A] [B] [C] [D] [E]   (default: all)
+# Usage: tests/bench/smpi.sh [A] [B] [C] [D] [E]   (default: all; U alone prints only SMPI's seconds for A)
 set -euo pipefail
-
-collsim=${COLLSIM:-$(dirname "$0")/../../build/release/collsim}
-repeats=${REPEATS:-5}
-for tool in "$collsim" smpirun /usr/bin/time; do
-  if ! command -v "$tool" >/dev/null; then
-    echo "$tool is missing; ./dev bench smpi sets everything up." >&2
-    exit 2
-  fi
-done
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-
-# Prints the CPU seconds, user and system, and the peak MiB of a command and its children.
-measure() {
-  local TIMEFORMAT='%3U %3S'
-  if ! { time /usr/bin/time -f %M -o "$work/memory" "$@" >"$work/output" 2>&1; } 2>"$work/cpu"; then
-    cat "$work/output" >&2
-    return 1
-  fi
-  awk -v kib="$(cat "$work/memory")" '{printf "%.3f %.0f\n", $1 + $2, kib / 1024}' "$work/cpu"
-}
-
-median_of() {
-  local count=$1 run
-  shift
-  for ((run = 0; run < count; run++)); do measure "$@" || return 1; done | sort -n |
-    sed -n "$(((count + 1) / 2))p"
-}
+# shellcheck source=tests/bench/timing.sh
+source "$(dirname "$0")/timing.sh"
 
 # Trace replay is SMPI's fastest form.
 write_smpi_job() {
@@ -89,6 +63,13 @@ report() {
   row "$job" "$cpu" "$mib" "$predicted" "$smpi_cpu" "$smpi_mib" "$smpi_predicted" "$speedup" "$verdict"
 }
 
+run_smpi_on_a() { run_smpi 1024 32 'allreduce 16777216 0 5' smpi/allreduce:lr; }
+
+if [[ $* == U ]]; then
+  run_smpi_on_a
+  echo "${theirs%% *}"
+  exit
+fi
 (($# > 0)) || set -- A B C D E
 printf '%-4s%32s%32s\n' '' collsim SMPI
 row job 'CPU s' MiB 'predicted us' 'CPU s' MiB 'predicted us' speedup target
@@ -97,7 +78,7 @@ for job in "$@"; do
   case $job in
     A)
       run_collsim 1024 32 allreduce --algorithm ring --size 64M
-      run_smpi 1024 32 'allreduce 16777216 0 5' smpi/allreduce:lr
+      run_smpi_on_a
       report A 'speedup >= 30'
       ours=$(median_of "$repeats" "$collsim" sim allreduce --algorithm ring --size 64M \
         --system hdr-cpu --nodes 1024 --format csv)

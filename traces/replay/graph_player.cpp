@@ -63,7 +63,13 @@ class GraphPlayer final : public Player, drivers::Listener {
     release(rank_of(posting), errand, true);
   }
 
+  void moves(const Posting& posting) override { ledger_.open(rank_of(posting), Ledger::moving); }
+  void was_quiet(const Posting& posting, Time span) override {
+    ledger_.discount(rank_of(posting), span);
+  }
+
   void finished(const Posting& posting) override {
+    if (posting.errand->kind <= Errand::receive) ledger_.close(rank_of(posting), Ledger::moving);
     ledger_.close(rank_of(posting), activity_of(*posting.errand));
     release(rank_of(posting), *posting.errand, false);
   }

@@ -14,17 +14,25 @@ Time Ledger::change(int rank, Activity activity, int by) {
   auto& [times, open] = accounts_[static_cast<std::size_t>(rank)];
   const Time now = casting_.stage->now(casting_.members[static_cast<std::size_t>(rank)]);
   const Time span = now - std::exchange(times.finish, now);
-  const bool communicates = open[messaging] + open[in_collective] > 0;
   if (open[computing] > 0) {
     times.computation += span;
-    if (communicates) times.overlapped += span;
-  } else if (communicates || open[pausing] == 0) {
+    if (open[moving] + open[in_collective] > 0) times.overlapped += span;
+  } else if (open[messaging] + open[in_collective] > 0 || open[pausing] == 0) {
     // With nothing open, its core is busy with messages.
     times.exposed += span;
   }
-  if (open[messaging] > 0) messages_.seconds += to_seconds(span);
+  if (open[open[computing] > 0 ? moving : messaging] > 0) messages_.seconds += to_seconds(span);
   open[activity] += by;
   return now;
+}
+
+void Ledger::discount(int rank, Time span) {
+  Account& account = accounts_[static_cast<std::size_t>(rank)];
+  const Time before = account.times.overlapped;
+  change(rank, computing, 0);
+  span = std::min(span, account.times.overlapped - before);
+  account.times.overlapped -= span;
+  if (account.open[moving] > 0) messages_.seconds -= to_seconds(span);
 }
 
 std::size_t Ledger::find_row(const Row& names) {

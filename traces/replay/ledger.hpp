@@ -9,13 +9,16 @@ namespace collsim::replay {
 // Where each rank's time goes.
 class Ledger {
  public:
-  enum Activity : std::uint8_t { computing, pausing, messaging, in_collective };
+  // A message that has met its partner is also `moving`.
+  enum Activity : std::uint8_t { computing, pausing, messaging, moving, in_collective };
 
   explicit Ledger(const Casting& casting);
 
   // Each returns the time now. Any number of activities may be open at once.
   Time open(int rank, Activity activity) { return change(rank, activity, 1); }
   Time close(int rank, Activity activity) { return change(rank, activity, -1); }
+  // The last `span` of its computation overlapped nothing after all.
+  void discount(int rank, Time span);
   void count_message(Bytes bytes) {
     ++messages_.calls;
     messages_.bytes += bytes;
@@ -30,7 +33,7 @@ class Ledger {
  private:
   struct Account {
     RankTimes times;
-    std::array<int, 4> open{};  // by Activity
+    std::array<int, 5> open{};  // by Activity
   };
 
   Time change(int rank, Activity activity, int by);

@@ -65,6 +65,9 @@ class HplPlayer final : public Player, drivers::Listener {
     const auto& work = static_cast<const Work&>(*posting.errand);
     if (work.kind == Errand::compute) ledger_.open(work.rank, Ledger::computing);
   }
+  void was_quiet(const Posting& posting, Time span) override {
+    ledger_.discount(static_cast<const Work&>(*posting.errand).rank, span);
+  }
   void finished(const Posting& posting) override {
     const auto& work = static_cast<const Work&>(*posting.errand);
     if (work.kind == Errand::compute) ledger_.close(work.rank, Ledger::computing);
