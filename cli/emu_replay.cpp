@@ -61,8 +61,7 @@ void play_for_real(const ReplayFlags& flags, const Cluster& cluster, const Polic
   };
   emu::run_live(setup, [&](const emu::LiveRank& rank) {
     if (rank.site.rank == 0) warn_about(rank.site);
-    Results results{rank.site.provider,
-                    fmt::format("measured, {} memory", name_of(policy.memory()))};
+    Results results{rank.site.provider, "measured, " + policy.memory_in_words()};
     for (std::size_t index = 0; index < runs.size(); ++index) {
       std::vector<std::string> parts;
       for (const bool is_warm_up : {true, false}) {

@@ -7,6 +7,7 @@
 #include "cli/terminal.hpp"
 #include "sim/summary.hpp"
 #include "traces/formats/goal_export.hpp"
+#include "traces/replay/recording.hpp"
 
 namespace collsim::cli {
 
@@ -38,7 +39,7 @@ int run_export(const ExportFlags& flags) {
   }
   if (!flags.unchecked && workload.catalogue().is_foreign(variant))
     checking::vet(variant, job, layout);
-  const std::string goal = replay::export_goal(variant, job, layout, summary);
+  const std::string goal = replay::write_goal(replay::record_call(variant, job, layout, summary));
   if (output) {
     output->replace_with(goal);
   } else {

@@ -128,7 +128,9 @@ void Policy::warn_about(const std::vector<replay::Row>& rows) const {
   std::map<std::string, bool> flags_used;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const auto operation = static_cast<Operation>(index);
-    const bool has_run = std::ranges::count(rows, name_of(operation), &replay::Row::operation) > 0;
+    const bool has_run = std::ranges::any_of(rows, [&](const replay::Row& row) {
+      return row.is_chosen && row.operation == name_of(operation);
+    });
     if (has_rule_for(operation)) flags_used[rules_.at(operation).flag] |= has_run;
     if (!has_run || !library_) continue;
     warnings.insert(
@@ -140,6 +142,15 @@ void Policy::warn_about(const std::vector<replay::Row>& rows) const {
     if (!is_used)
       warnings.insert(fmt::format("{} has no effect, as it serves no collective of this workload.",
                                   printable(flag)));
+  }
+  if (library_ && std::ranges::none_of(rows, &replay::Row::is_chosen))
+    warnings.emplace("--library has nothing to choose, as the workload fixes all its messages.");
+  for (const replay::Row& row : rows) {
+    if (!row.is_uneven || !row.is_chosen) continue;
+    warnings.insert(
+        fmt::format("group {} lies unevenly on its nodes, so algorithms take each of its ranks for "
+                    "a node of its own, and may be far slower. See --ranks-per-node.",
+                    in_quotes(row.group)));
   }
   warnings.erase("");
   for (const std::string& warning : warnings) tell("warning", warning);

@@ -13,6 +13,9 @@ class Policy {
   Policy(const ReplayFlags& flags, const System& system, Memory memory);
 
   [[nodiscard]] Memory memory() const { return memory_; }
+  [[nodiscard]] std::string memory_in_words() const {
+    return memory_ == Memory::gpu ? "GPU memory" : "host memory";
+  }
   [[nodiscard]] const std::optional<Library>& library() const { return library_; }
   [[nodiscard]] Bytes eager_limit() const { return eager_limit_; }
   [[nodiscard]] Habits own_habits() const;
@@ -22,7 +25,8 @@ class Policy {
 
   [[nodiscard]] replay::Casting casting(drivers::Stage& stage, const replay::Workload& workload,
                                         std::vector<WorldRank> members) const;
-  // Of choices that no collective has met, and of what the library's profile lacks.
+  // Of choices that no collective has met, of what the library's profile lacks, and of uneven
+  // groups.
   void warn_about(const std::vector<replay::Row>& rows) const;
 
  private:

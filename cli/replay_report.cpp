@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "cli/table.hpp"
 #include "cli/terminal.hpp"
-#include "cli/time_report.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -98,40 +98,6 @@ std::vector<Record> records_of(const Results& results, const std::vector<Played>
     }
   }
   return records;
-}
-
-struct ToCell {
-  bool is_time = false;
-  std::string operator()(std::monostate /*none*/) const { return "-"; }
-  std::string operator()(double number) const {
-    return is_time ? format_microseconds(number / 1e6) : fmt::format("{:.3f}", number);
-  }
-  std::string operator()(const std::string& text) const { return printable(text); }
-  std::string operator()(std::integral auto number) const { return fmt::format("{}", number); }
-};
-
-std::string table_of(const std::vector<Record>& records, const Names& hidden) {
-  if (records.empty()) return {};
-  std::vector<std::string> lines(records.size() + 1, " ");
-  lines.front().front() = '#';
-  for (std::size_t column = 0; column < records.front().size(); ++column) {
-    const auto& [name, value] = records.front()[column];
-    if (std::ranges::count(hidden, name) > 0) continue;
-    const bool is_time = name.ends_with("_us");
-    std::vector<std::string> cells{is_time ? fmt::format("{} (us)", name.substr(0, name.size() - 3))
-                                           : std::string(name)};
-    for (const Record& record : records)
-      cells.push_back(std::visit(ToCell{is_time}, record[column].value));
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    for (std::size_t row = 0; row < cells.size(); ++row) {
-      lines[row] += std::holds_alternative<std::string>(value)
-                        ? fmt::format(" {:<{}} ", cells[row], width)
-                        : fmt::format(" {:>{}} ", cells[row], width);
-    }
-  }
-  std::string text;
-  for (const std::string& line : lines) text += line.substr(0, line.size() - 1) + '\n';
-  return text;
 }
 
 // With more digits of a time under 10 s than HPL prints.

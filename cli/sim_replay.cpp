@@ -16,8 +16,11 @@ namespace {
 int ranks_per_node_for(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
   if (flags.ranks_per_node)
     return parse_count("--ranks-per-node", *flags.ranks_per_node, 1, most_ranks_per_node);
-  if (!flags.nodes) return std::min(cluster.default_ranks_per_node(), run.ranks());
-  const int nodes = parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job);
+  const int nodes = flags.nodes ? parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job)
+                                : run.nodes_for(cluster.default_ranks_per_node());
+  if (std::cmp_less(nodes, run.jobs.size()))
+    throw InputError("--nodes is {}, but each of the {} jobs needs nodes of its own.", nodes,
+                     run.jobs.size());
   int ranks = std::min((run.ranks() + nodes - 1) / nodes, most_ranks_per_node);
   while (ranks < most_ranks_per_node && run.nodes_for(ranks) > nodes) ++ranks;
   return ranks;
@@ -39,6 +42,10 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
                      counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
                      layout.nodes);
   }
+  if (const int used = run.nodes_for(layout.ranks_per_node); flags.nodes && used < layout.nodes) {
+    tell("warning", fmt::format("at {} a node, the {} ranks use only {} of the {} nodes.",
+                                layout.ranks_per_node, run.ranks(), used, layout.nodes));
+  }
   memory_for(flags, cluster, placed.shape.ranks_per_node);
   return placed;
 }
@@ -57,7 +64,8 @@ sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& 
           .variant = {},
           .job = {.nodes = layout.nodes,
                   .ranks_per_node = layout.ranks_per_node,
-                  .memory = policy.memory()},
+                  .memory = policy.memory(),
+                  .offloads = sim::offloads_of(machine.cluster())},
           .cyclic = layout.cyclic,
           .solver = parse_solver(flags.sharing),
           .transport = transport_for(system, transport, layout.ranks()),
@@ -117,10 +125,13 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   tell_if_long(messages);
 
   const JobShape& shape = points.front().machine->shape();
-  Results results{cluster.system().name, fmt::format("{} memory", name_of(policy.memory()))};
+  Results results{cluster.system().name, policy.memory_in_words()};
   if (machines.size() == 1) {
+    const int used =
+        std::min(shape.nodes, runs.front().nodes_for(points.front().job.ranks_per_node));
     results.detail.insert(
-        0, fmt::format("{} of {}, ", counted(static_cast<std::size_t>(shape.nodes), "node"),
+        0, fmt::format("{} of {}{}, ", counted(static_cast<std::size_t>(used), "node"),
+                       used * shape.ranks_per_node == runs.front().ranks() ? "" : "up to ",
                        counted(static_cast<std::size_t>(shape.ranks_per_node), "rank")));
   }
   const auto work = [&](std::size_t index, sim::Progress& progress) {

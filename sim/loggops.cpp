@@ -50,8 +50,9 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   }
 
   void post(const Posting& posting) override {
+    constexpr std::array first_phases{Phase::send, Phase::receive, Phase::compute, Phase::pause};
     const Errand& errand = *posting.errand;
-    make_ready({.step = static_cast<Step>(errand.kind),
+    make_ready({.phase = first_phases.at(errand.kind),
                 .posting = posting,
                 .rank = posting.rank,
                 .peer = posting.peer,
@@ -81,8 +82,8 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   }
 
  private:
-  // It begins as Errand::Kind does, in the order that those ready together are numbered in.
-  enum class Step : std::uint8_t { send, receive, compute, pause, arrive, finish };
+  // Those that are ready together are numbered in this order.
+  enum class Phase : std::uint8_t { send, receive, compute, pause, arrive, finish };
 
   struct Item;
   struct Entry {
@@ -97,7 +98,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
 
   // An errand, or an algorithm's action.
   struct Item {
-    Step step = Step::send;
+    Phase phase = Phase::send;
     Posting posting{};
     Action* action = nullptr;
     WorldRank rank{};
@@ -126,8 +127,8 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   void copy(Action& action) override { runtime_.complete(action); }
   void reduce(Action& action) override { runtime_.complete(action); }
 
-  static Item item_for(Step step, Action& action) {
-    return {.step = step,
+  static Item item_for(Phase phase, Action& action) {
+    return {.phase = phase,
             .action = &action,
             .rank = action.rank,
             .peer = action.peer,
@@ -135,7 +136,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   }
 
   void send(Action& action) override {
-    Item item = item_for(Step::send, action);
+    Item item = item_for(Phase::send, action);
     if (action.kind == Action::expose) {
       item.exposed = action.source;
     } else {
@@ -145,9 +146,9 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     make_ready(item);
   }
   void put(Action& action) override { send(action); }
-  void receive(Action& action) override { make_ready(item_for(Step::receive, action)); }
+  void receive(Action& action) override { make_ready(item_for(Phase::receive, action)); }
   void get(Action& action) override {
-    Item item = item_for(Step::send, action);
+    Item item = item_for(Phase::send, action);
     item.get = Item::Get::request;
     make_ready(item);
   }
@@ -160,14 +161,14 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     return all[index];
   }
   static WorldRank host_of(const Item& item) {
-    return item.step == Step::arrive ? item.peer : item.rank;
+    return item.phase == Phase::arrive ? item.peer : item.rank;
   }
   Time& cpu_of(const Item& item) { return clocks(host_of(item), item.stream).cpu; }
 
   Time free_for(const Item& item) {
     const Time cpu = std::max(now_, cpu_of(item));
-    if (item.step == Step::send) return std::max(cpu, clocks(item.rank, item.nic).tx);
-    if (item.step == Step::arrive) return std::max(cpu, clocks(item.peer, item.nic).rx);
+    if (item.phase == Phase::send) return std::max(cpu, clocks(item.rank, item.nic).tx);
+    if (item.phase == Phase::arrive) return std::max(cpu, clocks(item.peer, item.nic).rx);
     return cpu;
   }
 
@@ -177,8 +178,8 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     queue_.push({time, item.number, &item});
   }
 
-  void schedule(Item& item, Step step, Time time) {
-    item.step = step;
+  void schedule(Item& item, Phase phase, Time time) {
+    item.phase = phase;
     item.number = numbered_++;
     enqueue(item, time);
   }
@@ -186,13 +187,13 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   void number_the_ready() {
     runtime_.run();
     const auto order = [](const Item* item) {
-      return std::tuple(item->rank, item->step,
+      return std::tuple(item->rank, item->phase,
                         std::bit_cast<std::uintptr_t>(item->posting.errand));
     };
     if (!std::ranges::is_sorted(ready_, {}, order)) std::ranges::stable_sort(ready_, {}, order);
     for (Item* item : ready_) {
-      const bool is_free_of_clocks = item->step == Step::pause && setup_.has_streams;
-      schedule(*item, item->step, is_free_of_clocks ? now_ : free_for(*item));
+      const bool is_free_of_clocks = item->phase == Phase::pause && setup_.has_streams;
+      schedule(*item, item->phase, is_free_of_clocks ? now_ : free_for(*item));
     }
     ready_.clear();
   }
@@ -200,12 +201,12 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   // Those that wait for the same clocks stand in a line, and only its first is in the queue.
   // Postponing each of them again and again gives the same order, in quadratic time.
   bool takes_its_turn(Item& item) {
-    if (item.step != Step::send && item.step != Step::arrive && item.step != Step::compute)
+    if (item.phase != Phase::send && item.phase != Phase::arrive && item.phase != Phase::compute)
       return true;
     const Time free = free_for(item);
     if (free > now_ && item.line == nullptr) {
       const auto key = static_cast<std::uint64_t>(host_of(item)) << 24U |
-                       static_cast<std::uint64_t>(item.step) << 16U |
+                       static_cast<std::uint64_t>(item.phase) << 16U |
                        std::uint64_t{item.stream} << 8U | item.nic;
       item.line = &lines_[key];
       item.line->push({{}, item.number, &item});
@@ -223,23 +224,23 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   }
 
   void handle(Item& item) {
-    if (item.step < Step::arrive && item.posting.listener != nullptr)
+    if (item.phase < Phase::arrive && item.posting.listener != nullptr)
       item.posting.listener->started(item.posting);
-    switch (item.step) {
-      case Step::send:
+    switch (item.phase) {
+      case Phase::send:
         return depart(item);
-      case Step::receive:
+      case Phase::receive:
         if (const auto sent =
                 mailroom_of(item).receive(item.rank, {number(item.peer), item.tag}, &item))
           match(**sent, item);
         return;
-      case Step::compute:
+      case Phase::compute:
         return finish_at(item, cpu_of(item) = now_ + item.posting.errand->duration());
-      case Step::pause:
-        return schedule(item, Step::finish, now(item.rank) + item.posting.errand->duration());
-      case Step::arrive:
+      case Phase::pause:
+        return schedule(item, Phase::finish, now(item.rank) + item.posting.errand->duration());
+      case Phase::arrive:
         return arrive(item);
-      case Step::finish:
+      case Phase::finish:
         report(item);
         return items_.give_back(item);
     }
@@ -257,7 +258,6 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
 
   void depart(Item& item) {
     if (item.posting.errand != nullptr) {
-      item.posting.listener->moves(item.posting);
       runtime_.count_message(
           detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host));
     }
@@ -265,7 +265,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
     cpu_of(item) = end;
     clocks(item.rank, item.nic).tx = now_ + model_.gap + for_later_bytes(item, model_.gap_per_byte);
     if (item.is_eager && item.get == Item::Get::none) finish_at(items_.take() = item, end);
-    schedule(item, Step::arrive, now_ + model_.overhead + model_.latency);
+    schedule(item, Phase::arrive, now_ + model_.overhead + model_.latency);
   }
 
   void arrive(Item& item) {
@@ -277,7 +277,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
       std::swap(item.rank, item.peer);
       item.get = Item::Get::reply;
       item.bytes = item.action->target.bytes();
-      schedule(item, Step::send, end);
+      schedule(item, Phase::send, end);
     } else if (item.get == Item::Get::reply) {
       finish_at(item, end);
     } else if (const auto waiting = mailroom_of(item).send(item.peer, {number(item.rank), item.tag},
@@ -289,7 +289,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
   void match(Item& sent, Item& receive) {
     if (setup_.on_pair && sent.posting.errand != nullptr)
       setup_.on_pair(sent.posting, receive.posting);
-    if (receive.action == nullptr) receive.posting.listener->moves(receive.posting);
+
     if (receive.action != nullptr && receive.action->kind == Action::attach)
       receive.action->target = sent.exposed;
     finish_at(receive, std::max(now_, clocks(sent.peer, sent.stream).cpu));
@@ -297,7 +297,7 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
       items_.give_back(sent);
       return;
     }
-    sent.step = Step::send;
+    sent.phase = Phase::send;
     const Time end = cpu_of(sent) = std::max(cpu_of(sent), now_);
     Time& tx = clocks(sent.rank, sent.nic).tx;
     tx = std::max(tx, now_);
@@ -306,8 +306,11 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
 
   void finish_at(Item& item, Time end) {
     if (end > time_horizon) throw_past_horizon();
+    // A message is under way only while it holds a cpu.
+    if (item.action == nullptr && item.phase != Phase::compute)
+      item.posting.listener->moves(item.posting);
     if (setup_.has_streams) {
-      schedule(item, Step::finish, end);
+      schedule(item, Phase::finish, end);
       return;
     }
     report(item);

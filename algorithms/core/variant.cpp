@@ -149,7 +149,7 @@ bool Variant::involves(const std::function<bool(const Algorithm&)>& test) const 
 
 std::string Variant::refusal(const Job& job) const {
   if (algorithm->needs && !job.offloads.test(static_cast<std::size_t>(*algorithm->needs))) {
-    return fmt::format("it needs {}, which only `sim` offers, on a system that has it enabled",
+    return fmt::format("it needs {}, which is only simulated, on a system that has it enabled",
                        detail::name_of(*algorithm->needs));
   }
   if (job.count % algorithm->granule != 0)

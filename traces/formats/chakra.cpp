@@ -1,6 +1,5 @@
 // Chakra execution traces, from PyTorch and for ASTRA-sim.
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
 #include "traces/formats/chakra_files.hpp"
@@ -196,27 +195,31 @@ class ChakraReader {
       throw InputError("{} lacks group {}, which {} uses.", printable(*reading_.groups),
                        in_quotes(name),
                        printable(files_[static_cast<std::size_t>(group.members.front())]));
-    } else if (group.members.size() == 1) {
+    } else if (std::cmp_less(group.members.size(), ranks_)) {
       warn(
-          fmt::format("only rank {} calls in group {}, so those collectives move nothing; --groups "
-                      "names its members.",
-                      group.members.front(), in_quotes(name)));
+          "nothing lists the members of some process groups, so each has only the ranks that call "
+          "in it. With --groups, a rank that lacks its calls would be noticed.");
     }
   }
 
+  // Each group in use must have all the ranks that any group is known to have.
   void require_data_parallel() const {
-    std::set<std::vector<int>> memberships;
+    const std::string file = printable(files_.front());
+    const auto span_of = [](const std::vector<int>& members) {
+      return members.empty() ? SIZE_MAX : members.size();
+    };
+    std::size_t widest = 0;
+    for (const auto& [name, members] : listed_) widest = std::max(widest, span_of(members));
     for (const auto& [name, number] : group_numbers_) {
-      if (const auto found = listed_.find(name); found != listed_.end())
-        memberships.insert(found->second);
+      const auto found = listed_.find(name);
+      if (found == listed_.end() || span_of(found->second) == widest) continue;
+      throw InputError(
+          "{} calls in group {}, which has only some of the ranks, so it cannot stand for all.",
+          file, in_quotes(name));
     }
-    if (memberships.size() > 1) {
-      throw InputError("{} uses groups of different members, so it cannot stand for other ranks.",
-                       printable(files_.front()));
-    }
-    if (graph_.groups.size() > 1)
-      warn(fmt::format("each of the {} process groups is taken to span all {} ranks.",
-                       graph_.groups.size(), ranks_));
+    if (graph_.groups.size() > 1 || reading_.groups)
+      warn(fmt::format("as {} stands for all {} ranks, every process group spans them all.", file,
+                       ranks_));
   }
 
   // comm_size is a rank's input, which for these is only its own share.

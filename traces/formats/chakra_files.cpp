@@ -20,8 +20,8 @@ struct RankFile {
 };
 
 std::string_view without_extensions(std::string_view name) {
-  if (name.ends_with(".gz")) name.remove_suffix(3);
-  return name.ends_with(".et") ? name.substr(0, name.size() - 3) : std::string_view{};
+  if (lowercase(name).ends_with(".gz")) name.remove_suffix(3);
+  return lowercase(name).ends_with(".et") ? name.substr(0, name.size() - 3) : std::string_view{};
 }
 
 // Of PREFIX.RANK.et, or the same with .gz.
@@ -84,7 +84,8 @@ std::vector<int> members_in(const nlohmann::json& list, const std::string& name)
 
 bool has_chakra_name(const std::string& path) { return !without_extensions(path).empty(); }
 
-std::vector<std::string> find_chakra_files(const std::string& path, std::optional<int> ranks) {
+std::vector<std::string> find_chakra_files(const std::string& path, std::optional<int> ranks,
+                                           Warnings& warnings) {
   std::error_code absent;
   if (fs::is_directory(path, absent)) {
     const FileSets sets = file_sets_in(path);
@@ -102,8 +103,14 @@ std::vector<std::string> find_chakra_files(const std::string& path, std::optiona
   const std::optional<RankFile> file = parse_file_name(path);
   if (!file) return {path};
   const std::multimap<int, std::string> set = file_sets_in(folder)[file->prefix];
-  if (ranks && std::cmp_not_equal(*ranks, set.size())) return {path};
-  return in_rank_order(folder / file->prefix, set);
+  if (!ranks || std::cmp_equal(*ranks, set.size()))
+    return in_rank_order(folder / file->prefix, set);
+  if (set.size() > 1) {
+    warnings.push_back(fmt::format("{} alone stands for {}, as there are files for {}.",
+                                   printable(path),
+                                   counted(static_cast<std::size_t>(*ranks), "rank"), set.size()));
+  }
+  return {path};
 }
 
 ProcessGroups read_group_file(const std::string& path) {

@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "models/system/system.hpp"
+
 namespace collsim::replay {
 
 // One for each rank, in order, or none. A rank's file brings in those beside it, unless another
 // number of `ranks` is wanted: then it stands alone.
-std::vector<std::string> find_chakra_files(const std::string& path, std::optional<int> ranks);
+std::vector<std::string> find_chakra_files(const std::string& path, std::optional<int> ranks,
+                                           Warnings& warnings);
 bool has_chakra_name(const std::string& path);
 
 // By pg_name. An empty list means all ranks.

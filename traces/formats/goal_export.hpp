@@ -1,13 +1,10 @@
 #pragma once
 
-#include "algorithms/core/machine_summary.hpp"
-#include "algorithms/core/variant.hpp"
+#include "traces/replay/graph.hpp"
 
 namespace collsim::replay {
 
-// One call as GOAL, with the machine's times for copies and reductions. The job must have no
-// offloads, which GOAL cannot express.
-std::string export_goal(const Variant& variant, const Job& job, const Layout& layout,
-                        const detail::MachineSummary& machine);
+// Of a graph that has only sends, receives and computations, all on one stream.
+std::string write_goal(const Graph& graph);
 
 }  // namespace collsim::replay

@@ -59,6 +59,11 @@ class SimGridReader {
     if (collectives_.has_uneven_reduce_scatter())
       reading_.warnings->emplace_back(
           "a reducescatter of unequal blocks is played with blocks of their mean size.");
+    if (looks_tagless_.value_or(false)) {
+      reading_.warnings->emplace_back(
+          "each send is read as peer, tag and count, and is tiny. If this is an old trace of peer, "
+          "count and datatype, put a tag of 0 after each peer.");
+    }
     return std::move(graph_);
   }
 
@@ -140,12 +145,16 @@ class SimGridReader {
     return {.amount = bytes, .tag = tag, .peer = peer, .line = rank.line, .kind = kind};
   }
 
-  void transfer(Rank& rank, SimGridLine& line) const {
+  void transfer(Rank& rank, SimGridLine& line) {
     const bool is_send = line.action().ends_with("send");
     const int peer = line.peer(size());
     // Old traces have no tags.
     const std::uint64_t tag = line.left() == 1 ? 0 : line.tag();
     const std::uint64_t count = line.count(!is_send);
+    constexpr std::uint64_t last_basic_type = 6;
+    if (is_send)
+      looks_tagless_ = looks_tagless_.value_or(true) && line.left() == 0 &&
+                       count <= last_basic_type && tag > last_basic_type;
     Errand errand = message(rank, is_send ? Errand::send : Errand::receive, peer, tag,
                             bytes_in(count, line.type_size(rank.usual_type)));
     if (peer == SimGridLine::no_process) errand = {.line = rank.line};
@@ -213,6 +222,7 @@ class SimGridReader {
   std::vector<Rank> ranks_;
   SimGridCollectives collectives_;
   Graph graph_;
+  std::optional<bool> looks_tagless_;  // so of every send so far
 };
 
 // Beside the list, or else in the working directory, where SimGrid looks.

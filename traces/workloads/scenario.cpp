@@ -22,6 +22,9 @@ Kind kind_of(Source& source) {
         "the text and not the .bin.",
         path);
   }
+  if (head.find('\n') == std::string::npos && trim(head).find('\r') != std::string::npos)
+    throw InputError("{} ends its lines with carriage returns alone. Save it with LF or CRLF.",
+                     path);
   Names lines = lines_of(head);
   std::erase_if(lines, [](std::string_view line) { return line.empty() || line.starts_with('#'); });
   if (lines.empty()) throw InputError("{} is empty.", path);
@@ -30,6 +33,10 @@ Kind kind_of(Source& source) {
     return std::ranges::any_of(lines,
                                [&](std::string_view line) { return line.starts_with(start); });
   };
+  // Its first two lines are free text.
+  if (extension == ".dat" &&
+      (head.find("nbmin") != std::string::npos || lowercase(source.path()).ends_with("hpl.dat")))
+    return Kind::hpl;
   if (extension == ".goal" || has_line("num_ranks")) return Kind::goal;
   if (extension == ".yaml" || extension == ".yml" || has_line("training:") || has_line("halo:") ||
       has_line("jobs:"))
@@ -62,7 +69,7 @@ std::vector<std::string> chakra_files_at(const std::string& path, const Reading&
   std::error_code absent;
   if (fs::exists(path, absent) && !fs::is_directory(path, absent) && !has_chakra_name(path))
     return {};
-  return find_chakra_files(path, reading.ranks);
+  return find_chakra_files(path, reading.ranks, *reading.warnings);
 }
 
 Graph read_text_trace(Kind kind, Source& source, Reading& reading) {
@@ -88,7 +95,8 @@ Graph open_trace(const std::string& path, Reading& reading) {
 }
 
 Scenario open_scenario(const std::string& path, Reading& reading) {
-  if (!chakra_files_at(path, reading).empty()) return of_one(path, open_trace(path, reading));
+  if (auto files = chakra_files_at(path, reading); !files.empty())
+    return of_one(path, read_chakra(std::move(files), reading));
   Source source(file_in(path));
   const Kind kind = kind_of(source);
   if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source)};

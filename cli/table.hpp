@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/records.hpp"
+#include "models/units/text.hpp"
+
+namespace collsim::cli {
+
+// Records of the same fields, in columns under their names. Empty if there are none.
+std::string table_of(const std::vector<Record>& records, const Names& hidden = {});
+
+}  // namespace collsim::cli

@@ -1,0 +1,184 @@
+#include "traces/replay/recording.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "traces/replay/program.hpp"
+
+namespace collsim::replay {
+namespace {
+
+using detail::Action;
+
+// A back end that ends each action at once, and notes what the algorithm then waits for. A strand's
+// ticket is the number of its position, and an action's that of its step.
+class Recorder final : detail::Wire, detail::Executor, detail::Observer {
+ public:
+  Recorder(const Layout& layout, const detail::MachineSummary& machine)
+      : machine_(machine),
+        programs_(static_cast<std::size_t>(layout.ranks())),
+        runtime_(layout, *this, *this, nullptr, this) {}
+
+  std::vector<Program> record(const Variant& variant, const Job& job) && {
+    for (int rank = 0; rank < job.ranks(); ++rank) {
+      const Comm world = runtime_.world(WorldRank{rank});
+      runtime_.spawn(WorldRank{rank}, variant(world, call_for(job, rank, variant.settings)))
+          .ticket = new_position({});
+    }
+    runtime_.run();
+    if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
+    return std::move(programs_);
+  }
+
+ private:
+  static constexpr std::uint32_t no_step = UINT32_MAX;
+  static constexpr std::uint64_t most_operations = 100'000'000;
+
+  // Handles and puts, whose receivers need to know what was sent.
+  struct Meeting {
+    std::deque<Buffer> sent;
+    std::deque<std::pair<Action*, Step>> waiting;
+  };
+
+  std::uint32_t new_position(Program::Position position) {
+    positions_.push_back(std::move(position));
+    return static_cast<std::uint32_t>(positions_.size() - 1);
+  }
+  Program& program_of(WorldRank rank) { return programs_[static_cast<std::size_t>(rank)]; }
+
+  Step add(WorldRank rank, const Errand& errand, Program::Position& position) {
+    if (++operations_ > most_operations)
+      throw InputError("the schedule passes the limit of {} operations.", most_operations);
+    Program& program = program_of(rank);
+    std::swap(program.position(), position);
+    const Step step = program.start(errand);
+    std::swap(program.position(), position);
+    return step;
+  }
+  Step add_in_turn(const Errand& errand) {
+    return add(runtime_.running().rank, errand, positions_[runtime_.running().ticket]);
+  }
+  Step add_aside(WorldRank rank, const Errand& errand, Program::Position after = {}) {
+    return add(rank, errand, after);
+  }
+
+  std::uint64_t tag_of(const Action& action) {
+    return tags_
+        .try_emplace(action.context + static_cast<std::uint64_t>(action.lane()), tags_.size())
+        .first->second;
+  }
+  static Errand message(Errand::Kind kind, WorldRank peer, std::uint64_t tag, Bytes bytes) {
+    return {.amount = bytes, .tag = tag, .peer = number(peer), .kind = kind};
+  }
+  static Errand work(const Action& action, double seconds_per_byte) {
+    const double nanoseconds =
+        std::round(static_cast<double>(action.target.bytes()) * seconds_per_byte * 1e9);
+    return {.amount = static_cast<std::uint64_t>(nanoseconds) * 1000, .kind = Errand::compute};
+  }
+
+  void send(Action& action) override {
+    const std::uint64_t tag = tag_of(action);
+    action.ticket = add_in_turn(message(Errand::send, action.peer, tag,
+                                        action.kind == Action::expose ? 0 : action.source.bytes()));
+    if (action.kind != Action::send) {
+      Meeting& meeting = meetings_[{action.rank, action.peer, tag}];
+      meeting.sent.push_back(action.source);
+      meet(meeting, action.peer);
+    }
+    runtime_.complete(action);
+  }
+  void put(Action& action) override { send(action); }
+
+  void receive(Action& action) override {
+    const std::uint64_t tag = tag_of(action);
+    const Errand errand = message(Errand::receive, action.peer, tag,
+                                  action.kind == Action::wait_signal ? 0 : action.target.bytes());
+    // A put never waits for its target, so that receive is there from the start.
+    action.ticket =
+        action.kind == Action::wait_signal ? add_aside(action.rank, errand) : add_in_turn(errand);
+    if (action.lane() != detail::Lane::data) {
+      Meeting& meeting = meetings_[{action.peer, action.rank, tag}];
+      meeting.waiting.emplace_back(&action, action.ticket);
+      meet(meeting, action.rank);
+      return;
+    }
+    if (const Errand sum = work(action, machine_.gamma);
+        action.kind == Action::recv_reduce && sum.amount > 0)
+      action.ticket = add_aside(action.rank, sum, {Moment::end_of(action.ticket)});
+    runtime_.complete(action);
+  }
+
+  void meet(Meeting& meeting, WorldRank receiver) {
+    if (meeting.sent.empty() || meeting.waiting.empty()) return;
+    const auto [action, step] = meeting.waiting.front();
+    action->target = meeting.sent.front();
+    if (action->kind == Action::wait_signal)
+      program_of(receiver).step(step).amount = action->target.bytes();
+    meeting.sent.pop_front();
+    meeting.waiting.pop_front();
+    runtime_.complete(*action);
+  }
+
+  // An empty request, and a reply that depends on nothing else.
+  void get(Action& action) override {
+    const std::uint64_t tag = tags_.try_emplace(~operations_, tags_.size()).first->second;
+    const Bytes bytes = action.target.bytes();
+    add_in_turn(message(Errand::send, action.peer, tag, 0));
+    const Step asked = add_aside(action.peer, message(Errand::receive, action.rank, tag, 0));
+    add_aside(action.peer, message(Errand::send, action.rank, tag, bytes), {Moment::end_of(asked)});
+    action.ticket = add_in_turn(message(Errand::receive, action.peer, tag, bytes));
+    runtime_.complete(action);
+  }
+
+  void allocate(WorldRank /*rank*/, const Buffer& /*scratch*/, Where /*where*/) override {}
+  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
+  void copy(Action& action) override { compute(action, work(action, machine_.copy)); }
+  void reduce(Action& action) override { compute(action, work(action, machine_.gamma)); }
+  void compute(Action& action, const Errand& errand) {
+    action.ticket = errand.amount > 0 ? add_in_turn(errand) : no_step;
+    runtime_.complete(action);
+  }
+
+  void forked(detail::Strand& branch, Action& join) override {
+    branch.ticket = join.ticket = new_position(positions_[runtime_.running().ticket]);
+  }
+
+  void awaited(const Action& action) override {
+    Program::Position& position = positions_[runtime_.running().ticket];
+    if (action.kind == Action::join) {
+      std::ranges::copy(std::exchange(positions_[action.ticket], {}), std::back_inserter(position));
+      std::ranges::sort(position);
+      position.erase(std::ranges::unique(position).begin(), position.end());
+    } else if (action.ticket != no_step) {
+      Program& program = program_of(action.rank);
+      std::swap(program.position(), position);
+      program.wait(action.ticket);
+      std::swap(program.position(), position);
+    }
+  }
+
+  const detail::MachineSummary& machine_;
+  std::vector<Program> programs_;
+  std::vector<Program::Position> positions_;
+  std::map<std::uint64_t, std::uint64_t> tags_;  // by context
+  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> meetings_;
+  std::uint64_t operations_ = 0;
+  detail::Runtime runtime_;
+};
+
+}  // namespace
+
+Graph record_call(const Variant& variant, const Job& job, const Layout& layout,
+                  const detail::MachineSummary& machine) {
+  Graph graph;
+  try {
+    for (Program& program : Recorder(layout, machine).record(variant, job))
+      graph.ranks.push_back(std::move(program).finish(static_cast<int>(graph.ranks.size()), {}));
+  } catch (const RunError& fault) {
+    throw report_fault(variant, job, layout, fault);
+  }
+  return graph;
+}
+
+}  // namespace collsim::replay
