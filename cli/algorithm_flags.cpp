@@ -10,6 +10,8 @@ namespace collsim::cli {
 Catalogue::Catalogue(const AlgorithmFlags& flags) : wanted(flags.algorithm) {
   register_builtin_algorithms(registry);
   for (const std::string& path : flags.plugins) load_plugin(path, registry);
+  if (SelectionTable::is_at(wanted))
+    table = SelectionTable::read(std::exchange(wanted, "auto"), registry);
   if (!lowercase(wanted).ends_with(".xml") && !wanted.starts_with('/') && !wanted.starts_with('.'))
     return;
   if (const std::size_t colon = wanted.find(':');

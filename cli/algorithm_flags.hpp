@@ -2,6 +2,7 @@
 
 #include "algorithms/core/variant.hpp"
 #include "cli/commands.hpp"
+#include "imports/selection_table.hpp"
 
 namespace collsim::cli {
 
@@ -16,9 +17,15 @@ struct Catalogue {
   // True if it runs a plug-in's code.
   [[nodiscard]] bool is_foreign(const Variant& variant) const;
 
+  // --algorithm, or what its table says.
+  [[nodiscard]] std::string wanted_for(const Job& job) const {
+    return table ? table->choice_for(job, registry) : wanted;
+  }
+
   Registry registry;
-  std::string wanted;                  // --algorithm, with a file's algorithm by its name
-  const Algorithm* program = nullptr;  // from that file
+  std::optional<SelectionTable> table;  // `wanted` is then "auto"
+  std::string wanted;                   // --algorithm, with a file's algorithm by its name
+  const Algorithm* program = nullptr;   // from that file
   int program_ranks = 0;
 };
 

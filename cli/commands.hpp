@@ -48,6 +48,9 @@ struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
   std::string root = "0";
   bool in_place = false;
   Flag timing;
+  Flag rival;
+  Flag report;
+  Flag timeline;
   std::string format = "table";
 };
 
@@ -56,6 +59,7 @@ struct SimFlags : JobFlags, PlacementFlags {
   bool cold = false;
   Flag strided;
   std::string sharing = "fast";
+  bool explain = false;
   Flag jobs;
 };
 
@@ -91,6 +95,23 @@ struct ExportFlags : JobFlags, PlacementFlags {
   Flag output;
 };
 
+struct TuneFlags : SimFlags {
+  std::string target = "collsim";
+  Flag output;
+  Flag table;
+};
+
+struct SweepFlags {
+  std::string study;
+  Flag output;
+  Flag state;
+  Flag shard;
+  bool merges = false;
+  Flag report;
+  Flag jobs;
+  std::string format = "csv";
+};
+
 struct CheckFlags : AlgorithmFlags {
   Flag operation;
   Flag ranks;
@@ -118,6 +139,7 @@ struct LogFlags : SystemFlags, AlgorithmFlags {
 
 struct CompareFlags : LogFlags {
   Flag fail_above;
+  Flag report;
   std::string sharing = "batched";
   std::string format = "table";
 };
@@ -133,6 +155,8 @@ int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
 int run_replay(const ReplayFlags& flags);
 int run_export(const ExportFlags& flags);
+int run_tune(const TuneFlags& flags);
+int run_sweep(const SweepFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);
 int run_topo(const TopoFlags& flags);

@@ -4,7 +4,7 @@
 
 #include "cli/algorithm_flags.hpp"
 #include "cli/log_flags.hpp"
-#include "cli/records.hpp"
+#include "cli/page.hpp"
 #include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
@@ -136,6 +136,7 @@ int run_compare(const CompareFlags& flags) {
   const sim::Solver solver = parse_solver(flags.sharing);
   const Cluster cluster = open_cluster(flags);
   const Catalogue catalogue(flags);
+  Page page(flags.report);
   const std::vector<logs::Log> logs = open_logs(flags);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   const studies::Forecast forecast(cluster, catalogue.registry, samples, {.solver = solver});
@@ -158,6 +159,10 @@ int run_compare(const CompareFlags& flags) {
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
+  page.add_system(cluster.system());
+  page.add_table("Measurements and predictions", writer.records());
+  page.add_closeup({"All points", summary_of(rows)});
+  page.write("compare");
 
   for (const logs::Log& log : logs) {
     if (flags.fail_above && log.crash_line != 0)

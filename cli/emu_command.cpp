@@ -2,8 +2,10 @@
 #include "cli/emu_flags.hpp"
 #include "cli/job_flags.hpp"
 #include "cli/library_flags.hpp"
+#include "cli/page.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
+#include "cli/timeline.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -29,13 +31,38 @@ TimeReport::Row row_for(const emu::Site& site, const emu::Point& point,
            {"wrong", std::to_string(measurement.wrong)}}};
 }
 
+void write_page(Page& page, const System& system, const emu::Site& site,
+                const std::vector<emu::Point>& points, const std::vector<Record>& records) {
+  constexpr Bytes largest_in_steps = Bytes{64} << 20;
+  std::vector<std::string> names;
+  for (const auto& [variant, job] : points) {
+    const bool is_providers =
+        std::ranges::count(site.offloads, variant.algorithm->name, &Algorithm::name) > 0;
+    names.push_back(is_providers || job.bytes() > largest_in_steps
+                        ? ""
+                        : fmt::format("{} {}", name_of(job.operation), variant.algorithm->name));
+  }
+  const std::vector<bool> chosen = choose_closeups(names);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    const auto& [variant, job] = points[index];
+    const std::string steps = chosen[index] ? picture_steps(variant, job, site.layout) : "";
+    if (!steps.empty()) page.add_closeup({.title = title_of(variant, job), .steps = steps});
+  }
+  page.add_system(system);
+  page.add_table("Results", records);
+  page.write("emu");
+}
+
 }  // namespace
 
 int run_emu(const EmuFlags& flags) {
   const Memory memory = parse_memory(flags.memory, Memory::host);
   const Cluster cluster = cluster_for(with_library_settings(flags), memory);
   Workload workload(flags, cluster.system());
-  const emu::Setup setup = setup_from(flags, memory, workload.timing());
+  emu::Setup setup = setup_from(flags, memory, workload.timing());
+  Page page(flags.report);
+  Timeline timeline(flags.timeline);
+  setup.keeps_diary = timeline.is_wanted();
   TimeReport report({parse_format(flags.format), workload.timing(), "Median",
                      workload.library_name(), setup.overlap});
   std::vector<std::size_t> rivals_of;
@@ -71,11 +98,14 @@ int run_emu(const EmuFlags& flags) {
     row.overlap = measurement.overlap;
     row.is_wrong = measurement.wrong > 0;
     report.add(std::move(row), rivals_of.at(measured++));
+    timeline.add(title_of(point.variant, point.job), point.job.ranks(), measurement.deeds);
     bar.show(static_cast<double>(measured) / static_cast<double>(points.size()));
   };
   const auto on_finish = [&] {
     emit("");  // clears the bar
     report.finish();
+    timeline.write();
+    if (page.is_wanted()) write_page(page, cluster.system(), site, points, report.records());
   };
   emu::emulate(setup, {plan, on_measurement, on_finish});
   return 0;

@@ -16,6 +16,7 @@ Workload::Workload(const JobFlags& flags, const System& system)
       scales_counts_(flags.size.has_value()),
       catalogue_(flags),
       library_(library_for(flags, system)),
+      rival_(flags.rival),
       takes_all_(flags.operation == "all"),
       timing_(parse_choice<Timing>("--timing",
                                    flags.timing.value_or(flags.overlap ? "mean" : "slowest"),
@@ -67,10 +68,23 @@ bool Workload::is_served(Operation operation) const {
 
 void Workload::add_items(const Job& job, const detail::MachineSummary& machine,
                          std::vector<Item>& items) const {
-  const std::vector<Variant> variants =
-      library_ ? select_as(*library_, catalogue_.registry, catalogue_.wanted, job, machine)
-               : select(catalogue_.registry, catalogue_.wanted, job, machine);
-  std::size_t rivals = lowercase(catalogue_.wanted) == "all" ? variants.size() : 0;
+  const auto choose = [&](const std::optional<Library>& library, std::string_view wanted) {
+    return library ? select_as(*library, catalogue_.registry, wanted, job, machine)
+                   : select(catalogue_.registry, wanted, job, machine);
+  };
+  const std::string wanted = catalogue_.wanted_for(job);
+  // A table names our algorithms, though a library may have one of the same name.
+  std::vector<Variant> variants =
+      choose(catalogue_.table && wanted != "auto" ? std::nullopt : library_, wanted);
+  if (rival_) {
+    std::optional<Library> untuned = library_;
+    if (untuned) untuned->openmpi.rules = {};
+    for (const Variant& variant : reading("--rival:", [&] { return choose(untuned, *rival_); })) {
+      if (std::ranges::count(variants, variant.name(), &Variant::name) == 0)
+        variants.push_back(variant);
+    }
+  }
+  std::size_t rivals = rival_ || lowercase(catalogue_.wanted) == "all" ? variants.size() : 0;
   for (const Variant& variant : variants)
     items.push_back({variant, rounded_for(variant, job), std::exchange(rivals, 0)});
 }
@@ -106,6 +120,9 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
 void Workload::warn(int ranks) const {
   std::set<std::string> said;
   for (const Operation operation : operations_) {
+    if (catalogue_.table && !catalogue_.table->has(operation))
+      tell("warning",
+           fmt::format("the table has no rule for {}, which is left to auto.", name_of(operation)));
     if (ranks == 1 && traits_of(operation).transfers > 1)
       tell("warning",
            fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));

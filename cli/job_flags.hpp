@@ -47,6 +47,7 @@ class Workload {
   std::optional<CountsFile> counts_;
   Catalogue catalogue_;
   std::optional<Library> library_;
+  Flag rival_;
   bool takes_all_;
   Job job_;
   Timing timing_;

@@ -3,6 +3,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "cli/commands.hpp"
+#include "cli/page.hpp"
 #include "cli/terminal.hpp"
 #include "models/units/errors.hpp"
 
@@ -24,6 +25,11 @@ CLI::Option* add(CLI::App& command, const std::string& name, Flag& value, const 
 
 void add_format(CLI::App& command, std::string& format) {
   add(command, "--format", format, "NAME", "table, csv or json");
+}
+
+void add_report(CLI::App& command, Flag& report) {
+  add(command, "--report", report, "FILE.html",
+      "Also writes a page with plots, which opens offline");
 }
 
 void add_system(CLI::App& command, Flag& system, std::vector<std::string>& overrides) {
@@ -96,7 +102,12 @@ void add_job(CLI::App& command, JobFlags& flags) {
   add_call(command, flags);
   add(command, "--timing", flags.timing, "NAME",
       "slowest rank (the default), mean over ranks (OSU), or queued calls (nccl-tests)");
+  add(command, "--rival", flags.rival, "NAME",
+      "Also runs this, such as auto, without any rules file or table, and marks the faster");
   add_overlap(command, flags);
+  add_report(command, flags.report);
+  add(command, "--timeline", flags.timeline, "FILE.json",
+      "Also writes what each rank does when, for Perfetto");
   add_format(command, flags.format);
 }
 
@@ -112,6 +123,8 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
   add(sim, "--sharing", flags.sharing, "NAME",
       "fast; simgrid for SimGrid's stock solver; or batched, which trades a little accuracy for "
       "speed under contention");
+  sim.add_flag("--explain", flags.explain,
+               "Says why each call takes as long as it does, and what would help");
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
 }
 
@@ -132,6 +145,7 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
   add(compare, "--fail-above", flags.fail_above, "PERCENT",
       "Exits with 1 if the median error is higher");
   add(compare, "--sharing", flags.sharing, "NAME", "batched, fast or simgrid, as for sim");
+  add_report(compare, flags.report);
   add_format(compare, flags.format);
 }
 
@@ -208,6 +222,7 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
   replay.add_flag("--emu", flags.emu, "Runs for real, with a process for each rank");
   add_fabric(replay, flags.live);
   add(replay, "--rows", flags.rows, "NAME", "One for each job, collective or rank");
+  add_report(replay, flags.report);
   add_format(replay, flags.format);
 }
 
@@ -219,6 +234,47 @@ void add_export(CLI::App& command, ExportFlags& flags) {
   command.get_option("operation")->description("Such as allreduce");
   command.get_option("--size")->description("The largest buffer of one rank. Default: 1M");
   add(command, "-o,--output", flags.output, "FILE", "Default: standard output");
+}
+
+void add_tune(CLI::App& tune, TuneFlags& flags) {
+  flags.usual_size = "8:64M";
+  add(tune, "operation", flags.operation, "NAMES",
+      "Default: allreduce, bcast and allgather, with alltoall or, for NCCL, reduce_scatter");
+  add(tune, "--emit", flags.target, "NAME",
+      "openmpi for a rules file, nccl for the example tuner's CSV, or collsim for a table that "
+      "--algorithm takes");
+  add(tune, "-o,--output", flags.output, "FILE", "Where that goes")->required();
+  add(tune, "--table", flags.table, "FILE",
+      "Also writes the choices as collsim's table, to check them with emu");
+  add_machine(tune, flags, "A count, a list or a doubling range");
+  add(tune, "--size", flags.size, "SIZES",
+      "A list or a doubling range. Default: " + flags.usual_size);
+  add_library(tune, flags);
+  add(tune, "--datatype", flags.datatype, "NAME", join(datatype_names()));
+  add(tune, "--timing", flags.timing, "NAME", "slowest (the default), mean or queued");
+  add_placement(tune, flags);
+  add(tune, "--transport", flags.transport, "NAME", "As for sim");
+  flags.sharing = "batched";
+  add(tune, "--sharing", flags.sharing, "NAME", "batched or fast, as for sim");
+  add(tune, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
+  add_report(tune, flags.report);
+  add_format(tune, flags.format);
+}
+
+void add_sweep(CLI::App& sweep, SweepFlags& flags) {
+  add(sweep, "study", flags.study, "STUDY.yaml",
+      "The system keys, operations or workloads, algorithms, scales and seeds")
+      ->required();
+  add(sweep, "-o,--output", flags.output, "FILE", "Default: standard output");
+  add(sweep, "--state", flags.state, "FOLDER",
+      "Keeps each finished point. Default: NAME.sweep, in the working directory");
+  add(sweep, "--shard", flags.shard, "I/N",
+      "Runs every Nth point. Default: from a Slurm job array, else all");
+  sweep.add_flag("--merge", flags.merges,
+                 "Runs nothing, and fails unless every point has been kept");
+  add(sweep, "--jobs", flags.jobs, "N", "Points run at once. Default: one per core");
+  add_report(sweep, flags.report);
+  add_format(sweep, flags.format);
 }
 
 void add_check(CLI::App& check, CheckFlags& flags) {
@@ -298,6 +354,14 @@ int run(int argc, char** argv) {
   CLI::App& calibrate = *app.add_subcommand("calibrate", "Fit a system to benchmark logs");
   add_calibrate(calibrate, calibrate_flags);
 
+  TuneFlags tune_flags;
+  CLI::App& tune = *app.add_subcommand("tune", "Write the best algorithm for each size and scale");
+  add_tune(tune, tune_flags);
+
+  SweepFlags sweep_flags;
+  CLI::App& sweep = *app.add_subcommand("sweep", "Explore a design space");
+  add_sweep(sweep, sweep_flags);
+
   CheckFlags check_flags;
   CLI::App& check = *app.add_subcommand("check", "Check algorithms symbolically");
   add_check(check, check_flags);
@@ -325,14 +389,17 @@ int run(int argc, char** argv) {
     throw InputError("{}\n  --help shows the flags.", printable(error.what()));
   }
   refuse_strays(app);
+  this_run() = {COLLSIM_VERSION, {argv + 1, argv + argc}};
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
 #ifdef COLLSIM_WITHOUT_SIMGRID
-  if (sim.parsed() || compare.parsed() || calibrate.parsed())
+  if (sim.parsed() || compare.parsed() || calibrate.parsed() || tune.parsed() || sweep.parsed())
     throw InputError("this collsim was built without SimGrid.");
 #else
   if (sim.parsed()) return run_sim(sim_flags);
   if (compare.parsed()) return run_compare(compare_flags);
   if (calibrate.parsed()) return run_calibrate(calibrate_flags);
+  if (tune.parsed()) return run_tune(tune_flags);
+  if (sweep.parsed()) return run_sweep(sweep_flags);
 #endif
   if (emu.parsed()) return run_emu(emu_flags);
   if (replay.parsed()) return run_replay(replay_flags);

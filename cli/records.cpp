@@ -32,11 +32,18 @@ struct ToJson {
 };
 
 template <class Cell>
-void emit_csv_line(const Record& record, const Cell& cell) {
+std::string csv_line(const Record& record, const Cell& cell) {
   std::string line;
   for (const Field& field : record) line += fmt::format("{},", cell(field));
   line.back() = '\n';
-  emit(line);
+  return line;
+}
+
+std::string csv_header(const Record& record) {
+  return csv_line(record, [](const Field& field) { return field.name; });
+}
+std::string csv_row(const Record& record) {
+  return csv_line(record, [](const Field& field) { return std::visit(ToCsv{}, field.value); });
 }
 
 }  // namespace
@@ -46,24 +53,30 @@ Format parse_format(std::string_view text) {
 }
 
 void RecordWriter::add(const Record& record) {
-  if (format_ == Format::csv) {
-    if (records_.empty()) emit_csv_line(record, [](const Field& field) { return field.name; });
-    emit_csv_line(record, [](const Field& field) { return std::visit(ToCsv{}, field.value); });
-  }
+  if (format_ == Format::csv) emit((records_.empty() ? csv_header(record) : "") + csv_row(record));
   records_.push_back(record);
 }
 
 void RecordWriter::finish() const {
-  if (format_ != Format::json) return;
+  if (format_ == Format::json) emit(to_json(records_));
+}
+
+std::string to_csv(const std::vector<Record>& records) {
+  std::string text = records.empty() ? "" : csv_header(records.front());
+  for (const Record& record : records) text += csv_row(record);
+  return text;
+}
+
+std::string to_json(const std::vector<Record>& records) {
   std::string rows;
-  for (const Record& record : records_) {
+  for (const Record& record : records) {
     Json row;
     for (const Field& field : record)
       row[std::string(field.name)] = std::visit(ToJson{}, field.value);
     rows += rows.empty() ? "\n  " : ",\n  ";
     rows += row.dump(-1, ' ', false, Json::error_handler_t::replace);
   }
-  emit(fmt::format("{{\"schema\": 1, \"results\": [{}\n]}}\n", rows));
+  return fmt::format("{{\"schema\": 1, \"results\": [{}\n]}}\n", rows);
 }
 
 }  // namespace collsim::cli

@@ -21,12 +21,16 @@ struct Field {
 };
 using Record = std::vector<Field>;
 
+std::string to_csv(const std::vector<Record>& records);
+std::string to_json(const std::vector<Record>& records);
+
 // CSV is written as it comes, and JSON by `finish`. With Format::table it writes nothing.
 class RecordWriter {
  public:
   explicit RecordWriter(Format format) : format_(format) {}
   void add(const Record& record);
   void finish() const;
+  [[nodiscard]] const std::vector<Record>& records() const { return records_; }
 
  private:
   Format format_;

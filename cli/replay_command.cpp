@@ -1,6 +1,9 @@
+#include "cli/replay_command.hpp"
+
 #include "cli/emu_flags.hpp"
 #include "cli/job_flags.hpp"
 #include "cli/library_flags.hpp"
+#include "cli/page.hpp"
 #include "cli/placement_flags.hpp"
 #include "cli/replay_schedule.hpp"
 #include "cli/system_flags.hpp"
@@ -99,12 +102,7 @@ void check_workload_flags(const ReplayFlags& flags, const replay::Reading& readi
 
 }  // namespace
 
-int run_replay(const ReplayFlags& flags) {
-  const Format format = parse_format(flags.format);
-  std::optional<Rows> rows;
-  if (flags.rows)
-    rows =
-        parse_choice<Rows>("--rows", *flags.rows, {"job", "collective", "rank"}, "a kind of row");
+void with_replay(const ReplayFlags& flags, const OnReplay& on_replay) {
   check_place_flags(flags);
   const Cluster cluster = cluster_of(flags);
   const Memory memory = flags.emu || flags.loggops ? parse_memory(flags.memory, Memory::host)
@@ -127,7 +125,7 @@ int run_replay(const ReplayFlags& flags) {
     for (const Played& job : jobs)
       std::ranges::copy(job.outcome.rows, std::back_inserter(all_rows));
     policy.warn_about(all_rows);
-    report_replay(results, jobs, format, rows);
+    on_replay(cluster.system(), results, jobs);
   };
   if (flags.emu) {
     play_for_real(flags, cluster, policy, schedule.runs(), report);
@@ -141,6 +139,27 @@ int run_replay(const ReplayFlags& flags) {
     report(play_simulated(flags, cluster, policy, schedule.runs()));
 #endif
   }
+}
+
+int run_replay(const ReplayFlags& flags) {
+  const Format format = parse_format(flags.format);
+  std::optional<Rows> rows;
+  if (flags.rows)
+    rows =
+        parse_choice<Rows>("--rows", *flags.rows, {"job", "collective", "rank"}, "a kind of row");
+  Page page(flags.report);
+  with_replay(
+      flags, [&](const System& system, const Results& results, const std::vector<Played>& jobs) {
+        report_replay(results, jobs, format, rows);
+        if (!page.is_wanted()) return;
+        if (!flags.loggops) page.add_system(system);
+        page.add_table("Jobs", records_of(results, jobs, Rows::job));
+        page.add_table("Collectives", records_of(results, jobs, Rows::collective));
+        if (!results.topology.empty())
+          page.add_closeup({.title = jobs.front().alone ? "All jobs together" : jobs.front().name,
+                            .topology = results.topology});
+        page.write("replay");
+      });
   return 0;
 }
 

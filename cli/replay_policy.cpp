@@ -11,15 +11,17 @@
 namespace collsim::cli {
 namespace {
 
-bool is_program(std::string_view text) { return lowercase(text).ends_with(".xml"); }
+bool is_program(std::string_view text) {
+  return lowercase(text).ends_with(".xml") || SelectionTable::is_at(std::string(text));
+}
 
 AlgorithmFlags with_program(const ReplayFlags& flags) {
   AlgorithmFlags algorithms = static_cast<const AlgorithmFlags&>(flags);
   if (std::ranges::count_if(flags.algorithms, is_program) > 1)
-    throw InputError("--algorithm takes at most one MSCCL file.");
+    throw InputError("--algorithm takes at most one file.");
   if (const auto file = std::ranges::find_if(flags.algorithms, is_program);
       file != flags.algorithms.end())
-    algorithms.algorithm = file->substr(file->find('=') + 1);
+    algorithms.algorithm = SelectionTable::is_at(*file) ? *file : file->substr(file->find('=') + 1);
   return algorithms;
 }
 
@@ -60,7 +62,8 @@ bool Policy::is_known(Operation operation, std::string_view wanted) const {
 void Policy::add_rule(const std::string& text) {
   const std::string flag = "--algorithm " + text;
   if (is_program(text)) {
-    rules_[catalogue_.program->operation] = {catalogue_.wanted, flag};
+    if (catalogue_.program != nullptr)
+      rules_[catalogue_.program->operation] = {catalogue_.wanted, flag};
     return;
   }
   if (const std::size_t equals = text.find('='); equals < text.find(':')) {
@@ -102,12 +105,13 @@ bool Policy::needs_calls(const replay::Workload& workload) const {
 
 drivers::Plan Policy::choose(const Job& job, const detail::MachineSummary& machine,
                              const Layout& layout) const {
-  const std::string wanted = wanted_for(job.operation);
+  const bool is_tabled = catalogue_.table && !has_rule_for(job.operation);
+  const std::string wanted = is_tabled ? catalogue_.wanted_for(job) : wanted_for(job.operation);
   const bool is_librarys = library_ && has_operation(library_->name, job.operation);
-  const Variant variant =
-      (is_librarys ? select_as(*library_, catalogue_.registry, wanted, job, machine)
-                   : select(catalogue_.registry, wanted, job, machine))
-          .front();
+  const Variant variant = (is_librarys && (!is_tabled || wanted == "auto")
+                               ? select_as(*library_, catalogue_.registry, wanted, job, machine)
+                               : select(catalogue_.registry, wanted, job, machine))
+                              .front();
   const Job rounded = rounded_for(variant, job);
   if (!is_unchecked_ && catalogue_.is_foreign(variant)) checking::vet(variant, rounded, layout);
   return {variant, rounded, is_librarys ? habits_of(*library_, variant, rounded) : own_habits()};

@@ -86,20 +86,6 @@ void add_collective_records(const Played& job, std::vector<Record>& records) {
   }
 }
 
-std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows) {
-  std::vector<Record> records;
-  for (const Played& job : jobs) {
-    if (rows == Rows::job) records.push_back(job_record(results, job));
-    if (rows == Rows::collective) add_collective_records(job, records);
-    for (std::size_t rank = 0; rows == Rows::rank && rank < job.outcome.ranks.size(); ++rank) {
-      const std::span times(&job.outcome.ranks[rank], 1);
-      records.push_back(
-          joined({{"job", job.name}, {"rank", rank}}, split_of(times, times.front().finish)));
-    }
-  }
-  return records;
-}
-
 // With more digits of a time under 10 s than HPL prints.
 std::string hpl_table(const std::vector<Played>& jobs) {
   std::string text = fmt::format("{:<8}{:>12} {:>5} {:>5} {:>5} {:>18} {:>22}\n{:-<80}\n", "T/V",
@@ -135,6 +121,20 @@ void print_tables(const Results& results, const std::vector<Played>& jobs,
 }
 
 }  // namespace
+
+std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows) {
+  std::vector<Record> records;
+  for (const Played& job : jobs) {
+    if (rows == Rows::job) records.push_back(job_record(results, job));
+    if (rows == Rows::collective) add_collective_records(job, records);
+    for (std::size_t rank = 0; rows == Rows::rank && rank < job.outcome.ranks.size(); ++rank) {
+      const std::span times(&job.outcome.ranks[rank], 1);
+      records.push_back(
+          joined({{"job", job.name}, {"rank", rank}}, split_of(times, times.front().finish)));
+    }
+  }
+  return records;
+}
 
 void report_replay(const Results& results, const std::vector<Played>& jobs, Format format,
                    std::optional<Rows> rows) {

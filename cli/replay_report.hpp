@@ -14,7 +14,10 @@ struct Played {
   replay::Outcome outcome;
   std::optional<Time> alone{};
   const replay::HplCase* hpl = nullptr;
+  std::size_t run = 0;
 };
+
+std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows);
 
 // Without `rows`, a table shows jobs and then collectives, and the other formats jobs.
 void report_replay(const Results& results, const std::vector<Played>& jobs, Format format,

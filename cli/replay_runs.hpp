@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/replay_policy.hpp"
-#include "models/machine/cluster.hpp"
+#include "models/machine/machine.hpp"
 #include "sim/workers.hpp"
 
 namespace collsim::cli {
@@ -28,6 +28,9 @@ struct Results {
   std::string place;  // the system, model or provider
   std::string detail{};
   std::vector<std::vector<replay::Outcome>> outcomes{};  // by run
+                                                         // On a simulated machine.
+  std::vector<Parts> parts{};                            // by run
+  std::string topology{};                                // of the first run, for a page
 };
 
 Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,

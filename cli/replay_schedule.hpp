@@ -26,7 +26,11 @@ class Schedule {
     std::vector<Played> jobs;
     jobs.reserve(scenario_.hpl.size() + scenario_.jobs.size());
     for (const replay::HplCase& each : scenario_.hpl)
-      jobs.push_back({each.code, results.outcomes[runs_of_hpl_.at(each.shape)].front(), {}, &each});
+      jobs.push_back({each.code,
+                      results.outcomes[runs_of_hpl_.at(each.shape)].front(),
+                      {},
+                      &each,
+                      runs_of_hpl_.at(each.shape)});
     for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
       jobs.push_back({scenario_.jobs[job].name, results.outcomes.front()[job]});
       if (runs_.size() == 1) continue;

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "cli/library_flags.hpp"
-#include "cli/sim_plan.hpp"
+#include "cli/sim_insight.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
@@ -68,6 +68,7 @@ int run_sim(const SimFlags& flags) {
   const Workload workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
+  Insight insight(flags, plan, jobs);
   if (!flags.unchecked) vet_plugins(workload.catalogue(), plan.points(), jobs);
   tell_if_long(plan.messages());
 
@@ -84,12 +85,15 @@ int run_sim(const SimFlags& flags) {
       plan.points(), jobs,
       [&](std::size_t index, const sim::Prediction& prediction) {
         longest = std::max(longest, prediction.end);
-        report.add(row_for(plan.points()[index], prediction, shows_transport), plan.rivals(index));
+        TimeReport::Row row = row_for(plan.points()[index], prediction, shows_transport);
+        row.last_fields = insight.look_at(index, prediction);
+        report.add(std::move(row), plan.rivals(index));
       },
       [&](std::uint64_t messages) {
         bar.show(static_cast<double>(messages) / std::max(plan.messages(), 1.0));
       });
   report.finish();
+  insight.finish(format, report.records());
   const std::vector<CableFault>& faults = plan.points().back().machine->later_faults();
   if (!faults.empty() && faults.back().time >= longest) {
     tell("warning",

@@ -111,6 +111,7 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
     for (const Transport transport : transports_) {
       point.transport = transport_for(system, names_transport ? transport : usual, job.ranks());
       points_.push_back(point);
+      messages_of_points_.push_back(messages);
       messages_ += messages;
     }
     rivals_.push_back(rivals * transports_.size());

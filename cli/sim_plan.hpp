@@ -24,6 +24,7 @@ class SimPlan {
   [[nodiscard]] std::size_t rivals(std::size_t index) const { return rivals_[index]; }
   // By the cost formulas.
   [[nodiscard]] double messages() const { return messages_; }
+  [[nodiscard]] double messages(std::size_t index) const { return messages_of_points_[index]; }
   [[nodiscard]] Bytes memory_per_point() const { return memory_per_point_; }
 
  private:
@@ -35,6 +36,7 @@ class SimPlan {
   std::deque<Machine> machines_;
   std::vector<sim::Point> points_;
   std::vector<std::size_t> rivals_;
+  std::vector<double> messages_of_points_;
   double messages_ = 0;
   Bytes memory_per_point_ = 0;
 };

@@ -1,4 +1,5 @@
 // A replay on a simulated machine, with a process for each run.
+#include "cli/page.hpp"
 #include "cli/placement_flags.hpp"
 #include "cli/replay_runs.hpp"
 #include "cli/sim_plan.hpp"
@@ -136,10 +137,15 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   }
   const auto work = [&](std::size_t index, sim::Progress& progress) {
     // The process ends with this run, which frees it all far sooner than destructors would.
+    static std::vector<double> link_bytes;
     static drivers::Stage* const stage =
-        sim::make_machine_stage(points[index], policy.eager_limit()).release();
-    return replay::pack(
-        runs[index].play(*stage, stage->runtime().roster(0).layout, policy, &progress));
+        sim::make_machine_stage(points[index], policy.eager_limit(),
+                                flags.report && index == 0 ? &link_bytes : nullptr)
+            .release();
+    std::vector<replay::Outcome> outcomes =
+        runs[index].play(*stage, stage->runtime().roster(0).layout, policy, &progress);
+    outcomes.front().link_bytes = link_bytes;
+    return replay::pack(outcomes);
   };
   ProgressBar bar;
   const auto on_result = [&](std::size_t /*index*/, const std::string& bytes) {
@@ -149,6 +155,13 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   constexpr Bytes per_rank = Bytes{64} << 10;
   const int jobs = parse_jobs(flags.jobs, per_rank * static_cast<Bytes>(machines.rbegin()->first));
   sim::run_in_workers({runs.size(), jobs, work, on_result, on_progress});
+  const std::vector<replay::Outcome>& first = results.outcomes.front();
+  for (const sim::Point& point : points) results.parts.push_back(point.machine->parts());
+  if (flags.report) {
+    results.topology =
+        picture_topology(*points.front().machine, first.front().link_bytes,
+                         std::ranges::max(first, {}, &replay::Outcome::finish).finish());
+  }
   return results;
 }
 

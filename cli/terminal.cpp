@@ -14,8 +14,11 @@ namespace collsim::cli {
 namespace {
 
 bool bar_is_showing = false;
+bool is_silent = false;
 
-void write_error(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
+void write_error(std::string_view text) {
+  if (!is_silent) (void)std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 void clear_bar() {
   if (std::exchange(bar_is_showing, false)) write_error("\r\033[K");
@@ -36,6 +39,8 @@ void tell(std::string_view kind, std::string_view text) noexcept {
     write_error(part);
   }
 }
+
+void fall_silent() { is_silent = true; }
 
 ProgressBar::~ProgressBar() { clear_bar(); }
 

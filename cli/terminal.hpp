@@ -10,6 +10,9 @@ void emit(std::string_view text);
 // To standard error; `kind` is such as "warning".
 void tell(std::string_view kind, std::string_view text) noexcept;
 
+// From now on, this process and those that it starts tell nothing.
+void fall_silent();
+
 // Shows on standard error if that is a terminal, once a run has lasted a second. `emit` and `tell`
 // clear it first.
 class ProgressBar {

@@ -142,10 +142,7 @@ void TimeReport::finish() {
 }
 
 void TimeReport::write(const Row& row) {
-  if (style_.format == Format::table) {
-    print(row);
-    return;
-  }
+  if (style_.format == Format::table) print(row);
   const Job& job = row.job;
   Record record{{"operation", std::string(name_of(job.operation))},
                 {"library", style_.library.empty() ? Value() : Value(std::string(style_.library))},
@@ -173,6 +170,7 @@ void TimeReport::write(const Row& row) {
                  {"root", traits_of(job.operation).rooted ? Value(job.root) : Value()},
                  {"in_flight", style_.overlap.in_flight},
                  {"conditions", conditions_of(row)}});
+  record.insert(record.end(), row.last_fields.begin(), row.last_fields.end());
   writer_.add(record);
 }
 

@@ -22,6 +22,7 @@ class TimeReport {
     Record more_fields;
     std::vector<std::pair<std::string_view, std::string>> more_columns{};
     OverlapTimes overlap{};
+    Record last_fields{};
     bool is_wrong = false;
     std::optional<std::int64_t> place_among_rivals{};  // from 1; equal times share one
   };
@@ -41,6 +42,7 @@ class TimeReport {
   // With `rivals`, this row and the next make so many, which are printed fastest first.
   void add(Row row, std::size_t rivals);
   void finish();
+  [[nodiscard]] const std::vector<Record>& records() const { return writer_.records(); }
 
  private:
   [[nodiscard]] std::string heading(const Row& row) const;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "algorithms/core/layout.hpp"
+#include "algorithms/drivers/diary.hpp"
 #include "emu/setup.hpp"
 
 namespace collsim::emu {
@@ -37,6 +38,7 @@ struct Measurement {
   std::optional<std::uint64_t> payload_bytes;
   std::uint64_t wrong = 0;  // elements, over all ranks
   OverlapTimes overlap{};
+  std::vector<drivers::Deed> deeds{};  // with a diary; rank by rank
 };
 
 // These run in the ranks' processes: `plan` on all, which must agree, and the others on rank 0.

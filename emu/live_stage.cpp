@@ -129,18 +129,6 @@ class LiveStage final : public drivers::Stage {
   std::optional<std::chrono::steady_clock::time_point> origin_;
 };
 
-std::vector<std::string> gather(Session& session, const std::string& own) {
-  std::vector<std::string> all(
-      session.peers.rank() == 0 ? static_cast<std::size_t>(session.peers.size()) : 0);
-  for (std::size_t first = 0; !session.waiter.agree(first >= own.size());
-       first += Peers::most_published) {
-    session.waiter.exchange(own.substr(std::min(first, own.size()), Peers::most_published));
-    for (std::size_t rank = 0; rank < all.size(); ++rank)
-      all[rank] += session.peers.read(static_cast<int>(rank));
-  }
-  return all;
-}
-
 }  // namespace
 
 void run_live(const Setup& setup, const std::function<void(const LiveRank&)>& rank_main) {
@@ -150,7 +138,7 @@ void run_live(const Setup& setup, const std::function<void(const LiveRank&)>& ra
       rank_main(
           {site_of(session),
            [&](LiveSetup live) { return std::make_unique<LiveStage>(session, std::move(live)); },
-           [&](const std::string& own) { return gather(session, own); }});
+           [&](const std::string& own) { return session.waiter.gather(own); }});
       session.waiter.exchange();
     });
   });

@@ -70,11 +70,33 @@ class Benchmark {
                                                     samples.size() * sizeof(double)));
     Verdict verdict = rank_ == 0 ? gather(samples.size()) : Verdict{};
     verdict.measurement.overlap = overlap;
+    if (session_.setup.keeps_diary) verdict.measurement.deeds = follow_one_call();
     return verdict;
   }
 
  private:
   Task call_once() { co_await start_calls(); }
+
+  // Ranks on one machine share its clock. Others count from the end of a barrier.
+  std::vector<drivers::Deed> follow_one_call() {
+    session_.waiter.exchange(to_bytes(Clock::now()));
+    const auto shared_start = from_bytes<Clock::time_point>(session_.peers.read(0));
+    session_.run(barrier_once());
+    const Clock::time_point start =
+        session_.ranks_on_host == job_.ranks() ? shared_start : Clock::now();
+    drivers::Diary diary([start] { return Time(Clock::now() - start); });
+    runtime_.show_to(&diary);
+    session_.run(call_once());
+    runtime_.show_to(nullptr);
+    std::string own;
+    for (const drivers::Deed& deed : diary.take()) own += to_bytes(deed);
+    std::vector<drivers::Deed> deeds;
+    for (const std::string_view post : session_.waiter.gather(own)) {
+      for (std::size_t at = 0; at < post.size(); at += sizeof(drivers::Deed))
+        deeds.push_back(from_bytes<drivers::Deed>(post.substr(at)));
+    }
+    return deeds;
+  }
 
   [[nodiscard]] Task start_calls() const {
     return calls_.size() == 1 ? point_.variant(Runtime::for_next_call(world_), calls_.front())

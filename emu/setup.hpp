@@ -42,6 +42,7 @@ struct Setup {
 
   Timing timing = Timing::slowest;
   Overlap overlap{};
+  bool keeps_diary = false;  // of one more call, after those that are timed
   int warmups = 2;
   std::optional<int> repeats{};  // unset, they fill a fixed time
   // For which a rank may be silent, or wait with nothing arriving.

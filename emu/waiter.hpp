@@ -47,6 +47,8 @@ class Waiter {
 
   // Afterwards, Peers::read gives what any rank passed in.
   void exchange(const std::string& bytes = {});
+  // Of any size. Only rank 0 gets what all have passed in.
+  std::vector<std::string> gather(const std::string& own);
   // True if it is so on every rank.
   bool agree(bool holds);
 

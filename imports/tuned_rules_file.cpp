@@ -274,4 +274,26 @@ TunedRules read_tuned_rules(const std::string& path) {
   return ClassicRules(text, printable(path)).read();
 }
 
+std::string write_tuned_rules(const TunedRules& rules, std::string_view comment) {
+  std::string text = fmt::format("# {}\n{} # collectives\n", comment, rules.blocks.size());
+  for (const auto& [operation, blocks] : rules.blocks) {
+    text += fmt::format(
+        "{} # {}\n{} # communicator sizes\n",
+        std::ranges::find(collective_names(), name_of(operation)) - collective_names().begin(),
+        name_of(operation), blocks.size());
+    for (const TunedRules::Block& block : blocks) {
+      text += fmt::format("  {} # ranks\n  {} # rules: from bytes, algorithm, fan-out, segment\n",
+                          block.least_ranks, block.rules.size());
+      for (const auto& [least, most, choice] : block.rules) {
+        text += fmt::format(
+            "    {} {} {} {} # {}\n", least, choice.algorithm, choice.fanout, choice.segment,
+            choice.algorithm == 0
+                ? "built-in choice"
+                : algorithms_of(operation).at(static_cast<std::size_t>(choice.algorithm - 1)));
+      }
+    }
+  }
+  return text;
+}
+
 }  // namespace collsim

@@ -8,4 +8,7 @@ namespace collsim {
 // names the line, also where Open MPI would drop the file without a word.
 TunedRules read_tuned_rules(const std::string& path);
 
+// In the classic form, which 4.1 and 5.0 read. Blocks and rules must ascend, each block's from 0.
+std::string write_tuned_rules(const TunedRules& rules, std::string_view comment);
+
 }  // namespace collsim

@@ -38,6 +38,12 @@ void Flows::start_background() {
   }
 }
 
+void Flows::count(const Flow& flow, Bytes bytes) {
+  if (bytes == Sharing::endless) return;
+  for (const Crossing& crossing : flow.crossings)
+    (*link_bytes_)[number(crossing.link)] += crossing.share * static_cast<double>(bytes);
+}
+
 bool Flows::crosses_dead_link(const Flow& flow) const {
   return std::ranges::any_of(flow.crossings, [&](const Crossing& crossing) {
     return dead_links_.contains(crossing.link);

@@ -16,6 +16,8 @@ class Flows {
   // Schedules the machine's faults, and starts its background traffic.
   Flows(const Machine& machine, EventQueue& queue, Sharing& sharing, SetBandwidth set_bandwidth);
 
+  // Adds what each flow but the background's carries, on the route that it starts on.
+  void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
   // Gives a flow the links between its ends. The route lasts until the next call.
   const Route& route(Flow& flow) {
     flow.epoch = epoch_;
@@ -26,6 +28,8 @@ class Flows {
   // False if nothing would hold the flow back, so that it has ended already.
   bool start(Flow& flow, Bytes bytes) {
     if (bytes == 0 || (flow.crossings.empty() && flow.limit.unlimited())) return false;
+    if (link_bytes_ != nullptr) [[unlikely]]
+      count(flow, bytes);
     if (flow.epoch != epoch_ || !dead_links_.empty()) {
       start_among_faults(flow, bytes);
     } else {
@@ -44,6 +48,7 @@ class Flows {
     void fire() override {}
   };
 
+  void count(const Flow& flow, Bytes bytes);
   void start_background();
   void start_among_faults(Flow& flow, Bytes bytes);
   [[nodiscard]] bool crosses_dead_link(const Flow& flow) const;
@@ -54,6 +59,7 @@ class Flows {
   Sharing& sharing_;
   SetBandwidth set_bandwidth_;
   Route route_;
+  std::vector<double>* link_bytes_ = nullptr;
   std::uint32_t epoch_ = 0;
   std::set<LinkId> dead_links_;
   std::vector<Sharing::Remnant> stalled_;

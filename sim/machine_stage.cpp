@@ -25,6 +25,11 @@ class MachineStage final : public drivers::Stage {
         mailroom_(point_.job.ranks()),
         streams_(point_.job.ranks()) {}
 
+  void count_into(std::vector<double>& link_bytes) {
+    link_bytes.resize(point_.machine->links());
+    world_.flows().count_into(link_bytes);
+  }
+
   detail::Runtime& runtime() override { return network_.runtime(); }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return world_.now(); }
 
@@ -240,8 +245,11 @@ class MachineStage final : public drivers::Stage {
 
 }  // namespace
 
-std::unique_ptr<drivers::Stage> make_machine_stage(const Point& point, Bytes eager_limit) {
-  return std::make_unique<MachineStage>(point, eager_limit);
+std::unique_ptr<drivers::Stage> make_machine_stage(const Point& point, Bytes eager_limit,
+                                                   std::vector<double>* link_bytes) {
+  auto stage = std::make_unique<MachineStage>(point, eager_limit);
+  if (link_bytes != nullptr) stage->count_into(*link_bytes);
+  return stage;
 }
 
 }  // namespace collsim::sim

@@ -31,6 +31,12 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       runtime_(seating.layout(), *this, *this, &offloads_),
       own_signals_(runtime_) {}
 
+void Network::report_to(Scribe& scribe) {
+  scribe_ = &scribe;
+  runtime_.show_to(&scribe.diary());
+  flows_.count_into(scribe.journal().link_bytes);
+}
+
 void Network::require_finished() const {
   if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
   if (const Message* message = unmatched_.any()) {
@@ -161,6 +167,7 @@ void Network::begin(Message& message, Action& action) {
   }
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
+  if (scribe_ != nullptr) scribe_->open(message, action, route);
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);
 

@@ -8,6 +8,7 @@
 #include "sim/fresh_pages.hpp"
 #include "sim/group_offloads.hpp"
 #include "sim/own_signals.hpp"
+#include "sim/scribe.hpp"
 #include "sim/thread_blocks.hpp"
 
 namespace collsim::sim {
@@ -19,6 +20,8 @@ class Network final : detail::Wire, detail::Executor {
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
   void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
+  // Before anything runs.
+  void report_to(Scribe& scribe);
   // For a run that has no single call to rehearse.
   void start_with_empty_caches() {
     if (!seating_.point().is_cold && adapters_.connections.need_rehearsal())
@@ -151,6 +154,7 @@ class Network final : detail::Wire, detail::Executor {
 
   // network_stages.cpp
   void advance(Message& message);
+  void note_stage(const Message& message);
   // True if that time has come already, so that the caller is to go straight on.
   bool reach(Message& message, Stage stage, Time time);
   bool take_initiator(Message& message, Stage next);
@@ -221,6 +225,7 @@ class Network final : detail::Wire, detail::Executor {
   detail::Matcher<Turn> turns_;
   detail::Matcher<Turn> wanting_initiators_;
   Route route_;
+  Scribe* scribe_ = nullptr;
   detail::Runtime runtime_;
   OwnSignals own_signals_;
 };

@@ -6,6 +6,8 @@ namespace collsim::sim {
 void Network::advance(Message& message) {
   const Passage& passage = message.passage;
   for (bool goes_on = true; goes_on;) {
+    if (scribe_ != nullptr) [[unlikely]]
+      note_stage(message);
     switch (message.stage) {
       case Stage::posted:
         if (passage.buffered)
@@ -47,6 +49,19 @@ void Network::advance(Message& message) {
         return;
     }
   }
+}
+
+void Network::note_stage(const Message& message) {
+  if (message.kind == Action::copy) return;
+  Trip& trip = scribe_->trip(message);
+  const Time now = queue_.now();
+  if (message.stage == Stage::posted) trip.left = now;
+  if (message.stage == Stage::announced && !trip.announced) trip.announced = now;
+  if (message.stage == Stage::answered) trip.answered = now;
+  if (message.stage == Stage::reached) trip.reached = now;
+  if (message.stage != Stage::flowed) return;
+  trip.flow_end = now;
+  trip.passage = message.passage;
 }
 
 bool Network::reach(Message& message, Stage stage, Time time) {
@@ -176,6 +191,8 @@ Flow::Heir Network::Message::heir() const {
 bool Network::start_flow(Message& message) {
   message.stage = Stage::flowed;
   message.drain_start = queue_.now();
+  if (scribe_ != nullptr && message.kind != Action::copy)
+    scribe_->trip(message).flow_start = queue_.now();
   message.limit = message.passage.limit;
   return !flows_.start(message, message.passage.wire_bytes);
 }
@@ -209,6 +226,7 @@ void Network::deliver(Message& message) {
     backlog->arrivals.push_back(&message);
     return;
   }
+  if (scribe_ != nullptr) scribe_->trip(message).receiver = scribe_->diary().number_of(action);
   if (message.outgoing != nullptr) report_at(*message.outgoing, queue_.now());
   if (message.passage.holds_slot)
     thread_blocks_.receive(action, message.writer, message.is_remote, message.passage);

@@ -40,7 +40,22 @@ class Simulation {
     return prediction();
   }
 
+  Journal follow() {
+    network_.report_to(scribe_.emplace(*point_.machine, world_.queue()));
+    Progress unwatched;
+    scribe_->journal().end = run(unwatched).end;
+    return scribe_->finish();
+  }
+
  private:
+  void note_ending(int rank) {
+    if (!scribe_ || !is_timed(point_.job, rank)) return;
+    const Journal::Ending ending{scribe_->diary().waker_of(network_.runtime().running()),
+                                 stopwatch_.start_of(rank), world_.now()};
+    Journal::Ending& slowest = scribe_->journal().slowest;
+    if (ending.end - ending.start > slowest.end - slowest.start) slowest = ending;
+  }
+
   Task drive(Comm world) {
     if (const Time start = stopwatch_.start_of(world.rank()); start > Time{})
       co_await network_.sleep_until(start);
@@ -56,6 +71,7 @@ class Simulation {
       co_await start_call(detail::Runtime::for_next_call(world));
       co_await network_.finish_call();
     }
+    note_ending(world.rank());
     stopwatch_.stop(world.rank(),
                     {halfway, network_.last_receipt(WorldRank{world.rank()}), world_.now()});
   }
@@ -110,6 +126,7 @@ class Simulation {
   World world_;
   Network& network_ = world_.network();
   Stopwatch stopwatch_{point_};
+  std::optional<Scribe> scribe_;
 };
 
 void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
@@ -162,6 +179,11 @@ Bytes memory_needed(const Point& point) {
 Prediction predict_here(const Point& point) {
   Progress unwatched;
   return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(unwatched);
+}
+
+Journal follow(Point point) {
+  if (point.solver == Solver::simgrid) point.solver = Solver::fast;
+  return std::make_unique<Simulation>(point, std::nullopt, nullptr)->follow();
 }
 
 void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,

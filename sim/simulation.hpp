@@ -63,6 +63,10 @@ Bytes memory_needed(const Point& point);
 // of `predict`. Not for the stock solver, nor for a point that computes.
 Prediction predict_here(const Point& point);
 
+struct Journal;
+// The same run, with all that happens in it. Any point will do, but none computes.
+Journal follow(Point point);
+
 using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
 
 // Each point runs in a process of its own, up to `jobs` at once. Predictions are handed over in

@@ -164,7 +164,7 @@ class Crew {
         continue;
       }
       const Outcome& outcome = outcomes_[worker->task()] = worker->collect();
-      has_failure_ = has_failure_ || outcome.verdict != result;
+      has_failure_ = has_failure_ || (outcome.verdict != result && !batch_.on_failure);
       finished_progress_ += worker->progress();
       worker = workers_.erase(worker);
     }
@@ -184,6 +184,10 @@ void run_in_workers(const Batch& batch) {
   Crew crew(batch);
   for (std::size_t task = 0; task < batch.tasks; ++task) {
     const Outcome outcome = crew.await(task);
+    if (outcome.verdict != result && batch.on_failure) {
+      batch.on_failure(task, outcome.output);
+      continue;
+    }
     if (outcome.verdict == input_error) throw InputError("{}", outcome.output);
     if (outcome.verdict != result) throw RunError("{}", outcome.output);
     batch.on_result(task, outcome.output);

@@ -17,6 +17,8 @@ struct Batch {
   // These run in the caller's. Results come in task order; progress is summed over all tasks.
   std::function<void(std::size_t task, const std::string& result)> on_result;
   std::function<void(std::uint64_t progress)> on_progress;
+  // If set, it is told of a task that fails, and the others go on.
+  std::function<void(std::size_t task, const std::string& error)> on_failure{};
 };
 
 // A task's InputError or RunError is thrown here, in its turn. No worker outlives the call.

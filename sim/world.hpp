@@ -14,6 +14,7 @@ class World {
   [[nodiscard]] Seating& seating() { return seating_; }
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] EventQueue& queue() { return queue_; }
+  [[nodiscard]] Flows& flows() { return flows_; }
   [[nodiscard]] Time now() const { return queue_.now(); }
   // Until nothing more can happen.
   void run(const std::function<void()>& after_each_instant);

@@ -29,12 +29,14 @@ struct Posting {
   Clock clock;
   std::shared_ptr<Use> put_write;  // ends when the put's signal is awaited
   std::uint32_t branch = 0;        // of a join
+  int round = 0;                   // its strand's when posted, and its own once delivered
   Channel channel;
   Posting* next_queued = nullptr;
 };
 
 struct StrandState {
   Clock clock;
+  int round = 0;
   // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
   // same entry. That keeps clocks short in pipelines.
   std::vector<std::uint32_t> joined;
@@ -107,6 +109,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
   }
 
   [[nodiscard]] const detail::Runtime& runtime() const { return runtime_; }
+  void list_into(std::vector<Delivery>& deliveries) { deliveries_ = &deliveries; }
 
  private:
   Task call_once(Comm comm, Call call) const { co_await variant_.algorithm->run(comm, call); }
@@ -140,8 +143,14 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     action.ticket = static_cast<std::uint32_t>(postings_.size());
     Posting& posting = postings_.emplace_back();
     posting.action = &action;
+    posting.round = current().round;
     posting.use = std::make_shared<Use>(Use{.action = action, .ended = {}});
     return posting;
+  }
+
+  void note(const Posting& posting, WorldRank from, WorldRank to, const Snapshot& data) {
+    if (deliveries_ != nullptr && !data.empty())
+      deliveries_->push_back({posting.round, number(from), number(to), data});
   }
 
   void complete(Posting& posting) {
@@ -213,6 +222,11 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
                      describe_request(sent), describe_request(received));
     }
     const Snapshot message = std::move(sender.data);
+    if (sent.kind == Action::send) {
+      sender.round = std::max(sender.round, receiver.round) + 1;
+      note(sender, sent.rank, received.rank, message);
+    }
+    receiver.round = std::max(sender.round, receiver.round);
     if (received.kind == Action::attach) received.target = sent.source;
     if (received.kind == Action::recv) write_target(received.rank, received, message);
     if (received.kind == Action::recv_reduce) {
@@ -251,6 +265,8 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     posting.put_write = std::make_shared<Use>(*posting.use);
     memory_.claim(action.peer, {action.target, true, posting.put_write}, current().clock);
     write_target(action.peer, action, data);
+    ++posting.round;
+    note(posting, action.rank, action.peer, data);
     posting.clock = current().clock;
     offer(posting, Channel::outgoing(action), true);
     complete(posting);
@@ -259,7 +275,10 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
   void get(Action& action) override {
     Posting& posting = post(action);
     claim_target(posting);
-    write_target(action.rank, action, claim_and_read(action.peer, action.source, posting));
+    const Snapshot data = claim_and_read(action.peer, action.source, posting);
+    write_target(action.rank, action, data);
+    ++posting.round;
+    note(posting, action.peer, action.rank, data);
     complete(posting);
   }
 
@@ -308,12 +327,18 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     write_group_results(memory_, members, call);
     // Only those whose data a member gets are sure to have come, on every kind of hardware.
     Clock known;
+    int round = 0;
     for (const Action* member : members) {
+      round = std::max(round, postings_[member->ticket].round + 1);
       if (call.pattern != detail::GroupCall::bcast || member->rank == member->peer)
         known.learn(postings_[member->ticket].clock);
     }
     for (const Action* member : members) {
       postings_[member->ticket].clock = known;
+      postings_[member->ticket].round = round;
+      if (deliveries_ != nullptr)
+        note(postings_[member->ticket], member->rank, member->rank,
+             memory_.contents(member->rank, member->target).read(member->target));
       complete(postings_[member->ticket]);
     }
   }
@@ -328,6 +353,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
       parent.joined.pop_back();
     }
     strands_[branch.ticket].clock = parent.clock;
+    strands_[branch.ticket].round = parent.round;
     post(join).branch = branch.ticket;
   }
 
@@ -336,6 +362,8 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     StrandState& strand = current();
     const Epoch now = strand.clock.advance(runtime_.running().ticket);
     posting.use->ended = now;
+    strand.round = std::max(
+        strand.round, action.kind == Action::join ? strands_[posting.branch].round : posting.round);
     const bool took_data = action.kind == Action::wait_signal || action.kind == Action::recv ||
                            action.kind == Action::get;
     if (took_data && job_.operation == Operation::pingpong)
@@ -372,6 +400,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
   std::unordered_map<ChannelEnd, LastPost, ChannelEndHash> last_posts_;
   std::map<WorldRank, Epoch> first_receipts_;
   detail::Meetings meetings_;
+  std::vector<Delivery>* deliveries_ = nullptr;
   detail::Runtime runtime_;
 };
 
@@ -387,6 +416,15 @@ bool ends_if_buffered(const Variant& variant, const Job& job, const Layout& layo
 }
 
 }  // namespace
+
+std::vector<Delivery> list_deliveries(const Variant& variant, const Job& job,
+                                      const Layout& layout) {
+  std::vector<Delivery> deliveries;
+  SymbolicRun run(variant, job, layout, Buffering::none);
+  run.list_into(deliveries);
+  run.play();
+  return deliveries;
+}
 
 SymbolicOutcome run_symbolically(const Variant& variant, const Job& job, const Layout& layout,
                                  bool lists_sends) {

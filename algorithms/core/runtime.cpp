@@ -53,6 +53,7 @@ Request Runtime::fork(Task branch) {
   strand.ticket = running_->ticket;
   strand.join = &prepare(Action::join, {});
   if (observer_ != nullptr) observer_->forked(strand, *strand.join);
+  if (witness_ != nullptr) witness_->forked(strand, *running_);
   return request_for(*strand.join);
 }
 
@@ -67,6 +68,7 @@ void Runtime::advance(Strand& strand) {
   while (strand.next && strand.waits == 0 && !fault_) std::exchange(strand.next, {}).resume();
   if (strand.waits == 0 && !fault_) {
     strand.task = {};
+    if (strand.join != nullptr && witness_ != nullptr) witness_->joined(strand, *strand.join);
     if (strand.join != nullptr) complete(*strand.join);
     strands_.give_back(strand);
     --live_strands_;

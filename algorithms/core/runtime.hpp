@@ -54,10 +54,15 @@ class Runtime {
   Strand& spawn(WorldRank rank, Task task);
   // A driver gives each collective call a context of its own.
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
+  // Null for none. No action may be under way.
+  void show_to(Witness* witness) { witness_ = witness; }
   void run();
   void complete(Action& action) {
     action.done = true;
-    if (action.waiter != nullptr && --action.waiter->waits == 0) make_ready(*action.waiter);
+    const bool wakes = action.waiter != nullptr && --action.waiter->waits == 0;
+    if (wakes) make_ready(*action.waiter);
+    if (witness_ != nullptr) [[unlikely]]
+      witness_->completed(action, wakes ? action.waiter : nullptr);
   }
   [[nodiscard]] bool finished() const { return live_strands_ == 0; }
   // Who waits for whom, one line each.
@@ -77,6 +82,8 @@ class Runtime {
     action.waiter = nullptr;
     action.sibling = nullptr;
     action.where = where;
+    if (witness_ != nullptr) [[unlikely]]
+      witness_->posted(action, *running_);
     return action;
   }
   Request request_for(Action& action) { return {*this, action}; }
@@ -124,6 +131,7 @@ class Runtime {
   Executor& executor_;
   Groups* groups_;
   Observer* observer_;
+  Witness* witness_ = nullptr;
   Pool<Action> actions_;
   Pool<Strand> strands_;
   Strand* first_ready_ = nullptr;

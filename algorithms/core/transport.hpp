@@ -35,4 +35,15 @@ class Observer {
   virtual void awaited(const Action& action) = 0;
 };
 
+// Optional: is told of every action, and of what lets each strand go on.
+class Witness {
+ public:
+  virtual ~Witness() = default;
+  // Only the action's kind and rank are set yet.
+  virtual void posted(const Action& action, const Strand& by) = 0;
+  virtual void completed(const Action& action, const Strand* woken) = 0;
+  virtual void forked(const Strand& branch, const Strand& parent) = 0;
+  virtual void joined(const Strand& branch, const Action& join) = 0;
+};
+
 }  // namespace collsim::detail

@@ -72,6 +72,8 @@ const Names& library_names();
 Names own_names(Library::Name library, Operation operation);
 // False for an operation that it lacks.
 bool has_operation(Library::Name library, Operation operation);
+// NCCL holds LL128 safe only over NVLink and adapters near the GPUs.
+bool allows_ll128(const Job& job, const detail::MachineSummary& machine);
 // True for "auto", "all", and its own names and numbers.
 bool is_its_own(Library::Name library, Operation operation, std::string_view wanted);
 // What a user should know of the profile's choices for that operation, or "".

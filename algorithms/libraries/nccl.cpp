@@ -186,3 +186,9 @@ std::string nccl_choice(const Library::Nccl& nccl, const Job& job,
 }
 
 }  // namespace collsim::profiles
+
+bool collsim::allows_ll128(const Job& job, const detail::MachineSummary& machine) {
+  const Library::Nccl usual;
+  return profiles::NcclCall{usual, job, machine}.allows(profiles::NcclAlgorithm::ring,
+                                                        Protocol::ll128);
+}

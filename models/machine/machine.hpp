@@ -31,6 +31,14 @@ enum class Manner : std::uint8_t {
   bare,     // only from adapter to adapter
 };
 
+// What a job's fabric is bought as.
+struct Parts {
+  std::int64_t job_nodes = 0;
+  std::int64_t switches = 0;
+  std::int64_t cables = 0;
+  std::int64_t adapters = 0;
+};
+
 // The part of a cluster that one job runs on, with all its links numbered.
 class Machine {
  public:
@@ -54,6 +62,11 @@ class Machine {
   [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
   [[nodiscard]] const std::vector<std::vector<int>>& rings() const { return rings_; }
   [[nodiscard]] int stripes() const { return stripes_; }
+
+  [[nodiscard]] Parts parts() const {
+    const Fabric::Census census = fabric_->census();
+    return {shape_.nodes, census.switches, census.cables, census.nodes * cluster_.rails()};
+  }
 
   // The job's nodes in their order, and those of other jobs.
   [[nodiscard]] std::span<const NodeId> nodes() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace collsim {
 
@@ -11,6 +12,11 @@ constexpr std::uint64_t scramble(std::uint64_t seed, std::uint64_t salt) {
   bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
   bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
   return bits ^ (bits >> 31U);
+}
+
+constexpr std::uint64_t scramble_text(std::uint64_t seed, std::string_view text) {
+  for (const char each : text) seed = scramble(seed, static_cast<unsigned char>(each));
+  return scramble(seed, text.size());
 }
 
 // Evenly spread over [0, 1).

@@ -35,7 +35,8 @@ struct Row {
 struct Outcome {
   std::vector<RankTimes> ranks;
   std::vector<Row> rows;
-  detail::Traffic traffic{};  // of all that the stage played
+  detail::Traffic traffic{};         // of all that the stage played
+  std::vector<double> link_bytes{};  // likewise, where a machine has counted them
 
   [[nodiscard]] Time finish() const;
   // Adds what another process saw of its own ranks.

@@ -9,7 +9,7 @@ namespace collsim::replay {
 struct Scenario {
   struct Tenant {
     std::string name;
-    std::unique_ptr<Workload> workload;
+    std::unique_ptr<Graph> workload;
   };
 
   // These share the machine.
@@ -21,6 +21,9 @@ struct Scenario {
 
 // Tells the format by the name and the first lines.
 Scenario open_scenario(const std::string& path, Reading& reading);
+
+// Differs, but for a rare chance, between scenarios that would not play alike.
+std::uint64_t fingerprint(const Scenario& scenario);
 
 // For open_scenario, and each for the other.
 Scenario read_workload_file(const std::string& path, const std::string& yaml, Reading& reading);

@@ -1,0 +1,57 @@
+// The page of --report: data, and a script that draws it.
+#pragma once
+
+#include "algorithms/core/variant.hpp"
+#include "cli/commands.hpp"
+#include "cli/output_file.hpp"
+#include "cli/records.hpp"
+#include "models/machine/machine.hpp"
+
+namespace collsim::cli {
+
+struct Invocation {
+  std::string version;
+  std::vector<std::string> arguments;
+};
+Invocation& this_run();
+
+// One run, in detail. Each picture is JSON, or empty if there is none.
+struct Closeup {
+  std::string title;
+  std::string explanation{};
+  std::string topology{};
+  std::string steps{};
+};
+std::string picture_topology(const Machine& machine, const std::vector<double>& link_bytes,
+                             Time duration);
+std::string picture_steps(const Variant& variant, const Job& job, const Layout& layout);
+// Such as "allreduce/ring, 1 MiB on 8 ranks".
+std::string title_of(const Variant& variant, const Job& job);
+// Of points with those names, the last of each, up to the number that a page shows.
+std::vector<bool> choose_closeups(const std::vector<std::string>& names);
+
+// Without a path it writes nothing.
+class Page {
+ public:
+  explicit Page(const Flag& path);
+  [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
+
+  void add_system(const System& system);
+  void add_table(std::string title, const std::vector<Record>& records);
+  void add_closeup(Closeup closeup) { closeups_.push_back(std::move(closeup)); }
+  // The plots are of the first table, and depend on the command.
+  void write(std::string_view command) const;
+
+ private:
+  std::optional<OutputFile> file_;
+  std::vector<std::pair<std::string, std::string>> tables_;
+  std::vector<Closeup> closeups_;
+  std::vector<System> systems_;
+};
+
+// Embedded at build time.
+extern const std::string_view page_markup;
+extern const std::string_view page_plotter;
+extern const std::string_view page_script;
+
+}  // namespace collsim::cli

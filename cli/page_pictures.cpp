@@ -1,0 +1,76 @@
+// The data of a page's close-ups.
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "algorithms/check/holdings.hpp"
+#include "algorithms/core/operations.hpp"
+#include "cli/page.hpp"
+#include "models/fabric/graph.hpp"
+
+namespace collsim::cli {
+
+using nlohmann::json;
+
+std::string picture_topology(const Machine& machine, const std::vector<double>& link_bytes,
+                             Time duration) {
+  constexpr std::int64_t most_cables = 4096;
+  if (machine.shape().nodes == 1 || duration == Time{} ||
+      machine.fabric().census().cables > most_cables)
+    return {};
+  const FabricGraph& graph = machine.fabric().graph();
+  json vertices = json::array();
+  std::map<std::size_t, std::size_t> vertex_of_device;
+  for (const Host& host : graph.hosts) {
+    for (const std::size_t port : host.ports) vertex_of_device[port] = vertices.size();
+    vertices.push_back({{"name", host.name}, {"host", true}});
+  }
+  for (std::size_t device = 0; device < graph.devices.size(); ++device) {
+    if (!graph.devices[device].is_switch()) continue;
+    vertex_of_device[device] = vertices.size();
+    vertices.push_back({{"name", graph.devices[device].name()}, {"host", false}});
+  }
+  const auto load_of = [&](std::size_t link) {
+    return link_bytes[link] == 0
+               ? 0
+               : link_bytes[link] / machine.bandwidth(static_cast<LinkId>(link)).bytes_per_second /
+                     to_seconds(duration);
+  };
+  json cables = json::array();
+  for (std::size_t cable = 0; cable < graph.cables.size(); ++cable) {
+    const auto [first, second] = graph.cables[cable].ends;
+    if (!vertex_of_device.contains(first) || !vertex_of_device.contains(second)) continue;
+    cables.push_back(
+        {vertex_of_device[first], vertex_of_device[second],
+         std::round(1000 * std::max(load_of(2 * cable), load_of(2 * cable + 1))) / 1000});
+  }
+  return json{{"vertices", vertices},
+              {"cables", cables},
+              {"spreads", machine.epochs().front().router->spreads()}}
+      .dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+std::string picture_steps(const Variant& variant, const Job& job, const Layout& layout) {
+  const std::optional<checking::Holdings> holdings = checking::holdings_of(variant, job, layout);
+  if (!holdings) return {};
+  json rounds = json::array();
+  for (const auto& round : holdings->rounds)
+    rounds.push_back({{"sources", round.sources}, {"messages", round.messages}});
+  return rounds.dump();
+}
+
+std::string title_of(const Variant& variant, const Job& job) {
+  return fmt::format("{}, {} on {}", variant.title(), format_size(job.bytes()),
+                     counted(static_cast<std::size_t>(job.ranks()), "rank"));
+}
+
+std::vector<bool> choose_closeups(const std::vector<std::string>& names) {
+  constexpr std::size_t most_closeups = 12;
+  std::vector<bool> chosen(names.size());
+  std::set<std::string_view> seen;
+  for (std::size_t index = names.size(); index-- > 0 && seen.size() < most_closeups;)
+    chosen[index] = !names[index].empty() && seen.insert(names[index]).second;
+  return chosen;
+}
+
+}  // namespace collsim::cli

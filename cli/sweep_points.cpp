@@ -1,0 +1,255 @@
+#include "cli/sweep_points.hpp"
+
+#include <filesystem>
+
+#include "cli/job_flags.hpp"
+#include "cli/library_flags.hpp"
+#include "cli/page.hpp"
+#include "cli/placement_flags.hpp"
+#include "cli/sim_plan.hpp"
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+#include "models/system/input_file.hpp"
+#include "models/system/system_file.hpp"
+#include "models/units/hash.hpp"
+#include "traces/workloads/scenario.hpp"
+
+namespace collsim::cli {
+namespace {
+
+using studies::Study;
+using Points = std::vector<SweepPoint>;
+
+constexpr std::size_t most_points = 100'000;
+
+// Of the text, and of the file that it names, if any.
+std::uint64_t with_contents(std::uint64_t seed, const std::string& text) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(text, absent)) return scramble_text(seed, text);
+  return scramble_text(seed, read_input_file(text, Bytes{256} << 20));
+}
+
+std::uint64_t fingerprint_of(const System& system) {
+  std::uint64_t print = 0;
+  for (const AnyParam& param : all_params()) {
+    const System::Entry* entry = system.find(key_of(param));
+    const std::string text(
+        entry != nullptr ? entry->text
+                         : std::visit([](const auto* each) { return each->fallback; }, param));
+    print = std::holds_alternative<const Param<FileName>*>(param) ? with_contents(print, text)
+                                                                  : scramble_text(print, text);
+  }
+  return print;
+}
+
+// Each point so far, once with each value.
+void vary(Points& points, const auto& values, const auto& apply) {
+  if (points.size() * values.size() > most_points)
+    throw InputError("the study passes the limit of {} points.", most_points);
+  for (const SweepPoint& earlier : std::exchange(points, {})) {
+    for (const auto& value : values) apply(points.emplace_back(earlier), value);
+  }
+}
+
+class Expander {
+ public:
+  explicit Expander(const Study& study) : study_(study) {}
+
+  Points run() && {
+    Points points{with_singles()};
+    vary(points, items("system"), [](SweepPoint& point, const std::string& system) {
+      point.flags.system = system;
+      point.coordinates.push_back({"system", system});
+    });
+    for (const auto& setting : study_.settings) {
+      vary(points, setting.second.items, [&](SweepPoint& point, const std::string& value) {
+        point.flags.overrides.push_back(setting.first + "=" + value);
+        point.coordinates.push_back({setting.first, value});
+      });
+    }
+    const std::size_t machines = points.size();
+    const std::vector<Subject> subjects = list_subjects();
+    const std::vector<int> nodes = counts("node", Steps::doubling, 0);
+    const std::vector<int> seeds = counts("seed", Steps::by_one, 1);
+    if (static_cast<double>(machines * subjects.size()) *
+            static_cast<double>(nodes.size() * seeds.size()) >
+        most_points)
+      throw InputError("the study passes the limit of {} points.", most_points);
+    for (SweepPoint& point : points) open_system(point);
+    vary(points, subjects, [](SweepPoint& point, const Subject& subject) { subject.apply(point); });
+    vary(points, nodes, [](SweepPoint& point, int count) {
+      if (count > 0) point.flags.nodes = std::to_string(count);
+      point.coordinates.push_back({"nodes", count > 0 ? Value(count) : Value()});
+      point.fingerprint = scramble(point.fingerprint, static_cast<std::uint64_t>(count));
+    });
+    vary(points, seeds, [](SweepPoint& point, int seed) {
+      point.flags.seed = std::to_string(seed);
+      point.coordinates.push_back({"seed", seed});
+      point.fingerprint = scramble(point.fingerprint, static_cast<std::uint64_t>(seed));
+    });
+    return points;
+  }
+
+ private:
+  struct Subject {
+    std::string operation{};
+    std::optional<Bytes> size{};
+    std::string workload{};
+    std::string algorithm{};
+    std::uint64_t fingerprint = 0;
+
+    void apply(SweepPoint& point) const {
+      point.flags.operation = operation;
+      if (size) point.flags.size = std::to_string(*size);
+      point.flags.trace = workload;
+      (workload.empty() ? point.flags.algorithm : point.flags.algorithms.emplace_back()) =
+          algorithm;
+      point.coordinates.insert(point.coordinates.end(),
+                               {{"operation", operation.empty() ? Value() : Value(operation)},
+                                {"workload", workload.empty() ? Value() : Value(workload)},
+                                {"asked", algorithm},
+                                {"size", size ? Value(*size) : Value()}});
+      point.fingerprint = scramble(point.fingerprint, fingerprint);
+    }
+  };
+
+  [[nodiscard]] std::vector<std::string> items(std::string_view key) const {
+    const auto found = study_.lists.find(key);
+    return found == study_.lists.end() ? std::vector<std::string>{} : found->second.items;
+  }
+  // Puts the key's line in front of a complaint.
+  auto at(std::string_view key, const auto& parse) const {
+    return reading(study_.lists.find(key)->second.source + ":", parse);
+  }
+
+  [[nodiscard]] std::vector<int> counts(std::string_view key, Steps steps, int usual) const {
+    std::vector<int> all;
+    for (const std::string& item : items(key))
+      std::ranges::copy(
+          at(key,
+             [&] { return parse_counts(std::string(key) + "s", item, most_ranks_in_job, steps); }),
+          std::back_inserter(all));
+    return all.empty() ? std::vector{usual} : all;
+  }
+
+  [[nodiscard]] SweepPoint with_singles() const {
+    SweepPoint point{
+        .flags = {}, .coordinates = {}, .fingerprint = scramble_text(0, this_run().version)};
+    ReplayFlags& flags = point.flags;
+    flags.jobs.emplace("1");
+    const auto take = [&](std::string_view key, auto& flag, const auto& check) {
+      for (const std::string& item : items(key)) {
+        flag = item;
+        at(key, [&] { check(item); });
+        point.fingerprint = with_contents(scramble_text(point.fingerprint, key), item);
+      }
+    };
+    const auto choice = [&](std::string_view key, auto& flag, const Names& names) {
+      take(key, flag, [&](const std::string& text) {
+        parse_choice<int>(key, text, names, "one of its choices");
+      });
+    };
+    take("ranks_per_node", flags.ranks_per_node, [](const std::string& text) {
+      parse_count("ranks_per_node", text, 1, most_ranks_per_node);
+    });
+    take("library", flags.library,
+         [&](const std::string& /*text*/) { with_library_settings(flags); });
+    take("datatype", flags.datatype, parse_datatype);
+    take("flops", flags.flops,
+         [](const std::string& text) { reading("flops", [&] { return parse_flop_rate(text); }); });
+    take("placement", flags.placement, [&](const std::string& text) {
+      if (!is_placed_by_list(flags))
+        parse_choice<int>("placement", text, {"block", "cyclic", "random"},
+                          "a placement or a file");
+      if (is_placed_by_list(flags)) read_input_file(text, Bytes{256} << 20);
+    });
+    choice("memory", flags.memory, memory_names());
+    choice("timing", flags.timing, timing_names());
+    choice("sharing", flags.sharing, {"fast", "batched"});
+    return point;
+  }
+
+  void open_system(SweepPoint& point) {
+    const SystemFlags flags = with_library_settings(point.flags);
+    const Cluster cluster = at(
+        "system", [&] { return Cluster(load_system(flags.system.value_or(""), flags.overrides)); });
+    for (const std::string& warning : cluster.warnings()) {
+      if (warnings_.insert(warning).second) tell("warning", warning);
+    }
+    point.fingerprint = scramble(point.fingerprint, fingerprint_of(cluster.system()));
+  }
+
+  // That some operation has it. Whether it can serve a point is found when that runs.
+  void check_algorithm(const std::string& algorithm,
+                       const std::vector<Operation>& operations) const {
+    if (lowercase(algorithm) == "auto" || lowercase(algorithm) == "all") return;
+    const Catalogue catalogue(AlgorithmFlags{.algorithm = algorithm, .plugins = {}});
+    const std::vector<std::string> library = items("library");
+    for (const Operation operation : operations) {
+      const auto is_librarys = [&](const std::string& name) {
+        return is_its_own(parse_choice<Library::Name>("library", split(name, ':').front(),
+                                                      library_names(), "a library"),
+                          operation, algorithm);
+      };
+      if (!catalogue.table && std::ranges::none_of(library, is_librarys))
+        reading(fmt::format("for {}, the algorithm", name_of(operation)),
+                [&] { return catalogue.registry.find(operation, catalogue.wanted); });
+    }
+  }
+
+  [[nodiscard]] std::vector<Subject> list_subjects() const {
+    std::vector<Bytes> sizes;
+    for (const std::string& item : items("size"))
+      std::ranges::copy(at("size", [&] { return parse_sizes("sizes", item); }),
+                        std::back_inserter(sizes));
+    std::vector<Operation> operations;
+    std::vector<Subject> plain;
+    for (const std::string& name : items("operation")) {
+      operations.push_back(at("operation", [&] {
+        return parse_choice<Operation>("the operation", name, operation_names(),
+                                       "one that collsim has");
+      }));
+      for (const Bytes size :
+           operations.back() == Operation::barrier ? std::vector<Bytes>{0} : sizes)
+        plain.push_back({.operation = std::string(name_of(operations.back())),
+                         .size = size,
+                         .fingerprint = scramble_text(size, name_of(operations.back()))});
+    }
+    for (const std::string& path : items("workload"))
+      plain.push_back({.workload = path, .fingerprint = at("workload", [&] {
+                                           return fingerprint_of_workload(path);
+                                         })});
+    std::vector<std::string> algorithms = items("algorithm");
+    for (const std::string& algorithm : algorithms)
+      at("algorithm", [&] { check_algorithm(algorithm, operations); });
+    if (algorithms.empty()) algorithms = {"auto"};
+    if (plain.size() * algorithms.size() > most_points)
+      throw InputError("the study passes the limit of {} points.", most_points);
+    std::vector<Subject> subjects;
+    for (const Subject& subject : plain) {
+      for (const std::string& algorithm : algorithms) {
+        subjects.push_back(subject);
+        subjects.back().algorithm = algorithm;
+        subjects.back().fingerprint = with_contents(subject.fingerprint, algorithm);
+      }
+    }
+    return subjects;
+  }
+
+  static std::uint64_t fingerprint_of_workload(const std::string& path) {
+    Warnings warnings;
+    replay::Reading reading{.flops = {1e12}, .tensor_flops = {1e12}, .warnings = &warnings};
+    const std::uint64_t print = replay::fingerprint(replay::open_scenario(path, reading));
+    for (const std::string& warning : warnings) tell("warning", warning);
+    return print;
+  }
+
+  const Study& study_;
+  std::set<std::string> warnings_;
+};
+
+}  // namespace
+
+Points points_of(const Study& study) { return Expander(study).run(); }
+
+}  // namespace collsim::cli

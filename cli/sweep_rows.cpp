@@ -1,0 +1,128 @@
+#include "cli/sweep_rows.hpp"
+
+#include "cli/library_flags.hpp"
+#include "cli/replay_command.hpp"
+#include "cli/sim_plan.hpp"
+#include "cli/system_flags.hpp"
+
+namespace collsim::cli {
+namespace {
+
+using nlohmann::json;
+
+json row_with(const Parts& parts, std::size_t ranks, double seconds,
+              const detail::Traffic& traffic) {
+  return {{"nodes", parts.job_nodes},
+          {"ranks", ranks},
+          {"time_us", seconds * 1e6},
+          {"messages", traffic.messages},
+          {"payload_bytes", traffic.payload_bytes},
+          {"switches", parts.switches},
+          {"cables", parts.cables},
+          {"adapters", parts.adapters}};
+}
+
+json run_operation(const SimFlags& flags) {
+  const Cluster cluster = open_cluster(with_library_settings(flags));
+  const Workload workload(flags, cluster.system());
+  const SimPlan plan(flags, workload, cluster);
+  json rows = json::array();
+  for (const sim::Point& point : plan.points()) {
+    const sim::Prediction prediction = sim::predict_here(point);
+    json& row = rows.emplace_back(
+        row_with(point.machine->parts(), static_cast<std::size_t>(point.job.ranks()),
+                 prediction.seconds, {prediction.messages, prediction.payload_bytes}));
+    row["algorithm"] = point.variant.name();
+    row["bytes"] = point.job.bytes();
+    if (prediction.seconds > 0 && point.job.bytes() > 0)
+      row["busbw_GBps"] =
+          bus_factor(point.job) * static_cast<double>(point.job.bytes()) / prediction.seconds / 1e9;
+  }
+  return rows;
+}
+
+json run_workload(const ReplayFlags& flags) {
+  json rows = json::array();
+  with_replay(flags, [&](const System& /*system*/, const Results& results,
+                         const std::vector<Played>& jobs) {
+    for (const Played& job : jobs) {
+      const replay::Outcome& outcome = job.outcome;
+      json& row = rows.emplace_back(row_with(results.parts.at(job.run), outcome.ranks.size(),
+                                             to_seconds(outcome.finish()), outcome.traffic));
+      if (job.alone > Time{})
+        row["slowdown"] = to_seconds(outcome.finish()) / to_seconds(job.alone.value_or(Time{}));
+      if (job.alone) row["job"] = job.name;
+      if (job.hpl != nullptr) {
+        const replay::HplShape& shape = job.hpl->shape;
+        row["job"] =
+            fmt::format("{} N={} NB={} {}x{}", job.name, shape.n, shape.nb, shape.p, shape.q);
+      }
+    }
+  });
+  return rows;
+}
+
+Value value_in(const json& row, std::string_view name) {
+  const json value = row.value(name, json());
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_integer()) return value.get<std::uint64_t>();
+  return value.is_number() ? Value(value.get<double>()) : Value();
+}
+
+Value& field_in(Record& record, std::string_view name) {
+  return std::ranges::find(record, name, &Field::name)->value;
+}
+
+// Designs compete where they do the same work on as many nodes, with the same seed.
+void mark_front(std::vector<Record>& records) {
+  std::map<std::vector<Value>, std::vector<Record*>> contests;
+  for (Record& record : records) {
+    std::vector<Value> work;
+    for (const std::string_view name : {"operation", "workload", "size", "job", "nodes", "seed"})
+      work.push_back(field_in(record, name));
+    if (std::holds_alternative<double>(field_in(record, "cost"))) contests[work].push_back(&record);
+  }
+  for (const auto& [work, designs] : contests) {
+    std::vector<std::pair<double, double>> places;
+    for (Record* design : designs)
+      places.emplace_back(std::get<double>(field_in(*design, "cost")),
+                          std::get<double>(field_in(*design, "time_us")));
+    const std::vector<bool> front = studies::pareto_front(places);
+    for (std::size_t index = 0; index < designs.size(); ++index)
+      field_in(*designs[index], "pareto") = bool{front[index]};
+  }
+}
+
+}  // namespace
+
+json run_point(const SweepPoint& point) {
+  return point.flags.trace.empty() ? run_operation(point.flags) : run_workload(point.flags);
+}
+
+std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<PointResult>& results,
+                              bool is_whole) {
+  std::vector<Record> records;
+  for (const auto& [point, rows] : results) {
+    for (const json& row : rows) {
+      Record& record = records.emplace_back(point->coordinates);
+      const bool has_run = !row.contains("error");
+      if (has_run) field_in(record, "nodes") = value_in(row, "nodes");
+      for (const std::string_view name :
+           {"job", "algorithm", "ranks", "bytes", "time_us", "busbw_GBps", "slowdown", "messages",
+            "payload_bytes", "switches", "cables", "adapters"})
+        record.push_back({name, value_in(row, name)});
+      const bool has_cost = has_run && study.prices;
+      record.insert(
+          record.end(),
+          {{"cost",
+            has_cost ? Value(study.prices->of({0, row["switches"], row["cables"], row["adapters"]}))
+                     : Value()},
+           {"pareto", {}},
+           {"error", value_in(row, "error")}});
+    }
+  }
+  if (is_whole) mark_front(records);
+  return records;
+}
+
+}  // namespace collsim::cli

@@ -1,0 +1,40 @@
+// All that happened in one simulated call.
+#pragma once
+
+#include "algorithms/drivers/diary.hpp"
+#include "sim/sharing.hpp"
+
+namespace collsim::sim {
+
+// When a message reached each stage.
+struct Trip {
+  drivers::DeedNumber sender = drivers::no_deed;
+  drivers::DeedNumber receiver = drivers::no_deed;
+  Time left{};  // its sender's processor
+  std::optional<Time> announced{};
+  Time answered{};
+  Time reached{};
+  Time flow_start{};
+  Time flow_end{};
+  Passage passage{};
+  Bandwidth narrowest{};
+  Endpoint from{};
+  Endpoint to{};
+  std::vector<Hop> hops{};
+};
+
+struct Journal {
+  struct Ending {
+    drivers::DeedNumber last = drivers::no_deed;
+    Time start{};
+    Time end{};
+  };
+
+  std::vector<drivers::Deed> deeds;
+  std::vector<Trip> trips;
+  std::vector<double> link_bytes;  // by LinkId, headers included
+  Ending slowest{};                // of the ranks that are timed
+  Time end{};
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,29 @@
+// The chain of operations that ends last, each begun by the end of the one before.
+#pragma once
+
+#include <map>
+
+#include "sim/journal.hpp"
+
+namespace collsim::studies {
+
+enum class Cause : std::uint8_t { software, latency, serialisation, contention, copies, reduction };
+const Names& cause_names();
+
+struct CriticalPath {
+  std::array<Time, 6> causes{};           // by Cause; they sum to the slowest rank's time
+  std::map<LinkId, Time> links{};         // serialisation and contention, by the link at fault
+  std::map<WorldRank, Time> own_work{};   // software, copies and reduction
+  std::map<std::uint16_t, Time> seats{};  // of messages between nodes, by the slots at their ends
+  std::uint64_t messages = 0;
+
+  [[nodiscard]] Time of(Cause cause) const { return causes[static_cast<std::size_t>(cause)]; }
+  [[nodiscard]] Time total() const;
+};
+
+CriticalPath critical_path(const sim::Journal& journal, const Machine& machine);
+
+// For how long the link would be busy, at its full rate, with all that it carried.
+double busy_seconds(const sim::Journal& journal, const Machine& machine, LinkId link);
+
+}  // namespace collsim::studies

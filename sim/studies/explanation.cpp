@@ -1,0 +1,191 @@
+#include "sim/studies/explanation.hpp"
+
+#include "models/fabric/graph.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "models/units/errors.hpp"
+#include "sim/summary.hpp"
+
+namespace collsim::studies {
+namespace {
+
+// Of the critical path, below which a part is not worth naming.
+constexpr double notable = 0.1;
+
+class Explainer {
+ public:
+  Explainer(const sim::Point& point, const sim::Journal& journal)
+      : point_(point),
+        machine_(*point.machine),
+        journal_(journal),
+        path_(critical_path(journal, machine_)) {}
+
+  Explanation run() && {
+    const double calls = point_.calls() * traits_of(point_.job.operation).transfers;
+    result_.seconds = to_seconds(path_.total()) / calls;
+    for (std::size_t cause = 0; cause < path_.causes.size(); ++cause)
+      result_.causes[cause] = to_seconds(path_.causes[cause]) / calls;
+    result_.messages_on_path = path_.messages;
+    result_.lower_bound = lower_bound(point_);
+    if (path_.total() == Time{}) return result_;
+    list_busiest_links();
+    name_slow_cables();
+    name_thin_trunks();
+    name_far_adapters();
+    name_slow_ranks();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] double share(Time span) const {
+    return to_seconds(span) / to_seconds(path_.total());
+  }
+  [[nodiscard]] double on_path(LinkId link) const {
+    const auto found = path_.links.find(link);
+    return found == path_.links.end() ? 0 : share(found->second);
+  }
+  void note(Time span, const std::string& text) {
+    if (share(span) >= notable)
+      result_.findings.push_back(fmt::format("{}: {:.0f}% of the path.", text, 100 * share(span)));
+  }
+
+  void list_busiest_links() {
+    std::vector<std::tuple<double, double, std::size_t>>
+        loads;  // negated, so that the first is the worst
+    for (std::size_t link = 0; link < journal_.link_bytes.size(); ++link) {
+      if (journal_.link_bytes[link] > 0)
+        loads.emplace_back(-busy_seconds(journal_, machine_, static_cast<LinkId>(link)),
+                           -on_path(static_cast<LinkId>(link)), link);
+    }
+    constexpr std::size_t most_listed = 5;
+    const auto listed =
+        loads.begin() + static_cast<std::ptrdiff_t>(std::min(loads.size(), most_listed));
+    std::ranges::partial_sort(loads, listed);
+    for (const auto& [seconds, part, index] : std::span(loads.begin(), listed)) {
+      const auto link = static_cast<LinkId>(index);
+      result_.links.push_back({machine_.name_of(link), machine_.bandwidth(link),
+                               -seconds / to_seconds(journal_.end), -part});
+    }
+  }
+
+  [[nodiscard]] const Cable* cable_of(LinkId link) const {
+    if (!machine_.is_in_fabric(link)) return nullptr;
+    const std::vector<Cable>& cables = machine_.fabric().graph().cables;
+    return number(link) / 2 < cables.size() ? &cables[number(link) / 2] : nullptr;
+  }
+
+  // Slower than most of its like, whether by a fault or as imported.
+  void name_slow_cables() {
+    std::map<const Cable*, std::pair<LinkId, Time>> spans;
+    for (const auto& [link, span] : path_.links) {
+      if (const Cable* cable = cable_of(link))
+        spans.try_emplace(cable, link, Time{}).first->second.second += span;
+    }
+    for (const auto& [cable, entry] : spans) {
+      const auto [link, span] = entry;
+      if (share(span) < notable) continue;
+      const FabricGraph& graph = machine_.fabric().graph();
+      std::vector<Bandwidth> rates;
+      for (const Cable& other : graph.cables) {
+        if (graph.joins_switches(other) == graph.joins_switches(*cable))
+          rates.push_back(other.total());
+      }
+      std::ranges::sort(rates);
+      if (const Bandwidth usual = rates[rates.size() / 2]; machine_.bandwidth(link) < usual) {
+        note(span,
+             fmt::format("The cable {} runs at {}, where most run at {}", graph.describe(*cable),
+                         format_bandwidth(machine_.bandwidth(link)), format_bandwidth(usual)));
+      }
+    }
+  }
+
+  void name_thin_trunks() {
+    Time span{};
+    for (const auto& [link, time] : path_.links) {
+      if (const Cable* cable = cable_of(link);
+          cable != nullptr && machine_.fabric().graph().joins_switches(*cable))
+        span += time;
+    }
+    note(std::min(span, path_.of(Cause::contention)),
+         "Flows contend for the links between switches");
+  }
+
+  void name_far_adapters() {
+    const Node& node = machine_.cluster().node();
+    for (const auto& [slot, span] : path_.seats) {
+      const Seat& seat = machine_.seats()[slot];
+      const auto& adapter = node.adapters[static_cast<std::size_t>(seat.rail)];
+      if (adapter.socket == seat.socket) continue;
+      note(span,
+           fmt::format("Rank {} of a node is on socket {}, but its adapter {} is on socket {}",
+                       slot, seat.socket, adapter.name, adapter.socket));
+    }
+  }
+
+  void name_slow_ranks() {
+    const System& system = machine_.cluster().system();
+    const std::vector<double> speeds = read_rank_speeds(system, point_.job.ranks());
+    const std::vector<Time> delays = read_rank_delays(system, point_.job.ranks());
+    for (const auto& [rank, span] : path_.own_work) {
+      const auto index = static_cast<std::size_t>(rank);
+      if (!speeds.empty() && speeds[index] < 1)
+        note(span, fmt::format("Rank {} works at {:g}% speed", index, 100 * speeds[index]));
+      if (!delays.empty() && delays[index] > Time{})
+        note(std::min(span, delays[index]),
+             fmt::format("Rank {} starts {:g} us late", index, to_seconds(delays[index]) * 1e6));
+    }
+  }
+
+  const sim::Point& point_;
+  const Machine& machine_;
+  const sim::Journal& journal_;
+  CriticalPath path_;
+  Explanation result_;
+};
+
+// Of a call's size, what must enter or leave one of so many equal parts of the job.
+std::optional<double> least_share(const Job& job, double parts) {
+  using enum Operation;
+  const double others = (parts - 1) / parts;
+  if (traits_of(job.operation).point_to_point || job.counts) return std::nullopt;
+  if (job.operation == alltoall || job.operation == alltoallv) return others * job.ranks() / parts;
+  if (traits_of(job.operation).blocked) return others;
+  return job.operation == allreduce ? 2 * others : 1;
+}
+
+}  // namespace
+
+Explanation explain(const sim::Point& point, const sim::Journal& journal) {
+  return Explainer(point, journal).run();
+}
+
+std::optional<double> lower_bound(const sim::Point& point) {
+  const Machine& machine = *point.machine;
+  const Job& job = point.job;
+  const detail::MachineSummary summary = sim::summarize(machine, job.memory, point.cyclic);
+  const bool on_gpu = job.memory == Memory::gpu;
+  const int domain = on_gpu ? sim::layout_on(machine, {}).nodes_per_domain : 1;
+  const bool is_inside = machine.shape().nodes <= domain;
+  if (job.ranks() == 1 || point.timing == Timing::mean ||
+      (is_inside && (!on_gpu || summary.nvlink_bandwidth == 0)))
+    return std::nullopt;
+  const int parts = is_inside ? job.ranks() : (machine.shape().nodes + domain - 1) / domain;
+  std::optional<double> share = least_share(job, parts);
+  if (!share) return std::nullopt;
+  // A switch that reduces spares the second half.
+  if (job.operation == Operation::allreduce &&
+      job.offloads.test(static_cast<std::size_t>(is_inside ? Offload::nvls : Offload::sharp)))
+    share = 1;
+  Route route;
+  const std::size_t other_node =
+      is_inside ? machine.nodes().size() - 1 : static_cast<std::size_t>(domain);
+  machine.route(
+      {machine.nodes().front(), 0, on_gpu},
+      {machine.nodes()[other_node], static_cast<std::uint16_t>(other_node == 0 ? 1 : 0), on_gpu},
+      route);
+  const double rate =
+      is_inside ? summary.nvlink_bandwidth : summary.adapter_bandwidth * summary.rails * domain;
+  const double latency = point.calls() > 1 ? 0 : to_seconds(route.latency);
+  return latency + *share * static_cast<double>(job.bytes()) / rate;
+}
+
+}  // namespace collsim::studies

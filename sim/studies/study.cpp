@@ -1,0 +1,162 @@
+#include "sim/studies/study.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <numeric>
+
+#include "models/system/input_file.hpp"
+#include "models/system/yaml_document.hpp"
+#include "models/units/errors.hpp"
+
+namespace collsim::studies {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 7> lists{"system", "operation", "workload", "algorithm",
+                                                "size",   "node",      "seed"};
+constexpr std::array<std::string_view, 8> singles{
+    "ranks_per_node", "library", "memory", "placement", "timing", "datatype", "sharing", "flops"};
+
+class StudyReader {
+ public:
+  explicit StudyReader(const std::string& path)
+      : name_(printable(path)), folder_(fs::path(path).parent_path()) {
+    for (const auto& pair : load_yaml_map(read_input_file(path, Bytes{1} << 20), name_))
+      add(pair.first, pair.second);
+    if (!study.lists.contains("system")) throw InputError("{}: system is required.", name_);
+    if (!study.lists.contains("operation") && !study.lists.contains("workload"))
+      throw InputError("{}: the study needs operations, workloads, or both.", name_);
+    if (study.lists.contains("operation") != study.lists.contains("size")) {
+      throw InputError("{}: operations need sizes, and only they have any.",
+                       study.lists.at(study.lists.contains("size") ? "size" : "operation").source);
+    }
+  }
+
+  Study study;
+
+ private:
+  [[nodiscard]] std::string cite(const YAML::Node& node) const {
+    return cite_yaml(name_, node.Mark());
+  }
+
+  [[nodiscard]] Study::List list_in(const YAML::Node& key, const YAML::Node& value,
+                                    bool may_name_files) const {
+    constexpr std::size_t longest = 4096;
+    Study::List list{cite(key), {}};
+    const auto add_item = [&](const YAML::Node& item) {
+      if (!item.IsScalar() || list.items.size() == longest || item.Scalar().size() > longest)
+        throw InputError("{}: {} takes a value, or a list of up to {}.", list.source,
+                         printable(key.Scalar()), longest);
+      std::error_code absent;
+      const bool is_file =
+          may_name_files && (item.Scalar().find_first_of("./") != std::string::npos ||
+                             key.Scalar().starts_with("workload"));
+      const fs::path beside = folder_ / item.Scalar();
+      const std::string text =
+          is_file && (key.Scalar().starts_with("workload") || fs::exists(beside, absent))
+              ? beside.string()
+              : item.Scalar();
+      if (std::ranges::count(list.items, text) > 0)
+        throw InputError("{}: {} has {} twice.", list.source, printable(key.Scalar()),
+                         in_quotes(item.Scalar()));
+      list.items.push_back(text);
+    };
+    if (!value.IsSequence() || value.size() == 0) add_item(value);
+    for (std::size_t index = 0; value.IsSequence() && index < value.size(); ++index)
+      add_item(value[index]);
+    return list;
+  }
+
+  void add(const YAML::Node& key, const YAML::Node& value) {
+    std::string name = lowercase(key.Scalar());
+    if (name == "set") return add_settings(key, value, "");
+    if (name == "prices") return add_prices(key, value);
+    if (name.ends_with('s') && std::ranges::count(lists, name.substr(0, name.size() - 1)) > 0)
+      name.pop_back();
+    const bool is_single = std::ranges::count(singles, name) > 0;
+    if (!is_single && std::ranges::count(lists, name) == 0) {
+      Names known{"system", "set",   "operations", "workloads", "algorithms",
+                  "sizes",  "nodes", "seeds",      "prices"};
+      known.insert(known.end(), singles.begin(), singles.end());
+      throw InputError("{}: {} is not a key of a study.\n  Did you mean \"{}\"? There are {}.",
+                       cite(key), in_quotes(key.Scalar()), nearest(name, known), join(known));
+    }
+    const Study::List list = list_in(key, value, true);
+    if (is_single && list.items.size() > 1)
+      throw InputError("{}: {} takes one value.", list.source, name);
+    if (!study.lists.emplace(name, list).second)
+      throw InputError("{}: {} is given twice.", list.source, printable(key.Scalar()));
+  }
+
+  void add_settings(const YAML::Node& parent, const YAML::Node& map, const std::string& prefix) {
+    if (!map.IsMap())
+      throw InputError("{}: {} takes a map of system keys.", cite(parent),
+                       printable(parent.Scalar()));
+    for (const auto& pair : map) {
+      const std::string key = prefix + pair.first.Scalar();
+      if (is_key_group(key)) {
+        add_settings(pair.first, pair.second, key + ".");
+        continue;
+      }
+      const AnyParam* param = find_param(key);
+      if (param == nullptr) throw_unknown_key(key, cite(pair.first));
+      if (key == "nodes")
+        throw InputError("{}: nodes belongs at the top of a study.", cite(pair.first));
+      if (std::ranges::count(study.settings, key, &decltype(study.settings)::value_type::first) > 0)
+        throw InputError("{}: {} is given twice.", cite(pair.first), key);
+      const Study::List list =
+          list_in(pair.first, pair.second, std::holds_alternative<const Param<FileName>*>(*param));
+      for (const std::string& item : list.items) System().set(key, {item, list.source});
+      study.settings.emplace_back(key, list);
+    }
+  }
+
+  void add_prices(const YAML::Node& parent, const YAML::Node& map) {
+    if (!map.IsMap())
+      throw InputError(
+          "{}: prices takes a map, such as {{switch: 20000, cable: 500, adapter: 1200}}.",
+          cite(parent));
+    Study::Prices& prices = study.prices.emplace();
+    const std::array fields{&prices.switch_chip, &prices.cable, &prices.adapter};
+    for (const auto& pair : map) {
+      const std::string& text = pair.second.Scalar();
+      double& price = *fields.at(reading(cite(pair.first) + ": the part", [&] {
+        return parse_name(pair.first.Scalar(), {"switch", "cable", "adapter"}, "one with a price");
+      }));
+      const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), price);
+      if (error != std::errc{} || rest != text.data() + text.size() || !std::isfinite(price) ||
+          price < 0)
+        throw InputError("{}: the price is {}, but must be a plain number.", cite(pair.first),
+                         in_quotes(text));
+    }
+  }
+
+  std::string name_;
+  fs::path folder_;
+};
+
+}  // namespace
+
+double Study::Prices::of(const Parts& parts) const {
+  return switch_chip * static_cast<double>(parts.switches) +
+         cable * static_cast<double>(parts.cables) + adapter * static_cast<double>(parts.adapters);
+}
+
+Study read_study(const std::string& path) { return StudyReader(path).study; }
+
+std::vector<bool> pareto_front(const std::vector<std::pair<double, double>>& costs_and_times) {
+  std::vector<std::size_t> order(costs_and_times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) { return costs_and_times[index]; });
+  std::vector<bool> front(order.size());
+  std::pair best(HUGE_VAL, HUGE_VAL);
+  for (const std::size_t index : order) {
+    if (costs_and_times[index].second < best.second) best = costs_and_times[index];
+    front[index] = costs_and_times[index] == best;
+  }
+  return front;
+}
+
+}  // namespace collsim::studies

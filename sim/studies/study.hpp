@@ -1,0 +1,38 @@
+// A study file, as written: every combination of its lists is a point.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/machine/machine.hpp"
+
+namespace collsim::studies {
+
+struct Study {
+  // Files are named as they can be opened from the working directory.
+  struct List {
+    std::string source;  // "study.yaml:3"
+    std::vector<std::string> items;
+  };
+  struct Prices {
+    double switch_chip = 0;
+    double cable = 0;
+    double adapter = 0;
+    [[nodiscard]] double of(const Parts& parts) const;
+  };
+
+  // By the key's singular, such as "size". Those that take one value have one item.
+  std::map<std::string, List, std::less<>> lists;
+  std::vector<std::pair<std::string, List>> settings;  // of system keys, in the file's order
+  std::optional<Prices> prices;
+};
+
+// Checks its keys and their shapes; an InputError names the line.
+Study read_study(const std::string& path);
+
+// For each: that no other is as cheap and as fast, and better in one of the two.
+std::vector<bool> pareto_front(const std::vector<std::pair<double, double>>& costs_and_times);
+
+}  // namespace collsim::studies
