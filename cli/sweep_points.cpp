@@ -20,7 +20,7 @@ namespace {
 using studies::Study;
 using Points = std::vector<SweepPoint>;
 
-constexpr std::size_t most_points = 100'000;
+constexpr std::size_t most_points_in_study = 100'000;
 
 // Of the text, and of the file that it names, if any.
 std::uint64_t with_contents(std::uint64_t seed, const std::string& text) {
@@ -44,8 +44,8 @@ std::uint64_t fingerprint_of(const System& system) {
 
 // Each point so far, once with each value.
 void vary(Points& points, const auto& values, const auto& apply) {
-  if (points.size() * values.size() > most_points)
-    throw InputError("the study passes the limit of {} points.", most_points);
+  if (points.size() * values.size() > most_points_in_study)
+    throw InputError("the study passes the limit of {} points.", most_points_in_study);
   for (const SweepPoint& earlier : std::exchange(points, {})) {
     for (const auto& value : values) apply(points.emplace_back(earlier), value);
   }
@@ -73,8 +73,8 @@ class Expander {
     const std::vector<int> seeds = counts("seed", Steps::by_one, 1);
     if (static_cast<double>(machines * subjects.size()) *
             static_cast<double>(nodes.size() * seeds.size()) >
-        most_points)
-      throw InputError("the study passes the limit of {} points.", most_points);
+        most_points_in_study)
+      throw InputError("the study passes the limit of {} points.", most_points_in_study);
     for (SweepPoint& point : points) open_system(point);
     vary(points, subjects, [](SweepPoint& point, const Subject& subject) { subject.apply(point); });
     vary(points, nodes, [](SweepPoint& point, int count) {
@@ -223,8 +223,8 @@ class Expander {
     for (const std::string& algorithm : algorithms)
       at("algorithm", [&] { check_algorithm(algorithm, operations); });
     if (algorithms.empty()) algorithms = {"auto"};
-    if (plain.size() * algorithms.size() > most_points)
-      throw InputError("the study passes the limit of {} points.", most_points);
+    if (plain.size() * algorithms.size() > most_points_in_study)
+      throw InputError("the study passes the limit of {} points.", most_points_in_study);
     std::vector<Subject> subjects;
     for (const Subject& subject : plain) {
       for (const std::string& algorithm : algorithms) {

@@ -41,7 +41,8 @@ std::string table_of(const std::vector<Record>& records, const Names& hidden) {
     }
   }
   std::string text;
-  for (const std::string& line : lines) text += line.substr(0, line.size() - 1) + '\n';
+  for (const std::string& line : lines)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   return text;
 }
 

@@ -154,6 +154,11 @@ void GroupOffloads::finish(Operation& operation) {
   const Passage& passage = operation.plan.passage;
   operation.stage = Operation::Stage::ended;
   for (Action* receiver : std::exchange(operation.receivers, {})) {
+    if (scribe_ != nullptr) {
+      scribe_->journal().offloads[scribe_->diary().number_of(*receiver)] = {
+          operation.first_byte, queue_.now(),
+          std::min(operation.plan.route.narrowest(), passage.limit).time_for(passage.wire_bytes)};
+    }
     if (passage.drain > Time{})
       processors_.occupy_from(receiver->rank, operation.first_byte, passage.drain);
     complete_at_(*receiver, processors_.occupy(receiver->rank, passage.deliver));

@@ -6,6 +6,7 @@
 #include "models/machine/offloads.hpp"
 #include "sim/flows.hpp"
 #include "sim/processors.hpp"
+#include "sim/scribe.hpp"
 
 namespace collsim::sim {
 
@@ -16,6 +17,7 @@ class GroupOffloads final : public detail::Groups {
 
   GroupOffloads(const Seating& seating, EventQueue& queue, Processors& processors, Flows& flows,
                 CompleteAt complete_at);
+  void report_to(Scribe& scribe) { scribe_ = &scribe; }
 
   bool offers(Offload engine, detail::Group group) override;
   void post(detail::Action& action, const detail::GroupCall& call, detail::Group group) override;
@@ -48,6 +50,7 @@ class GroupOffloads final : public detail::Groups {
   Processors& processors_;
   Flows& flows_;
   CompleteAt complete_at_;
+  Scribe* scribe_ = nullptr;
   detail::Meetings meetings_;
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;

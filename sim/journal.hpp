@@ -23,6 +23,13 @@ struct Trip {
   std::vector<Hop> hops{};
 };
 
+// The flow of an offload, as one member sees it.
+struct OffloadTrip {
+  Time flow_start{};
+  Time flow_end{};
+  Time alone{};  // on idle links
+};
+
 struct Journal {
   struct Ending {
     drivers::DeedNumber last = drivers::no_deed;
@@ -32,6 +39,7 @@ struct Journal {
 
   std::vector<drivers::Deed> deeds;
   std::vector<Trip> trips;
+  std::unordered_map<drivers::DeedNumber, OffloadTrip> offloads;
   std::vector<double> link_bytes;  // by LinkId, headers included
   Ending slowest{};                // of the ranks that are timed
   Time end{};

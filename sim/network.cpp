@@ -33,6 +33,7 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
 
 void Network::report_to(Scribe& scribe) {
   scribe_ = &scribe;
+  offloads_.report_to(scribe);
   runtime_.show_to(&scribe.diary());
   flows_.count_into(scribe.journal().link_bytes);
 }

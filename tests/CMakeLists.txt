@@ -44,3 +44,10 @@ add_test(NAME Package.WorksOnceInstalled
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/test.sh ${PROJECT_BINARY_DIR}
                  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
                  -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} -Dfmt_DIR=${fmt_DIR})
+
+foreach(page README docs/lessons)
+  cmake_path(GET page STEM name)
+  add_test(NAME Examples.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.sh $<TARGET_FILE:collsim>
+                                         ${PROJECT_SOURCE_DIR}/${page}.md)
+  set_tests_properties(Examples.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

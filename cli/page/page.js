@@ -45,6 +45,7 @@ function chart(parent, type, content, options) {
 function logAxis(title, format = rounded, base = 10) {
   return {
     type: 'logarithmic',
+    bounds: 'data',
     title: {display: true, text: title},
     ticks: {callback: format},
     afterBuildTicks(axis) {
@@ -64,6 +65,7 @@ function curves(parent, rows, names, times) {
   const shown = rows.filter((row) => row[across] > 0);
   const fields = varying(shown, names.filter((name) => name !== across));
   const groups = [...groupBy(shown, (row) => labelOf(row, fields))];
+  if (rows.length === 1) return;
   if (!across) return bars(parent, rows, varying(rows, names), times);
   if (groups.length > mostSeries) add(parent, 'p', `The first ${mostSeries} of ${groups.length} lines.`);
   const datasets = groups.slice(0, mostSeries).flatMap(([label, members], index) => times.map(([field, name], order) => ({
@@ -72,8 +74,9 @@ function curves(parent, rows, names, times) {
     borderColor: colour(index), backgroundColor: order ? '#fff' : colour(index), borderWidth: 2, showLine: true,
     borderDash: order ? [6, 4] : [], pointStyle: index < palette.length ? 'circle' : 'triangle',
   })));
+  const heights = datasets.flatMap((line) => line.data.map((point) => point.y));
   const x = across === 'bytes' ? logAxis('size', sizeOf, 4) : logAxis('nodes', rounded, 2);
-  chart(parent, 'scatter', {datasets}, {scales: {x, y: logAxis('time (µs)')}, plugins: {legend: {position: 'bottom'}}});
+  chart(parent, 'scatter', {datasets}, {scales: {x, y: {...logAxis('time (µs)'), min: Math.min(...heights) / 1.3, max: Math.max(...heights) * 1.3}}, plugins: {legend: {position: 'bottom'}}});
 }
 
 function bars(parent, rows, fields, times, stacked = false) {
@@ -262,7 +265,7 @@ const plots = {
     bars(parent, split, ['job'], [['alone', 'computation alone'], ['exposed_us', 'exposed communication'], ['overlapped_us', 'both at once'], ['idle_us', 'idle']], true);
   },
   sweep(parent, rows) {
-    const done = rows.filter((row) => row.time_us !== null);
+    const done = rows.filter((row) => row.time_us !== null).map((row) => ({...row, bytes: row.size}));
     if (done.length === 0) return;
     const machines = ['system', ...Object.keys(done[0]).filter((field) => field.includes('.'))];
     const names = [...machines, 'nodes', 'seed', 'job', done.some((row) => row.asked === 'all') ? 'family' : 'asked'];
@@ -280,8 +283,9 @@ function main() {
   add(body, 'pre', data.command, 'command');
   const rows = data.tables[0].rows.map((row) => ({...row, family: (row.algorithm ?? '').split(':')[0]}));
   for (const [title, members] of groupBy(rows, (row) => row.operation ?? row.workload ?? 'Where the time goes')) {
-    add(body, 'h2', title);
+    const heading = add(body, 'h2', title);
     plots[data.kind](body, members);
+    if (body.lastChild === heading) heading.remove();
   }
   if (data.closeups.length > 0) closeups(body);
   add(body, 'h2', 'Data');

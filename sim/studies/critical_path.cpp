@@ -2,9 +2,6 @@
 
 #include <numeric>
 
-#include "models/fabric/params.hpp"
-#include "models/node/params.hpp"
-
 namespace collsim::studies {
 namespace {
 
@@ -26,10 +23,12 @@ class Walk {
       trips_[trip.sender] = &trip;
       if (trip.receiver != drivers::no_deed) trips_[trip.receiver] = &trip;
     }
-    for (const Deed& deed : journal.deeds) {
-      if (deed.kind != Action::offload) continue;
-      const Deed*& last = last_to_join_[{deed.channel, deed.ended}];
-      if (last == nullptr || deed.posted > last->posted) last = &deed;
+    for (const auto& [number, trip] : journal.offloads) {
+      const Deed& deed = journal.deeds[number];
+      const Deed*& last = last_to_join_[{deed.channel, trip.flow_start}];
+      if (deed.posted <= trip.flow_start &&
+          (last == nullptr || std::pair(deed.posted, &deed) > std::pair(last->posted, last)))
+        last = &deed;
     }
   }
 
@@ -62,22 +61,26 @@ class Walk {
     const Deed& deed = journal_.deeds[number];
     if (const Trip* trip = trips_[number])
       return deed.is_outgoing() ? end_of_send(*trip) : end_of_receive(*trip);
-    if (deed.kind == Action::offload) return offload(*last_to_join_.at({deed.channel, deed.ended}));
+    if (deed.kind == Action::offload) return offload(number);
     if (deed.kind == Action::join) return deed.cause;
     const Cause cause = deed.kind == Action::copy ? Cause::copies : Cause::software;
     work(deed.kind == Action::reduce ? Cause::reduction : cause, deed.rank, deed.posted);
     return deed.cause;
   }
 
-  // The switches' work is not followed: the time of the data on one link counts as serialisation,
-  // and the rest as latency.
-  DeedNumber offload(const Deed& last) {
-    const System& system = machine_.cluster().system();
-    const bool is_on_nvlink =
-        machine_.share_nvswitch(machine_.nodes().front(), machine_.nodes().back());
-    const Bandwidth rate =
-        system.get(is_on_nvlink ? param::nvlink_bandwidth : param::link_bandwidth);
-    charge_up_to(Cause::serialisation, rate.time_for(last.bytes), last.posted);
+  // It starts once the last member has come; a multicast, once its root has.
+  DeedNumber offload(DeedNumber number) {
+    const Deed& deed = journal_.deeds[number];
+    const auto found = journal_.offloads.find(number);
+    if (found == journal_.offloads.end() || deed.posted > found->second.flow_start) {
+      work(Cause::copies, deed.rank, deed.posted);
+      return deed.cause;
+    }
+    const auto [flow_start, flow_end, alone] = found->second;
+    work(Cause::software, deed.rank, flow_end);
+    charge_up_to(Cause::serialisation, alone, flow_start);
+    charge(Cause::contention, flow_start);
+    const Deed& last = *last_to_join_.at({deed.channel, flow_start});
     charge(Cause::latency, last.posted);
     return last.cause;
   }

@@ -1,4 +1,5 @@
 // Open MPI itself says what its profile should send.
+#include <set>
 #include <sstream>
 
 #include "algorithms/check/symbolic_run.hpp"
@@ -70,6 +71,18 @@ std::vector<PeerTraffic> ask_open_mpi(const std::vector<OracleCase>& cases, int 
   return traffic;
 }
 
+PeerTraffic traffic_of(const Variant& variant, const Job& job) {
+  PeerTraffic ours;
+  for (const auto& [pair, traffic] :
+       checking::run_symbolically(variant, job, {.nodes = job.ranks()}, true).sends)
+    ours[pair] = {traffic.messages, traffic.payload_bytes};
+  return ours;
+}
+
+bool can_ask_open_mpi() {
+  return shell("unshare -rnm true && mpirun --version | grep -F '(Open MPI) 4.1.'").status == 0;
+}
+
 void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const std::string& options,
                         const std::string& rules) {
   const std::vector<PeerTraffic> recorded = ask_open_mpi(cases, ranks, options);
@@ -81,19 +94,14 @@ void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const s
     library.openmpi.forced.segment = segment;
     const Variant variant =
         select_as(library, builtins(), std::to_string(algorithm), job, {}).at(0);
-    PeerTraffic ours;
-    for (const auto& [pair, traffic] :
-         checking::run_symbolically(variant, job, {.nodes = ranks}, true).sends)
-      ours[pair] = {traffic.messages, traffic.payload_bytes};
-    EXPECT_EQ(ours, recorded[index]) << "algorithm " << algorithm << " with segment " << segment
-                                     << " as " << variant.title() << ", " << describe(job);
+    EXPECT_EQ(traffic_of(variant, job), recorded[index])
+        << "algorithm " << algorithm << " with segment " << segment << " as " << variant.title()
+        << ", " << describe(job);
   }
 }
 
 void expect_open_mpi_traffic(int ranks, const std::string& rules = "") {
-  if (shell("unshare -rnm true").status != 0) GTEST_SKIP() << "namespaces are not allowed here";
-  if (shell("mpirun --version | grep -F '(Open MPI) 4.1.'").status != 0)
-    GTEST_SKIP() << "this is not Open MPI 4.1";
+  if (!can_ask_open_mpi()) GTEST_SKIP() << "it needs namespaces and Open MPI 4.1";
   std::vector<OracleCase> cases;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const auto operation = static_cast<Operation>(index);
@@ -126,6 +134,55 @@ std::vector<int> oracle_ranks() {
 
 INSTANTIATE_TEST_SUITE_P(Oracle, OpenMpi, testing::ValuesIn(oracle_ranks()),
                          testing::PrintToStringParamName());
+
+std::vector<OracleCase> cases_round(const json& before, const json& after,
+                                    std::vector<Variant>& chosen) {
+  const auto operation = static_cast<Operation>(
+      parse_name(after.at("operation").get<std::string>(), operation_names(), "an operation"));
+  Job job{.operation = operation, .nodes = after.at("ranks")};
+  std::vector<OracleCase> cases;
+  for (const auto& [row, less] : {std::pair(before, Bytes{1}), std::pair(after, Bytes{0})}) {
+    job.count = count_for(job, after.at("bytes").get<Bytes>() - less);
+    cases.push_back({job, 0, 0});
+    chosen.push_back(builtins().find(operation, row.at("algorithm").get<std::string>()));
+  }
+  return cases;
+}
+
+TEST(Oracle, OpenMpiRunsWhatTuneHasChosenOnBothSidesOfEachThreshold) {
+  if (!can_ask_open_mpi()) GTEST_SKIP() << "it needs namespaces and Open MPI 4.1";
+  const TempDir folder;
+  const std::string rules = folder.path() / "tuned.rules";
+  // With a high cost for each message, alltoall has a threshold even on 8 ranks.
+  const json rows = results(
+      "tune --emit openmpi --system hdr-cpu --set host.send_overhead=2us --nodes 4,8 --size "
+      "256,16K,2M -o " +
+      rules);
+  std::vector<OracleCase> cases;
+  std::vector<Variant> chosen;
+  std::set<std::string> operations;
+  for (std::size_t index = 1; index < rows.size(); ++index) {
+    const json& before = rows[index - 1];
+    if (before.at("ranks") != 8 || rows[index].at("ranks") != 8 ||
+        before.at("algorithm") == rows[index].at("algorithm"))
+      continue;
+    std::ranges::copy(cases_round(before, rows[index], chosen), std::back_inserter(cases));
+    operations.insert(before.at("operation"));
+  }
+  EXPECT_THAT(operations, testing::ElementsAre("allgather", "allreduce", "alltoall", "bcast"));
+  const std::vector<PeerTraffic> recorded =
+      ask_open_mpi(cases, 8, "--mca coll_tuned_dynamic_rules_filename " + rules);
+  int unlike_the_default = 0;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const Job& job = cases[index].job;
+    EXPECT_EQ(traffic_of(chosen[index], job), recorded[index])
+        << chosen[index].title() << ", " << describe(job);
+    const Variant usual =
+        select_as({.name = Library::Name::openmpi}, builtins(), "auto", job, {}).at(0);
+    unlike_the_default += traffic_of(usual, job) != recorded[index] ? 1 : 0;
+  }
+  EXPECT_GE(unlike_the_default, 3);
+}
 
 TEST(Oracle, OpenMpiReadsARulesFileAlike) { expect_open_mpi_traffic(7, fixture("open_mpi.rules")); }
 
