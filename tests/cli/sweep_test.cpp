@@ -107,7 +107,7 @@ TEST_F(Sweep, GoesOnPastAPointThatFails) {
 
 TEST_F(Sweep, RefusesABadStudyBeforeAnyPointRuns) {
   for (const auto& [study, parts] : std::vector<std::pair<std::string, Words>>{
-           {ring_study + "sedes: 2", {"s.yaml:6", "\"seeds\""}},
+           {ring_study + "seedz: 2", {"s.yaml:6", "\"seeds\""}},
            {ring_study + "set:\n  fabric.link.bandwidth: [100Gb/s, 400]", {"s.yaml:7", "400"}},
            {ring_study + "set: {fabric.bandwith: 1GB/s}", {"s.yaml:6", "unknown key"}},
            {replaced(ring_study, "[ring]", "[ring, rnig]"), {"s.yaml:3", "rnig"}},

@@ -11,7 +11,7 @@ trap 'rm -rf "$WORK"' EXIT
 # Only the parts of the page that the selector names.
 take() {
   local name=$1 selector=$2 height=$3
-  echo "<style>body { margin: 8px; } body > *, body > div > * { display: none; } $selector { display: revert; }" \
+  echo "<style>body { margin: 8px; } body > *, body > .key, body > div > * { display: none; } $selector { display: revert; }" \
     "body > div:has(> svg) > .key { display: inline-block; }</style>" >>"$WORK/$name.html"
   HOME=$WORK unshare -rn chromium --headless --no-sandbox --disable-gpu --hide-scrollbars --virtual-time-budget=2000 \
     --window-size="900,$height" --screenshot="$root/docs/pictures/$name.png" "file://$WORK/$name.html" 2>/dev/null
