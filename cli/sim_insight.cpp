@@ -16,15 +16,17 @@ constexpr double most_messages_followed = 5e6;
 
 std::string bound_in_words(const Explanation& explanation, double seconds) {
   if (!explanation.lower_bound || *explanation.lower_bound <= 0)
-    return "No simple lower bound holds for this call.\n";
+    return "No lower bound is given for a mean over ranks, for pairs, or within one host's "
+           "memory.\n";
   return fmt::format(
       "Lower bound: {} us, for the data that must cross the ports. This takes {:.2f} times that.\n",
       format_microseconds(*explanation.lower_bound), seconds / *explanation.lower_bound);
 }
 
 std::string in_words(const Explanation& explanation, double seconds) {
-  std::string text = fmt::format("The critical path, through {}, ends on the slowest rank:\n",
-                                 counted(explanation.messages_on_path, "message"));
+  std::string text = fmt::format(
+      "The critical path ends on the slowest rank, and has {} in the whole run. For one call:\n",
+      counted(explanation.messages_on_path, "message"));
   const auto line = [&](std::string_view name, double part) {
     const double share = explanation.seconds > 0 ? part / explanation.seconds : 0;
     text +=

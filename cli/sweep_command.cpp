@@ -60,9 +60,11 @@ Flag own_file(const Flag& path, const Shard& shard) {
   return own.replace_extension(shard.name() + own.extension().string()).string();
 }
 
-// Returns the number that fail.
-std::size_t run_points(const std::vector<PointResult*>& missing, const SweepStore& store,
-                       int jobs) {
+bool has_failed(const PointResult& result) {
+  return !result.rows.empty() && result.rows.front().contains("error");
+}
+
+void run_points(const std::vector<PointResult*>& missing, const SweepStore& store, int jobs) {
   std::size_t failures = 0;
   ProgressBar bar;
   const auto work = [&](std::size_t index, sim::Progress& progress) {
@@ -75,6 +77,7 @@ std::size_t run_points(const std::vector<PointResult*>& missing, const SweepStor
   const auto on_failure = [&](std::size_t index, const std::string& error) {
     if (++failures == 1) tell("warning", "a point fails, and the others go on: " + error);
     missing[index]->rows = {{{"error", join(lines_of(error), " ")}}};
+    store.keep(missing[index]->point->fingerprint, missing[index]->rows);
   };
   sim::run_in_workers({missing.size(), jobs, work,
                        [&](std::size_t index, const std::string& rows) {
@@ -85,7 +88,6 @@ std::size_t run_points(const std::vector<PointResult*>& missing, const SweepStor
                                   static_cast<double>(missing.size()));
                        },
                        on_failure});
-  return failures;
 }
 
 std::string text_of(const std::vector<Record>& records, Format format) {
@@ -117,6 +119,7 @@ int run_sweep(const SweepFlags& flags) {
   const Format format = parse_format(flags.format);
   const Shard shard = shard_for(flags);
   const int jobs = parse_jobs(flags.jobs, Bytes{512} << 20);
+  OutputFile::protect(flags.study);
   std::optional<OutputFile> output;
   if (const Flag path = own_file(flags.output, shard)) output.emplace(*path);
   Page page(own_file(flags.report, shard));
@@ -132,7 +135,8 @@ int run_sweep(const SweepFlags& flags) {
     results.push_back({&points[index], kept[points[index].fingerprint]});
   std::vector<PointResult*> missing;
   for (PointResult& result : results) {
-    if (result.rows.is_null()) missing.push_back(&result);
+    // What has failed, for want of memory perhaps, gets another try.
+    if (result.rows.is_null() || (has_failed(result) && !flags.merges)) missing.push_back(&result);
   }
   tell("note",
        fmt::format(
@@ -142,7 +146,8 @@ int run_sweep(const SweepFlags& flags) {
   if (flags.merges && !missing.empty())
     throw RunError("{} not kept. Without --merge, they are run here.",
                    counted(missing.size(), "point is", "points are"));
-  const std::size_t failures = run_points(missing, store, jobs);
+  run_points(missing, store, jobs);
+  const auto failures = std::ranges::count_if(results, has_failed);
 
   const std::vector<Record> records = tidy_rows(study, results, shard.count == 1);
   if (output) output->replace_with(text_of(records, format));

@@ -173,6 +173,9 @@ class Expander {
     const SystemFlags flags = with_library_settings(point.flags);
     const Cluster cluster = at(
         "system", [&] { return Cluster(load_system(flags.system.value_or(""), flags.overrides)); });
+    if (point.flags.memory) at("memory", [&] { return memory_for(point.flags, cluster, 1); });
+    if (point.flags.library)
+      at("library", [&] { return library_for(point.flags, cluster.system()); });
     for (const std::string& warning : cluster.warnings()) {
       if (warnings_.insert(warning).second) tell("warning", warning);
     }

@@ -41,7 +41,8 @@ struct Journal {
   std::vector<Trip> trips;
   std::unordered_map<drivers::DeedNumber, OffloadTrip> offloads;
   std::vector<double> link_bytes;  // by LinkId, headers included
-  Ending slowest{};                // of the ranks that are timed
+  std::uint64_t cache_misses = 0;
+  Ending slowest{};  // of the ranks that are timed
   Time end{};
 };
 

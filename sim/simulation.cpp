@@ -44,6 +44,7 @@ class Simulation {
     network_.report_to(scribe_.emplace(*point_.machine, world_.queue()));
     Progress unwatched;
     scribe_->journal().end = run(unwatched).end;
+    scribe_->journal().cache_misses = network_.usage().cache_misses;
     return scribe_->finish();
   }
 

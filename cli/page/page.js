@@ -34,7 +34,7 @@ const fastest = (rows) => rows.reduce((best, row) => row.time_us < best.time_us 
 const rounded = (value) => Number.isInteger(value) ? String(value) : String(Number(value.toPrecision(5)));
 
 function sizeOf(bytes) {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1.01 * bytes, 1)) / 10));
   return `${Number((bytes / 1024 ** power).toPrecision(3))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
@@ -94,8 +94,10 @@ function key(parent, mark, background, text) {
 }
 
 function winners(parent, rows) {
-  const sizes = distinct(rows, 'bytes').sort((a, b) => a - b);
-  const cells = groupBy(rows, (row) => `${row.nodes} ${row.bytes}`);
+  // One size rounds down differently on different numbers of ranks.
+  const columnOf = (bytes) => Math.round(4 * Math.log2(bytes + 1));
+  const sizes = [...groupBy(distinct(rows, 'bytes'), columnOf).values()].map((alike) => Math.max(...alike)).sort((a, b) => a - b);
+  const cells = groupBy(rows, (row) => `${row.nodes} ${columnOf(row.bytes)}`);
   if (cells.size < 2) return;
   add(parent, 'h3', cells.size < rows.length ? 'The fastest algorithm' : 'The algorithm chosen');
   const names = [];
@@ -107,8 +109,8 @@ function winners(parent, rows) {
     add(line, 'th', nodes);
     for (const size of sizes) {
       const cell = add(line, 'td');
-      if (!cells.has(`${nodes} ${size}`)) continue;
-      const best = fastest(cells.get(`${nodes} ${size}`));
+      if (!cells.has(`${nodes} ${columnOf(size)}`)) continue;
+      const best = fastest(cells.get(`${nodes} ${columnOf(size)}`));
       const name = best.algorithm.split(':')[0];
       if (!names.includes(name)) names.push(name);
       Object.assign(cell, {textContent: names.indexOf(name) + 1, title: `${best.algorithm}: ${rounded(best.time_us)} µs`});
@@ -230,10 +232,11 @@ function steps(parent, rounds) {
 }
 
 function closeups(parent) {
-  add(parent, 'h2', 'One run, close up');
+  add(parent, 'h2', data.kind === 'compare' ? 'Errors' : 'One run, close up');
   const chooser = add(parent, 'select');
   chooser.setAttribute('aria-label', 'run');
   for (const closeup of data.closeups) add(chooser, 'option', closeup.title);
+  chooser.hidden = data.kind === 'compare';
   const view = add(parent, 'div');
   chooser.selectedIndex = data.closeups.length - 1;
   chooser.onchange = () => {
@@ -289,7 +292,7 @@ function main() {
   }
   if (data.closeups.length > 0) closeups(body);
   add(body, 'h2', 'Data');
-  for (const [title, content] of [...data.tables.map((each) => [each.title, each.rows]), ...data.systems.map((each) => [`The system ${each.name}, with every key`, each.keys])]) {
+  for (const [title, content] of [...data.tables.map((each) => [each.title, each.rows]), ...data.systems.map((each) => [`The system ${each.name}, ${data.kind === 'emu' ? 'which only chose the algorithms' : 'with every key'}`, each.keys])]) {
     const details = add(body, 'details');
     details.open = content.length <= 12;
     add(details, 'summary', title);

@@ -1,4 +1,4 @@
-# How many uplinks does a leaf need, and which routing makes the most of them? Prices are made up.
+# How many uplinks does a leaf need, and which routing makes the most of them?
 system: hdr-cpu
 set:
   fabric.uplinks_per_leaf: [2, 5, 10, 20]
@@ -7,4 +7,5 @@ operations: [alltoall]
 algorithms: [pairwise]
 sizes: [1M, 16M]
 nodes: 80
-prices: {switch: 20000, cable: 500, adapter: 1000}
+# Made up. Switches are priced by the port, with their cables, as these spines have few in use.
+prices: {cable: 1500, adapter: 1000}

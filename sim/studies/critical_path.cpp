@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "models/fabric/params.hpp"
+#include "models/node/params.hpp"
+
 namespace collsim::studies {
 namespace {
 
@@ -121,18 +124,26 @@ class Walk {
     charge_up_to(Cause::latency,
                  passage.latency + (asks ? passage.control : Time{}) + passage.issue,
                  is_answered ? trip.answered : trip.left);
-    charge(Cause::contention, is_answered ? trip.answered : trip.left);
+    path_.in_adapter_queues += charge(Cause::contention, is_answered ? trip.answered : trip.left);
     if (trip.from.node != trip.to.node) {
-      path_.seats[trip.from.slot] += before - cursor_;
-      if (trip.to.slot != trip.from.slot) path_.seats[trip.to.slot] += before - cursor_;
+      const Time span =
+          trip.from.on_gpu ? before - cursor_ : std::min(before - cursor_, cost_of_crossing(trip));
+      path_.seats[trip.from.slot] += span;
+      if (trip.to.slot != trip.from.slot) path_.seats[trip.to.slot] += span;
     }
     if (!is_answered) return posting(trip);
     const Time announced = trip.announced.value_or(Time{});
     work(Cause::software, receive->rank, std::max(announced, receive->posted));
     if (receive->posted > announced) return receive->cause;
     charge_up_to(Cause::latency, passage.control + passage.issue, trip.left);
-    charge(Cause::contention, trip.left);
+    path_.in_adapter_queues += charge(Cause::contention, trip.left);
     return posting(trip);
+  }
+
+  [[nodiscard]] Time cost_of_crossing(const Trip& trip) const {
+    const Bytes bytes = trip.passage.wire_bytes;
+    return socket_latency_ +
+           std::max(socket_rate_.time_for(bytes) - port_rate_.time_for(bytes), Time{});
   }
 
   void flow(const Trip& trip) {
@@ -170,6 +181,9 @@ class Walk {
   Time overhead_ = std::max(
       {machine_.costs().figures().send_overhead, machine_.costs().figures().recv_overhead,
        machine_.cluster().gpus() > 0 ? machine_.costs().figures().gpu_message_overhead : Time{}});
+  Time socket_latency_ = machine_.cluster().system().get(param::socket_link_latency);
+  Bandwidth socket_rate_ = machine_.cluster().system().get(param::socket_link_bandwidth);
+  Bandwidth port_rate_ = machine_.cluster().system().get(param::link_bandwidth);
   std::vector<const Trip*> trips_;  // by deed
   std::map<std::pair<std::uint64_t, Time>, const Deed*> last_to_join_;
   Time cursor_;

@@ -11,10 +11,13 @@ enum class Cause : std::uint8_t { software, latency, serialisation, contention, 
 const Names& cause_names();
 
 struct CriticalPath {
-  std::array<Time, 6> causes{};           // by Cause; they sum to the slowest rank's time
-  std::map<LinkId, Time> links{};         // serialisation and contention, by the link at fault
-  std::map<WorldRank, Time> own_work{};   // software, copies and reduction
-  std::map<std::uint16_t, Time> seats{};  // of messages between nodes, by the slots at their ends
+  std::array<Time, 6> causes{};          // by Cause; they sum to the slowest rank's time
+  std::map<LinkId, Time> links{};        // serialisation and contention, by the link at fault
+  std::map<WorldRank, Time> own_work{};  // software, copies and reduction
+  // By slot, of messages between nodes. Host data pays only for crossing to its adapter's socket; a
+  // GPU's takes another way altogether, so all its time counts.
+  std::map<std::uint16_t, Time> seats{};
+  Time in_adapter_queues{};  // a part of contention
   std::uint64_t messages = 0;
 
   [[nodiscard]] Time of(Cause cause) const { return causes[static_cast<std::size_t>(cause)]; }

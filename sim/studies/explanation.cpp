@@ -32,6 +32,11 @@ class Explainer {
     name_thin_trunks();
     name_far_adapters();
     name_slow_ranks();
+    note(path_.in_adapter_queues,
+         journal_.cache_misses == 0
+             ? "Messages queue at the adapters"
+             : fmt::format("Messages queue at the adapters, whose context caches miss {} times",
+                           journal_.cache_misses));
     return std::move(result_);
   }
 
@@ -105,7 +110,7 @@ class Explainer {
           cable != nullptr && machine_.fabric().graph().joins_switches(*cable))
         span += time;
     }
-    note(std::min(span, path_.of(Cause::contention)),
+    note(std::min(span, path_.of(Cause::contention) - path_.in_adapter_queues),
          "Flows contend for the links between switches");
   }
 

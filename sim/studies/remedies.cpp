@@ -21,13 +21,16 @@ const std::vector<Lever>& levers() {
        "gpu.queued_launch_latency gpu.message_overhead gpu.channel.setup",
        {software}},
       {"fabric.link.latency fabric.switch_latency fabric.sharp.latency nic.latency "
+       "node.socket_link.latency "
        "node.pcie.latency node.nvlink.latency "
        "host.shared_memory.latency gpu.sync_latency gpu.proxy_latency",
        {latency}},
       {"fabric.link.bandwidth node.pcie.bandwidth node.pcie.root.read_bandwidth "
        "node.socket_link.bandwidth node.nvlink.bandwidth",
        {serialisation, contention}},
-      {"fabric.uplinks_per_leaf nic.message_rate node.memory_bandwidth", {contention}},
+      {"fabric.uplinks_per_leaf nic.message_rate nic.context_cache.entries nic.dc.initiators "
+       "node.memory_bandwidth",
+       {contention}},
       {"host.copy_bandwidth host.shared_memory.bandwidth", {copies}},
       {"gpu.channel.bandwidth", {copies, serialisation}},
       {"host.uncached_bandwidth gpu.memory_bandwidth", {copies, reduction}},

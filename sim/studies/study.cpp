@@ -83,7 +83,12 @@ class StudyReader {
       throw InputError("{}: {} is not a key of a study.\n  Did you mean \"{}\"? There are {}.",
                        cite(key), in_quotes(key.Scalar()), nearest(name, known), join(known));
     }
-    const Study::List list = list_in(key, value, true);
+    Study::List list = list_in(key, value, true);
+    constexpr std::string_view rules = "rules=";
+    std::string& first = list.items.front();
+    if (const std::size_t at = first.find(rules);
+        name == "library" && at != std::string::npos && first[at + rules.size()] != '/')
+      first.insert(at + rules.size(), (folder_ / "").string());
     if (is_single && list.items.size() > 1)
       throw InputError("{}: {} takes one value.", list.source, name);
     if (!study.lists.emplace(name, list).second)

@@ -88,6 +88,14 @@ TEST(Explain, NamesThePlantedBottleneckAndNoneWithoutIt) {
               testing::ContainsRegex("The busiest links:\n[^\n]*\n[^\n]*spine"));
 }
 
+TEST(Explain, BlamesTheContextCacheAndNotTheSocketsForAnAlltoallOfManyRanks) {
+  const json row = explained(
+      "alltoall --algorithm pairwise --system hdr-cpu --nodes 8 --ranks-per-node 16 --size 32K");
+  EXPECT_THAT(row.at("findings").dump(),
+              testing::AllOf(says({"context caches miss"}), testing::Not(says({"socket"}))));
+  EXPECT_EQ(row.at("remedy"), "nic.context_cache.entries=2000");
+}
+
 json events_of(const std::string& command) {
   const Outcome outcome = shell("collsim " + command + " --timeline t.json >&2 && cat t.json");
   EXPECT_EQ(outcome.status, 0) << outcome.err;

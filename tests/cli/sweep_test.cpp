@@ -103,6 +103,8 @@ TEST_F(Sweep, GoesOnPastAPointThatFails) {
   EXPECT_THAT(rows.at(0).at("error").get<std::string>(), says({"node1"}));
   EXPECT_TRUE(rows.at(0).at("time_us").is_null());
   EXPECT_EQ(rows.at(1).at("time_us"), 72);
+  EXPECT_EQ(script("collsim sweep s.yaml --format json --merge").out, outcome.out);
+  EXPECT_THAT(script("collsim sweep s.yaml -o ./s.yaml").err, says({"something else too"}));
 }
 
 TEST_F(Sweep, RefusesABadStudyBeforeAnyPointRuns) {
@@ -112,6 +114,7 @@ TEST_F(Sweep, RefusesABadStudyBeforeAnyPointRuns) {
            {ring_study + "set: {fabric.bandwith: 1GB/s}", {"s.yaml:6", "unknown key"}},
            {replaced(ring_study, "[ring]", "[ring, rnig]"), {"s.yaml:3", "rnig"}},
            {replaced(ring_study, "500000", "[1K, big]"), {"s.yaml:4", "big"}},
+           {ring_study + "memory: gpu", {"s.yaml:6", "GPU"}},
            {ring_study + "workloads: lost.goal", {"s.yaml:6", "lost.goal"}},
            {ring_study + "library: [nccl, mpich]", {"s.yaml:6", "one value"}},
            {ring_study + "prices: {switch: 20k}", {"s.yaml:6", "plain number"}},

@@ -51,8 +51,10 @@ TEST(Transports, CountTheirQueuePairs) {
 
 TEST(Transports, AutoTakesDcPastItsLimit) {
   const Rig rig("ideal", {"nic.auto.rc_limit=10"}, {});
-  EXPECT_EQ(transport_for(rig.cluster.system(), Transport::automatic, 10), Transport::rc);
-  EXPECT_EQ(transport_for(rig.cluster.system(), Transport::automatic, 11), Transport::dc);
+  EXPECT_EQ(transport_for(rig.cluster.system(), collsim::Transport::automatic, 10),
+            collsim::Transport::rc);
+  EXPECT_EQ(transport_for(rig.cluster.system(), collsim::Transport::automatic, 11),
+            collsim::Transport::dc);
 }
 
 TEST(Transports, ConnectOnFirstUse) {
