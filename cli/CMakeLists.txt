@@ -3,6 +3,15 @@ if(NOT COLLSIM_WITH_SIMGRID)
   list(FILTER sources EXCLUDE REGEX "/(sim_|compare_|calibrate_|log_|tune_|sweep_)[a-z]*\\.cpp$")
   add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
 endif()
+
+# From flags to the points that they ask for. The library reads its questions with these too.
+set(flag_sources ${sources})
+set(reads_flags "/((algorithm|job|library|placement|system)_flags|sim_plan|terminal|values)\\.cpp$")
+list(FILTER flag_sources INCLUDE REGEX ${reads_flags})
+list(FILTER sources EXCLUDE REGEX ${reads_flags})
+add_library(collsim_flags STATIC ${flag_sources})
+target_link_libraries(collsim_flags PUBLIC collsim_sim collsim_imports)
+
 set(page_parts ${CMAKE_CURRENT_SOURCE_DIR}/page/page.html ${CHART_JS} ${CMAKE_CURRENT_SOURCE_DIR}/page/page.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})
 file(READ page/page.html page_html)
@@ -16,7 +25,7 @@ if(COLLSIM_WITH_SIMGRID)
   target_link_libraries(collsim PRIVATE collsim_studies)
 endif()
 # Plug-ins find all of the public interface in the program itself.
-target_link_libraries(collsim PRIVATE collsim_sim collsim_emu collsim_imports collsim_traces collsim_algorithms
+target_link_libraries(collsim PRIVATE collsim_flags collsim_emu collsim_traces collsim_algorithms
                                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_property(TARGET collsim PROPERTY LINK_LIBRARY_OVERRIDE_collsim_algorithms WHOLE_ARCHIVE)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -155,7 +155,7 @@ int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
 int run_replay(const ReplayFlags& flags);
 int run_export(const ExportFlags& flags);
-int run_tune(const TuneFlags& flags);
+int run_tune(const TuneFlags& given);
 int run_sweep(const SweepFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);

@@ -94,12 +94,7 @@ int run_sim(const SimFlags& flags) {
       });
   report.finish();
   insight.finish(format, report.records());
-  const std::vector<CableFault>& faults = plan.points().back().machine->later_faults();
-  if (!faults.empty() && faults.back().time >= longest) {
-    tell("warning",
-         fmt::format("the fault at {:g} us has no effect, as the longest run ends at {:g} us.",
-                     to_seconds(faults.back().time) * 1e6, to_seconds(longest) * 1e6));
-  }
+  plan.warn_of_late_faults(longest);
   return 0;
 }
 

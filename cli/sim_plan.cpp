@@ -123,6 +123,15 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
   }
 }
 
+void SimPlan::warn_of_late_faults(Time longest) const {
+  const std::vector<CableFault>& faults = points_.back().machine->later_faults();
+  if (!faults.empty() && faults.back().time >= longest) {
+    tell("warning",
+         fmt::format("the fault at {:g} us has no effect, as the longest run ends at {:g} us.",
+                     to_seconds(faults.back().time) * 1e6, to_seconds(longest) * 1e6));
+  }
+}
+
 void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& workload,
                                    const Cluster& cluster) const {
   Uses uses{.transports = transports_,

@@ -80,6 +80,7 @@ sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& 
 // Which algorithms will run is not yet known, so all their keys count as used.
 void name_unused_settings(const Policy& policy, const sim::Point& point) {
   const Machine& machine = *point.machine;
+  const auto& library = policy.library();
   const Uses uses{
       .transports = {point.transport, usual_transport(machine.cluster().system())},
       .is_cold = point.is_cold,
@@ -92,9 +93,7 @@ void name_unused_settings(const Policy& policy, const sim::Point& point) {
       .multicast = true,
       .core_direct = true,
       .nvls = true,
-      .library = policy.library()
-                     ? library_names().at(static_cast<std::size_t>(policy.library()->name))
-                     : "",
+      .library = library ? library_names().at(static_cast<std::size_t>(library->name)) : "",
       .forces_algorithm = true,
       .channels = true};
   Warnings warnings = machine.cluster().warnings();

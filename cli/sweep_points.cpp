@@ -118,6 +118,7 @@ class Expander {
     return found == study_.lists.end() ? std::vector<std::string>{} : found->second.items;
   }
   // Puts the key's line in front of a complaint.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some callers only check
   auto at(std::string_view key, const auto& parse) const {
     return reading(study_.lists.find(key)->second.source + ":", parse);
   }

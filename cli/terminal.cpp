@@ -15,6 +15,7 @@ namespace {
 
 bool bar_is_showing = false;
 bool is_silent = false;
+thread_local Notebook* open_notebook = nullptr;
 
 void write_error(std::string_view text) {
   if (!is_silent) (void)std::fwrite(text.data(), 1, text.size(), stderr);
@@ -34,6 +35,10 @@ void emit(std::string_view text) {
 }
 
 void tell(std::string_view kind, std::string_view text) noexcept {
+  if (open_notebook != nullptr) {
+    open_notebook->lines.emplace_back(text);
+    return;
+  }
   clear_bar();
   for (const std::string_view part : {kind, std::string_view(": "), text, std::string_view("\n")}) {
     write_error(part);
@@ -41,6 +46,9 @@ void tell(std::string_view kind, std::string_view text) noexcept {
 }
 
 void fall_silent() { is_silent = true; }
+
+Notebook::Notebook() { open_notebook = this; }
+Notebook::~Notebook() { open_notebook = nullptr; }
 
 ProgressBar::~ProgressBar() { clear_bar(); }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace collsim::cli {
 
@@ -12,6 +14,16 @@ void tell(std::string_view kind, std::string_view text) noexcept;
 
 // From now on, this process and those that it starts tell nothing.
 void fall_silent();
+
+// While it lasts, it takes down what its thread tells, and nothing is printed.
+struct Notebook {
+  Notebook();
+  Notebook(const Notebook&) = delete;
+  Notebook& operator=(const Notebook&) = delete;
+  ~Notebook();
+
+  std::vector<std::string> lines;
+};
 
 // Shows on standard error if that is a terminal, once a run has lasted a second. `emit` and `tell`
 // clear it first.

@@ -228,21 +228,25 @@ class LogGopsStage final : public drivers::Stage, detail::Wire, detail::Executor
       item.posting.listener->started(item.posting);
     switch (item.phase) {
       case Phase::send:
-        return depart(item);
+        depart(item);
+        return;
       case Phase::receive:
         if (const auto sent =
                 mailroom_of(item).receive(item.rank, {number(item.peer), item.tag}, &item))
           match(**sent, item);
         return;
       case Phase::compute:
-        return finish_at(item, cpu_of(item) = now_ + item.posting.errand->duration());
+        finish_at(item, cpu_of(item) = now_ + item.posting.errand->duration());
+        return;
       case Phase::pause:
-        return schedule(item, Phase::finish, now(item.rank) + item.posting.errand->duration());
+        schedule(item, Phase::finish, now(item.rank) + item.posting.errand->duration());
+        return;
       case Phase::arrive:
-        return arrive(item);
+        arrive(item);
+        return;
       case Phase::finish:
         report(item);
-        return items_.give_back(item);
+        items_.give_back(item);
     }
   }
 

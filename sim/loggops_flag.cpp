@@ -1,4 +1,5 @@
 #include <charconv>
+#include <cmath>
 
 #include "models/units/errors.hpp"
 #include "sim/loggops.hpp"
@@ -8,10 +9,10 @@ namespace {
 
 double parse_picoseconds(std::string_view text) {
   double nanoseconds = 0;
-  const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, nanoseconds);
-  if (error != std::errc{} || rest != end) return static_cast<double>(parse_time(text).count());
-  if (!(nanoseconds >= 0 && nanoseconds <= 1e12))
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), nanoseconds);
+  if (error != std::errc{} || rest != text.end())
+    return static_cast<double>(parse_time(text).count());
+  if (std::isnan(nanoseconds) || nanoseconds < 0 || nanoseconds > 1e12)
     throw InputError("is {}, but must be from 0 to 1e12 nanoseconds.", in_quotes(text));
   return nanoseconds * 1000;
 }

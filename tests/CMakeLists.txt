@@ -38,12 +38,12 @@ if(ompi_FOUND)
 endif()
 
 # Likewise; the test builds it against the installed package.
-add_library(package_example OBJECT package/my_algorithm.cpp)
-target_link_libraries(package_example PRIVATE collsim::algorithms)
+add_library(package_example OBJECT package/user.cpp)
+target_link_libraries(package_example PRIVATE collsim::collsim)
 add_test(NAME Package.WorksOnceInstalled
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/test.sh ${PROJECT_BINARY_DIR}
                  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-                 -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} -Dfmt_DIR=${fmt_DIR})
+                 -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS})
 
 foreach(page README docs/lessons)
   cmake_path(GET page STEM name)

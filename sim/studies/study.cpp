@@ -71,8 +71,14 @@ class StudyReader {
 
   void add(const YAML::Node& key, const YAML::Node& value) {
     std::string name = lowercase(key.Scalar());
-    if (name == "set") return add_settings(key, value, "");
-    if (name == "prices") return add_prices(key, value);
+    if (name == "set") {
+      add_settings(key, value, "");
+      return;
+    }
+    if (name == "prices") {
+      add_prices(key, value);
+      return;
+    }
     if (name.ends_with('s') && std::ranges::count(lists, name.substr(0, name.size() - 1)) > 0)
       name.pop_back();
     const bool is_single = std::ranges::count(singles, name) > 0;
@@ -123,7 +129,7 @@ class StudyReader {
       throw InputError(
           "{}: prices takes a map, such as {{switch: 20000, cable: 500, adapter: 1200}}.",
           cite(parent));
-    Study::Prices& prices = study.prices.emplace();
+    Study::Prices& prices = study.prices.emplace(Study::Prices{});
     const std::array fields{&prices.switch_chip, &prices.cable, &prices.adapter};
     for (const auto& pair : map) {
       const std::string& text = pair.second.Scalar();

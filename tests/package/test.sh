@@ -14,7 +14,9 @@ cmake --install "$build" --prefix prefix
 prefix/bin/collsim sim allreduce --system dgx-h100 --size 1M | grep '1 MiB'
 cmake -S "$project" -B user -DCMAKE_PREFIX_PATH="$work/prefix" "$@"
 cmake --build user
-user/my_algorithm
+predicted=$(user/user)
+prefix/bin/collsim sim allreduce --system dgx-h100 --nodes 4 --size 64M --library nccl --format csv |
+  grep -F ",$predicted,"
 
 # The tutorial, as it is written.
 block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$project/../../docs/plugins.md"; }

@@ -189,7 +189,7 @@ TEST_F(Goal, ReplaysEachExportedAlgorithmInTheTimeOfSim) {
                     row.at("algorithm").get<std::string>());
     const json replayed =
         results_of(run("replay x.goal --system ideal --eager-limit 0 --format json",
-                       "collsim export -o x.goal " + call + job))
+                       fmt::format("collsim export -o x.goal {}{}", call, job)))
             .at(0);
     // A get takes one latency more.
     const double request = row.at("algorithm") == "get" ? 2 : 0;

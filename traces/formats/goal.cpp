@@ -71,9 +71,8 @@ class Tokens {
 
 std::uint64_t whole_number(std::string_view token, std::string_view what, std::uint64_t most) {
   std::uint64_t value = 0;
-  const char* const end = token.data() + token.size();
-  const auto [rest, error] = std::from_chars(token.data(), end, value);
-  if (error != std::errc{} || rest != end || value > most) {
+  const auto [rest, error] = std::from_chars(token.begin(), token.end(), value);
+  if (error != std::errc{} || rest != token.end() || value > most) {
     throw InputError("{} is {}, but must be a whole number from 0 to {}.", what, in_quotes(token),
                      most);
   }

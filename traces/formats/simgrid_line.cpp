@@ -42,9 +42,8 @@ double SimGridLine::number(std::string_view what) {
   if (left() == 0) throw InputError("{} lacks {}.", action_, what);
   const std::string_view word = words_[next_++];
   double value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [rest, error] = std::from_chars(word.data(), end, value);
-  if (error != std::errc{} || rest != end || !std::isfinite(value))
+  const auto [rest, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc{} || rest != word.end() || !std::isfinite(value))
     throw InputError("{} is {}, which is no number.", what, in_quotes(word));
   return value;
 }

@@ -7,7 +7,7 @@
 
 #include "models/units/errors.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace collsim::replay {
 

@@ -1,3 +1,0 @@
-include(CMakeFindDependencyMacro)
-find_dependency(fmt)
-include(${CMAKE_CURRENT_LIST_DIR}/collsim-targets.cmake)
