@@ -7,15 +7,12 @@
 #include <csignal>
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
-#include <simgrid/kernel/routing/NetZoneImpl.hpp>
-#include <simgrid/s4u/Comm.hpp>
-#include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
-#include <simgrid/s4u/NetZone.hpp>
 #include <unordered_map>
 
 #include "models/units/errors.hpp"
+#include "sim/simgrid_versions.hpp"
 
 namespace collsim::sim {
 namespace {
@@ -24,7 +21,9 @@ namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
 
 constexpr double finest_precision = ExactTime::slack * 1e-12;
-std::string precision_setting(double seconds) { return fmt::format("surf/precision:{}", seconds); }
+std::string precision_setting(double seconds) {
+  return fmt::format("{}:{}", any_simgrid::time_precision, seconds);
+}
 
 s4u::Engine& start_engine() {
   // SimGrid's defaults model TCP, and round times to a nanosecond.
@@ -34,7 +33,7 @@ s4u::Engine& start_engine() {
                                  "--cfg=network/crosstraffic:0",
                                  "--cfg=network/TCP-gamma:1e30",
                                  "--cfg=" + precision_setting(finest_precision),
-                                 "--cfg=maxmin/precision:1e-9"};
+                                 fmt::format("--cfg={}:1e-9", any_simgrid::work_precision)};
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -67,7 +66,7 @@ class MachineZone final : public routing::NetZoneImpl {
       const std::string name =
           fmt::format("node{}.{}{}.rail{}", number(endpoint.node), endpoint.on_gpu ? "gpu" : "core",
                       endpoint.slot, endpoint.rail);
-      host = create_host(name, {1.0})->seal();
+      host = (this->*any_simgrid::add_host)(name, {1.0})->seal();
     }
     return host;
   }
@@ -76,7 +75,8 @@ class MachineZone final : public routing::NetZoneImpl {
   s4u::Link* link(LinkId id) {
     s4u::Link*& link = links_[id];
     if (link == nullptr) {
-      link = create_link(std::to_string(number(id)), {machine_.bandwidth(id).bytes_per_second})
+      link = (this->*any_simgrid::add_link)(std::to_string(number(id)),
+                                            {machine_.bandwidth(id).bytes_per_second})
                  ->seal();
     }
     return link;
@@ -101,7 +101,7 @@ class MachineZone final : public routing::NetZoneImpl {
     const double rate = expected_->limit.bytes_per_second;
     s4u::Link*& cap = limits_[rate];
     if (cap == nullptr) {
-      cap = create_link(fmt::format("limit{}", rate), {rate})
+      cap = (this->*any_simgrid::add_link)(fmt::format("limit{}", rate), {rate})
                 ->set_sharing_policy(s4u::Link::SharingPolicy::FATPIPE)
                 ->seal();
     }
@@ -168,16 +168,17 @@ class StockSharing final : public Sharing {
  public:
   StockSharing(MachineZone& zone, InstantModel& model) : zone_(zone) {
     model.engine_has_flows = true;
-    s4u::Activity::on_completion_cb([this, &model](const s4u::Activity& activity) {
-      try {
-        auto [comm, flow] = std::move(running_.extract(&activity).mapped());
-        finished_.push_back(std::move(comm));
-        ends_.schedule(*flow,
-                       std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
-      } catch (...) {
-        model.fault = std::current_exception();
-      }
-    });
+    any_simgrid::EndedComm::on_completion_cb(
+        [this, &model](const any_simgrid::EndedComm& activity) {
+          try {
+            auto [comm, flow] = std::move(running_.extract(&activity).mapped());
+            finished_.push_back(std::move(comm));
+            ends_.schedule(*flow,
+                           std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
+          } catch (...) {
+            model.fault = std::current_exception();
+          }
+        });
   }
 
   void settle() override { finished_.clear(); }
@@ -218,9 +219,9 @@ struct Platform::Parts {
 
 Platform::Platform(const Machine& machine) {
   s4u::Engine& engine = start_engine();
-  const s4u::NetZone* root = s4u::create_empty_zone("world")->seal();
-  parts_ = std::make_unique<Parts>(
-      Parts{engine, new MachineZone(machine, *root->get_impl()), std::make_shared<InstantModel>()});
+  parts_ = std::make_unique<Parts>(Parts{engine,
+                                         new MachineZone(machine, any_simgrid::root_zone(engine)),
+                                         std::make_shared<InstantModel>()});
   engine.add_model(parts_->model);
 }
 
