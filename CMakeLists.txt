@@ -16,7 +16,7 @@ endif()
 
 # Fused multiply-adds would make results differ in the last digit from one processor to another.
 set(flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off
-          -fno-semantic-interposition)
+          -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -13,6 +13,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t least_batch = 48;
 constexpr double ends_in_batch = 0.08;
 constexpr double slack_in_batch = 1.005;
+// A change that keeps spreading is then solved over all that it could reach.
+constexpr int most_attempts = 8;
 
 void FairSharing::settle() {
   if (ends_.now() >= next_solve_ || changed_.size() >= starts_left_) {
@@ -91,6 +93,7 @@ bool FairSharing::hand_over(Flow& flow) {
   if (batches_) under_way_[heir->place = flow.place] = heir;
   heir->has_inherited = true;
   heir->rate = flow.rate;
+  heir->holder = flow.holder;
   heir->ceiling = flow.ceiling;
   heir->bytes = static_cast<double>(bytes);
   heir->end = flow.end.after(seconds);
@@ -176,40 +179,74 @@ void FairSharing::enqueue_flows_of(const Link& link) {
   for (const Crossing* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
 }
 
+// Those that a change is sure to reach, or likely to.
+void FairSharing::enqueue_neighbours() {
+  if (reaches_most_) std::ranges::for_each(under_way_, [this](Flow* flow) { enqueue(*flow); });
+  fresh_ = changed_.size();
+  for (Link* link : dirty_) {
+    link->is_dirty = false;
+    if (batches_) {
+      enqueue_flows_of(*link);
+      continue;
+    }
+    for (const Crossing* at = link->first; at != nullptr; at = at->next) {
+      if (at->flow->holder == at->link) enqueue(*at->flow);
+    }
+  }
+  dirty_.clear();
+}
+
 void FairSharing::solve(ExactTime now) {
   now_ = now;
   if (dirty_.empty() && changed_.empty()) return;
-  if (reaches_most_) std::ranges::for_each(under_way_, [this](Flow* flow) { enqueue(*flow); });
-  for (Link* link : dirty_) {
-    link->is_dirty = false;
-    enqueue_flows_of(*link);
+  enqueue_neighbours();
+  for (int attempt = 1; !try_rates(batches_ || attempt == most_attempts);) ++attempt;
+  for (const Claim& claim : settled_) {
+    claim.flow->holder = claim.holder;
+    set_rate(*claim.flow, claim.bound);
   }
-  // NOLINTNEXTLINE(modernize-loop-convert): gathering adds to the list
-  for (std::size_t index = 0; index < changed_.size(); ++index) gather(*changed_[index]);
-  rates_found_ += claims_.size();
-  const bool are_most = 3 * claims_.size() > under_way_.size();
-  slack_ = batches_ && claims_.size() >= least_batch ? slack_in_batch : tolerance;
-  while (!claims_.empty()) fill();
-  reaches_most_ = slack_ == slack_in_batch && are_most;
   if (batches_) plan_batch();
-
   for (Flow* flow : changed_) flow->is_queued = false;
-  for (const Bottleneck& bottleneck : bottlenecks_) bottleneck.link->bottleneck = unreached;
-  dirty_.clear();
   changed_.clear();
-  bottlenecks_.clear();
-  claimed_.clear();
 }
 
-void FairSharing::gather(Flow& flow) {
+bool FairSharing::try_rates(bool frees_all) {
+  settled_.clear();
+  // NOLINTNEXTLINE(modernize-loop-convert): gathering adds to the list
+  for (std::size_t index = 0; index < changed_.size(); ++index)
+    gather(*changed_[index], frees_all || index < fresh_);
+  if (bottlenecks_.empty()) {
+    slack_ = tolerance;
+    reaches_most_ = false;
+    return true;
+  }
+  for (Bottleneck& bottleneck : bottlenecks_) {
+    if (!bottleneck.is_free) allow_for_fixed_flows(bottleneck);
+  }
+  rates_found_ += claims_.size();
+  slack_ = batches_ && claims_.size() >= least_batch ? slack_in_batch : tolerance;
+  reaches_most_ = slack_ == slack_in_batch && 3 * claims_.size() > under_way_.size();
+  while (!claims_.empty()) fill();
+
+  const std::size_t freed = changed_.size();
+  for (const Bottleneck& bottleneck : bottlenecks_) {
+    bottleneck.link->bottleneck = unreached;
+    if (!bottleneck.is_free) enqueue_wronged(bottleneck);
+  }
+  bottlenecks_.clear();
+  claimed_.clear();
+  return changed_.size() == freed;
+}
+
+void FairSharing::gather(Flow& flow, bool frees_neighbours) {
   const auto first = static_cast<std::uint32_t>(claimed_.size());
   for (const Crossing& crossing : flow.crossings) {
     Link& link = links_[number(crossing.link)];
     if (!link.is_congested()) continue;
     if (link.bottleneck == unreached) {
       link.bottleneck = static_cast<std::uint32_t>(bottlenecks_.size());
-      bottlenecks_.push_back({&link, link.capacity});
-      enqueue_flows_of(link);
+      bottlenecks_.push_back({.link = &link, .spare = link.capacity, .is_free = frees_neighbours});
+      if (frees_neighbours) enqueue_flows_of(link);
     }
     ++bottlenecks_[link.bottleneck].claimants;
     bottlenecks_[link.bottleneck].weight += crossing.share;
@@ -217,9 +254,32 @@ void FairSharing::gather(Flow& flow) {
   }
   const auto last = static_cast<std::uint32_t>(claimed_.size());
   if (first == last) {
+    flow.holder = Flow::unheld;
     set_rate(flow, flow.ceiling);
   } else {
     claims_.push_back({&flow, flow.ceiling, 0, first, last});
+  }
+}
+
+void FairSharing::allow_for_fixed_flows(Bottleneck& bottleneck) {
+  bottleneck.is_free = true;
+  for (const Crossing* at = bottleneck.link->first; at != nullptr; at = at->next) {
+    if (at->flow->is_queued) continue;
+    bottleneck.is_free = false;
+    bottleneck.spare -= at->flow->rate * at->share;
+  }
+}
+
+// Shares are max-min fair if each flow is at its ceiling, or else on a full link that gives no
+// other more. This frees the fixed flows that stand in the way of that.
+void FairSharing::enqueue_wronged(const Bottleneck& bottleneck) {
+  const bool has_room = bottleneck.spare > bottleneck.link->capacity * (tolerance - 1);
+  for (const Crossing* at = bottleneck.link->first; at != nullptr; at = at->next) {
+    Flow& flow = *at->flow;
+    const bool has_too_much = bottleneck.holds && flow.rate > bottleneck.top_rate * tolerance;
+    const bool has_too_little =
+        flow.holder == at->link && (has_room || bottleneck.top_rate > flow.rate * tolerance);
+    if (has_too_much || has_too_little) enqueue(flow);
   }
 }
 
@@ -227,17 +287,22 @@ void FairSharing::gather(Flow& flow) {
 // every local bottleneck at once, not just the narrowest of all.
 void FairSharing::fill() {
   bound_claims();
-  std::erase_if(claims_, [this](const Claim& claim) {
-    if (!is_final(claim)) return false;
+  std::size_t kept = 0;
+  for (Claim& claim : claims_) {
+    if (!is_final(claim)) {
+      claims_[kept++] = claim;
+      continue;
+    }
     for (std::uint32_t at = claim.first; at < claim.last; ++at) {
       Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
       bottleneck.spare -= claim.bound * claimed_[at].share;
       bottleneck.weight -= claimed_[at].share;
+      bottleneck.top_rate = std::max(bottleneck.top_rate, claim.bound);
       --bottleneck.claimants;
     }
-    set_rate(*claim.flow, claim.bound);
-    return true;
-  });
+    settled_.push_back(claim);
+  }
+  claims_.resize(kept);
 }
 
 void FairSharing::bound_claims() {
@@ -259,12 +324,16 @@ void FairSharing::bound_claims() {
 }
 
 // At its ceiling, or on a link that holds back every one of its claimants.
-bool FairSharing::is_final(const Claim& claim) const {
+bool FairSharing::is_final(Claim& claim) {
+  if (claim.bound == claim.ceiling) return true;
   for (std::uint32_t at = claim.first; at < claim.last; ++at) {
-    const Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
-    if (bottleneck.fair_rate <= bottleneck.least_bound * slack_) return true;
+    Bottleneck& bottleneck = bottlenecks_[claimed_[at].bottleneck];
+    if (bottleneck.fair_rate > bottleneck.least_bound * slack_) continue;
+    bottleneck.holds = true;
+    claim.holder = static_cast<LinkId>(bottleneck.link - links_.data());
+    return true;
   }
-  return claim.bound == claim.ceiling;
+  return false;
 }
 
 void FairSharing::set_rate(Flow& flow, double rate) {

@@ -9,11 +9,11 @@ namespace collsim::sim {
 // Max-min fair shares, all flows weighing the same.
 //
 // No flow runs above its ceiling, so a link on which the ceilings sum to no more than its capacity
-// limits nothing. Only the other, congested, links tie flows together, and a change is solved over
-// the flows that it reaches through them.
+// limits nothing. Only the other, congested, links tie flows together. A change is solved over the
+// flows next to it, with all others fixed, and then again with any of those that the result wrongs.
 //
-// With many flows out of step, that is nearly all of them at every event. Batching then puts the
-// next solve off until a small part of them have ended, and meanwhile gives new flows a
+// With many flows out of step on each link, even that is most of them at every event. Batching then
+// puts the next solve off until a small part of them have ended, and meanwhile gives new flows a
 // proportional share.
 class FairSharing final : public Sharing {
  public:
@@ -42,10 +42,13 @@ class FairSharing final : public Sharing {
   struct Bottleneck {
     Link* link;
     double spare;
+    bool is_free;        // of fixed flows
+    bool holds = false;  // some claimant back
     std::uint32_t claimants = 0;
     double weight = 0;  // the sum of their shares
     double fair_rate = 0;
     double least_bound = 0;  // among its claimants
+    double top_rate = 0;     // likewise
   };
   // A flow during a solve. Its bottlenecks are claimed_[first, last).
   struct Claim {
@@ -54,6 +57,7 @@ class FairSharing final : public Sharing {
     double bound;
     std::uint32_t first;
     std::uint32_t last;
+    LinkId holder = Flow::unheld;
   };
 
   struct Alarm final : Flow {
@@ -75,10 +79,15 @@ class FairSharing final : public Sharing {
   void plan_batch();
   void enqueue(Flow& flow);
   void enqueue_flows_of(const Link& link);
-  void gather(Flow& flow);
+  void enqueue_neighbours();
+  // False if it had to add to `changed_`.
+  bool try_rates(bool frees_all);
+  void gather(Flow& flow, bool frees_neighbours);
+  static void allow_for_fixed_flows(Bottleneck& bottleneck);
+  void enqueue_wronged(const Bottleneck& bottleneck);
   void fill();
   void bound_claims();
-  [[nodiscard]] bool is_final(const Claim& claim) const;
+  bool is_final(Claim& claim);
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
@@ -93,8 +102,10 @@ class FairSharing final : public Sharing {
   std::vector<Link> links_;
   std::vector<Link*> dirty_;    // were congested when a flow left
   std::vector<Flow*> changed_;  // may need a new rate
+  std::size_t fresh_ = 0;       // the first so many of those have no rate that fits their links
   std::vector<Bottleneck> bottlenecks_;
   std::vector<Claim> claims_;
+  std::vector<Claim> settled_;
   std::vector<Stake> claimed_;
 };
 

@@ -8,11 +8,12 @@ using detail::Action;
 using detail::GroupCall;
 
 GroupOffloads::GroupOffloads(const Seating& seating, EventQueue& queue, Processors& processors,
-                             Flows& flows, CompleteAt complete_at)
+                             Flows& flows, Mirror& mirror, CompleteAt complete_at)
     : seating_(seating),
       queue_(queue),
       processors_(processors),
       flows_(flows),
+      mirror_(mirror),
       complete_at_(std::move(complete_at)),
       room_{seating.machine().cluster().system().get(param::sharp_groups),
             seating.machine().cluster().system().get(param::sharp_streams)} {}
@@ -56,8 +57,8 @@ GroupPassage GroupOffloads::plan_for(const GroupCall& call, const Members& membe
                        whole);
 }
 
-GroupOffloads::Operation& GroupOffloads::new_operation(const GroupCall& call, detail::Group group,
-                                                       const Action& like) {
+GroupPassage GroupOffloads::make_plan(const GroupCall& call, detail::Group group,
+                                      const Action& like) {
   if (call.engine == Offload::nvls && like.target.memory() != Memory::gpu) {
     throw RunError("misuses Comm:\n  rank {} at {} asks for NVLS on host memory", number(like.rank),
                    detail::describe(like.where));
@@ -66,19 +67,31 @@ GroupOffloads::Operation& GroupOffloads::new_operation(const GroupCall& call, de
   members.reserve(static_cast<std::size_t>(group.size));
   for (int member = 0; member < group.size; ++member)
     members.push_back(seating_.endpoint(group[member], like.target.memory(), like.rail));
-  Operation& operation = operations_.take();
-  operation.owner = this;
-  operation.stage = Operation::Stage::posted;
-  operation.plan = plan_for(call, members);
-  operation.receivers.clear();
-  operation.absent = 0;
+  GroupPassage plan = plan_for(call, members);
   const Transfer data{.bytes = call.count * size_of(call.datatype),
                       .block = seating_.point().stride_block};
   if (data.is_strided()) {
     const Time packing = seating_.machine().costs().host_copy(data, data.bytes);
-    operation.plan.passage.post += packing;
-    operation.plan.passage.deliver += packing;
+    plan.passage.post += packing;
+    plan.passage.deliver += packing;
   }
+  if (seating_.point().is_mirrored) mirror_.keep_first_rail(members.front().node, plan.route);
+  return plan;
+}
+
+GroupOffloads::Operation& GroupOffloads::new_operation(const GroupCall& call, detail::Group group,
+                                                       const Action& like) {
+  Memo& memo = memos_[number(group[0]) * 4 + call.pattern];
+  const Endpoint first = seating_.endpoint(group[0], like.target.memory(), like.rail);
+  if (!memo.plan || memo.call != call || memo.first != first || !memo.group.has_members_of(group))
+    memo = {call, group, first, std::make_shared<GroupPassage>(make_plan(call, group, like))};
+  Operation& operation = operations_.take();
+  operation.owner = this;
+  operation.stage = Operation::Stage::posted;
+  operation.plan = memo.plan;
+  operation.passage = memo.plan->passage;
+  operation.receivers.clear();
+  operation.absent = 0;
   return operation;
 }
 
@@ -87,15 +100,16 @@ void GroupOffloads::post(Action& action, const GroupCall& call, detail::Group gr
     post_multicast(action, call, group);
     return;
   }
-  std::vector<Action*> actions = meetings_.join(action, call, group);
+  const std::vector<Action*> actions =
+      seating_.point().is_mirrored ? std::vector{&action} : meetings_.join(action, call, group);
   if (actions.empty()) return;
   Operation& operation = new_operation(call, group, action);
   Time start = queue_.now();
   for (const Action* member : actions) {
     if (call.pattern != GroupCall::bcast || member->rank == member->peer)
-      start = std::max(start, processors_.occupy(member->rank, operation.plan.passage.post));
+      start = std::max(start, processors_.occupy(member->rank, operation.passage.post));
   }
-  operation.receivers = std::move(actions);
+  operation.receivers = actions;
   queue_.schedule(operation, start);
 }
 
@@ -109,7 +123,7 @@ void GroupOffloads::post_multicast(Action& action, const GroupCall& call, detail
   Operation& operation = *open;
   if (--operation.absent == 0) multicasts_.erase(action.context);
   if (action.rank == action.peer) {
-    Passage& passage = operation.plan.passage;
+    Passage& passage = operation.passage;
     const Time start = processors_.start_pushing(action.rank, passage.post, passage);
     queue_.schedule(operation, start);
     complete_at_(action, start + passage.push);
@@ -127,9 +141,9 @@ void GroupOffloads::advance(Operation& operation) {
   }
   if (std::exchange(operation.stage, Operation::Stage::flowed) == Operation::Stage::reached) {
     operation.first_byte = queue_.now();
-    operation.follow(operation.plan.route);
-    operation.limit = operation.plan.passage.limit;
-    if (flows_.start(operation, operation.plan.passage.wire_bytes)) return;
+    operation.follow(operation.plan->route);
+    operation.limit = operation.passage.limit;
+    if (flows_.start(operation, operation.passage.wire_bytes)) return;
   }
   finish(operation);
 }
@@ -137,7 +151,7 @@ void GroupOffloads::advance(Operation& operation) {
 // An operation takes all its switches at once, so none holds one while it waits for another.
 void GroupOffloads::admit_waiting() {
   std::erase_if(waiting_, [this](Operation* operation) {
-    const GroupPassage& plan = operation->plan;
+    const GroupPassage& plan = *operation->plan;
     const std::size_t kind = plan.streams ? 1 : 0;
     auto& taken = taken_.at(kind);
     if (std::ranges::any_of(plan.switches,
@@ -151,20 +165,21 @@ void GroupOffloads::admit_waiting() {
 }
 
 void GroupOffloads::finish(Operation& operation) {
-  const Passage& passage = operation.plan.passage;
+  const Passage& passage = operation.passage;
   operation.stage = Operation::Stage::ended;
-  for (Action* receiver : std::exchange(operation.receivers, {})) {
+  for (Action* receiver : operation.receivers) {
     if (scribe_ != nullptr) {
       scribe_->journal().offloads[scribe_->diary().number_of(*receiver)] = {
           operation.first_byte, queue_.now(),
-          std::min(operation.plan.route.narrowest(), passage.limit).time_for(passage.wire_bytes)};
+          std::min(operation.plan->route.narrowest(), passage.limit).time_for(passage.wire_bytes)};
     }
     if (passage.drain > Time{})
       processors_.occupy_from(receiver->rank, operation.first_byte, passage.drain);
     complete_at_(*receiver, processors_.occupy(receiver->rank, passage.deliver));
   }
-  for (const std::uint32_t chip : operation.plan.switches)
-    --taken_.at(operation.plan.streams ? 1 : 0)[chip];
+  operation.receivers.clear();
+  for (const std::uint32_t chip : operation.plan->switches)
+    --taken_.at(operation.plan->streams ? 1 : 0)[chip];
   if (operation.absent == 0) operations_.give_back(operation);
   admit_waiting();
 }

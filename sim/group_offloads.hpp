@@ -1,10 +1,9 @@
 #pragma once
 
-#include <list>
-
 #include "algorithms/core/groups.hpp"
 #include "models/machine/offloads.hpp"
 #include "sim/flows.hpp"
+#include "sim/mirror.hpp"
 #include "sim/processors.hpp"
 #include "sim/scribe.hpp"
 
@@ -16,7 +15,7 @@ class GroupOffloads final : public detail::Groups {
   using CompleteAt = std::function<void(detail::Action&, Time)>;
 
   GroupOffloads(const Seating& seating, EventQueue& queue, Processors& processors, Flows& flows,
-                CompleteAt complete_at);
+                Mirror& mirror, CompleteAt complete_at);
   void report_to(Scribe& scribe) { scribe_ = &scribe; }
 
   bool offers(Offload engine, detail::Group group) override;
@@ -28,7 +27,8 @@ class GroupOffloads final : public detail::Groups {
 
     GroupOffloads* owner = nullptr;
     Stage stage = Stage::posted;
-    GroupPassage plan;
+    std::shared_ptr<const GroupPassage> plan;
+    Passage passage;  // the plan's, as a slow core leaves it
     std::vector<detail::Action*> receivers;
     int absent = 0;  // members that have yet to post
     Time first_byte{};
@@ -36,8 +36,18 @@ class GroupOffloads final : public detail::Groups {
     void fire() override { owner->advance(*this); }
   };
 
+  // A pipeline asks for the same again and again.
+  struct Memo {
+    detail::GroupCall call;
+    detail::Group group;
+    Endpoint first;
+    std::shared_ptr<const GroupPassage> plan;
+  };
+
   [[nodiscard]] GroupPassage plan_for(const detail::GroupCall& call, const Members& members) const;
   // `like` is any member's action.
+  [[nodiscard]] GroupPassage make_plan(const detail::GroupCall& call, detail::Group group,
+                                       const detail::Action& like);
   Operation& new_operation(const detail::GroupCall& call, detail::Group group,
                            const detail::Action& like);
   void post_multicast(detail::Action& action, const detail::GroupCall& call, detail::Group group);
@@ -49,12 +59,14 @@ class GroupOffloads final : public detail::Groups {
   EventQueue& queue_;
   Processors& processors_;
   Flows& flows_;
+  Mirror& mirror_;
   CompleteAt complete_at_;
   Scribe* scribe_ = nullptr;
   detail::Meetings meetings_;
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;
-  std::list<Operation*> waiting_;
+  std::vector<Operation*> waiting_;
+  std::unordered_map<int, Memo> memos_;  // by first member and pattern
   // For pieces, then for streams.
   std::array<int, 2> room_;
   std::array<std::unordered_map<std::uint32_t, int>, 2> taken_;  // on each switch

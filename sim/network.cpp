@@ -18,7 +18,9 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       flows_(flows),
       processors_(seating, queue),
       adapters_(seating, processors_),
-      offloads_(seating, queue, processors_, flows, std::bind_front(&Network::report_at, this)),
+      mirror_(machine_),
+      offloads_(seating, queue, processors_, flows, mirror_,
+                std::bind_front(&Network::report_at, this)),
       thread_blocks_(seating, queue, processors_),
       fresh_pages_(machine_.cluster().system()),
       miss_time_(machine_.cluster().system().get(param::miss_time)),
@@ -166,6 +168,8 @@ void Network::begin(Message& message, Action& action) {
     message.manner = manner_of(dispatch);
     ready = std::max(ready, opening.ready);
   }
+  if (seating_.point().is_mirrored) [[unlikely]]
+    mirror_.require_images(message.from, message.to, message.manner);
   const Route& route = flows_.route(message);
   const Passage& passage = message.passage = costs_.passage(transfer, route);
   if (scribe_ != nullptr) scribe_->open(message, action, route);

@@ -7,6 +7,7 @@
 #include "sim/adapters.hpp"
 #include "sim/fresh_pages.hpp"
 #include "sim/group_offloads.hpp"
+#include "sim/mirror.hpp"
 #include "sim/own_signals.hpp"
 #include "sim/scribe.hpp"
 #include "sim/thread_blocks.hpp"
@@ -208,6 +209,7 @@ class Network final : detail::Wire, detail::Executor {
   Flows& flows_;
   Processors processors_;
   Adapters adapters_;
+  Mirror mirror_;
   GroupOffloads offloads_;
   ThreadBlocks thread_blocks_;
   FreshPages fresh_pages_;

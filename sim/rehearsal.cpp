@@ -22,7 +22,8 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
   void run() {
     const Point& point = seating_.point();
     for (int rank = 0; rank < seating_.layout().ranks(); ++rank) {
-      runtime_.spawn(WorldRank{rank}, call_once(runtime_.world(WorldRank{rank}), &point));
+      if (seating_.plays(WorldRank{rank}))
+        runtime_.spawn(WorldRank{rank}, call_once(runtime_.world(WorldRank{rank}), &point));
     }
     for (runtime_.run(); !posted_.empty(); runtime_.run()) {
       for (Action* action : posted_) runtime_.complete(*action);

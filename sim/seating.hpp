@@ -55,6 +55,11 @@ class Seating {
   std::uint32_t add_call(const Job& job, const Habits& habits, bool sends_are_eager = false);
   [[nodiscard]] const Conditions& conditions(std::uint32_t ticket) const { return calls_[ticket]; }
   [[nodiscard]] std::size_t ranks() const { return homes_.size(); }
+  // The ranks that each one that plays stands for.
+  [[nodiscard]] int copies() const { return point_.is_mirrored ? layout_.ranks_per_node : 1; }
+  [[nodiscard]] bool plays(WorldRank rank) const {
+    return !point_.is_mirrored || layout_.slot_of(rank) == 0;
+  }
 
   [[nodiscard]] Endpoint endpoint(WorldRank rank, Memory memory, std::int8_t rail = -1) const {
     const Endpoint home = homes_[static_cast<std::size_t>(rank)];

@@ -67,6 +67,8 @@ class Flow : public Event {
   [[nodiscard]] virtual Heir heir() const { return {}; }
 
   // FairSharing's own. Rates are in bytes per second.
+  static constexpr LinkId unheld{UINT32_MAX};
+  LinkId holder = unheld;  // the link that keeps it below its ceiling
   bool is_queued = false;
   bool has_inherited = false;
   std::uint32_t place = 0;  // among those under way

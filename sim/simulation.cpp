@@ -24,13 +24,18 @@ class Simulation {
   Prediction run(Progress& progress) {
     detail::Runtime& runtime = network_.runtime();
     for (int rank = 0; rank < point_.job.ranks(); ++rank) {
-      runtime.spawn(WorldRank{rank}, drive(runtime.world(WorldRank{rank})));
+      if (world_.seating().plays(WorldRank{rank}))
+        runtime.spawn(WorldRank{rank}, drive(runtime.world(WorldRank{rank})));
     }
     try {
       if (!point_.is_cold) network_.warm_up();
-      world_.run([&] { progress.store(runtime.traffic().messages, std::memory_order_relaxed); });
+      world_.run([&] {
+        progress.store(runtime.traffic().messages * copies(), std::memory_order_relaxed);
+      });
       network_.require_finished();
     } catch (const InputError&) {
+      throw;
+    } catch (const Mirror::Broken&) {
       throw;
     } catch (const std::bad_alloc&) {
       throw;
@@ -49,6 +54,8 @@ class Simulation {
   }
 
  private:
+  std::uint64_t copies() { return static_cast<std::uint64_t>(world_.seating().copies()); }
+
   void note_ending(int rank) {
     if (!scribe_ || !is_timed(point_.job, rank)) return;
     const Journal::Ending ending{scribe_->diary().waker_of(network_.runtime().running()),
@@ -107,11 +114,11 @@ class Simulation {
   }
 
   Prediction prediction() {
-    const detail::Traffic& traffic = network_.runtime().traffic();
+    const detail::Traffic traffic = network_.runtime().traffic().times(copies());
     const auto calls = static_cast<std::uint64_t>(point_.calls());
     const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
     Usage usage = network_.usage();
-    usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
+    usage.cache_misses = (usage.cache_misses * copies() + calls - 1) / calls;
     return {stopwatch_.seconds() / transfers,
             traffic.messages / calls,
             traffic.payload_bytes / calls,
@@ -130,15 +137,31 @@ class Simulation {
   std::optional<Scribe> scribe_;
 };
 
+std::optional<Prediction> predict_by_mirror(Point point, Progress& progress) {
+  if (!Mirror::suits(point)) return std::nullopt;
+  point.is_mirrored = true;
+  try {
+    return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(progress);
+  } catch (const Mirror::Broken&) {
+    return std::nullopt;
+  }
+}
+
+Prediction predict_on_engine(const Point& point, std::optional<Time> computation,
+                             Progress& progress) {
+  if (const auto prediction = predict_by_mirror(point, progress)) return *prediction;
+  // The process ends with this point, which frees it all far sooner than destructors would.
+  static auto* const simulation = new Simulation(point, computation, new Platform(*point.machine));
+  return simulation->run(progress);
+}
+
 void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
                 const OnPrediction& on_prediction,
                 const std::function<void(std::uint64_t)>& on_progress) {
   const auto work = [&](std::size_t index, Progress& progress) {
-    // The process ends with this point, which frees it all far sooner than destructors would.
-    static auto* const simulation = new Simulation(
+    const Prediction prediction = predict_on_engine(
         points[index], computations.empty() ? std::nullopt : std::optional(computations[index]),
-        new Platform(*points[index].machine));
-    const Prediction prediction = simulation->run(progress);
+        progress);
     std::string bytes(sizeof prediction, '\0');
     std::memcpy(bytes.data(), &prediction, sizeof prediction);
     return bytes;
@@ -179,6 +202,7 @@ Bytes memory_needed(const Point& point) {
 
 Prediction predict_here(const Point& point) {
   Progress unwatched;
+  if (const auto prediction = predict_by_mirror(point, unwatched)) return *prediction;
   return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(unwatched);
 }
 

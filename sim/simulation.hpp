@@ -32,6 +32,7 @@ struct Point {
   // Of Timing::queued. If fewer are played than timed, the rest go at the pace of the last half.
   int timed_calls = calls_in(Timing::queued);
   int played_calls = calls_in(Timing::queued);
+  bool is_mirrored = false;  // set by the simulation alone; see Mirror
 
   [[nodiscard]] int rounds() const { return timing == Timing::queued ? played_calls : 1; }
   [[nodiscard]] int calls() const { return rounds() * overlap.in_flight; }

@@ -43,6 +43,12 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
   co_await up_and_down(grid.rail, links, chunks, stages);
 }
 
+bool shares_are_equal(const Job& job, const Settings& settings) {
+  const ChannelPlan plan(settings);
+  return job.count % static_cast<std::uint64_t>(plan.channels * job.ranks_per_node) == 0 &&
+         plan.chunk % size_of(job.datatype) == 0;
+}
+
 }  // namespace
 
 void add_allreduce_nvls(Registry& registry) {
@@ -65,7 +71,8 @@ void add_allreduce_nvls(Registry& registry) {
                 .parameters = ChannelPlan::parameters("128K"),
                 .needs = Offload::nvls,
                 .refusal = nvls_refusal,
-                .run = on_channels<nvls_tree_channel>});
+                .run = on_channels<nvls_tree_channel>,
+                .has_like_rails = shares_are_equal});
 }
 
 }  // namespace collsim

@@ -16,6 +16,10 @@ struct Group {
   int caller = 0;
   std::span<const WorldRank> roster{};  // that `first` counts in, if not the whole job
 
+  [[nodiscard]] bool has_members_of(const Group& other) const {
+    return first == other.first && stride == other.stride && size == other.size &&
+           roster.data() == other.roster.data();
+  }
   [[nodiscard]] WorldRank operator[](int member) const {
     const int place = first + member * stride;
     return roster.empty() ? WorldRank{place} : roster[static_cast<std::size_t>(place)];

@@ -164,7 +164,12 @@ void Runtime::throw_unequal(const Buffer& a, const Buffer& b, Where where) const
                                   describe(b)));
 }
 
-void Runtime::throw_too_much_traffic() {
+Traffic Traffic::times(std::uint64_t copies) const {
+  if (payload_bytes > UINT64_MAX / copies) throw_too_much_traffic();
+  return {messages * copies, payload_bytes * copies};
+}
+
+void throw_too_much_traffic() {
   throw InputError("the job sends more than the limit of 2^64 bytes in all.");
 }
 

@@ -23,10 +23,15 @@ struct Strand {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> contexts_taken;  // per parent context
 };
 
+[[noreturn]] void throw_too_much_traffic();
+
 // The algorithm's own sends, puts and gets.
 struct Traffic {
   std::uint64_t messages = 0;
   std::uint64_t payload_bytes = 0;
+
+  // Throws an InputError on overflow.
+  [[nodiscard]] Traffic times(std::uint64_t copies) const;
 };
 
 // Runs the ranks of one process. The back end spawns them, then calls `run` after completing
@@ -124,7 +129,6 @@ class Runtime {
   template <class Step>
   void deferring_faults(const Step& step) noexcept;
   [[noreturn]] void throw_unequal(const Buffer& a, const Buffer& b, Where where) const;
-  [[noreturn]] static void throw_too_much_traffic();
 
   std::vector<Roster> rosters_;  // the whole job comes first
   Wire& wire_;

@@ -39,6 +39,8 @@ struct Route {
   std::array<Bandwidth, 2> copies{Bandwidth{0}, Bandwidth{0}};
   Bandwidth between;
 
+  bool operator==(const Route&) const = default;
+
   void add(std::size_t link, Bandwidth bandwidth, float share = 1) {
     if (!bandwidth.unlimited()) hops.push_back({static_cast<LinkId>(link), share, bandwidth});
   }

@@ -214,6 +214,10 @@ struct Algorithm {
   // Every rank has messages under way with many others, so `auto` keeps it for small groups.
   bool all_at_once = false;
 
+  // True for a job in which all ranks of a node do the same: each talks only to those in its own
+  // slot on other nodes, and joins its node's NVLS. Believed only of a built-in algorithm.
+  bool (*has_like_rails)(const Job&, const Settings&) = nullptr;
+
   // Set by Registry::add.
   const std::deque<Algorithm>* siblings = nullptr;
   bool is_builtin = false;
