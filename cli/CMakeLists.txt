@@ -25,8 +25,7 @@ if(COLLSIM_WITH_SIMGRID)
   target_link_libraries(collsim PRIVATE collsim_studies)
 endif()
 # Plug-ins find all of the public interface in the program itself.
-target_link_libraries(collsim PRIVATE collsim_flags collsim_emu collsim_traces collsim_algorithms
-                                      CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_property(TARGET collsim PROPERTY LINK_LIBRARY_OVERRIDE_collsim_algorithms WHOLE_ARCHIVE)
+target_sources(collsim PRIVATE $<TARGET_OBJECTS:collsim_algorithms>)
+target_link_libraries(collsim PRIVATE collsim_flags collsim_emu collsim_traces CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                          INSTALL_RPATH_USE_LINK_PATH ON ENABLE_EXPORTS ON)
