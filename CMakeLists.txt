@@ -22,6 +22,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/hot_sources.cmake)
 
 add_subdirectory(models/units)
 add_subdirectory(algorithms)

@@ -10,3 +10,4 @@ set_target_properties(collsim_plugin PROPERTIES EXPORT_NAME plugin)
 
 add_library(collsim_algorithms STATIC ${sources})
 target_link_libraries(collsim_algorithms PUBLIC collsim_plugin collsim_units PRIVATE Boost::headers)
+hot_sources(core/comm.cpp core/runtime.cpp)

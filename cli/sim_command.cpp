@@ -60,17 +60,34 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
   return row;
 }
 
+// Such messages cost far more than their number suggests.
+void tell_if_crowded(const SimPlan& plan) {
+  constexpr double crowd = 5e4;
+  for (std::size_t index = 0; index < plan.points().size(); ++index) {
+    const sim::Point& point = plan.points()[index];
+    if (point.solver == sim::Solver::batched || plan.messages(index) < crowd ||
+        !point.variant.involves(&Algorithm::all_at_once))
+      continue;
+    tell("note", fmt::format("{} on {} ranks has {:.2g} messages that slow one another, which may "
+                             "take from minutes to hours. --sharing batched is far quicker.",
+                             point.variant.title(), point.job.ranks(), plan.messages(index)));
+    return;
+  }
+}
+
 }  // namespace
 
 int run_sim(const SimFlags& flags) {
   const Format format = parse_format(flags.format);
   const Cluster cluster = open_cluster(with_library_settings(flags));
   const Workload workload(flags, cluster.system());
-  const SimPlan plan(flags, workload, cluster);
+  SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
-  Insight insight(flags, plan, jobs);
   if (!flags.unchecked) vet_plugins(workload.catalogue(), plan.points(), jobs);
+  plan.sample_messages(jobs);
+  Insight insight(flags, plan, jobs);
   tell_if_long(plan.messages());
+  tell_if_crowded(plan);
 
   TimeReport report({format, workload.timing(), "Predicted", workload.library_name(),
                      plan.points().front().overlap});

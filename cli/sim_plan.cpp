@@ -6,6 +6,7 @@
 #include "cli/values.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/machine/idle_keys.hpp"
+#include "sim/census.hpp"
 #include "sim/seating.hpp"
 #include "sim/summary.hpp"
 #include "sim/workers.hpp"
@@ -121,6 +122,21 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
                        variant.title(), job.ranks(), most_messages);
     }
   }
+}
+
+void SimPlan::sample_messages(int jobs) {
+  std::vector<std::size_t> uncounted;
+  for (std::size_t index = 0; index < points_.size(); ++index) {
+    if (!has_estimate(points_[index].variant)) uncounted.push_back(index);
+  }
+  const auto work = [&](std::size_t at, sim::Progress& /*progress*/) {
+    const sim::Point& point = points_[uncounted[at]];
+    return std::to_string(sim::sample_messages(point) * point.calls());
+  };
+  const auto keep = [&](std::size_t at, const std::string& messages) {
+    messages_ += messages_of_points_[uncounted[at]] = std::stod(messages);
+  };
+  if (!uncounted.empty()) sim::run_in_workers({uncounted.size(), jobs, work, keep, {}});
 }
 
 void SimPlan::warn_of_late_faults(Time longest) const {

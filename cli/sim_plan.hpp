@@ -22,6 +22,8 @@ class SimPlan {
   [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
   // Under --algorithm all, for the first of the points that compete for one job: their number.
   [[nodiscard]] std::size_t rivals(std::size_t index) const { return rivals_[index]; }
+  // Adds the messages of algorithms that have no cost formula. It runs them, so vet them first.
+  void sample_messages(int jobs);
   // By the cost formulas.
   [[nodiscard]] double messages() const { return messages_; }
   [[nodiscard]] double messages(std::size_t index) const { return messages_of_points_[index]; }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "algorithms/core/groups.hpp"
 #include "sim/connections.hpp"
 #include "sim/initiators.hpp"
 #include "sim/registrations.hpp"
@@ -24,6 +23,6 @@ inline Time echo_over(const Route& route, const Costs& costs) {
 
 // Leaves the adapters as an earlier call would have. Where that can matter, it runs the algorithm
 // once with no clock, which takes a fraction of the time of simulating it.
-void warm_up(const Seating& seating, detail::Groups& groups, Adapters& adapters);
+void warm_up(const Seating& seating, Adapters& adapters);
 
 }  // namespace collsim::sim

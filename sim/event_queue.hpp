@@ -3,10 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <queue>
 #include <vector>
 
 #include "algorithms/core/pool.hpp"
+#include "algorithms/core/prefetch.hpp"
 #include "models/units/units.hpp"
 
 namespace collsim::sim {
@@ -25,7 +25,7 @@ class Event : public EventLink {
 };
 
 // Events fire by time, and those of one time in the order scheduled. Ranks mostly move in step, so
-// events of one time share a bucket, and only buckets are sorted.
+// events of one time share a bucket, and only buckets are sorted, in a radix heap.
 class EventQueue {
  public:
   [[nodiscard]] Time now() const { return now_; }
@@ -45,17 +45,20 @@ class EventQueue {
     if (event.next != nullptr) unlink(event);
   }
 
-  [[nodiscard]] std::optional<Time> next_time();
+  [[nodiscard]] std::optional<Time> next_time() {
+    if (due_ != nullptr && due_->next != due_) return now_;
+    return find_next_time();
+  }
   // Not past next_time().
-  void advance_to(Time time) { now_ = time; }
+  void advance_to(Time time) {
+    if (time != now_) sort_for(time);
+  }
   // Removes the next event that is due, or returns null.
   Event* take_due() {
-    if (due_ == nullptr || due_->next == due_) {
-      if (next_time() != now_) return nullptr;
-      due_ = &entries_.top().bucket->events;
-    }
+    if (next_time() != now_) return nullptr;
     auto* event = static_cast<Event*>(due_->next);
     unlink(*event);
+    detail::prefetch(due_->next, usual_event);
     return event;
   }
 
@@ -66,12 +69,15 @@ class EventQueue {
   };
   struct Entry {
     Time time;
-    std::uint64_t order;
     Bucket* bucket;
-    bool operator>(const Entry& other) const {
-      return time != other.time ? time > other.time : order > other.order;
-    }
   };
+  // Level i has the buckets whose times first differ from now in bit i - 1, oldest first. So a
+  // bucket is sorted only as its time nears, and one that has been emptied costs next to nothing.
+  struct Level {
+    std::vector<Entry> entries;
+    Entry earliest{};
+  };
+  static constexpr std::size_t usual_event = 384;
 
   static std::size_t slot_for(Time time) {
     return (static_cast<std::uint64_t>(time.count()) * 0x9e3779b97f4a7c15U) >> 54U;
@@ -82,14 +88,21 @@ class EventQueue {
     event.next = nullptr;
   }
   Bucket& add_bucket(Time time);
+  void file(Entry entry);
+  bool drop_if_empty(Bucket& bucket);
+  void refile(std::size_t level);
+  void sort_for(Time time);
+  std::optional<Time> find_next_time();
 
   Time now_{};
   EventLink* due_ = nullptr;  // the bucket being emptied
   // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
   std::array<Bucket*, 1024> open_{};
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> entries_;
+  std::array<Level, 64> levels_;
+  std::uint64_t filled_ = 0;   // a bit for each level that has entries
+  std::size_t first_due_ = 0;  // in level 0
+  std::vector<Entry> spare_;
   detail::Pool<Bucket> buckets_;
-  std::uint64_t buckets_made_ = 0;
 };
 
 }  // namespace collsim::sim

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <span>
 
 namespace collsim::sim {
 
@@ -70,7 +69,9 @@ void FairSharing::collect(std::vector<Flow*>& ended) {
     const std::span due = std::span(ended).subspan(kept);
     const ExactTime first =
         std::ranges::max(due, {}, [](const Flow* flow) { return flow->end.early; })->end;
-    for (Flow* flow : due) {
+    for (std::size_t at = 0; at < due.size(); ++at) {
+      prefetch_links(due, at);
+      Flow* flow = due[at];
       if (flow->end.early < first.early - ExactTime::slack) {
         ends_.schedule(*flow, first.tick);
       } else {
@@ -81,6 +82,14 @@ void FairSharing::collect(std::vector<Flow*>& ended) {
     ended.resize(kept);
     if (first.tick >= next_solve_) solve(first);
   }
+}
+
+void FairSharing::prefetch_links(std::span<Flow* const> flows, std::size_t at) const {
+  if (at + 3 * lookahead >= flows.size()) return;
+  detail::prefetch(flows[at + 3 * lookahead], sizeof(Flow));
+  detail::prefetch(flows[at + 2 * lookahead]->crossings.data(), 4 * sizeof(Crossing));
+  for (const Crossing& crossing : flows[at + lookahead]->crossings)
+    detail::prefetch(&links_[number(crossing.link)]);
 }
 
 bool FairSharing::hand_over(Flow& flow) {
@@ -212,9 +221,10 @@ void FairSharing::solve(ExactTime now) {
 
 bool FairSharing::try_rates(bool frees_all) {
   settled_.clear();
-  // NOLINTNEXTLINE(modernize-loop-convert): gathering adds to the list
-  for (std::size_t index = 0; index < changed_.size(); ++index)
+  for (std::size_t index = 0; index < changed_.size(); ++index) {
+    prefetch_links(changed_, index);
     gather(*changed_[index], frees_all || index < fresh_);
+  }
   if (bottlenecks_.empty()) {
     slack_ = tolerance;
     reaches_most_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "sim/sharing.hpp"
@@ -73,6 +74,8 @@ class FairSharing final : public Sharing {
   void collect(std::vector<Flow*>& ended) override;
   void attach(Flow& flow);
   void detach(Flow& flow);
+  // For a loop that is at that flow.
+  void prefetch_links(std::span<Flow* const> flows, std::size_t at) const;
   bool hand_over(Flow& flow);
   void solve(ExactTime now);
   void put_off();

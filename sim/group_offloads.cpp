@@ -19,16 +19,7 @@ GroupOffloads::GroupOffloads(const Seating& seating, EventQueue& queue, Processo
             seating.machine().cluster().system().get(param::sharp_streams)} {}
 
 bool GroupOffloads::offers(Offload engine, detail::Group group) {
-  const Job& job = seating_.point().job;
-  if (!job.offloads.test(static_cast<std::size_t>(engine))) return false;
-  if (engine != Offload::nvls) return true;
-  const auto node_of = [&](int member) {
-    return seating_.endpoint(group[member], Memory::gpu).node;
-  };
-  for (int member = 1; member < group.size; ++member) {
-    if (!seating_.machine().share_nvswitch(node_of(0), node_of(member))) return false;
-  }
-  return job.memory == Memory::gpu;
+  return seating_.offers(engine, group);
 }
 
 GroupPassage GroupOffloads::plan_for(const GroupCall& call, const Members& members) const {

@@ -20,7 +20,7 @@ class Network final : detail::Wire, detail::Executor {
   Network(const Seating& seating, EventQueue& queue, Flows& flows);
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
-  void warm_up() { sim::warm_up(seating_, offloads_, adapters_); }
+  void warm_up() { sim::warm_up(seating_, adapters_); }
   // Before anything runs.
   void report_to(Scribe& scribe);
   // For a run that has no single call to rehearse.
@@ -105,6 +105,10 @@ class Network final : detail::Wire, detail::Executor {
     Time echo{};  // between its two adapters
 
     void fire() override { network->advance(*this); }
+    void prefetch_parties() const override {
+      detail::prefetch(outgoing);
+      detail::prefetch(incoming, sizeof(Action));
+    }
     [[nodiscard]] Heir heir() const override;
     // Of the request now on its way.
     [[nodiscard]] bool is_pulled() const {

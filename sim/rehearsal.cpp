@@ -1,3 +1,4 @@
+#include "algorithms/core/groups.hpp"
 #include "algorithms/core/matcher.hpp"
 #include "algorithms/core/runtime.hpp"
 #include "sim/adapters.hpp"
@@ -12,10 +13,9 @@ using detail::Channel;
 // matched: an algorithm cannot see what else it receives. Its deadlocks are left to the timed run.
 class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
  public:
-  Rehearsal(const Seating& seating, detail::Groups& groups, Adapters& adapters)
+  Rehearsal(const Seating& seating, Adapters& adapters)
       : seating_(seating),
         costs_(seating.machine().costs()),
-        groups_(groups),
         adapters_(adapters),
         runtime_(seating.layout(), *this, *this, this) {}
 
@@ -32,12 +32,6 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
   }
 
  private:
-  // An algorithm may fork before it first suspends, which only a running strand can do.
-  static Task call_once(Comm comm, const Point* point) {
-    if (point->overlap.progress == Mover::adapter) comm = comm.on_adapter();
-    co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
-  }
-
   // Whichever of an expose and its attach comes first.
   struct Handle {
     Channel channel;
@@ -70,7 +64,7 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
   void copy(Action& action) override { runtime_.complete(action); }
   void reduce(Action& action) override { runtime_.complete(action); }
   bool offers(Offload engine, detail::Group group) override {
-    return groups_.offers(engine, group);
+    return seating_.offers(engine, group);
   }
   void post(Action& action, const detail::GroupCall& /*call*/, detail::Group /*group*/) override {
     posted_.push_back(&action);
@@ -118,7 +112,6 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
 
   const Seating& seating_;
   const Costs& costs_;
-  detail::Groups& groups_;
   Adapters& adapters_;
   std::vector<Action*> posted_;
   detail::Pool<Handle> halves_;
@@ -128,12 +121,12 @@ class Rehearsal final : detail::Wire, detail::Executor, detail::Groups {
 
 }  // namespace
 
-void warm_up(const Seating& seating, detail::Groups& groups, Adapters& adapters) {
+void warm_up(const Seating& seating, Adapters& adapters) {
   if (!adapters.connections.need_rehearsal() && !adapters.initiators.need_rehearsal() &&
       !adapters.registrations.need_rehearsal())
     return;
   adapters.connections.begin_rehearsal();
-  Rehearsal(seating, groups, adapters).run();
+  Rehearsal(seating, adapters).run();
   adapters.connections.end_rehearsal();
   const Machine& machine = seating.machine();
   Route route;

@@ -27,6 +27,11 @@ bool passes_data_on(Operation operation) {
 
 }  // namespace
 
+Task call_once(Comm comm, const Point* point) {
+  if (point->overlap.progress == Mover::adapter) comm = comm.on_adapter();
+  co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
+}
+
 Seating::Seating(const Point& point)
     : point_(point),
       machine_(*point.machine),
@@ -80,6 +85,16 @@ bool Seating::memory_is_crowded(const Conditions& call) const {
   }
   const double supply = system.get(param::memory_bandwidth).bytes_per_second;
   return std::ranges::any_of(demands, [&](const auto& demand) { return demand.second > supply; });
+}
+
+bool Seating::offers(Offload engine, detail::Group group) const {
+  if (!point_.job.offloads.test(static_cast<std::size_t>(engine))) return false;
+  if (engine != Offload::nvls) return true;
+  const auto node_of = [&](int member) { return endpoint(group[member], Memory::gpu).node; };
+  for (int member = 1; member < group.size; ++member) {
+    if (!machine_.share_nvswitch(node_of(0), node_of(member))) return false;
+  }
+  return point_.job.memory == Memory::gpu;
 }
 
 Dispatch Seating::dispatch(const Action& action) const {

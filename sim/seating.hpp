@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/core/action.hpp"
+#include "algorithms/core/groups.hpp"
 #include "sim/simulation.hpp"
 
 namespace collsim::sim {
@@ -43,6 +44,10 @@ struct Conditions {
   Bandwidth host_reducing{};
 };
 
+// A rank's part in one call of the point. An algorithm may fork before it first suspends, which
+// only a running strand can do.
+Task call_once(Comm comm, const Point* point);
+
 // Where a point's ranks are on its machine.
 class Seating {
  public:
@@ -71,6 +76,7 @@ class Seating {
            static_cast<std::size_t>(machine_.port_of(endpoint).rail);
   }
 
+  [[nodiscard]] bool offers(Offload engine, detail::Group group) const;
   // Of a send, a put, a get or their kin; or of the message that a receive expects.
   [[nodiscard]] Dispatch dispatch(const detail::Action& action) const;
   [[nodiscard]] bool is_striped(const Dispatch& dispatch) const {

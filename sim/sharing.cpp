@@ -10,7 +10,12 @@ void Sharing::fire_ended(Time now) {
   collect(ended_);
   if (!std::ranges::is_sorted(ended_, {}, &Flow::serial))
     std::ranges::sort(ended_, {}, &Flow::serial);
-  for (Flow* flow : ended_) flow->fire();
+  for (std::size_t at = 0; at < ended_.size(); ++at) {
+    if (at + 2 * lookahead < ended_.size())
+      detail::prefetch(ended_[at + 2 * lookahead], usual_flow);
+    if (at + lookahead < ended_.size()) ended_[at + lookahead]->prefetch_parties();
+    ended_[at]->fire();
+  }
 }
 
 void Sharing::collect(std::vector<Flow*>& ended) {

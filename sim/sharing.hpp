@@ -66,6 +66,9 @@ class Flow : public Event {
   };
   [[nodiscard]] virtual Heir heir() const { return {}; }
 
+  // What `fire` will touch.
+  virtual void prefetch_parties() const {}
+
   // FairSharing's own. Rates are in bytes per second.
   static constexpr LinkId unheld{UINT32_MAX};
   LinkId holder = unheld;  // the link that keeps it below its ceiling
@@ -110,6 +113,9 @@ class Sharing {
   virtual void add(Flow& flow, Bytes bytes) = 0;
   // Moves the flows that have ended from `ends_` to `ended`.
   virtual void collect(std::vector<Flow*>& ended);
+
+  static constexpr std::size_t lookahead = 4;
+  static constexpr std::size_t usual_flow = 384;
 
   EventQueue ends_;  // holds only flows
   std::uint64_t rates_found_ = 0;

@@ -149,6 +149,9 @@ std::optional<Prediction> predict_by_mirror(Point point, Progress& progress) {
 
 Prediction predict_on_engine(const Point& point, std::optional<Time> computation,
                              Progress& progress) {
+  constexpr int many_ranks = 512;
+  if (point.job.ranks() >= many_ranks)
+    ask_for_huge_pages(std::min(memory_needed(point), Bytes{4} << 30));
   if (const auto prediction = predict_by_mirror(point, progress)) return *prediction;
   // The process ends with this point, which frees it all far sooner than destructors would.
   static auto* const simulation = new Simulation(point, computation, new Platform(*point.machine));

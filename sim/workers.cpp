@@ -1,5 +1,6 @@
 #include "sim/workers.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -192,6 +193,16 @@ void run_in_workers(const Batch& batch) {
     if (outcome.verdict != result) throw RunError("{}", outcome.output);
     batch.on_result(task, outcome.output);
   }
+}
+
+// The heap grows by that much at once, untouched, and stays so.
+void ask_for_huge_pages(std::uint64_t bytes) {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  const std::align_val_t page{static_cast<std::size_t>(sysconf(_SC_PAGESIZE))};
+  void* room = operator new(bytes, page, std::nothrow);
+  if (room != nullptr) madvise(room, bytes, MADV_HUGEPAGE);
+  operator delete(room, page);
 }
 
 int sensible_jobs(std::uint64_t bytes_per_job) {

@@ -27,4 +27,7 @@ void run_in_workers(const Batch& batch);
 // As many as there are cores to run on, and as fit in half the memory.
 int sensible_jobs(std::uint64_t bytes_per_job);
 
+// For a worker whose heap may grow by that much. Huge pages spare it most misses of the TLB.
+void ask_for_huge_pages(std::uint64_t bytes);
+
 }  // namespace collsim::sim

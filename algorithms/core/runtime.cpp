@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "algorithms/core/prefetch.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/hash.hpp"
 #include "models/units/units.hpp"
@@ -57,9 +58,17 @@ Request Runtime::fork(Task branch) {
   return request_for(*strand.join);
 }
 
+void Runtime::prefetch_after(const Strand& next) {
+  constexpr std::size_t usual_frame = 512;
+  prefetch(next.next.address(), usual_frame);
+  if (next.awaited != nullptr) prefetch(next.awaited, sizeof(Action));
+  if (next.next_ready != nullptr) prefetch(next.next_ready, sizeof(Strand));
+}
+
 void Runtime::run() {
   while (first_ready_ != nullptr) {
     running_ = std::exchange(first_ready_, first_ready_->next_ready);
+    if (first_ready_ != nullptr) prefetch_after(*first_ready_);
     advance(*running_);
   }
 }
@@ -184,6 +193,7 @@ bool Request::Awaiter::await_ready() const noexcept {
 void Request::Awaiter::await_suspend(std::coroutine_handle<> waiter) const noexcept {
   detail::Strand& strand = request_->runtime_->running();
   strand.next = waiter;
+  strand.awaited = request_->action_;
   for (detail::Action* action = request_->action_; action != nullptr; action = action->sibling) {
     if (action->done) continue;
     action->waiter = &strand;

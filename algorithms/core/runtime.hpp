@@ -17,7 +17,8 @@ struct Strand {
   Strand* next_ready = nullptr;
   int waits = 0;  // unfinished actions that it is suspended on
   WorldRank rank{};
-  std::uint32_t ticket = 0;  // the back end's to use; its actions and forks start with it
+  std::uint32_t ticket = 0;         // the back end's to use; its actions and forks start with it
+  const Action* awaited = nullptr;  // most recently
   Action* join = nullptr;
   Task task;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> contexts_taken;  // per parent context
@@ -124,6 +125,7 @@ class Runtime {
     (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &strand;
     last_ready_ = &strand;
   }
+  static void prefetch_after(const Strand& next);
   void advance(Strand& strand);
   // Destructors cannot throw, so their faults wait until the coroutine next suspends.
   template <class Step>

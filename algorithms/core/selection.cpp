@@ -16,10 +16,6 @@ constexpr double tie = 0.03;
 // switches, and is slow to simulate.
 constexpr int most_ranks_at_once = 32;
 
-bool has_estimate(const Variant& variant) {
-  return !variant.involves([](const Algorithm& algorithm) { return !algorithm.cost; });
-}
-
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,
                         const MachineSummary& machine) {
   const Variant* best = &variants.front();
@@ -46,6 +42,10 @@ std::vector<Variant> best_of_each(const Registry& registry, const Job& job,
 }
 
 }  // namespace
+
+bool has_estimate(const Variant& variant) {
+  return !variant.involves([](const Algorithm& algorithm) { return !algorithm.cost; });
+}
 
 std::optional<Cost> estimate(const Variant& variant, const Job& job,
                              const MachineSummary& machine) {

@@ -9,6 +9,7 @@
 
 namespace collsim {
 
+bool has_estimate(const Variant& variant);
 std::optional<Cost> estimate(const Variant& variant, const Job& job,
                              const detail::MachineSummary& machine);
 

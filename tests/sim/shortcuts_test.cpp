@@ -1,0 +1,119 @@
+// What makes large jobs quick must not change their results.
+#include <map>
+#include <random>
+
+#include "sim/census.hpp"
+#include "sim/event_queue.hpp"
+#include "sim/journal.hpp"
+#include "sim/mirror.hpp"
+#include "tests/support/simulate.hpp"
+
+namespace collsim::test {
+namespace {
+
+sim::Point nvls_tree_on(const Rig& rig, Bytes size, const std::string& settings = "channels=4") {
+  return rig.point(builtin(Operation::allreduce, "nvls_tree:" + settings), size);
+}
+
+// A run that is followed plays every rank.
+void expect_the_plain_result(const sim::Point& point) {
+  const sim::Journal plain = sim::follow(point);
+  EXPECT_EQ(predict(point).end, plain.end);
+  EXPECT_EQ(sim::predict_here(point).end, plain.end);
+}
+
+bool plays_one_rail(const sim::Point& point) {
+  sim::Point by_all = point;
+  Algorithm undeclared = *point.variant.algorithm;
+  undeclared.has_like_rails = nullptr;
+  by_all.variant.algorithm = &undeclared;
+  const sim::Prediction all = sim::predict_here(by_all);
+  const sim::Prediction some = sim::predict_here(point);
+  EXPECT_EQ(some.seconds, all.seconds);
+  EXPECT_EQ(some.messages, all.messages);
+  EXPECT_EQ(some.payload_bytes, all.payload_bytes);
+  EXPECT_EQ(some.usage.queue_pairs, all.usage.queue_pairs);
+  return some.work < all.work / 2;
+}
+
+TEST(Mirror, GivesThePlainResultFromOneRail) {
+  for (const auto& [nodes, size] : {std::pair(2, Bytes{1} << 10), {5, 8 << 20}, {37, 4 << 20}}) {
+    SCOPED_TRACE(nodes);
+    const Rig rig("dgx-h100", {}, {nodes, 8});
+    EXPECT_TRUE(plays_one_rail(nvls_tree_on(rig, size)));
+    expect_the_plain_result(nvls_tree_on(rig, size));
+  }
+}
+
+TEST(Mirror, GivesThePlainResultWhateverTheMachine) {
+  for (const Words& keys :
+       std::vector<Words>{{"fabric.hosts_per_leaf=2", "fabric.uplinks_per_leaf=1"},
+                          {"fabric.hosts_per_leaf=2", "fabric.routing=ecmp"},
+                          {"fabric.topology=star"},
+                          {"fabric.rail_optimized=false"},
+                          {"node.gpudirect=false"},
+                          {"nic.transport=dc"},
+                          {"nic.transport=ud"},
+                          {"node.nics=4"}}) {
+    SCOPED_TRACE(keys.back());
+    const Rig rig("dgx-h100", keys, {6, 8});
+    sim::Point point = nvls_tree_on(rig, 4 << 20);
+    plays_one_rail(point);
+    point.is_cold = true;
+    plays_one_rail(point);
+  }
+}
+
+TEST(Mirror, StandsAsideWhereRailsDiffer) {
+  const Rig slowed("dgx-h100", {"faults.slowed=node1=25%"}, {4, 8});
+  EXPECT_FALSE(plays_one_rail(nvls_tree_on(slowed, 4 << 20)));
+  const Rig shared("dgx-h100", {"node.nics=4"}, {4, 8});
+  EXPECT_FALSE(plays_one_rail(nvls_tree_on(shared, 4 << 20)));
+  const Rig even("dgx-h100", {}, {4, 8});
+  EXPECT_FALSE(plays_one_rail(nvls_tree_on(even, (4 << 20) + 4)));
+}
+
+TEST(Census, ComesNearTheMessagesOfTheRun) {
+  const Rig rig("dgx-h100", {}, {40, 8});
+  for (const char* name : {"ring", "nvls_tree", "nvls:between=ring"}) {
+    const sim::Point point = rig.point(builtin(Operation::allreduce, name), 4 << 20);
+    EXPECT_NEAR(sim::sample_messages(point) / static_cast<double>(predict(point).messages), 1, 0.3)
+        << name;
+  }
+}
+
+TEST(EventQueue, FiresAsASortedListWould) {
+  struct Idle final : sim::Event {
+    void fire() override {}
+  };
+  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it must repeat
+  std::vector<Idle> events(200);
+  sim::EventQueue queue;
+  std::multimap<Time, sim::Event*> sorted;
+  const auto forget = [&](sim::Event& event) {
+    std::erase_if(sorted, [&](const auto& entry) { return entry.second == &event; });
+  };
+  for (int step = 0; step < 20'000; ++step) {
+    sim::Event& event = events[random() % events.size()];
+    const Time delay{static_cast<std::int64_t>((random() % 4) << (random() % 30))};
+    if (const auto choice = random() % 8; choice < 4) {
+      forget(event);
+      queue.schedule(event, queue.now() + delay);
+      sorted.emplace(queue.now() + delay, &event);
+    } else if (choice == 4) {
+      forget(event);
+      sim::EventQueue::cancel(event);
+    } else if (sorted.empty()) {
+      ASSERT_EQ(queue.next_time(), std::nullopt);
+    } else {
+      const auto [time, first] = *sorted.begin();
+      ASSERT_EQ(queue.next_time(), time);
+      queue.advance_to(std::min(time, queue.now() + delay));
+      ASSERT_EQ(queue.take_due(), queue.now() == time ? first : nullptr);
+      if (queue.now() == time) sorted.erase(sorted.begin());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace collsim::test
