@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times collsim beside SMPI on the same jobs. docs/performance.md describes them.
-# Usage: tests/bench/smpi.sh [A] [B] [C] [D] [E]   (default: all; U alone prints only SMPI's seconds for A)
+# Usage: tests/bench/smpi.sh [A] ... [H]   (default: all; U alone prints only SMPI's seconds for A)
 set -euo pipefail
 # shellcheck source=tests/bench/timing.sh
 source "$(dirname "$0")/timing.sh"
@@ -23,7 +23,10 @@ XML
   done >"$work/traces"
 }
 
-predicted_time() { awk -F, 'END {printf "%.1f", $9}' "$work/output"; }
+# Of the last row. An algorithm's name is quoted if it has commas.
+field() { sed 's/"[^"]*"//g' "$work/output" | awk -F, -v field="$1" 'END {printf "%.1f", $field}'; }
+predicted_time() { field 9; }
+messages() { field 12; }
 
 # Sets `ours` to "CPU MiB predicted".
 run_collsim() {
@@ -46,70 +49,106 @@ run_smpi() {
   theirs+=" $(awk '/Simulation time/ {printf "%.1f", $NF * 1e6; found = 1} END {exit !found}' "$work/output")"
 }
 
-row() { printf '%-4s%10s%8s%14s%10s%8s%14s%10s  %s\n' "$@"; }
+run_on_dgx() {
+  ours=$(median_of "$repeats" "$collsim" sim allreduce --system dgx-h100 --format csv "$@")
+  ours+=" $(predicted_time)"
+}
+
+row() { printf '%-6s%9s%7s%14s%9s%7s%14s%9s  %s\n' "$@"; }
 
 missed=0
-# The target is an awk condition on `speedup` and `mib`.
+declare -A cpu_of
+# The target is an awk condition on `speedup` and `mib`. A job that SMPI does not run is set beside U.
 report() {
-  local job=$1 target=$2 verdict='' speedup=- cpu mib predicted smpi_cpu smpi_mib smpi_predicted
+  local job=$1 target=$2 verdict speedup cpu mib predicted smpi_cpu smpi_mib smpi_predicted
   read -r cpu mib predicted <<<"$ours"
   read -r smpi_cpu smpi_mib smpi_predicted <<<"$theirs"
-  [[ $smpi_cpu == - ]] || speedup=$(awk "BEGIN {printf \"%.1f\", $smpi_cpu / $cpu}")
-  if [[ -n $target ]]; then
-    verdict="met: $target"
-    awk -v speedup="$speedup" -v mib="$mib" "BEGIN {exit !($target)}" ||
-      { verdict="MISSED: $target" && missed=1; }
-  fi
+  cpu_of[$job]=$cpu
+  speedup=$(awk "BEGIN {printf \"%.2f\", $smpi_cpu / $cpu}")
+  verdict="met: $target"
+  awk -v speedup="$speedup" -v mib="$mib" "BEGIN {exit !($target)}" ||
+    { verdict="MISSED: $target" && missed=1; }
   row "$job" "$cpu" "$mib" "$predicted" "$smpi_cpu" "$smpi_mib" "$smpi_predicted" "$speedup" "$verdict"
 }
 
-run_smpi_on_a() { run_smpi 1024 32 'allreduce 16777216 0 5' smpi/allreduce:lr; }
+# After a job, this runs a smaller one of its kind. Ten times the messages may cost twenty times the CPU.
+report_growth() {
+  local job=$1 many growth verdict=met
+  many=$(messages)
+  "${@:2}"
+  growth=$(awk "BEGIN {printf \"%.1f\", 10 ^ (log(${cpu_of[$job]} / ${ours%% *}) / log($many / $(messages)))}")
+  awk "BEGIN {exit !($growth <= 20)}" || { verdict=MISSED && missed=1; }
+  echo "      ten times the messages cost $growth times the CPU: $verdict"
+}
 
+ring=(allreduce --algorithm ring --size 64M)
+doubling=(allreduce --algorithm recursive_doubling --size 1M)
+pairwise=(alltoall --algorithm pairwise)
+hierarchical=(--algorithm hierarchical --size 1G)
+
+(($# > 0)) || set -- A B C D E F G H
+if [[ $* != U && ! $* =~ ^[A-H](\ [A-H])*$ ]]; then
+  echo "The jobs are A to H." >&2
+  exit 2
+fi
+run_smpi 1024 32 'allreduce 16777216 0 5' smpi/allreduce:lr
+smpi_on_a=$theirs
+unit=${theirs%% *}
 if [[ $* == U ]]; then
-  run_smpi_on_a
-  echo "${theirs%% *}"
+  echo "$unit"
   exit
 fi
-(($# > 0)) || set -- A B C D E
-printf '%-4s%32s%32s\n' '' collsim SMPI
+printf '%-6s%30s%30s\n' '' collsim SMPI
 row job 'CPU s' MiB 'predicted us' 'CPU s' MiB 'predicted us' speedup target
 for job in "$@"; do
-  theirs='- - -'
+  theirs="$unit - -"
   case $job in
     A)
-      run_collsim 1024 32 allreduce --algorithm ring --size 64M
-      run_smpi_on_a
-      report A 'speedup >= 30'
-      ours=$(median_of "$repeats" "$collsim" sim allreduce --algorithm ring --size 64M \
-        --system hdr-cpu --nodes 1024 --format csv)
+      theirs=$smpi_on_a
+      run_collsim 1024 32 "${ring[@]}"
+      report A 'speedup >= 60'
+      report_growth A run_collsim 320 32 "${ring[@]}"
+      theirs="$unit - -"
+      ours=$(median_of "$repeats" "$collsim" sim "${ring[@]}" --system hdr-cpu --nodes 1024 --format csv)
       ours+=" $(predicted_time)"
       report "A'" 'speedup >= 10'
-      ours=$(median_of 3 "$collsim" sim allreduce --system dgx-h100 --nodes 16 --library nccl \
-        --size 8:8G --format csv)
-      ours+=" $(predicted_time)"
-      report NCCL 'speedup > 3'
       ;;
     B)
-      run_collsim 4096 32 allreduce --algorithm recursive_doubling --size 1M
       run_smpi 4096 32 'allreduce 262144 0 5' smpi/allreduce:rdb
+      run_collsim 4096 32 "${doubling[@]}"
       report B 'speedup >= 10'
       ;;
     C)
-      run_collsim 1024 16 alltoall --algorithm pairwise --size 64M
       run_smpi 1024 16 'alltoall 16384 16384 5 5' smpi/alltoall:pair
-      report C 'speedup >= 30'
+      run_collsim 1024 16 "${pairwise[@]}" --size 64M
+      report C 'speedup >= 60'
+      report_growth C run_collsim 320 16 "${pairwise[@]}" --size 20M
       ;;
     D)
-      run_collsim 1024 16 alltoall --algorithm pairwise --size 64M --placement random
-      report D ''
+      run_collsim 1024 16 "${pairwise[@]}" --size 64M --placement random
+      report D 'speedup >= 15'
+      report_growth D run_collsim 320 16 "${pairwise[@]}" --size 20M --placement random
       ;;
     E)
-      run_collsim 65536 32 allreduce --algorithm recursive_doubling --size 1M
-      report E 'mib < 1024'
+      run_collsim 65536 32 "${doubling[@]}"
+      report E 'speedup >= 15 && mib <= 400'
+      report_growth E run_collsim 8192 32 "${doubling[@]}"
       ;;
-    *)
-      echo "There is no job $job; the jobs are A to E." >&2
-      exit 2
+    F)
+      repeats=1 run_collsim 1048576 32 "${doubling[@]}"
+      report F 'speedup >= 1 && mib <= 4096'
+      report_growth F run_collsim 131072 32 "${doubling[@]}"
+      ;;
+    G)
+      repeats=1 run_on_dgx --nodes 16 --library nccl --size 8:8G
+      report "G'" 'speedup >= 3'
+      repeats=1 run_on_dgx --nodes 128 --library nccl --size 8:8G
+      report G 'speedup >= 0.5'
+      ;;
+    H)
+      repeats=1 run_on_dgx --nodes 12288 "${hierarchical[@]}"
+      report H 'speedup >= 0.5 && mib <= 4096'
+      report_growth H run_on_dgx --nodes 1536 "${hierarchical[@]}"
       ;;
   esac
 done
