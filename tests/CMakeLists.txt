@@ -5,6 +5,13 @@ list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
 add_executable(collsim_tests ${sources})
 target_link_libraries(collsim_tests PRIVATE collsim_studies collsim_emu Boost::headers GTest::gmock_main
                                             nlohmann_json::nlohmann_json PkgConfig::simgrid)
+# A bundle for each folder, so that a new file cannot bring two others' names together.
+set_target_properties(collsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
+endforeach()
 # Test code is most of the compile time, and gains nothing from the optimiser.
 target_compile_options(collsim_tests PRIVATE -O0)
 set_property(SOURCE support/support.cpp PROPERTY COMPILE_DEFINITIONS

@@ -60,9 +60,12 @@ Request Runtime::fork(Task branch) {
 
 void Runtime::prefetch_after(const Strand& next) {
   constexpr std::size_t usual_frame = 512;
-  prefetch(next.next.address(), usual_frame);
-  if (next.awaited != nullptr) prefetch(next.awaited, sizeof(Action));
-  if (next.next_ready != nullptr) prefetch(next.next_ready, sizeof(Strand));
+  if (next.awaited != nullptr) prefetch(next.awaited->sibling, sizeof(Action));
+  const Strand* later = next.next_ready;
+  if (later == nullptr) return;
+  prefetch(later->next.address(), usual_frame);
+  prefetch(later->awaited, sizeof(Action));
+  prefetch(later->next_ready, sizeof(Strand));
 }
 
 void Runtime::run() {

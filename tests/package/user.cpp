@@ -56,8 +56,8 @@ int main() {
          "several answers");
   expect(collsim::predict({.operation = "bcast",
                            .system = "hdr-cpu",
-                           .set = {"nic.mtu=2KiB"},
-                           .nodes = 1,
+                           .set = {"nic.dc.latency=1us"},
+                           .nodes = 2,
                            .size = 8})
                  .warnings.size() == 1,
          "a key with no effect");

@@ -7,8 +7,9 @@ namespace {
 
 constexpr double to_a_rounding = 1e-5;
 
-sim::Prediction run(const Words& keys, Operation operation, Bytes size,
-                    const Machine::Shape& shape = {2, 1}, bool is_cold = false, Bytes block = 0) {
+sim::Prediction on_ideal(const Words& keys, Operation operation, Bytes size,
+                         const Machine::Shape& shape = {2, 1}, bool is_cold = false,
+                         Bytes block = 0) {
   const Rig rig("ideal", keys, shape);
   sim::Point point = rig.point(Variant::of(*builtins().algorithms(operation).front()), size);
   point.is_cold = is_cold;
@@ -17,13 +18,13 @@ sim::Prediction run(const Words& keys, Operation operation, Bytes size,
 }
 
 double one_message(const Words& keys, Bytes size, bool is_cold = false, Bytes block = 0) {
-  return run(keys, Operation::bcast, size, {2, 1}, is_cold, block).seconds * 1e6;
+  return on_ideal(keys, Operation::bcast, size, {2, 1}, is_cold, block).seconds * 1e6;
 }
 
 TEST(Transports, CostNothingOnTheTextbookMachine) {
   for (const std::string_view name : transport_names()) {
-    EXPECT_NEAR(run({fmt::format("nic.transport={}", name)}, Operation::alltoall, 100UL * 12'500,
-                    {100, 1}, true)
+    EXPECT_NEAR(on_ideal({fmt::format("nic.transport={}", name)}, Operation::alltoall,
+                         100UL * 12'500, {100, 1}, true)
                         .seconds *
                     1e6,
                 99 * 3, to_a_rounding)
@@ -43,7 +44,7 @@ TEST(Transports, CountTheirQueuePairs) {
                                                           {"dc", 8 + 1, 0},
                                                           {"hybrid", 6 + 1, 200}}) {
     const sim::Usage usage =
-        run(keys + Words{"nic.transport=" + name}, Operation::alltoall, 20, {5, 4}).usage;
+        on_ideal(keys + Words{"nic.transport=" + name}, Operation::alltoall, 20, {5, 4}).usage;
     EXPECT_EQ(usage.queue_pairs, queue_pairs) << name;
     EXPECT_EQ(usage.connection_bytes, 1000 * queue_pairs + 16 + unacknowledged) << name;
   }
@@ -61,9 +62,9 @@ TEST(Transports, ConnectOnFirstUse) {
   const Words setup{"nic.queue_pair.setup=100us"};
   EXPECT_NEAR(one_message(setup, 0), 2, to_a_rounding);
   EXPECT_NEAR(one_message(setup, 0, true), 100 + 2, to_a_rounding);
-  EXPECT_NEAR(run(setup, Operation::bandwidth, 0, {2, 1}, true).seconds * 1e6 * 64, 100 + 2,
+  EXPECT_NEAR(on_ideal(setup, Operation::bandwidth, 0, {2, 1}, true).seconds * 1e6 * 64, 100 + 2,
               to_a_rounding);
-  EXPECT_NEAR(run(setup, Operation::incast, 0, {5, 1}, true).seconds * 1e6, 4 * 100 + 2,
+  EXPECT_NEAR(on_ideal(setup, Operation::incast, 0, {5, 1}, true).seconds * 1e6, 4 * 100 + 2,
               to_a_rounding);
   EXPECT_NEAR(one_message(setup + Words{"nic.transport=ud"}, 0, true), 2, to_a_rounding);
 }
@@ -74,14 +75,16 @@ TEST(Adapters, StoreAndForwardTheFirstPacket) {
 }
 
 TEST(Adapters, StripeARendezvousOverRails) {
-  const sim::Prediction striped = run({"node.nics=4", "nic.stripes=2"}, Operation::bcast, 125'000);
+  const sim::Prediction striped =
+      on_ideal({"node.nics=4", "nic.stripes=2"}, Operation::bcast, 125'000);
   EXPECT_NEAR(striped.seconds * 1e6, 2 + 5, to_a_rounding);
   EXPECT_EQ(striped.usage.queue_pairs, 2U);
 }
 
 TEST(Adapters, QueueWhatArrivesAtOnce) {
   EXPECT_NEAR(
-      run({"nic.message_rate=1M/s", "nic.eager_limit=1B"}, Operation::incast, 0, {11, 1}).seconds *
+      on_ideal({"nic.message_rate=1M/s", "nic.eager_limit=1B"}, Operation::incast, 0, {11, 1})
+              .seconds *
           1e6,
       10 + 2, to_a_rounding);
 }
@@ -89,11 +92,11 @@ TEST(Adapters, QueueWhatArrivesAtOnce) {
 TEST(ContextCache, MissesOnlyWhenColdOrOutgrown) {
   const Words cache{"nic.context_cache.entries=8", "nic.context_cache.miss_latency=1us"};
   EXPECT_NEAR(one_message(cache, 0, true), 2 + 2 * 1, to_a_rounding);
-  EXPECT_EQ(run(cache, Operation::alltoall, 9, {9, 1}).usage.cache_misses, 0U);
-  EXPECT_GT(run(cache, Operation::alltoall, 10, {10, 1}).usage.cache_misses, 0U);
-  EXPECT_EQ(
-      run(cache + Words{"nic.transport=ud"}, Operation::alltoall, 10, {10, 1}).usage.cache_misses,
-      0U);
+  EXPECT_EQ(on_ideal(cache, Operation::alltoall, 9, {9, 1}).usage.cache_misses, 0U);
+  EXPECT_GT(on_ideal(cache, Operation::alltoall, 10, {10, 1}).usage.cache_misses, 0U);
+  EXPECT_EQ(on_ideal(cache + Words{"nic.transport=ud"}, Operation::alltoall, 10, {10, 1})
+                .usage.cache_misses,
+            0U);
 }
 
 TEST(Ud, CutsAMessageIntoPacketsThatCoresHandle) {
