@@ -7,6 +7,7 @@
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "models/fabric/params.hpp"
 #include "models/system/presets.hpp"
 #include "sim/studies/fitted_file.hpp"
 
@@ -57,6 +58,19 @@ void refuse_to_overwrite_inputs(const CalibrateFlags& flags, const System& syste
   }
 }
 
+// A fit follows a sick cluster as readily as a sound one.
+void warn_of_slow_cables(const studies::Calibration& calibration) {
+  for (const studies::Calibration::Value& value : calibration.values) {
+    if (value.key != param::link_bandwidth.key ||
+        parse(param::link_bandwidth, value.text) >= parse(param::link_bandwidth, value.base) * 0.7)
+      continue;
+    tell("warning",
+         fmt::format("the cables fit {}, not {}. If the base system is right, the network "
+                     "is sick, and other fitted values may have taken part of the blame.",
+                     value.text, value.base));
+  }
+}
+
 }  // namespace
 
 int run_calibrate(const CalibrateFlags& flags) {
@@ -75,6 +89,7 @@ int run_calibrate(const CalibrateFlags& flags) {
     vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),
                 jobs);
 
+  tell("note", "fitting takes some minutes on two cores. A lower --budget is quicker.");
   ProgressBar bar;
   int quarters = 0;
   const auto on_progress = [&](double part) {
@@ -94,6 +109,7 @@ int run_calibrate(const CalibrateFlags& flags) {
                                 counted(calibration.values.size(), "fitted value"),
                                 counted(calibration.after.points, "point")));
   }
+  warn_of_slow_cables(calibration);
   if (calibration.after.median > 0.2) {
     tell("warning",
          fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "

@@ -137,7 +137,9 @@ int run_check(const CheckFlags& flags) {
     bar.show(static_cast<double>(rank_counts_done) /
              static_cast<double>(tasks.size() * ranks.size()));
   };
-  sim::run_in_workers({tasks.size(), jobs, work, on_result, on_progress});
+  sim::run_in_workers({tasks.size(), jobs, work, on_result, on_progress, {}, [&](std::size_t task) {
+                         return tasks[task].second->title();
+                       }});
   return report.finish();
 }
 

@@ -51,16 +51,19 @@ std::vector<Compared> predict_all(const studies::Forecast& forecast,
   return rows;
 }
 
-std::string summary_of(std::span<const Compared> rows) {
+auto spreads_by_size(std::span<const Compared> rows) {
   constexpr Bytes small = 64 << 10;
   constexpr Bytes large = 64 << 20;
+  return std::array{std::pair("small (to 64 KiB)", studies::spread_of(rows, 0, small)),
+                    std::pair("middle", studies::spread_of(rows, small + 1, large - 1)),
+                    std::pair("large (from 64 MiB)", studies::spread_of(rows, large)),
+                    std::pair("all", studies::spread_of(rows))};
+}
+
+std::string summary_of(std::span<const Compared> rows) {
   std::string text = fmt::format("{:<24} {:>7} {:>13} {:>16}\n", "messages", "points",
                                  "median error", "90th percentile");
-  for (const auto& [name, spread] :
-       {std::pair("small (to 64 KiB)", studies::spread_of(rows, 0, small)),
-        std::pair("middle", studies::spread_of(rows, small + 1, large - 1)),
-        std::pair("large (from 64 MiB)", studies::spread_of(rows, large)),
-        std::pair("all", studies::spread_of(rows))}) {
+  for (const auto& [name, spread] : spreads_by_size(rows)) {
     if (spread.points > 0)
       text += fmt::format("{:<24} {:>7} {:>12.1f}% {:>15.1f}%\n", name, spread.points,
                           100 * spread.median, 100 * spread.ninetieth);
@@ -170,8 +173,15 @@ int run_compare(const CompareFlags& flags) {
                      log.crash_line);
   }
   const double median = 100 * studies::spread_of(rows).median;
-  if (median <= most_percent) return 0;
-  throw RunError("the median error is {:.3g}%, which is above {:g}%.", median, most_percent);
+  if (median > most_percent)
+    throw RunError("the median error is {:.3g}%, which is above {:g}%.", median, most_percent);
+  for (const auto& [name, spread] : spreads_by_size(rows)) {
+    if (spread.points > 0 && 100 * spread.median > most_percent)
+      tell("warning",
+           fmt::format("the median of all points passes, but that of {} messages is {:.3g}%.", name,
+                       100 * spread.median));
+  }
+  return 0;
 }
 
 }  // namespace collsim::cli

@@ -319,8 +319,8 @@ void refuse_strays(const CLI::App& command) {
     for (const CLI::App* each : command.get_subcommands({})) known.push_back(each->get_name());
   }
   const Names names(known.begin(), known.end());
-  throw InputError("{} is not a {} of {}.\n  Did you mean \"{}\"? There are {}.", in_quotes(word),
-                   is_flag ? "flag" : "command", command.get_name(), nearest(word, names),
+  throw InputError("{} is not a {} of {}.\n  {}There are {}.", in_quotes(word),
+                   is_flag ? "flag" : "command", command.get_name(), did_you_mean(word, names),
                    join(names));
 }
 

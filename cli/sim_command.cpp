@@ -62,7 +62,7 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
 
 // Such messages cost far more than their number suggests.
 void tell_if_crowded(const SimPlan& plan) {
-  constexpr double crowd = 5e4;
+  constexpr double crowd = 2e5;
   for (std::size_t index = 0; index < plan.points().size(); ++index) {
     const sim::Point& point = plan.points()[index];
     if (point.solver == sim::Solver::batched || plan.messages(index) < crowd ||

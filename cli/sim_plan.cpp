@@ -4,6 +4,7 @@
 #include "cli/placement_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "models/fabric/params.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/machine/idle_keys.hpp"
 #include "sim/census.hpp"
@@ -37,6 +38,17 @@ Bytes stride_block_for(const SimFlags& flags, Memory memory) {
   return block;
 }
 
+void warn_of_pxn(const sim::Point& point, const Cluster& cluster) {
+  const System& system = cluster.system();
+  if (point.job.operation == Operation::alltoall && point.job.nodes > 1 &&
+      point.job.ranks_per_node > 1 && !cluster.imported() && system.get(param::rail_optimized) &&
+      system.get(param::uplinks_per_leaf) < system.get(param::hosts_per_leaf)) {
+    tell("warning",
+         "NCCL's PXN, which is not modelled, keeps an alltoall on its rails, so the taper may cost "
+         "less than predicted.");
+  }
+}
+
 }  // namespace
 
 sim::Solver parse_solver(std::string_view text) {
@@ -64,7 +76,13 @@ void vet_plugins(const Catalogue& catalogue, const std::vector<sim::Point>& poin
     checking::vet(point.variant, point.job, sim::Seating(point).layout());
     return std::string("passed");
   };
-  sim::run_in_workers({foreign.size(), jobs, work, [](std::size_t, const std::string&) {}, {}});
+  sim::run_in_workers({foreign.size(),
+                       jobs,
+                       work,
+                       [](std::size_t, const std::string&) {},
+                       {},
+                       {},
+                       [&](std::size_t index) { return foreign[index]->variant.title(); }});
 }
 
 SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster)
@@ -90,6 +108,7 @@ SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster&
     add(workload, layout, point, flags.transport.has_value());
   }
   name_unused_settings(flags, workload, cluster);
+  if (workload.library_name() == "nccl") warn_of_pxn(points_.back(), cluster);
 }
 
 void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point point,

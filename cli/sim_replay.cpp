@@ -47,6 +47,14 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
     tell("warning", fmt::format("at {} a node, the {} ranks use only {} of the {} nodes.",
                                 layout.ranks_per_node, run.ranks(), used, layout.nodes));
   }
+  if (flags.nodes && !flags.ranks_per_node && layout.nodes > 1 &&
+      layout.ranks_per_node < cluster.gpus()) {
+    tell("warning",
+         fmt::format("to fill the {} nodes, each has {} for its {} GPUs, so groups that "
+                     "could share NVLink may not. Give the ranks per node to pack them.",
+                     layout.nodes, counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
+                     cluster.gpus()));
+  }
   memory_for(flags, cluster, placed.shape.ranks_per_node);
   return placed;
 }

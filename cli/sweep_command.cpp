@@ -64,6 +64,10 @@ bool has_failed(const PointResult& result) {
   return !result.rows.empty() && result.rows.front().contains("error");
 }
 
+bool has_warning(const PointResult& result) {
+  return !result.rows.empty() && result.rows.front().contains("warning");
+}
+
 void run_points(const std::vector<PointResult*>& missing, const SweepStore& store, int jobs) {
   std::size_t failures = 0;
   ProgressBar bar;
@@ -148,6 +152,9 @@ int run_sweep(const SweepFlags& flags) {
                    counted(missing.size(), "point is", "points are"));
   run_points(missing, store, jobs);
   const auto failures = std::ranges::count_if(results, has_failed);
+  if (const auto warned = std::ranges::count_if(results, has_warning); warned > 0)
+    tell("note", fmt::format("see the column `warning` for {}.",
+                             counted(static_cast<std::size_t>(warned), "point")));
 
   const std::vector<Record> records = tidy_rows(study, results, shard.count == 1);
   if (output) output->replace_with(text_of(records, format));

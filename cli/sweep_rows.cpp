@@ -4,6 +4,7 @@
 #include "cli/replay_command.hpp"
 #include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
+#include "cli/terminal.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -96,7 +97,13 @@ void mark_front(std::vector<Record>& records) {
 }  // namespace
 
 json run_point(const SweepPoint& point) {
-  return point.flags.trace.empty() ? run_operation(point.flags) : run_workload(point.flags);
+  Notebook notebook;
+  json rows = point.flags.trace.empty() ? run_operation(point.flags) : run_workload(point.flags);
+  if (!notebook.lines.empty()) {
+    for (json& row : rows)
+      row["warning"] = join({notebook.lines.begin(), notebook.lines.end()}, " ");
+  }
+  return rows;
 }
 
 std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<PointResult>& results,
@@ -118,6 +125,7 @@ std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<Poi
             has_cost ? Value(study.prices->of({0, row["switches"], row["cables"], row["adapters"]}))
                      : Value()},
            {"pareto", {}},
+           {"warning", value_in(row, "warning")},
            {"error", value_in(row, "error")}});
     }
   }

@@ -62,6 +62,16 @@ void print_seats(const Machine& machine) {
   }
 }
 
+int most_ports_in_use(const FabricGraph& graph) {
+  std::vector<int> cables(graph.devices.size() + 1);
+  for (const Cable& cable : graph.cables) {
+    for (const std::size_t end : cable.ends) {
+      if (graph.devices[end].is_switch()) cables[end] += cable.count;
+    }
+  }
+  return std::ranges::max(cables);
+}
+
 void print_fabric(const Machine& machine, const Survey& found) {
   const Fabric::Census census = machine.fabric().census();
   print_fact("fabric", machine.fabric().describe());
@@ -72,6 +82,8 @@ void print_fabric(const Machine& machine, const Survey& found) {
                                             machine.host_name(first), machine.host_name(last)));
   }
   print_fact("switches", census.switches);
+  print_fact("largest switch",
+             fmt::format("{} ports in use", most_ports_in_use(machine.fabric().graph())));
   print_fact("cables", census.cables);
   if (const Damage& damage = machine.damage(); !damage.empty()) {
     const auto failed = std::ranges::count(damage, Bandwidth{0}, &Damage::value_type::second);
@@ -171,6 +183,7 @@ int run_topo(const TopoFlags& flags) {
        {"bisection_GBps", gigabytes_per_second(found.bisection)},
        {"oversubscription", found.oversubscription ? Value(*found.oversubscription) : Value()},
        {"degraded_cables", std::ssize(degraded)},
+       {"most_ports", most_ports_in_use(fabric.graph())},
        {"route", route ? Value(join({route->links.begin(), route->links.end()}, "; ")) : Value()},
        {"route_us", route ? Value(to_seconds(route->route.latency) * 1e6) : Value()},
        {"route_GBps", route ? gigabytes_per_second(route->route.narrowest()) : Value()}});

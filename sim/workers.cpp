@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <list>
 #include <map>
 #include <memory>
@@ -85,7 +86,7 @@ class Worker {
   }
 
   // A worker writes only as it ends, so this does not wait for long once the pipe is readable.
-  Outcome collect() {
+  Outcome collect(const Batch& batch) {
     Outcome outcome;
     std::array<char, 4096> block{};
     for (ssize_t size = 0;
@@ -98,7 +99,8 @@ class Worker {
       throw_system_error("learn how a worker ended");
     }
     if (WIFSIGNALED(status)) {
-      return {run_error, fmt::format("a simulation was ended by signal {}.{}", WTERMSIG(status),
+      return {run_error, fmt::format("{} was ended by signal {} ({}).{}", batch.name_of(task_),
+                                     WTERMSIG(status), strsignal(WTERMSIG(status)),
                                      WTERMSIG(status) == SIGKILL
                                          ? " It may have run out of memory: try fewer --jobs."
                                          : "")};
@@ -164,7 +166,7 @@ class Crew {
         ++worker;
         continue;
       }
-      const Outcome& outcome = outcomes_[worker->task()] = worker->collect();
+      const Outcome& outcome = outcomes_[worker->task()] = worker->collect(batch_);
       has_failure_ = has_failure_ || (outcome.verdict != result && !batch_.on_failure);
       finished_progress_ += worker->progress();
       worker = workers_.erase(worker);

@@ -19,6 +19,8 @@ struct Batch {
   std::function<void(std::uint64_t progress)> on_progress;
   // If set, it is told of a task that fails, and the others go on.
   std::function<void(std::size_t task, const std::string& error)> on_failure{};
+  // For a task that crashes.
+  std::function<std::string(std::size_t task)> name_of = [](std::size_t) { return "a simulation"; };
 };
 
 // A task's InputError or RunError is thrown here, in its turn. No worker outlives the call.

@@ -122,6 +122,23 @@ class Generated final : public Fabric {
   mutable FabricGraph graph_;
 };
 
+// A preset's leaf suits its own fabric, and can make another absurdly thin.
+void name_inherited_leaf(const System& system, std::string_view topology, Warnings& warnings) {
+  const System::Entry* hosts = system.find(param::hosts_per_leaf.key);
+  if (hosts == nullptr || !hosts->from_preset) return;
+  const auto is_changed = [&](std::string_view key) {
+    return system.set_since(key, param::hosts_per_leaf.key);
+  };
+  if ((topology.starts_with("dragonfly") && is_changed(param::topology.key)) ||
+      (topology == "fat_tree" && !system.get(param::rail_optimized) &&
+       is_changed(param::rail_optimized.key))) {
+    warnings.push_back(fmt::format(
+        "fabric.hosts_per_leaf is still the preset's {}, so one switch now has all adapters of so "
+        "many nodes. `collsim topo` shows how oversubscribed that is.",
+        hosts->text));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Fabric> generate_fabric(const System& system, int nodes, int rails) {
@@ -145,6 +162,7 @@ void vet_generated_fabric(const System& system, Warnings& warnings) {
                      param::levels.key, "fabric.levels is 2", warnings);
   }
   routing_for(system, kind).name_idle_keys(system, warnings);
+  name_inherited_leaf(system, kind.name, warnings);
 }
 
 std::string generated_host_name(NodeId node) {

@@ -55,9 +55,13 @@ void throw_unknown_key(std::string_view key, std::string_view source) {
   }
   const std::string_view likeliest = likeliest_key(key);
   if (likeliest == key) throw InputError("{}: {} can be given only in a system file.", source, key);
-  throw InputError(
-      "{}: {} is an unknown key.\n  Did you mean \"{}\"? `collsim list parameters` shows them all.",
-      source, in_quotes(key), likeliest);
+  std::string advice = last_part(likeliest) == last_part(key)
+                           ? fmt::format("Did you mean {}? ", in_quotes(likeliest))
+                           : did_you_mean(key, {likeliest});
+  if (std::ranges::count(Names{"taper", "oversubscription", "radix", "ports"}, last_part(key)) > 0)
+    advice = "A leaf's ports are fabric.hosts_per_leaf down and fabric.uplinks_per_leaf up. ";
+  throw InputError("{}: {} is an unknown key.\n  {}`collsim list parameters` shows them all.",
+                   source, in_quotes(key), advice);
 }
 
 void System::set(std::string_view key, Entry entry) {

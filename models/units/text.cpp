@@ -125,6 +125,16 @@ std::string_view nearest(std::string_view wrong, const Names& known) {
   return known.empty() ? std::string_view{} : *std::ranges::min_element(known, {}, distance);
 }
 
+std::string did_you_mean(std::string_view wrong, const Names& known) {
+  const std::string word = lowercase(wrong.substr(0, 100));
+  const std::string_view name = nearest(wrong, known);
+  const std::size_t edits = edit_distance(word, name);
+  const bool is_near =
+      (word.size() > 2 && name.find(word) != std::string_view::npos) ||
+      (edits <= std::max<std::size_t>(2, word.size() / 5) && 2 * edits <= word.size());
+  return is_near ? fmt::format("Did you mean {}? ", in_quotes(name)) : "";
+}
+
 std::size_t parse_name(std::string_view name, const Names& known, std::string_view kind) {
   const auto found = std::ranges::find(known, lowercase(trim(name)));
   if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
@@ -132,8 +142,8 @@ std::size_t parse_name(std::string_view name, const Names& known, std::string_vi
     throw InputError("is {}, which is not {}.\n  The only choice is {}.", in_quotes(name), kind,
                      known.front());
   }
-  throw InputError("is {}, which is not {}.\n  Did you mean \"{}\"? The choices are {}.",
-                   in_quotes(name), kind, nearest(name, known), join(known));
+  throw InputError("is {}, which is not {}.\n  {}The choices are {}.", in_quotes(name), kind,
+                   did_you_mean(name, known), join(known));
 }
 
 bool natural_less(std::string_view left, std::string_view right) {

@@ -31,6 +31,8 @@ std::string in_quotes(std::string_view text);
 
 // The known name that `wrong` most resembles.
 std::string_view nearest(std::string_view wrong, const Names& known);
+// "Did you mean ...? ", or nothing if no name is near enough to have been meant.
+std::string did_you_mean(std::string_view wrong, const Names& known);
 
 // The position of `name` in `known`, in any letter case. Throws an InputError in the style of the
 // unit parsers, with the nearest name; `kind` is such as "a topology".

@@ -136,6 +136,7 @@ TEST(Commands, DescribeASystem) {
                                                                       {"bisection_GBps", 256 * 50},
                                                                       {"oversubscription", 1},
                                                                       {"degraded_cables", 0},
+                                                                      {"most_ports", 32 + 32},
                                                                       {"route", nullptr},
                                                                       {"route_us", nullptr},
                                                                       {"route_GBps", nullptr}}));

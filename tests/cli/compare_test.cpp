@@ -40,7 +40,9 @@ TEST_F(Compare, SumsUpBySizeAndFailsOnTheMedian) {
   EXPECT_THAT(run(command).out,
               testing::ContainsRegex("small[^\n]* 2 +10.0% +18.0%\nmiddle +1 +25.0% +25.0%\n"
                                      "large[^\n]* 1 +100.0% +100.0%\nall +4 +22.5% +77.5%"));
-  EXPECT_EQ(run(command + " --fail-above 23").status, 0);
+  const Outcome passed = run(command + " --fail-above 23");
+  EXPECT_EQ(passed.status, 0);
+  EXPECT_THAT(passed.err, says({"large (from 64 MiB) messages is 100%"}));
   const Outcome failed = run(command + " --fail-above 22%");
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.err, says({"22.5%", "above 22%"}));

@@ -90,6 +90,18 @@ TEST(Settings, ThatCanHaveNoEffectAreNamed) {
   }
 }
 
+TEST(Settings, ThatMayMisleadAreNamed) {
+  const std::string command = "sim alltoall --system dgx-h100 --nodes 2 --size 1K ";
+  for (const auto& [flags, words] : std::map<std::string, std::string>{
+           {"--set fabric.topology=dragonfly", "still the preset's 32"},
+           {"--set fabric.rail_optimized=false", "still the preset's 32"},
+           {"--library nccl --set fabric.uplinks_per_leaf=8", "PXN"},
+           {"--set fabric.taper=2", "fabric.uplinks_per_leaf"}})
+    EXPECT_THAT(run(command + flags).err, says({words}));
+  EXPECT_EQ(run(command + "--set fabric.topology=dragonfly --set fabric.hosts_per_leaf=1").err, "");
+  EXPECT_THAT(run(command + "--gpus 8").err, testing::Not(says({"Did you mean"})));
+}
+
 TEST(Requests, ThatCannotBeServedAreRefused) {
   for (const auto& [arguments, cause] : std::map<std::string, std::string>{
            {"sim allreduce --system ideal --algorithm sharp", "needs SHARP"},

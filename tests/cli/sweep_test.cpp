@@ -33,6 +33,13 @@ TEST_F(Sweep, GivesARowForEachCombination) {
   EXPECT_EQ(rows[1].at("seed"), 2);
 }
 
+TEST_F(Sweep, WarnsInTheRowsThatLeaveGpusIdle) {
+  folder.write("w.yaml", "halo: {grid: [4, 2, 2], cells: [8, 8, 8]}");
+  const json rows = rows_of("system: dgx-h100\nworkloads: [w.yaml]\nnodes: [2, 8]");
+  EXPECT_EQ(rows.at(0).at("warning"), nullptr);
+  EXPECT_THAT(rows.at(1).at("warning").get<std::string>(), says({"2 ranks for its 8 GPUs"}));
+}
+
 TEST_F(Sweep, MarksTheDesignsThatNoOtherBeatsInCostAndTime) {
   const json rows = rows_of(
       "system: ideal\noperation: alltoall\nalgorithm: pairwise\nsize: 1M\nnodes: 8\nprices: "

@@ -127,6 +127,7 @@ std::string routes_by_simgrid(const std::string& path) {
   const auto work = [&](std::size_t /*task*/, sim::Progress& /*progress*/) {
     const auto* engine = new simgrid::s4u::Engine("peer");  // NOLINT: the process ends with it
     engine->load_platform(path);
+    engine->seal_platform();
     std::string text;
     for (const auto* from : engine->get_all_hosts()) {
       for (const auto* to : engine->get_all_hosts()) {
@@ -146,11 +147,12 @@ std::string routes_by_simgrid(const std::string& path) {
   return result;
 }
 
+// SimGrid 4.0 crashes on a cluster that is in no zone.
 std::string cluster_of(int hosts, const std::string& topology, const std::string& parameters) {
   return fmt::format(
       R"(<?xml version='1.0'?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
-<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="0-{}" speed="1Gf" bw="1GBps" lat="1us"
- topology="{}" topo_parameters="{}"/></platform>)",
+<platform version="4.1"><zone id="z" routing="Full"><cluster id="c" prefix="n" suffix="" radical="0-{}" speed="1Gf" bw="1GBps" lat="1us"
+ topology="{}" topo_parameters="{}"/></zone></platform>)",
       hosts - 1, topology, parameters);
 }
 
