@@ -201,7 +201,9 @@ Bytes parse_size(std::string_view text, BareNumber bare) {
   std::string_view unit = quantity.unit;
   const int power = take_prefix(unit);
   const std::string rest = lowercase(unit);
-  const bool binary = power > 0 && (rest == "i" || rest == "ib");
+  // Gib is gibibits.
+  const bool is_bits = unit == "ib" && quantity.unit != lowercase(quantity.unit);
+  const bool binary = power > 0 && (rest == "i" || rest == "ib") && !is_bits;
   if (!unit.empty() && !binary && bytes_per_unit(unit) != 1) {
     refuse(text, "is not a size in bytes.\n  Use B, or K, M, G and T, which are binary.");
   }

@@ -41,6 +41,13 @@ TEST(Units, ReadSizesAsBinary) {
   EXPECT_THAT(refusal([] { parse_size("4096", BareNumber::is_refused); }), says({"has no unit"}));
 }
 
+TEST(Units, NeverTakeBitsForBytes) {
+  EXPECT_EQ(parse_bandwidth("8Gb/s").bytes_per_second, parse_bandwidth("1GB/s").bytes_per_second);
+  for (const char* text : {"1Gb", "1gb", "1Gib", "1Gbit", "8b"})
+    EXPECT_THAT(refusal([&] { parse_size(text, BareNumber::is_bytes); }), says({"in bytes"}))
+        << text;
+}
+
 TEST(Text, OrdersNamesNaturally) {
   Names names{"n10", "n9", "m100", "n9a", "n"};
   std::ranges::sort(names, natural_less);
