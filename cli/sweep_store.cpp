@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "models/units/errors.hpp"
@@ -11,6 +13,34 @@
 namespace collsim::cli {
 
 using nlohmann::json;
+
+namespace {
+
+bool is_kept_row(const json& row) {
+  if (!row.is_object() || std::ranges::any_of(row, &json::is_structured)) return false;
+  if (row.contains("error")) return row["error"].is_string();
+  const auto is_count = [&](const char* name) {
+    return row.contains(name) && row[name].is_number_unsigned();
+  };
+  return row.contains("time_us") && row["time_us"].is_number_float() &&
+         std::ranges::all_of(std::array{"nodes", "switches", "cables", "adapters"}, is_count);
+}
+
+// Null if the line is spoilt, and then its point is run again.
+json kept_point_in(const std::string& line) {
+  // Parsed, a line is many times its size. The most rows that a point can have are within these.
+  constexpr std::size_t longest = std::size_t{32} << 20;
+  constexpr std::ptrdiff_t most_values = 2'000'000;
+  const auto starts_value = [](char each) { return each == '[' || each == '{' || each == ','; };
+  if (line.size() > longest || std::ranges::count_if(line, starts_value) > most_values) return {};
+  json point = json::parse(line, nullptr, false);
+  if (!point.is_object() || !point["point"].is_number_unsigned() || !point["rows"].is_array() ||
+      !std::ranges::all_of(point["rows"], is_kept_row))
+    return {};
+  return point;
+}
+
+}  // namespace
 
 SweepStore::SweepStore(std::filesystem::path folder, const std::string& shard)
     : folder_(std::move(folder)), file_(folder_ / (shard + ".jsonl")) {
@@ -44,9 +74,12 @@ std::unordered_map<std::uint64_t, json> SweepStore::read() const {
     if (entry.path().extension() != ".jsonl") continue;
     std::ifstream file(entry.path());
     for (std::string line; std::getline(file, line);) {
-      json point = json::parse(line, nullptr, false);
-      if (point.is_object() && point["point"].is_number_unsigned() && point["rows"].is_array())
-        kept[point["point"]] = std::move(point["rows"]);
+      json point = kept_point_in(line);
+      if (!point.is_null()) kept[point["point"]] = std::move(point["rows"]);
+    }
+    if (!file.eof()) {
+      throw InputError("cannot read {}: {}.", printable(entry.path().string()),
+                       std::generic_category().message(errno));
     }
   }
   return kept;

@@ -114,6 +114,20 @@ TEST_F(Sweep, GoesOnPastAPointThatFails) {
   EXPECT_THAT(script("collsim sweep s.yaml -o ./s.yaml").err, says({"something else too"}));
 }
 
+TEST_F(Sweep, RunsAPointAgainIfItsKeptRowsAreDamaged) {
+  const std::string study = ring_study + "prices: {cable: 1}";
+  const json rows = rows_of(study);
+  const std::string store = "s.sweep/0-of-1.jsonl";
+  const std::string kept = read_file(folder.path() / store);
+  const std::string deep = std::string(500'000, '[') + std::string(500'000, ']');
+  for (const std::string& damaged :
+       {replaced(kept, "cables", "cabbages"), replaced(kept, "time_us", "time"),
+        replaced(kept, "[{", "[7,{"), replaced(kept, "\"ring\"", deep)}) {
+    folder.write(store, damaged);
+    EXPECT_EQ(rows_of(study), rows);
+  }
+}
+
 TEST_F(Sweep, RefusesABadStudyBeforeAnyPointRuns) {
   for (const auto& [study, parts] : std::vector<std::pair<std::string, Words>>{
            {ring_study + "seedz: 2", {"s.yaml:6", "\"seeds\""}},
