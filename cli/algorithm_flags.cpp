@@ -1,19 +1,40 @@
 #include "cli/algorithm_flags.hpp"
 
+#include <filesystem>
+
 #include "algorithms/check/check.hpp"
 #include "algorithms/core/operations.hpp"
 #include "imports/msccl.hpp"
 #include "imports/plugin.hpp"
+#include "models/system/input_file.hpp"
 
 namespace collsim::cli {
+namespace {
+
+// A table whose title is damaged would be taken for an algorithm's name, or for bad XML.
+void refuse_unknown_file(const std::string& path) {
+  std::error_code absent;
+  // A file may happen to have the name of an algorithm.
+  if (path.find_first_of("./") == std::string::npos ||
+      !std::filesystem::is_regular_file(path, absent) ||
+      read_input_file(path, Bytes{64} << 20).find('<') != std::string::npos)
+    return;
+  throw InputError(
+      "{} is neither an MSCCL program nor a selection table, which starts with \"collsim selection "
+      "table 1\" in plain UTF-8.",
+      printable(path));
+}
+
+}  // namespace
 
 Catalogue::Catalogue(const AlgorithmFlags& flags) : wanted(flags.algorithm) {
   register_builtin_algorithms(registry);
   for (const std::string& path : flags.plugins) load_plugin(path, registry);
   if (SelectionTable::is_at(wanted))
     table = SelectionTable::read(std::exchange(wanted, "auto"), registry);
-  if (!lowercase(wanted).ends_with(".xml") && !wanted.starts_with('/') && !wanted.starts_with('.'))
-    return;
+  const bool is_named_xml = lowercase(wanted).ends_with(".xml");
+  if (!is_named_xml) refuse_unknown_file(wanted);
+  if (!is_named_xml && !wanted.starts_with('/') && !wanted.starts_with('.')) return;
   if (const std::size_t colon = wanted.find(':');
       colon < wanted.find('/') && wanted.find('=', colon) != std::string::npos)
     throw InputError("--algorithm is {}, but an MSCCL file cannot be a part of another algorithm.",

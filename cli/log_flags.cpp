@@ -6,11 +6,12 @@
 namespace collsim::cli {
 
 std::vector<logs::Log> open_logs(const LogFlags& flags) {
-  constexpr Bytes largest_log = Bytes{256} << 20;
+  constexpr Bytes largest_log = Bytes{128} << 20;
+  constexpr std::size_t most_lines = 2'000'000;
   std::vector<logs::Log> all;
   for (const std::string& argument : flags.logs) {
     const logs::Source source = logs::source_of(argument);
-    all.push_back(logs::read_log(source, read_input_file(source.path, largest_log)));
+    all.push_back(logs::read_log(source, read_text_file(source.path, largest_log, most_lines)));
     for (const std::string& warning : all.back().warnings) tell("warning", warning);
   }
   return all;

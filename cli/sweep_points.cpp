@@ -20,7 +20,10 @@ namespace {
 using studies::Study;
 using Points = std::vector<SweepPoint>;
 
-constexpr std::size_t most_points_in_study = 100'000;
+void require_few_points(std::size_t points) {
+  constexpr std::size_t most = 100'000;
+  if (points > most) throw InputError("the study passes the limit of {} points.", most);
+}
 
 // Of the text, and of the file that it names, if any.
 std::uint64_t with_contents(std::uint64_t seed, const std::string& text) {
@@ -44,8 +47,7 @@ std::uint64_t fingerprint_of(const System& system) {
 
 // Each point so far, once with each value.
 void vary(Points& points, const auto& values, const auto& apply) {
-  if (points.size() * values.size() > most_points_in_study)
-    throw InputError("the study passes the limit of {} points.", most_points_in_study);
+  require_few_points(points.size() * values.size());
   for (const SweepPoint& earlier : std::exchange(points, {})) {
     for (const auto& value : values) apply(points.emplace_back(earlier), value);
   }
@@ -71,10 +73,8 @@ class Expander {
     const std::vector<Subject> subjects = list_subjects();
     const std::vector<int> nodes = counts("node", Steps::doubling, 0);
     const std::vector<int> seeds = counts("seed", Steps::by_one, 1);
-    if (static_cast<double>(machines * subjects.size()) *
-            static_cast<double>(nodes.size() * seeds.size()) >
-        most_points_in_study)
-      throw InputError("the study passes the limit of {} points.", most_points_in_study);
+    require_few_points(machines * subjects.size());  // so that the next product cannot overflow
+    require_few_points(machines * subjects.size() * nodes.size() * seeds.size());
     for (SweepPoint& point : points) open_system(point);
     vary(points, subjects, [](SweepPoint& point, const Subject& subject) { subject.apply(point); });
     vary(points, nodes, [](SweepPoint& point, int count) {
@@ -125,11 +125,13 @@ class Expander {
 
   [[nodiscard]] std::vector<int> counts(std::string_view key, Steps steps, int usual) const {
     std::vector<int> all;
-    for (const std::string& item : items(key))
+    for (const std::string& item : items(key)) {
       std::ranges::copy(
           at(key,
              [&] { return parse_counts(std::string(key) + "s", item, most_ranks_in_job, steps); }),
           std::back_inserter(all));
+      at(key, [&] { require_few_points(all.size()); });
+    }
     return all.empty() ? std::vector{usual} : all;
   }
 
@@ -203,9 +205,11 @@ class Expander {
 
   [[nodiscard]] std::vector<Subject> list_subjects() const {
     std::vector<Bytes> sizes;
-    for (const std::string& item : items("size"))
+    for (const std::string& item : items("size")) {
       std::ranges::copy(at("size", [&] { return parse_sizes("sizes", item); }),
                         std::back_inserter(sizes));
+      at("size", [&] { require_few_points(sizes.size() * items("operation").size()); });
+    }
     std::vector<Operation> operations;
     std::vector<Subject> plain;
     for (const std::string& name : items("operation")) {
@@ -227,8 +231,7 @@ class Expander {
     for (const std::string& algorithm : algorithms)
       at("algorithm", [&] { check_algorithm(algorithm, operations); });
     if (algorithms.empty()) algorithms = {"auto"};
-    if (plain.size() * algorithms.size() > most_points_in_study)
-      throw InputError("the study passes the limit of {} points.", most_points_in_study);
+    require_few_points(plain.size() * algorithms.size());
     std::vector<Subject> subjects;
     for (const Subject& subject : plain) {
       for (const std::string& algorithm : algorithms) {

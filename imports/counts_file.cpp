@@ -53,7 +53,7 @@ std::vector<std::uint64_t> counts_on(std::string line) {
 }  // namespace
 
 CountsFile::CountsFile(const std::string& path) : name_(printable(path)) {
-  std::string text = read_input_file(path, Bytes{64} << 20);
+  std::string text = read_text_file(path, Bytes{64} << 20);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::size_t number = 0;
   for (const std::string_view line : lines_of(text)) {

@@ -17,7 +17,7 @@ constexpr int most_blocks = 1024;
 class ProgramReader {
  public:
   explicit ProgramReader(const std::string& path)
-      : document_(read_input_file(path, Bytes{64} << 20), printable(path)) {}
+      : document_(read_text_file(path, Bytes{64} << 20), printable(path)) {}
 
   Program read() {
     const pugi::xml_node algo = document_.root("algo");

@@ -22,13 +22,18 @@ const auto& at_or_below(const auto& entries, auto key) {
 bool SelectionTable::is_at(const std::string& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return false;
-  std::string head(2 * title.size(), ' ');
+  constexpr std::size_t room_for_comments = 4096;
+  std::string head(room_for_comments, ' ');
   std::ifstream(path).read(head.data(), std::ssize(head));
-  return lowercase(head).find(title) != std::string::npos;
+  return join(words_of(lowercase(head)), " ").find(title) != std::string::npos;
 }
 
 SelectionTable SelectionTable::read(const std::string& path, const Registry& registry) {
   const std::string text = read_input_file(path, Bytes{4} << 20);
+  if (text.find('\n') == std::string::npos && trim(text).find('\r') != std::string_view::npos) {
+    throw InputError("{} ends its lines with carriage returns alone. Save it with LF or CRLF.",
+                     printable(path));
+  }
   SelectionTable table;
   bool has_title = false;
   for (std::size_t number = 0; const std::string_view line : lines_of(text)) {
@@ -36,6 +41,8 @@ SelectionTable SelectionTable::read(const std::string& path, const Registry& reg
     reading(fmt::format("{}:{}:", printable(path), ++number), [&] {
       if (words.empty()) return;
       if (!std::exchange(has_title, true)) {
+        if (lowercase(join({words.begin(), words.end() - 1}, " ")) != title)
+          throw InputError("{} stands where \"{} 1\" should.", in_quotes(line), title);
         if (words.back() != "1")
           throw InputError("this collsim reads version 1 of selection tables, not {}.",
                            in_quotes(words.back()));

@@ -16,8 +16,7 @@
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_file = Bytes{256} << 20;
-constexpr Bytes largest_yaml_graph = Bytes{16} << 20;
+constexpr Bytes largest_file = Bytes{128} << 20;
 
 enum class Format : std::uint8_t { ibnetdiscover, slurm, simgrid, yaml };
 
@@ -228,15 +227,13 @@ void name_replaced_keys(const System& system, const FabricGraph& graph, Format f
   system.name_idle(replaced, param::fabric_import.key, "fabric.import takes its place", warnings);
 }
 
-}  // namespace
-
-std::unique_ptr<ImportedFabric> import_fabric(const System& system,
-                                              const std::function<int()>& count_adapters,
-                                              Warnings& warnings) {
+std::unique_ptr<ImportedFabric> read_fabric(const System& system,
+                                            const std::function<int()>& count_adapters,
+                                            Warnings& warnings) {
   const FileName path = system.get(param::fabric_import);
   const std::string name = printable(path);
   const std::string text = reading(system.cite(param::fabric_import.key) + ":",
-                                   [&] { return read_input_file(path, largest_file); });
+                                   [&] { return read_text_file(path, largest_file); });
   const Format format = format_of(lowercase(path), text);
   FabricFile file;
   switch (format) {
@@ -247,9 +244,6 @@ std::unique_ptr<ImportedFabric> import_fabric(const System& system,
       file = read_simgrid_platform(text, name);
       break;
     case Format::yaml:
-      if (text.size() > largest_yaml_graph)
-        throw InputError("{} is larger than the limit of {}.", name,
-                         format_size(largest_yaml_graph));
       file = read_yaml_graph(text, name);
       break;
     case Format::ibnetdiscover:
@@ -266,6 +260,15 @@ std::unique_ptr<ImportedFabric> import_fabric(const System& system,
                     counted(static_cast<std::size_t>(fabric->rails()), "adapter")));
   }
   return fabric;
+}
+
+}  // namespace
+
+std::unique_ptr<ImportedFabric> import_fabric(const System& system,
+                                              const std::function<int()>& count_adapters,
+                                              Warnings& warnings) {
+  return within_memory(system.get(param::fabric_import),
+                       [&] { return read_fabric(system, count_adapters, warnings); });
 }
 
 }  // namespace collsim

@@ -14,7 +14,7 @@
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_host_list = Bytes{256} << 20;
+constexpr Bytes largest_host_list = Bytes{128} << 20;
 
 NodeId host_named(const std::string& name, const Cluster& cluster) {
   return reading(fmt::format("the host {}", in_quotes(name)), [&] {
@@ -55,7 +55,7 @@ void read_line(std::string_view line, const Cluster& cluster, std::vector<NodeId
 }  // namespace
 
 JobShape read_host_list(const std::string& path, const Cluster& cluster) {
-  const std::string text = read_input_file(path, largest_host_list);
+  const std::string text = read_text_file(path, largest_host_list);
   JobShape shape{.ranks_per_node = 0};
   std::unordered_map<NodeId, int> ranks_on;
   for (int number = 1; const std::string_view line : lines_of(text)) {

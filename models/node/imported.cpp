@@ -8,7 +8,7 @@
 namespace collsim {
 namespace {
 
-constexpr Bytes largest_node_file = Bytes{64} << 20;
+constexpr Bytes largest_node_file = Bytes{8} << 20;
 
 void read(const FileName& path, NodeFile& file) {
   if (path == param::node_import.choices) {
@@ -16,7 +16,7 @@ void read(const FileName& path, NodeFile& file) {
     return;
   }
   const std::string text = reading(file.system.cite(param::node_import.key) + ":",
-                                   [&] { return read_input_file(path, largest_node_file); });
+                                   [&] { return read_text_file(path, largest_node_file); });
   const auto holds = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
   if (holds("<topology")) {
     read_hwloc_xml(text, file);

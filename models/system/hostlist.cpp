@@ -1,5 +1,7 @@
 #include "models/system/hostlist.hpp"
 
+#include <algorithm>
+
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 #include "models/units/units.hpp"
@@ -8,6 +10,7 @@ namespace collsim {
 namespace {
 
 constexpr std::size_t longest_name = 255;
+constexpr std::size_t most_letters = std::size_t{32} << 20;
 
 void require_room(std::size_t names, std::string_view text) {
   if (names <= longest_hostlist) return;
@@ -28,30 +31,46 @@ std::vector<std::string> numbers_in(std::string_view group) {
   return numbers;
 }
 
+// The text before a pair of brackets, and the numbers inside them.
+struct NamePart {
+  std::string_view text;
+  std::vector<std::string> numbers;
+};
+
+// The limits are checked before any name is made.
 std::vector<std::string> expand_item(std::string_view item) {
-  std::vector<std::string> names{""};
+  std::vector<NamePart> parts;
+  std::size_t count = 1;
+  std::size_t letters = 0;
   for (std::string_view rest = item; !rest.empty();) {
     const std::size_t open = std::min(rest.find('['), rest.size());
     const std::size_t close = std::min(rest.find(']'), rest.size());
     if (close < open || (close == rest.size() && open < close)) {
       throw InputError("has {}, whose brackets do not pair up.", in_quotes(item));
     }
-    const std::vector<std::string> numbers =
-        open < close ? numbers_in(rest.substr(open + 1, close - open - 1))
-                     : std::vector<std::string>{""};
-    require_room(names.size() * numbers.size(), item);
-    std::vector<std::string> longer;
-    for (const std::string& start : names) {
-      for (const std::string& number : numbers) {
-        longer.push_back(fmt::format("{}{}{}", start, rest.substr(0, open), number));
-        if (longer.back().size() > longest_name) {
-          throw InputError("has {}, which is longer than the limit of {} letters.", in_quotes(item),
-                           longest_name);
-        }
-      }
+    parts.push_back({rest.substr(0, open), open < close
+                                               ? numbers_in(rest.substr(open + 1, close - open - 1))
+                                               : std::vector<std::string>{""}});
+    count *= parts.back().numbers.size();
+    require_room(count, item);
+    letters +=
+        open + std::ranges::max_element(parts.back().numbers, {}, &std::string::size)->size();
+    if (letters > longest_name) {
+      throw InputError("has {}, which is longer than the limit of {} letters.", in_quotes(item),
+                       longest_name);
     }
-    names = std::move(longer);
     rest.remove_prefix(std::min(close + 1, rest.size()));
+  }
+  if (count * letters > most_letters) {
+    throw InputError("has {}, whose names come to more than the limit of {}.", in_quotes(item),
+                     format_size(most_letters));
+  }
+  std::vector<std::string> names(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    for (std::size_t run = count; const auto& [text, numbers] : parts) {
+      run /= numbers.size();
+      names[index].append(text).append(numbers[index / run % numbers.size()]);
+    }
   }
   return names;
 }

@@ -22,6 +22,14 @@ struct DepthLimit final : pugi::xml_tree_walker {
 
 XmlDocument::XmlDocument(std::string_view text, std::string file_name)
     : file_name_(std::move(file_name)) {
+  // Each becomes a record many times its size, before any reader can refuse it.
+  constexpr std::ptrdiff_t most_tags = 1'000'000;
+  constexpr std::ptrdiff_t most_attributes = 8'000'000;
+  if (std::ranges::count(text, '<') > most_tags ||
+      std::ranges::count(text, '=') > most_attributes) {
+    throw InputError("{} has more than the limit of {} tags or {} attributes.", file_name_,
+                     most_tags, most_attributes);
+  }
   for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
     line_ends_.push_back(static_cast<std::ptrdiff_t>(at));
   }

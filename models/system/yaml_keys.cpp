@@ -10,6 +10,10 @@ namespace collsim {
 namespace {
 
 constexpr std::size_t longest_list = 1 << 20;
+// Each key has a copy of its groups' names and of its line's comment.
+constexpr std::size_t most_keys = 10'000;
+constexpr std::size_t longest_key = 256;
+constexpr std::size_t longest_commented_line = 2048;
 
 struct Flattener {
   const std::string& file_name;
@@ -20,7 +24,8 @@ struct Flattener {
 
   [[nodiscard]] std::string comment_at(const YAML::Mark& mark) const {
     if (mark.line < 0 || mark.line >= std::ssize(lines)) return {};
-    const std::string_view line = lines[static_cast<std::size_t>(mark.line)];
+    const std::string_view line =
+        lines[static_cast<std::size_t>(mark.line)].substr(0, longest_commented_line);
     const std::size_t hash = line.find(" #");
     return hash == std::string_view::npos ? "" : std::string(trim(line.substr(hash + 2)));
   }
@@ -30,6 +35,10 @@ struct Flattener {
       YamlKey entry{prefix + pair.first.Scalar(), pair.second.Scalar(),
                     cite_yaml(file_name, pair.first.Mark()), comment_at(pair.first.Mark()),
                     pair.second.IsSequence()};
+      if (entry.key.size() > longest_key) {
+        throw InputError("{}: the key {} is longer than the limit of {} letters.", entry.source,
+                         in_quotes(entry.key), longest_key);
+      }
       if (is_group(entry.key) && (pair.second.IsMap() || pair.second.IsNull())) {
         add_map(pair.second, entry.key + ".");
       } else {
@@ -52,6 +61,8 @@ struct Flattener {
 
   void add_value(YamlKey entry, const YAML::Node& value) {
     vet(entry);
+    if (keys.size() == most_keys)
+      throw InputError("{}: the file passes the limit of {} keys.", entry.source, most_keys);
     if (value.IsNull()) throw InputError("{}: {} has no value.", entry.source, entry.key);
     if (value.IsMap())
       throw InputError("{}: {} takes one value, not a map.", entry.source, entry.key);

@@ -15,7 +15,7 @@ struct YamlKey {
 };
 
 // Flattens nested maps of single values and lists of them. It descends only into groups, and `vet`
-// throws on a key that it does not know, so aliases cannot make the work explode.
+// throws on a key that it does not know.
 std::vector<YamlKey> read_yaml_keys(const std::string& yaml, const std::string& file_name,
                                     bool (*is_group)(std::string_view key),
                                     void (*vet)(const YamlKey& entry));

@@ -93,7 +93,7 @@ TEST_F(SystemFile, RefusesALoop) {
 TEST_F(SystemFile, RefusesOversizedInput) {
   EXPECT_THAT(refuse(std::string(2'000'000, '#')), says({"limit of 1 MiB"}));
   EXPECT_THAT(refuse("nodes: " + std::string(100'000, '[')), says({"my.yaml:1:"}));
-  EXPECT_THAT(refuse("fabric: &a {link: *a}\n"), says({"unknown key"}));
+  EXPECT_THAT(refuse("fabric: &a {link: *a}\n"), says({"the alias is inside what it names"}));
 }
 
 TEST_F(SystemFile, NamesAKeyThatHasNoEffect) {

@@ -1,5 +1,6 @@
 #include "traces/formats/chakra_files.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -80,6 +81,13 @@ std::vector<int> members_in(const nlohmann::json& list, const std::string& name)
   return members;
 }
 
+// Each becomes a record many times its size, whether they follow one another or nest.
+void require_few_lists(std::string_view json) {
+  constexpr std::ptrdiff_t most_lists = 1'000'000;
+  if (std::ranges::count(json, '[') + std::ranges::count(json, '{') > most_lists)
+    throw InputError("the JSON has more than the limit of {} lists and objects.", most_lists);
+}
+
 }  // namespace
 
 bool has_chakra_name(const std::string& path) { return !without_extensions(path).empty(); }
@@ -114,8 +122,9 @@ std::vector<std::string> find_chakra_files(const std::string& path, std::optiona
 }
 
 ProcessGroups read_group_file(const std::string& path) {
-  const std::string text = read_input_file(path, Bytes{64} << 20);
+  const std::string text = read_input_file(path, Bytes{16} << 20);
   return reading(printable(path) + ":", [&] {
+    require_few_lists(text);
     nlohmann::json document;
     try {
       document = nlohmann::json::parse(text);
@@ -134,6 +143,7 @@ ProcessGroups read_group_file(const std::string& path) {
 void add_listed_groups(std::string_view input_values, ProcessGroups& groups) {
   constexpr std::size_t wrapping = 2;
   if (input_values.size() < 2 * wrapping) return;
+  require_few_lists(input_values);
   const auto list = nlohmann::json::parse(
       input_values.substr(wrapping, input_values.size() - 2 * wrapping), nullptr, false);
   if (!list.is_array()) return;

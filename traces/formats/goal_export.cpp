@@ -1,5 +1,7 @@
 #include "traces/formats/goal_export.hpp"
 
+#include <fmt/format.h>
+
 namespace collsim::replay {
 namespace {
 

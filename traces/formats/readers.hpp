@@ -14,7 +14,9 @@ struct Reading {
   int usual_ranks = 1;                  // the same, where no other rank's file lies beside it
   std::optional<std::string> groups{};  // a file of Chakra's process groups
   Warnings* warnings = nullptr;
+  double most_operations = 1e8;  // that the jobs of a workload in YAML may make between them
   // Set by the reader.
+  double operations = 0;  // that they have made so far
   bool used_flops = false;
   bool used_tensor_flops = false;
   bool used_groups = false;

@@ -1,7 +1,9 @@
 // SimGrid's time-independent traces.
 #include <algorithm>
 #include <filesystem>
-#include <list>
+#include <map>
+#include <set>
+#include <tuple>
 
 #include "traces/formats/readers.hpp"
 #include "traces/formats/simgrid_collectives.hpp"
@@ -68,17 +70,14 @@ class SimGridReader {
   }
 
  private:
-  struct Request {
-    int from = 0;
-    int to = 0;
-    std::uint64_t tag = 0;
-    Step step = 0;
-  };
+  using Request = std::tuple<int, int, std::uint64_t>;  // sender, receiver and tag
   struct Rank {
     Origin origin;
     std::uint32_t line = 0;  // its latest
     Program program;
-    std::list<Request> requests;
+    // Those under way, for a wait that takes the oldest and for one that names its own.
+    std::map<Step, Request> requests;
+    std::set<std::pair<Request, Step>> named_requests;
     double flops = 0;  // held back, since there is no call between computations in a row
     Bytes usual_type = 1;
     bool is_final = false;
@@ -121,8 +120,8 @@ class SimGridReader {
     } else if (action == "wait" || action == "test") {
       await(rank, line);
     } else if (action == "waitall") {
-      for (const Request& request : std::exchange(rank.requests, {}))
-        rank.program.wait(request.step);
+      for (const auto& [step, request] : std::exchange(rank.requests, {})) rank.program.wait(step);
+      rank.named_requests.clear();
       line.skip(1);
     } else if (action == "sleep") {
       Errand pause = computation(line.amount("the seconds"), {1}, rank.line);
@@ -159,8 +158,10 @@ class SimGridReader {
                             bytes_in(count, line.type_size(rank.usual_type)));
     if (peer == SimGridLine::no_process) errand = {.line = rank.line};
     if (line.action().starts_with('i')) {
-      rank.requests.push_back({is_send ? line.rank() : peer, is_send ? peer : line.rank(), tag,
-                               rank.program.start(errand)});
+      const Request request{is_send ? line.rank() : peer, is_send ? peer : line.rank(), tag};
+      const Step step = rank.program.start(errand);
+      rank.requests.emplace(step, request);
+      rank.named_requests.emplace(request, step);
     } else {
       rank.program.then(errand);
     }
@@ -187,10 +188,10 @@ class SimGridReader {
     if (line.left() > 0) {
       const int from = line.peer(size());
       const int to = line.peer(size());
-      const std::uint64_t tag = line.tag();
-      found = std::ranges::find_if(rank.requests, [&](const Request& request) {
-        return request.from == from && request.to == to && request.tag == tag;
-      });
+      const Request wanted{from, to, line.tag()};
+      const auto named = rank.named_requests.lower_bound({wanted, 0});
+      const bool is_there = named != rank.named_requests.end() && named->first == wanted;
+      found = is_there ? rank.requests.find(named->second) : rank.requests.end();
     }
     if (line.action() == "test") {
       rank.program.then({.line = rank.line});
@@ -198,7 +199,8 @@ class SimGridReader {
     }
     if (found == rank.requests.end())
       throw InputError("rank {} has no such isend or irecv to wait for.", line.rank());
-    rank.program.wait(found->step);
+    rank.program.wait(found->first);
+    rank.named_requests.erase({found->second, found->first});
     rank.requests.erase(found);
   }
 
@@ -243,24 +245,32 @@ Graph read_simgrid_trace(const std::string& path, Reading& reading) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent))
     throw InputError("{}: a SimGrid trace must be a file, not a pipe.", printable(path));
-  int ranks = 0;
+  std::vector<bool> has_line(1);
   Source source(path);
-  for_each_line(source, [&](const SimGridLine& line) { ranks = std::max(ranks, line.rank() + 1); });
-  if (std::cmp_greater(ranks, source.line()) || ranks == 0) {
-    throw InputError(
-        "{} has no line for some of its ranks. Of a file for each rank, name the list.",
-        printable(path));
+  for_each_line(source, [&](const SimGridLine& line) {
+    const auto rank = static_cast<std::size_t>(line.rank());
+    if (rank >= has_line.size()) has_line.resize(rank + 1);
+    has_line[rank] = true;
+  });
+  for (std::size_t rank = 0; rank < has_line.size(); ++rank) {
+    if (has_line[rank]) continue;
+    throw InputError("{}: rank {} has no line. Of a file for each rank, name the list.",
+                     printable(path), rank);
   }
-  SimGridReader reader(ranks, reading);
+  SimGridReader reader(static_cast<int>(has_line.size()), reading);
   reader.read(path, std::nullopt);
   return std::move(reader).finish();
 }
 
 Graph read_simgrid_list(Source& list, Reading& reading) {
   std::vector<std::string> paths;
+  std::set<std::string> listed;
   while (const auto line = list.next_line()) {
     const std::string_view entry = trim(*line);
-    if (!entry.empty() && !entry.starts_with('#')) paths.push_back(locate(list, entry));
+    if (entry.empty() || entry.starts_with('#')) continue;
+    paths.push_back(locate(list, entry));
+    if (!listed.insert(paths.back()).second)
+      throw list.blame(InputError("the list has {} already.", in_quotes(entry)));
   }
   if (paths.size() == 1) return read_simgrid_trace(paths.front(), reading);
   SimGridReader reader(static_cast<int>(paths.size()), reading);

@@ -18,6 +18,20 @@ Source::Source(std::string path)
   }
 }
 
+// A trace may be of any length, so nothing else stops a small file from taking minutes and
+// gigabytes.
+void Source::require_modest_inflation() const {
+  constexpr z_off_t always_allowed = z_off_t{64} << 20;
+  constexpr z_off_t most_ratio = 100;
+  const z_off_t unpacked = gztell(file_.get());
+  if (unpacked <= always_allowed) return;
+  const z_off_t packed = gzoffset(file_.get());  // negative in a pipe
+  if (packed < 0 || unpacked / most_ratio <= packed) return;
+  throw InputError(
+      "{} unpacks past the limit of {} times its size. If it is a real trace, gunzip it first.",
+      printable(path_), most_ratio);
+}
+
 std::string_view Source::peek(std::size_t bytes) {
   if (buffer_.size() - begin_ < bytes && !is_exhausted_) {
     constexpr std::size_t block = 1 << 16;
@@ -35,6 +49,7 @@ std::string_view Source::peek(std::size_t bytes) {
     }
     is_exhausted_ = held + got < buffer_.size();
     buffer_.resize(held + got);
+    require_modest_inflation();
   }
   return std::string_view(buffer_).substr(begin_, bytes);
 }

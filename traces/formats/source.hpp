@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "models/system/input_file.hpp"
 #include "models/units/errors.hpp"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
@@ -14,7 +15,7 @@ namespace collsim::replay {
 // A file or pipe, gzipped or not, read piece by piece. Each piece lasts until the next call.
 class Source {
  public:
-  static constexpr std::size_t longest_piece = std::size_t{64} << 20;
+  static constexpr std::size_t longest_piece = longest_input_line;
 
   explicit Source(std::string path);
 
@@ -32,6 +33,8 @@ class Source {
   [[nodiscard]] InputError blame(const InputError& error) const;
 
  private:
+  void require_modest_inflation() const;
+
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string buffer_;

@@ -10,6 +10,8 @@ namespace collsim::logs {
 namespace {
 
 constexpr int most_rows_named = 5;
+constexpr std::size_t most_rows_in_log = 100'000;
+constexpr std::size_t longest_log_line = 1 << 20;
 
 // Terminals leave colour codes in a log, and web pages no-break spaces.
 std::string as_plain_text(std::string_view line) {
@@ -68,11 +70,13 @@ Reader::Reader(const Source& source, std::string_view text)
     // Each file of a concatenation may have a byte-order mark.
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     const std::string_view line = text.substr(0, text.find(line_end));
+    if (line.size() > longest_log_line)
+      refuse(number, "the line is longer than the limit of {}.", format_size(longest_log_line));
     const bool is_ended = line.size() < text.size();
-    lines_.push_back({number, without_labels(trim(as_plain_text(line))), is_ended, line});
+    std::string plain = without_labels(trim(as_plain_text(line)));
+    if (!plain.empty()) lines_.push_back({number, std::move(plain), is_ended, line});
     text.remove_prefix(line.size() + (is_ended ? 1 : 0));
   }
-  std::erase_if(lines_, [](const Line& line) { return line.text.empty(); });
   if (lines_.empty()) refuse(1, "the file is empty.");
 }
 
@@ -183,6 +187,8 @@ Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& h
 void Reader::add(Measurement row, int line, double bytes, double seconds) {
   if (bytes > static_cast<double>(largest_size))
     refuse(line, "a buffer would be past the limit of {}.", format_size(largest_size));
+  if (log_.rows.size() + log_.warnings.size() >= most_rows_in_log)
+    refuse(line, "the log passes the limit of {} rows.", most_rows_in_log);
   row.line = line;
   row.bytes = static_cast<std::uint64_t>(bytes);
   row.seconds = seconds;

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "models/system/yaml_keys.hpp"
-#include "traces/replay/graph.hpp"
+#include "traces/formats/readers.hpp"
 
 namespace collsim::replay {
 
 Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         FlopRate rate);
+                         Reading& reading);
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         FlopRate rate);
+                         Reading& reading);
 
 }  // namespace collsim::replay

@@ -23,7 +23,7 @@ double volume(const Triple& sides) {
 
 class Stencil {
  public:
-  Stencil(const Section& section, FlopRate rate)
+  Stencil(const Section& section, Reading& reading)
       : grid_(section.triple("grid")),
         cells_(section.triple("cells")),
         steps_(section.integer("steps", 1)),
@@ -35,13 +35,14 @@ class Stencil {
         overlaps_(section.flag("overlap", true)),
         reduced_bytes_(section.size("allreduce", sizeof(double))),
         reduces_every_(section.integer("allreduce_every", 1, 0)),
-        rate_(rate) {
+        rate_(reading.flops) {
     section.require(width_ <= std::ranges::min(cells_), "width",
                     "which is more than a block's cells");
     section.require_modest(volume(grid_),
                            volume(grid_) * static_cast<double>(steps_) * (has_corners_ ? 55 : 15),
                            volume(cells_) / static_cast<double>(std::ranges::min(cells_)) *
-                               static_cast<double>(width_) * static_cast<double>(cell_bytes_));
+                               static_cast<double>(width_) * static_cast<double>(cell_bytes_),
+                           reading);
   }
 
   [[nodiscard]] int ranks() const { return static_cast<int>(volume(grid_)); }
@@ -111,11 +112,11 @@ class Stencil {
 }  // namespace
 
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         FlopRate rate) {
+                         Reading& reading) {
   const Section section(keys, prefix,
                         {"grid", "cells", "steps", "width", "bytes_per_cell", "flops_per_cell",
                          "neighbours", "periodic", "overlap", "allreduce", "allreduce_every"});
-  const Stencil stencil(section, rate);
+  const Stencil stencil(section, reading);
   Graph graph;
   graph.is_mpi = true;
   graph.groups = {whole_group("all", stencil.ranks())};

@@ -13,7 +13,10 @@ class DatLines {
   explicit DatLines(Source& source) : source_(source) {}
 
   std::string_view next(std::string_view what) {
-    if (const auto line = source_.next_line()) return *line;
+    is_unreadable_ = true;
+    const auto line = source_.next_line();
+    is_unreadable_ = false;
+    if (line) return *line;
     throw InputError("the file is cut off: {} should follow this line.", what);
   }
 
@@ -41,9 +44,12 @@ class DatLines {
   Values list(std::string_view what, int least, int most) {
     return several(what, count(what), least, most);
   }
+  // Then the source has thrown, and has named the place itself.
+  [[nodiscard]] bool is_unreadable() const { return is_unreadable_; }
 
  private:
   Source& source_;
+  bool is_unreadable_ = false;
 };
 
 // Each case so far, once with each value.
@@ -126,7 +132,14 @@ std::vector<HplCase> read_hpl_dat(Source& source) {
   try {
     return read_cases(lines);
   } catch (const InputError& error) {
-    throw source.blame(error);
+    if (lines.is_unreadable()) throw;
+    // Lines count by their place, so one more at the top, such as a prompt, shows first as bad N.
+    constexpr std::uint32_t line_of_n = 6;
+    if (source.line() > line_of_n) throw source.blame(error);
+    throw InputError(
+        "{}\n  Exactly four lines come before the number of N: two titles, the output's name and "
+        "its device.",
+        source.blame(error).what());
   }
 }
 

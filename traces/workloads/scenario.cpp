@@ -48,8 +48,10 @@ Kind kind_of(Source& source) {
     return Kind::hpl;
   if (words.size() == 1 || lines.front().find('/') != std::string_view::npos)
     return Kind::simgrid_list;
-  throw InputError("{} is none of GOAL, a SimGrid trace or list, HPL.dat and a workload in YAML.",
-                   path);
+  throw InputError(
+      "{} is none of GOAL, a SimGrid trace or list, HPL.dat and a workload in YAML.\n"
+      "  It starts with {}.",
+      path, in_quotes(lines.front()));
 }
 
 // A folder of SimGrid traces has one file at its top, the list.
@@ -85,16 +87,7 @@ Scenario of_one(const std::string& path, Graph graph) {
   return scenario;
 }
 
-}  // namespace
-
-Graph open_trace(const std::string& path, Reading& reading) {
-  if (auto files = chakra_files_at(path, reading); !files.empty())
-    return read_chakra(std::move(files), reading);
-  Source source(file_in(path));
-  return read_text_trace(kind_of(source), source, reading);
-}
-
-Scenario open_scenario(const std::string& path, Reading& reading) {
+Scenario read_scenario(const std::string& path, Reading& reading) {
   if (auto files = chakra_files_at(path, reading); !files.empty())
     return of_one(path, read_chakra(std::move(files), reading));
   Source source(file_in(path));
@@ -107,6 +100,19 @@ Scenario open_scenario(const std::string& path, Reading& reading) {
     throw InputError("{} is larger than the limit of {}.", printable(path),
                      format_size(largest_file));
   return read_workload_file(source.path(), yaml, reading);
+}
+
+}  // namespace
+
+Graph open_trace(const std::string& path, Reading& reading) {
+  if (auto files = chakra_files_at(path, reading); !files.empty())
+    return read_chakra(std::move(files), reading);
+  Source source(file_in(path));
+  return read_text_trace(kind_of(source), source, reading);
+}
+
+Scenario open_scenario(const std::string& path, Reading& reading) {
+  return within_memory(path, [&] { return read_scenario(path, reading); });
 }
 
 }  // namespace collsim::replay

@@ -81,13 +81,14 @@ void Section::require(bool holds, std::string_view name, std::string_view but) c
   throw InputError("{}: {} is {}, {}.", key.source, printable(key.key), printable(key.text), but);
 }
 
-void Section::require_modest(double ranks, double operations, double largest_bytes) const {
-  constexpr double most_operations = 1e8;
+void Section::require_modest(double ranks, double operations, double largest_bytes,
+                             Reading& reading) const {
   if (ranks > most_ranks_in_job)
     throw InputError("{}: {:.0f} ranks pass the limit of {}.", source(), ranks, most_ranks_in_job);
-  if (operations > most_operations)
+  reading.operations += operations;
+  if (reading.operations > reading.most_operations)
     throw InputError("{}: the workload's {:.2g} operations pass the limit of {:.0e}.", source(),
-                     operations, most_operations);
+                     reading.operations, reading.most_operations);
   if (largest_bytes > static_cast<double>(largest_size))
     throw InputError("{}: a message of {:.2g} bytes passes the limit of {}.", source(),
                      largest_bytes, format_size(largest_size));

@@ -7,6 +7,7 @@
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 #include "models/units/units.hpp"
+#include "traces/formats/readers.hpp"
 
 namespace collsim::replay {
 
@@ -30,8 +31,9 @@ class Section {
 
   // Unless it holds, throws "FILE:LINE: KEY is VALUE, `but`."
   void require(bool holds, std::string_view name, std::string_view but) const;
-  // Refuses a workload too large to hold, before it is built.
-  void require_modest(double ranks, double operations, double largest_bytes) const;
+  // Refuses a workload too large to hold, before it is built. Adds to the operations so far.
+  void require_modest(double ranks, double operations, double largest_bytes,
+                      Reading& reading) const;
   [[nodiscard]] std::string source() const;
 
  private:

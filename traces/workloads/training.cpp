@@ -10,7 +10,7 @@ namespace collsim::replay {
 namespace {
 
 struct Model {
-  explicit Model(const Section& section);
+  Model(const Section& section, Reading& reading);
 
   int data, tensor, pipeline, expert;  // ways of parallelism
   int layers;
@@ -30,7 +30,7 @@ int count_in(const Section& section, std::string_view name, std::optional<std::i
   return static_cast<int>(section.integer(name, usual));
 }
 
-Model::Model(const Section& section)
+Model::Model(const Section& section, Reading& reading)
     : data(count_in(section, "data_parallel")),
       tensor(count_in(section, "tensor_parallel")),
       pipeline(count_in(section, "pipeline_parallel")),
@@ -70,7 +70,8 @@ Model::Model(const Section& section)
   const double steps_of_layer = 4 + (tensor > 1 ? 4 : 0) + (expert > 1 ? 4 : 0);
   const double copies = static_cast<double>(data) * tensor;
   section.require_modest(copies * pipeline, copies * layers * microbatches * steps_of_layer,
-                         std::max({routed_bytes, shared_weight_bytes, expert_weight_bytes}));
+                         std::max({routed_bytes, shared_weight_bytes, expert_weight_bytes}),
+                         reading);
 }
 
 // Ranks count through tensor parallelism first, then data, then pipeline.
@@ -192,17 +193,18 @@ class Trainer {
 }  // namespace
 
 Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         FlopRate rate) {
+                         Reading& reading) {
   const Section section(keys, prefix,
                         {"layers", "hidden", "sequence", "batch", "microbatch", "feed_forward",
                          "experts", "top_k", "bytes_per_value", "data_parallel", "tensor_parallel",
                          "pipeline_parallel", "expert_parallel", "overlap", "shard_optimizer"});
-  const Model model(section);
+  const Model model(section, reading);
   Graph graph;
   Trainer::GroupNumbers numbers;
   for (int rank = 0; rank < model.data * model.tensor * model.pipeline; ++rank)
-    graph.ranks.push_back(
-        Trainer(model, rate, graph, numbers, rank).step().finish(rank, {section.source()}));
+    graph.ranks.push_back(Trainer(model, reading.tensor_flops, graph, numbers, rank)
+                              .step()
+                              .finish(rank, {section.source()}));
   return graph;
 }
 

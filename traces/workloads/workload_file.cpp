@@ -68,12 +68,12 @@ Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const 
   }
   if (kind == "training") {
     reading.used_tensor_flops = true;
-    return make_training_step(keys, prefix + "training.", reading.tensor_flops);
+    return make_training_step(keys, prefix + "training.", reading);
   }
   if (kind != "halo")
     return read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, reading);
   reading.used_flops = true;
-  return make_halo_exchange(keys, prefix + "halo.", reading.flops);
+  return make_halo_exchange(keys, prefix + "halo.", reading);
 }
 
 }  // namespace
@@ -98,6 +98,7 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml, Re
     reading.ranks.reset();
     reading.usual_ranks = 1;
   }
+  std::size_t ranks = 0;
   for (const auto& [name, keys] : jobs) {
     if (name.empty() && jobs.size() > 1)
       throw InputError("{}: beside `jobs`, {} belongs under one of them.", keys.front().source,
@@ -105,6 +106,10 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml, Re
     scenario.jobs.push_back({name.empty() ? path : name,
                              std::make_unique<Graph>(read_job(
                                  path, keys, name.empty() ? "" : "jobs." + name + ".", reading))});
+    ranks += scenario.jobs.back().workload->ranks.size();
+    if (ranks > most_ranks_in_job)
+      throw InputError("{}: with this job, {} ranks pass the limit of {}.", keys.front().source,
+                       ranks, most_ranks_in_job);
   }
   return scenario;
 }

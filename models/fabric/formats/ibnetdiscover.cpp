@@ -6,6 +6,7 @@
 
 #include "models/fabric/formats/dump_hosts.hpp"
 #include "models/fabric/formats/dump_lines.hpp"
+#include "models/fabric/formats/fabric_file.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 
@@ -101,6 +102,8 @@ class DumpReader {
 
   void add(const dump::PortLine& cable) {
     if (records_.empty()) throw InputError("a port comes before any device. Is the start cut off?");
+    if (++ends_ > 2 * most_imported_cables)
+      throw InputError("the fabric is past the limit of {} cables.", most_imported_cables);
     Record& record = records_[current_];
     const auto [entry, is_new] = record.ends.try_emplace(cable.port, End{cable, line_});
     if (!is_new) {
@@ -178,6 +181,7 @@ class DumpReader {
   std::unordered_map<std::string_view, std::size_t> by_id_;
   std::size_t current_ = 0;
   std::size_t switches_ = 0;
+  std::size_t ends_ = 0;
   int line_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/fabric/params.hpp"
 #include "models/system/hostlist.hpp"
+#include "models/system/input_file.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim {
@@ -89,6 +90,7 @@ class SlurmReader {
 
   void read_records(std::string_view text) {
     std::string pending;
+    std::ptrdiff_t open_brackets = 0;
     int number = 0;
     double cables = 0;
     Names lines = lines_of(text);
@@ -96,15 +98,22 @@ class SlurmReader {
     for (int first = 1; const std::string_view line : lines) {
       ++number;
       if (pending.empty()) first = number;
-      pending += trim(line.substr(0, line.find('#')));
+      const std::string_view piece = trim(line.substr(0, line.find('#')));
+      pending += piece;
+      open_brackets += std::ranges::count(piece, '[') - std::ranges::count(piece, ']');
+      if (pending.size() > longest_input_line) {
+        throw InputError("{}: the continued line is longer than the limit of {}.", cite(first),
+                         format_size(longest_input_line));
+      }
       if (pending.ends_with('\\')) {
         pending.pop_back();
-        if (std::ranges::count(pending, '[') == std::ranges::count(pending, ']')) pending += ' ';
+        if (open_brackets == 0) pending += ' ';
         continue;
       }
       std::optional<Record> record =
           reading(cite(first) + ":", [&] { return parse_record(pending); });
       pending.clear();
+      open_brackets = 0;
       if (!record) continue;
       record->line = first;
       cables += static_cast<double>(record->nodes.size()) * adapters_ +

@@ -91,6 +91,7 @@ class GraphReader {
       if (ends.size() > most_imported_cables)
         require_room(0, static_cast<double>(ends.size()), cite(item));
     });
+    if (ends.empty()) throw InputError("{}: one end of the cable names nothing.", cite(names));
     return ends;
   }
 
