@@ -1,10 +1,10 @@
 find_package(GTest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp ../cli/sweep_store.cpp */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
 add_executable(collsim_tests ${sources})
-target_link_libraries(collsim_tests PRIVATE collsim_studies collsim_emu Boost::headers GTest::gmock_main
-                                            nlohmann_json::nlohmann_json PkgConfig::simgrid)
+target_link_libraries(collsim_tests PRIVATE collsim_studies collsim_flags collsim_emu Boost::headers
+                                            GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::simgrid)
 # A bundle for each folder, so that a new file cannot bring two others' names together.
 set_target_properties(collsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
@@ -23,6 +23,19 @@ add_dependencies(collsim_tests collsim)
 include(GoogleTest)
 gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES TIMEOUT 600)
+
+if(COLLSIM_FUZZ)
+  # These few sources spare the fuzzer the build of the whole simulator.
+  add_executable(collsim_fuzz fuzz/entry.cpp fuzz/targets.cpp ../cli/library_flags.cpp ../cli/sweep_store.cpp
+                              ../cli/values.cpp ../sim/loggops_flag.cpp ../sim/workers.cpp ../sim/studies/study.cpp)
+  target_link_libraries(collsim_fuzz PRIVATE collsim_imports collsim_traces nlohmann_json::nlohmann_json
+                                             yaml-cpp::yaml-cpp)
+  target_link_options(collsim_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  # Only so that it is linted.
+  add_library(fuzz_entry OBJECT fuzz/entry.cpp)
+  target_link_libraries(fuzz_entry PRIVATE collsim_units)
+endif()
 
 # Here so that it is linted; tests/bench/overhead.sh builds it with mpicxx.
 pkg_check_modules(ompi QUIET IMPORTED_TARGET ompi-c)
