@@ -34,7 +34,12 @@ Catalogue::Catalogue(const AlgorithmFlags& flags) : wanted(flags.algorithm) {
     table = SelectionTable::read(std::exchange(wanted, "auto"), registry);
   const bool is_named_xml = lowercase(wanted).ends_with(".xml");
   if (!is_named_xml) refuse_unknown_file(wanted);
-  if (!is_named_xml && !wanted.starts_with('/') && !wanted.starts_with('.')) return;
+  if (!is_named_xml && !wanted.starts_with('/') && !wanted.starts_with('.')) {
+    if (wanted.find(',') < wanted.find(':'))
+      throw InputError("--algorithm is {}, but takes one name.\n  --rival sets a second beside it.",
+                       in_quotes(wanted));
+    return;
+  }
   if (const std::size_t colon = wanted.find(':');
       colon < wanted.find('/') && wanted.find('=', colon) != std::string::npos)
     throw InputError("--algorithm is {}, but an MSCCL file cannot be a part of another algorithm.",
