@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <numeric>
+#include <utility>
 
 #include "models/system/input_file.hpp"
 #include "models/system/yaml_document.hpp"
@@ -129,13 +130,19 @@ class StudyReader {
       throw InputError(
           "{}: prices takes a map, such as {{switch: 20000, cable: 500, adapter: 1200}}.",
           cite(parent));
+    if (study.prices) throw InputError("{}: prices is given twice.", cite(parent));
     Study::Prices& prices = study.prices.emplace(Study::Prices{});
     const std::array fields{&prices.switch_chip, &prices.cable, &prices.adapter};
+    std::array<bool, fields.size()> given{};
     for (const auto& pair : map) {
       const std::string& text = pair.second.Scalar();
-      double& price = *fields.at(reading(cite(pair.first) + ": the part", [&] {
+      const std::size_t part = reading(cite(pair.first) + ": the part", [&] {
         return parse_name(pair.first.Scalar(), {"switch", "cable", "adapter"}, "one with a price");
-      }));
+      });
+      if (std::exchange(given.at(part), true))
+        throw InputError("{}: the price of {} is given twice.", cite(pair.first),
+                         printable(pair.first.Scalar()));
+      double& price = *fields.at(part);
       const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), price);
       if (error != std::errc{} || rest != text.data() + text.size() || !std::isfinite(price) ||
           price < 0)

@@ -139,6 +139,8 @@ TEST_F(Sweep, RefusesABadStudyBeforeAnyPointRuns) {
            {ring_study + "workloads: lost.goal", {"s.yaml:6", "lost.goal"}},
            {ring_study + "library: [nccl, mpich]", {"s.yaml:6", "one value"}},
            {ring_study + "prices: {switch: 20k}", {"s.yaml:6", "plain number"}},
+           {ring_study + "prices: {cable: 1, cable: 2}", {"s.yaml:6", "cable is given twice"}},
+           {ring_study + "prices: {cable: 1}\nprices: {switch: 2}", {"s.yaml:7", "given twice"}},
            {replaced(ring_study, "500000", "1:1T") + "seeds: 1:4000",
             {"limit of 100000 points"}}}) {
     folder.write("s.yaml", study);
