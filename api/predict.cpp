@@ -55,8 +55,9 @@ Answer answer(const Question& question) {
     checking::vet(point.variant, point.job, sim::Seating(point).layout());
   const sim::Prediction prediction = sim::predict_here(point);
   plan.warn_of_late_faults(prediction.end);
-  return {prediction.seconds, point.variant.name(), point.machine->shape().nodes, point.job.ranks(),
-          point.job.bytes(),  prediction.messages,  prediction.payload_bytes,     notebook.lines};
+  return {prediction.seconds,       point.variant.name(),     point.machine->shape().nodes,
+          point.job.ranks(),        point.job.bytes(),        prediction.messages,
+          prediction.payload_bytes, std::move(notebook.lines)};
 }
 
 }  // namespace

@@ -33,8 +33,9 @@ void Mirror::require_images(Endpoint from, Endpoint to, Manner manner) {
   if (to.slot != 0 || from.slot != 0 || from.rail >= 0 || to.rail >= 0 || !from.on_gpu ||
       !to.on_gpu || manner != Manner::plain)
     throw Broken();
-  using Key = PairTable::Key;
-  if (!routes_.insert({Key::pack(number(from.node), 0), Key::pack(number(to.node), 0)})) return;
+  if (!routes_.insert(
+          {PairTable::Key::pack(number(from.node), 0), PairTable::Key::pack(number(to.node), 0)}))
+    return;
   require_images([&](std::uint16_t slot, Route& route) {
     machine_.route({from.node, slot, true}, {to.node, slot, true}, route);
   });
