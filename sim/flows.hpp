@@ -18,6 +18,8 @@ class Flows {
 
   // Adds what each flow but the background's carries, on the route that it starts on.
   void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
+  // Routes stay the same while this does.
+  [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
   // Gives a flow the links between its ends. The route lasts until the next call.
   const Route& route(Flow& flow) {
     flow.epoch = epoch_;

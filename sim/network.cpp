@@ -16,6 +16,7 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
       costs_(machine_.costs()),
       queue_(queue),
       flows_(flows),
+      itineraries_(seating, flows),
       processors_(seating, queue),
       adapters_(seating, processors_),
       mirror_(machine_),
@@ -170,8 +171,8 @@ void Network::begin(Message& message, Action& action) {
   }
   if (seating_.point().is_mirrored) [[unlikely]]
     mirror_.require_images(message.from, message.to, message.manner);
-  const Route& route = flows_.route(message);
-  const Passage& passage = message.passage = costs_.passage(transfer, route);
+  const Route& route = itineraries_.plan(message, dispatch, message.passage);
+  const Passage& passage = message.passage;
   if (scribe_ != nullptr) scribe_->open(message, action, route);
   message.echo = echo_over(route, costs_);
   message.uses_rdma = costs_.uses_rdma(transfer);

@@ -7,6 +7,7 @@
 #include "sim/adapters.hpp"
 #include "sim/fresh_pages.hpp"
 #include "sim/group_offloads.hpp"
+#include "sim/itineraries.hpp"
 #include "sim/mirror.hpp"
 #include "sim/own_signals.hpp"
 #include "sim/scribe.hpp"
@@ -211,6 +212,7 @@ class Network final : detail::Wire, detail::Executor {
   const Costs& costs_;
   EventQueue& queue_;
   Flows& flows_;
+  Itineraries itineraries_;
   Processors processors_;
   Adapters adapters_;
   Mirror mirror_;

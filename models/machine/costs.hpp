@@ -35,6 +35,8 @@ struct Transfer {
   Bytes bytes = 0;
   Bytes block = 0;  // of strided data; 0 for contiguous
 
+  bool operator==(const Transfer&) const = default;
+
   [[nodiscard]] bool is_by_kernel() const { return on_gpu && software == Software::own; }
   [[nodiscard]] bool is_strided() const { return block != 0 && bytes > block; }
 };

@@ -4,6 +4,8 @@
 
 #include "sim/census.hpp"
 #include "sim/event_queue.hpp"
+#include "sim/fair_sharing.hpp"
+#include "sim/itineraries.hpp"
 #include "sim/journal.hpp"
 #include "sim/mirror.hpp"
 #include "tests/support/simulate.hpp"
@@ -79,6 +81,49 @@ TEST(Census, ComesNearTheMessagesOfTheRun) {
     const sim::Point point = rig.point(builtin(Operation::allreduce, name), 4 << 20);
     EXPECT_NEAR(sim::sample_messages(point) / static_cast<double>(predict(point).messages), 1, 0.3)
         << name;
+  }
+}
+
+struct IdleFlow final : sim::Flow {
+  void fire() override {}
+};
+
+void expect_as_if_found_anew(sim::Itineraries& itineraries, const Machine& machine,
+                             const sim::Dispatch& dispatch, std::size_t epoch) {
+  IdleFlow flow;
+  flow.from = dispatch.source.endpoint;
+  flow.to = dispatch.target.endpoint;
+  Route route;
+  machine.route(flow.from, flow.to, route, flow.manner, epoch);
+  Passage passage;
+  EXPECT_EQ(itineraries.plan(flow, dispatch, passage), route);
+  EXPECT_TRUE(std::ranges::equal(flow.crossings, route.hops, {}, &sim::Crossing::link, &Hop::link));
+  const Passage anew = machine.costs().passage(dispatch.transfer, route);
+  EXPECT_EQ(passage.wire_bytes, anew.wire_bytes);
+  EXPECT_EQ(idle_time(passage, route), idle_time(anew, route));
+}
+
+TEST(Itineraries, FollowEachChangeOfPeerSizeOrRouting) {
+  const Rig rig("hdr-cpu", {"faults.failed=spine0@1ms"}, {40, 1});
+  const sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), 1 << 20);
+  const sim::Seating seating(point);
+  sim::EventQueue queue;
+  sim::FairSharing sharing(rig.machine, false);
+  sim::Flows flows(rig.machine, queue, sharing, {});
+  sim::Itineraries itineraries(seating, flows);
+  const auto party = [](int node) { return sim::Party{WorldRank{node}, {.node = NodeId{node}}}; };
+  // Only the route to node 20 crosses the spine that fails.
+  for (const std::size_t epoch : {0U, 1U}) {
+    ASSERT_EQ(flows.epoch(), epoch);
+    for (const int peer : {20, 1, 21, 20}) {
+      for (const Bytes bytes : {8U, 8U, 8U, 1U << 20U, 1U << 20U, 8U})
+        expect_as_if_found_anew(itineraries, rig.machine, {party(0), party(peer), {.bytes = bytes}},
+                                epoch);
+    }
+    while (const auto time = queue.next_time()) {
+      queue.advance_to(*time);
+      queue.take_due()->fire();
+    }
   }
 }
 
