@@ -19,6 +19,7 @@ grep -q collsim "$work/examples"
 cd "$work"
 export PATH=$work/build/release:$PATH
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe # Open MPI 5
 # mpirun listens on every interface, so it gets a network that has only loopback.
 unshare -rnm true || exit 77
 unshare -rnm sh -c 'ip link set lo up && bash -euxo pipefail examples'
