@@ -56,7 +56,7 @@ void EventQueue::sort_for(Time time) {
   if ((filled_ >> level & 1U) != 0) refile(level);
 }
 
-std::optional<Time> EventQueue::find_next_time() {
+Time EventQueue::find_next_time() {
   due_ = nullptr;
   if ((filled_ & 1U) != 0) {
     std::vector<Entry>& due = levels_[0].entries;
@@ -75,7 +75,7 @@ std::optional<Time> EventQueue::find_next_time() {
     if (earliest.bucket->events.next != &earliest.bucket->events) return earliest.time;
     refile(level);
   }
-  return std::nullopt;
+  return never;
 }
 
 }  // namespace collsim::sim

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "algorithms/core/pool.hpp"
@@ -28,6 +27,9 @@ class Event : public EventLink {
 // events of one time share a bucket, and only buckets are sorted, in a radix heap.
 class EventQueue {
  public:
+  // The next time, if there is none. GCC passes an optional through the stack, which stalls.
+  static constexpr Time never = Time::max();
+
   [[nodiscard]] Time now() const { return now_; }
 
   // Moves the event, if it is already scheduled.
@@ -45,7 +47,7 @@ class EventQueue {
     if (event.next != nullptr) unlink(event);
   }
 
-  [[nodiscard]] std::optional<Time> next_time() {
+  [[nodiscard]] Time next_time() {
     if (due_ != nullptr && due_->next != due_) return now_;
     return find_next_time();
   }
@@ -92,7 +94,7 @@ class EventQueue {
   bool drop_if_empty(Bucket& bucket);
   void refile(std::size_t level);
   void sort_for(Time time);
-  std::optional<Time> find_next_time();
+  Time find_next_time();
 
   Time now_{};
   EventLink* due_ = nullptr;  // the bucket being emptied

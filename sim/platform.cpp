@@ -123,26 +123,26 @@ class InstantModel final : public simgrid::kernel::resource::Model {
 
   double next_occurring_event(double now) override {
     next_ = has_begun_ ? next_instant() : Time{};
-    step_ = fault || !next_ ? -1 : std::max(0.0, to_seconds(*next_) - now);
+    step_ = fault || next_ == EventQueue::never ? -1 : std::max(0.0, to_seconds(next_) - now);
     return std::exchange(precision_changed_, false) ? 0 : step_;
   }
 
   void update_actions_state(double now, double delta) override {
     if (engine_has_flows) keep_precision_above_rounding(now);
-    if (step_ < 0 || delta < step_ || !next_) return;
+    if (step_ < 0 || delta < step_) return;
     // The engine reports the flows that end in a step only after it, so take one more, of no time.
     if (engine_has_flows && !std::exchange(has_waited_, true)) return;
     has_waited_ = false;
     has_begun_ = true;
     // An exception must not unwind through the engine.
     try {
-      play_instant(*next_);
+      play_instant(next_);
     } catch (...) {
       fault = std::current_exception();
     }
   }
 
-  std::function<std::optional<Time>()> next_instant;
+  std::function<Time()> next_instant;
   std::function<void(Time)> play_instant;
   bool engine_has_flows = false;
   std::exception_ptr fault;
@@ -156,7 +156,7 @@ class InstantModel final : public simgrid::kernel::resource::Model {
     s4u::Engine::set_config(precision_setting(precision_));
   }
 
-  std::optional<Time> next_;
+  Time next_{};
   double step_ = -1;
   double precision_ = finest_precision;
   bool precision_changed_ = false;
@@ -227,7 +227,7 @@ Platform::Platform(const Machine& machine) {
 
 Platform::~Platform() = default;
 
-void Platform::run(const std::function<std::optional<Time>()>& next_instant,
+void Platform::run(const std::function<Time()>& next_instant,
                    const std::function<void(Time)>& play_instant) {
   parts_->model->next_instant = next_instant;
   parts_->model->play_instant = play_instant;

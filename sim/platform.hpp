@@ -17,9 +17,9 @@ class Platform {
   Platform& operator=(const Platform&) = delete;
   ~Platform();
 
-  // Runs the engine with a Model of ours, which plays time 0 and then each next instant until there
-  // is none. What `play_instant` throws ends the run, and is thrown from here.
-  void run(const std::function<std::optional<Time>()>& next_instant,
+  // Runs the engine with a Model of ours, which plays time 0 and then each next instant until that
+  // is never. What `play_instant` throws ends the run, and is thrown from here.
+  void run(const std::function<Time()>& next_instant,
            const std::function<void(Time)>& play_instant);
 
   // Flows as communications on SimGrid's own solver.

@@ -102,7 +102,7 @@ class Sharing {
     add(flow, bytes);
   }
   [[nodiscard]] std::uint64_t rates_found() const { return rates_found_; }
-  [[nodiscard]] std::optional<Time> next_end() { return ends_.next_time(); }
+  [[nodiscard]] Time next_end() { return ends_.next_time(); }
   // Every instant begins with the first of these, and closes with the second.
   void fire_ended(Time now);
   virtual void settle() = 0;

@@ -33,7 +33,7 @@ void World::run(const std::function<void()>& after_each_instant) {
   if (platform_ != nullptr) {
     platform_->run(std::bind_front(&World::next_instant, this), play);
   } else {
-    for (std::optional now = Time{}; now; now = next_instant()) play(*now);
+    for (Time now{}; now != EventQueue::never; now = next_instant()) play(now);
   }
 }
 
@@ -50,12 +50,7 @@ void World::set_bandwidth(LinkId link, Bandwidth bandwidth) {
   }
 }
 
-std::optional<Time> World::next_instant() {
-  const std::optional<Time> event = queue_.next_time();
-  const std::optional<Time> end = sharing_->next_end();
-  if (event && end) return std::min(event, end);
-  return event ? event : end;
-}
+Time World::next_instant() { return std::min(queue_.next_time(), sharing_->next_end()); }
 
 void World::play_instant(Time now) {
   ++instants_;

@@ -23,7 +23,7 @@ class World {
 
  private:
   void set_bandwidth(LinkId link, Bandwidth bandwidth);
-  std::optional<Time> next_instant();
+  Time next_instant();
   void play_instant(Time now);
 
   Seating seating_;

@@ -10,6 +10,7 @@ inline void prefetch(const void* object, std::size_t bytes = 1) {
   if (object == nullptr) return;
   for (std::size_t at = 0; at < bytes; at += cache_line)
     __builtin_prefetch(static_cast<const char*>(object) + at);
+  asm volatile("");  // or GCC drops the calls to a function that only prefetches
 }
 
 }  // namespace collsim::detail

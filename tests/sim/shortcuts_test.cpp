@@ -120,8 +120,8 @@ TEST(Itineraries, FollowEachChangeOfPeerSizeOrRouting) {
         expect_as_if_found_anew(itineraries, rig.machine, {party(0), party(peer), {.bytes = bytes}},
                                 epoch);
     }
-    while (const auto time = queue.next_time()) {
-      queue.advance_to(*time);
+    while (queue.next_time() != sim::EventQueue::never) {
+      queue.advance_to(queue.next_time());
       queue.take_due()->fire();
     }
   }
@@ -149,7 +149,7 @@ TEST(EventQueue, FiresAsASortedListWould) {
       forget(event);
       sim::EventQueue::cancel(event);
     } else if (sorted.empty()) {
-      ASSERT_EQ(queue.next_time(), std::nullopt);
+      ASSERT_EQ(queue.next_time(), sim::EventQueue::never);
     } else {
       const auto [time, first] = *sorted.begin();
       ASSERT_EQ(queue.next_time(), time);
