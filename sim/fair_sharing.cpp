@@ -16,6 +16,7 @@ constexpr double slack_in_batch = 1.005;
 constexpr int most_attempts = 8;
 
 void FairSharing::settle() {
+  attach_started();
   if (ends_.now() >= next_solve_ || changed_.size() >= starts_left_) {
     solve({ends_.now()});
   } else {
@@ -58,7 +59,16 @@ void FairSharing::add(Flow& flow, Bytes bytes) {
   if (std::exchange(flow.has_inherited, false)) return;
   flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
   flow.rate = 0;
-  attach(flow);
+  started_.push_back(&flow);
+}
+
+// All together, so that their links can be fetched ahead.
+void FairSharing::attach_started() {
+  for (std::size_t at = 0; at < started_.size(); ++at) {
+    prefetch_links(started_, at);
+    attach(*started_[at]);
+  }
+  started_.clear();
 }
 
 // The flows of one tick end in their exact order, as each may speed up the rest.
@@ -150,6 +160,7 @@ void FairSharing::detach(Flow& flow) {
 
 std::vector<Sharing::Remnant> FairSharing::withdraw_if(
     const std::function<bool(const Flow&)>& is_wanted) {
+  attach_started();
   solve({ends_.now()});
   std::vector<Remnant> remnants;
   for (const Link& link : links_) {
@@ -169,6 +180,7 @@ std::vector<Sharing::Remnant> FairSharing::withdraw_if(
 }
 
 void FairSharing::set_capacity(LinkId link, Bandwidth capacity) {
+  attach_started();
   Link& changed = links_[number(link)];
   std::vector<Flow*> flows;
   while (changed.first != nullptr) {

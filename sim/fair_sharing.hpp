@@ -72,6 +72,7 @@ class FairSharing final : public Sharing {
 
   void add(Flow& flow, Bytes bytes) override;
   void collect(std::vector<Flow*>& ended) override;
+  void attach_started();
   void attach(Flow& flow);
   void detach(Flow& flow);
   // For a loop that is at that flow.
@@ -104,6 +105,7 @@ class FairSharing final : public Sharing {
   ExactTime now_;                 // of the present solve
   std::vector<Link> links_;
   std::vector<Link*> dirty_;    // were congested when a flow left
+  std::vector<Flow*> started_;  // and not yet attached to their links
   std::vector<Flow*> changed_;  // may need a new rate
   std::size_t fresh_ = 0;       // the first so many of those have no rate that fits their links
   std::vector<Bottleneck> bottlenecks_;

@@ -110,6 +110,10 @@ class Network final : detail::Wire, detail::Executor {
       detail::prefetch(outgoing);
       detail::prefetch(incoming, sizeof(Action));
     }
+    void prefetch_waiters() const override {
+      if (outgoing != nullptr) detail::prefetch(outgoing->waiter);
+      if (incoming != nullptr) detail::prefetch(incoming->waiter);
+    }
     [[nodiscard]] Heir heir() const override;
     // Of the request now on its way.
     [[nodiscard]] bool is_pulled() const {

@@ -11,9 +11,11 @@ void Sharing::fire_ended(Time now) {
   if (!std::ranges::is_sorted(ended_, {}, &Flow::serial))
     std::ranges::sort(ended_, {}, &Flow::serial);
   for (std::size_t at = 0; at < ended_.size(); ++at) {
-    if (at + 2 * lookahead < ended_.size())
-      detail::prefetch(ended_[at + 2 * lookahead], usual_flow);
-    if (at + lookahead < ended_.size()) ended_[at + lookahead]->prefetch_parties();
+    if (at + 3 * lookahead < ended_.size()) {
+      detail::prefetch(ended_[at + 3 * lookahead], usual_flow);
+      ended_[at + 2 * lookahead]->prefetch_parties();
+      ended_[at + lookahead]->prefetch_waiters();
+    }
     ended_[at]->fire();
   }
 }

@@ -66,8 +66,9 @@ class Flow : public Event {
   };
   [[nodiscard]] virtual Heir heir() const { return {}; }
 
-  // What `fire` will touch.
+  // What `fire` will touch, and then what that leads to.
   virtual void prefetch_parties() const {}
+  virtual void prefetch_waiters() const {}
 
   // FairSharing's own. Rates are in bytes per second.
   static constexpr LinkId unheld{UINT32_MAX};
