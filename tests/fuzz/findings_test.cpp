@@ -19,6 +19,16 @@ TEST_F(Findings, ACableWithNothingAtOneEnd) {
               says({"fabric.yaml:4:", "names nothing"}));
 }
 
+TEST_F(Findings, AnHwlocCodeThatMeansNothing) {
+  const auto refuse_object = [&](const std::string& attributes) {
+    return refuse("hwloc", "<topology version=\"2.0\">\n<object " + attributes + "/>\n</topology>");
+  };
+  EXPECT_THAT(refuse_object(R"(type="Bridge" bridge_type="2-1")"),
+              says({":2:", "bridge_type is \"2-1\""}));
+  EXPECT_THAT(refuse_object(R"(type="OSDev" osdev_type="12")"),
+              says({":2:", "osdev_type is \"12\""}));
+}
+
 TEST_F(Findings, ATraceThatSkipsARank) {
   EXPECT_THAT(refuse("simgrid_trace", "0 init\n0 finalize\n2 init\n2 finalize\n"),
               says({"trace.txt", "rank 1 has no line"}));

@@ -29,6 +29,19 @@ int generation_of(std::string_view root_tag) {
   return generation;
 }
 
+// libhwloc stores any number in these enumerations, and a stray one would hide a link or a device.
+void vet_codes(std::string_view xml, const std::string& file_name, std::string_view attribute,
+               const Names& known) {
+  const std::string opening = fmt::format("{}=", attribute);
+  for (std::size_t at = 0; (at = xml.find(opening, at)) != npos;) {
+    at = std::min(at + opening.size() + 1, xml.size());
+    const std::string_view code = xml.substr(at, xml.find_first_of("\"'", at) - at);
+    if (std::ranges::find(known, code) != known.end()) continue;
+    throw InputError("{}:{}: {} is {}, which hwloc never writes.", file_name, line_at(xml, at),
+                     attribute, in_quotes(code));
+  }
+}
+
 // libhwloc names no line, and is cryptic about the likeliest causes.
 void vet(std::string_view xml, const std::string& file_name) {
   const std::size_t root = xml.find("<topology");
@@ -47,6 +60,8 @@ void vet(std::string_view xml, const std::string& file_name) {
     throw InputError("{}:{}: the file is cut off before </topology>.", file_name,
                      line_at(xml, xml.size() - 1));
   }
+  vet_codes(xml, file_name, "bridge_type", {"0-1", "1-1"});
+  if (generation < 3) vet_codes(xml, file_name, "osdev_type", {"0", "1", "2", "3", "4", "5"});
 }
 
 HwlocTopology prepare() {
