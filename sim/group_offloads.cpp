@@ -38,10 +38,9 @@ GroupPassage GroupOffloads::plan_for(const GroupCall& call, const Members& membe
   // A GPU's own part goes through the switch like any other's.
   const Bytes share = whole / members.size();
   if (call.pattern == GroupCall::allreduce) {
-    // Nothing is multicast while the first chunks are reduced.
-    const Bytes lead =
-        members.size() * std::min(share, machine.cluster().system().get(param::nvls_chunk));
-    return nvls_exchange(machine, members, NvlsWay::both, whole + share + lead);
+    GroupPassage plan = nvls_exchange(machine, members, NvlsWay::both, whole + share);
+    plan.passage.latency += nvls_fill_time(machine, plan.route, members.size(), share);
+    return plan;
   }
   return nvls_exchange(machine, members,
                        call.pattern == GroupCall::reduce_scatter ? NvlsWay::up : NvlsWay::down,

@@ -108,6 +108,8 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
 
 Summary summarize(const Machine& machine, Memory memory, bool cyclic, std::vector<NodeId> places,
                   int slots) {
+  if (!machine.damage().empty())
+    return summarize(machine.undamaged(), memory, cyclic, std::move(places), slots);
   const bool on_gpu = memory == Memory::gpu;
   const auto nodes = static_cast<int>(places.size());
   const bool is_shuffled = machine.shape().is_shuffled;

@@ -16,6 +16,7 @@ Transport usual_transport(const System& system, const std::optional<Library>& li
 Layout layout_on(const Machine& machine, Layout layout);
 
 // What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
+// Faults are left out, so that a fault changes a job's time and not its algorithm.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
 // The same for a group that has so many ranks on each of those nodes.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic,

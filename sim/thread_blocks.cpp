@@ -35,13 +35,29 @@ ThreadBlocks::Block& ThreadBlocks::block_of(const detail::Action& action) {
   return block;
 }
 
-// Blocks run in step, so one that pauses leaves its share unused. That also spares the solver.
-Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
-  if (route.hops.empty()) return {};
+// The channels that have sent on the route's first link, this one included.
+int ThreadBlocks::channels_sharing(const Route& route, int channel) {
+  if (route.hops.empty()) return 1;
   if (channels_on_link_.empty()) channels_on_link_.resize(seating_.machine().links());
   std::uint64_t& channels = channels_on_link_[number(route.hops.front().link)];
   channels |= std::uint64_t{1} << static_cast<unsigned>(channel);
-  return route.narrowest() * (1.0 / std::popcount(channels));
+  return std::popcount(channels);
+}
+
+// Blocks run in step, so one that pauses leaves its share unused. That also spares the solver.
+Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
+  if (route.hops.empty()) return {};
+  return route.narrowest() * (1.0 / channels_sharing(route, channel));
+}
+
+// A flush idles the channel's share of its connection. That caps the flow's mean rate, and leaves
+// the links free for other connections.
+void ThreadBlocks::add_flush(const Route& route, int channel, Passage& passage) {
+  if (passage.wire_bytes == 0 || route.hops.empty()) return;
+  const auto bytes = static_cast<double>(passage.wire_bytes);
+  const double sending = bytes / std::min(route.narrowest(), passage.limit).bytes_per_second;
+  const double idle = to_seconds(passage.flush) / channels_sharing(route, channel);
+  passage.limit = {bytes / (sending + idle)};
 }
 
 // One pass over the data writes it to several peers.
@@ -74,9 +90,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   const Time start = start_of_write(block, action.source);
   const Time end = start + duration;
   block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
-  if (passage.flush > Time{} && !route.hops.empty())
-    passage.wire_bytes += static_cast<Bytes>(to_seconds(passage.flush) *
-                                             share_of_link(route, action.channel).bytes_per_second);
+  if (passage.flush > Time{}) add_flush(route, action.channel, passage);
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The flow is what is still to be written.

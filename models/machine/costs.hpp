@@ -95,9 +95,13 @@ class Costs {
     if (transfer.verb != Verb::send || transfer.by_adapter || transfer.is_eager) return false;
     const Bytes limit = eager_limit(transfer.reach, transfer.is_by_kernel());
     if (limit == 0) return true;
-    return transfer.bytes > limit && transfer.software != Software::verbs &&
-           (transfer.software != Software::mpi_blocking ||
-            transfer.bytes >= figures_.blocking_rendezvous);
+    if (transfer.software == Software::verbs) return false;
+    if (outgrows_gdrcopy(transfer)) return true;
+    // Between GPUs of a node, UCX turns to the copy engine whether or not the send blocks.
+    const bool may_stay_eager = transfer.software == Software::mpi_blocking &&
+                                (!transfer.on_gpu || transfer.reach == Reach::other_node);
+    return transfer.bytes > limit &&
+           (!may_stay_eager || transfer.bytes >= figures_.blocking_rendezvous);
   }
   // True if adapters read and write the caller's own host buffers.
   [[nodiscard]] bool uses_rdma(const Transfer& transfer) const {
@@ -124,6 +128,10 @@ class Costs {
   [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
 
  private:
+  // True for GPU data under MPI that is too long for a core to copy.
+  [[nodiscard]] bool outgrows_gdrcopy(const Transfer& transfer) const {
+    return transfer.on_gpu && !transfer.is_by_kernel() && transfer.bytes > figures_.gdrcopy_limit;
+  }
   void add_wire(Passage& passage, const Transfer& transfer) const;
   void add_channel(Passage& passage, const Transfer& transfer) const;
   void add_kernel_send(Passage& passage, const Transfer& transfer) const;

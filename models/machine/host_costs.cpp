@@ -75,6 +75,9 @@ void Costs::add_host_protocol(Passage& passage, const Transfer& transfer,
   }
   if (uses_umr(transfer)) {
     passage.limit = std::min(passage.limit, gathering(transfer));
+  } else if (passage.buffered && outgrows_gdrcopy(transfer)) {
+    // A trace's eager send: the copy engine takes the data out of the library's buffer.
+    passage.deliver += figures_.memcpy_latency;
   } else if (passage.buffered) {
     add_eager_copies(passage, transfer, route);
   } else if (transfer.is_strided()) {

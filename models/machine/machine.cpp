@@ -25,7 +25,7 @@ Bandwidth adapter_bus(const Cluster& cluster) {
 
 }  // namespace
 
-Machine::Machine(const Cluster& cluster, Shape shape)
+Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
     : cluster_(cluster),
       shape_(std::move(shape)),
       costs_(cluster.system(), adapter_bus(cluster)),
@@ -43,11 +43,18 @@ Machine::Machine(const Cluster& cluster, Shape shape)
                      links(), most_links);
   }
   if (cluster.imported()) require_connected({});
-  plan_for_faults();
+  plan_routes(has_faults ? read_cable_faults(cluster.system(), *fabric_)
+                         : std::vector<CableFault>());
 }
 
-void Machine::plan_for_faults() {
-  for (const CableFault& fault : read_cable_faults(cluster_.system(), *fabric_)) {
+const Machine& Machine::undamaged() const {
+  if (damage_.empty()) return *this;
+  if (!undamaged_) undamaged_ = std::make_shared<Machine>(Machine(cluster_, shape_, false));
+  return *undamaged_;
+}
+
+void Machine::plan_routes(const std::vector<CableFault>& faults) {
+  for (const CableFault& fault : faults) {
     if (fault.time == Time{}) {
       damage_[fault.cable] = fault.rate;
     } else {
@@ -67,8 +74,8 @@ void Machine::plan_for_faults() {
     if (!fault.is_failure() && epochs_.front().router->spreads())
       by_notice[fault.time].push_back(fault);
   }
-  for (const auto& [time, faults] : by_notice) {
-    for (const CableFault& fault : faults) known[fault.cable] = fault.rate;
+  for (const auto& [time, noticed] : by_notice) {
+    for (const CableFault& fault : noticed) known[fault.cable] = fault.rate;
     epochs_.push_back({time, fabric_->router(known, shape_.seed)});
   }
   if (!known.empty()) require_connected(known);

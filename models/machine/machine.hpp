@@ -53,7 +53,7 @@ class Machine {
 
   // The cluster must outlive it. Throws an InputError if the job does not fit, or if some of its
   // nodes cannot reach the others, at any time.
-  Machine(const Cluster& cluster, Shape shape);
+  Machine(const Cluster& cluster, Shape shape) : Machine(cluster, std::move(shape), true) {}
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -97,6 +97,8 @@ class Machine {
   [[nodiscard]] const Damage& damage() const { return damage_; }
   [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
+  // The same machine with no cable slowed or failed at the start.
+  [[nodiscard]] const Machine& undamaged() const;
   // At the start. It is made on first use.
   [[nodiscard]] const SwitchMap& switch_map() const;
 
@@ -121,6 +123,8 @@ class Machine {
                     bool rdma = true) const;
 
  private:
+  Machine(const Cluster& cluster, Shape shape, bool has_faults);
+
   // The fabric's links come first. Each node has its interior's, then one for each rank's core.
   [[nodiscard]] std::size_t first_link_of(NodeId node) const {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
@@ -128,7 +132,7 @@ class Machine {
   [[nodiscard]] int domain_of(NodeId node) const {
     return fabric_->block_of(node).value_or(-1 - number(node) / domain_);
   }
-  void plan_for_faults();
+  void plan_routes(const std::vector<CableFault>& faults);
   void require_connected(const Damage& damage) const;
   void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
                          std::size_t epoch) const;
@@ -150,6 +154,7 @@ class Machine {
   std::vector<CableFault> later_faults_;
   std::vector<Epoch> epochs_;
   mutable std::shared_ptr<const SwitchMap> switch_map_;
+  mutable std::shared_ptr<const Machine> undamaged_;
 };
 
 }  // namespace collsim

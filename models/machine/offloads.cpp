@@ -169,4 +169,10 @@ GroupPassage nvls_exchange(const Machine& machine, const Members& members, NvlsW
   return group;
 }
 
+Time nvls_fill_time(const Machine& machine, const Route& route, std::size_t gpus, Bytes share) {
+  const System& system = machine.cluster().system();
+  const Bytes first_chunks = gpus * std::min(share, system.get(param::nvls_chunk));
+  return route.narrowest().time_for(with_losses(first_chunks, system.get(param::nvls_efficiency)));
+}
+
 }  // namespace collsim

@@ -22,5 +22,7 @@ GroupPassage multicast(const Machine& machine, const Members& members, std::size
 enum class NvlsWay : std::uint8_t { up, down, both };
 GroupPassage nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
                            Bytes bytes);
+// For which an allreduce multicasts nothing, as the first chunk of each GPU's share is reduced.
+Time nvls_fill_time(const Machine& machine, const Route& route, std::size_t gpus, Bytes share);
 
 }  // namespace collsim

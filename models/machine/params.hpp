@@ -126,7 +126,7 @@ inline constexpr Param<Time> flush_latency{
     .fallback = "4us",
     .help =
         "Added to that on a channel, except under LL, until the data is surely in GPU memory. The "
-        "channel's share of the adapter is idle meanwhile.",
+        "channel's share of its connection is idle meanwhile.",
     .origin = "Measured: what each step adds to nccl-tests' large rings on two nodes of A100s."};
 inline constexpr Param<Time> staging_latency{
     .key = "gpu.staging_latency",
@@ -145,8 +145,8 @@ inline constexpr Param<Bytes> gdrcopy_limit{
     .key = "gpu.gdrcopy.limit",
     .fallback = "8KiB",
     .help =
-        "Largest staged message that a core may copy to or from the GPU itself, where that is "
-        "quicker. With 0, none.",
+        "Largest message that a core may copy to or from the GPU itself: an eager one under MPI, "
+        "or a staged one where that is quicker. With 0, none.",
     .origin = "Estimate."};
 inline constexpr Param<Time> gdrcopy_read_latency{
     .key = "gpu.gdrcopy.read_latency",

@@ -174,6 +174,7 @@ std::vector<Switch> switches_for(const Cluster& cluster, std::span<const Sample>
   offer(&param::eager_limit, {cores, Scope::between_nodes}, "4KiB 8KiB 16KiB 64KiB");
   offer(&param::shared_memory_eager_limit, {cores, Scope::within_nodes}, "2KiB 8KiB 32KiB");
   offer(&param::blocking_rendezvous, {cores}, "0B 256KiB");
+  offer(&param::gdrcopy_limit, {mpi_on_gpu, Scope::between_nodes}, "8KiB 256KiB");
   offer(&param::exchange_in_turn, {cores, Scope::between_nodes}, "true false");
   if (cluster.rails() > 1) offer(&param::stripes, {host, Scope::between_nodes}, "1 2");
   return switches;

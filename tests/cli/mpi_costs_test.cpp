@@ -49,6 +49,33 @@ TEST(Mpi, ReducesGpuBuffersOnTheHost) {
               to_the_picosecond);
 }
 
+// A core reads 8 KB out of the GPU in 8 us. Anything longer waits for the copy engine.
+TEST(Mpi, CopiesOnlyShortGpuMessagesByGdrCopy) {
+  const Words keys{"node.gpus=2",
+                   "host.shared_memory.eager_limit=64KiB",
+                   "nic.rendezvous=read",
+                   "gpu.memcpy.latency=12us",
+                   "gpu.gdrcopy.limit=8000B",
+                   "gpu.gdrcopy.read_latency=0",
+                   "gpu.gdrcopy.read_bandwidth=1GB/s",
+                   "gpu.gdrcopy.write_latency=0",
+                   "gpu.gdrcopy.write_bandwidth=unlimited",
+                   "gpu.staging_latency=0"};
+  const auto one_way = [&](const std::string& size, const Words& more = {}) {
+    return time_under_mpi("pingpong --nodes 1 --size " + size, keys + more);
+  };
+  EXPECT_NEAR(one_way("8000"), 8, to_the_picosecond);
+  EXPECT_NEAR(one_way("8001"), 12, to_the_picosecond);
+  EXPECT_NEAR(one_way("8000", {"gpu.gdrcopy.limit=0B"}), 12, to_the_picosecond);
+  EXPECT_NEAR(one_way("255K", {"gpu.gdrcopy.limit=1MiB"}), 12, to_the_picosecond);
+}
+
+TEST(Mpi, HasNoCliffBetweenTheGpusOfANode) {
+  const json rows =
+      results("sim sendrecv --system dgx-h100 --nodes 1 --library openmpi --size 255K,256K");
+  EXPECT_NEAR(rows.at(0).at("time_us"), rows.at(1).at("time_us"), 0.01);
+}
+
 // The first rank to start waits for the last, and 64 of them span nearly the whole window.
 TEST(Mpi, TimesEachRankFromItsOwnStart) {
   const double time = time_under_mpi("barrier --nodes 64 --algorithm recursive_doubling",
