@@ -95,9 +95,7 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
     throw InputError("--root is {}, but the job's ranks run from 0 to {}.", job_.root,
                      layout.ranks() - 1);
   }
-  Job job = job_;
-  job.nodes = layout.nodes;
-  job.ranks_per_node = layout.ranks_per_node;
+  Job job = placed_on(job_, layout);
   job.memory = memory;
   job.offloads = machine.offloads;
   std::vector<Item> items;

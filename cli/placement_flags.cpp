@@ -1,11 +1,10 @@
 #include "cli/placement_flags.hpp"
 
 #include <filesystem>
-#include <unordered_map>
 
 #include "cli/job_flags.hpp"
-#include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "sim/summary.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -22,18 +21,7 @@ PlacedJob place_by_list(const SystemFlags& flags, const std::string& path, const
   };
   require_same("--nodes", flags.nodes, shape.nodes);
   require_same("--ranks-per-node", flags.ranks_per_node, shape.ranks_per_node);
-  std::unordered_map<NodeId, int> numbers;
-  std::vector<int> nodes;
-  nodes.reserve(shape.hosts.size());
-  for (const NodeId host : shape.hosts)
-    nodes.push_back(numbers.try_emplace(host, static_cast<int>(numbers.size())).first->second);
-  const Layout layout = layout_of(nodes);
-  if (layout.nodes != shape.nodes) {
-    tell("warning", fmt::format("{} spreads ranks neither in equal blocks nor cyclically. Messages "
-                                "follow it, but algorithms take each rank for a node of its own.",
-                                printable(path)));
-  }
-  return {shape, layout};
+  return {shape, sim::layout_of(shape)};
 }
 
 }  // namespace

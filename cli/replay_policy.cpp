@@ -149,13 +149,6 @@ void Policy::warn_about(const std::vector<replay::Row>& rows) const {
   }
   if (library_ && std::ranges::none_of(rows, &replay::Row::is_chosen))
     warnings.emplace("--library has nothing to choose, as the workload fixes all its messages.");
-  for (const replay::Row& row : rows) {
-    if (!row.is_uneven || !row.is_chosen) continue;
-    warnings.insert(
-        fmt::format("group {} lies unevenly on its nodes, so algorithms take each of its ranks for "
-                    "a node of its own, and may be far slower. See --ranks-per-node.",
-                    in_quotes(row.group)));
-  }
   warnings.erase("");
   for (const std::string& warning : warnings) tell("warning", warning);
 }

@@ -27,6 +27,9 @@ int ranks_per_node_for(const ReplayFlags& flags, const Cluster& cluster, const R
   return ranks;
 }
 
+// Jobs take whole nodes of an even layout, and consecutive ranks of a list that is uneven.
+Layout in_equal_parts(const Layout& layout) { return layout.map ? Layout{layout.ranks()} : layout; }
+
 PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
   SystemFlags shape = static_cast<const SystemFlags&>(flags);
   if (flags.nodes) parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job);
@@ -36,7 +39,15 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
     shape.nodes = flags.nodes.value_or(std::to_string(run.nodes_for(ranks_per_node)));
   }
   PlacedJob placed = place_jobs(shape, flags, cluster).front();
-  const Layout& layout = placed.layout;
+  const Layout layout = in_equal_parts(placed.layout);
+  if (placed.layout.map && run.ranks() > layout.ranks()) {
+    throw InputError("the workload has {} ranks, but {} lists only {}.", run.ranks(),
+                     printable(flags.placement), layout.ranks());
+  }
+  if (placed.layout.map) {
+    memory_for(flags, cluster, placed.shape.ranks_per_node);
+    return placed;
+  }
   if (run.nodes_for(layout.ranks_per_node) > layout.nodes) {
     throw InputError("the workload's {} ranks need {} nodes of {}, but it is given {}.",
                      run.ranks(), run.nodes_for(layout.ranks_per_node),
@@ -71,10 +82,8 @@ sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& 
                                   : sim::usual_transport(system, policy.library(), layout.ranks());
   return {.machine = &machine,
           .variant = {},
-          .job = {.nodes = layout.nodes,
-                  .ranks_per_node = layout.ranks_per_node,
-                  .memory = policy.memory(),
-                  .offloads = sim::offloads_of(machine.cluster())},
+          .job = placed_on(
+              {.memory = policy.memory(), .offloads = sim::offloads_of(machine.cluster())}, layout),
           .cyclic = layout.cyclic,
           .solver = parse_solver(flags.sharing),
           .transport = transport_for(system, transport, layout.ranks()),
@@ -135,8 +144,10 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   const JobShape& shape = points.front().machine->shape();
   Results results{cluster.system().name, policy.memory_in_words()};
   if (machines.size() == 1) {
-    const int used =
-        std::min(shape.nodes, runs.front().nodes_for(points.front().job.ranks_per_node));
+    const Job& job = points.front().job;
+    const int used = job.node_map
+                         ? shape.nodes
+                         : std::min(shape.nodes, runs.front().nodes_for(job.ranks_per_node));
     results.detail.insert(
         0, fmt::format("{} of {}{}, ", counted(static_cast<std::size_t>(used), "node"),
                        used * shape.ranks_per_node == runs.front().ranks() ? "" : "up to ",
@@ -149,8 +160,8 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
         sim::make_machine_stage(points[index], policy.eager_limit(),
                                 flags.report && index == 0 ? &link_bytes : nullptr)
             .release();
-    std::vector<replay::Outcome> outcomes =
-        runs[index].play(*stage, stage->runtime().roster(0).layout, policy, &progress);
+    std::vector<replay::Outcome> outcomes = runs[index].play(
+        *stage, in_equal_parts(stage->runtime().roster(0).layout), policy, &progress);
     outcomes.front().link_bytes = link_bytes;
     return replay::pack(outcomes);
   };

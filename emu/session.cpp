@@ -56,7 +56,7 @@ void Session::find_neighbours() {
     if (peers.are_local() || names.back() == own) neighbours_.push_back(rank);
   }
   layout = layout_of(names);
-  nodes = static_cast<int>(std::set(names.begin(), names.end()).size());
+  nodes = layout.nodes;
   ranks_on_host = static_cast<int>(neighbours_.size());
 }
 

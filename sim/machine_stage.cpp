@@ -38,12 +38,11 @@ class MachineStage final : public drivers::Stage {
     std::vector<NodeId> places;
     places.reserve(static_cast<std::size_t>(layout.nodes));
     for (int node = 0; node < layout.nodes; ++node) {
-      const int first = node * layout.node_stride();
+      const int first = layout.rank_at(node, 0);
       places.push_back(
           seating_.endpoint(roster.members[static_cast<std::size_t>(first)], Memory::host).node);
     }
-    return summarize(*point_.machine, point_.job.memory, layout.cyclic, std::move(places),
-                     layout.ranks_per_node);
+    return summarize(*point_.machine, point_.job.memory, layout, std::move(places));
   }
 
   void prepare(Plan& plan) override {

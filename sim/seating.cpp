@@ -35,7 +35,10 @@ Task call_once(Comm comm, const Point* point) {
 Seating::Seating(const Point& point)
     : point_(point),
       machine_(*point.machine),
-      layout_(layout_on(machine_, {point.job.nodes, point.job.ranks_per_node, point.cyclic})),
+      layout_(layout_on(machine_, {.nodes = point.job.nodes,
+                                   .ranks_per_node = point.job.ranks_per_node,
+                                   .cyclic = point.cyclic,
+                                   .map = point.job.node_map})),
       extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
       rails_(static_cast<std::size_t>(layout_.rails)) {
   add_call(point.job, point.habits);

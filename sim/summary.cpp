@@ -91,6 +91,14 @@ Transport usual_transport(const System& system, const std::optional<Library>& li
   return is_hybrid ? Transport::hybrid : usual;
 }
 
+Layout layout_of(const JobShape& shape) {
+  if (shape.hosts.empty()) return {shape.nodes, shape.ranks_per_node};
+  std::vector<int> nodes;
+  nodes.reserve(shape.hosts.size());
+  for (const NodeId host : shape.hosts) nodes.push_back(number(host));
+  return collsim::layout_of(nodes);
+}
+
 Layout layout_on(const Machine& machine, Layout layout) {
   layout.rails = machine.cluster().rails();
   layout.rings = &machine.rings();
@@ -102,14 +110,16 @@ Layout layout_on(const Machine& machine, Layout layout) {
 }
 
 Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
-  return summarize(machine, memory, cyclic, {machine.nodes().begin(), machine.nodes().end()},
-                   machine.shape().ranks_per_node);
+  Layout layout = layout_of(machine.shape());
+  layout.cyclic = cyclic;
+  return summarize(machine, memory, layout, {machine.nodes().begin(), machine.nodes().end()});
 }
 
-Summary summarize(const Machine& machine, Memory memory, bool cyclic, std::vector<NodeId> places,
-                  int slots) {
+Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
+                  std::vector<NodeId> places) {
   if (!machine.damage().empty())
-    return summarize(machine.undamaged(), memory, cyclic, std::move(places), slots);
+    return summarize(machine.undamaged(), memory, layout, std::move(places));
+  const int slots = layout.ranks_per_node;
   const bool on_gpu = memory == Memory::gpu;
   const auto nodes = static_cast<int>(places.size());
   const bool is_shuffled = machine.shape().is_shuffled;
@@ -119,7 +129,7 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic, std::vecto
                     on_gpu};
   };
   Summary summary;
-  summary.cyclic = cyclic;
+  summary.cyclic = layout.cyclic;
   summary.offloads = offloads_of(machine.cluster());
   const Figures& figures = machine.costs().figures();
   summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead
@@ -139,7 +149,8 @@ Summary summarize(const Machine& machine, Memory memory, bool cyclic, std::vecto
   Route route;
   std::set<int> rails;
   summary.node_bandwidth = 0;
-  for (int slot = 0; slot < slots; ++slot) {
+  // The node with the fewest adapters in use sets the pace.
+  for (int slot = 0; slot < layout.min_per_node(); ++slot) {
     machine.route(at(0, slot), at(1, slot), route);
     if (rails.insert(machine.port_of(at(0, slot)).rail).second) {
       summary.node_bandwidth += route.narrowest().bytes_per_second;

@@ -9,7 +9,7 @@ namespace {
 // each node allgathers. The three stages work on consecutive segments at once.
 Task allreduce_hierarchical(Comm comm, Call call) {
   const Comm node = comm.within_node();
-  const Comm rail = comm.across_nodes();
+
   const Settings& settings = *call.settings;
   const int segments = settings.integer("segments");
   const Blocks inputs = call.input.split(segments);
@@ -24,7 +24,8 @@ Task allreduce_hierarchical(Comm comm, Call call) {
           node.fork(settings.algorithm("reduce_scatter"), call.with_buffers(inputs[at], share(at)));
     }
     if (const int at = tick - 1; at >= 0 && at < segments) {
-      reducing = rail.fork(settings.algorithm("between"), call.with_buffers(share(at), share(at)));
+      reducing = comm.fork(allreduce_shares, call.with_buffers(outputs[at], outputs[at]),
+                           std::cref(settings.algorithm("between")));
     }
     if (const int at = tick - 2; at >= 0) {
       const Call gather = call.with_buffers(share(at), outputs[at]);

@@ -1,5 +1,6 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/channel_trees.hpp"
+#include "algorithms/patterns/redistribute.hpp"
 
 namespace collsim {
 namespace {
@@ -14,32 +15,55 @@ Task allreduce_nvls(Comm comm, Call call) {
   const Comm node = comm.within_node();
   const Buffer share = call.output.split(node.size())[node.rank()];
   co_await node.offload_reduce_scatter(Offload::nvls, call.input, into(share), call.op);
-  co_await call.settings->algorithm("between")(comm.across_nodes(),
-                                               call.with_buffers(share, share));
+  const Task between = allreduce_shares(comm, call, std::cref(call.settings->algorithm("between")));
+  co_await between;
   co_await node.offload_allgather(Offload::nvls, share, into(call.output));
 }
 
-// Each GPU's share of a chunk goes from the NVSwitches through a tree on its rail, and back.
+// NVLS gives a share to every GPU of the node, but only its first `heads` have a tree.
+Task reduce_to_heads(Comm node, Buffer input, Buffer sum, int heads, Op op) {
+  const Buffer share = sum.split(node.size())[node.rank()];
+  co_await node.offload_reduce_scatter(Offload::nvls, input, into(share), op);
+  co_await redistribute(node, sum, node.size(), heads);
+}
+
+Task multicast_from_heads(Comm node, Buffer sum, Buffer output, int heads) {
+  co_await redistribute(node, sum, heads, node.size());
+  co_await node.offload_allgather(Offload::nvls, sum.split(node.size())[node.rank()], into(output));
+}
+
+// Each GPU's share of a chunk goes from the NVSwitches through a tree on its rail, and back. On
+// uneven nodes, only the GPUs of full rails have a share.
 Task nvls_tree_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
   const NodeGrid grid(comm);
+  const int heads = grid.min_slots();
   const Buffer input = call.input.split(plan.channels)[channel];
-  const Blocks inputs = input.segments(plan.chunk * static_cast<std::uint64_t>(grid.node.size()));
-  const Pieces shares{inputs, grid.node.size(), grid.node.rank()};
+  const Blocks inputs = input.segments(plan.chunk * static_cast<std::uint64_t>(heads));
   const Scratch partial = comm.scratch(input, input.count());
   const Scratch total = comm.scratch(input, input.count());
   const Blocks outputs = inputs.over(call.output.split(plan.channels)[channel]);
-  const Chunks chunks{shares.over(partial), total, call.op};
+  const Chunks chunks =
+      grid.has_full_rail()
+          ? Chunks{{inputs.over(partial), heads, grid.node.rank()}, total, call.op}
+          : Chunks{{partial.first(0).split(inputs.size())}, total.first(0), call.op};
 
   Stages stages;
   stages.first = [&, node = grid.node.tagged(0)](int chunk) {
+    if (heads < node.size())
+      return node.fork(reduce_to_heads, inputs[chunk], inputs.over(partial)[chunk], heads, call.op);
     return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]),
                                        call.op);
   };
   stages.last = [&, node = grid.node.tagged(1)](int chunk) {
-    return node.offload_allgather(Offload::nvls, shares.over(total)[chunk], into(outputs[chunk]));
+    if (heads < node.size())
+      return node.fork(multicast_from_heads, inputs.over(total)[chunk], outputs[chunk], heads);
+    return node.offload_allgather(Offload::nvls, chunks.input.over(total)[chunk],
+                                  into(outputs[chunk]));
   };
-  const Links links = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
+  const Links links = grid.has_full_rail()
+                          ? double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size())
+                          : Links{};
   co_await up_and_down(grid.rail, links, chunks, stages);
 }
 

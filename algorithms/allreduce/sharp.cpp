@@ -11,12 +11,13 @@ Task in_switches(Comm comm, Call call) {
 Task in_switches_by_rails(Comm comm, Call call, const Variant* scatter, const Variant* gather) {
   const Comm node = comm.within_node();
   if (node.size() == 1) {
-    co_await in_switches(comm, call);
+    co_await in_switches(comm.across_nodes(), call);
     co_return;
   }
   const Buffer share = call.output.split(node.size())[node.rank()];
   co_await (*scatter)(node, call.with_buffers(call.input, share));
-  co_await in_switches(comm.across_nodes(), call.with_buffers(share, share));
+  const Task between = allreduce_shares(comm, call, in_switches);
+  co_await between;
   co_await (*gather)(node, call.with_buffers(share, call.output));
 }
 
@@ -39,7 +40,7 @@ Task collnet_chain_channel(Comm comm, Call call, int channel) {
 // Every rank heads a rail. A channel takes one chunk for each at a time, and channels overlap.
 Task collnet_direct_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
-  const auto heads = static_cast<std::uint64_t>(comm.within_node().size());
+  const auto heads = static_cast<std::uint64_t>(NodeGrid(comm).min_slots());
   const Blocks inputs = call.input.split(plan.channels)[channel].segments(plan.chunk * heads);
   const Blocks outputs = inputs.over(call.output.split(plan.channels)[channel]);
   for (int index = 0; index < inputs.size(); ++index) {

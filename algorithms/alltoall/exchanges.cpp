@@ -80,17 +80,29 @@ std::vector<int> triangular_offsets(int size) {
 
 Task triangular_steps(Comm comm, Exchange exchange, const Settings* settings) {
   const NodeGrid grid(comm);
-  const Ring nodes(grid.rail);
-  const Ring slots(grid.node);
-  const std::vector<int> node_offsets = triangular_offsets(grid.rail.size());
-  const std::vector<int> slot_offsets = triangular_offsets(grid.node.size());
+  const int nodes = grid.nodes();
+  const int slots = grid.max_slots();
+  // As in NCCL, all nodes follow the fullest node's schedule, and skip the slots that are empty.
+  const auto rank_at = [&](int node_offset, int slot_offset) {
+    const int node = (grid.node_of(comm.rank()) + nodes + node_offset) % nodes;
+    const int slot = (grid.node.rank() + slots + slot_offset) % slots;
+    return slot < grid.size_of(node) ? grid.rank_at(node, slot) : -1;
+  };
+  const std::vector<int> node_offsets = triangular_offsets(nodes);
+  const std::vector<int> slot_offsets = triangular_offsets(slots);
   Window transfers(static_cast<std::size_t>(std::min(settings->integer("window"), comm.size())));
   for (const int node : node_offsets) {
     for (const int slot : slot_offsets) {
-      if (node == 0 && slot == 0) continue;
+      const int to = rank_at(+node, +slot);
+      const int from = rank_at(-node, -slot);
+      if (to == comm.rank() || (to < 0 && from < 0)) continue;
       co_await transfers.room();
-      transfers.post(exchange.with(comm, grid.rank_at(nodes.at(+node), slots.at(+slot)),
-                                   grid.rank_at(nodes.at(-node), slots.at(-slot))));
+      if (to >= 0 && from >= 0) {
+        transfers.post(exchange.with(comm, to, from));
+      } else {
+        transfers.post(to >= 0 ? comm.send(exchange.outgoing[to], to)
+                               : comm.recv(exchange.incoming[from], from));
+      }
     }
   }
   co_await transfers.drain();

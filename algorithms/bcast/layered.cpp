@@ -9,10 +9,10 @@ namespace {
 template <class Between>
 Task bcast_by_node(Comm comm, Call call, Between between, const Variant* within) {
   const NodeGrid grid(comm);
-  const int slot = grid.slot_of(call.root);
+  const Leaders leaders(comm, grid, call.root);
   call.root = grid.node_of(call.root);
-  if (grid.node.rank() == slot) co_await between(grid.rail, call);
-  call.root = slot;
+  if (leaders.has_caller) co_await between(leaders.group, call);
+  call.root = leaders.slot;
   co_await (*within)(grid.node, call);
 }
 

@@ -14,10 +14,8 @@ namespace {
 // Returns the number of runs.
 int run_trial(const Variant& variant, const Trial& trial) {
   int runs = 0;
-  Job job = trial.job;
   for (const Layout& layout : trial.layouts) {
-    job.nodes = layout.nodes;
-    job.ranks_per_node = layout.ranks_per_node;
+    const Job job = placed_on(trial.job, layout);
     if (!variant.refusal(job).empty()) continue;
     ++runs;
     if (!run_symbolically(variant, job, layout).layout_mattered || trial.stops_at_first) break;

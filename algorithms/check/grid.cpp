@@ -31,6 +31,23 @@ std::vector<Layout> layouts_for(int ranks) {
   return layouts;
 }
 
+// Nodes of 3, 2 and 5 ranks by turns, in blocks; and ranks strewn over up to four nodes.
+void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
+  std::vector<int> in_blocks;
+  std::vector<int> strewn;
+  for (int rank = 0; rank < ranks; ++rank) {
+    in_blocks.push_back(rank / 10 * 3 + (rank % 10 >= 3 ? 1 : 0) + (rank % 10 >= 5 ? 1 : 0));
+    strewn.push_back(static_cast<int>(
+        scramble(static_cast<std::uint64_t>(ranks), static_cast<std::uint64_t>(rank)) % 4));
+  }
+  for (const std::vector<int>& nodes : {in_blocks, strewn}) {
+    Layout layout = layout_of(nodes);
+    layout.rails = 2;
+    layout.nodes_per_domain = 2;
+    if (layout.map) layouts.push_back(layout);
+  }
+}
+
 // Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
 std::vector<Job> flavours_of(Operation operation) {
   const bool in_place = traits_of(operation).has_in_place;
@@ -95,7 +112,10 @@ void make_uneven(Job& job, int rank_count) {
 std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   const Operation operation = variant.algorithm->operation;
   const std::vector<Job> flavours = flavours_of(operation);
-  const std::vector<Layout> layouts = layouts_for(ranks);
+  std::vector<Layout> layouts = layouts_for(ranks);
+  // A plug-in need not serve uneven nodes. It is checked on each such job before that runs.
+  if (!variant.involves([](const Algorithm& algorithm) { return !algorithm.is_builtin; }))
+    add_uneven_layouts(ranks, layouts);
   const std::set<int> root_set =
       traits_of(operation).rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
   const std::vector<int> roots(root_set.begin(), root_set.end());

@@ -223,36 +223,6 @@ Comm Comm::subgroup(int first, int stride, int size, Where where) const {
   return restricted_to(first_ + first * stride_, size == 1 ? 1 : stride * stride_, size);
 }
 
-// True if it has the same slots on each of its nodes. Ranks lie in rows, which are nodes or slots.
-bool Comm::is_grid() const {
-  const Layout& layout = runtime_->consult_layout(roster_);
-  const int width = layout.cyclic ? layout.nodes : layout.ranks_per_node;
-  const bool is_in_one_row = first_ % width + (size_ - 1) * stride_ < width;
-  const bool fills_rows =
-      width % stride_ == 0 && first_ % width < stride_ && size_ % (width / stride_) == 0;
-  return is_in_one_row || stride_ % width == 0 || fills_rows;
-}
-
-Comm Comm::within_node() const {
-  if (!is_grid()) return subgroup(rank_, 1, 1);
-  const Layout& layout = runtime_->consult_layout(roster_);
-  const int node = layout.node_of(WorldRank{first_ + rank_ * stride_});
-  return restricted_to(node * layout.node_stride(), layout.slot_stride(), layout.ranks_per_node);
-}
-
-Comm Comm::across_nodes() const {
-  if (!is_grid()) return subgroup(0, 1, size_);
-  const Layout& layout = runtime_->consult_layout(roster_);
-  const int slot = layout.slot_of(WorldRank{first_ + rank_ * stride_});
-  return restricted_to(slot * layout.slot_stride(), layout.node_stride(), layout.nodes);
-}
-
-int Comm::node_of(int rank, Where where) const {
-  return runtime_->consult_layout(roster_).node_of(WorldRank{place_of(rank, where)});
-}
-
-int Comm::nodes_in_domain() const { return runtime_->consult_layout(roster_).nodes_per_domain; }
-
 int Comm::rails() const { return runtime_->consult_layout(roster_).rails; }
 
 Comm Comm::on_rail(int rail, Where where) const {
@@ -272,23 +242,6 @@ Comm Comm::on_channel(int channel, Protocol protocol, Where where) const {
   hinted.channel_ = static_cast<std::int8_t>(channel);
   hinted.protocol_ = protocol;
   return hinted;
-}
-
-std::vector<int> Comm::ring_through_node(int ring) const {
-  const Layout& layout = runtime_->consult_layout(roster_);
-  const int size = within_node().size();
-  const auto index = static_cast<std::size_t>(static_cast<unsigned>(ring));
-  if (layout.rings != nullptr && !layout.rings->empty() && size == layout.ranks_per_node) {
-    // Between nodes, more rings than adapters would load them unevenly.
-    const std::size_t useful = layout.nodes > 1 ? static_cast<std::size_t>(layout.rails) : SIZE_MAX;
-    return (*layout.rings)[index % std::min(layout.rings->size(), useful)];
-  }
-  std::vector<int> order(static_cast<std::size_t>(size));
-  std::iota(order.begin(), order.end(), 0);
-  const std::size_t first =
-      index * static_cast<std::size_t>(std::max(1, size / layout.rails)) % order.size();
-  std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(first));
-  return order;
 }
 
 }  // namespace collsim

@@ -1,43 +1,54 @@
 #include "algorithms/core/layout.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+
+#include "collsim/registry.hpp"
 
 namespace collsim {
 
 Layout layout_of(const std::vector<int>& nodes_of_ranks) {
-  const auto ranks = static_cast<int>(nodes_of_ranks.size());
-  const int nodes = std::ranges::max(nodes_of_ranks) + 1;
+  const auto map = std::make_shared<const detail::NodeMap>(nodes_of_ranks);
   for (const bool cyclic : {false, true}) {
-    const Layout layout{nodes, ranks / nodes, cyclic};
-    bool fits = layout.ranks() == ranks;
-    for (int rank = 0; fits && rank < ranks; ++rank) {
-      fits = layout.node_of(WorldRank{rank}) == nodes_of_ranks[static_cast<std::size_t>(rank)];
-    }
+    Layout layout{map->nodes(), map->max_size(), cyclic};
+    bool fits = map->min_size() == map->max_size();
+    for (int rank = 0; fits && rank < map->ranks(); ++rank)
+      fits = layout.node_of(WorldRank{rank}) == map->node_of(rank);
     if (fits) return layout;
   }
-  return {ranks, 1};
+  int node_changes = 0;
+  for (int rank = 1; rank < map->ranks(); ++rank)
+    node_changes += map->node_of(rank) != map->node_of(rank - 1) ? 1 : 0;
+  return {.nodes = map->nodes(),
+          .ranks_per_node = map->max_size(),
+          .cyclic = !map->is_in_blocks() && 2 * node_changes > map->ranks(),
+          .map = map};
 }
 
 Roster roster_of(std::vector<WorldRank> members, const Layout& world) {
-  const auto domain_of = [&](WorldRank rank) {
-    return world.node_of(rank) / world.nodes_per_domain;
-  };
-  std::unordered_map<int, int> numbers;
   std::vector<int> nodes;
   nodes.reserve(members.size());
-  int in_first_domain = 0;
-  for (const WorldRank member : members) {
-    const auto [entry, is_new] =
-        numbers.try_emplace(world.node_of(member), static_cast<int>(numbers.size()));
-    nodes.push_back(entry->second);
-    if (is_new && domain_of(member) == domain_of(members.front())) ++in_first_domain;
-  }
+  for (const WorldRank member : members) nodes.push_back(world.node_of(member));
   Layout layout = layout_of(nodes);
   layout.rails = world.rails;
-  layout.nodes_per_domain = in_first_domain;
+  layout.nodes_per_domain = 0;
+  for (int node = 0; node < layout.nodes; ++node) {
+    const int in_world = nodes[static_cast<std::size_t>(layout.rank_at(node, 0))];
+    if (in_world / world.nodes_per_domain == nodes.front() / world.nodes_per_domain)
+      ++layout.nodes_per_domain;
+  }
   if (layout.ranks_per_node == world.ranks_per_node) layout.rings = world.rings;
   return {layout, std::move(members)};
 }
+
+Job placed_on(Job job, const Layout& layout) {
+  job.nodes = layout.nodes;
+  job.ranks_per_node = layout.ranks_per_node;
+  job.node_map = layout.map;
+  return job;
+}
+
+int Job::ranks() const { return node_map ? node_map->ranks() : nodes * ranks_per_node; }
+
+int Job::min_ranks_per_node() const { return node_map ? node_map->min_size() : ranks_per_node; }
 
 }  // namespace collsim

@@ -165,7 +165,11 @@ bool is_timed(const Job& job, int rank) {
 
 std::string describe(const Job& job) {
   std::string text = counted(static_cast<std::size_t>(job.ranks()), "rank");
-  if (job.ranks_per_node > 1) text += fmt::format(", {} per node", job.ranks_per_node);
+  if (job.min_ranks_per_node() < job.ranks_per_node) {
+    text += fmt::format(", {} to {} per node", job.min_ranks_per_node(), job.ranks_per_node);
+  } else if (job.ranks_per_node > 1) {
+    text += fmt::format(", {} per node", job.ranks_per_node);
+  }
   text += fmt::format(", {} x {}", job.count, name_of(job.datatype));
   if (job.counts) text += " in uneven blocks";
   if (traits_of(job.operation).rooted) text += fmt::format(", root {}", job.root);

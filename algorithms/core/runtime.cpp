@@ -20,6 +20,7 @@ Runtime::~Runtime() {
 Comm Runtime::world(WorldRank rank) { return on_roster(0, number(rank)); }
 
 std::uint32_t Runtime::add_roster(Roster roster) {
+  roster.context = scramble(0x0705'7e75, ++rosters_added_);
   rosters_.push_back(std::move(roster));
   return static_cast<std::uint32_t>(rosters_.size() - 1);
 }
@@ -27,7 +28,7 @@ std::uint32_t Runtime::add_roster(Roster roster) {
 Comm Runtime::on_roster(std::uint32_t roster, int place) {
   Comm comm;
   comm.runtime_ = this;
-  comm.context_ = roster == 0 ? 0 : scramble(0x0705'7e75, roster);
+  comm.context_ = rosters_[roster].context;
   comm.roster_ = roster;
   comm.size_ = rosters_[roster].layout.ranks();
   comm.rank_ = place;

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <exception>
+#include <map>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -106,6 +109,14 @@ class Runtime {
     layout_mattered_ = true;
     return rosters_[roster].layout;
   }
+  // Null for a group in equal blocks, or cyclic. It lasts as long as the runtime.
+  static const NodeMap* node_map_of(const Comm& comm);
+  // For a group that has a node map: the ranks of node `index`; those in slot `index`; or on each
+  // node the one in slot `index` modulo the node's size. The caller is among them.
+  enum class NodeSplit : std::uint8_t { node, slot, leaders };
+  static Comm split_by_node(const Comm& comm, NodeSplit split, int index);
+  // Comm::ring_through_node on the group's fullest node. A smaller node skips the slots it lacks.
+  static std::vector<int> ring_through_slots(const Comm& comm, int ring);
   void count_message(const Buffer& payload) {
     ++traffic_.messages;
     if (__builtin_add_overflow(traffic_.payload_bytes, payload.bytes(), &traffic_.payload_bytes)) {
@@ -120,6 +131,16 @@ class Runtime {
   void abandon(const Action& action) noexcept;
 
  private:
+  struct UnevenGroup {
+    struct Part {
+      std::uint32_t roster = 0;
+      std::map<int, int> places;  // by rank of the group
+    };
+    NodeMap map;
+    std::map<std::pair<NodeSplit, int>, Part> parts{};
+  };
+
+  UnevenGroup& uneven_group(const Comm& comm);
   void make_ready(Strand& strand) {
     strand.next_ready = nullptr;
     (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &strand;
@@ -132,7 +153,10 @@ class Runtime {
   void deferring_faults(const Step& step) noexcept;
   [[noreturn]] void throw_unequal(const Buffer& a, const Buffer& b, Where where) const;
 
-  std::vector<Roster> rosters_;  // the whole job comes first
+  std::deque<Roster> rosters_;       // the whole job comes first
+  std::uint64_t rosters_added_ = 0;  // by add_roster
+  // By roster, first, stride and size.
+  std::map<std::tuple<std::uint32_t, int, int, int>, UnevenGroup> uneven_groups_;
   Wire& wire_;
   Executor& executor_;
   Groups* groups_;

@@ -1,6 +1,7 @@
 // MPICH 4's default rules, and MVAPICH as those rules between the leaders of nodes.
 #include <bit>
 
+#include "algorithms/core/layout.hpp"
 #include "algorithms/libraries/profiles.hpp"
 
 namespace collsim::profiles {
@@ -131,8 +132,7 @@ std::string mpich_choice(const Library& library, const Job& job, int forced) {
       return std::string(offload);
   }
   const bool by_node = goes_by_node(library, job);
-  Job group = job;
-  if (by_node) group.ranks_per_node = 1;
+  const Job group = by_node ? placed_on(job, {job.nodes}) : job;
   const int number = forced != 0 ? forced : mpich_rule(group, library.non_blocking);
   const std::string_view variant =
       mpich_entries(job.operation, group).at(static_cast<std::size_t>(number - 1)).variant;

@@ -27,9 +27,9 @@ struct NcclCall {
     using enum NcclAlgorithm;
     const bool has_nvls = has(Offload::nvls) &&
                           nccl.generation >= Library::Nccl::Generation::hopper &&
-                          job.ranks_per_node > 2;
+                          job.min_ranks_per_node() > 2;
     constexpr std::string_view no_nvls =
-        "it needs NVLS, Hopper or later, and more than 2 GPUs on a node";
+        "it needs NVLS, Hopper or later, and more than 2 GPUs on each node";
     constexpr std::string_view no_collnet =
         "between nodes it needs SHARP and library.nccl.collnet=true";
     switch (algorithm) {
@@ -97,7 +97,7 @@ struct NcclCall {
         at_most(nccl.generation == Library::Nccl::Generation::blackwell ? 32 : 16);
     std::uint64_t chunk = graph.nodes >= 4 ? 65'536 : 131'072;
     while (chunk > 32'768 &&
-           job.bytes() < count * static_cast<std::uint64_t>(job.ranks_per_node) * chunk)
+           job.bytes() < count * static_cast<std::uint64_t>(job.min_ranks_per_node()) * chunk)
       chunk /= 2;
     return fmt::format("nvls_tree:channels={},chunk={}", count, chunk);
   }
@@ -126,7 +126,8 @@ struct NcclCall {
         return fmt::format(
             "hierarchical:between=sharp,segments={},reduce_scatter=nvls,allgather=nvls",
             std::clamp<std::uint64_t>(
-                job.bytes() / (static_cast<std::uint64_t>(job.ranks_per_node) << 21U), 1, 1024));
+                job.bytes() / (static_cast<std::uint64_t>(job.min_ranks_per_node()) << 21U), 1,
+                1024));
       case NcclAlgorithm::nvls_tree:
         return nvls_tree();
       default:

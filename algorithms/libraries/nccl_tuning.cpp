@@ -152,7 +152,7 @@ NcclGraph::NcclGraph(const Library::Nccl& nccl, const Job& job,
                      const detail::MachineSummary& machine)
     : ranks(job.ranks()),
       nodes((job.nodes + machine.nodes_per_domain - 1) / machine.nodes_per_domain),
-      gpus(ranks / nodes),
+      gpus((ranks + nodes - 1) / nodes),
       has_nvlink(machine.nvlink_bandwidth > 0),
       has_one_ring(nodes == 1 && machine.mesh_rings == 0) {
   constexpr double fastest = 1e6;  // for a link with no limit

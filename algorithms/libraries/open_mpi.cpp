@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "algorithms/core/layout.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/libraries/profiles.hpp"
 
@@ -169,7 +170,7 @@ std::string by_node_choice(const Library::OpenMpi& library, Job job) {
   if (job.operation == allreduce)
     return between(job.bytes() <= short_allreduce ? "recursive_multiplying:radix=8"
                                                   : "rabenseifner");
-  job.ranks_per_node = 1;
+  job = placed_on(job, {job.nodes});
   const bool has_leaders =
       job.operation == bcast || job.operation == reduce || job.operation == barrier;
   return has_leaders ? between(Tuned(library, job, 0).variant()) : "";

@@ -1,6 +1,7 @@
 #include "algorithms/patterns/channels.hpp"
 
 #include "algorithms/core/operations.hpp"
+#include "algorithms/core/runtime.hpp"
 #include "algorithms/patterns/window.hpp"
 
 namespace collsim {
@@ -48,28 +49,54 @@ Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)
 
 Tour::Tour(const Comm& comm, int ring)
     : grid_(comm),
-      slots_(comm.ring_through_node(ring)),
+      slots_(detail::Runtime::ring_through_slots(comm, ring)),
       domain_(comm.nodes_in_domain()),
-      turn_(ring / grid_.node.size()) {
+      turn_(ring / grid_.min_slots()),
+      size_(comm.size()) {
   const int width = grid_.node.size();
-  const int stop = turned(grid_.rail.rank(), -1);
+  const int node = grid_.node_of(comm.rank());
+  const int stop = turned(node, -1);
   const auto index =
-      static_cast<int>(std::ranges::find(slots_, grid_.node.rank()) - slots_.begin());
-  position_ = stop * width + (stop % 2 == 0 ? index : width - 1 - index);
+      static_cast<int>(std::count_if(slots_.begin(), std::ranges::find(slots_, grid_.node.rank()),
+                                     [&](int slot) { return slot < width; }));
+  const int on_node = stop % 2 == 0 ? index : width - 1 - index;
+  position_ = grid_.uneven != nullptr
+                  ? turned_position(grid_.uneven->ranks_before(node) + on_node, -1)
+                  : stop * width + on_node;
 }
 
 int Tour::turned(int node, int direction) const {
   if (domain_ == 1) return node;
   const int first = node / domain_ * domain_;
-  const int size = std::min(domain_, grid_.rail.size() - first);
+  const int size = std::min(domain_, grid_.nodes() - first);
   return first + (node - first + size + direction * (turn_ % size)) % size;
 }
 
+int Tour::turned_position(int position, int direction) const {
+  const detail::NodeMap& map = *grid_.uneven;
+  const int first = map.node_at(position) / domain_ * domain_;
+  const int start = map.ranks_before(first);
+  const int size = map.ranks_before(std::min(first + domain_, map.nodes())) - start;
+  const int shift = map.ranks_before(turned(first, +1)) - start;
+  return start + (position - start + size + direction * shift) % size;
+}
+
+int Tour::at_uneven(int position) const {
+  const detail::NodeMap& map = *grid_.uneven;
+  position = turned_position(position, +1);
+  const int node = map.node_at(position);
+  const int width = map.size_of(node);
+  const int on_node = position - map.ranks_before(node);
+  int index = turned(node, -1) % 2 == 0 ? on_node : width - 1 - on_node;
+  return map.rank_at(
+      node, *std::ranges::find_if(slots_, [&](int slot) { return slot < width && index-- == 0; }));
+}
+
 int Tour::at(int offset) const {
-  const int width = grid_.node.size();
-  const int size = width * grid_.rail.size();
   int position = position_ + offset;
-  if (position < 0 || position >= size) position += position < 0 ? size : -size;
+  if (position < 0 || position >= size_) position += position < 0 ? size_ : -size_;
+  if (grid_.uneven != nullptr) return at_uneven(position);
+  const int width = grid_.node.size();
   const int stop = position / width;
   const int index = stop % 2 == 0 ? position % width : width - 1 - position % width;
   return grid_.rank_at(turned(stop, +1), slots_[static_cast<std::size_t>(index)]);
@@ -86,9 +113,10 @@ Links chain_through_node(const Comm& comm, int ring) {
   const NodeGrid grid(comm);
   const std::vector<int> slots = comm.ring_through_node(ring);
   const auto own = std::ranges::find(slots, grid.node.rank());
+  const int node = grid.node_of(comm.rank());
   Links links;
-  if (own != slots.begin()) links.parent = grid.rank_at(grid.rail.rank(), own[-1]);
-  if (own + 1 != slots.end()) links.children.push_back(grid.rank_at(grid.rail.rank(), own[1]));
+  if (own != slots.begin()) links.parent = grid.rank_at(node, own[-1]);
+  if (own + 1 != slots.end()) links.children.push_back(grid.rank_at(node, own[1]));
   return links;
 }
 

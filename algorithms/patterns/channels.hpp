@@ -44,15 +44,21 @@ class Tour {
 
  private:
   [[nodiscard]] int turned(int node, int direction) const;
+  // On uneven nodes: between places on the ring and in NodeMap::ranks_by_node, which differ by each
+  // domain's turn; and the rank at a place.
+  [[nodiscard]] int turned_position(int position, int direction) const;
+  [[nodiscard]] int at_uneven(int position) const;
 
   NodeGrid grid_;
-  std::vector<int> slots_;
+  std::vector<int> slots_;  // of the fullest node
   int domain_;
   int turn_;  // of each domain's nodes
+  int size_;
   int position_;
 };
 
-// The caller's edges in a chain through its node, as ranks of the group.
+// The caller's edges in a chain through its node, as ranks of the group. It starts at the same
+// slot on every node.
 Links chain_through_node(const Comm& comm, int ring);
 
 // The part of one block that a channel moves at a time. All blocks have equally many slices, of

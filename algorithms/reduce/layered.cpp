@@ -9,16 +9,17 @@ namespace {
 Task reduce_leaders(Comm comm, Call call) {
   const NodeGrid grid(comm);
   const int root = call.root;
-  const bool leads = grid.node.rank() == grid.slot_of(root);
-  const bool needs_room = leads && comm.rank() != root;
+  const Leaders leaders(comm, grid, root);
+  const bool needs_room = leaders.has_caller && comm.rank() != root;
   const Scratch scratch = comm.scratch(call.input, needs_room ? call.input.count() : 0);
   const Buffer sum = needs_room ? Buffer(scratch) : call.output;
 
-  call.root = grid.slot_of(root);
+  call.root = leaders.slot;
   co_await call.settings->algorithm("within")(grid.node, call.with_buffers(call.input, sum));
   call.root = grid.node_of(root);
-  if (leads)
-    co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(sum, call.output));
+  if (leaders.has_caller)
+    co_await call.settings->algorithm("between")(leaders.group,
+                                                 call.with_buffers(sum, call.output));
 }
 
 Cost reduce_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {

@@ -1,13 +1,14 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/block_moves.hpp"
 #include "algorithms/patterns/channels.hpp"
+#include "algorithms/patterns/redistribute.hpp"
 
 namespace collsim {
 namespace {
 
 // Each node leaves every rank with the blocks of its rail, and each rail reduces those.
 template <class Within>
-Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
+Task reduce_scatter_on_even_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
   const Scratch scratch = comm.scratch(call.input, call.input.count());
   const Buffer rail = scratch.split(grid.node.size())[grid.node.rank()];
@@ -15,6 +16,29 @@ Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
   co_await transpose(comm, call.input, scratch, comm.size() / columns, columns);
   co_await within(grid.node, call.with_buffers(scratch, rail));
   co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(rail, call.output));
+}
+
+// Each full rail reduces an equal share of the vector, which is then dealt out to its owners.
+template <class Within>
+Task reduce_scatter_on_uneven_nodes(Comm comm, Call call, Within within) {
+  const NodeGrid grid(comm);
+  const Scratch sum = comm.scratch(call.input, call.input.count());
+  co_await within(grid.node,
+                  call.with_buffers(call.input, sum.split(grid.node.size())[grid.node.rank()]));
+  co_await redistribute(grid.node, sum, grid.node.size(), grid.min_slots());
+  const Distribution by_rail = Distribution::by_rail(sum, grid);
+  const Buffer own = by_rail.part_of(sum, comm.rank());
+  if (grid.has_full_rail()) {
+    const Buffer rail = sum.split(grid.min_slots())[grid.node.rank()];
+    co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(rail, own));
+  }
+  co_await redistribute(comm, own, by_rail, call.output, Distribution::by_rank(sum, comm.size()));
+}
+
+template <class Within>
+Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
+  return NodeGrid(comm).uneven != nullptr ? reduce_scatter_on_uneven_nodes(comm, call, within)
+                                          : reduce_scatter_on_even_nodes(comm, call, within);
 }
 
 Task reduce_scatter_hierarchical(Comm comm, Call call) {

@@ -34,7 +34,7 @@ TEST(Placement, FollowsAHostList) {
   EXPECT_EQ(doubled.at("time_us"), 2 + 2);
   EXPECT_EQ(results_of(placed("node0 2\\nnode1 2")).at(0), doubled);
   const Outcome uneven = placed("node0:3\\nnode1");
-  EXPECT_THAT(uneven.err, says({"neither in equal blocks"}));
+  EXPECT_EQ(uneven.err, "");
   EXPECT_EQ(results_of(uneven).at(0).at("time_us"), 2 + 1);
   const Outcome wrong = placed("node0\\ncn7");
   EXPECT_EQ(wrong.status, 2);

@@ -73,8 +73,10 @@ TEST(Locality, FindsTheLayoutInNodeNames) {
   };
   EXPECT_EQ(shape({"b", "b", "a", "a"}), std::tuple(2, 2, false));
   EXPECT_EQ(shape({"b", "a", "b", "a"}), std::tuple(2, 2, true));
-  EXPECT_EQ(shape({"a", "a", "b"}), std::tuple(3, 1, false));
-  EXPECT_EQ(shape({"a", "b", "b", "a"}), std::tuple(4, 1, false));
+  EXPECT_EQ(shape({"a", "a", "b"}), std::tuple(2, 2, false));
+  const Layout mirrored = emu::layout_of({"a", "b", "b", "a"});
+  EXPECT_EQ(mirrored.nodes, 2);
+  EXPECT_EQ(mirrored.rank_at(0, 1), 3);
 }
 
 TEST(Locality, SpreadsGpusAndKeepsAdaptersNear) {

@@ -145,6 +145,21 @@ Task mixes_memories(Comm comm, Call call) {
   }
 }
 
+// All ranks but the first lie unevenly on their nodes, wherever those hold several.
+Task groups_uneven_nodes(Comm comm, Call call) {
+  if (comm.rank() > 0) {
+    co_await use<"allreduce/hierarchical">()(comm.subgroup(1, 1, comm.size() - 1), call);
+    if (comm.rank() == 1) co_await comm.send(call.output, 0);
+  } else if (comm.size() > 1) {
+    const Scratch others = comm.scratch(call.input, call.input.count());
+    co_await comm.recv(others, 1);
+    co_await comm.reduce(call.input, others, into(call.output), call.op);
+  } else {
+    co_await comm.copy(call.input, into(call.output));
+  }
+  co_await use<"bcast/binomial">()(comm, call.with_buffers(call.output, call.output));
+}
+
 }  // namespace
 
 const std::vector<Algorithm>& conformance_programs() {
@@ -163,6 +178,7 @@ const std::vector<Algorithm>& conformance_programs() {
     add("stages_through_the_host", stages_through_the_host);
     add("mixes_memories", mixes_memories, Operation::allreduce);
     add("subgroups", reduces_over_subgroups, Operation::allreduce);
+    add("uneven_nodes", groups_uneven_nodes, Operation::allreduce);
     add("overlaps_groups", overlaps_groups, Operation::allreduce);
     return all;
   }();

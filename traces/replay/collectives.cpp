@@ -8,12 +8,12 @@ namespace {
 // Traces give bytes. Whole 32-bit elements serve more algorithms, so those are used if they fit.
 Job job_for(const Collective& collective, const Layout& layout) {
   Job job{.operation = collective.operation,
-          .nodes = layout.nodes,
-          .ranks_per_node = layout.ranks_per_node,
+
           .count = collective.bytes,
           .datatype = Datatype::u8,
           .root = collective.root,
           .counts = collective.counts};
+  job = placed_on(job, layout);
   if (job.counts) {
     job.count = job.counts->largest();
     return job;
@@ -33,15 +33,13 @@ Collectives::Collectives(const Casting& casting, Ledger& ledger, const std::vect
   for (const Group& group : groups) {
     Seated& seated = seated_.emplace_back();
     std::vector<WorldRank> members;
-    std::set<int> nodes;
+
     for (const int rank : group.members) {
       seated.places.emplace_back(rank, static_cast<int>(members.size()));
       members.push_back(casting.members[static_cast<std::size_t>(rank)]);
-      nodes.insert(runtime.roster(0).layout.node_of(members.back()));
     }
     std::ranges::sort(seated.places);
     seated.roster = runtime.add_roster(roster_of(std::move(members), runtime.roster(0).layout));
-    seated.is_uneven = std::cmp_less(nodes.size(), runtime.roster(seated.roster).layout.nodes);
   }
 }
 
@@ -74,7 +72,7 @@ const Collectives::Booking& Collectives::book(const Collective& collective,
   stage.prepare(plan);
   const std::size_t row = row_for(collective.group, name_of(job.operation), plan.variant.name());
   ledger_.row(row).is_chosen |= variant == nullptr;
-  ledger_.row(row).is_uneven |= seated.is_uneven;
+
   return bookings_.emplace_back(Booking{std::move(plan), row});
 }
 

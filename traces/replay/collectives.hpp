@@ -32,7 +32,7 @@ class Collectives {
  private:
   struct Seated {
     std::uint32_t roster = 0;
-    bool is_uneven = false;
+
     std::vector<std::pair<int, int>> places;  // by rank
     std::optional<detail::MachineSummary> summary{};
   };

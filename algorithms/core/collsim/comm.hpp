@@ -112,10 +112,10 @@ class Comm {
   // Ranks first, first + stride, ...: `size` of them, the caller among them.
   [[nodiscard]] Comm subgroup(int first, int stride, int size,
                               Where where = Where::current()) const;
-  // The ranks of this group on the caller's node. In a group that lies unevenly on its nodes, each
-  // rank counts as a node of its own, here and in `across_nodes`.
+  // The ranks of this group on the caller's node. Nodes may have different numbers of them.
   [[nodiscard]] Comm within_node() const;
-  // The ranks of this group that have the caller's place on their node.
+  // The ranks of this group that have the caller's place on their node. Only the first place is
+  // sure to be on every node.
   [[nodiscard]] Comm across_nodes() const;
   // The node that `rank` runs on, counted over the whole job.
   [[nodiscard]] int node_of(int rank, Where where = Where::current()) const;

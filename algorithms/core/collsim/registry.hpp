@@ -44,6 +44,7 @@ using Offloads = std::bitset<8>;
 
 namespace detail {
 class Counts;
+class NodeMap;
 struct MachineSummary;
 }  // namespace detail
 struct Variant;
@@ -52,7 +53,7 @@ struct Variant;
 struct Job {
   Operation operation = Operation::allreduce;
   int nodes = 1;
-  int ranks_per_node = 1;
+  int ranks_per_node = 1;   // on the fullest node
   std::uint64_t count = 0;  // elements in the largest buffer of one rank
   Datatype datatype = Datatype::f32;
   Op op = Op::sum;
@@ -61,8 +62,11 @@ struct Job {
   Memory memory = Memory::host;
   Offloads offloads{};                             // that the machine has
   std::shared_ptr<const detail::Counts> counts{};  // of a v operation; unset, its blocks are equal
+  // Set if the ranks are neither in equal blocks on their nodes, nor cyclic.
+  std::shared_ptr<const detail::NodeMap> node_map{};
 
-  [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
+  [[nodiscard]] int ranks() const;
+  [[nodiscard]] int min_ranks_per_node() const;
   [[nodiscard]] std::uint64_t bytes() const { return count * size_of(datatype); }
 };
 
