@@ -2,11 +2,12 @@
 
 #include "algorithms/check/check.hpp"
 #include "cli/placement_flags.hpp"
+#include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "models/fabric/params.hpp"
 #include "models/machine/disturbance_params.hpp"
-#include "models/machine/idle_keys.hpp"
+
 #include "sim/census.hpp"
 #include "sim/seating.hpp"
 #include "sim/summary.hpp"
@@ -107,7 +108,7 @@ SimPlan::SimPlan(const SimFlags& flags, const Workload& workload, const Cluster&
     point.cyclic = layout.cyclic;
     add(workload, layout, point, flags.transport.has_value());
   }
-  name_unused_settings(flags, workload, cluster);
+  warn_of_flags(flags);
   if (workload.library_name() == "nccl") warn_of_pxn(points_.back(), cluster);
 }
 
@@ -117,7 +118,9 @@ void SimPlan::add(const Workload& workload, const Layout& layout, sim::Point poi
   const detail::MachineSummary summary =
       sim::summarize(*point.machine, point.job.memory, point.cyclic);
   if (machines_.size() == 1) workload.warn(layout.ranks());
-  const Transport usual = sim::usual_transport(system, workload.library(), layout.ranks());
+  const Transport usual = names_transport
+                              ? Transport::rc
+                              : sim::usual_transport(system, workload.library(), layout.ranks());
   // So that a bad one is refused before anything runs.
   read_rank_speeds(system, layout.ranks());
   read_rank_delays(system, layout.ranks());
@@ -159,6 +162,7 @@ void SimPlan::sample_messages(int jobs) {
 }
 
 void SimPlan::warn_of_late_faults(Time longest) const {
+  warn_of_unread_keys(machines_.front().cluster());
   const std::vector<CableFault>& faults = points_.back().machine->later_faults();
   if (!faults.empty() && faults.back().time >= longest) {
     tell("warning",
@@ -167,56 +171,34 @@ void SimPlan::warn_of_late_faults(Time longest) const {
   }
 }
 
-void SimPlan::name_unused_settings(const SimFlags& flags, const Workload& workload,
-                                   const Cluster& cluster) const {
-  Uses uses{.transports = transports_,
-            .is_cold = flags.cold,
-            .is_queued = workload.timing() == Timing::queued,
-            .is_strided = flags.strided.has_value(),
-            .library = workload.library_name(),
-            .forces_algorithm = lowercase(flags.algorithm) != "auto"};
-  for (const sim::Point& point : points_) {
-    if (std::ranges::count(uses.transports, point.transport) == 0)
-      uses.transports.push_back(point.transport);
-    const auto needs = [&](Offload engine) {
+void SimPlan::warn_of_flags(const SimFlags& flags) const {
+  const auto needs = [&](Offload engine) {
+    return std::ranges::any_of(points_, [&](const sim::Point& point) {
       return point.variant.involves(
           [&](const Algorithm& algorithm) { return algorithm.needs == engine; });
-    };
-    uses.gpu_memory = point.job.memory == Memory::gpu;
-    uses.channels |=
-        std::ranges::count(point.variant.settings.values(), "channels", &Settings::Value::name) > 0;
-    uses.sharp |= needs(Offload::sharp);
-    uses.multicast |= needs(Offload::multicast);
-    uses.core_direct |= needs(Offload::core_direct) || point.overlap.progress == Mover::adapter;
-    uses.nvls |= needs(Offload::nvls);
-  }
-  for (const Machine& machine : machines_) {
-    uses.fabric |= std::ranges::any_of(machine.nodes(), [&](NodeId node) {
-      return machine.reach({machine.nodes().front(), 0, uses.gpu_memory},
-                           {node, 0, uses.gpu_memory}) == Reach::other_node;
     });
-    uses.is_shuffled = machine.shape().is_shuffled;
-    uses.background_ring = machine.other_nodes().size() != 1;
+  };
+  const sim::Point& first = points_.front();
+  const auto uses_fabric = [on_gpu = first.job.memory == Memory::gpu &&
+                                     !first.habits.is_mpi](const Machine& machine) {
+    return std::ranges::any_of(machine.nodes(), [&](NodeId node) {
+      return machine.reach({machine.nodes().front(), 0, on_gpu}, {node, 0, on_gpu}) ==
+             Reach::other_node;
+    });
+  };
+  if (flags.transport && std::ranges::none_of(machines_, uses_fabric) &&
+      !needs(Offload::core_direct) && first.overlap.progress != Mover::adapter)
+    tell("warning", "--transport has no effect, as the job fits in one node or NVLink domain.");
+  if (flags.cold && first.timing == Timing::queued) {
+    tell("warning",
+         fmt::format("only the first of the {} queued calls is cold; the time is their mean.",
+                     first.calls()));
   }
-  Warnings warnings = cluster.warnings();
-  name_unused_keys(cluster.system(), uses, warnings);
-  if (flags.transport)
-    cluster.system().name_idle({param::transport.key}, System::command_line,
-                               "--transport takes its place", warnings);
-  if (flags.transport && !uses.fabric && !uses.core_direct)
-    warnings.push_back(fmt::format("--transport has no effect, as {}.", stays_off_the_fabric));
-  if (flags.cold && points_.front().timing == Timing::queued) {
-    warnings.push_back(
-        fmt::format("only the first of the {} queued calls is cold; the time is their mean.",
-                    points_.front().calls()));
+  if ((needs(Offload::sharp) || needs(Offload::multicast)) &&
+      (flags.cold || first.machine->cluster().system().get(param::jitter) > Time{})) {
+    tell("warning",
+         "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
   }
-  if ((uses.sharp || uses.multicast) &&
-      (flags.cold || cluster.system().get(param::jitter) > Time{})) {
-    warnings.emplace_back(
-        "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
-  }
-  for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
-    tell("warning", warnings[index]);
 }
 
 }  // namespace collsim::cli

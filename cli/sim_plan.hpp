@@ -33,8 +33,7 @@ class SimPlan {
 
  private:
   void add(const Workload& workload, const Layout& layout, sim::Point point, bool names_transport);
-  void name_unused_settings(const SimFlags& flags, const Workload& workload,
-                            const Cluster& cluster) const;
+  void warn_of_flags(const SimFlags& flags) const;
 
   std::vector<Transport> transports_;
   std::deque<Machine> machines_;

@@ -3,10 +3,11 @@
 #include "cli/placement_flags.hpp"
 #include "cli/replay_runs.hpp"
 #include "cli/sim_plan.hpp"
+#include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "models/machine/disturbance_params.hpp"
-#include "models/machine/idle_keys.hpp"
+
 #include "sim/machine_stage.hpp"
 #include "sim/summary.hpp"
 #include "sim/workers.hpp"
@@ -39,15 +40,13 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
     shape.nodes = flags.nodes.value_or(std::to_string(run.nodes_for(ranks_per_node)));
   }
   PlacedJob placed = place_jobs(shape, flags, cluster).front();
-  const Layout layout = in_equal_parts(placed.layout);
-  if (placed.layout.map && run.ranks() > layout.ranks()) {
+  const Layout& layout = placed.layout;
+  memory_for(flags, cluster, placed.shape.ranks_per_node);
+  if (layout.map && run.ranks() > layout.ranks()) {
     throw InputError("the workload has {} ranks, but {} lists only {}.", run.ranks(),
                      printable(flags.placement), layout.ranks());
   }
-  if (placed.layout.map) {
-    memory_for(flags, cluster, placed.shape.ranks_per_node);
-    return placed;
-  }
+  if (layout.map) return placed;
   if (run.nodes_for(layout.ranks_per_node) > layout.nodes) {
     throw InputError("the workload's {} ranks need {} nodes of {}, but it is given {}.",
                      run.ranks(), run.nodes_for(layout.ranks_per_node),
@@ -66,7 +65,6 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
                      layout.nodes, counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
                      cluster.gpus()));
   }
-  memory_for(flags, cluster, placed.shape.ranks_per_node);
   return placed;
 }
 
@@ -94,31 +92,6 @@ sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& 
           .habits = policy.own_habits()};
 }
 
-// Which algorithms will run is not yet known, so all their keys count as used.
-void name_unused_settings(const Policy& policy, const sim::Point& point) {
-  const Machine& machine = *point.machine;
-  const auto& library = policy.library();
-  const Uses uses{
-      .transports = {point.transport, usual_transport(machine.cluster().system())},
-      .is_cold = point.is_cold,
-      .is_shuffled = machine.shape().is_shuffled,
-      .gpu_memory = point.job.memory == Memory::gpu,
-      .fabric = machine.shape().nodes > 1,
-      .background_ring = machine.other_nodes().size() != 1,
-      .computes = true,
-      .sharp = true,
-      .multicast = true,
-      .core_direct = true,
-      .nvls = true,
-      .library = library ? library_names().at(static_cast<std::size_t>(library->name)) : "",
-      .forces_algorithm = true,
-      .channels = true};
-  Warnings warnings = machine.cluster().warnings();
-  const std::size_t told = warnings.size();
-  name_unused_keys(machine.cluster().system(), uses, warnings);
-  for (std::size_t index = told; index < warnings.size(); ++index) tell("warning", warnings[index]);
-}
-
 }  // namespace
 
 Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,
@@ -138,7 +111,7 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
     messages += run.rough_messages;
     steps += static_cast<double>(run.steps());
   }
-  name_unused_settings(policy, points.front());
+
   tell_if_long(messages);
 
   const JobShape& shape = points.front().machine->shape();
@@ -180,6 +153,7 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
         picture_topology(*points.front().machine, first.front().link_bytes,
                          std::ranges::max(first, {}, &replay::Outcome::finish).finish());
   }
+  warn_of_unread_keys(cluster);
   return results;
 }
 

@@ -31,10 +31,19 @@ Cluster open_cluster(const SystemFlags& flags) {
     for (const Preset& preset : presets()) names.push_back(preset.name);
     throw InputError("--system is required.\n  Give a YAML file, or one of {}.", join(names));
   }
-  Cluster cluster(load_system(*flags.system, flags.overrides));
+  System system = load_system(*flags.system, flags.overrides);
+  if (!flags.overrides.empty()) system.track_reads();
+  Cluster cluster(std::move(system));
   warn_of_repeated_lists(flags.overrides);
   for (const std::string& warning : cluster.warnings()) tell("warning", warning);
   return cluster;
+}
+
+void warn_of_unread_keys(const Cluster& cluster) {
+  Warnings warnings = cluster.warnings();
+  cluster.system().name_unread(warnings);
+  for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
+    tell("warning", warnings[index]);
 }
 
 }  // namespace collsim::cli

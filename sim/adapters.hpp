@@ -18,7 +18,7 @@ struct Adapters {
 
 // From one adapter to another and back.
 inline Time echo_over(const Route& route, const Costs& costs) {
-  return 2 * (route.fabric_latency + costs.figures().nic_latency);
+  return 2 * (route.fabric_latency + costs.figures().nic_latency());
 }
 
 // Leaves the adapters as an earlier call would have. Where that can matter, it runs the algorithm

@@ -17,8 +17,8 @@ std::uint32_t cap_for(const System& system, int ranks) {
 // DC has a target beside its initiators. An unlimited pool is counted by peers instead.
 std::size_t own_queue_pairs_for(const System& system, Transport transport) {
   if (transport == Transport::rc || transport == Transport::xrc) return 0;
-  const int pool = system.get(param::initiators);
-  return transport == Transport::dc && pool != no_limit ? 1 + static_cast<std::size_t>(pool) : 1;
+  const int pool = transport == Transport::dc ? system.get(param::initiators) : no_limit;
+  return pool != no_limit ? 1 + static_cast<std::size_t>(pool) : 1;
 }
 
 }  // namespace
@@ -29,10 +29,12 @@ Connections::Connections(const Seating& seating, Processors& processors)
       processors_(processors),
       transport_(seating.point().transport),
       is_cold_(seating.point().is_cold),
-      setup_(system_.get(param::queue_pair_setup)),
-      promotion_threshold_(
-          is_cold_ ? static_cast<std::uint32_t>(system_.get(param::promotion_threshold)) : 0),
-      promotion_cap_(cap_for(system_, seating.layout().ranks())),
+      setup_(system_.tracked(param::queue_pair_setup)),
+      promotion_threshold_(is_cold_ && transport_ == Transport::hybrid
+                               ? static_cast<std::uint32_t>(system_.get(param::promotion_threshold))
+                               : 0),
+      promotion_cap_(transport_ == Transport::hybrid ? cap_for(system_, seating.layout().ranks())
+                                                     : 0),
       own_queue_pairs_(own_queue_pairs_for(system_, transport_)),
       counts_(seating.ranks()) {
   if (is_cold_) make_caches();
@@ -180,8 +182,8 @@ void Connections::promote_the_busiest() {
 
 Time Connections::connect(const Party& a, const Party& b) {
   if (!is_cold_) return {};
-  const Time first = processors_.occupy(a.rank, setup_);
-  return std::max(first, processors_.occupy(b.rank, setup_));
+  const Time first = processors_.occupy(a.rank, setup_());
+  return std::max(first, processors_.occupy(b.rank, setup_()));
 }
 
 bool Connections::misses_on_leaving(Service service, const Party& initiator, const Party& responder,
@@ -220,12 +222,13 @@ bool Connections::misses(Service service, const Party& initiator, const Party& r
 }
 
 Usage Connections::usage() const {
+  if (std::ranges::all_of(counts_, [](const Count& count) { return count.peers == 0; })) return {};
   const Bytes per_queue_pair = system_.get(param::queue_pair_memory);
   const Bytes per_peer = system_.get(param::address_memory);
-  const int window = system_.get(param::window);
   const bool has_ud = transport_ == Transport::ud || transport_ == Transport::hybrid;
+  const int window = has_ud ? system_.get(param::window) : no_limit;
   const Bytes unacknowledged =
-      has_ud && window != no_limit ? static_cast<Bytes>(window) * system_.get(param::mtu) : 0;
+      window != no_limit ? static_cast<Bytes>(window) * system_.get(param::mtu) : 0;
   const bool has_one_each = transport_ == Transport::dc && own_queue_pairs_ == 1;
   Usage most{.cache_misses = misses_};
   for (const Count& count : counts_) {

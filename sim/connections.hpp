@@ -64,7 +64,7 @@ class Connections {
   Processors& processors_;
   Transport transport_;
   bool is_cold_;
-  Time setup_;
+  Tracked<Time> setup_;
   std::uint32_t promotion_threshold_;
   std::uint32_t promotion_cap_;
   std::size_t own_queue_pairs_;  // of each rank, for UD or DC

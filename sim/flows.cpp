@@ -18,13 +18,14 @@ Flows::Flows(const Machine& machine, EventQueue& queue, Sharing& sharing,
 
 // Each node sends to the next in a shuffled ring, on every rail.
 void Flows::start_background() {
-  const double load = machine_.cluster().system().get(param::background_load).value;
-  if (load == 0) return;
   const std::span<const NodeId> among =
       machine_.other_nodes().empty() ? machine_.nodes() : machine_.other_nodes();
+  if (among.size() < 2) return;
+  const double load = machine_.cluster().system().get(param::background_load).value;
+  if (load == 0) return;
   std::vector<NodeId> ring(among.begin(), among.end());
   shuffle(ring, ~machine_.shape().seed);
-  for (std::size_t at = 0; ring.size() > 1 && at < ring.size(); ++at) {
+  for (std::size_t at = 0; at < ring.size(); ++at) {
     for (int rail = 0; rail < machine_.cluster().rails(); ++rail) {
       Flow& flow = background_.emplace_back();
       flow.from = {.node = ring[at], .rail = static_cast<std::int8_t>(rail)};

@@ -3,7 +3,7 @@
 namespace collsim::sim {
 
 FreshPages::FreshPages(const System& system)
-    : least_(system.get(param::fresh_from)), rate_(system.get(param::fresh_bandwidth)) {}
+    : least_(system.tracked(param::fresh_from)), rate_(system.tracked(param::fresh_bandwidth)) {}
 
 void FreshPages::allocate(WorldRank rank, const Buffer& scratch, const Conditions& call) {
   if (is_fresh(scratch.bytes(), call) &&
@@ -16,19 +16,19 @@ Time FreshPages::write(WorldRank rank, const Buffer& target) {
   if (found == untouched_.end()) return {};
   const Bytes touched = std::min(found->second, target.bytes());
   found->second -= touched;
-  return rate_.time_for(touched);
+  return rate_().time_for(touched);
 }
 
 Time FreshPages::fill_inbox(WorldRank rank, Bytes bytes, const Conditions& call) {
   if (!is_fresh(bytes, call)) return {};
   Bytes& touched = inboxes_[rank];
-  return bytes <= touched ? Time{} : rate_.time_for(bytes - std::exchange(touched, bytes));
+  return bytes <= touched ? Time{} : rate_().time_for(bytes - std::exchange(touched, bytes));
 }
 
 Time FreshPages::begin_call(WorldRank rank, const Conditions& call) {
   inboxes_.erase(rank);
   return call.habits.working_copy == Habits::WorkingCopy::in_scratch && is_fresh(call.bytes, call)
-             ? rate_.time_for(call.bytes)
+             ? rate_().time_for(call.bytes)
              : Time{};
 }
 

@@ -23,11 +23,11 @@ class FreshPages {
 
  private:
   [[nodiscard]] bool is_fresh(Bytes bytes, const Conditions& call) const {
-    return bytes >= least_ && call.habits.is_mpi && call.memory == Memory::host;
+    return call.habits.is_mpi && call.memory == Memory::host && bytes >= least_();
   }
 
-  Bytes least_;
-  Bandwidth rate_;
+  Tracked<Bytes> least_;
+  Tracked<Bandwidth> rate_;
   std::map<std::pair<WorldRank, detail::RegionId>, Bytes> untouched_;
   std::map<WorldRank, Bytes> inboxes_;
 };

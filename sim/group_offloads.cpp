@@ -15,8 +15,8 @@ GroupOffloads::GroupOffloads(const Seating& seating, EventQueue& queue, Processo
       flows_(flows),
       mirror_(mirror),
       complete_at_(std::move(complete_at)),
-      room_{seating.machine().cluster().system().get(param::sharp_groups),
-            seating.machine().cluster().system().get(param::sharp_streams)} {}
+      room_{seating.machine().cluster().system().tracked(param::sharp_groups),
+            seating.machine().cluster().system().tracked(param::sharp_streams)} {}
 
 bool GroupOffloads::offers(Offload engine, detail::Group group) {
   return seating_.offers(engine, group);
@@ -145,7 +145,7 @@ void GroupOffloads::admit_waiting() {
     const std::size_t kind = plan.streams ? 1 : 0;
     auto& taken = taken_.at(kind);
     if (std::ranges::any_of(plan.switches,
-                            [&](std::uint32_t chip) { return taken[chip] >= room_.at(kind); }))
+                            [&](std::uint32_t chip) { return taken[chip] >= room_.at(kind)(); }))
       return false;
     for (const std::uint32_t chip : plan.switches) ++taken[chip];
     operation->stage = Operation::Stage::reached;

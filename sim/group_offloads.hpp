@@ -68,7 +68,7 @@ class GroupOffloads final : public detail::Groups {
   std::vector<Operation*> waiting_;
   std::unordered_map<int, Memo> memos_;  // by first member and pattern
   // For pieces, then for streams.
-  std::array<int, 2> room_;
+  std::array<Tracked<int>, 2> room_;
   std::array<std::unordered_map<std::uint32_t, int>, 2> taken_;  // on each switch
 };
 

@@ -3,11 +3,13 @@
 namespace collsim::sim {
 
 Initiators::Initiators(const Seating& seating)
-    : size_(static_cast<std::size_t>(seating.machine().cluster().system().get(param::initiators))),
-      reconnect_(seating.machine().cluster().system().get(param::reconnect)),
+    : size_(
+          static_cast<std::size_t>(seating.point().transport == Transport::dc
+                                       ? seating.machine().cluster().system().get(param::initiators)
+                                       : no_limit)),
+      reconnect_(seating.machine().cluster().system().tracked(param::reconnect)),
       is_cold_(seating.point().is_cold),
-      pools_(seating.point().transport == Transport::dc && size_ != no_limit ? seating.ranks()
-                                                                             : 0) {}
+      pools_(size_ != no_limit ? seating.ranks() : 0) {}
 
 std::optional<Initiators::Grant> Initiators::take(WorldRank rank, WorldRank target, Time asked,
                                                   Time echo) {
@@ -15,14 +17,14 @@ std::optional<Initiators::Grant> Initiators::take(WorldRank rank, WorldRank targ
   auto chosen = std::ranges::find(pool, target, &Initiator::target);
   if (chosen == pool.end() && pool.size() < size_) {
     chosen =
-        pool.insert(chosen, {.target = target, .ready = is_cold_ ? asked + reconnect_ : Time{}});
+        pool.insert(chosen, {.target = target, .ready = is_cold_ ? asked + reconnect_() : Time{}});
   } else if (chosen == pool.end()) {
     chosen = std::ranges::min_element(pool, {}, [](const Initiator& each) {
       return std::pair(each.messages > 0, each.last_use);
     });
     if (chosen->messages > 0) return std::nullopt;
     // The word to disconnect follows the last message at once, so the two round trips overlap.
-    chosen->ready = std::max(chosen->drained, asked + chosen->echo) + reconnect_;
+    chosen->ready = std::max(chosen->drained, asked + chosen->echo) + reconnect_();
     chosen->target = target;
   }
   ++chosen->messages;

@@ -39,7 +39,7 @@ class Initiators {
   };
 
   std::size_t size_;
-  Time reconnect_;
+  Tracked<Time> reconnect_;
   bool is_cold_;
   std::vector<std::vector<Initiator>> pools_;
   std::uint64_t uses_ = 0;

@@ -24,9 +24,9 @@ Network::Network(const Seating& seating, EventQueue& queue, Flows& flows)
                 std::bind_front(&Network::report_at, this)),
       thread_blocks_(seating, queue, processors_),
       fresh_pages_(machine_.cluster().system()),
-      miss_time_(machine_.cluster().system().get(param::miss_time)),
-      miss_latency_(machine_.cluster().system().get(param::miss_latency)),
-      jitter_(machine_.cluster().system().get(param::jitter)),
+      miss_time_(machine_.cluster().system().tracked(param::miss_time)),
+      miss_latency_(machine_.cluster().system().tracked(param::miss_latency)),
+      jitter_(machine_.cluster().system().tracked(param::jitter)),
       gpu_seats_(machine_.cluster().most_ranks_on_gpus()),
       adapter_queues_(seating.adapters()),
       last_receipts_(seating.ranks()),
@@ -174,7 +174,7 @@ void Network::begin(Message& message, Action& action) {
   const Route& route = itineraries_.plan(message, dispatch, message.passage);
   const Passage& passage = message.passage;
   if (scribe_ != nullptr) scribe_->open(message, action, route);
-  message.echo = echo_over(route, costs_);
+  message.echo = message.is_remote ? echo_over(route, costs_) : Time{};
   message.uses_rdma = costs_.uses_rdma(transfer);
 
   if (message.uses_rdma && adapters_.registrations.matter()) {
@@ -183,9 +183,9 @@ void Network::begin(Message& message, Action& action) {
     if (transfer.verb != Verb::send)
       ready = std::max(ready, prepare_buffer(message, dispatch.target.rank, action.target, true));
   }
-  if (message.is_remote && jitter_ != Time{}) {
+  if (message.is_remote && jitter_() != Time{}) {
     const double draw = to_unit_interval(scramble(machine_.shape().seed << 32U, ++jitter_draws_));
-    message.passage.latency += from_seconds(-to_seconds(jitter_) * std::log(1 - draw));
+    message.passage.latency += from_seconds(-to_seconds(jitter_()) * std::log(1 - draw));
   }
   if (transfer.reach == Reach::same_node && !transfer.on_gpu &&
       processors_.speed(dispatch.target.rank) < 1) {
@@ -196,7 +196,7 @@ void Network::begin(Message& message, Action& action) {
   Time posted{};
   if (transfer.by_adapter) {
     // The host posts an adapter's schedule ahead, whenever its core was last free.
-    posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead);
+    posted = processors_.occupy_from(action.rank, {}, costs_.figures().send_overhead());
   } else if (passage.holds_slot) {
     posted = thread_blocks_.write(action, route, message.is_remote, message.passage);
     if (!passage.rendezvous && action.kind == Action::send)

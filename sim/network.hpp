@@ -223,9 +223,9 @@ class Network final : detail::Wire, detail::Executor {
   GroupOffloads offloads_;
   ThreadBlocks thread_blocks_;
   FreshPages fresh_pages_;
-  Time miss_time_;
-  Time miss_latency_;
-  Time jitter_;
+  Tracked<Time> miss_time_;
+  Tracked<Time> miss_latency_;
+  Tracked<Time> jitter_;
   std::uint64_t jitter_draws_ = 0;
   int gpu_seats_;  // on a node
   std::vector<AdapterQueues> adapter_queues_;

@@ -18,10 +18,10 @@ Request Network::launch() {
   const Figures& figures = costs_.figures();
   Time duration{};
   if (call.habits.through_host) {
-    duration = figures.memcpy_latency + figures.pageable_bandwidth.time_for(call.bytes);
+    duration = figures.memcpy_latency() + figures.pageable_bandwidth().time_for(call.bytes);
   } else if (call.memory == Memory::gpu && call.software == Software::own) {
-    duration = seating_.point().timing == Timing::queued ? figures.queued_launch_latency
-                                                         : figures.launch_latency;
+    duration = seating_.point().timing == Timing::queued ? figures.queued_launch_latency()
+                                                         : figures.launch_latency();
   }
   return compute(duration);
 }
@@ -42,7 +42,8 @@ Request Network::make_working_copy() {
   if (call.habits.working_copy == Habits::WorkingCopy::none) return {};
   Action& action = runtime_.prepare(Action::pause, {});
   action.target = detail::BufferAccess::make({}, call.bytes, Datatype::u8, Memory::host);
-  work_on_host(action, faults + call.host_copying.time_for(call.bytes), false);
+  work_on_host(action, faults + costs_.host_copying(call.uncached_share).time_for(call.bytes),
+               false);
   return runtime_.request_for(action);
 }
 
@@ -91,7 +92,7 @@ void Network::copy(Action& action) {
   if (action.source.memory() != memory) {
     Message& message = new_local_flow(action);
     message.from.on_gpu = !message.to.on_gpu;
-    const Time latency = flows_.route(message).latency + costs_.figures().staging_latency;
+    const Time latency = flows_.route(message).latency + costs_.figures().staging_latency();
     message.passage = {.wire_bytes = bytes};
     if (reach(message, Stage::reached, queue_.now() + latency)) advance(message);
   } else if (memory == Memory::gpu) {
@@ -99,8 +100,9 @@ void Network::copy(Action& action) {
                                                       costs_.copying(true).time_for(bytes)));
   } else {
     const Conditions& call = call_of(action);
-    const Time overhead = call.habits.is_mpi ? costs_.figures().copy_overhead : Time{};
-    work_on_host(action, overhead + call.host_copying.time_for(bytes), false);
+    const Time overhead = call.habits.is_mpi ? costs_.figures().copy_overhead() : Time{};
+    work_on_host(action, overhead + costs_.host_copying(call.uncached_share).time_for(bytes),
+                 false);
   }
 }
 
@@ -109,7 +111,8 @@ void Network::reduce(Action& action) {
   const Time duration =
       time_to_move(action.rank, action.source, memory) +
       time_to_move(action.rank, action.operand, memory) +
-      (memory == Memory::gpu ? costs_.reducing(true) : call_of(action).host_reducing)
+      (memory == Memory::gpu ? costs_.reducing(true)
+                             : costs_.host_reducing(call_of(action).uncached_share))
           .time_for(action.target.bytes());
   if (memory == Memory::gpu) {
     complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(), duration));
@@ -123,7 +126,7 @@ Time Network::time_to_move(WorldRank rank, const Buffer& data, Memory destinatio
   if (data.memory() == destination || data.empty()) return {};
   machine_.route(seating_.endpoint(rank, data.memory()), seating_.endpoint(rank, destination),
                  route_);
-  return route_.latency + costs_.figures().staging_latency +
+  return route_.latency + costs_.figures().staging_latency() +
          route_.narrowest().time_for(data.bytes());
 }
 

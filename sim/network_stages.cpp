@@ -116,8 +116,8 @@ bool Network::leave_adapter(Message& message) {
     if (adapters_.connections.can_miss() &&
         adapters_.connections.misses_on_leaving(message.service, initiator, message.responder(),
                                                 message.lane)) {
-      free_at += miss_time_;
-      time += miss_latency_;
+      free_at += miss_time_();
+      time += miss_latency_();
     }
   }
   const bool is_request = passage.rendezvous || message.kind == Action::get;
@@ -132,11 +132,11 @@ bool Network::land(Message& message) {
     const Party responder = message.responder();
     Time& free_at = adapter_queues_[seating_.adapter_of(responder.endpoint)].inbound;
     time = std::max(time, free_at);
-    free_at = time + costs_.figures().message_gap * passage.packets;
+    free_at = time + costs_.figures().message_gap() * passage.packets;
     if (adapters_.connections.can_miss() &&
         adapters_.connections.misses_on_landing(message.service, message.initiator(), responder)) {
-      free_at += miss_time_;
-      time += miss_latency_;
+      free_at += miss_time_();
+      time += miss_latency_();
     }
   }
   if (passage.rendezvous) return reach(message, Stage::announced, time);
@@ -252,7 +252,8 @@ void Network::deliver(Message& message) {
   }
   messages_.give_back(message);
   if (reduces && memory == Memory::host) {
-    work_on_host(action, work + call_of(action).host_reducing.time_for(bytes), true);
+    work_on_host(action,
+                 work + costs_.host_reducing(call_of(action).uncached_share).time_for(bytes), true);
   } else {
     const Time done = std::max(drained, processors_.occupy(action.rank, work));
     last_receipts_[static_cast<std::size_t>(action.rank)] = done;

@@ -9,7 +9,7 @@ Processors::Processors(const Seating& seating, const EventQueue& queue)
     : seating_(seating),
       queue_(queue),
       speeds_(read_rank_speeds(seating.machine().cluster().system(), seating.layout().ranks())),
-      noise_period_(seating.machine().cluster().system().get(param::noise_period)),
+      noise_period_(seating.machine().cluster().system().tracked(param::noise_period)),
       noise_duration_(seating.machine().cluster().system().get(param::noise_duration)),
       is_plain_(speeds_.empty() && noise_duration_ == Time{}),
       cores_(read_rank_delays(seating.machine().cluster().system(), seating.layout().ranks())) {
@@ -47,12 +47,12 @@ Time Processors::stretched(WorldRank rank, Time duration) const {
 Time Processors::end_of(WorldRank rank, Time start, Time duration) const {
   duration = stretched(rank, duration);
   if (noise_duration_ == Time{}) return start + duration;
+  const Time period = noise_period_();
   const std::uint64_t draw =
       scramble(~seating_.machine().shape().seed, static_cast<std::uint64_t>(rank));
-  const Time phase{
-      static_cast<std::int64_t>(draw % static_cast<std::uint64_t>(noise_period_.count()))};
-  const Time into_period = (start + phase) % noise_period_;
-  const Time quiet = noise_period_ - noise_duration_;
+  const Time phase{static_cast<std::int64_t>(draw % static_cast<std::uint64_t>(period.count()))};
+  const Time into_period = (start + phase) % period;
+  const Time quiet = period - noise_duration_;
   const Time done = std::max(into_period - noise_duration_, Time{}) + duration;
   const std::int64_t interruptions = done == Time{} ? 1 : (done - Time{1}) / quiet + 1;
   if (interruptions > time_horizon / noise_duration_) throw_past_horizon();

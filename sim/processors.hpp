@@ -47,7 +47,7 @@ class Processors {
   const Seating& seating_;
   const EventQueue& queue_;
   std::vector<double> speeds_;
-  Time noise_period_;
+  Tracked<Time> noise_period_;
   Time noise_duration_;
   bool is_plain_;
   // When each is next free. A core starts so at its rank's delay.

@@ -11,14 +11,18 @@ const System& system_of(const Seating& seating) { return seating.machine().clust
 
 Registrations::Registrations(const Seating& seating)
     : is_cold_(seating.point().is_cold),
-      is_on_demand_(system_of(seating).get(param::registration) == "odp"),
-      capacity_(is_on_demand_ ? largest_size : system_of(seating).get(param::registration_cache)),
-      latency_(system_of(seating).get(is_on_demand_ ? param::fault_latency
-                                                    : param::registration_latency)),
-      bandwidth_(system_of(seating).get(is_on_demand_ ? param::fault_bandwidth
-                                                      : param::registration_bandwidth)),
-      retry_(system_of(seating).get(param::fault_retry)),
-      umr_setup_(system_of(seating).get(param::umr_setup)) {}
+      keys_(system_of(seating).deferred_reads()),
+      is_on_demand_(
+          keys_.collect([&] { return system_of(seating).get(param::registration) == "odp"; })),
+      capacity_(is_on_demand_ ? largest_size : keys_.collect([&] {
+        return system_of(seating).get(param::registration_cache);
+      })),
+      latency_(system_of(seating).tracked(is_on_demand_ ? param::fault_latency
+                                                        : param::registration_latency)),
+      bandwidth_(system_of(seating).tracked(is_on_demand_ ? param::fault_bandwidth
+                                                          : param::registration_bandwidth)),
+      retry_(system_of(seating).tracked(param::fault_retry)),
+      umr_setup_(system_of(seating).tracked(param::umr_setup)) {}
 
 Registrations::Price Registrations::use(WorldRank rank, const Buffer& buffer, bool is_written,
                                         bool by_umr) {
@@ -33,9 +37,9 @@ Registrations::Price Registrations::use(WorldRank rank, const Buffer& buffer, bo
   while (need_rehearsal() && cache.size > capacity_)
     cache.drop(cache.ranges.find(cache.oldest_first.front()));
   if (added == 0) return {};
-  const Time mapping = latency_ + bandwidth_.time_for(added);
-  const Time layout = by_umr ? umr_setup_ : Time{};
-  if (is_on_demand_) return {layout, mapping + (is_written ? retry_ : Time{})};
+  const Time mapping = latency_() + bandwidth_().time_for(added);
+  const Time layout = by_umr ? umr_setup_() : Time{};
+  if (is_on_demand_) return {layout, mapping + (is_written ? retry_() : Time{})};
   return {layout + mapping};
 }
 

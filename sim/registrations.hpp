@@ -18,8 +18,11 @@ class Registrations {
 
   explicit Registrations(const Seating& seating);
 
-  // False where every buffer is ready.
-  [[nodiscard]] bool matter() const { return is_cold_ || need_rehearsal(); }
+  // For a message that uses RDMA. False where every buffer is ready.
+  [[nodiscard]] bool matter() const {
+    keys_.commit();
+    return is_cold_ || need_rehearsal();
+  }
   [[nodiscard]] bool need_rehearsal() const { return capacity_ < largest_size; }
   Price use(WorldRank rank, const Buffer& buffer, bool is_written, bool by_umr);
 
@@ -40,12 +43,13 @@ class Registrations {
   };
 
   bool is_cold_;
+  DeferredReads keys_;  // of the next two
   bool is_on_demand_;
   Bytes capacity_;
-  Time latency_;
-  Bandwidth bandwidth_;
-  Time retry_;
-  Time umr_setup_;
+  Tracked<Time> latency_;
+  Tracked<Bandwidth> bandwidth_;
+  Tracked<Time> retry_;
+  Tracked<Time> umr_setup_;
   std::unordered_map<WorldRank, Cache> caches_;
 };
 

@@ -53,17 +53,16 @@ Seating::Seating(const Point& point)
 
 std::uint32_t Seating::add_call(const Job& job, const Habits& habits, bool sends_are_eager) {
   const Costs& costs = machine_.costs();
-  const float uncached = costs.uncached_share(job.bytes());
+  const Memory memory = habits.through_host ? Memory::host : job.memory;
+  const float uncached = memory == Memory::host ? costs.uncached_share(job.bytes()) : 0;
   Conditions& call = calls_.emplace_back(
       Conditions{.habits = habits,
                  .bytes = job.bytes(),
-                 .memory = habits.through_host ? Memory::host : job.memory,
+                 .memory = memory,
                  .software = point_.on_bare_verbs ? Software::verbs : software_of(habits),
                  .sends_are_eager = sends_are_eager,
                  .uncached_share = uncached,
-                 .sources_are_recent = uncached > 0 && passes_data_on(job.operation),
-                 .host_copying = costs.host_copying(uncached),
-                 .host_reducing = costs.host_reducing(uncached)});
+                 .sources_are_recent = uncached > 0 && passes_data_on(job.operation)});
   call.memory_is_crowded = memory_is_crowded(call);
   return static_cast<std::uint32_t>(calls_.size() - 1);
 }
@@ -74,7 +73,8 @@ bool Seating::memory_is_crowded(const Conditions& call) const {
   const System& system = machine_.cluster().system();
   if (call.uncached_share == 0) return false;
   const Bandwidth core =
-      std::max(call.host_copying * passes_of_copy, call.host_reducing * passes_of_reduction) *
+      std::max(machine_.costs().host_copying(call.uncached_share) * passes_of_copy,
+               machine_.costs().host_reducing(call.uncached_share) * passes_of_reduction) *
       call.uncached_share;
   std::map<std::size_t, double> demands;
   std::set<int> rails;

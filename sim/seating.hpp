@@ -40,8 +40,6 @@ struct Conditions {
   float uncached_share = 0;
   bool sources_are_recent = false;  // so a short message is read from cache, wherever it is written
   bool memory_is_crowded = false;
-  Bandwidth host_copying{};
-  Bandwidth host_reducing{};
 };
 
 // A rank's part in one call of the point. An algorithm may fork before it first suspends, which
@@ -80,10 +78,10 @@ class Seating {
   // Of a send, a put, a get or their kin; or of the message that a receive expects.
   [[nodiscard]] Dispatch dispatch(const detail::Action& action) const;
   [[nodiscard]] bool is_striped(const Dispatch& dispatch) const {
-    return machine_.stripes() > 1 && dispatch.source.endpoint.rail < 0 &&
+    return dispatch.source.endpoint.rail < 0 &&
            dispatch.source.endpoint.node != dispatch.target.endpoint.node &&
            machine_.costs().uses_rdma(dispatch.transfer) &&
-           machine_.costs().waits_for_receive(dispatch.transfer);
+           machine_.costs().waits_for_receive(dispatch.transfer) && machine_.stripes() > 1;
   }
 
  private:

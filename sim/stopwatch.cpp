@@ -8,12 +8,12 @@ namespace collsim::sim {
 
 Time Stopwatch::start_of(int rank) const {
   const Job& job = point_.job;
-  if (skew_ == Time{} || !point_.habits.is_mpi || point_.timing == Timing::queued ||
-      traits_of(job.operation).point_to_point)
+  if (!point_.habits.is_mpi || point_.timing == Timing::queued ||
+      traits_of(job.operation).point_to_point || skew_() == Time{})
     return {};
   const double draw = to_unit_interval(
       scramble(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
-  return from_seconds(draw * to_seconds(skew_) * std::log2(job.ranks()));
+  return from_seconds(draw * to_seconds(skew_()) * std::log2(job.ranks()));
 }
 
 void Stopwatch::stop(int rank, Laps laps) {

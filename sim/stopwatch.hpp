@@ -27,7 +27,7 @@ class Stopwatch {
 
  private:
   const Point& point_;
-  Time skew_ = point_.machine->cluster().system().get(param::barrier_skew);
+  Tracked<Time> skew_ = point_.machine->cluster().system().tracked(param::barrier_skew);
   Time end_{};
   Time longest_{};
   double total_seconds_ = 0;

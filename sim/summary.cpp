@@ -43,12 +43,12 @@ Summary::Path slowest_path(int slots, const PathFrom& path_from) {
 
 void add_channels(const Machine& machine, Summary& summary) {
   const Figures& figures = machine.costs().figures();
-  summary.in_order = figures.in_order;
-  summary.channel_bandwidth = figures.channel_bandwidth.bytes_per_second;
+  summary.in_order = figures.in_order();
+  summary.channel_bandwidth = figures.channel_bandwidth().bytes_per_second;
   for (std::size_t protocol = 0; protocol < summary.protocols.size(); ++protocol) {
     summary.protocols.at(protocol) = {
         static_cast<double>(with_flags(120, static_cast<int>(protocol))) / 120,
-        to_seconds(figures.sync_latency - figures.channel_latencies.at(protocol))};
+        to_seconds(figures.sync_latency() - figures.channel_latencies.at(protocol)())};
   }
   const Node& node = machine.cluster().node();
   summary.mesh_rings = static_cast<int>(machine.rings().size());
@@ -132,8 +132,8 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
   summary.cyclic = layout.cyclic;
   summary.offloads = offloads_of(machine.cluster());
   const Figures& figures = machine.costs().figures();
-  summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead
-                                       : figures.send_overhead + figures.recv_overhead);
+  summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead()
+                                       : figures.send_overhead() + figures.recv_overhead());
   summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
   summary.copy = 1 / machine.costs().copying(on_gpu).bytes_per_second;
   summary.rails = machine.cluster().rails();

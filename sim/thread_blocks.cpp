@@ -135,7 +135,7 @@ Time ThreadBlocks::finish(WorldRank rank) {
     block.read(block.unread.size());
     // All blocks set up at once, so it comes to the same at the end of a call as at its start.
     const Time setup = std::exchange(block.needs_setup, false)
-                           ? seating_.machine().costs().figures().channel_setup
+                           ? seating_.machine().costs().figures().channel_setup()
                            : Time{};
     end = std::max(end, std::max(block.free_at, queue_.now()) + setup);
   }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "algorithms/core/selection.hpp"
+#include "models/units/key_reads.hpp"
 #include "models/units/text.hpp"
 
 namespace collsim {
@@ -45,12 +46,14 @@ struct Library {
     std::optional<Protocol> protocol{};
     int channels = 0;  // the most; 0 for all that it finds
     bool collnet = false;
+    DeferredReads keys{};  // of all these
   };
   struct OpenMpi {
     bool is_4_0 = false;
     bool by_node = false;
     TunedRules rules{};
     TunedChoice forced{.fanout = 4};  // all but the number
+    DeferredReads forced_keys{};
   };
   struct Mvapich {
     int multicast_from = 8;  // nodes

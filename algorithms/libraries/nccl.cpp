@@ -158,6 +158,7 @@ std::string nccl_choice(const Library::Nccl& nccl, const Job& job,
   if (names.front() == "sendrecv") return traits_of(job.operation).rooted ? "direct" : "triangular";
   if (forced != 0) names = {names.at(static_cast<std::size_t>(forced - 1))};
 
+  nccl.keys.commit();
   const NcclCall call{nccl, job, machine};
   std::string best;
   double least = detail::MachineSummary::unlimited;

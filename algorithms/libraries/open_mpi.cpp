@@ -44,6 +44,7 @@ class Tuned {
   Tuned(const Library::OpenMpi& library, Job job, int forced, bool is_one_element = false)
       : library_(library), job_(std::move(job)), choice_(from_rules_file(library.rules, job_)) {
     if (choice_.algorithm == 0 && forced != 0) {
+      library.forced_keys.commit();
       choice_ = library.forced;
       choice_.algorithm = forced;
     }

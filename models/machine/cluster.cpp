@@ -3,7 +3,8 @@
 #include "models/fabric/generated.hpp"
 #include "models/fabric/params.hpp"
 #include "models/machine/disturbance_params.hpp"
-#include "models/machine/idle_keys.hpp"
+
+#include "models/machine/params.hpp"
 #include "models/node/imported.hpp"
 #include "models/node/params.hpp"
 #include "models/units/errors.hpp"
@@ -127,37 +128,42 @@ void settle_port_rates(const System& system, const ImportedFabric* fabric, Node&
 
 Cluster::Cluster(System system)
     : system_(std::move(system)), imported_(open_fabric_and_node()), interior_(system_, node_) {
-  name_slow_buses(system_, imported_.get(), node_, warnings_);
-  name_idle_keys(system_, node_, warnings_);
-  if (system_.get(param::noise_duration) >= system_.get(param::noise_period)) {
-    throw InputError("{} is not shorter than noise.period, so no core would ever run.",
-                     system_.cite(param::noise_duration.key));
-  }
+  // Checking a key is no use of it.
+  system_.deferred_reads().collect([&] {
+    name_slow_buses(system_, imported_.get(), node_, warnings_);
+    if (system_.get(param::noise_duration) >= system_.get(param::noise_period)) {
+      throw InputError("{} is not shorter than noise.period, so no core would ever run.",
+                       system_.cite(param::noise_duration.key));
+    }
+  });
 }
 
 // Whichever knows how many adapters a host has comes first.
 std::shared_ptr<const ImportedFabric> Cluster::open_fabric_and_node() {
+  DeferredReads node_keys = system_.deferred_reads();
+  DeferredReads only_checked = system_.deferred_reads();
   bool has_node = false;
-  const auto open_node_first = [&] {
-    node_ = open_node(system_, nullptr, warnings_);
-    settle_port_rates(system_, nullptr, node_, warnings_);
+  const auto add_node = [&](const ImportedFabric* fabric) {
+    node_ = node_keys.collect([&] { return open_node(system_, fabric, warnings_); });
+    only_checked.collect([&] { settle_port_rates(system_, fabric, node_, warnings_); });
     has_node = true;
     return rails();
   };
+  std::shared_ptr<const ImportedFabric> fabric;
   if (system_.get(param::fabric_import).empty()) {
-    vet_generated_fabric(system_, warnings_);
-    open_node_first();
-    return nullptr;
+    only_checked.collect([&] { vet_generated_fabric(system_, warnings_); });
+  } else {
+    fabric = fabric_keys_.collect(
+        [&] { return import_fabric(system_, [&] { return add_node(nullptr); }, warnings_); });
   }
-  std::shared_ptr<const ImportedFabric> fabric = import_fabric(system_, open_node_first, warnings_);
-  if (!has_node) {
-    node_ = open_node(system_, fabric.get(), warnings_);
-    settle_port_rates(system_, fabric.get(), node_, warnings_);
-  }
+  if (!has_node) add_node(fabric.get());
+  node_keys.commit();
   return fabric;
 }
 
-int Cluster::most_ranks_on_gpus() const { return gpus() * system_.get(param::ranks_per_gpu); }
+int Cluster::most_ranks_on_gpus() const {
+  return gpus() == 0 ? 0 : gpus() * system_.get(param::ranks_per_gpu);
+}
 
 int Cluster::default_nodes() const {
   // A count from further down was written for another fabric.

@@ -16,6 +16,8 @@ class Cluster {
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
   // Null where the fabric is generated.
   [[nodiscard]] const std::shared_ptr<const ImportedFabric>& imported() const { return imported_; }
+  // The keys that an import was read with.
+  [[nodiscard]] const DeferredReads& fabric_keys() const { return fabric_keys_; }
   // With only its cabled adapters: adapter r is on rail r.
   [[nodiscard]] const Node& node() const { return node_; }
   [[nodiscard]] const Interior& interior() const { return interior_; }
@@ -34,6 +36,7 @@ class Cluster {
 
   System system_;
   Warnings warnings_;
+  DeferredReads fabric_keys_ = system_.deferred_reads();
   Node node_;
   std::shared_ptr<const ImportedFabric> imported_;
   Interior interior_;

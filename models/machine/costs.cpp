@@ -35,16 +35,16 @@ Passage Costs::passage(const Transfer& transfer, const Route& route) const {
       transfer.reach == Reach::same_rank ? 0 : with_flags(transfer.bytes, transfer.protocol);
   if (is_remote)
     passage.latency +=
-        figures_.nic_latency + (transfer.service == Service::dc ? figures_.dc_latency : Time{});
+        figures_.nic_latency() + (transfer.service == Service::dc ? figures_.dc_latency() : Time{});
   if (transfer.reach == Reach::same_node && !transfer.is_by_kernel())
-    passage.latency += figures_.shared_memory_latency;
+    passage.latency += figures_.shared_memory_latency();
   // A GPU pushes into the peer's buffer as soon as it may, so its sends need no handshake.
-  if (!figures_.instant_handshake && (!transfer.is_by_kernel() || transfer.verb != Verb::send))
+  if ((!transfer.is_by_kernel() || transfer.verb != Verb::send) && !figures_.instant_handshake())
     passage.control = passage.latency;
   if (is_remote) add_wire(passage, transfer);
 
   if (transfer.by_adapter) {
-    passage.issue = std::max(passage.issue, figures_.core_direct_step);
+    passage.issue = std::max(passage.issue, figures_.core_direct_step());
     if (transfer.is_strided()) passage.limit = std::min(passage.limit, gathering(transfer));
   } else if (transfer.protocol >= 0) {
     add_channel(passage, transfer);
@@ -68,15 +68,15 @@ void Costs::add_own_copy(Passage& passage, const Transfer& transfer) const {
 }
 
 void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
-  passage.issue = figures_.message_gap;
-  passage.in_order = figures_.in_order;
-  const Bytes header = figures_.headers.at(static_cast<std::size_t>(transfer.service));
-  if (header != 0) passage.wire_bytes += header * pieces_in(passage.wire_bytes, figures_.mtu);
-  const bool is_inline = transfer.bytes <= figures_.inline_limit;
-  if (!is_inline) passage.latency += figures_.fetch_latency;
-  if (figures_.store_and_forward) {
+  passage.issue = figures_.message_gap();
+  passage.in_order = figures_.in_order();
+  const Bytes header = figures_.headers.at(static_cast<std::size_t>(transfer.service))();
+  if (header != 0) passage.wire_bytes += header * pieces_in(passage.wire_bytes, figures_.mtu());
+  const bool is_inline = transfer.bytes <= figures_.inline_limit();
+  if (!is_inline) passage.latency += figures_.fetch_latency();
+  if (figures_.store_and_forward()) {
     passage.latency +=
-        adapter_bus_.time_for((is_inline ? 1 : 2) * std::min(transfer.bytes, figures_.mtu));
+        adapter_bus_.time_for((is_inline ? 1 : 2) * std::min(transfer.bytes, figures_.mtu()));
   }
 }
 
@@ -84,44 +84,44 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
 void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
   const bool is_ll = transfer.protocol == 1;
   const bool is_remote = transfer.reach == Reach::other_node;
-  Bandwidth rate = figures_.channel_bandwidth;
+  Bandwidth rate = figures_.channel_bandwidth();
   if (is_ll)
-    rate = std::min(rate, is_remote ? figures_.ll_remote_bandwidth : figures_.ll_bandwidth);
+    rate = std::min(rate, is_remote ? figures_.ll_remote_bandwidth() : figures_.ll_bandwidth());
   passage.write = rate.time_for(with_flags(transfer.bytes, transfer.protocol));
-  passage.fence = figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol));
-  passage.latency += figures_.gpu_message_overhead;
-  if (is_remote && !is_ll) passage.flush = figures_.flush_latency;
-  if (is_remote) passage.latency += figures_.proxy_latency + passage.flush;
-  passage.in_order = figures_.in_order;
+  passage.fence = figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol))();
+  passage.latency += figures_.gpu_message_overhead();
+  if (is_remote && !is_ll) passage.flush = figures_.flush_latency();
+  if (is_remote) passage.latency += figures_.proxy_latency() + passage.flush;
+  passage.in_order = figures_.in_order();
   passage.holds_slot = true;
 }
 
 void Costs::add_kernel_send(Passage& passage, const Transfer& transfer) const {
-  passage.post = figures_.gpu_message_overhead;
-  passage.latency += figures_.sync_latency;
+  passage.post = figures_.gpu_message_overhead();
+  passage.latency += figures_.sync_latency();
   if (transfer.reach == Reach::other_node) {
-    passage.latency += figures_.proxy_latency;
-    passage.limit = std::min(passage.limit, figures_.connection_bandwidth);
+    passage.latency += figures_.proxy_latency();
+    passage.limit = std::min(passage.limit, figures_.connection_bandwidth());
   } else if (transfer.verb == Verb::send) {
     passage.latency +=
-        (figures_.channel_bandwidth * 2).time_for(std::min(transfer.bytes, figures_.gpu_tail));
+        (figures_.channel_bandwidth() * 2).time_for(std::min(transfer.bytes, figures_.gpu_tail()));
   }
 }
 
 // What it adds to a flow over the whole route: the start of each copy, and the time that the first
 // chunk spends in every stage but the slowest.
 Time Costs::staging(const Route& route, Bytes bytes) const {
-  const Bytes chunk = std::min(bytes, figures_.staging_chunk);
+  const Bytes chunk = std::min(bytes, figures_.staging_chunk());
   Time total = route.between.time_for(chunk);
   Time slowest = total;
   for (std::size_t way = 0; way < route.copies.size(); ++way) {
     if (route.copies.at(way) == Bandwidth{0}) continue;
     const Time moving = route.copies.at(way).time_for(chunk);
-    Time copy = figures_.staging_latency + moving;
-    if (figures_.gdrcopy_limit != 0 && bytes <= figures_.gdrcopy_limit) {
-      copy =
-          std::min(copy, figures_.gdrcopy_latency.at(way) +
-                             std::max(moving, figures_.gdrcopy_bandwidth.at(way).time_for(bytes)));
+    Time copy = figures_.staging_latency() + moving;
+    if (figures_.gdrcopy_limit() != 0 && bytes <= figures_.gdrcopy_limit()) {
+      copy = std::min(copy,
+                      figures_.gdrcopy_latency.at(way)() +
+                          std::max(moving, figures_.gdrcopy_bandwidth.at(way)().time_for(bytes)));
     }
     total += copy;
     slowest = std::max(slowest, moving);

@@ -88,8 +88,9 @@ class Costs {
   [[nodiscard]] Passage passage(const Transfer& transfer, const Route& route) const;
   // Zero if no message is eager.
   [[nodiscard]] Bytes eager_limit(Reach reach, bool on_gpu) const {
-    if (on_gpu) return figures_.gpu_eager_limit;
-    return reach == Reach::other_node ? figures_.eager_limit : figures_.shared_memory_eager_limit;
+    if (on_gpu) return figures_.gpu_eager_limit();
+    return reach == Reach::other_node ? figures_.eager_limit()
+                                      : figures_.shared_memory_eager_limit();
   }
   [[nodiscard]] bool waits_for_receive(const Transfer& transfer) const {
     if (transfer.verb != Verb::send || transfer.by_adapter || transfer.is_eager) return false;
@@ -101,7 +102,7 @@ class Costs {
     const bool may_stay_eager = transfer.software == Software::mpi_blocking &&
                                 (!transfer.on_gpu || transfer.reach == Reach::other_node);
     return transfer.bytes > limit &&
-           (!may_stay_eager || transfer.bytes >= figures_.blocking_rendezvous);
+           (!may_stay_eager || transfer.bytes >= figures_.blocking_rendezvous());
   }
   // True if adapters read and write the caller's own host buffers.
   [[nodiscard]] bool uses_rdma(const Transfer& transfer) const {
@@ -110,7 +111,7 @@ class Costs {
            (transfer.verb != Verb::send || transfer.by_adapter || waits_for_receive(transfer));
   }
   [[nodiscard]] bool uses_umr(const Transfer& transfer) const {
-    return figures_.has_umr && transfer.is_strided() && uses_rdma(transfer);
+    return transfer.is_strided() && uses_rdma(transfer) && figures_.has_umr();
   }
 
   // The share of a call's two buffers of that size that is not in cache.
@@ -119,10 +120,10 @@ class Costs {
   [[nodiscard]] Bandwidth host_copying(float uncached) const;
   [[nodiscard]] Bandwidth host_reducing(float uncached) const;
   [[nodiscard]] Bandwidth copying(bool on_gpu) const {
-    return on_gpu ? figures_.gpu_memory * (1.0 / 2) : figures_.copy_bandwidth;
+    return on_gpu ? figures_.gpu_memory() * (1.0 / 2) : figures_.copy_bandwidth();
   }
   [[nodiscard]] Bandwidth reducing(bool on_gpu) const {
-    return on_gpu ? figures_.gpu_memory * (1.0 / 3) : figures_.reduce_bandwidth;
+    return on_gpu ? figures_.gpu_memory() * (1.0 / 3) : figures_.reduce_bandwidth();
   }
   // Of so many of its bytes, by a core, packing them if they are strided.
   [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
@@ -130,7 +131,7 @@ class Costs {
  private:
   // True for GPU data under MPI that is too long for a core to copy.
   [[nodiscard]] bool outgrows_gdrcopy(const Transfer& transfer) const {
-    return transfer.on_gpu && !transfer.is_by_kernel() && transfer.bytes > figures_.gdrcopy_limit;
+    return transfer.on_gpu && !transfer.is_by_kernel() && transfer.bytes > figures_.gdrcopy_limit();
   }
   void add_wire(Passage& passage, const Transfer& transfer) const;
   void add_channel(Passage& passage, const Transfer& transfer) const;

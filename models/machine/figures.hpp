@@ -9,79 +9,87 @@
 
 namespace collsim {
 
-// The keys that each message needs, parsed once.
+// The keys that messages need, parsed once. Each counts as read when it is called.
 struct Figures {
   const System& system;
 
-  Time nic_latency = system.get(param::nic_latency);
-  Time message_gap = system.get(param::message_rate).period();
-  Bytes mtu = system.get(param::mtu);
+  [[nodiscard]] Tracked<bool> is(const Param<Choice>& key, Choice value) const {
+    return system.tracked(key).transform([&](Choice choice) { return choice == value; });
+  }
+
+  Tracked<Time> nic_latency = system.tracked(param::nic_latency);
+  Tracked<Time> message_gap =
+      system.tracked(param::message_rate).transform([](Frequency rate) { return rate.period(); });
+  Tracked<Bytes> mtu = system.tracked(param::mtu);
   // By Service.
-  std::array<Bytes, 4> headers{system.get(param::header), system.get(param::xrc_header),
-                               system.get(param::ud_header), system.get(param::dc_header)};
-  Bytes inline_limit = system.get(param::inline_limit);
-  Time fetch_latency = system.get(param::fetch_latency);
-  Bytes eager_limit = system.get(param::eager_limit);
-  Bytes fragment = system.get(param::fragment);
-  Bytes blocking_rendezvous = system.get(param::blocking_rendezvous);
-  bool exchanges_in_turn = system.get(param::exchange_in_turn);
-  bool instant_handshake = system.get(param::rendezvous) == "instant";
-  bool in_order = system.get(param::in_order);
-  bool store_and_forward = system.get(param::store_and_forward);
-  Bandwidth read_bandwidth = system.get(param::read_bandwidth);
-  Time packet_overhead = system.get(param::packet_overhead);
-  int window = system.get(param::window);
-  int ack_interval = system.get(param::ack_interval);
-  Time dc_latency = system.get(param::dc_latency);
-  Time registration_lookup =
-      system.get(param::registration) == "pinned" ? system.get(param::registration_lookup) : Time{};
-  bool has_umr = system.get(param::strided) == "umr";
-  Time umr_block_time = system.get(param::umr_block_time);
-  Time core_direct_step = system.get(param::core_direct_step);
+  std::array<Tracked<Bytes>, 4> headers{
+      system.tracked(param::header), system.tracked(param::xrc_header),
+      system.tracked(param::ud_header), system.tracked(param::dc_header)};
+  Tracked<Bytes> inline_limit = system.tracked(param::inline_limit);
+  Tracked<Time> fetch_latency = system.tracked(param::fetch_latency);
+  Tracked<Bytes> eager_limit = system.tracked(param::eager_limit);
+  Tracked<Bytes> fragment = system.tracked(param::fragment);
+  Tracked<Bytes> blocking_rendezvous = system.tracked(param::blocking_rendezvous);
+  Tracked<bool> exchanges_in_turn = system.tracked(param::exchange_in_turn);
+  Tracked<bool> instant_handshake = is(param::rendezvous, "instant");
+  Tracked<bool> in_order = system.tracked(param::in_order);
+  Tracked<bool> store_and_forward = system.tracked(param::store_and_forward);
+  Tracked<Bandwidth> read_bandwidth = system.tracked(param::read_bandwidth);
+  Tracked<Time> packet_overhead = system.tracked(param::packet_overhead);
+  Tracked<int> window = system.tracked(param::window);
+  Tracked<int> ack_interval = system.tracked(param::ack_interval);
+  Tracked<Time> dc_latency = system.tracked(param::dc_latency);
+  Tracked<bool> is_pinned = is(param::registration, "pinned");
+  Tracked<Time> registration_lookup = system.tracked(param::registration_lookup);
+  Tracked<bool> has_umr = is(param::strided, "umr");
+  Tracked<Time> umr_block_time = system.tracked(param::umr_block_time);
+  Tracked<Time> core_direct_step = system.tracked(param::core_direct_step);
 
-  Time send_overhead = system.get(param::send_overhead);
-  Time recv_overhead = system.get(param::recv_overhead);
-  Time rendezvous_overhead = system.get(param::rendezvous_overhead);
-  Bandwidth copy_bandwidth = system.get(param::copy_bandwidth);
-  Bandwidth reduce_bandwidth = system.get(param::reduce_bandwidth);
-  Time copy_overhead = system.get(param::copy_overhead);
-  Bytes cache_size = system.get(param::cache_size);
-  Bandwidth uncached_bandwidth = system.get(param::uncached_bandwidth);
-  Bandwidth pack_bandwidth = system.get(param::pack_bandwidth);
-  Time pack_block_time = system.get(param::pack_block_time);
-  Time shared_memory_latency = system.get(param::shared_memory_latency);
-  Time shared_memory_overhead = system.get(param::shared_memory_overhead);
-  Bandwidth shared_memory_bandwidth = system.get(param::shared_memory_bandwidth);
-  Bytes shared_memory_eager_limit = system.get(param::shared_memory_eager_limit);
+  Tracked<Time> send_overhead = system.tracked(param::send_overhead);
+  Tracked<Time> recv_overhead = system.tracked(param::recv_overhead);
+  Tracked<Time> rendezvous_overhead = system.tracked(param::rendezvous_overhead);
+  Tracked<Bandwidth> copy_bandwidth = system.tracked(param::copy_bandwidth);
+  Tracked<Bandwidth> reduce_bandwidth = system.tracked(param::reduce_bandwidth);
+  Tracked<Time> copy_overhead = system.tracked(param::copy_overhead);
+  Tracked<Bytes> cache_size = system.tracked(param::cache_size);
+  Tracked<Bandwidth> uncached_bandwidth = system.tracked(param::uncached_bandwidth);
+  Tracked<Bandwidth> pack_bandwidth = system.tracked(param::pack_bandwidth);
+  Tracked<Time> pack_block_time = system.tracked(param::pack_block_time);
+  Tracked<Time> shared_memory_latency = system.tracked(param::shared_memory_latency);
+  Tracked<Time> shared_memory_overhead = system.tracked(param::shared_memory_overhead);
+  Tracked<Bandwidth> shared_memory_bandwidth = system.tracked(param::shared_memory_bandwidth);
+  Tracked<Bytes> shared_memory_eager_limit = system.tracked(param::shared_memory_eager_limit);
 
-  Time launch_latency = system.get(param::launch_latency);
-  Time queued_launch_latency = system.get(param::queued_launch_latency);
-  Bandwidth connection_bandwidth = system.get(param::connection_bandwidth);
-  Time memcpy_latency = system.get(param::memcpy_latency);
-  Bandwidth pageable_bandwidth = system.get(param::pageable_bandwidth);
-  Time gpudirect_latency = system.get(param::gpudirect_latency);
-  Time gpu_message_overhead = system.get(param::gpu_message_overhead);
-  Time sync_latency = system.get(param::sync_latency);
+  Tracked<Time> launch_latency = system.tracked(param::launch_latency);
+  Tracked<Time> queued_launch_latency = system.tracked(param::queued_launch_latency);
+  Tracked<Bandwidth> connection_bandwidth = system.tracked(param::connection_bandwidth);
+  Tracked<Time> memcpy_latency = system.tracked(param::memcpy_latency);
+  Tracked<Bandwidth> pageable_bandwidth = system.tracked(param::pageable_bandwidth);
+  Tracked<Time> gpudirect_latency = system.tracked(param::gpudirect_latency);
+  Tracked<Time> gpu_message_overhead = system.tracked(param::gpu_message_overhead);
+  Tracked<Time> sync_latency = system.tracked(param::sync_latency);
   // By protocol: Simple, LL and LL128.
-  std::array<Time, 3> channel_latencies{sync_latency, system.get(param::ll_sync_latency),
-                                        system.get(param::ll128_sync_latency)};
-  Bandwidth channel_bandwidth = system.get(param::channel_bandwidth);
-  Bandwidth ll_bandwidth = system.get(param::ll_bandwidth);
-  Bandwidth ll_remote_bandwidth = system.get(param::ll_remote_bandwidth);
-  Time channel_setup = system.get(param::channel_setup);
-  Bytes gpu_tail = system.get(param::gpu_tail);
-  Time proxy_latency = system.get(param::proxy_latency);
-  Time flush_latency = system.get(param::flush_latency);
-  Time staging_latency = system.get(param::staging_latency);
-  Bytes staging_chunk = system.get(param::staging_chunk);
-  Bytes gdrcopy_limit = system.get(param::gdrcopy_limit);
+  std::array<Tracked<Time>, 3> channel_latencies{sync_latency,
+                                                 system.tracked(param::ll_sync_latency),
+                                                 system.tracked(param::ll128_sync_latency)};
+  Tracked<Bandwidth> channel_bandwidth = system.tracked(param::channel_bandwidth);
+  Tracked<Bandwidth> ll_bandwidth = system.tracked(param::ll_bandwidth);
+  Tracked<Bandwidth> ll_remote_bandwidth = system.tracked(param::ll_remote_bandwidth);
+  Tracked<Time> channel_setup = system.tracked(param::channel_setup);
+  Tracked<Bytes> gpu_tail = system.tracked(param::gpu_tail);
+  Tracked<Time> proxy_latency = system.tracked(param::proxy_latency);
+  Tracked<Time> flush_latency = system.tracked(param::flush_latency);
+  Tracked<Time> staging_latency = system.tracked(param::staging_latency);
+  Tracked<Bytes> staging_chunk = system.tracked(param::staging_chunk);
+  Tracked<Bytes> gdrcopy_limit = system.tracked(param::gdrcopy_limit);
   // Out of a GPU, then into one.
-  std::array<Time, 2> gdrcopy_latency{system.get(param::gdrcopy_read_latency),
-                                      system.get(param::gdrcopy_write_latency)};
-  std::array<Bandwidth, 2> gdrcopy_bandwidth{system.get(param::gdrcopy_read_bandwidth),
-                                             system.get(param::gdrcopy_write_bandwidth)};
-  Bytes gpu_eager_limit = system.get(param::gpu_eager_limit);
-  Bandwidth gpu_memory = system.get(param::gpu_memory_bandwidth);
+  std::array<Tracked<Time>, 2> gdrcopy_latency{system.tracked(param::gdrcopy_read_latency),
+                                               system.tracked(param::gdrcopy_write_latency)};
+  std::array<Tracked<Bandwidth>, 2> gdrcopy_bandwidth{
+      system.tracked(param::gdrcopy_read_bandwidth),
+      system.tracked(param::gdrcopy_write_bandwidth)};
+  Tracked<Bytes> gpu_eager_limit = system.tracked(param::gpu_eager_limit);
+  Tracked<Bandwidth> gpu_memory = system.tracked(param::gpu_memory_bandwidth);
 };
 
 }  // namespace collsim

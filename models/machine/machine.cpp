@@ -29,22 +29,27 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
     : cluster_(cluster),
       shape_(std::move(shape)),
       costs_(cluster.system(), adapter_bus(cluster)),
+      core_rate_(cluster.system().deferred_reads().collect([&] { return costs_.copying(false); })),
       seats_(seat_ranks(cluster, shape_.ranks_per_node)),
       nodes_(choose_nodes(shape_, cluster.system().get(param::background_nodes))),
       extent_(number(std::ranges::max(nodes_)) + 1),
-      domain_(cluster.has_nvswitch() ? cluster.system().get(param::nvlink_domain) : 1),
-      stripes_(std::min(cluster.system().get(param::stripes), cluster.rails())),
-      fabric_(fabric_for(cluster, extent_)),
+      has_nvswitch_(cluster.has_nvswitch()),
+      domain_(cluster.system().tracked(param::nvlink_domain)),
+      stripes_(cluster.system().tracked(param::stripes)),
+      fabric_keys_(cluster.fabric_keys()),
+      fabric_(fabric_keys_.collect([&] { return fabric_for(cluster, extent_); })),
       fabric_links_(fabric_->links()),
       links_per_node_(cluster.interior().links().size() +
-                      (costs_.copying(false).unlimited() ? 0 : seats_.size())) {
+                      (core_rate_.unlimited() ? 0 : seats_.size())) {
   if (links() > most_links) {
     throw InputError("{} nodes of this system have {} links, past the limit of {}.", extent_,
                      links(), most_links);
   }
-  if (cluster.imported()) require_connected({});
-  plan_routes(has_faults ? read_cable_faults(cluster.system(), *fabric_)
-                         : std::vector<CableFault>());
+  fabric_keys_.collect([&] {
+    if (cluster.imported()) require_connected({});
+    plan_routes(has_faults ? read_cable_faults(cluster.system(), *fabric_)
+                           : std::vector<CableFault>());
+  });
 }
 
 const Machine& Machine::undamaged() const {
@@ -88,7 +93,7 @@ void Machine::require_connected(const Damage& damage) const {
     // Nothing need be said of a failed cable on a rail that no rank sits on, until something uses
     // it.
     const auto uses_it = [&](const Seat& seat) {
-      return (rail - seat.rail + cluster_.rails()) % cluster_.rails() < stripes_;
+      return (rail - seat.rail + cluster_.rails()) % cluster_.rails() < stripes();
     };
     if (!damage.empty() && std::ranges::none_of(seats_, uses_it)) continue;
     const std::size_t first = graph.device_of({nodes_.front(), rail});
@@ -113,7 +118,7 @@ void Machine::require_connected(const Damage& damage) const {
 }
 
 const SwitchMap& Machine::switch_map() const {
-  if (!switch_map_) switch_map_ = std::make_shared<SwitchMap>(*fabric_, damage_);
+  if (!switch_map_) switch_map_ = std::make_shared<SwitchMap>(fabric(), damage_);
   return *switch_map_;
 }
 
@@ -128,7 +133,7 @@ Bandwidth Machine::bandwidth(LinkId link) const {
   }
   const std::size_t local = (number(link) - fabric_links_) % links_per_node_;
   const std::vector<Interior::Link>& interior = cluster_.interior().links();
-  return local < interior.size() ? interior[local].rate : costs_.copying(false);
+  return local < interior.size() ? interior[local].rate : core_rate_;
 }
 
 std::string Machine::name_of(LinkId link) const {

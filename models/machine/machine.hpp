@@ -57,14 +57,19 @@ class Machine {
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const Fabric& fabric() const { return *fabric_; }
+  [[nodiscard]] const Fabric& fabric() const {
+    fabric_keys_.commit();
+    return *fabric_;
+  }
   [[nodiscard]] const Costs& costs() const { return costs_; }
   [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
   [[nodiscard]] const std::vector<std::vector<int>>& rings() const { return rings_; }
-  [[nodiscard]] int stripes() const { return stripes_; }
+  [[nodiscard]] int stripes() const {
+    return cluster_.rails() == 1 ? 1 : std::min(stripes_(), cluster_.rails());
+  }
 
   [[nodiscard]] Parts parts() const {
-    const Fabric::Census census = fabric_->census();
+    const Fabric::Census census = fabric().census();
     return {shape_.nodes, census.switches, census.cables, census.nodes * cluster_.rails()};
   }
 
@@ -85,7 +90,7 @@ class Machine {
     return endpoint;
   }
   [[nodiscard]] bool share_nvswitch(NodeId a, NodeId b) const {
-    return a == b || (domain_ > 1 && domain_of(a) == domain_of(b));
+    return a == b || (has_nvswitch_ && domain_() > 1 && domain_of(a) == domain_of(b));
   }
   [[nodiscard]] Reach reach(Endpoint from, Endpoint to) const {
     if (from.node == to.node) return from == to ? Reach::same_rank : Reach::same_node;
@@ -130,23 +135,27 @@ class Machine {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
   }
   [[nodiscard]] int domain_of(NodeId node) const {
-    return fabric_->block_of(node).value_or(-1 - number(node) / domain_);
+    return fabric_->block_of(node).value_or(-1 - number(node) / domain_());
   }
   void plan_routes(const std::vector<CableFault>& faults);
   void require_connected(const Damage& damage) const;
   void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
                          std::size_t epoch) const;
+  void add_fabric(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
   void add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
 
   const Cluster& cluster_;
   Shape shape_;
   Costs costs_;
+  Bandwidth core_rate_;  // of the links that stand for cores. A route over one reads the key
   std::vector<Seat> seats_;
   std::vector<std::vector<int>> rings_ = nvlink_rings(cluster_, seats_);
   std::vector<NodeId> nodes_;
   int extent_;  // above the highest of them
-  int domain_;
-  int stripes_;
+  bool has_nvswitch_;
+  Tracked<int> domain_;
+  Tracked<int> stripes_;
+  DeferredReads fabric_keys_;  // of its shape, routes and faults
   std::shared_ptr<const Fabric> fabric_;
   std::size_t fabric_links_;
   std::size_t links_per_node_;

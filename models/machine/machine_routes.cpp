@@ -16,12 +16,17 @@ void Machine::add_interior(NodeId node, Interior::Place from, Interior::Place to
     route.copies.at(way) = std::max(route.copies.at(way), path.copies.at(way));
 }
 
+void Machine::add_fabric(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const {
+  fabric_keys_.commit();
+  epochs_[epoch].router->route(port_of(from), port_of(to), route);
+}
+
 void Machine::add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
                                 std::size_t epoch) const {
   add_interior(from.node, place_of(from), adapter_of(from), route, rdma);
   const Time before = route.latency;
   const std::size_t first = route.hops.size();
-  epochs_[epoch].router->route(port_of(from), port_of(to), route);
+  add_fabric(from, to, route, epoch);
   route.fabric_latency = route.latency - before;
   if (from.on_gpu || to.on_gpu) route.between = std::min(route.between, route.narrowest(first));
   add_interior(to.node, adapter_of(to), place_of(to), route, rdma);
@@ -29,13 +34,13 @@ void Machine::add_between_nodes(Endpoint from, Endpoint to, Route& route, bool r
 
 void Machine::add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const {
   Time longest{};
-  for (int stripe = 0; stripe < stripes_; ++stripe) {
+  for (int stripe = 0; stripe < stripes(); ++stripe) {
     route.latency = {};
     add_between_nodes(on_stripe(from, stripe), on_stripe(to, stripe), route, true, epoch);
     longest = std::max(longest, route.latency);
   }
   route.latency = longest;
-  for (Hop& hop : route.hops) hop.share /= static_cast<float>(stripes_);
+  for (Hop& hop : route.hops) hop.share /= static_cast<float>(stripes());
   route.merge();
 }
 
@@ -43,7 +48,7 @@ void Machine::route(Endpoint from, Endpoint to, Route& route, Manner manner,
                     std::size_t epoch) const {
   route.clear();
   if (manner == Manner::bare) {
-    epochs_[epoch].router->route(port_of(from), port_of(to), route);
+    add_fabric(from, to, route, epoch);
   } else if (reach(from, to) == Reach::other_node) {
     if (manner == Manner::striped) {
       add_stripes(from, to, route, epoch);

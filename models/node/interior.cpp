@@ -112,20 +112,22 @@ class PathFinder {
   void cross_pcie(Site end, std::size_t first_level, std::size_t direction) {
     const std::vector<std::size_t>& levels = device(end).pcie;
     for (std::size_t level = first_level; level < levels.size(); ++level) {
-      cross(Bus::pcie, levels[level], direction, node_.pcie[levels[level]] * pcie_efficiency_);
+      cross(Bus::pcie, levels[level], direction,
+            node_.pcie[levels[level]] * pcie_efficiency_().value);
     }
     if (end.kind == PlaceKind::adapter)
       cross(Bus::port, end.index, direction, device(end).port_rate);
   }
 
   void cross_nvlink(Bus bus, std::size_t a, std::size_t b, Bandwidth raw) {
-    cross(bus, a, b, raw * nvlink_efficiency_);
+    node_.nvlink_keys.commit();
+    cross(bus, a, b, raw * nvlink_efficiency_().value);
   }
 
   void cross_to_nvswitch(Site site, std::size_t direction) {
     if (site.kind != PlaceKind::gpu || !node_.gpu_to_switch.contains(site.index)) return;
     cross_nvlink(Bus::gpu_switch, site.index, direction, node_.gpu_to_switch.at(site.index));
-    if (direction == outward) route_.latency += nvlink_latency_;
+    if (direction == outward) route_.latency += nvlink_latency_();
   }
 
   void cross_sockets(std::size_t from, std::size_t to) {
@@ -141,14 +143,14 @@ class PathFinder {
   void cross_to_own_socket(Site site, std::size_t direction) {
     if (is_coherent(site)) {
       cross_nvlink(Bus::gpu_socket, site.index, direction, node_.gpu_to_socket.at(site.index));
-      route_.latency += nvlink_latency_;
+      route_.latency += nvlink_latency_();
     } else {
       cross_pcie(site, 0, direction);
-      route_.latency += pcie_latency_;
+      route_.latency += pcie_latency_();
     }
   }
 
-  void touch_memory(std::size_t socket) { cross(Bus::memory, socket, 0, memory_bandwidth_); }
+  void touch_memory(std::size_t socket) { cross(Bus::memory, socket, 0, memory_bandwidth_()); }
 
   void go_to_memory(Site from, std::size_t socket) {
     if (from.kind != PlaceKind::memory) {
@@ -182,7 +184,7 @@ class PathFinder {
 
   void cross_pair(std::size_t from, std::size_t to) {
     cross_nvlink(Bus::gpu_pair, from, to, rate_between(from, to));
-    route_.latency += nvlink_latency_;
+    route_.latency += nvlink_latency_();
   }
 
   bool go_by_nvlink(Site from, Site to) {
@@ -231,7 +233,7 @@ class PathFinder {
     if (const std::size_t shared = shared_pcie_links(device(from), device(to)); shared > 0) {
       cross_pcie(from, shared, outward);
       cross_pcie(to, shared, inward);
-      route_.latency += pcie_latency_;
+      route_.latency += pcie_latency_();
       return true;
     }
     cross_to_own_socket(from, outward);
@@ -248,11 +250,11 @@ class PathFinder {
   const System& system_;
   const Node& node_;
   std::vector<Interior::Link>& links_;
-  double pcie_efficiency_ = system_.get(param::pcie_efficiency).value;
-  double nvlink_efficiency_ = system_.get(param::nvlink_efficiency).value;
-  Time pcie_latency_ = system_.get(param::pcie_latency);
-  Time nvlink_latency_ = system_.get(param::nvlink_latency);
-  Bandwidth memory_bandwidth_ = system_.get(param::memory_bandwidth);
+  Tracked<Fraction> pcie_efficiency_ = system_.tracked(param::pcie_efficiency);
+  Tracked<Fraction> nvlink_efficiency_ = system_.tracked(param::nvlink_efficiency);
+  Tracked<Time> pcie_latency_ = system_.tracked(param::pcie_latency);
+  Tracked<Time> nvlink_latency_ = system_.tracked(param::nvlink_latency);
+  Tracked<Bandwidth> memory_bandwidth_ = system_.tracked(param::memory_bandwidth);
   std::map<std::tuple<Bus, std::size_t, std::size_t>, std::size_t> numbers_;
   Route route_;
 };
@@ -273,7 +275,10 @@ Interior::Interior(const System& system, const Node& node)
   PathFinder finder(system, node, links_);
   for (const bool rdma : {true, false}) {
     for (const Site from : sites) {
-      for (const Site to : sites) paths_.push_back(finder.find(from, to, rdma));
+      for (const Site to : sites) {
+        Path& path = paths_.emplace_back(Path{{}, system.deferred_reads()});
+        path.route = path.keys.collect([&] { return finder.find(from, to, rdma); });
+      }
     }
   }
 }

@@ -26,17 +26,24 @@ class Interior {
 
   // Without `rdma`, no adapter reaches a GPU directly.
   [[nodiscard]] const Route& path(Place from, Place to, bool rdma = true) const {
-    return paths_[((rdma ? 0 : places_) + static_cast<std::size_t>(from)) * places_ +
-                  static_cast<std::size_t>(to)];
+    const Path& found = paths_[((rdma ? 0 : places_) + static_cast<std::size_t>(from)) * places_ +
+                               static_cast<std::size_t>(to)];
+    found.keys.commit();
+    return found.route;
   }
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
 
  private:
+  struct Path {
+    Route route;
+    DeferredReads keys;
+  };
+
   std::size_t sockets_;
   std::size_t gpus_;
   std::size_t places_;
   std::vector<Link> links_;
-  std::vector<Route> paths_;
+  std::vector<Path> paths_;
 };
 
 }  // namespace collsim

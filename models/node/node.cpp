@@ -27,7 +27,7 @@ std::vector<PcieDevice> spread(const System& system, std::string_view kind, int 
 }
 
 // Each has an equal part of what the best-connected GPU has in all.
-void link_pairs(const System& system, Node& node) {
+void link_pairs(const System& system, Bandwidth total, Node& node) {
   const std::string key = system.cite(param::nvlink_pairs.key);
   const List pairs = system.get(param::nvlink_pairs);
   if (pairs.empty())
@@ -57,8 +57,7 @@ void link_pairs(const System& system, Node& node) {
     totals[b] += links;
   }
   for (const auto& [ends, links] : counts) {
-    node.gpu_to_gpu[ends] =
-        system.get(param::nvlink_bandwidth) * (links / std::ranges::max(totals));
+    node.gpu_to_gpu[ends] = total * (links / std::ranges::max(totals));
   }
 }
 
@@ -101,13 +100,18 @@ void generate_adapters_on_root_ports(const System& system, int adapters, Node& n
 }
 
 void generate_nvlinks(const System& system, Node& node) {
-  const Choice topology = system.get(param::nvlink_topology);
-  const Bandwidth total = system.get(param::nvlink_bandwidth);
   const std::size_t gpus = node.gpus.size();
-  if (topology == "pairs" && gpus > 1) link_pairs(system, node);
+  if (gpus == 0) return;
+  const Choice topology = system.get(param::nvlink_topology);
+  node.nvlink_keys = system.deferred_reads();
+  const auto rate_of = [&](const Param<Bandwidth>& key) {
+    return node.nvlink_keys.collect([&] { return system.get(key); });
+  };
+  const Bandwidth total = topology == "none" ? Bandwidth{} : rate_of(param::nvlink_bandwidth);
+  if (topology == "pairs" && gpus > 1) link_pairs(system, total, node);
   for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
     if (system.get(param::has_nvlink_to_socket))
-      node.gpu_to_socket.try_emplace(gpu, system.get(param::nvlink_to_socket));
+      node.gpu_to_socket.try_emplace(gpu, rate_of(param::nvlink_to_socket));
     if (topology == "switch") node.gpu_to_switch[gpu] = total;
     for (std::size_t peer = 0; topology == "mesh" && peer < gpus; ++peer) {
       if (peer != gpu) node.gpu_to_gpu[{gpu, peer}] = total * (1.0 / static_cast<double>(gpus - 1));

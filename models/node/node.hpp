@@ -35,6 +35,7 @@ struct Node {
   std::map<std::size_t, Bandwidth> gpu_to_switch;
   std::map<std::size_t, Bandwidth> gpu_to_socket;
   std::map<std::pair<std::size_t, std::size_t>, Bandwidth> gpu_to_gpu;
+  DeferredReads nvlink_keys;  // that gave those rates
 };
 
 // The PCIe links that lie above both devices. With any, they meet below the root complex.

@@ -78,6 +78,20 @@ const System::Entry* System::find(std::string_view key) const {
   return found == entries_.end() ? nullptr : &found->second;
 }
 
+std::size_t System::index_of(std::string_view key) {
+  return static_cast<std::size_t>(find_param(key) - all_params().data());
+}
+
+void System::track_reads() { reads_ = std::make_shared<KeyReads>(all_params().size()); }
+
+void System::name_unread(Warnings& warnings) const {
+  if (reads_ == nullptr) return;
+  for (const auto& [key, entry] : entries_) {
+    if (!reads_->was_read(index_of(key)))
+      name_idle({key}, command_line, "nothing in this run reads it", warnings);
+  }
+}
+
 std::string System::cite(std::string_view key) const {
   const Entry* entry = find(key);
   return fmt::format("{}: {}", entry != nullptr ? entry->source : printable(name), key);

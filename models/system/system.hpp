@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/system/param.hpp"
+#include "models/units/key_reads.hpp"
 #include "models/units/text.hpp"
 
 namespace collsim {
@@ -36,9 +37,25 @@ class System {
 
   template <class T>
   [[nodiscard]] T get(const Param<T>& param) const {
-    const Entry* entry = find(param.key);
-    return parse(param, entry != nullptr ? entry->text : param.fallback);
+    return tracked(param)();
   }
+  // For a value that is kept, and may never be used.
+  template <class T>
+  [[nodiscard]] Tracked<T> tracked(const Param<T>& param) const {
+    const Entry* entry = find(param.key);
+    if (entry == nullptr) return {parse(param, param.fallback), nullptr, 0};
+    if (reads_ == nullptr || entry->source != command_line)
+      return {parse(param, entry->text), nullptr, 0};
+    return {parse(param, entry->text), reads_, index_of(param.key)};
+  }
+
+  // From now on it records which overrides are read, through any copy and in any forked worker. A
+  // system file serves many kinds of job, so its own keys are not followed.
+  void track_reads();
+  [[nodiscard]] DeferredReads deferred_reads() const { return DeferredReads(reads_); }
+  // Warns of each override that has not been read, and that `warnings` does not name yet.
+  void name_unread(Warnings& warnings) const;
+
   // Null where the key has its fallback.
   [[nodiscard]] const Entry* find(std::string_view key) const;
   // The start of a message about a key, such as "cluster.yaml:14: fabric.routing".
@@ -51,6 +68,9 @@ class System {
                  Warnings& warnings) const;
 
  private:
+  static std::size_t index_of(std::string_view key);
+
+  std::shared_ptr<KeyReads> reads_;
   std::map<std::string, Entry, std::less<>> entries_;
 };
 

@@ -179,8 +179,8 @@ class Walk {
   const sim::Journal& journal_;
   const Machine& machine_;
   Time overhead_ = std::max(
-      {machine_.costs().figures().send_overhead, machine_.costs().figures().recv_overhead,
-       machine_.cluster().gpus() > 0 ? machine_.costs().figures().gpu_message_overhead : Time{}});
+      {machine_.costs().figures().send_overhead(), machine_.costs().figures().recv_overhead(),
+       machine_.cluster().gpus() > 0 ? machine_.costs().figures().gpu_message_overhead() : Time{}});
   Time socket_latency_ = machine_.cluster().system().get(param::socket_link_latency);
   Bandwidth socket_rate_ = machine_.cluster().system().get(param::socket_link_bandwidth);
   Bandwidth port_rate_ = machine_.cluster().system().get(param::link_bandwidth);

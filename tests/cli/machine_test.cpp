@@ -64,22 +64,13 @@ TEST(Topo, WritesNamesIntoDotAsText) {
 
 TEST(Settings, ThatCanHaveNoEffectAreNamed) {
   for (const auto& [flags, cause] : std::map<std::string, std::string>{
-           {"--set nic.dc.initiators=4", "the transport is not dc"},
-           {"--set nic.queue_pair.setup=1ms", "--cold"},
            {"--set fabric.dimensions=4x4", "fabric.topology is fat_tree"},
            {"--set fabric.cores=4", "fabric.levels is 2"},
            {"--set fabric.adaptive_efficiency=90%", "the routing is dmodk"},
-           {"--set node.gpudirect=false", "no GPUs"},
-           {"--set fabric.sharp.latency=1us", "no algorithm uses SHARP"},
-           {"--set faults.recovery=1s", "nothing fails"},
            {"--set faults.slowed=node0=50%@1s", "the longest run ends"},
-           {"--set background.nodes=4", "background.load is 0"},
-           {"--set background.nodes=1 --set background.load=50%", "needs two nodes"},
            {"--nodes 1 --transport dc", "one node"}}) {
     EXPECT_THAT(run("sim barrier --system hdr-cpu " + flags).err, says({"has no effect", cause}));
   }
-  EXPECT_THAT(run("sim barrier --system gb200-nvl72 --nodes 4 --set node.gpudirect=false").err,
-              says({"has no effect", "NVLink domain"}));
   EXPECT_THAT(run("sim barrier --system hdr-cpu --nodes 40 --set faults.failed=spine0 --set "
                   "faults.failed=spine1")
                   .err,
