@@ -16,10 +16,12 @@ constexpr double most_messages_followed = 5e6;
 
 std::string bound_in_words(const Explanation& explanation, double seconds) {
   if (!explanation.lower_bound || *explanation.lower_bound <= 0)
-    return "No lower bound is given for a mean over ranks, for pairs, or within one host's "
+    return "No lower bound is given for a mean over ranks, for pairs, for uneven blocks, or within "
+           "one host's "
            "memory.\n";
   return fmt::format(
-      "Lower bound: {} us, for the data that must cross the ports. This takes {:.2f} times that.\n",
+      "Lower bound: {} us, for the data that must cross the narrowest cut. This takes {:.2f} "
+      "times that.\n",
       format_microseconds(*explanation.lower_bound), seconds / *explanation.lower_bound);
 }
 

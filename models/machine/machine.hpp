@@ -89,8 +89,13 @@ class Machine {
     endpoint.rail = static_cast<std::int8_t>((port_of(endpoint).rail + stripe) % cluster_.rails());
     return endpoint;
   }
+  // A label that is the same for the nodes of one NVLink domain.
+  [[nodiscard]] int domain_of(NodeId node) const {
+    if (!has_nvswitch_ || domain_() == 1) return number(node);
+    return fabric_->block_of(node).value_or(-1 - number(node) / domain_());
+  }
   [[nodiscard]] bool share_nvswitch(NodeId a, NodeId b) const {
-    return a == b || (has_nvswitch_ && domain_() > 1 && domain_of(a) == domain_of(b));
+    return a == b || domain_of(a) == domain_of(b);
   }
   [[nodiscard]] Reach reach(Endpoint from, Endpoint to) const {
     if (from.node == to.node) return from == to ? Reach::same_rank : Reach::same_node;
@@ -133,9 +138,6 @@ class Machine {
   // The fabric's links come first. Each node has its interior's, then one for each rank's core.
   [[nodiscard]] std::size_t first_link_of(NodeId node) const {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
-  }
-  [[nodiscard]] int domain_of(NodeId node) const {
-    return fabric_->block_of(node).value_or(-1 - number(node) / domain_());
   }
   void plan_routes(const std::vector<CableFault>& faults);
   void require_connected(const Damage& damage) const;

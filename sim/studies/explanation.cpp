@@ -3,7 +3,6 @@
 #include "models/fabric/graph.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/units/errors.hpp"
-#include "sim/summary.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -147,50 +146,10 @@ class Explainer {
   Explanation result_;
 };
 
-// Of a call's size, what must enter or leave one of so many equal parts of the job.
-std::optional<double> least_share(const Job& job, double parts) {
-  using enum Operation;
-  const double others = (parts - 1) / parts;
-  if (traits_of(job.operation).point_to_point || job.counts) return std::nullopt;
-  if (job.operation == alltoall || job.operation == alltoallv) return others * job.ranks() / parts;
-  if (traits_of(job.operation).blocked) return others;
-  return job.operation == allreduce ? 2 * others : 1;
-}
-
 }  // namespace
 
 Explanation explain(const sim::Point& point, const sim::Journal& journal) {
   return Explainer(point, journal).run();
-}
-
-std::optional<double> lower_bound(const sim::Point& point) {
-  const Machine& machine = *point.machine;
-  const Job& job = point.job;
-  const detail::MachineSummary summary = sim::summarize(machine, job.memory, point.cyclic);
-  const bool on_gpu = job.memory == Memory::gpu;
-  const int domain = on_gpu ? sim::layout_on(machine, {}).nodes_per_domain : 1;
-  const bool is_inside = machine.shape().nodes <= domain;
-  if (job.ranks() == 1 || point.timing == Timing::mean ||
-      (is_inside && (!on_gpu || summary.nvlink_bandwidth == 0)))
-    return std::nullopt;
-  const int parts = is_inside ? job.ranks() : (machine.shape().nodes + domain - 1) / domain;
-  std::optional<double> share = least_share(job, parts);
-  if (!share) return std::nullopt;
-  // A switch that reduces spares the second half.
-  if (job.operation == Operation::allreduce &&
-      job.offloads.test(static_cast<std::size_t>(is_inside ? Offload::nvls : Offload::sharp)))
-    share = 1;
-  Route route;
-  const std::size_t other_node =
-      is_inside ? machine.nodes().size() - 1 : static_cast<std::size_t>(domain);
-  machine.route(
-      {machine.nodes().front(), 0, on_gpu},
-      {machine.nodes()[other_node], static_cast<std::uint16_t>(other_node == 0 ? 1 : 0), on_gpu},
-      route);
-  const double rate =
-      is_inside ? summary.nvlink_bandwidth : summary.adapter_bandwidth * summary.rails * domain;
-  const double latency = point.calls() > 1 ? 0 : to_seconds(route.latency);
-  return latency + *share * static_cast<double>(job.bytes()) / rate;
 }
 
 }  // namespace collsim::studies

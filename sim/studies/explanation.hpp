@@ -36,8 +36,9 @@ Explanation explain(const sim::Point& point, const sim::Journal& journal);
 std::vector<Explanation::Remedy> find_remedies(sim::Point point, const Explanation& explanation,
                                                double seconds, int jobs);
 
-// That no algorithm can beat: one latency, and the data that must enter a node at its ports' rate.
-// Within one NVLink domain, the same for a GPU. Unset where there is no such simple bound.
+// That no algorithm can beat: one latency, and the data that must cross the narrowest cut: round a
+// node, a leaf group or a pod, or through the middle. Within one NVLink domain, round a GPU.
+// Unset where there is no such simple bound.
 std::optional<double> lower_bound(const sim::Point& point);
 
 }  // namespace collsim::studies

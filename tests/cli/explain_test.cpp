@@ -48,6 +48,32 @@ TEST(Explain, SumsToTheTimeAndStaysAboveTheBound) {
   }
 }
 
+TEST(Explain, BoundsARunByTheNarrowestCut) {
+  const auto bound_of = [](const std::string& job) {
+    return explained(job + " --system ideal --datatype u8").at("lower_bound_us").get<double>();
+  };
+  const std::string tree =
+      " --nodes 8 --set fabric.topology=fat_tree --set fabric.hosts_per_leaf=2 --set "
+      "fabric.uplinks_per_leaf=1";
+  // A block takes 1 us on a cable. A leaf sends 2 x 6 of them, and a pod or a half 4 x 4.
+  const std::string alltoall = "alltoall --size 100000";
+  EXPECT_NEAR(bound_of(alltoall + tree), 2 + 2 * 6, 1e-6);
+  EXPECT_NEAR(bound_of(alltoall + tree +
+                       " --set fabric.levels=3 --set fabric.leaves_per_pod=2 "
+                       "--set fabric.uplinks_per_spine=1"),
+              2 + 4 * 4, 1e-6);
+  EXPECT_NEAR(
+      bound_of(alltoall + " --nodes 8 --set fabric.topology=torus --set fabric.dimensions=8"),
+      2 + 4 * 4 / 2.0, 1e-6);
+  EXPECT_NEAR(bound_of("bcast --size 100000 --nodes 8 --set faults.slowed=node5=25%"), 2 + 4 * 8,
+              1e-6);
+  // 20 x 40 blocks cross five HDR uplinks.
+  const json tapered = explained(
+      "alltoall --algorithm pairwise --system hdr-cpu --nodes 60 --size 64M --set "
+      "fabric.uplinks_per_leaf=5");
+  EXPECT_NEAR(tapered.at("lower_bound_us"), 20 * 40 * (64.0 * 1024 * 1024 / 60) / (5 * 25e3), 1);
+}
+
 TEST(Explain, CountsALargeOffloadAsSerialisation) {
   const json row = explained("allreduce --system dgx-h100 --nodes 1 --size 1G --algorithm nvls");
   EXPECT_GT(row.at("serialisation_us"), 0.99 * row.at("time_us").get<double>());
