@@ -1,4 +1,4 @@
-// No key is dead: each one, changed where it should matter, moves a result.
+// Each key, changed where it should matter, moves a result the way that its meaning implies.
 #include <set>
 
 #include "models/system/presets.hpp"
@@ -9,7 +9,9 @@ namespace collsim::test {
 namespace {
 
 struct Scenario {
-  std::string changes;  // tried one at a time
+  // Tried one at a time. Each starts with what it must do: + for a longer time, - for a shorter, <
+  // for less connection memory, and ! for an algorithm that can no longer run.
+  std::string changes;
   std::string keys{};
   std::string algorithm = "pingpong/direct";
   Bytes size = 1 << 20;
@@ -28,28 +30,36 @@ std::vector<Scenario> of_the_fabric() {
   const auto under_load = [](const std::string& changes, const std::string& keys, int nodes = 24) {
     return Scenario{changes, keys, "alltoall/pairwise", 1 << 22, nodes};
   };
-  return {{.changes = "nodes=4", .algorithm = "barrier/dissemination", .nodes = 0},
-          {"fabric.link.bandwidth=FDR fabric.link.latency=1us fabric.switch_latency=1us"},
-          under_load("fabric.topology=torus fabric.hosts_per_leaf=3 fabric.uplinks_per_leaf=1 "
-                     "fabric.levels=3 fabric.routing=ecmp "
-                     "faults.failed=spine0 faults.slowed=spine0=50% background.load=50%",
-                     tree),
-          under_load("fabric.rail_optimized=true", tree + "node.nics=2 nic.stripes=2"),
-          under_load("fabric.leaves_per_pod=3 fabric.uplinks_per_spine=1", pods),
-          under_load("fabric.spines=2",
-                     "fabric.hosts_per_leaf=4 fabric.uplinks_per_leaf=4 faults.failed=spine0"),
-          under_load("fabric.cores=2", pods + "faults.failed=core0"),
-          under_load("fabric.switches_per_group=3 fabric.global_links=4",
-                     "fabric.topology=dragonfly fabric.hosts_per_leaf=2"),
-          under_load("fabric.dimensions=24 fabric.hosts_per_switch=2", "fabric.topology=torus"),
-          under_load("fabric.adaptive_efficiency=50%", tree + "fabric.routing=adaptive"),
-          under_load("fabric.import=" + fixture("graph.yaml"), "", 8),
-          under_load("fabric.roots=ring.4",
-                     "fabric.routing=updown fabric.import=" + fixture("ring.slurm.conf"), 3),
-          under_load("faults.recovery=2ms", tree + "faults.failed=spine0@20us"),
-          under_load("background.nodes=8", tree + "background.load=50%"),
-          {"faults.slow_ranks=1=50% faults.late_ranks=0=1us noise.duration=990us noise.jitter=1us"},
-          {"noise.period=11us", "noise.duration=10us"}};
+  return {
+      {.changes = "+nodes=4", .algorithm = "barrier/dissemination", .nodes = 0},
+      {"+fabric.link.bandwidth=FDR +fabric.link.latency=1us +fabric.switch_latency=1us"},
+      under_load("-fabric.topology=star -fabric.hosts_per_leaf=2 +fabric.uplinks_per_leaf=1 "
+                 "+fabric.routing=ecmp "
+                 "+faults.failed=spine0 +faults.slowed=spine0=50% +background.load=50%",
+                 tree),
+      {"+fabric.levels=3", tree + "fabric.leaves_per_pod=2", "barrier/dissemination", 0, 24},
+      under_load("-fabric.rail_optimized=true", tree + "node.nics=2 nic.stripes=2"),
+      under_load("-fabric.leaves_per_pod=6 -fabric.uplinks_per_spine=2",
+                 pods + "fabric.leaves_per_pod=2 fabric.uplinks_per_spine=1"),
+      // With fewer switches, the one that fails takes more cables with it.
+      under_load("+fabric.spines=2",
+                 "fabric.hosts_per_leaf=4 fabric.uplinks_per_leaf=4 faults.failed=spine0"),
+      under_load("+fabric.cores=2", pods + "faults.failed=core0"),
+      under_load("-fabric.switches_per_group=12 -fabric.global_links=4",
+                 "fabric.topology=dragonfly fabric.hosts_per_leaf=2 "
+                 "fabric.switches_per_group=4 fabric.global_links=1"),
+      under_load("+fabric.dimensions=24 +fabric.hosts_per_switch=6", "fabric.topology=torus"),
+      under_load("+fabric.adaptive_efficiency=50%", tree + "fabric.routing=adaptive"),
+      under_load("+fabric.import=" + fixture("graph.yaml"), "", 8),
+      // Opposite the root, a route may not go down and then up, so it goes round the ring.
+      under_load(
+          "+fabric.roots=ring.4",
+          "fabric.routing=updown fabric.roots=ring.1 fabric.import=" + fixture("ring.slurm.conf"),
+          3),
+      under_load("+faults.recovery=2ms", tree + "faults.failed=spine0@20us"),
+      under_load("-background.nodes=8", tree + "background.load=50%"),
+      {"+faults.slow_ranks=1=50% +faults.late_ranks=0=1us +noise.duration=990us +noise.jitter=1us"},
+      {"+noise.period=11us", "noise.duration=10us"}};
 }
 
 std::vector<Scenario> of_the_node() {
@@ -60,60 +70,63 @@ std::vector<Scenario> of_the_node() {
   const std::string file = "node.import=" + fixture("two-socket.xml");
   const std::string staged = "node.gpudirect=false";
   return {
-      {"node.gpus=1 node.pcie.bandwidth=8GB/s node.pcie.efficiency=50% node.pcie.latency=1us "
-       "node.memory_bandwidth=5GB/s " +
+      {"+node.gpus=1 +node.pcie.bandwidth=8GB/s +node.pcie.efficiency=50% +node.pcie.latency=1us "
+       "+node.memory_bandwidth=5GB/s +" +
        file},
-      {"node.down_ports=skip", file, "pingpong/direct", 1 << 20, 2, 4},
-      {"node.nics=2", "", "bisection/direct", 1 << 24, 2, 2},
+      {"+node.down_ports=skip", file, "pingpong/direct", 1 << 20, 2, 4},
+      {"-node.nics=2", "", "bisection/direct", 1 << 24, 2, 2},
       on("edr-cpu",
-         "node.sockets=1 node.socket_link.bandwidth=1GB/s node.socket_link.latency=1us "
-         "host.copy_bandwidth=5GB/s "
-         "host.shared_memory.overhead=1us host.shared_memory.bandwidth=1GB/s "
-         "host.shared_memory.latency=1us host.shared_memory.eager_limit=1GiB",
+         "-node.sockets=1 +node.socket_link.bandwidth=1GB/s +node.socket_link.latency=1us "
+         "+host.copy_bandwidth=5GB/s "
+         "+host.shared_memory.overhead=1us +host.shared_memory.bandwidth=1GB/s "
+         "+host.shared_memory.latency=1us +host.shared_memory.eager_limit=1GiB",
          "", 1, 2),
-      {"host.reduce_bandwidth=1GB/s host.uncached_bandwidth=1GB/s host.cache_size=unlimited", "",
+      {"+host.reduce_bandwidth=1GB/s +host.uncached_bandwidth=1GB/s -host.cache_size=unlimited", "",
        "allreduce/ring", 1 << 24, 1, 16},
       on("dgx-h100",
-         staged + " node.rank_adapters=7 node.pcie.switches=0 gpu.launch_latency=1us "
-                  "gpu.message_overhead=1us gpu.sync_latency=1us "
-                  "gpu.proxy_latency=1us gpu.memory_bandwidth=10GB/s node.nvlink.domain=2 "
-                  "gpu.connection_bandwidth=1GB/s node.gpudirect_bandwidth=1GB/s",
+         "+" + staged +
+             " +node.rank_adapters=7 +node.pcie.switches=0 -gpu.launch_latency=1us "
+             "+gpu.message_overhead=1us -gpu.sync_latency=1us "
+             "-gpu.proxy_latency=1us +gpu.memory_bandwidth=10GB/s -node.nvlink.domain=2 "
+             "+gpu.connection_bandwidth=1GB/s +node.gpudirect_bandwidth=1GB/s",
          "", 2, 1),
-      {"gpu.eager_limit=0B", "faults.late_ranks=1=1ms", "bcast/binomial", 1 << 20, 2, 1,
+      {"+gpu.eager_limit=0B", "faults.late_ranks=1=1ms", "bcast/binomial", 1 << 20, 2, 1,
        "dgx-h100"},
-      {"gpu.channel.bandwidth=1GB/s gpu.channel.ll_latency=1us "
-       "gpu.channel.ll_remote_bandwidth=1GB/s",
+      {"+gpu.channel.bandwidth=1GB/s +gpu.channel.ll_latency=1us "
+       "+gpu.channel.ll_remote_bandwidth=1GB/s",
        "", "bcast/channel_ring:protocol=ll", 1 << 20, 2, 1, "dgx-h100"},
-      {"gpu.channel.ll_bandwidth=1GB/s", "", "bcast/channel_ring:protocol=ll", 1 << 20, 1, 2,
+      {"+gpu.channel.ll_bandwidth=1GB/s", "", "bcast/channel_ring:protocol=ll", 1 << 20, 1, 2,
        "dgx-h100"},
-      {.changes = "gpu.queued_launch_latency=1us", .system = "dgx-h100", .timing = Timing::queued},
-      {.changes = "node.gpudirect_latency=1us", .system = "dgx-h100", .habits = {.is_mpi = true}},
-      {.changes = "gpu.memcpy.latency=1us gpu.memcpy.pageable_bandwidth=1GB/s",
+      {.changes = "-gpu.queued_launch_latency=1us", .system = "dgx-h100", .timing = Timing::queued},
+      {.changes = "-node.gpudirect_latency=1us", .system = "dgx-h100", .habits = {.is_mpi = true}},
+      {.changes = "-gpu.memcpy.latency=1us +gpu.memcpy.pageable_bandwidth=1GB/s",
        .algorithm = "allreduce/ring",
        .system = "dgx-h100",
        .habits = {.is_mpi = true, .through_host = true}},
-      {"node.spread_ranks=true", "node.nics=4", "bisection/direct", 1 << 24, 2, 2, "dgx-a100"},
-      {"gpu.channel.ll128_latency=1us gpu.channel.setup=1us gpu.flush_latency=1us", "",
+      {"-node.spread_ranks=true", "node.nics=4", "bisection/direct", 1 << 24, 2, 2, "dgx-a100"},
+      {"+gpu.channel.ll128_latency=1us -gpu.channel.setup=1us -gpu.flush_latency=1us", "",
        "bcast/channel_ring:protocol=ll128", 1 << 20, 2, 1, "dgx-h100"},
-      on("dgx-h100", "node.gpudirect_distance=sys", "node.rank_adapters=7", 2, 1),
-      on("dgx-h100", "node.pcie.root.read_bandwidth=1GB/s node.pcie.root.write_bandwidth=1GB/s",
+      // Reads through a root complex are slower than staging.
+      on("dgx-h100", "+node.gpudirect_distance=sys", "node.rank_adapters=7", 2, 1),
+      on("dgx-h100", "+node.pcie.root.read_bandwidth=1GB/s +node.pcie.root.write_bandwidth=1GB/s",
          "node.rank_adapters=7 node.gpudirect_distance=sys", 2, 1),
       on("dgx-h100",
-         "gpu.staging_latency=5us gpu.staging_chunk=64KiB node.nvlink.to_socket.enabled=true",
+         "+gpu.staging_latency=5us -gpu.staging_chunk=64KiB -node.nvlink.to_socket.enabled=true",
          staged, 2, 1),
       on("dgx-h100",
-         "gpu.gdrcopy.limit=0B gpu.gdrcopy.read_latency=0 gpu.gdrcopy.read_bandwidth=1GB/s "
-         "gpu.gdrcopy.write_latency=0 "
-         "gpu.gdrcopy.write_bandwidth=1GB/s",
+         "+gpu.gdrcopy.limit=0B -gpu.gdrcopy.read_latency=0 -gpu.gdrcopy.read_bandwidth=1GB/s "
+         "-gpu.gdrcopy.write_latency=0 "
+         "+gpu.gdrcopy.write_bandwidth=1GB/s",
          staged, 2, 1, 256),
       on("dgx-h100",
-         "node.nvlink.topology=mesh node.nvlink.bandwidth=1TB/s node.nvlink.efficiency=50% "
-         "node.nvlink.latency=1us gpu.tail=0B",
+         "+node.nvlink.topology=mesh -node.nvlink.bandwidth=1TB/s +node.nvlink.efficiency=50% "
+         "+node.nvlink.latency=1us -gpu.tail=0B",
          "", 1, 8),
-      on("dgx-h100", "node.peer_distance=sys", "node.nvlink.topology=none", 1, 8),
-      on("dgx-1v", "node.nvlink.pairs=0-1 node.nvlink.relay=false", "", 1, 8),
-      on("gb200-nvl72", "node.nvlink.to_socket.bandwidth=10GB/s", "node.nvlink.domain=1", 2, 1),
-      {"node.ranks_per_gpu=1", "node.nics=2", "pingpong/direct", 1 << 20, 2, 2, "xeon-phi"}};
+      on("dgx-h100", "+node.peer_distance=sys", "node.nvlink.topology=none", 1, 8),
+      on("dgx-1v", "+node.nvlink.pairs=0-1 +node.nvlink.relay=false", "", 1, 8),
+      on("gb200-nvl72", "+node.nvlink.to_socket.bandwidth=10GB/s", "node.nvlink.domain=1", 2, 1),
+      // Ranks that no longer fit on the card take an adapter each.
+      {"-node.ranks_per_gpu=1", "node.nics=2", "pingpong/direct", 1 << 20, 2, 2, "xeon-phi"}};
 }
 
 std::vector<Scenario> of_the_adapters() {
@@ -124,47 +137,64 @@ std::vector<Scenario> of_the_adapters() {
     return Scenario{changes, keys, "alltoall/pairwise", 4096, 8, 2};
   };
   return {
-      {"nic.transport=ud nic.latency=1us nic.message_rate=1M/s nic.mtu=1KiB nic.header=100B "
-       "nic.inline_limit=1MiB nic.fetch_latency=1us "
-       "nic.eager_limit=1MiB nic.rendezvous=instant nic.store_and_forward=false "
-       "nic.read_bandwidth=1GB/s nic.queue_pair.memory=1KiB "
-       "nic.address_memory=1B nic.registration.lookup=1us nic.registration.cache=0B "
-       "host.send_overhead=1us host.recv_overhead=1us host.rendezvous_overhead=0"},
-      {"nic.in_order=false", "", "bandwidth/direct"},
-      {"nic.stripes=2", "node.nics=2"},
-      {"nic.fragment=64KiB", "nic.eager_limit=1MiB"},
-      among_many("nic.context_cache.entries=8", ""),
-      among_many("nic.context_cache.miss_time=1us nic.context_cache.miss_latency=2us",
+      {"+nic.transport=ud +nic.latency=1us +nic.message_rate=1M/s +nic.mtu=1KiB +nic.header=100B "
+       "-nic.inline_limit=1MiB +nic.fetch_latency=1us "
+       "+nic.eager_limit=1MiB -nic.rendezvous=instant -nic.store_and_forward=false "
+       "+nic.read_bandwidth=1GB/s <nic.queue_pair.memory=1KiB "
+       "<nic.address_memory=1B +nic.registration.lookup=1us +nic.registration.cache=0B "
+       "+host.send_overhead=1us +host.recv_overhead=1us -host.rendezvous_overhead=0"},
+      // Messages that share a link end together, and then queue for the receiver's core.
+      {"+nic.in_order=false", "", "bandwidth/direct"},
+      {"-nic.stripes=2", "node.nics=2"},
+      {"-nic.fragment=64KiB", "nic.eager_limit=1MiB host.recv_overhead=1us"},
+      among_many("+nic.context_cache.entries=8", ""),
+      among_many("+nic.context_cache.miss_time=1us +nic.context_cache.miss_latency=2us",
                  "nic.context_cache.entries=8"),
-      {"nic.xrc.header=100B", "nic.transport=xrc"},
-      {"nic.ud.header=1000B nic.ud.packet_overhead=1us nic.ud.window=4 nic.ud.ack_interval=1",
+      {"+nic.xrc.header=100B", "nic.transport=xrc"},
+      {"+nic.ud.header=10000B +nic.ud.packet_overhead=1us +nic.ud.window=4 +nic.ud.ack_interval=1",
        "nic.transport=ud"},
-      among_many("nic.dc.header=1000B nic.dc.latency=1us nic.dc.initiators=32 nic.dc.reconnect=1us",
-                 "nic.transport=dc nic.dc.initiators=2"),
-      among_many("nic.hybrid.cap=2", "nic.transport=hybrid"),
-      among_many("nic.auto.rc_limit=8", "nic.transport=auto"),
-      cold("nic.hybrid.threshold=1", "nic.transport=hybrid"),
-      cold("nic.queue_pair.setup=1us nic.registration.mode=odp nic.registration.latency=1us "
-           "nic.registration.bandwidth=1GB/s",
+      among_many(
+          "+nic.dc.header=1000B +nic.dc.latency=1us -nic.dc.initiators=32 +nic.dc.reconnect=5us",
+          "nic.transport=dc nic.dc.initiators=2"),
+      among_many("<nic.hybrid.cap=2", "nic.transport=hybrid"),
+      among_many("+nic.auto.rc_limit=8", "nic.transport=auto"),
+      cold("+nic.hybrid.threshold=1", "nic.transport=hybrid"),
+      cold("-nic.queue_pair.setup=1us +nic.registration.mode=odp -nic.registration.latency=1us "
+           "+nic.registration.bandwidth=1GB/s",
            ""),
-      cold("nic.odp.fault=1us nic.odp.bandwidth=1GB/s nic.odp.retry=1us",
+      cold("-nic.odp.fault=1us +nic.odp.bandwidth=1GB/s -nic.odp.retry=1us",
            "nic.registration.mode=odp"),
-      cold("nic.strided=umr host.pack.bandwidth=1GB/s host.pack.block_time=1us", "", 128),
-      cold("nic.umr.setup=1us nic.umr.block_time=1us", "nic.strided=umr", 128)};
+      cold("-nic.strided=umr +host.pack.bandwidth=1GB/s +host.pack.block_time=1us", "", 128),
+      cold("-nic.umr.setup=1us +nic.umr.block_time=1us", "nic.strided=umr", 128)};
 }
 
 std::vector<Scenario> of_the_offloads() {
+  return {{"!fabric.sharp.enabled=false +fabric.sharp.latency=1us -fabric.sharp.payload=1KiB "
+           "-fabric.sharp.outstanding=8 -fabric.sharp.streams=1",
+           "", "allreduce/sharp"},
+          {"+fabric.sharp.groups=1", "", "allreduce/sharp:senders=all", 4096, 2, 2},
+          {"+fabric.sharp.stream_from=1GiB +fabric.sharp.efficiency=50%", "fabric.sharp.streams=1",
+           "allreduce/sharp"},
+          {"!fabric.multicast.enabled=false +fabric.multicast.header=1000B", "", "bcast/multicast"},
+          {"!nic.core_direct.enabled=false +nic.core_direct.step=1us", "", "barrier/core_direct"},
+          {"!node.nvlink.nvls.enabled=false +node.nvlink.nvls.efficiency=50% "
+           "-node.nvlink.nvls.chunk=0B",
+           "", "allreduce/nvls", 1 << 24, 1, 8, "dgx-h100"}};
+}
+
+std::vector<Scenario> of_mpi() {
+  const Habits blocking{.is_mpi = true, .sends_block = true};
   return {
-      {"fabric.sharp.enabled=false fabric.sharp.latency=1us fabric.sharp.payload=1KiB "
-       "fabric.sharp.outstanding=8 fabric.sharp.streams=1",
-       "", "allreduce/sharp"},
-      {"fabric.sharp.groups=1", "", "allreduce/sharp:senders=all", 4096, 2, 2},
-      {"fabric.sharp.stream_from=1GiB fabric.sharp.efficiency=50%", "fabric.sharp.streams=1",
-       "allreduce/sharp"},
-      {"fabric.multicast.enabled=false fabric.multicast.header=1000B", "", "bcast/multicast"},
-      {"nic.core_direct.enabled=false nic.core_direct.step=1us", "", "barrier/core_direct"},
-      {"node.nvlink.nvls.enabled=false node.nvlink.nvls.efficiency=50% node.nvlink.nvls.chunk=0B",
-       "", "allreduce/nvls", 1 << 24, 1, 8, "dgx-h100"}};
+      {.changes = "+library.mpi.barrier_skew=100us +library.mpi.copy_overhead=1us "
+                  "-library.mpi.fresh_from=unlimited +library.mpi.fresh_bandwidth=1GB/s",
+       .keys = "library.mpi.fresh_from=1KiB",
+       .algorithm = "allgather/bruck",
+       .nodes = 4,
+       .habits = blocking},
+      {.changes = "-library.openmpi.exchange_in_turn=false",
+       .algorithm = "allgather/ring",
+       .habits = blocking},
+      {.changes = "+library.openmpi.blocking_rendezvous=0B", .size = 16 << 10, .habits = blocking}};
 }
 
 // The time and the memory; nothing if the algorithm cannot run.
@@ -190,20 +220,32 @@ std::optional<std::pair<double, Bytes>> result_of(const Scenario& scenario,
   return std::pair(prediction.seconds, prediction.usage.connection_bytes);
 }
 
-TEST(Parameters, EachMovesAResult) {
+// As in Scenario::changes, or = or ? where it did not move that way.
+char direction_of(std::pair<double, Bytes> before, std::optional<std::pair<double, Bytes>> after,
+                  bool of_memory) {
+  if (!after) return '!';
+  if (of_memory) return after->second < before.second ? '<' : '?';
+  if (after->first == before.first) return '=';
+  return after->first > before.first ? '+' : '-';
+}
+
+TEST(Parameters, EachMovesAResultTheRightWay) {
   std::set<std::string, std::less<>> tried;
-  for (const auto& group : {of_the_fabric(), of_the_node(), of_the_adapters(), of_the_offloads()}) {
+  for (const auto& group :
+       {of_the_fabric(), of_the_node(), of_the_adapters(), of_the_offloads(), of_mpi()}) {
     for (const Scenario& scenario : group) {
-      const auto before = result_of(scenario, "");
-      ASSERT_TRUE(before.has_value()) << scenario.changes;
+      const auto before = result_of(scenario, "").value_or(std::pair(0.0, Bytes{0}));
+      ASSERT_GT(before.first, 0) << scenario.changes;
       for (const std::string_view change : words_of(scenario.changes)) {
-        EXPECT_NE(result_of(scenario, change), before) << change;
-        tried.emplace(split(change, '=').front());
+        EXPECT_EQ(direction_of(before, result_of(scenario, change.substr(1)), change[0] == '<'),
+                  change[0])
+            << change;
+        tried.emplace(split(change.substr(1), '=').front());
       }
     }
   }
-  // Those of the libraries, and rates of computation, are tried through the commands that read
-  // them.
+  // The keys by which a library chooses, and rates of computation, are tried through the commands
+  // that read them.
   for (const AnyParam& param : all_params())
     EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library") ||
                 key_of(param).ends_with("flops"))

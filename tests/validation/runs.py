@@ -6,7 +6,6 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,11 +65,16 @@ def collsim(*arguments: str) -> str:
     return run.stdout
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def calibrate(site: str, logs: list[Log], output: Path) -> float:
-    """Returns the seconds that it took."""
-    start = time.monotonic()
+    """Returns the CPU seconds that it took, which other load on the machine hardly changes."""
+    start = cpu_seconds()
     collsim("calibrate", "--system", f"{site}-base", "-o", str(output), *(log.argument for log in logs))
-    return time.monotonic() - start
+    return cpu_seconds() - start
 
 
 def compare(system: str, logs: list[Log]) -> str:

@@ -97,7 +97,7 @@ def shipped_table() -> str:
                 f"{percentile(points, 90):.1f}%",
             ]
         )
-    return table(["Site", "Fitted values", "Longer fit (s)", "Points", "Median", "90th percentile"], rows)
+    return table(["Site", "Fitted values", "Longer fit (CPU s)", "Points", "Median", "90th percentile"], rows)
 
 
 def presets_table() -> str:
