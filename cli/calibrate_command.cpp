@@ -83,7 +83,7 @@ int run_calibrate(const CalibrateFlags& flags) {
   refuse_to_overwrite_inputs(flags, cluster.system(), path);
   const OutputFile output(path);
   const Catalogue catalogue(flags);
-  const std::vector<logs::Log> logs = open_logs(flags);
+  const std::vector<logs::Log> logs = open_logs(flags, cluster);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   if (!flags.unchecked && !flags.plugins.empty())
     vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),

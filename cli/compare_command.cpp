@@ -140,7 +140,7 @@ int run_compare(const CompareFlags& flags) {
   const Cluster cluster = open_cluster(flags);
   const Catalogue catalogue(flags);
   Page page(flags.report);
-  const std::vector<logs::Log> logs = open_logs(flags);
+  const std::vector<logs::Log> logs = open_logs(flags, cluster);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   const studies::Forecast forecast(cluster, catalogue.registry, samples, {.solver = solver});
   if (cluster.system().get(param::mpi_name) == "auto" &&
@@ -172,15 +172,14 @@ int run_compare(const CompareFlags& flags) {
       throw RunError("{}:{}: a run crashed, so the machine does not pass.", log.name,
                      log.crash_line);
   }
-  const double median = 100 * studies::spread_of(rows).median;
-  if (median > most_percent)
-    throw RunError("the median error is {:.3g}%, which is above {:g}%.", median, most_percent);
+  // The median of all points would let the many small sizes outvote a slow cable.
+  std::string failures;
   for (const auto& [name, spread] : spreads_by_size(rows)) {
-    if (spread.points > 0 && 100 * spread.median > most_percent)
-      tell("warning",
-           fmt::format("the median of all points passes, but that of {} messages is {:.3g}%.", name,
-                       100 * spread.median));
+    if (100 * spread.median > most_percent)
+      failures += fmt::format("\n  {}: {:.3g}%", name, 100 * spread.median);
   }
+  if (!failures.empty())
+    throw RunError("the median error is above {:g}% for these messages:{}", most_percent, failures);
   return 0;
 }
 

@@ -2,10 +2,11 @@
 
 #include "cli/terminal.hpp"
 #include "models/system/input_file.hpp"
+#include "sim/studies/contradictions.hpp"
 
 namespace collsim::cli {
 
-std::vector<logs::Log> open_logs(const LogFlags& flags) {
+std::vector<logs::Log> open_logs(const LogFlags& flags, const Cluster& cluster) {
   constexpr Bytes largest_log = Bytes{128} << 20;
   constexpr std::size_t most_lines = 2'000'000;
   std::vector<logs::Log> all;
@@ -13,6 +14,8 @@ std::vector<logs::Log> open_logs(const LogFlags& flags) {
     const logs::Source source = logs::source_of(argument);
     all.push_back(logs::read_log(source, read_text_file(source.path, largest_log, most_lines)));
     for (const std::string& warning : all.back().warnings) tell("warning", warning);
+    for (const std::string& contradiction : studies::contradictions(all.back(), cluster))
+      tell("warning", contradiction);
   }
   return all;
 }

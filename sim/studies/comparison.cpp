@@ -20,7 +20,8 @@ double quantile(const std::vector<double>& sorted, double part) {
 auto series_of(const Compared& row) {
   const logs::Measurement& of = *row.sample.row;
   return std::tie(of.job.operation, of.job.memory, of.job.ranks_per_node, of.library, of.algorithm,
-                  of.transport, of.timing, of.in_flight);
+                  of.transport, of.timing, of.in_flight, of.is_cold, of.stride_block,
+                  of.job.in_place);
 }
 
 double excess_of(const Compared& row) { return row.sample.row->seconds / row.predicted; }

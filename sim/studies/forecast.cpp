@@ -14,7 +14,8 @@ auto identity_of(Sample sample) {
   const Job& job = row.job;
   return std::tie(job.operation, job.nodes, job.ranks_per_node, job.count, job.datatype, job.root,
                   job.memory, row.cyclic, row.library, row.algorithm, row.transport, row.timing,
-                  row.queued_calls, row.on_first_rank, row.in_flight, sample.log->nccl_version);
+                  row.queued_calls, row.on_first_rank, row.in_flight, row.is_cold, row.stride_block,
+                  job.in_place, sample.log->nccl_version);
 }
 
 std::optional<Library> library_of(Sample sample, const System& system) {
@@ -109,6 +110,11 @@ const Forecast::Venue& Forecast::venue_for(const logs::Measurement& row) {
 void Forecast::add_point(Sample sample) {
   const logs::Measurement& row = *sample.row;
   const System& system = cluster_.system();
+  if (row.may_be_on_gpu && cluster_.gpus() > 0)
+    throw InputError(
+        "this OSU test prints the same for host and GPU buffers, and {} has GPUs.\n  Add "
+        "memory=host or memory=gpu after the @ of the log's name.",
+        printable(system.name));
   const Venue& venue = venue_for(row);
   const std::optional<Library> library = library_of(sample, system);
   Job job = row.job;
@@ -134,6 +140,8 @@ void Forecast::add_point(Sample sample) {
                  .timing = row.timing,
                  .solver = effort_.solver,
                  .transport = transport_for(system, transport, job.ranks()),
+                 .is_cold = row.is_cold,
+                 .stride_block = row.stride_block,
                  .overlap = {.in_flight = row.in_flight},
                  .habits = library ? habits_of(*library, variant, job) : Habits{},
                  .on_bare_verbs = row.library == logs::bare_verbs,

@@ -69,6 +69,34 @@ double csv_microseconds(std::string_view cell) {
   return *time;
 }
 
+// Applies what `sim` and `emu` write under `conditions`. Returns one that cannot be simulated again
+// from a row alone, such as a random placement, or else "".
+std::string_view apply_conditions(std::string_view conditions, Measurement& row) {
+  constexpr std::string_view strided = "in blocks of ";
+  for (const std::string_view condition : split_list(conditions)) {
+    if (condition == "placed cyclically") {
+      row.cyclic = true;
+    } else if (condition == "cold") {
+      row.is_cold = true;
+    } else if (condition == "in place") {
+      row.job.in_place = true;
+    } else if (condition.starts_with(strided)) {
+      row.stride_block = parse_size(condition.substr(strided.size()), BareNumber::is_bytes);
+    } else if (!condition.starts_with("path ")) {
+      return condition;
+    }
+  }
+  return "";
+}
+
+// Of a libfabric provider such as "tcp;ofi_rxm". Empty for one that drives an RDMA adapter.
+std::string_view software_network(std::string_view provider) {
+  const std::string core = lowercase(provider.substr(0, provider.find(';')));
+  if (core == "tcp" || core == "net" || core == "sockets") return "TCP";
+  if (core == "shm" || core == "sm2") return "shared memory";
+  return core == "udp" ? "UDP" : "";
+}
+
 void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCells& cells) {
   const auto cell = [&](std::string_view name) -> std::string_view {
     const auto column =
@@ -87,13 +115,19 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
 
   if (!cell("overall_us").empty())
     reader.refuse(line, "the row is from --overlap, which cannot be compared.");
-  const bool is_cyclic = cell("conditions") == "placed cyclically";
-  if (!cell("conditions").empty() && !is_cyclic)
-    reader.warn_once(line, fmt::format("the run was {}, but is predicted as a plain one.",
-                                       in_quotes(cell("conditions"))));
+  Measurement row;
+  if (const std::string_view unknown = required(
+          "conditions", [&](std::string_view text) { return apply_conditions(text, row); });
+      !unknown.empty()) {
+    reader.warn_once(line, fmt::format("rows that were run {} are left out, as they do not say "
+                                       "enough to simulate that run.",
+                                       in_quotes(unknown)));
+    return;
+  }
+  if (const std::string_view network = software_network(cell("provider")); !network.empty())
+    reader.log().software_networks.try_emplace(std::string(network), line);
 
   const Hints& hints = reader.hints();
-  Measurement row;
   row.library = lowercase(cell("library"));
   row.transport = lowercase(cell("transport"));
   if (!cell("algorithm").empty()) row.algorithm = cell("algorithm");
@@ -105,7 +139,7 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                        .operation = given("operation", parse_operation_name),
                        .nodes = given("nodes", parse_rank_count),
                        .ranks = given("ranks", parse_rank_count),
-                       .cyclic = is_cyclic ? std::optional(true) : std::nullopt,
+                       .cyclic = row.cyclic ? std::optional(true) : std::nullopt,
                        .memory = hints.memory ? given("memory", parse_memory_name)
                                               : required("memory", parse_memory_name),
                        .root = given("root",
@@ -115,6 +149,10 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                       row);
 
   Job& job = row.job;
+  if (job.in_place && !traits_of(job.operation).has_in_place)
+    reader.refuse(line, "the row is in place, but {} has no such form.", name_of(job.operation));
+  if (row.stride_block != 0 && job.memory == Memory::gpu)
+    reader.refuse(line, "the row is strided, which needs host memory.");
   const auto bytes = required("bytes", [&](std::string_view text) {
     if (text.empty() && job.operation == Operation::barrier) return Bytes{0};
     return static_cast<Bytes>(parse_integer(text, 0, largest_size));

@@ -41,6 +41,10 @@ const Tool& tool_of(const Reader& reader) {
 
 }  // namespace
 
+bool marks_a_tool(std::string_view line) {
+  return std::ranges::any_of(known_tools, [&](const Tool& tool) { return tool.marks(line); });
+}
+
 Source source_of(const std::string& argument) {
   const std::size_t at = argument.rfind('@');
   std::error_code ignored;

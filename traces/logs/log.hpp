@@ -1,6 +1,7 @@
 // Benchmark logs, each row turned into the call that collsim would make.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,16 +23,22 @@ struct Measurement {
   std::string transport{};  // empty for the system's
   Timing timing = Timing::slowest;
   int queued_calls = calls_in(Timing::queued);
-  bool on_first_rank = false;  // only rank 0's clock counts
-  int in_flight = 1;           // calls started together, which share the time
-  std::uint64_t bytes = 0;     // of the largest buffer of one rank, before rounding to elements
-  double seconds = 0;          // as `sim` would report it
+  bool on_first_rank = false;      // only rank 0's clock counts
+  int in_flight = 1;               // calls started together, which share the time
+  bool is_cold = false;            // the first call, with nothing connected or registered
+  std::uint64_t stride_block = 0;  // 0 for contiguous data
+  bool may_be_on_gpu = false;      // host memory is only assumed, as the log would look the same
+  std::uint64_t bytes = 0;         // of the largest buffer of one rank, before rounding to elements
+  double seconds = 0;              // as `sim` would report it
 };
 
 struct Log {
   std::string name{};  // of the file, safe to print
   std::string_view tool{};
   std::string nccl_version{};  // such as "2.16.5", where the log has it
+  // The hardware that the log names, each with its first line.
+  std::map<std::string, int> gpu_models{};
+  std::map<std::string, int> software_networks{};  // such as "TCP", where no RDMA adapter was used
   std::vector<Measurement> rows{};
   int empty_rows = 0;  // of collectives with no elements, which are left out
   int crash_line = 0;  // where a run says that it died, if one does

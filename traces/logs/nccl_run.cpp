@@ -7,10 +7,66 @@
 namespace collsim::logs {
 namespace {
 
+const NcclRow& fastest_row(const NcclRun& run) {
+  return *std::ranges::max_element(run.rows, {}, &NcclRow::algbw);
+}
+
+// An allreduce's busbw / algbw is 2 (P - 1) / P, and both are printed with two decimals.
+bool rates_fit_allreduce(const NcclRun& run, int ranks) {
+  const NcclRow& row = fastest_row(run);
+  const double expected = 2 * (ranks - 1.0) / ranks * row.algbw;
+  return std::abs(row.busbw - expected) <= 0.02 + 0.001 * expected;
+}
+
+// Where there is a block for each rank, the count is that of one block.
+double blocks_in(const NcclRun& run) {
+  const NcclRow& row = *std::ranges::max_element(run.rows, {}, &NcclRow::size);
+  return row.count == 0 ? 0 : row.size / row.count / static_cast<double>(size_of(row.datatype));
+}
+
+std::optional<int> ranks_by_blocks(const NcclRun& run) {
+  const double blocks = blocks_in(run);
+  if (blocks <= 1 || blocks > most_ranks || blocks != std::floor(blocks)) return std::nullopt;
+  return static_cast<int>(blocks);
+}
+
+// Unknown where the rates have too few digits.
+std::optional<bool> has_equal_rates(const NcclRun& run) {
+  const NcclRow& row = fastest_row(run);
+  if (row.algbw < 0.2) return std::nullopt;
+  return std::abs(row.busbw - row.algbw) < 0.015;
+}
+
+// People shorten the list of ranks before they share a log. Returns what shows that, or "".
+std::string sign_of_missing_ranks(const NcclRun& run) {
+  const int listed = static_cast<int>(run.devices.size());
+  const int last = run.devices.rbegin()->first;
+  if (last != listed - 1) return fmt::format("one is of rank {}", last);
+  if (listed < run.info_ranks)
+    return fmt::format("NCCL reports {} ranks", run.info_ranks.value_or(0));
+  if (const auto blocks = ranks_by_blocks(run))
+    return *blocks == listed ? "" : fmt::format("size / count shows {} ranks", *blocks);
+  // Of the tests on a whole vector, only allreduce has unequal rates.
+  if (run.operation == Operation::allreduce ||
+      (blocks_in(run) == 1 && has_equal_rates(run) == false)) {
+    const NcclRow& row = fastest_row(run);
+    if (!rates_fit_allreduce(run, listed))
+      return fmt::format("busbw / algbw is {:.3f}, which is that of another number of ranks",
+                         row.busbw / row.algbw);
+    if (!rates_fit_allreduce(run, listed + 1)) return "";
+  }
+  return run.has_ellipsis ? "an ellipsis follows them" : "";
+}
+
 void state_layout(const Reader& reader, const NcclRun& run, Stated& stated) {
   const int ranks = static_cast<int>(run.devices.size());
-  stated.ranks = run.info_ranks;
-  if (ranks == 0 || run.devices.rbegin()->first != ranks - 1 || ranks < run.info_ranks) return;
+  stated.ranks = ranks_by_blocks(run) ? ranks_by_blocks(run) : run.info_ranks;
+  if (ranks == 0) return;
+  if (const std::string sign = sign_of_missing_ranks(run); !sign.empty()) {
+    stated.doubt =
+        fmt::format("It has {}, but {}.", counted(run.devices.size(), "Rank line"), sign);
+    return;
+  }
   stated.ranks = ranks;
 
   std::map<std::string_view, int> node_of_host;
@@ -24,29 +80,15 @@ void state_layout(const Reader& reader, const NcclRun& run, Stated& stated) {
     const int next = static_cast<int>(node_of_host.size());
     node_of_rank.push_back(node_of_host.emplace(device.host, next).first->second);
   }
-  const int nodes = static_cast<int>(node_of_host.size());
-  bool is_block = ranks % nodes == 0;
-  bool is_cyclic = is_block;
-  for (int rank = 0; const int node : node_of_rank) {
-    is_block = is_block && node == rank / (ranks / nodes);
-    is_cyclic = is_cyclic && node == rank % nodes;
-    ++rank;
-  }
-  if (!is_block && !is_cyclic)
+  const auto layout = even_layout(node_of_rank);
+  if (!layout)
     reader.refuse(
         stated.line,
         "the {} ranks are spread unevenly over {} nodes.\n  collsim needs equally many on "
         "each node, placed in blocks or round the nodes.",
-        ranks, nodes);
-  stated.nodes = nodes;
-  stated.cyclic = !is_block;
-}
-
-// Unknown where the rates have too few digits.
-std::optional<bool> has_equal_rates(const NcclRun& run) {
-  const NcclRow& row = *std::ranges::max_element(run.rows, {}, &NcclRow::algbw);
-  if (row.algbw < 0.2) return std::nullopt;
-  return std::abs(row.busbw - row.algbw) < 0.015;
+        ranks, node_of_host.size());
+  stated.nodes = layout->nodes;
+  stated.cyclic = layout->cyclic;
 }
 
 // Of the tests that are otherwise alike, alltoall and sendrecv do not check their in-place result.
@@ -86,10 +128,7 @@ Stated stated_by(const Reader& reader, const NcclRun& run) {
   state_layout(reader, run, stated);
   const NcclRow& row = *std::ranges::max_element(run.rows, {}, &NcclRow::size);
   if (row.count == 0) return stated;
-  // Where there is a block for each rank, the count is that of one block.
-  const double blocks = row.size / row.count / static_cast<double>(size_of(row.datatype));
-  if (!stated.ranks && blocks > 1 && blocks <= most_ranks && blocks == std::floor(blocks))
-    stated.ranks = static_cast<int>(blocks);
+  const double blocks = blocks_in(run);
   if (run.operation || (stated.ranks ? stated.ranks : reader.hints().ranks) == 1) return stated;
 
   stated.candidates =
@@ -100,6 +139,15 @@ Stated stated_by(const Reader& reader, const NcclRun& run) {
   if (stated.candidates.size() == 1 && !may_be_hypercube)
     stated.operation = stated.candidates.front();
   return stated;
+}
+
+void check_layout(const Reader& reader, const NcclRun& run, const Job& job) {
+  const std::string ranks = counted(static_cast<std::size_t>(job.ranks()), "rank");
+  if (job.operation == Operation::allreduce && !rates_fit_allreduce(run, job.ranks()))
+    reader.refuse(fastest_row(run).line, "busbw / algbw is not that of an allreduce on {}.", ranks);
+  if (!run.devices.empty() && run.devices.rbegin()->first >= job.ranks())
+    reader.refuse(run.header_line, "the log lists rank {}, but what follows the @ gives {}.",
+                  run.devices.rbegin()->first, ranks);
 }
 
 }  // namespace collsim::logs

@@ -33,7 +33,10 @@ struct NcclDevice {
 struct NcclRun {
   std::optional<Operation> operation{};
   int calls = calls_in(Timing::queued);
+  bool is_blocking = false;
+  bool is_skipped = false;
   std::map<int, NcclDevice> devices{};  // by rank
+  bool has_ellipsis = false;            // after a Rank line
   std::optional<int> info_ranks{};
   int header_line = 0;
   Names columns{};
@@ -44,5 +47,7 @@ struct NcclRun {
 
 // The layout and the operation, as far as a run with rows shows them.
 Stated stated_by(const Reader& reader, const NcclRun& run);
+// Refuses a layout that busbw / algbw or the Rank lines contradict.
+void check_layout(const Reader& reader, const NcclRun& run, const Job& job);
 
 }  // namespace collsim::logs

@@ -86,6 +86,43 @@ std::string_view leading_cell(std::string_view word) {
   return word.substr(0, word.starts_with('0') ? 1 : word.find_first_not_of("0123456789"));
 }
 
+// Where the header has each column that is used. Forks and options add others.
+struct NcclColumns {
+  std::optional<std::size_t> op{};
+  std::optional<std::size_t> root{};
+  // The out-of-place figures come first.
+  std::size_t time = 0;
+  std::size_t algbw = 0;
+  std::size_t busbw = 0;
+  std::size_t needed = 0;  // up to the last known column
+};
+
+// A row is recognised by its first three cells, so size, count and type must lead.
+std::optional<NcclColumns> nccl_columns(const Names& names) {
+  const auto find = [&](const Names& spellings) -> std::optional<std::size_t> {
+    const auto found = std::ranges::find_first_of(names, spellings);
+    if (found == names.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - names.begin());
+  };
+  const auto time = find({"time", "cputime"});
+  const auto algbw = find({"algbw"});
+  const auto busbw = find({"busbw"});
+  if (find({"size", "bytes"}) != 0U || find({"count", "N"}) != 1U || find({"type"}) != 2U ||
+      !time || !algbw || !busbw)
+    return std::nullopt;
+  NcclColumns columns{find({"redop", "op"}),
+                      find({"root"}),
+                      *time,
+                      *algbw,
+                      *busbw,
+                      1 + std::max({*time, *algbw, *busbw, find({"redop", "op"}).value_or(0),
+                                    find({"root"}).value_or(0)})};
+  for (std::size_t column = columns.needed; column < names.size(); ++column) {
+    if (is_nccl_check(names[column]) || names[column] == "busbw") columns.needed = column + 1;
+  }
+  return columns;
+}
+
 class NcclParser {
  public:
   explicit NcclParser(Reader& reader) : reader_(reader) {
@@ -98,7 +135,7 @@ class NcclParser {
   void read() {
     for (const Line& line : reader_.lines()) {
       read_notes(line);
-      if (!read_frame(line) && !run_.columns.empty()) read_piece(line);
+      if (!read_frame(line) && !run_.columns.empty() && !run_.is_skipped) read_piece(line);
     }
     end_run(reader_.lines().back().number, false);
     if (failure_ == nullptr) return;
@@ -118,6 +155,10 @@ class NcclParser {
       version = word.substr(0, word.find_first_not_of("0123456789."));
     if (holds(text, "NCCL INFO") && holds(text, "Init ") && line.is_ended)
       run_.info_ranks = std::max(run_.info_ranks, count_in(word_after(text, " nranks ")));
+    if (word_after(text, "NCCL INFO Using network ") == "Socket") socket_line_ = line.number;
+    if (text.starts_with("# Blocking Enabled")) run_.is_blocking = true;
+    const bool is_ellipsis = text.size() < 40 && (holds(text, "...") || holds(text, "\u2026"));
+    if (is_ellipsis && !run_.devices.empty() && run_.columns.empty()) run_.has_ellipsis = true;
     if (failure_ == nullptr && is_nccl_failure(text)) failure_ = &line;
   }
 
@@ -153,7 +194,11 @@ class NcclParser {
     run_ = {.operation = find_operation(program.substr(0, program.find("_perf")))};
     // The sizes of alltoallv_perf do not give its blocks.
     if (!run_.operation || traits_of(*run_.operation).varies)
-      reader_.refuse(line.number, "{} is not a benchmark that collsim reads.", in_quotes(program));
+      skip_run(line, fmt::format("{} is not a benchmark that collsim reads", in_quotes(program)));
+  }
+
+  void skip_run(const Line& line, const std::string& cause) {
+    if (!std::exchange(run_.is_skipped, true)) reader_.skip_table(line.number, cause);
   }
 
   void read_settings(const Line& line) {
@@ -161,29 +206,30 @@ class NcclParser {
     run_.devices.clear();
     run_.calls = count_in(word_after(rest, "iters:")).value_or(run_.calls);
     if (count_in(word_after(rest, "agg iters:")) > 1)
-      reader_.warn_once(line.number, "calls were grouped (agg iters), which collsim does not do.");
+      skip_run(line, "the run grouped its calls (agg iters), which collsim does not simulate");
   }
 
   void read_device(const Line& line) {
     const std::string_view text = line.text;
     if (count_in(word_after(text, " Group ")))
-      reader_.refuse(line.number, "the ranks are split into groups, which collsim does not read.");
+      skip_run(line, "the run split its ranks into groups, which collsim does not simulate");
     const std::string_view rank = word_after(text, "Rank");
     if (rank != "0" && !count_in(rank)) return;
     run_.devices[count_in(rank).value_or(0)] = {word_after(text, " on "),
                                                 text_after(text, " device ")};
+    if (const std::string_view model = text_after(text_after(text, " device "), "]");
+        !model.empty())
+      reader_.log().gpu_models.try_emplace(printable(model), line.number);
   }
 
   void read_header(const Line& line) {
     run_.header_line = line.number;
     run_.columns = words_of(std::string_view(line.text).substr(1));
-    has_timestamps_ = std::erase(run_.columns, "timestamp") > 0;
-    const Names& names = run_.columns;
-    const auto rate = std::ranges::find(names, "algbw");
-    if (rate - names.begin() < 4 || names.end() - rate < 3 || names[2] != "type" ||
-        rate[1] != "busbw")
-      reader_.refuse(line.number,
-                     "these are not the columns of any nccl-tests that collsim knows.");
+    if (const auto columns = nccl_columns(run_.columns)) {
+      columns_ = *columns;
+    } else {
+      skip_run(line, "the table does not have the columns of any nccl-tests that collsim knows");
+    }
   }
 
   // The line's words, up to any message that broke into it.
@@ -220,8 +266,7 @@ class NcclParser {
     // The old alltoall leaves its redop blank.
     if (cells_.size() > 3 && run_.columns[3] == "redop" && is_nccl_figure(cells_[3]))
       cells_.insert(cells_.begin() + 3, "none");
-    if (cells_.size() < run_.columns.size()) return;
-    if (has_timestamps_) cells_.resize(run_.columns.size());
+    if (cells_.size() < columns_.needed) return;
     if (const auto row = parsed_row()) {
       run_.rows.push_back(*row);
       cells_.clear();
@@ -237,26 +282,30 @@ class NcclParser {
   [[nodiscard]] std::optional<NcclRow> parsed_row() const {
     const Names& names = run_.columns;
     const auto* type = nccl_entry(nccl_types, cells_[2]);
-    const bool has_op = names[3] == "redop" || names[3] == "op";
-    const auto* op = nccl_entry(nccl_ops, has_op ? cells_[3] : "none");
-    if (cells_.size() != names.size() || type == nullptr || op == nullptr ||
-        !std::all_of(cells_.begin() + (has_op ? 4 : 3), cells_.end(), is_nccl_figure))
-      return std::nullopt;
+    const auto* op = nccl_entry(nccl_ops, columns_.op ? cells_[*columns_.op] : "none");
+    // A timestamp has two words.
+    const std::size_t most_cells = names.size() + (run_.has_column("timestamp") ? 1 : 0);
+    if (cells_.size() > most_cells || type == nullptr || op == nullptr) return std::nullopt;
+    for (std::size_t column = 0; column < columns_.needed; ++column) {
+      const Names figures{"root", "time", "cputime", "algbw", "busbw"};
+      if ((is_nccl_check(names[column]) || std::ranges::count(figures, names[column]) > 0) &&
+          !is_nccl_figure(cells_[column]))
+        return std::nullopt;
+    }
     const auto number = [&](std::size_t column) { return number_in(cells_[column]).value_or(0); };
-    const auto rate = static_cast<std::size_t>(std::ranges::find(names, "algbw") - names.begin());
     NcclRow row{.line = row_line_,
                 .size = number(0),
                 .count = number(1),
                 .datatype = type->second,
                 .op = op->second,
-                .time = number(rate - 1),
-                .algbw = number(rate),
-                .busbw = number(rate + 1)};
-    if (names[rate - 2] == "root" && is_digits(cells_[rate - 2]))
-      row.root = static_cast<int>(std::min<double>(number(rate - 2), most_ranks));
-    for (std::size_t column = rate; column < names.size(); ++column) {
+                .time = number(columns_.time),
+                .algbw = number(columns_.algbw),
+                .busbw = number(columns_.busbw)};
+    if (columns_.root && is_digits(cells_[*columns_.root]))
+      row.root = static_cast<int>(std::min<double>(number(*columns_.root), most_ranks));
+    for (std::size_t column = 0, checks = 0; column < columns_.needed; ++column) {
       if (!is_nccl_check(names[column])) continue;
-      (column == rate + 2 ? row.is_checked : row.is_checked_in_place) = cells_[column] != "N/A";
+      (checks++ == 0 ? row.is_checked : row.is_checked_in_place) = cells_[column] != "N/A";
       if (names[column] == "#wrong" && number(column) != 0)
         reader_.refuse(row_line_, "the run failed: #wrong is {} at {} bytes.", cells_[column],
                        cells_[0]);
@@ -270,27 +319,20 @@ class NcclParser {
     return fastest.size / 1e9 > 3e-5 * fastest.algbw * fastest.time ? 1e-3 : 1e-6;
   }
 
-  // busbw / algbw depends on the number of ranks, so it shows a wrong hint.
-  void check_hinted_ranks(const Job& job, const NcclRow& fastest) const {
-    const double expected = bus_factor(job) * fastest.algbw;
-    if (job.operation == Operation::allreduce &&
-        std::abs(fastest.busbw - expected) > 0.02 + 0.001 * expected)
-      reader_.refuse(fastest.line,
-                     "busbw / algbw is not that of an allreduce on {}, as the @ gives.",
-                     counted(static_cast<std::size_t>(job.ranks()), "rank"));
-  }
-
   void add_rows() {
     Stated stated = stated_by(reader_, run_);
     const NcclRow& fastest = *std::ranges::max_element(run_.rows, {}, &NcclRow::algbw);
-    if (!stated.ranks) check_hinted_ranks(reader_.settle(stated, {}).job, fastest);
+    const Job job = reader_.settle(stated, {}).job;
+    check_layout(reader_, run_, job);
+    if (socket_line_ != 0 && job.nodes > 1)
+      reader_.log().software_networks.try_emplace("TCP", socket_line_);
     for (const NcclRow& row : run_.rows) {
       stated.root = row.root;
       Measurement result;
       result.job.datatype = row.datatype;
       result.job.op = row.op.value_or(Op::sum);
       result.library = "nccl";
-      result.timing = Timing::queued;
+      result.timing = run_.is_blocking ? Timing::slowest : Timing::queued;
       result.queued_calls = run_.calls;
       result.on_first_rank = !run_.has_column("#wrong");
       result = reader_.settle(stated, result);
@@ -311,13 +353,15 @@ class NcclParser {
     const bool has_begun = run_.operation || !run_.devices.empty() || !run_.columns.empty();
     if (has_begun && !is_closed && !reader_.log().rows.empty()) reader_.warn_of_cut(line);
     run_ = {};
+    socket_line_ = 0;
   }
 
   Reader& reader_;
   std::set<std::string_view> hosts_;
   const Line* failure_ = nullptr;
   NcclRun run_;
-  bool has_timestamps_ = false;
+  NcclColumns columns_;
+  int socket_line_ = 0;  // where NCCL says that it uses TCP
   // The row so far.
   Names cells_;
   int row_line_ = 0;

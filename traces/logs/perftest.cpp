@@ -25,10 +25,15 @@ bool is_perftest_header(std::string_view line) {
   return line.starts_with("#bytes") && holds(line, "#iterations");
 }
 
-bool sets_up_cuda(std::string_view line) {
-  return holds(line, "initializing CUDA") || holds(line, "cuMemAlloc") ||
-         holds(line, "CUDA device") || holds(line, "allocated GPU buffer") ||
-         holds(line, "--use_cuda");
+// Builds for ROCm print "Use ROCm memory : OFF" for a run on the host.
+bool sets_up_gpu(std::string_view line) {
+  const Names signs{"initializing CUDA", "cuMemAlloc", "CUDA device", "GPU buffer",
+                    "Using ROCm Device", "--use_cuda", "--use_rocm"};
+  if (std::ranges::any_of(signs, [&](std::string_view sign) { return holds(line, sign); }))
+    return true;
+  return std::ranges::any_of(
+      Names{"Use ROCm memory", "Use CUDA memory"},
+      [&](std::string_view label) { return word_after(text_after(line, label), ":") == "ON"; });
 }
 
 Names perftest_columns(std::string_view header) {
@@ -80,17 +85,20 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
     stated.operation = Operation::pingpong;
     const bool is_round_trip = holds(run.title, "Read") || holds(run.title, "Atomic");
     seconds = row->at(*latency) * (is_round_trip ? 0.5e-6 : 1e-6);
-    if (run.title.empty())
-      reader.warn_once(run.header_line,
-                       "with no title above, the times are taken as one way. Those of ib_read_lat "
-                       "and ib_atomic_lat are not: keep their title.");
+    if (run.title.empty() && !reader.hints().operation) {
+      reader.skip_table(run.header_line,
+                        "the table has no title to tell one-way times from the round trips of "
+                        "ib_read_lat and ib_atomic_lat (@operation=pingpong says one way)");
+      return;
+    }
   } else if (const auto rate = perftest_rate(run, line, *row)) {
     const bool is_both_ways = holds(run.title, "Bidirectional");
     stated.operation = is_both_ways ? Operation::bisection : Operation::bandwidth;
     if (is_both_ways) result.in_flight = bandwidth_window;
     seconds = (is_both_ways ? 2 : 1) / *rate;
   } else {
-    reader.refuse(run.header_line, "the table has no column t_typical, BW average or MsgRate.");
+    reader.skip_table(run.header_line, "the table has no column t_typical, BW average or MsgRate");
+    return;
   }
   reader.add(reader.settle(stated, result), line.number, row->front(), seconds);
 }
@@ -103,7 +111,7 @@ bool marks_perftest(std::string_view line) {
 
 void read_perftest(Reader& reader) {
   PerftestRun run;
-  // CUDA is set up before the title is printed.
+  // A GPU is set up before the title is printed.
   bool next_is_on_gpu = false;
   for (const Line& line : reader.lines()) {
     const std::string_view text = line.text;
@@ -119,7 +127,7 @@ void read_perftest(Reader& reader) {
       if (std::exchange(next_is_on_gpu, false)) run.memory = Memory::gpu;
     } else if (holds(text, "Connection type")) {
       run.transport = lowercase(word_after(text_after(text, "Connection type"), ":"));
-    } else if (sets_up_cuda(text)) {
+    } else if (sets_up_gpu(text)) {
       next_is_on_gpu = true;
     } else if (text.starts_with("---")) {
       run.is_closed = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "models/units/units.hpp"
 
@@ -12,39 +13,6 @@ namespace {
 constexpr int most_rows_named = 5;
 constexpr std::size_t most_rows_in_log = 100'000;
 constexpr std::size_t longest_log_line = 1 << 20;
-
-// Terminals leave colour codes in a log, and web pages no-break spaces.
-std::string as_plain_text(std::string_view line) {
-  std::string text;
-  while (!line.empty()) {
-    if (line.starts_with("\x1b[")) {
-      line.remove_prefix(std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1);
-    } else {
-      const bool is_space = line.starts_with("\xc2\xa0");
-      text += is_space ? ' ' : line.front();
-      line.remove_prefix(is_space ? 2 : 1);
-    }
-  }
-  return text;
-}
-
-// mpirun --tag-output labels each piece of a line; srun -l and mpiexec -l label its start.
-std::string without_labels(std::string_view line) {
-  std::string text;
-  for (std::size_t tag = 0; (tag = line.find("]<std")) != std::string_view::npos;) {
-    const std::size_t open = line.rfind('[', tag);
-    const std::size_t close = line.find(">:", tag);
-    if (open == std::string_view::npos || close == std::string_view::npos) break;
-    text += line.substr(0, open);
-    line.remove_prefix(close + 2);
-  }
-  text += line;
-  const std::string_view first = std::string_view(text).substr(0, text.find_first_of(" \t"));
-  const bool is_label = (first.ends_with(':') && is_digits(first.substr(0, first.size() - 1))) ||
-                        (first.starts_with('[') && first.ends_with(']') &&
-                         is_digits(first.substr(1, first.size() - 2)));
-  return std::string(trim(std::string_view(text).substr(is_label ? first.size() : 0)));
-}
 
 std::string as_hint(int number) { return std::to_string(number); }
 std::string_view as_hint(bool cyclic) { return cyclic ? "cyclic" : "block"; }
@@ -65,17 +33,11 @@ Reader::Reader(const Source& source, std::string_view text)
       given_hints_(printable(join(split_list(source.hints), ","))) {
   if (holds(text, std::string_view("\0", 1)))
     refuse(1, "the file is not plain text. If it is compressed or UTF-16, save it as UTF-8 text.");
-  const char line_end = holds(text, "\n") ? '\n' : '\r';
-  for (int number = 1; !text.empty(); ++number) {
-    // Each file of a concatenation may have a byte-order mark.
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-    const std::string_view line = text.substr(0, text.find(line_end));
-    if (line.size() > longest_log_line)
-      refuse(number, "the line is longer than the limit of {}.", format_size(longest_log_line));
-    const bool is_ended = line.size() < text.size();
-    std::string plain = without_labels(trim(as_plain_text(line)));
-    if (!plain.empty()) lines_.push_back({number, std::move(plain), is_ended, line});
-    text.remove_prefix(line.size() + (is_ended ? 1 : 0));
+  lines_ = benchmark_lines(text);
+  for (const Line& line : lines_) {
+    if (line.untrimmed.size() > longest_log_line)
+      refuse(line.number, "the line is longer than the limit of {}.",
+             format_size(longest_log_line));
   }
   if (lines_.empty()) refuse(1, "the file is empty.");
 }
@@ -88,6 +50,10 @@ void Reader::warn(int line, const std::string& text) {
 
 void Reader::warn_once(int line, const std::string& text) {
   if (warned_.insert(text).second) warn(line, text);
+}
+
+void Reader::skip_table(int line, const std::string& cause) {
+  warn_once(line, cause + ", so its rows are left out.");
 }
 
 void Reader::leave_out(const Line& line) {
@@ -133,11 +99,13 @@ void Reader::ask(const Stated& stated, const Hints& known) const {
     need("operation", name_of(stated.candidates.empty() ? Operation{} : stated.candidates.front()));
   std::string listed = join(keys);
   if (keys.size() > 1) listed.replace(listed.rfind(','), 1, " and");
-  refuse(stated.line, "the log does not state its {}{}.\n  Add {} to the name, as in {}@{}", listed,
+  refuse(stated.line, "the log does not state its {}{}.{}\n  Add {} to the name, as in {}@{}",
+         listed,
          known.operation || stated.candidates.empty()
              ? ""
              : fmt::format(" ({})", either_of(stated.candidates)),
-         keys.size() > 1 ? "them" : "that", log_.name, example);
+         stated.doubt.empty() ? "" : " " + stated.doubt, keys.size() > 1 ? "them" : "that",
+         log_.name, example);
 }
 
 Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& hints) const {
@@ -228,7 +196,7 @@ void Reader::note_crash(const Line& line) {
 Log Reader::finish() {
   const auto crash = std::ranges::find_if(lines_, [](const Line& line) {
     return holds(line.text, "exited on signal") || holds(line.text, "MPI_ABORT was invoked") ||
-           holds(line.text, "BAD TERMINATION") || line.text.starts_with("srun: error");
+           holds(line.text, "BAD TERMINATION") || holds(line.untrimmed, "srun: error");
   });
   if (crash != lines_.end() && log_.crash_line == 0) note_crash(*crash);
   if (!log_.rows.empty()) return std::move(log_);
@@ -238,6 +206,23 @@ Log Reader::finish() {
     refuse(lines_.back().number, "every row is of a collective with no elements.{}", causes);
   if (causes.empty()) causes = "\n  Its last line is " + in_quotes(lines_.back().text) + ".";
   refuse(lines_.back().number, "this {} log has no rows to use.{}", log_.tool, causes);
+}
+
+std::optional<EvenLayout> even_layout(const std::vector<int>& node_of_rank) {
+  std::map<int, int> order;
+  for (const int node : node_of_rank) order.try_emplace(node, static_cast<int>(order.size()));
+  const auto ranks = static_cast<int>(node_of_rank.size());
+  const auto nodes = static_cast<int>(order.size());
+  if (nodes == 0 || ranks % nodes != 0) return std::nullopt;
+  bool is_block = true;
+  bool is_cyclic = true;
+  for (int rank = 0; const int node : node_of_rank) {
+    is_block = is_block && order[node] == rank / (ranks / nodes);
+    is_cyclic = is_cyclic && order[node] == rank % nodes;
+    ++rank;
+  }
+  if (!is_block && !is_cyclic) return std::nullopt;
+  return EvenLayout{nodes, !is_block};
 }
 
 bool holds(std::string_view text, std::string_view part) {

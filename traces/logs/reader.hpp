@@ -8,16 +8,10 @@
 
 #include "models/units/errors.hpp"
 #include "traces/logs/hints.hpp"
+#include "traces/logs/lines.hpp"
 #include "traces/logs/log.hpp"
 
 namespace collsim::logs {
-
-struct Line {
-  int number = 0;
-  std::string text{};  // trimmed, and without a launcher's labels
-  bool is_ended = true;
-  std::string_view untrimmed{};
-};
 
 // What a log says of one of its tables.
 struct Stated {
@@ -29,7 +23,16 @@ struct Stated {
   std::optional<bool> cyclic{};
   std::optional<Memory> memory{};
   std::optional<int> root{};
+  std::string doubt{};  // a sentence on why a layout that the log seems to state is not used
 };
+
+// Equally many ranks on each node.
+struct EvenLayout {
+  int nodes = 0;
+  bool cyclic = false;
+};
+// Nothing unless the ranks are placed in blocks or cyclically. Nodes may have any numbers.
+std::optional<EvenLayout> even_layout(const std::vector<int>& node_of_rank);
 
 class Reader {
  public:
@@ -47,6 +50,8 @@ class Reader {
   }
   void warn(int line, const std::string& text);
   void warn_once(int line, const std::string& text);
+  // For a table that collsim does not know or cannot simulate. `cause` is a clause.
+  void skip_table(int line, const std::string& cause);
   // For a row that is malformed, or the last and cut short.
   void leave_out(const Line& line);
   // Refuses a log that has no rows.
@@ -98,7 +103,7 @@ std::size_t decimals_in(std::string_view word);
 bool resembles_row(std::string_view text);
 // Such as MPI_FLOAT.
 std::optional<Datatype> mpi_datatype(std::string_view name);
-// OSU and IMB give the size of one rank's block, except in a reduce-scatter.
+// OSU and IMB give the size of one rank's block, except in OSU's and older IMB's reduce-scatter.
 double mpi_bytes(const Job& job, double size);
 
 // Each tool has a test for a line that only its logs have, and a reader.
