@@ -71,6 +71,7 @@ replay::Reading reading_for(const ReplayFlags& flags, const Cluster& cluster, Me
                      cluster.system().get(memory == Memory::gpu ? on_gpu : param::host_flops));
   };
   replay::Reading reading{rate(param::gpu_flops), rate(param::gpu_tensor_flops)};
+  reading.is_rate_given = flags.flops.has_value();
   reading.groups = flags.groups;
   if (flags.ranks) reading.ranks = parse_count("--ranks", *flags.ranks, 1, most_ranks_in_job);
   if (flags.nodes && !flags.loggops && !flags.emu && !is_placed_by_list(flags))
@@ -112,11 +113,13 @@ void with_replay(const ReplayFlags& flags, const OnReplay& on_replay) {
   Warnings warnings;
   replay::Reading reading = reading_for(flags, cluster, memory);
   reading.warnings = &warnings;
+  reading.replaces_bcast = policy.has_rule_for(Operation::bcast);
   const Schedule schedule(
       replay::open_scenario(flags.trace, reading),
       {reading.flops, rate_from("--panel-flops", flags.panel_flops, reading.flops),
-       policy.has_rule_for(Operation::bcast), flags.non_blocking});
+       reading.replaces_bcast, flags.non_blocking});
   for (const std::string& warning : warnings) tell("warning", warning);
+  for (const std::string& note : reading.notes) tell("note", note);
   check_workload_flags(flags, reading, schedule);
 
   const auto report = [&](const Results& results) {

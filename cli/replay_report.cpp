@@ -64,7 +64,8 @@ Record job_record(const Results& results, const Played& job) {
                  {"q", of_hpl(shape.q)},
                  {"bcast", of_hpl(shape.bcast)},
                  {"depth", of_hpl(shape.depth)},
-                 {"gflops", job.hpl != nullptr ? ratio(shape.flops() / 1e9, seconds) : Value()}});
+                 {"gflops", job.hpl != nullptr ? ratio(shape.flops() / 1e9, seconds) : Value()},
+                 {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()}});
 }
 
 void add_collective_records(const Played& job, std::vector<Record>& records) {
@@ -100,10 +101,17 @@ std::string hpl_table(const std::vector<Played>& jobs) {
   return text + '\n';
 }
 
+std::string format_flop_rate(FlopRate rate) {
+  const Names prefixes{"", "k", "M", "G", "T"};
+  std::size_t power = 0;
+  for (; rate.per_second >= 1000 && power + 1 < prefixes.size(); ++power) rate.per_second /= 1000;
+  return fmt::format("{:g} {}flop/s", rate.per_second, prefixes[power]);
+}
+
 void print_tables(const Results& results, const std::vector<Played>& jobs,
                   std::optional<Rows> rows) {
   const bool is_hpl = jobs.front().hpl != nullptr;
-  Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops"};
+  Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops", "rank_flops_per_s"};
   if (jobs.size() == 1) hidden.emplace_back("job");
   if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
   const std::string subject =
@@ -111,6 +119,12 @@ void print_tables(const Results& results, const std::vector<Played>& jobs,
   std::string text =
       fmt::format("# {} on {}{}{}\n", is_hpl ? "HPL" : subject, printable(results.place),
                   results.detail.empty() ? "" : ": ", results.detail);
+  for (const Played& job : std::span(jobs).first(is_hpl ? 1 : jobs.size())) {
+    if (job.flop_rate)
+      text += fmt::format("# Each rank{} computes at {}\n",
+                          is_hpl || jobs.size() == 1 ? "" : " of " + printable(job.name),
+                          format_flop_rate(*job.flop_rate));
+  }
   if (is_hpl && !rows) text += hpl_table(jobs);
   text += table_of(records_of(results, jobs, rows.value_or(Rows::job)), hidden);
   if (!rows && (!is_hpl || jobs.size() == 1)) {

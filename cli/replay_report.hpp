@@ -15,6 +15,7 @@ struct Played {
   std::optional<Time> alone{};
   const replay::HplCase* hpl = nullptr;
   std::size_t run = 0;
+  std::optional<FlopRate> flop_rate{};  // of a rank, if the job counts operations
 };
 
 std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows);

@@ -9,7 +9,7 @@ namespace collsim::cli {
 class Schedule {
  public:
   Schedule(replay::Scenario scenario, const replay::HplOptions& options)
-      : scenario_(std::move(scenario)) {
+      : scenario_(std::move(scenario)), hpl_flop_rate_(options.flops) {
     for (const replay::HplCase& each : scenario_.hpl) add_hpl(each.shape, options);
     if (scenario_.jobs.empty()) return;
     Run together{{}, scenario_.is_interleaved};
@@ -30,9 +30,11 @@ class Schedule {
                       results.outcomes[runs_of_hpl_.at(each.shape)].front(),
                       {},
                       &each,
-                      runs_of_hpl_.at(each.shape)});
+                      runs_of_hpl_.at(each.shape),
+                      hpl_flop_rate_});
     for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
       jobs.push_back({scenario_.jobs[job].name, results.outcomes.front()[job]});
+      jobs.back().flop_rate = scenario_.jobs[job].workload->flop_rate;
       if (runs_.size() == 1) continue;
       const replay::Outcome& alone = results.outcomes[job + 1].front();
       jobs.back().alone = alone.finish();
@@ -50,6 +52,7 @@ class Schedule {
   }
 
   replay::Scenario scenario_;
+  FlopRate hpl_flop_rate_;
   std::vector<std::unique_ptr<replay::Workload>> hpl_;
   std::map<replay::HplShape, std::size_t> runs_of_hpl_;
   std::vector<Run> runs_;

@@ -7,6 +7,7 @@
 #include "models/fabric/device_names.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/fabric/formats/ibnetdiscover.hpp"
+#include "models/fabric/formats/slurm_records.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/routing/graph_router.hpp"
 #include "models/system/input_file.hpp"
@@ -22,6 +23,7 @@ enum class Format : std::uint8_t { ibnetdiscover, slurm, simgrid, yaml };
 
 // By the first line that tells.
 Format format_of(std::string_view path, std::string_view text) {
+  if (is_slurm_yaml(text)) return Format::slurm;
   if (path.ends_with(".yaml") || path.ends_with(".yml")) return Format::yaml;
   for (const std::string_view line : lines_of(text.substr(0, std::size_t{1} << 20))) {
     const std::string word = lowercase(line.substr(0, line.find_first_of(" \t=")));

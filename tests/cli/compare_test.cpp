@@ -34,19 +34,57 @@ TEST_F(Compare, GivesEachMeasurementItsErrorInOrder) {
   EXPECT_NEAR(rows[2].at("error"), 1, 1e-9);
 }
 
-TEST_F(Compare, SumsUpBySizeAndFailsOnTheMedian) {
+TEST_F(Compare, SumsUpBySizeAndFailsOnAnyRange) {
   const std::string command =
       command_for(pingpongs({{0, 1}, {12'500, 1.25}, {125'000, 0.8}, {125'000'000, 0.5}}));
   EXPECT_THAT(run(command).out,
               testing::ContainsRegex("small[^\n]* 2 +10.0% +18.0%\nmiddle +1 +25.0% +25.0%\n"
                                      "large[^\n]* 1 +100.0% +100.0%\nall +4 +22.5% +77.5%"));
-  const Outcome passed = run(command + " --fail-above 23");
-  EXPECT_EQ(passed.status, 0);
-  EXPECT_THAT(passed.err, says({"large (from 64 MiB) messages is 100%"}));
-  const Outcome failed = run(command + " --fail-above 22%");
+  EXPECT_EQ(run(command + " --fail-above 101").status, 0);
+  const Outcome failed = run(command + " --fail-above 30%");
   EXPECT_EQ(failed.status, 1);
-  EXPECT_THAT(failed.err, says({"22.5%", "above 22%"}));
+  EXPECT_THAT(failed.err, says({"above 30%", "large (from 64 MiB): 100%"}));
   EXPECT_EQ(run(command + " --fail-above much").status, 2);
+}
+
+TEST_F(Compare, DoesNotPassACableAtHalfItsRate) {
+  std::vector<std::pair<int, double>> rows;
+  for (int size = 1; size <= 4 << 20; size *= 2)
+    rows.emplace_back(size, (2 + size / 6250.0) / (2 + size / 12'500.0));
+  const Outcome outcome = run(command_for(pingpongs(rows)) + " --fail-above 10");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, says({"middle"}));
+}
+
+TEST_F(Compare, NamesHardwareThatContradictsTheSystem) {
+  const auto errors = [&](const std::string& system, const std::string& log) {
+    return run(fmt::format("compare --system {} {}", system, folder.write("log.txt", log))).err;
+  };
+  const std::string h100 = read_file(fixture("cases/nccl_blocking.txt"));
+  EXPECT_EQ(errors("dgx-h100", h100), "");
+  EXPECT_THAT(errors("dgx-h100", replaced(h100, "H100 80GB HBM3", "B200")),
+              says({"log.txt:6", "contradicts", "NVIDIA B200", "H100s"}));
+  EXPECT_THAT(errors("dgx-h200", h100), says({"contradicts", "H200s"}));
+  EXPECT_THAT(errors("dgx-h100 --set library.nccl.generation=blackwell", h100),
+              says({"contradicts", "blackwell"}));
+  EXPECT_THAT(errors("dgx-h100", replaced(h100, "# Using",
+                                          "a:1:1 [0] NCCL INFO Using network Socket\n# Using")),
+              says({"contradicts", "TCP"}));
+  const std::string emulated =
+      "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,provider\n"
+      "allreduce,,ring,1,2,host,slowest,8,20.5,net\n";
+  EXPECT_THAT(errors("hdr-cpu", emulated), says({"log.txt:2", "contradicts", "TCP"}));
+  EXPECT_THAT(errors("hdr-cpu", replaced(emulated, ",net", ",shm")), says({"shared memory"}));
+  EXPECT_EQ(errors("hdr-cpu", replaced(emulated, ",net", ",verbs;ofi_rxm")), "");
+}
+
+TEST_F(Compare, AsksForTheMemoryThatOsuHidesOnlyIfThereAreGpus) {
+  const std::string log =
+      folder.write("osu.txt", "# OSU MPI Multi Latency Test v7.4\n# Size Latency (us)\n8 1.50\n") +
+      "@nodes=2,ranks=2";
+  EXPECT_EQ(run("compare --system hdr-cpu " + log).status, 0);
+  EXPECT_THAT(run("compare --system dgx-a100 " + log).err, says({"error", "memory=gpu"}));
+  EXPECT_EQ(results("compare --system dgx-a100 " + log + ",memory=gpu").at(0).at("memory"), "gpu");
 }
 
 TEST_F(Compare, DoesNotPassARunThatCrashed) {
@@ -63,7 +101,7 @@ TEST_F(Compare, SaysWhatItCannotPredictOfOurOwnRuns) {
     return shell("collsim sim barrier --system hdr-cpu --format csv " + flags +
                  " >log.csv && collsim compare log.csv --system hdr-cpu");
   };
-  EXPECT_THAT(compared("--cold").err, says({"warning", "cold"}));
+  EXPECT_THAT(compared("--nodes 4 --placement random").err, says({"error", "at random"}));
   EXPECT_EQ(compared("--overlap").status, 2);
   EXPECT_THAT(run("compare log.csv --nodes 2").err, says({"LOG@nodes="}));
 }
@@ -86,6 +124,9 @@ TEST_F(Compare, PredictsWhatSimDoes) {
         "--size 64,1M",
         "bcast,allreduce --system dgx-h100 --library openmpi --root 3 --in-flight 4 --placement "
         "cyclic --size 64,1M",
+        "allreduce,allgather --system dgx-h100 --memory host --cold --in-place --size 4K,1M",
+        "bcast,alltoall --system dgx-h100 --memory host --strided 64 --placement cyclic --size "
+        "4K,1M",
         "allgather --system dgx-h100 --memory host --algorithm all --transport dc --size 4K"}) {
     const json rows = results_of(
         shell(fmt::format("collsim sim {} --nodes 2 --format csv >log.csv && collsim compare "

@@ -55,6 +55,31 @@ SwitchName = s0 NODES=n[1-3], \
 SwitchName=s1 Nodes=n[4-7]  # the other
 )";
 
+TEST_F(FabricFile, SlurmYamlGivesItsDefaultTopology) {
+  const std::string yaml = R"(- topology: none
+  cluster_default: false
+  flat: true
+- topology: racks
+  cluster_default: true
+  block:
+    block_sizes: [4]
+    blocks:
+      - {block: a, nodes: "n[1-4]"}
+      - {block: b, nodes: [n5, n6]}
+)";
+  EXPECT_EQ(counts_of(load(yaml)), (Counts{6, 3, 6 + 6}));
+  EXPECT_THAT(refuse(replaced(yaml, "default: true", "default: false")),
+              says({"fabric:1:", "cluster_default"}));
+  EXPECT_THAT(refuse(replaced(yaml, "b, nodes", "b, node")), says({"fabric:10:", "nodes"}));
+}
+
+TEST_F(FabricFile, ScontrolsAggregatedBlocksAddNothing) {
+  EXPECT_EQ(counts_of(load("$ scontrol show topology\n" +
+                           read_file(fixture("cases/scontrol_show_blocks.txt")) +
+                           "AggregatedBlock=r1,r2 BlockIndex=2 Nodes=g[01-08] BlockSize=8\n")),
+            (Counts{8, 3, 8 + 8}));
+}
+
 TEST_F(FabricFile, SlurmTreesAreNonBlockingUnlessTapered) {
   EXPECT_EQ(counts_of(load(slurm_tree, {"node.nics=2"})), (Counts{8, 3, 16 + 16}));
   EXPECT_THAT(cluster_->warnings(), ElementsAre(says({"no cable counts"})));

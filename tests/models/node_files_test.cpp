@@ -54,6 +54,24 @@ TEST_F(GpuNodeFile, NcclQuirksAreNamed) {
   EXPECT_THAT(refuse(replaced(xml_, "count=\"4\"", "count=\"four\"")), says({"node:9:", "count"}));
 }
 
+TEST_F(GpuNodeFile, AGpuWithFewerLinksStaysOnTheNvswitch) {
+  const Cluster cluster = load(
+      "n1: GPU0 GPU1 GPU2 CPU Affinity\nn1: GPU0 X NV18 NV12 0-7\nn1: GPU1 NV18 X NV12 0-7\n"
+      "n1: GPU2 NV12 NV12 X 0-7\n");
+  EXPECT_EQ(cluster.node().gpu_to_switch.at(0), Bandwidth{18 * 25e9});
+  EXPECT_DOUBLE_EQ(cluster.node().gpu_to_switch.at(2).bytes_per_second, 12 * 25e9);
+  EXPECT_THAT(cluster.node().gpu_to_gpu, testing::IsEmpty());
+}
+
+TEST_F(GpuNodeFile, HwlocsIdleGpusAndManagementChipsAreNotBelieved) {
+  const std::string xml = read_file(fixture("cases/hwloc_amd_vga_class.xml"));
+  EXPECT_EQ(load(replaced(xml, "1002:66a1", "1002:515e")).gpus(), 0);
+  const Cluster idle = load(replaced(xml, "31.507692", "4.000000"));
+  const Node& node = idle.node();
+  EXPECT_GT(node.pcie[node.gpus.at(0).pcie.back()], Bandwidth{4e9});
+  EXPECT_EQ(node.pcie[node.adapters.at(0).pcie.back()], Bandwidth{4e9});
+}
+
 TEST_F(GpuNodeFile, TheMatrixGivesDistancesRawOrPasted) {
   for (const std::string& text :
        {matrix_, replaced(matrix_, "\x1b", "^["),

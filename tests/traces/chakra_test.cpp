@@ -166,6 +166,50 @@ TEST_F(Chakra, LetsEveryRankSendBeforeItReceives) {
   EXPECT_EQ(results(trace({swaps_with(1), swaps_with(0)})).at(0).at("time_us"), 12);
 }
 
+// As the PyTorch converter writes it: the host's call, and below that a kernel with no peer.
+std::string converted(std::uint64_t type, const std::string& call, const std::string& inputs,
+                      const std::string& group = "0") {
+  return node(
+             1, 4,
+             bytes_field(2, call) + bytes_field(8, bytes_field(1, inputs)) + with("is_cpu_op", 1)) +
+         node(2, type,
+              number_field(4, 1) + after(1) + with("comm_size", 125'000) + in_group(group));
+}
+
+TEST_F(Chakra, FindsAPeerInTheHostsCall) {
+  const std::string tensors = "[[[4, 5, 0, 31250, 4, 'cuda:0']], ";
+  const std::string idle = computing(1, 1);
+  for (const Words& pair : std::vector<Words>{
+           {converted(5, "c10d::send", tensors + "'<Object>', 2, 7]"),
+            converted(6, "c10d::recv_(0)", tensors + "'<Object>', 0, 7]")},
+           {converted(5, "record_param_comms",
+                      tensors + "1, ['0', 'default_pg'], 2, 'send', [], [], 0, 1, 3]"),
+            converted(6, "record_param_comms",
+                      tensors + "1, ['0', 'default_pg'], 0, 'recv', [], [], 0, 1, 3]")},
+           {converted(5, "nccl:send 0->2", "[]"), converted(6, "nccl:recv 2<-0", "[]")}})
+    EXPECT_EQ(results(trace({pair[0], idle, pair[1]})).at(0).at("time_us"), 12);
+
+  const Words in_a_group{converted(5, "nccl:send 1->0", "[]", "5"), idle,
+                         converted(6, "nccl:recv 0<-1", "[]", "5")};
+  EXPECT_THAT(failure(trace(in_a_group)), says({"status 2", "group \"5\"", "--groups"}));
+  const std::string groups = folder.write("groups.json", R"({"5": [2, 0, 1]})");
+  EXPECT_EQ(results(trace(in_a_group, "--groups " + groups)).at(0).at("time_us"), 12);
+  EXPECT_THAT(failure(trace({converted(5, "nccl:coalesced", "[]"), idle, idle})),
+              says({"status 2", "t.0.et, record 3", "comm_dst", "converter"}));
+}
+
+TEST_F(Chakra, RefusesCollectivesWhoseRanksAreNotKnown) {
+  const std::string first_dimension =
+      bytes_field(10, bytes_field(1, "involved_dim") +
+                          bytes_field(28, number_field(1, 1) + number_field(1, 0)));
+  EXPECT_THAT(
+      failure(trace({calling(1, sums, 64, in_group("1")) + calling(2, sums, 64, in_group("2"))},
+                    "--ranks 8")),
+      says({"status 2", "several groups", "--groups"}));
+  EXPECT_THAT(failure(trace(Words(2, calling(1, sums, 64, first_dimension)))),
+              says({"status 2", "involved_dim"}));
+}
+
 TEST_F(Chakra, NamesTheRecordOfEachFault) {
   const std::string good = calling(1, sums, 64);
   for (const auto& [other, parts] : std::vector<std::pair<std::string, Words>>{

@@ -140,6 +140,7 @@ TEST_F(Goal, NamesTheLineOfEachFault) {
            {goal({"calc 1"}) + "rank 0 {\n}", {"t.goal:5", "already"}},
            {"num_ranks 1\nrank 0 {\ncalc 10\n", {"t.goal:3", "cut off", "rank 0"}},
            {"num_ranks 1\nrank 0 {\nsend 10b t", {"t.goal:3", "cut off"}},
+           {"num_ranks 2\nrank 0 {\ncalc 10\n}\n", {"t.goal:4", "no block", "rank 1"}},
            {"num_ranks 99999999999", {"t.goal:1", "4194304"}},
            {"num_ranks 1\rrank 0 {\r}\r", {"carriage returns"}},
            {"", {"t.goal is empty"}}})

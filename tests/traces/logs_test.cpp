@@ -151,6 +151,44 @@ TEST(NcclLog, ChecksHintedRanksAgainstTheRates) {
       rows_of(nccl_sample()));
 }
 
+TEST(NcclLog, DoesNotBelieveAShortenedListOfRanks) {
+  std::string text = nccl_sample();
+  const std::size_t third = text.find("#  Rank  2");
+  text.erase(third, text.find("NCCL version") - third);
+  EXPECT_THAT(log_refusal(text), says({"2 Rank lines", "1.500"}));
+  EXPECT_EQ(rows_of(text, "nodes=2,ranks=4"), rows_of(nccl_sample()));
+  EXPECT_THAT(log_refusal(text, "nodes=1,ranks=2"), says({"busbw", "2 ranks"}));
+
+  const std::string listed = text.substr(0, third);
+  const auto table = [](const std::string& row) {
+    return nccl_table("size count type redop root", "#wrong", row);
+  };
+  const std::string gathered = listed + table("4000 250 float none -1 2 2 1.5 0 2 2 1.5 0");
+  EXPECT_THAT(log_refusal(gathered), says({"shows 4 ranks"}));
+  EXPECT_THAT(rows_of(gathered, "nodes=2"), ElementsAre("allgather 2x2 4000 B 2 us"));
+  const std::string bcast = table("4000 1000 float none 0 2 2 2 0 2 2 2 0");
+  EXPECT_THAT(rows_of(listed + bcast), ElementsAre("bcast 1x2 4000 B 2 us"));
+  EXPECT_THAT(log_refusal(listed + "[...]\n" + bcast), says({"ellipsis"}));
+}
+
+TEST(NcclLog, SkipsTheRunsThatItCannotSimulate) {
+  for (const auto& [run, cause] : std::map<std::string, std::string>{
+           {"# Collective test starting: hypercube_perf\n" + nccl_sample(), "hypercube_perf"},
+           {replaced(nccl_sample(), "agg iters: 1", "agg iters: 8"), "agg iters"},
+           {replaced(nccl_sample(), " busbw ", " rate "), "columns"}}) {
+    const Log log = log_of(run + nccl_sample());
+    EXPECT_EQ(rows_of(log), rows_of(nccl_sample()));
+    EXPECT_THAT(log.warnings, ElementsAre(says({cause, "left out"})));
+  }
+}
+
+TEST(NcclLog, FindsColumnsAmongOthers) {
+  EXPECT_THAT(rows_of(nccl_table("size count type redop root algo", "#wrong proto",
+                                 "4000 1000 float sum -1 RING 2 2 3 0 LL 9 1 1 0 LL"),
+                      "nodes=1,ranks=4"),
+              ElementsAre("allreduce 1x4 4000 B 2 us"));
+}
+
 TEST(NcclLog, DeducesTheOperationFromTheColumns) {
   const auto operation = [](const std::string& leading, const std::string& check,
                             const std::string& row) {
@@ -261,8 +299,7 @@ TEST(OsuLog, RatesBecomeTheTimeOfOneMessage) {
       "# [ pairs: 4 ] [ window size: 64 ]\n# Size  MB/s  Messages/s\n1  1.23  1234567.00\n";
   EXPECT_THAT(rows_of(pairs, "nodes=2"),
               ElementsAre(row_summary(Operation::bandwidth, 2, 4, 1, 4 / 1.234567)));
-  EXPECT_THAT(log_of(replaced(pairs, "64", "16"), "nodes=2").warnings,
-              ElementsAre(says({"window is 16"})));
+  EXPECT_THAT(log_refusal(replaced(pairs, "64", "16"), "nodes=2"), says({"window is 16"}));
 }
 
 TEST(OsuLog, ReadsMemoryAndDatatypeFromTheHeader) {
@@ -279,6 +316,35 @@ TEST(OsuLog, ReadsMemoryAndDatatypeFromTheHeader) {
               says({"both buffers"}));
   EXPECT_EQ(log_of(with("# Datatype: MPI_INT."), "nodes=2").rows.at(0).job.datatype, Datatype::i32);
   EXPECT_THAT(log_refusal(text, "nodes=2,memory=host"), says({"memory=gpu"}));
+}
+
+TEST(OsuLog, TakesTheMemoryFromElsewhereIfTheHeaderHidesIt) {
+  const std::string pairs = replaced(osu_sample("Multi Latency"), "v5.9", "v7.4");
+  const Measurement given = log_of(pairs, "nodes=2,ranks=4,memory=gpu").rows.at(0);
+  EXPECT_EQ(given.job.memory, Memory::gpu);
+  EXPECT_FALSE(given.may_be_on_gpu);
+  EXPECT_TRUE(log_of(pairs, "nodes=2,ranks=4").rows.at(0).may_be_on_gpu);
+  EXPECT_EQ(
+      log_of("+ ./osu_multi_lat -d cuda D D\n" + pairs, "nodes=2,ranks=4").rows.at(0).job.memory,
+      Memory::gpu);
+  const std::string device = replaced(pairs, "MPI Multi", "MPI-CUDA");
+  EXPECT_THAT(log_of(device, "nodes=2").warnings, ElementsAre(says({"D D"})));
+  EXPECT_EQ(log_of(device, "nodes=2,memory=host").rows.at(0).job.memory, Memory::host);
+  EXPECT_THAT(log_refusal("+ ./osu_latency D H\n" + device, "nodes=2"), says({"both buffers"}));
+}
+
+TEST(OsuLog, GivesTheKeysOfASuiteToItsCollectives) {
+  EXPECT_THAT(rows_of(osu_sample("Latency") + osu_sample("Broadcast Latency"), "nodes=4,ranks=32"),
+              ElementsAre("pingpong 2x1 4 B 12.25 us", "pingpong 2x1 1024 B 130.75 us",
+                          "bcast 4x8 4 B 12.25 us", "bcast 4x8 1024 B 130.75 us"));
+  EXPECT_THAT(log_refusal(osu_sample("Latency"), "nodes=4,ranks=32"), says({"has ranks=2"}));
+}
+
+TEST(OsuLog, FindsTheMeanByItsName) {
+  EXPECT_THAT(rows_of("# OSU MPI Latency Test v7.4\n# Size Min Latency(us) Avg Latency(us)\n"
+                      "8 1.00 2.50\n",
+                      "nodes=2"),
+              ElementsAre("pingpong 2x1 8 B 2.5 us"));
 }
 
 TEST(OsuLog, RefusesOtherBenchmarksAndFailedRuns) {
@@ -314,6 +380,32 @@ TEST(ImbLog, PlacesEachSectionOnTheFirstRanks) {
   EXPECT_EQ(rows_of(text, "nodes=2,placement=cyclic").at(0), "alltoall 2x1 128 B 13.75 us");
   EXPECT_THAT(log_refusal(text), says({"run.txt@nodes=2"}));
   EXPECT_THAT(log_refusal(text, "nodes=2,ranks=16"), says({"has ranks=12"}));
+}
+
+TEST(ImbLog, ReadsReduceScatterByItsVersion) {
+  const std::string section = imb_section("Reduce_scatter", 4) + imb_end();
+  for (const auto& [title, bytes] :
+       std::map<std::string, Bytes>{{"Benchmark Suite V3.2.4", 64},
+                                    {"Benchmarks 2018 Update 3", 64},
+                                    {"Benchmarks 2019", 64},
+                                    {"Benchmarks 2019 Update 1", 64},
+                                    {"Benchmarks 2019 Update 2", 4 * 64},
+                                    {"Benchmarks 2019 Update 10", 4 * 64},
+                                    {"Benchmarks 2021.7", 4 * 64}}) {
+    const std::string text = fmt::format("# Intel(R) MPI {}, MPI-1 part\n{}", title, section);
+    EXPECT_EQ(log_of(text, "nodes=1").rows.at(0).bytes, bytes) << title;
+  }
+  EXPECT_THAT(log_refusal(section, "nodes=1"), says({"version"}));
+}
+
+TEST(ImbLog, FollowsTheRankOrderOfAMap) {
+  const auto mapped = [](const std::string& order) {
+    return replaced(imb_section("Bcast", 4), "= 4", "= 4; rank order (rowwise):\n" + order) +
+           imb_end();
+  };
+  EXPECT_TRUE(log_of(mapped("#  0  2\n#  1  3"), "nodes=2").rows.at(0).cyclic);
+  EXPECT_FALSE(log_of(mapped("#  0  2\n#  1  3"), "nodes=2,placement=cyclic").rows.at(0).cyclic);
+  EXPECT_THAT(log_refusal(mapped("#  0  2"), "nodes=2"), says({"rank order"}));
 }
 
 TEST(ImbLog, PingPongHasTwoRanksHoweverManyWait) {
@@ -355,6 +447,15 @@ TEST(PerftestLog, UsesTheRateWithMoreDigits) {
             Memory::gpu);
 }
 
+TEST(PerftestLog, TellsWhetherRocmMemoryIsOn) {
+  for (const auto& [state, memory] :
+       {std::pair("ON", Memory::gpu), std::pair("OFF", Memory::host)}) {
+    const std::string text = replaced(perftest_sample(), " Connection",
+                                      fmt::format(" Use ROCm memory : {}\n Connection", state));
+    EXPECT_EQ(log_of(text, "nodes=2").rows.at(0).job.memory, memory);
+  }
+}
+
 TEST(PerftestLog, HalvesRoundTrips) {
   const std::string table =
       "#bytes #iterations t_min[usec] t_max[usec] t_typical[usec] t_avg[usec] 99% "
@@ -364,7 +465,8 @@ TEST(PerftestLog, HalvesRoundTrips) {
               ElementsAre("pingpong 2x1 2 B 3 us"));
   EXPECT_THAT(rows_of("RDMA_Read Latency Test\n" + table, "nodes=2"),
               ElementsAre("pingpong 2x1 2 B 1.5 us"));
-  EXPECT_THAT(log_of(table, "nodes=2").warnings, ElementsAre(says({"ib_read_lat"})));
+  EXPECT_THAT(log_refusal(table, "nodes=2"), says({"ib_read_lat"}));
+  EXPECT_THAT(rows_of(table, "nodes=2,operation=pingpong"), ElementsAre("pingpong 2x1 2 B 3 us"));
 }
 
 TEST(CsvLog, ReadsFieldsByName) {
@@ -490,6 +592,33 @@ TEST(AnyLog, SurvivesLaunchersEditorsAndConcatenation) {
       EXPECT_EQ(rows_of(log_of(variant, hints)), rows) << variant;
     EXPECT_EQ(rows_of(log_of(windows + windows, hints)), test::operator+(rows, rows));
   }
+}
+
+TEST(AnyLog, LosesThePrefixesOfLaunchersAndLoggers) {
+  // Each {} is a number that changes from line to line.
+  for (const std::string prefix :
+       {"2026-03-02T11:04:{}.000104729Z ", "[pod/job-launcher-x7k2p/main] 2026-03-02T11:04:{}.5Z ",
+        "Mon Mar  2 11:04:{} 2026[1,0]<stdout>:",
+        "[Mon Mar  2 11:04:{} 2026][prterun-a-7@1,0]<stdout>: ", "[default0]:[rank0]: ",
+        "gpu-a01: ", "gpu-a01:  0: [1,0]<stdout>:", "launcher-1  | ",
+        "2026-03-02T11:04:{}+01:00 stdout F ",
+        "Mar 02 11:04:{} gpu-a bench.sh[71]: ", "17724494{}.123456 gpu-a: "}) {
+    for (const auto& [text, hints] : log_samples_with_hints()) {
+      std::string prefixed;
+      for (int second = 10; const std::string_view line : lines_of(text))
+        prefixed += fmt::format("{}{}\n", fmt::format(fmt::runtime(prefix), second++), line);
+      EXPECT_EQ(rows_of(log_of(prefixed, hints)), rows_of(log_of(text, hints))) << prefixed;
+    }
+  }
+}
+
+TEST(AnyLog, SeparatesTheRunsThatPdshInterleaves) {
+  const std::string first = osu_sample("Broadcast Latency");
+  const std::string second = replaced(osu_sample("Allreduce Latency"), "12.25", "20.50");
+  std::string text;
+  for (std::size_t line = 0; line < 4; ++line)
+    text += fmt::format("n1: {}\nn2: {}\n", lines_of(first).at(line), lines_of(second).at(line));
+  EXPECT_EQ(rows_of(text, "nodes=1,ranks=4"), rows_of(first + second, "nodes=1,ranks=4"));
 }
 
 TEST(AnyLog, NamesAMalformedRow) {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "traces/formats/chakra_files.hpp"
+#include "traces/formats/chakra_peers.hpp"
 #include "traces/formats/chakra_records.hpp"
 #include "traces/formats/readers.hpp"
 
@@ -67,6 +68,7 @@ class ChakraReader {
     if (!stands_for_all()) graph_.require_agreement();
     for (Collective& call : graph_.collectives) scale_to_group(call);
     if (ranks_ == 1 && !graph_.collectives.empty()) {
+      if (!reading_.ranks) require_no_listed_peers();
       warn(
           fmt::format("{} is replayed as the only rank, so its collectives move nothing. --ranks N "
                       "makes it stand for N.",
@@ -86,14 +88,21 @@ class ChakraReader {
   void read_rank(const Origin& origin) {
     const std::vector<ChakraNode> nodes = read_chakra_records(origin);
     streams_.clear();
+    ChakraNodesById by_id;
+    for (const ChakraNode& node : nodes) by_id.emplace(node.id, &node);
     std::vector<Errand> steps;
     steps.reserve(nodes.size());
-    for (const ChakraNode& node : nodes) {
+    const auto at_record = [&](const ChakraNode& node, const auto& read_node) {
       try {
-        steps.push_back(errand_for(node));
+        read_node();
       } catch (const InputError& error) {
         throw InputError("{}: {}", origin.cite(node.record), error.what());
       }
+    };
+    for (const ChakraNode& node : nodes)
+      at_record(node, [&] { add_listed_groups(node.input_values, listed_); });
+    for (const ChakraNode& node : nodes) {
+      at_record(node, [&] { steps.push_back(errand_for(node, by_id)); });
       steps.back().line = node.record;
     }
     Dependencies order = dependencies_of(nodes, origin);
@@ -111,18 +120,18 @@ class ChakraReader {
         std::make_shared<RankGraph>(rank(), origin, std::move(steps), std::move(order)));
   }
 
-  Errand errand_for(const ChakraNode& node) {
-    if (node.type == ChakraNode::metadata) add_listed_groups(node.input_values, listed_);
+  Errand errand_for(const ChakraNode& node, const ChakraNodesById& by_id) {
     // Captures mark the host's calls into the library as communication too.
     const bool is_wrapper = node.is_cpu_op.value_or(0) != 0 && !node.comm_size && !node.comm_type;
     if (node.type == ChakraNode::collective && !is_wrapper) return collective_for(node);
-    if (node.type >= ChakraNode::send && !is_wrapper) return message_for(node);
+    if (node.type >= ChakraNode::send && !is_wrapper) return message_for(node, by_id);
     const Time duration = from_seconds(static_cast<double>(node.microseconds) * 1e-6);
     Errand errand{.amount = static_cast<std::uint64_t>(
                       std::chrono::round<std::chrono::microseconds>(duration) / Time{1})};
     if (node.type != ChakraNode::compute) return errand;
     if (node.microseconds == 0 && node.num_ops.value_or(0) > 0) {
       reading_.used_tensor_flops = true;
+      graph_.flop_rate = reading_.tensor_flops;
       errand = computation(static_cast<double>(node.num_ops.value_or(0)), reading_.tensor_flops);
     }
     errand.kind = Errand::compute;
@@ -143,13 +152,50 @@ class ChakraReader {
     return static_cast<std::uint8_t>(number);
   }
 
-  [[nodiscard]] Errand message_for(const ChakraNode& node) const {
+  // The job's ranks in the group of a send or a receive; empty for all.
+  [[nodiscard]] std::vector<int> members_for(const ChakraNode& node) const {
+    if (const auto found = listed_.find(node.pg_name); found != listed_.end()) return found->second;
+    const bool has_smaller_groups = std::ranges::any_of(listed_, [&](const auto& group) {
+      return !group.second.empty() && std::ssize(group.second) < ranks_;
+    });
+    // PyTorch names its default group 0.
+    if (ranks_ <= 2 || node.pg_name == "0" || (node.pg_name.empty() && !has_smaller_groups))
+      return {};
+    if (node.pg_name.empty())
+      throw InputError(
+          "the node has no pg_name, so the process group that its peer is a rank of is not known.");
+    throw InputError(
+        "the node's peer is a rank of group {}, whose members nothing lists. Give them with "
+        "--groups.",
+        in_quotes(node.pg_name));
+  }
+
+  [[nodiscard]] std::int64_t peer_of(const ChakraNode& node, const ChakraNodesById& by_id) const {
+    const bool is_send = node.type == ChakraNode::send;
+    const std::string_view attribute = is_send ? "comm_dst" : "comm_src";
+    if (const auto& stated = is_send ? node.comm_dst : node.comm_src)
+      return required(stated, attribute, most_ranks_in_job);
+    const std::vector<int> members = members_for(node);
+    if (const auto named = peer_in_call_stack(node, by_id)) {
+      if (members.empty()) return *named;
+      if (*named < std::ssize(members)) return members[static_cast<std::size_t>(*named)];
+      throw InputError("the node's peer is rank {} of group {}, which has only {}.", *named,
+                       in_quotes(node.pg_name), counted(members.size(), "rank"));
+    }
+    if (members.size() == 2) return members[members.front() == rank() ? 1 : 0];
+    if (members.empty() && ranks_ == 2) return 1 - rank();
+    throw InputError(
+        "the node has no {}, which Chakra's PyTorch converter does not write, and no call above it "
+        "names its peer.\n  A batched send or receive, as of batch_isend_irecv, names none.",
+        attribute);
+  }
+
+  [[nodiscard]] Errand message_for(const ChakraNode& node, const ChakraNodesById& by_id) const {
     if (stands_for_all()) {
       throw InputError("a capture with sends and receives cannot stand for other ranks.");
     }
     const bool is_send = node.type == ChakraNode::send;
-    const std::int64_t peer = is_send ? required(node.comm_dst, "comm_dst", most_ranks_in_job)
-                                      : required(node.comm_src, "comm_src", most_ranks_in_job);
+    const std::int64_t peer = peer_of(node, by_id);
     if (peer >= ranks_)
       throw InputError("rank {} names rank {}, whose file is missing.", rank(), peer);
     return {.amount = static_cast<Bytes>(required(node.comm_size, "comm_size", largest_size)),
@@ -168,7 +214,10 @@ class ChakraReader {
     if (call.operation != barrier)
       call.bytes = static_cast<Bytes>(required(node.comm_size, "comm_size", largest_size));
     if (node.skips_a_dimension && node.pg_name.empty()) {
-      warn("involved_dim is not followed: a collective without pg_name spans all ranks.");
+      throw InputError(
+          "involved_dim leaves out a dimension of ASTRA-sim's network, whose shape the trace "
+          "lacks, "
+          "so the collective's ranks are not known. Give the node a pg_name.");
     }
     const auto [entry, is_new] =
         group_numbers_.try_emplace(node.pg_name, static_cast<std::uint32_t>(graph_.groups.size()));
@@ -202,6 +251,17 @@ class ChakraReader {
     }
   }
 
+  void require_no_listed_peers() const {
+    for (const auto& [name, members] : listed_) {
+      if (members.size() <= 1) continue;
+      throw InputError(
+          "{0} is the only file, but its group {1} has {2} ranks.\n  Add the other ranks' files, "
+          "or "
+          "let it stand for them with --ranks {2}.",
+          printable(files_.front()), in_quotes(name), members.size());
+    }
+  }
+
   // Each group in use must have all the ranks that any group is known to have.
   void require_data_parallel() const {
     const std::string file = printable(files_.front());
@@ -212,6 +272,12 @@ class ChakraReader {
     for (const auto& [name, members] : listed_) widest = std::max(widest, span_of(members));
     for (const auto& [name, number] : group_numbers_) {
       const auto found = listed_.find(name);
+      if (found == listed_.end() && !name.empty() && graph_.groups.size() > 1) {
+        throw InputError(
+            "{0} calls in several groups, and nothing lists the members of {1}, so it cannot stand "
+            "for all ranks.\n  If that group has them all, say so with --groups and {{{1}: []}}.",
+            file, in_quotes(name));
+      }
       if (found == listed_.end() || span_of(found->second) == widest) continue;
       throw InputError(
           "{} calls in group {}, which has only some of the ranks, so it cannot stand for all.",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>
 
+#include "traces/formats/chakra_peers.hpp"
 #include "traces/formats/source.hpp"
 
 namespace collsim::replay {
@@ -117,10 +118,14 @@ ChakraNode::Type type_of(std::uint64_t number) {
 ChakraNode read_node(pbf_reader fields) {
   ChakraNode node;
   pbf_reader inputs;
+  std::string name;
   while (fields.next()) {
     switch (fields.tag()) {
       case 1:
         node.id = varint(fields);
+        break;
+      case 2:
+        name = text(fields);
         break;
       case 3:
         node.type = type_of(varint(fields));
@@ -144,7 +149,10 @@ ChakraNode read_node(pbf_reader fields) {
         fields.skip();
     }
   }
-  while (node.type == ChakraNode::metadata && inputs.next(1)) node.input_values = text(inputs);
+  std::string values;
+  while (inputs.next(1)) values = text(inputs);
+  node.named_peer = peer_in_call(name, values);
+  if (node.type == ChakraNode::metadata) node.input_values = std::move(values);
   return node;
 }
 

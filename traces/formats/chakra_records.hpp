@@ -29,6 +29,7 @@ struct ChakraNode {
   std::optional<std::int64_t> num_ops{};
   std::optional<std::int64_t> stream{};
   std::optional<std::int64_t> tid{};
+  std::optional<std::int64_t> named_peer{};  // by a host's call to send or receive, in its group
   std::string pg_name{};
   bool skips_a_dimension = false;  // by involved_dim
 };

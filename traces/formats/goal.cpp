@@ -83,7 +83,7 @@ class GoalReader {
  public:
   explicit GoalReader(Source& source) : source_(source), origin_{source.path()} {}
 
-  Graph read(Warnings& warnings) && {
+  Graph read() && {
     while (const auto line = source_.next_line()) {
       tokens_.load(*line);
       while (!tokens_.peek().empty()) {
@@ -103,7 +103,7 @@ class GoalReader {
     if (state_ == State::at_top) throw InputError("{}: the file has no num_ranks.", end);
     if (state_ != State::between_blocks)
       throw InputError("{}: the file is cut off inside the block of rank {}.", end, rank_);
-    fill_missing_blocks(warnings);
+    require_all_blocks(end);
     return std::move(graph_);
   }
 
@@ -216,17 +216,14 @@ class GoalReader {
     state_ = State::between_blocks;
   }
 
-  void fill_missing_blocks(Warnings& warnings) {
+  void require_all_blocks(const std::string& end) const {
     const auto first = std::ranges::find(graph_.ranks, nullptr);
     if (first == graph_.ranks.end()) return;
     const auto missing = static_cast<std::size_t>(std::ranges::count(graph_.ranks, nullptr));
-    if (missing == graph_.ranks.size())
-      throw InputError("{}: no rank has a block.", origin_.cite(0));
-    warnings.push_back(
-        fmt::format("{} has no block for {}, the first being rank {}; it may be cut off.",
-                    origin_.cite(0), counted(missing, "rank"), first - graph_.ranks.begin()));
-    std::ranges::replace(graph_.ranks, nullptr,
-                         std::make_shared<const RankGraph>(RankGraph(0, origin_, {}, {})));
+    throw InputError(
+        "{0}: the file has no block for {1}, the first being rank {2}, so it may be cut off.\n  "
+        "For a rank that does nothing, write \"rank {2} {{}}\".",
+        end, counted(missing, "rank"), first - graph_.ranks.begin());
   }
 
   Source& source_;
@@ -241,8 +238,6 @@ class GoalReader {
 
 }  // namespace
 
-Graph read_goal(Source& source, Reading& reading) {
-  return GoalReader(source).read(*reading.warnings);
-}
+Graph read_goal(Source& source, Reading& /*reading*/) { return GoalReader(source).read(); }
 
 }  // namespace collsim::replay

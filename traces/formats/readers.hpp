@@ -15,8 +15,11 @@ struct Reading {
   std::optional<std::string> groups{};  // a file of Chakra's process groups
   Warnings* warnings = nullptr;
   double most_operations = 1e8;  // that the jobs of a workload in YAML may make between them
+  bool is_rate_given = false;    // by the user, so that it overrules a trace's own
+  bool replaces_bcast = false;   // of HPL, by one of collsim's algorithms
   // Set by the reader.
-  double operations = 0;  // that they have made so far
+  std::vector<std::string> notes{};  // on how the trace is played
+  double operations = 0;             // that they have made so far
   bool used_flops = false;
   bool used_tensor_flops = false;
   bool used_groups = false;

@@ -6,17 +6,50 @@
 
 namespace collsim::replay {
 
-std::optional<SimGridCollectives::Parsed> SimGridCollectives::parse(SimGridLine& line,
-                                                                    Bytes usual_type) {
+std::optional<Operation> SimGridCollectives::operation_of(std::string_view action) {
   const Names& names = operation_names();
   const auto found =
-      std::ranges::find(names, line.action() == "reducescatter" ? "reduce_scatter" : line.action());
+      std::ranges::find(names, action == "reducescatter" ? "reduce_scatter" : action);
   const auto operation = static_cast<Operation>(found - names.begin());
   if (found == names.end() || traits_of(operation).point_to_point) return std::nullopt;
+  return operation;
+}
+
+// As SimGrid 3.32 records them. Scan and exscan share a tag.
+std::optional<Operation> SimGridCollectives::operation_of_tag(std::uint64_t tag) {
+  using enum Operation;
+  static const std::map<std::int32_t, Operation> operations{
+      {-113, reduce},         {-224, scatter},    {-335, scatterv},  {-446, gather},
+      {-557, allgather},      {-668, allgatherv}, {-779, barrier},   {-889, scan},
+      {-890, reduce_scatter}, {-1001, alltoallv}, {-1113, alltoall}, {-2224, gatherv},
+      {-3335, bcast},         {-4446, allreduce}};
+  const auto found = operations.find(static_cast<std::int32_t>(tag));
+  if (found == operations.end()) return std::nullopt;
+  return found->second;
+}
+
+// A recorded line has every optional argument, so its length gives the communicator's size.
+void SimGridCollectives::require_counts_for_all(Operation operation,
+                                                const SimGridLine& line) const {
+  std::size_t others = 4;  // beside the lists of counts
+  if (operation == Operation::allgatherv) others = 3;
+  if (operation == Operation::reduce_scatter) others = 2;
+  const std::size_t lists = operation == Operation::alltoallv ? 2 : 1;
+  const std::size_t counts = (line.left() - std::min(line.left(), others)) / lists;
+  const std::size_t optional = operation == Operation::reduce_scatter ? 1 : others - lists;
+  const bool is_short = line.left() + optional < others + lists * static_cast<std::size_t>(ranks_);
+  if (counts == 0 || std::cmp_greater_equal(counts, ranks_) || !(is_recorded_ || is_short)) return;
+  throw InputError("{} has counts for {} of the {} ranks, so it ran on a sub-communicator.{}",
+                   line.action(), counts, ranks_, no_communicators);
+}
+
+SimGridCollectives::Parsed SimGridCollectives::parse(Operation operation, SimGridLine& line,
+                                                     Bytes usual_type) {
   ++calls_[static_cast<std::size_t>(line.rank())];
   const OperationTraits& traits = traits_of(operation);
   if (operation == Operation::barrier) return Parsed{};
   if (operation == Operation::reduce_scatter) return parse_reduce_scatter(line, usual_type);
+  if (traits.varies) require_counts_for_all(operation, line);
   if (operation == Operation::alltoallv) return Parsed{parse_matrix(line, usual_type)};
   if (traits.varies) return Parsed{parse_counted(operation, line, usual_type)};
   if (traits.blocked) return Parsed{parse_blocks(operation, line, usual_type)};
@@ -36,27 +69,52 @@ SimGridCollectives::Parsed SimGridCollectives::parse_vector(Operation operation,
 // Only the root's count means anything for the side that has all the blocks.
 Collective SimGridCollectives::parse_blocks(Operation operation, SimGridLine& line,
                                             Bytes usual_type) const {
+  const bool is_rooted = traits_of(operation).rooted;
+  // SMPI leaves out a receive count of 0, and then still writes both datatypes.
+  const bool lacks_received = line.left() == (is_rooted ? 4U : 3U) && (is_recorded_ || is_rooted);
   const std::uint64_t sent_count = line.count(true);
-  const std::uint64_t received_count = line.count(true);
-  const int root = traits_of(operation).rooted ? line.root(ranks_) : 0;
-  Bytes own = bytes_in(sent_count, line.type_size(usual_type));
-  Bytes other = bytes_in(received_count, line.type_size(usual_type));
+  const std::uint64_t received_count = lacks_received ? 0 : line.count(true);
+  const int root = is_rooted ? line.root(ranks_) : 0;
+  std::pair own(sent_count, line.type_size(usual_type));
+  std::pair other(received_count, line.type_size(usual_type));
   if (operation == Operation::scatter) std::swap(own, other);
-  const bool is_in_place = own == 0 && (!traits_of(operation).rooted || line.rank() == root);
+  const bool is_in_place = own.first == 0 && (!is_rooted || line.rank() == root);
+  const auto [count, type] = is_in_place ? other : own;
   return {.operation = operation,
-          .bytes = bytes_in(static_cast<Bytes>(ranks_), is_in_place ? other : own),
+          .bytes = bytes_in(static_cast<Bytes>(ranks_), bytes_in(count, type)),
           .root = root};
 }
 
 SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine& line,
                                                                     Bytes usual_type) {
-  const std::vector<std::uint64_t> counts = line.counts(ranks_);
-  Parsed parsed{{.operation = Operation::reduce_scatter}, line.amount("the flops")};
-  const Bytes type = line.type_size(usual_type);
-  for (const std::uint64_t count : counts) {
-    parsed.collective.bytes = bytes_in(parsed.collective.bytes + bytes_in(count, type), 1);
-    has_uneven_reduce_scatter_ |= count != counts.front();
+  const auto even = [&](Bytes block) {
+    return Collective{.operation = Operation::reduce_scatter,
+                      .bytes = bytes_in(static_cast<Bytes>(ranks_), block)};
+  };
+  // For MPI_Reduce_scatter_block, SMPI writes a 0 for each element of a block, then the datatype.
+  if (line.has_only_zeros()) {
+    const std::size_t count = line.left() - 1;
+    line.skip(count);
+    return {even(bytes_in(count, line.type_size(usual_type)))};
   }
+  require_counts_for_all(Operation::reduce_scatter, line);
+  const std::vector<std::uint64_t> counts = line.counts(ranks_);
+  const double flops = line.amount("the flops");
+  const Bytes type = line.type_size(usual_type);
+  // The blocks of a vector that does not divide evenly differ by one element.
+  const auto [least, most] = std::ranges::minmax(counts);
+  if (most - least <= 1) return {even(bytes_in(most, type)), flops};
+
+  has_uneven_reduce_scatter_ = true;
+  Parsed parsed{{.operation = Operation::reduce}, flops};
+  const Collective scatter{.operation = Operation::scatterv,
+                           .bytes = calls_[static_cast<std::size_t>(line.rank())]};
+  for (std::size_t block = 0; block < counts.size(); ++block) {
+    const Bytes bytes = bytes_in(counts[block], type);
+    parsed.collective.bytes = bytes_in(parsed.collective.bytes + bytes, 1);
+    claim(scatter, block, {bytes, line.rank()});
+  }
+  parsed.second = scatter;
   return parsed;
 }
 

@@ -12,8 +12,10 @@ namespace {
 
 // SimGrid's constants.
 constexpr int any_source = -555;
-constexpr int undefined = -333;
 constexpr int any_tag = -444;
+constexpr int derived_type = -1;  // or MPI_DATATYPE_NULL, beside a count that is not used
+
+constexpr Bytes unknown_type_size = UINT64_MAX;
 
 // Its numbers for MPI's datatypes, by their size on 64-bit Linux.
 const std::vector<std::pair<Bytes, std::vector<int>>>& types_by_size() {
@@ -21,8 +23,9 @@ const std::vector<std::pair<Bytes, std::vector<int>>>& types_by_size() {
       {1, {2, 6, 8, 9, 16, 17, 21, 57}},
       {2, {3, 10, 18, 22, 46}},
       {4, {1, 5, 11, 15, 19, 23, 38, 39, 45, 47}},
-      {8, {0, 4, 7, 12, 13, 20, 24, 25, 28, 29, 30, 34, 35, 40, 42, 48, 52, 58, 59}},
-      {16, {14, 26, 36, 37, 41, 43, 49, 53}}};
+      {8, {0, 4, 7, 12, 13, 20, 24, 25, 28, 29, 30, 33, 34, 35, 40, 42, 48, 52, 58, 59}},
+      {16, {14, 26, 31, 32, 36, 37, 41, 43, 44, 49, 53}},
+      {32, {27, 50}}};
   return types;
 }
 
@@ -36,6 +39,12 @@ std::optional<SimGridLine> SimGridLine::parse(std::string_view text) {
   if (line.left() == 0) throw InputError("the line has no action.");
   line.action_ = lowercase(line.words_[line.next_++]);
   return line;
+}
+
+bool SimGridLine::has_only_zeros() const {
+  return left() > 1 &&
+         std::all_of(words_.end() - static_cast<std::ptrdiff_t>(left()), words_.end() - 1,
+                     [](std::string_view word) { return word == "0"; });
 }
 
 double SimGridLine::number(std::string_view what) {
@@ -79,8 +88,8 @@ std::vector<std::uint64_t> SimGridLine::counts(int ranks) {
 
 int SimGridLine::peer(int ranks) {
   const auto value = static_cast<int>(whole("the peer", no_process, INT32_MAX));
-  if (value == any_source || value == undefined || value == -1) return drivers::any_rank;
-  if (value != no_process && (value < 0 || value >= ranks)) {
+  if (value == any_source || value == -1) return drivers::any_rank;
+  if (value != no_process && value != undefined && (value < 0 || value >= ranks)) {
     throw InputError("rank {} names rank {}, but the trace has only ranks 0 to {}.", rank_, value,
                      ranks - 1);
   }
@@ -99,6 +108,7 @@ int SimGridLine::root(int ranks) {
 Bytes SimGridLine::type_size(Bytes usual) {
   if (left() == 0) return usual;
   const std::int64_t type = whole("the datatype", INT32_MIN, INT32_MAX);
+  if (type == derived_type) return unknown_type_size;
   for (const auto& [size, types] : types_by_size()) {
     if (std::ranges::count(types, type) > 0) return size;
   }
@@ -110,6 +120,10 @@ void SimGridLine::require_end() const {
 }
 
 Bytes bytes_in(std::uint64_t count, Bytes each) {
+  if (each == unknown_type_size && count > 0)
+    throw InputError(
+        "datatype -1 is a derived one, whose size SMPI does not record. Record the program with "
+        "basic datatypes.");
   if (each > 0 && count > largest_size / each)
     throw InputError("the size passes the limit of {}.", format_size(largest_size));
   return count * each;

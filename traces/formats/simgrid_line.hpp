@@ -11,6 +11,7 @@ namespace collsim::replay {
 class SimGridLine {
  public:
   static constexpr int no_process = -666;
+  static constexpr int undefined = -333;  // as SMPI records both MPI_PROC_NULL and MPI_ANY_SOURCE
 
   // Nothing for a blank line or a comment.
   static std::optional<SimGridLine> parse(std::string_view text);
@@ -20,12 +21,15 @@ class SimGridLine {
   [[nodiscard]] const std::string& action() const { return action_; }
   [[nodiscard]] std::size_t left() const { return words_.size() - next_; }
 
+  // Whether all arguments but the last are 0.
+  [[nodiscard]] bool has_only_zeros() const;
+
   // Of operations or seconds.
   double amount(std::string_view what);
   // Of elements; a negative one is taken as 0 where that `may_be_unknown`.
   std::uint64_t count(bool may_be_unknown = false);
   std::vector<std::uint64_t> counts(int ranks);
-  // A rank, drivers::any_rank or `no_process`.
+  // A rank, drivers::any_rank, `no_process` or `undefined`.
   int peer(int ranks);
   std::uint64_t tag();
   // These may be left out.
@@ -44,7 +48,7 @@ class SimGridLine {
   std::string action_;
 };
 
-// Throws an InputError past the largest size.
+// Throws an InputError past the largest size, and for elements of a derived datatype.
 Bytes bytes_in(std::uint64_t count, Bytes each);
 
 }  // namespace collsim::replay

@@ -1,13 +1,14 @@
 // SimGrid's time-independent traces.
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
-#include <map>
 #include <set>
-#include <tuple>
 
 #include "traces/formats/readers.hpp"
 #include "traces/formats/simgrid_collectives.hpp"
-#include "traces/replay/program.hpp"
+#include "traces/formats/simgrid_peers.hpp"
+#include "traces/formats/simgrid_rate.hpp"
+#include "traces/formats/simgrid_requests.hpp"
 
 namespace collsim::replay {
 namespace {
@@ -22,10 +23,66 @@ void for_each_line(Source& source, const auto& visit) {
   }
 }
 
+// smpirun -trace-ti names each rank's file as in 1798524978.390970_rank-1.txt.
+bool has_smpi_name(const std::string& path) {
+  return std::filesystem::path(path).filename().string().find("_rank-") != std::string::npos;
+}
+
+// The first computations of the first ranks.
+std::vector<double> sample_computations(const std::vector<std::string>& paths) {
+  constexpr std::size_t enough = 256;
+  constexpr std::uint32_t most_lines = 10'000;
+  std::vector<double> amounts;
+  for (const std::string& path : paths) {
+    Source source(path);
+    for (std::optional<std::string_view> text;
+         amounts.size() < enough && source.line() < most_lines && (text = source.next_line());) {
+      try {
+        auto line = SimGridLine::parse(*text);
+        if (!line || line->action() != "compute") continue;
+        if (const double flops = line->amount("the flops"); flops > 0) amounts.push_back(flops);
+      } catch (const InputError& error) {
+        throw source.blame(error);
+      }
+    }
+  }
+  return amounts;
+}
+
+struct ComputationRate {
+  FlopRate rate;
+  std::string_view origin;
+};
+
+ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading) {
+  if (reading.is_rate_given) return {reading.flops, "as --flops gives"};
+  const std::vector<double> amounts = sample_computations(paths);
+  // Whole numbers from elsewhere may be counts of real operations.
+  const bool is_recorded =
+      has_smpi_name(paths.front()) ||
+      std::ranges::any_of(amounts, [](double amount) { return amount != std::floor(amount); });
+  if (is_recorded) {
+    if (const auto rate = recording_rate(amounts))
+      return {*rate, "the smpi/host-speed that the trace was counted in; --flops gives another"};
+  }
+  if (has_smpi_name(paths.front()) && look_measured(amounts)) {
+    throw InputError(
+        "{}: the trace does not show the rate that its computation was counted in.\n  Give the "
+        "smpi/host-speed of the recording, which by default is --flops 20000flop/s.",
+        printable(paths.front()));
+  }
+  return {reading.flops, "the system's, as the trace shows no rate; --flops gives another"};
+}
+
 class SimGridReader {
  public:
-  SimGridReader(int ranks, Reading& reading)
-      : reading_(reading), ranks_(static_cast<std::size_t>(ranks)), collectives_(ranks) {
+  SimGridReader(int ranks, const std::vector<std::string>& paths, Reading& reading)
+      : reading_(reading),
+        is_recorded_(has_smpi_name(paths.front())),
+        rate_(computation_rate(paths, reading)),
+        ranks_(static_cast<std::size_t>(ranks)),
+        collectives_(ranks, is_recorded_),
+        peers_(ranks) {
     reading.used_flops = true;
     graph_.is_mpi = true;
     graph_.groups = {whole_group("all", ranks)};
@@ -51,43 +108,64 @@ class SimGridReader {
 
   Graph finish() && {
     require_whole();
-    for (Rank& rank : ranks_) {
-      flush(rank);
-      graph_.ranks.push_back(
-          std::move(rank.program).finish(static_cast<int>(graph_.ranks.size()), rank.origin));
-    }
-    graph_.require_agreement();
-    collectives_.complete(graph_);
-    if (collectives_.has_uneven_reduce_scatter())
-      reading_.warnings->emplace_back(
-          "a reducescatter of unequal blocks is played with blocks of their mean size.");
     if (looks_tagless_.value_or(false)) {
-      reading_.warnings->emplace_back(
-          "each send is read as peer, tag and count, and is tiny. If this is an old trace of peer, "
-          "count and datatype, put a tag of 0 after each peer.");
+      throw InputError(
+          "{}: every send could be of peer, tag and a tiny count, or of peer, count and datatype "
+          "as "
+          "in old traces.\n  Write all four: peer, tag, count and datatype.",
+          ranks_.front().origin.cite(0));
     }
+    for (int number = 0; Rank & rank : ranks_) {
+      flush(rank);
+      rank.requests.complete_by_tests(rank.program);
+      peers_.settle(number, rank.origin, rank.program);
+      graph_.ranks.push_back(std::move(rank.program).finish(number++, rank.origin));
+    }
+    try {
+      graph_.require_agreement();
+    } catch (const InputError& error) {
+      throw InputError("{}\n  They may have called it on different communicators.{}", error.what(),
+                       no_communicators);
+    }
+    collectives_.complete(graph_);
+    add_notes();
     return std::move(graph_);
   }
 
  private:
-  using Request = std::tuple<int, int, std::uint64_t>;  // sender, receiver and tag
+  using Request = SimGridRequests::Key;
   struct Rank {
     Origin origin;
     std::uint32_t line = 0;  // its latest
     Program program;
-    // Those under way, for a wait that takes the oldest and for one that names its own.
-    std::map<Step, Request> requests;
-    std::set<std::pair<Request, Step>> named_requests;
+    SimGridRequests requests;
     double flops = 0;  // held back, since there is no call between computations in a row
     Bytes usual_type = 1;
+    bool may_use_sub_communicator = false;
     bool is_final = false;
   };
 
   [[nodiscard]] int size() const { return static_cast<int>(ranks_.size()); }
 
-  void flush(Rank& rank) const {
-    if (rank.flops > 0)
-      rank.program.then(computation(std::exchange(rank.flops, 0), reading_.flops, rank.line));
+  void add_notes() const {
+    const auto note = [&](std::string text) {
+      if (std::ranges::count(reading_.notes, text) == 0) reading_.notes.push_back(std::move(text));
+    };
+    if (graph_.flop_rate)
+      note(
+          fmt::format("computation runs at {:g} flop/s, {}.", rate_.rate.per_second, rate_.origin));
+    if (!graph_.collectives.empty())
+      note(
+          "a SimGrid trace names no communicators, so every collective is played on all ranks. If "
+          "the program called any on a sub-communicator, this time is not the program's.");
+    if (collectives_.has_uneven_reduce_scatter())
+      note("a reducescatter of unequal blocks is played as a reduce and then a scatterv.");
+  }
+
+  void flush(Rank& rank) {
+    if (rank.flops <= 0) return;
+    graph_.flop_rate = rate_.rate;
+    rank.program.then(computation(std::exchange(rank.flops, 0), rate_.rate, rank.line));
   }
 
   void act(Rank& rank, SimGridLine& line) {
@@ -95,15 +173,18 @@ class SimGridReader {
     if (action == "compute") {
       rank.flops += line.amount("the flops");
       // So that too much is refused at its line.
-      computation(rank.flops, reading_.flops);
+      computation(rank.flops, rate_.rate);
     } else if (action == "init") {
       rank.usual_type = line.left() > 0 ? sizeof(double) : 1;
       line.skip(line.left());
     } else if (action == "comm_size") {
-      if (const std::uint64_t stated = line.count(); stated > ranks_.size())
+      const std::uint64_t stated = line.count();
+      if (stated > ranks_.size())
         throw InputError("comm_size is {}, but the trace has only {}.", stated,
                          counted(ranks_.size(), "rank"));
+      rank.may_use_sub_communicator = stated < ranks_.size();
     } else if (action == "comm_split" || action == "comm_dup" || action == "location") {
+      rank.may_use_sub_communicator |= action == "comm_split";
       line.skip(line.left());
     } else {
       flush(rank);
@@ -120,21 +201,51 @@ class SimGridReader {
     } else if (action == "wait" || action == "test") {
       await(rank, line);
     } else if (action == "waitall") {
-      for (const auto& [step, request] : std::exchange(rank.requests, {})) rank.program.wait(step);
-      rank.named_requests.clear();
-      line.skip(1);
+      std::vector<Step> steps =
+          rank.requests.take_all(line.left() > 0 ? std::optional(line.count()) : std::nullopt);
+      rank.program.wait_all(steps);
     } else if (action == "sleep") {
       Errand pause = computation(line.amount("the seconds"), {1}, rank.line);
       pause.kind = Errand::pause;
       rank.program.then(pause);
     } else if (action == "finalize") {
       rank.is_final = true;
-    } else if (const auto parsed = collectives_.parse(line, rank.usual_type)) {
-      rank.program.then(rank.program.call(graph_, parsed->collective, rank.line));
-      rank.flops = parsed->flops;
     } else {
-      throw InputError("{} is not an action of SimGrid's traces.", in_quotes(action));
+      call_collective(rank, line);
     }
+  }
+
+  static Request request_for(Operation operation) {
+    const Operation tagged = operation == Operation::exscan ? Operation::scan : operation;
+    // No message has this sender and receiver.
+    return {INT32_MIN, INT32_MIN, static_cast<std::uint64_t>(tagged)};
+  }
+
+  void call_collective(Rank& rank, SimGridLine& line) {
+    const std::string_view action = line.action();
+    const bool is_non_blocking = action.starts_with('i');
+    const auto operation = SimGridCollectives::operation_of(action.substr(is_non_blocking ? 1 : 0));
+    if (!operation)
+      throw InputError("{} is not an action that collsim or SimGrid replays.", in_quotes(action));
+    if (rank.may_use_sub_communicator)
+      throw InputError(
+          "{} follows a comm_split or a comm_size below {}, so it may run on a sub-communicator.{}",
+          action, size(), no_communicators);
+    const auto parsed = collectives_.parse(*operation, line, rank.usual_type);
+    Program& program = rank.program;
+    Step last = program.start(program.call(graph_, parsed.collective, rank.line));
+    if (parsed.second) {
+      const Program::Position started = program.position();
+      program.wait(last);
+      last = program.then(program.call(graph_, *parsed.second, rank.line));
+      program.position() = started;
+    }
+    if (is_non_blocking) {
+      rank.requests.add(request_for(*operation), last);
+    } else {
+      program.wait(last);
+    }
+    rank.flops = parsed.flops;
   }
 
   static Errand message(const Rank& rank, Errand::Kind kind, int peer, std::uint64_t tag,
@@ -146,7 +257,7 @@ class SimGridReader {
 
   void transfer(Rank& rank, SimGridLine& line) {
     const bool is_send = line.action().ends_with("send");
-    const int peer = line.peer(size());
+    const int written = line.peer(size());
     // Old traces have no tags.
     const std::uint64_t tag = line.left() == 1 ? 0 : line.tag();
     const std::uint64_t count = line.count(!is_send);
@@ -154,58 +265,82 @@ class SimGridReader {
     if (is_send)
       looks_tagless_ = looks_tagless_.value_or(true) && line.left() == 0 &&
                        count <= last_basic_type && tag > last_basic_type;
-    Errand errand = message(rank, is_send ? Errand::send : Errand::receive, peer, tag,
-                            bytes_in(count, line.type_size(rank.usual_type)));
-    if (peer == SimGridLine::no_process) errand = {.line = rank.line};
-    if (line.action().starts_with('i')) {
-      const Request request{is_send ? line.rank() : peer, is_send ? peer : line.rank(), tag};
-      const Step step = rank.program.start(errand);
-      rank.requests.emplace(step, request);
-      rank.named_requests.emplace(request, step);
-    } else {
-      rank.program.then(errand);
+    const int peer = is_send ? destination(written) : source(written);
+    const Bytes type = line.type_size(rank.usual_type);
+    Errand errand{.line = rank.line};
+    if (peer != SimGridLine::no_process)
+      errand =
+          message(rank, is_send ? Errand::send : Errand::receive, peer, tag, bytes_in(count, type));
+    const bool is_non_blocking = line.action().starts_with('i');
+    const Step step = is_non_blocking ? rank.program.start(errand) : rank.program.then(errand);
+    if (is_non_blocking) {
+      rank.requests.add(is_send ? Request{line.rank(), peer, tag} : Request{peer, line.rank(), tag},
+                        step);
+    }
+    // SMPI records no blocking receive from MPI_PROC_NULL, so only an irecv is in doubt.
+    if (is_non_blocking && !is_send && written == SimGridLine::undefined) {
+      peers_.add_undefined_receive(line.rank(), step);
+    } else if (peer != SimGridLine::no_process) {
+      peers_.count(line.rank(), errand);
     }
   }
 
-  void exchange(Rank& rank, SimGridLine& line) const {
+  static int destination(int peer) {
+    return peer == SimGridLine::undefined ? SimGridLine::no_process : peer;
+  }
+  static int source(int peer) { return peer == SimGridLine::undefined ? drivers::any_rank : peer; }
+
+  void exchange(Rank& rank, SimGridLine& line) {
     const std::uint64_t count = line.count();
-    const int to = line.peer(size());
+    const int to = destination(line.peer(size()));
     line.count(true);
-    const int from = line.peer(size());
+    const int from = source(line.peer(size()));
     const Bytes bytes = bytes_in(count, line.type_size(rank.usual_type));
     line.type_size(rank.usual_type);
     std::vector<Step> halves;
-    if (from != SimGridLine::no_process)
-      halves.push_back(rank.program.start(message(rank, Errand::receive, from, 0, 0)));
-    if (to != SimGridLine::no_process)
-      halves.push_back(rank.program.start(message(rank, Errand::send, to, 0, bytes)));
+    const auto start = [&](const Errand& half) {
+      peers_.count_exchange(line.rank(), half);
+      halves.push_back(rank.program.start(half));
+    };
+    if (from != SimGridLine::no_process) start(message(rank, Errand::receive, from, 0, 0));
+    if (to != SimGridLine::no_process) start(message(rank, Errand::send, to, 0, bytes));
     rank.program.wait_all(halves);
   }
 
-  // Whether a test succeeds changes nothing: the wait for its request is then over at once.
+  // The request that a wait or a test names, or else the oldest.
+  std::optional<Request> request_on(const Rank& rank, SimGridLine& line) const {
+    if (line.left() == 0) return rank.requests.oldest();
+    const int from = line.peer(size());
+    const int to = line.peer(size());
+    const std::uint64_t tag = line.tag();
+    const auto operation = SimGridCollectives::operation_of_tag(tag);
+    if (!operation || !rank.requests.has(request_for(*operation)))
+      return Request{source(from), destination(to), tag};
+    // For a collective, SMPI writes the caller's rank in its communicator, less one.
+    const int in_communicator = from == SimGridLine::undefined ? 0 : from + 1;
+    if (in_communicator != line.rank() && from != line.rank())
+      throw InputError(
+          "rank {} waits for a collective in which it is rank {}, so that ran on a "
+          "sub-communicator.{}",
+          line.rank(), in_communicator, no_communicators);
+    return request_for(*operation);
+  }
+
   void await(Rank& rank, SimGridLine& line) const {
-    auto found = rank.requests.begin();
-    if (line.left() > 0) {
-      const int from = line.peer(size());
-      const int to = line.peer(size());
-      const Request wanted{from, to, line.tag()};
-      const auto named = rank.named_requests.lower_bound({wanted, 0});
-      const bool is_there = named != rank.named_requests.end() && named->first == wanted;
-      found = is_there ? rank.requests.find(named->second) : rank.requests.end();
-    }
+    const std::optional<Request> request = request_on(rank, line);
     if (line.action() == "test") {
-      rank.program.then({.line = rank.line});
-      return;
+      const Step test = rank.program.then({.line = rank.line});
+      if (request) rank.requests.note_test(*request, test);
+    } else if (request && rank.requests.has(*request)) {
+      rank.program.wait(rank.requests.take(*request));
+    } else {
+      throw InputError("rank {} has no such isend, irecv or collective to wait for.", line.rank());
     }
-    if (found == rank.requests.end())
-      throw InputError("rank {} has no such isend or irecv to wait for.", line.rank());
-    rank.program.wait(found->first);
-    rank.named_requests.erase({found->second, found->first});
-    rank.requests.erase(found);
   }
 
   void require_whole() const {
-    const bool any_is_final = std::ranges::any_of(ranks_, &Rank::is_final);
+    // SMPI always records a finalize.
+    const bool any_is_final = is_recorded_ || std::ranges::any_of(ranks_, &Rank::is_final);
     for (const Rank& rank : ranks_) {
       const auto number = &rank - ranks_.data();
       if (rank.line == 0) throw InputError("{}: rank {} has no line.", rank.origin.cite(0), number);
@@ -221,8 +356,11 @@ class SimGridReader {
   }
 
   Reading& reading_;
+  bool is_recorded_;
+  ComputationRate rate_;
   std::vector<Rank> ranks_;
   SimGridCollectives collectives_;
+  SimGridPeers peers_;
   Graph graph_;
   std::optional<bool> looks_tagless_;  // so of every send so far
 };
@@ -257,7 +395,7 @@ Graph read_simgrid_trace(const std::string& path, Reading& reading) {
     throw InputError("{}: rank {} has no line. Of a file for each rank, name the list.",
                      printable(path), rank);
   }
-  SimGridReader reader(static_cast<int>(has_line.size()), reading);
+  SimGridReader reader(static_cast<int>(has_line.size()), {path}, reading);
   reader.read(path, std::nullopt);
   return std::move(reader).finish();
 }
@@ -273,7 +411,7 @@ Graph read_simgrid_list(Source& list, Reading& reading) {
       throw list.blame(InputError("the list has {} already.", in_quotes(entry)));
   }
   if (paths.size() == 1) return read_simgrid_trace(paths.front(), reading);
-  SimGridReader reader(static_cast<int>(paths.size()), reading);
+  SimGridReader reader(static_cast<int>(paths.size()), paths, reading);
   for (std::size_t rank = 0; rank < paths.size(); ++rank)
     reader.read(paths[rank], static_cast<int>(rank));
   return std::move(reader).finish();

@@ -84,8 +84,9 @@ class HplPlayer final : public Player, drivers::Listener {
   void book_panels() {
     constexpr std::array patterns{"hpl_1ring",  "hpl_1ringm", "hpl_2ring",
                                   "hpl_2ringm", "hpl_long",   "hpl_longm"};
-    const Variant own =
-        builtin(Operation::bcast, patterns.at(static_cast<std::size_t>(shape_.bcast)));
+    std::optional<Variant> own;
+    if (!options_.chooses_bcast)
+      own = builtin(Operation::bcast, patterns.at(static_cast<std::size_t>(shape_.bcast)));
     for (Index panel = 0; panel < grid_.panels(); ++panel) {
       const Index width = grid_.width_of(panel);
       for (int row = 0; row < shape_.p; ++row) {
@@ -93,7 +94,7 @@ class HplPlayer final : public Player, drivers::Listener {
                               grid_.group(HplGrid::broadcast, grid_.rank_at(row, 0)),
                               doubles(width * (grid_.rows_from(panel + 1, row) + width + 1) + 1),
                               grid_.column_with(panel)};
-        panels_.push_back(&collectives_.book(call, options_.chooses_bcast ? nullptr : &own));
+        panels_.push_back(&collectives_.book(call, own ? &*own : nullptr));
       }
     }
   }

@@ -34,8 +34,9 @@ struct HplCase {
   std::string code;  // such as WR11C2R4
 };
 
-// Every combination, in the order that HPL runs them.
-std::vector<HplCase> read_hpl_dat(Source& source);
+// Every combination, in the order that HPL runs them. Vendors' own broadcasts are accepted only if
+// another `replaces_bcast`.
+std::vector<HplCase> read_hpl_dat(Source& source, bool replaces_bcast);
 
 struct HplOptions {
   FlopRate flops{};

@@ -1,4 +1,5 @@
 // HPL.dat: each line has its values first, and then any comment.
+#include <algorithm>
 #include <cmath>
 
 #include "traces/workloads/hpl.hpp"
@@ -78,7 +79,7 @@ std::vector<HplCase> read_grids(DatLines& lines) {
   return cases;
 }
 
-std::vector<HplCase> read_cases(DatLines& lines) {
+std::vector<HplCase> read_cases(DatLines& lines, bool replaces_bcast) {
   constexpr int largest_n = 100'000'000;
   constexpr int largest_nb = 16384;
   for (const std::string_view what :
@@ -92,7 +93,13 @@ std::vector<HplCase> read_cases(DatLines& lines) {
   const Values nbmins = lines.list("NBMIN", 1, INT32_MAX);
   const Values ndivs = lines.list("NDIV", 2, INT32_MAX);
   const Values rfacts = lines.list("RFACT", 0, 2);
-  const Values bcasts = lines.list("BCAST", 0, 5);
+  const Values bcasts = lines.list("BCAST", 0, 99);
+  constexpr int last_netlib_bcast = 5;
+  if (!replaces_bcast && std::ranges::max(bcasts) > last_netlib_bcast)
+    throw InputError(
+        "BCAST is {}, which each vendor's HPL defines in its own way. Choose the broadcast with "
+        "--bcast, and add --non-blocking for rocHPL's MPI_Ibcast.",
+        std::ranges::max(bcasts));
   const Values depths = lines.list("DEPTH", 0, INT32_MAX);
   const auto swap = static_cast<HplShape::Swap>(lines.one("SWAP", 0, 2));
   const int swap_threshold = lines.one("the swapping threshold", 0, INT32_MAX);
@@ -127,10 +134,10 @@ double HplShape::rough_messages() const {
          (std::log2(p) + static_cast<double>(q) / static_cast<double>(nb));
 }
 
-std::vector<HplCase> read_hpl_dat(Source& source) {
+std::vector<HplCase> read_hpl_dat(Source& source, bool replaces_bcast) {
   DatLines lines(source);
   try {
-    return read_cases(lines);
+    return read_cases(lines, replaces_bcast);
   } catch (const InputError& error) {
     if (lines.is_unreadable()) throw;
     // Lines count by their place, so one more at the top, such as a prompt, shows first as bad N.

@@ -41,6 +41,13 @@ Kind kind_of(Source& source) {
   if (extension == ".yaml" || extension == ".yml" || has_line("training:") || has_line("halo:") ||
       has_line("jobs:"))
     return Kind::yaml;
+  if (extension == ".json" || lines.front().starts_with('{') || lines.front() == "[" ||
+      lines.front().starts_with("[{")) {
+    throw InputError(
+        "{} is JSON, which collsim does not replay.\n  Convert a PyTorch execution trace and its "
+        "profiler trace to Chakra's PREFIX.RANK.et, with chakra_trace_link and chakra_converter.",
+        path);
+  }
   const Names words = words_of(lines.front());
   if (words.size() > 1 && words[0].find_first_not_of("0123456789") == std::string_view::npos)
     return Kind::simgrid_trace;
@@ -92,7 +99,7 @@ Scenario read_scenario(const std::string& path, Reading& reading) {
     return of_one(path, read_chakra(std::move(files), reading));
   Source source(file_in(path));
   const Kind kind = kind_of(source);
-  if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source)};
+  if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source, reading.replaces_bcast)};
   if (kind != Kind::yaml) return of_one(path, read_text_trace(kind, source, reading));
   constexpr std::size_t largest_file = 1 << 20;
   const std::string yaml(source.peek(largest_file + 1));

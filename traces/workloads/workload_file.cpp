@@ -46,6 +46,7 @@ Graph read_named_trace(const std::string& path, const Section& section, Reading&
   Graph graph = open_trace(beside(*trace), own);
   section.require(section.find("ranks") == nullptr || own.ranks == graph.traits().ranks, "ranks",
                   fmt::format("but the trace has {}", graph.ranks.size()));
+  shared.notes = own.notes;
   shared.used_flops |= own.used_flops;
   shared.used_tensor_flops |= own.used_tensor_flops;
   return graph;
@@ -68,12 +69,16 @@ Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const 
   }
   if (kind == "training") {
     reading.used_tensor_flops = true;
-    return make_training_step(keys, prefix + "training.", reading);
+    Graph step = make_training_step(keys, prefix + "training.", reading);
+    step.flop_rate = reading.tensor_flops;
+    return step;
   }
   if (kind != "halo")
     return read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, reading);
   reading.used_flops = true;
-  return make_halo_exchange(keys, prefix + "halo.", reading);
+  Graph halo = make_halo_exchange(keys, prefix + "halo.", reading);
+  halo.flop_rate = reading.flops;
+  return halo;
 }
 
 }  // namespace

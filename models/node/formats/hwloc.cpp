@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 
@@ -30,13 +31,26 @@ hwloc_obj_t os_device(hwloc_obj_t device, hwloc_obj_osdev_type_t type) {
   return nullptr;
 }
 
+// Linux gives a render node to a device that can compute, and hwloc adds handles of RSMI.
+bool has_compute_handle(hwloc_obj_t device) {
+  for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
+    const std::string_view name = child->name != nullptr ? child->name : "";
+    if (name.starts_with("renderD") || name.starts_with("rsmi")) return true;
+  }
+  return false;
+}
+
 // A display class alone is not enough: servers also carry a management VGA chip.
 bool is_gpu(hwloc_obj_t device) {
   const auto& pci = pci_of(device);
   const bool computes = pci.class_id >> 8U == 0x03 || pci.class_id == 0x1200;
   if (pci.vendor_id == nvidia) return computes;
-  // That chip was once an ATI one, in the VGA class.
-  if (pci.vendor_id == amd && computes && pci.class_id != 0x0300) return true;
+  // That chip was once ATI's ES1000, in the VGA class, and its driver makes a render node too.
+  constexpr unsigned es1000 = 0x515e;
+  const bool is_vga = pci.class_id == 0x0300;
+  if (pci.vendor_id == amd && computes && !is_vga) return true;
+  const bool may_be_gpu = pci.vendor_id == amd ? pci.device_id != es1000 : !is_vga;
+  if (computes && may_be_gpu && has_compute_handle(device)) return true;
   return computes && os_device(device, HWLOC_OBJ_OSDEV_COPROC) != nullptr;
 }
 
@@ -92,6 +106,8 @@ class Importer {
     if (adapters.empty()) adapters = devices(is_rdma_adapter);
     for (hwloc_obj_t gpu : gpus_) node_.gpus.push_back(describe(gpu));
     for (hwloc_obj_t adapter : adapters) node_.adapters.push_back(describe(adapter));
+    if (has_idle_gpus_)
+      file_.warn("shows GPUs at 4 GB/s, the PCIe rate of an idle one, which is not used");
     if (!adapters.empty() && pci_of(adapters.front()).vendor_id == slingshot) {
       file_.warn("has Slingshot adapters, which are modelled as InfiniBand ones");
     }
@@ -131,6 +147,13 @@ class Importer {
     for (hwloc_obj_t end : {port, lower}) {
       const double gigabytes = pci_of(end).linkspeed;
       if (gigabytes > 1e-3 && gigabytes < 1e6) rate = std::min(rate, Bandwidth{gigabytes * 1e9});
+    }
+    // An idle GPU drops its 16 lanes to 2.5 GT/s, which says nothing of their rate under load.
+    constexpr double idle_rate = 4e9;
+    if (lower->type == HWLOC_OBJ_PCI_DEVICE && is_gpu(lower) &&
+        std::abs(rate.bytes_per_second - idle_rate) < 1e7) {
+      has_idle_gpus_ = true;
+      rate = {};
     }
     return file_.add_pcie_link(rate);
   }
@@ -178,6 +201,7 @@ class Importer {
   Node& node_;
   std::vector<hwloc_obj_t> gpus_;
   std::map<hwloc_obj_t, std::size_t> links_;
+  bool has_idle_gpus_ = false;
 };
 
 }  // namespace

@@ -60,6 +60,12 @@ class NcclReader {
                       "below it. Such a figure is seldom real, so the higher is used",
                       document_.line_of(slow_switch_)));
     }
+    if (!implausible_net_.empty()) {
+      file_.warn(fmt::format(
+          "gives the adapter at line {} a speed of {} Mbit/s, which no port has, so "
+          "such adapters run at the rate of their cables",
+          document_.line_of(implausible_net_), printable(text_of(implausible_net_, "speed"))));
+    }
     file_.has_devices = !gpus_.empty() || !adapters_.empty();
     choose_adapters();
     std::ranges::stable_sort(gpus_, {}, &Found::bus_id);
@@ -146,7 +152,12 @@ class NcclReader {
       PcieDevice device = holder;
       device.name = printable(net.attribute("name").as_string("net"));
       device.has_gpudirect = text_of(net, "gdr") != "0";
-      if (const std::int64_t megabits = number_of(net, "speed", 100'000'000); megabits > 0) {
+      // Some network plug-ins report a speed in another unit than Mbit/s.
+      constexpr std::int64_t fastest_port = 10'000'000;
+      if (const std::int64_t megabits = number_of(net, "speed", INT64_MAX);
+          megabits > fastest_port) {
+        if (implausible_net_.empty()) implausible_net_ = net;
+      } else if (megabits > 0) {
         device.port_rate = {static_cast<double>(megabits) * 1e6 / 8};
       }
       adapters_.push_back({text_of(nic.parent(), "busid"), device, net, has_link});
@@ -222,6 +233,7 @@ class NcclReader {
   std::vector<Found> gpus_;
   std::vector<Found> adapters_;
   Element slow_switch_;
+  Element implausible_net_;
   bool has_stray_links_ = false;
 };
 

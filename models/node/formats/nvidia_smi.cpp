@@ -4,6 +4,7 @@
 
 #include "models/node/formats/node_file.hpp"
 #include "models/node/params.hpp"
+#include "models/system/line_prefixes.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim {
@@ -40,6 +41,7 @@ struct Row {
   std::string_view name;
   std::vector<Cell> cells{};
   std::string_view affinity{};
+  std::string_view numa_node{};  // empty unless the row names exactly one
 
   [[nodiscard]] bool is_gpu() const { return name.starts_with("GPU"); }
 };
@@ -63,6 +65,7 @@ class MatrixReader {
       : text_(without_escapes(text)), lines_(lines_of(text_)), file_(file) {}
 
   void read() {
+    remove_prefixes();
     read_rows(read_header());
     const std::vector<std::size_t> sockets = groups_within(Distance::node);
     const std::vector<std::size_t> roots = groups_within(Distance::phb);
@@ -96,18 +99,28 @@ class MatrixReader {
     return fmt::format("{}:{}:", file_.name, index + 1);
   }
 
+  // A quoted mail, a launcher or a logger starts the header and the row of GPU0 alike.
+  void remove_prefixes() {
+    std::string_view prefix;
+    for (const std::string_view line : lines_) {
+      const std::size_t name = line.find("GPU0");
+      if (name == std::string_view::npos) continue;
+      const Names words = words_of(line.substr(name));
+      if (words.size() < 2 || words[1] != "X") {
+        prefix = line.substr(0, name);
+        continue;
+      }
+      if (prefix.empty() || !prefix_like(line, prefix)) return;
+      for (std::string_view& each : lines_)
+        each = trim(each.substr(prefix_like(each, prefix).value_or(0)));
+      return;
+    }
+  }
+
   // Returns its line's index. The first row starts as it does, but goes on with an X.
   std::size_t read_header() {
     for (std::size_t index = 0; index < lines_.size(); ++index) {
-      Names words = words_of(lines_[index]);
-      // A quoted mail, or `srun -l`, starts every line alike.
-      if (words.size() > 1 && words[1] == "GPU0" &&
-          (words[0].ends_with('>') || words[0].ends_with(':'))) {
-        for (std::string_view& line : lines_) {
-          if (line.starts_with(words[0])) line = trim(line.substr(words[0].size()));
-        }
-        words.erase(words.begin());
-      }
+      const Names words = words_of(lines_[index]);
       if (words.empty() || words[0] != "GPU0") continue;
       if (words.size() > 1 && words[1] == "X")
         throw InputError("{} the header, which lists the devices, is missing above this row.",
@@ -123,6 +136,11 @@ class MatrixReader {
   }
 
   void read_rows(std::size_t index) {
+    const auto has_column = [&](std::string_view name) {
+      return lines_[index].find(name) != std::string_view::npos;
+    };
+    const bool has_numa_affinity = has_column("NUMA Affinity");
+    const std::size_t full_row = rows_.size() + (has_column("NUMA ID") ? 4 : 3);
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       Row& row = rows_[at];
       for (++index; index < lines_.size() && lines_[index].empty();) ++index;
@@ -145,6 +163,9 @@ class MatrixReader {
         row.cells.push_back(cell);
       }
       if (words.size() > rows_.size() + 1) row.affinity = words[rows_.size() + 1];
+      if (has_numa_affinity && words.size() == full_row &&
+          words[rows_.size() + 2].find_first_not_of("0123456789") == std::string_view::npos)
+        row.numa_node = words[rows_.size() + 2];
     }
   }
 
@@ -171,7 +192,12 @@ class MatrixReader {
       std::ranges::replace(groups, high, low);
     };
     for_each_pair([&](std::size_t a, std::size_t b, const Cell& cell) {
-      if (cell.distance && *cell.distance <= reach) unite(a, b);
+      // Some hosts report SYS between the host bridges of one NUMA node.
+      const bool share_numa_node =
+          !rows_[a].numa_node.empty() && rows_[a].numa_node == rows_[b].numa_node;
+      if ((cell.distance && *cell.distance <= reach) ||
+          (reach == Distance::node && share_numa_node))
+        unite(a, b);
     });
     for_each_pair([&](std::size_t a, std::size_t b, const Cell& cell) {
       if (reach != Distance::node || cell.distance || groups[a] == groups[b] ||
@@ -190,8 +216,8 @@ class MatrixReader {
     return groups;
   }
 
-  // The same count between all pairs, and more in all than any GPU has, is the count into
-  // NVSwitches.
+  // Through NVSwitches, two GPUs show the lower of their own counts of links, which is 0 for a GPU
+  // that has lost them. The counts then add up to more than any GPU has.
   void read_nvlinks() {
     constexpr std::int64_t most_on_a_gpu = 18;
     constexpr Bandwidth usual_link{25e9};
@@ -201,17 +227,21 @@ class MatrixReader {
     }
     std::map<std::pair<std::size_t, std::size_t>, std::int64_t> counts;
     std::vector<std::int64_t> totals(gpus.size());
+    std::vector<std::int64_t> highest(gpus.size());
     for (std::size_t pair = 0; pair < gpus.size() * gpus.size(); ++pair) {
       const auto [a, b] = std::pair(pair / gpus.size(), pair % gpus.size());
-      if (a != b) totals[a] += counts[{a, b}] = rows_[gpus[a]].cells[gpus[b]].nvlinks;
+      const std::int64_t count = rows_[gpus[a]].cells[gpus[b]].nvlinks;
+      if (a != b) totals[a] += counts[{a, b}] = count;
+      highest[a] = std::max(highest[a], count);
     }
     file_.has_gpu_links = true;
     if (std::ranges::max(totals) == 0) return;
-    const std::int64_t first = counts.begin()->second;
     const bool is_switched =
-        totals[0] > most_on_a_gpu &&
-        std::ranges::all_of(counts, [&](const auto& entry) { return entry.second == first; });
-    const auto links = static_cast<double>(is_switched ? first : std::ranges::max(totals));
+        std::ranges::max(totals) > most_on_a_gpu &&
+        std::ranges::all_of(counts, [&](const auto& entry) {
+          return entry.second == std::min(highest[entry.first.first], highest[entry.first.second]);
+        });
+    const auto links = static_cast<double>(std::ranges::max(is_switched ? highest : totals));
     const bool is_given = file_.system.find(param::nvlink_bandwidth.key) != nullptr;
     const Bandwidth total =
         is_given ? file_.system.get(param::nvlink_bandwidth) : usual_link * links;
@@ -219,12 +249,17 @@ class MatrixReader {
     file_.warn(fmt::format(
         "lacks the rates of NVLinks, so a GPU's {} get {} in all; node.nvlink.bandwidth sets that",
         links, format_bandwidth(total)));
+    const auto rate_of = [&](std::int64_t count) {
+      return total * (static_cast<double>(count) / links);
+    };
     for (const auto& [ends, count] : counts) {
-      if (is_switched) {
-        file_.node.gpu_to_switch[ends.first] = total;
-      } else if (count > 0) {
-        file_.node.gpu_to_gpu[ends] = total * (static_cast<double>(count) / links);
-      }
+      if (!is_switched && count > 0) file_.node.gpu_to_gpu[ends] = rate_of(count);
+    }
+    for (std::size_t gpu = 0; is_switched && gpu < gpus.size(); ++gpu) {
+      if (highest[gpu] > 0) file_.node.gpu_to_switch[gpu] = rate_of(highest[gpu]);
+      if (highest[gpu] < std::ranges::max(highest))
+        file_.warn(fmt::format("shows {} with {} of the {} NVLinks that the others have",
+                               printable(rows_[gpus[gpu]].name), highest[gpu], links));
     }
   }
 
