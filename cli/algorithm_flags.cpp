@@ -7,6 +7,7 @@
 #include "imports/msccl.hpp"
 #include "imports/plugin.hpp"
 #include "models/system/input_file.hpp"
+#include "models/units/names.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -21,7 +22,7 @@ void refuse_unknown_file(const std::string& path) {
     return;
   throw InputError(
       "{} is neither an MSCCL program nor a selection table, which starts with \"collsim selection "
-      "table 1\" in plain UTF-8.",
+      "table 1\" or \"collsim selection table 2\" in plain UTF-8.",
       printable(path));
 }
 
@@ -68,6 +69,20 @@ void Catalogue::vet_program() const {
                   .in_place = in_place};
     checking::vet(Variant::of(*program), job, {.nodes = program_ranks});
   }
+}
+
+std::string Catalogue::respelled(const std::string& algorithm,
+                                 const std::optional<Library>& library) const {
+  Names names;  // the library's come first
+  for (std::size_t index = 0; index < operation_names().size(); ++index) {
+    const auto operation = static_cast<Operation>(index);
+    const Names own = library ? own_names(library->name, operation) : Names();
+    names.insert(names.begin(), own.begin(), own.end());
+    for (const Algorithm* each : registry.algorithms(operation)) names.push_back(each->name);
+  }
+  const std::size_t colon = std::min(algorithm.find(':'), algorithm.size());
+  const std::optional<std::size_t> index = find_name(algorithm.substr(0, colon), names);
+  return index ? std::string(names[*index]) + algorithm.substr(colon) : algorithm;
 }
 
 bool Catalogue::is_foreign(const Variant& variant) const {

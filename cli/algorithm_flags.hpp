@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/core/variant.hpp"
+#include "algorithms/libraries/library.hpp"
 #include "cli/commands.hpp"
 #include "imports/selection_table.hpp"
 
@@ -16,6 +17,10 @@ struct Catalogue {
   void vet_program() const;
   // True if it runs a plug-in's code.
   [[nodiscard]] bool is_foreign(const Variant& variant) const;
+
+  // An algorithm with its name as the library or the registry spells it, if either has it.
+  [[nodiscard]] std::string respelled(const std::string& algorithm,
+                                      const std::optional<Library>& library) const;
 
   // --algorithm, or what its table says.
   [[nodiscard]] std::string wanted_for(const Job& job) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/core/operations.hpp"
+#include "models/units/thousands.hpp"
 #include "sim/workers.hpp"
 
 namespace collsim::cli {
@@ -14,11 +15,9 @@ constexpr int most_jobs = 512;
 template <class Number, class Parse>
 std::vector<Number> parse_list(std::string_view text, Steps steps, const Parse& parse) {
   std::vector<Number> numbers;
-  for (const std::string_view item : split(text, ',')) {
-    if (!numbers.empty() && item.size() > 2 && item[0] == '0' && item[1] >= '0' && item[1] <= '9') {
-      throw InputError("is {}, but a comma separates values.\n  Put nothing between thousands.",
-                       in_quotes(text));
-    }
+  const Names items = split(text, ',');
+  refuse_thousands_separators(items);
+  for (const std::string_view item : items) {
     const Names ends = split(item, ':');
     const Number first = parse(ends.front());
     const Number last = parse(ends.back());
@@ -38,10 +37,6 @@ std::vector<Number> parse_list(std::string_view text, Steps steps, const Parse& 
 }  // namespace
 
 Datatype parse_datatype(std::string_view text) {
-  static const Names in_nccl_tests{"int8",   "uint8", "int32",    "uint32", "int64",
-                                   "uint64", "half",  "bfloat16", "float",  "double"};
-  const auto alias = std::ranges::find(in_nccl_tests, text);
-  if (alias != in_nccl_tests.end()) return static_cast<Datatype>(alias - in_nccl_tests.begin());
   return parse_choice<Datatype>("--datatype", text, datatype_names(), "a datatype");
 }
 

@@ -7,7 +7,7 @@
 #include "models/system/presets.hpp"
 #include "models/system/yaml_keys.hpp"
 #include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/units/names.hpp"
 
 namespace collsim {
 namespace {
@@ -49,14 +49,18 @@ void vet(const YamlKey& entry) {
 // `subject` is the flag or key that names the document.
 Document open(const std::string& name, const fs::path& folder, const std::string& subject) {
   Names names;
-  for (const Preset& preset : presets()) {
-    names.push_back(preset.name);
-    if (preset.name != name) continue;
-    return {
-        name, {}, read_yaml_keys(std::string(preset.yaml), "preset " + name, is_key_group, vet)};
-  }
+  for (const Preset& preset : presets()) names.push_back(preset.name);
   const fs::path path = folder / name;
   std::error_code ignored;
+  // A file wins over a preset that is spelled otherwise.
+  if (const std::optional<std::size_t> index = find_name(name, names);
+      index && (names[*index] == name || !fs::is_regular_file(path, ignored))) {
+    const std::string preset(names[*index]);
+    return {
+        preset,
+        {},
+        read_yaml_keys(std::string(presets()[*index].yaml), "preset " + preset, is_key_group, vet)};
+  }
   if (name.empty() ||
       (name.find_first_of("./") == std::string::npos && !fs::exists(path, ignored))) {
     throw InputError(
@@ -104,7 +108,6 @@ std::string origin_in(std::string comment) {
 }
 
 void apply(const Document& document, int layer, System& system) {
-  if (!document.path.empty()) system.files.push_back(document.path);
   for (const YamlKey& entry : document.keys) {
     if (is_about_the_file(entry.key)) continue;
     std::string text = entry.text;
@@ -121,7 +124,7 @@ void apply(const Document& document, int layer, System& system) {
 System load_system(const std::string& name, const std::vector<std::string>& overrides) {
   std::vector<Document> chain = open_chain(name);
   System system;
-  system.name = name;
+  system.name = chain.front().path.empty() ? chain.front().name : name;
   if (const YamlKey* description = chain.front().find("description")) {
     system.description = description->text;
   }

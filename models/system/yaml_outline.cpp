@@ -8,6 +8,7 @@
 
 #include "models/system/yaml_document.hpp"
 #include "models/units/errors.hpp"
+#include "models/units/thousands.hpp"
 #include "models/units/units.hpp"
 
 namespace collsim {
@@ -33,9 +34,10 @@ class Outline final : public YAML::EventHandler {
     anchors_.clear();
   }
   void OnDocumentEnd() override {}
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     has_scalar = true;
+    vet_number(mark, tag == "?" ? value : "");  // a scalar in quotes is meant as it stands
     add(mark, anchors_[anchor] = {1, value.size()});
   }
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -50,8 +52,9 @@ class Outline final : public YAML::EventHandler {
     add(mark, found->second);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value /*style*/) override {
+                       YAML::EmitterStyle::value style) override {
     enter(mark, anchor);
+    open_.back().is_flow_sequence = style == YAML::EmitterStyle::Flow;
   }
   void OnSequenceEnd() override { leave(); }
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -66,6 +69,26 @@ class Outline final : public YAML::EventHandler {
     Bytes text = 0;
   };
 
+  struct Collection {
+    YAML::anchor_t anchor;
+    Extent before;  // the total
+    bool is_flow_sequence = false;
+    std::string last_item{};
+  };
+
+  // YAML reads [1,024] as two numbers, and some readers split a plain 1,024 likewise.
+  void vet_number(const YAML::Mark& mark, const std::string& scalar) {
+    if (open_.empty()) return;
+    Collection& parent = open_.back();
+    if (!parent.is_flow_sequence && scalar.find_first_not_of("0123456789, ") != std::string::npos)
+      return;
+    reading(cite_yaml(file_name_, mark) + ": the line", [&] {
+      refuse_thousands_separators(parent.is_flow_sequence ? Names{parent.last_item, scalar}
+                                                          : split(scalar, ','));
+    });
+    parent.last_item = scalar;
+  }
+
   void add(const YAML::Mark& mark, Extent extent) {
     total_ = {total_.values + extent.values, total_.text + extent.text};
     if (total_.values <= most_yaml_values && total_.text <= most_yaml_text) return;
@@ -79,20 +102,20 @@ class Outline final : public YAML::EventHandler {
       throw InputError("{}: the YAML is nested past the limit of {}.", cite_yaml(file_name_, mark),
                        deepest_yaml);
     }
-    open_.emplace_back(anchor, total_);
+    open_.push_back({anchor, total_});
     add(mark, {1, 0});
   }
 
   void leave() {
-    const auto [anchor, before] = open_.back();
+    const Extent before = open_.back().before;
+    anchors_[open_.back().anchor] = {total_.values - before.values, total_.text - before.text};
     open_.pop_back();
-    anchors_[anchor] = {total_.values - before.values, total_.text - before.text};
   }
 
   const std::string& file_name_;
   Extent total_;
   std::map<YAML::anchor_t, Extent> anchors_;
-  std::vector<std::pair<YAML::anchor_t, Extent>> open_;  // each with the total before it
+  std::vector<Collection> open_;
 };
 
 }  // namespace

@@ -8,8 +8,8 @@
 namespace collsim {
 
 // Goes through YAML without building it. Throws an InputError if it is too large or too deep once
-// its aliases are written out, so that no reader need fear them. Returns where any text after the
-// first document starts, which YAML::Load ignores.
+// its aliases are written out, or if a number has a thousands separator. Returns where any text
+// after the first document starts, which YAML::Load ignores.
 std::optional<YAML::Mark> vet_yaml_outline(const std::string& yaml, const std::string& file_name);
 
 }  // namespace collsim

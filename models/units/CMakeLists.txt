@@ -1,2 +1,2 @@
-add_library(collsim_units STATIC text.cpp units.cpp)
+add_library(collsim_units STATIC names.cpp text.cpp thousands.cpp units.cpp)
 target_link_libraries(collsim_units PUBLIC fmt::fmt)

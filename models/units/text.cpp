@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "models/units/errors.hpp"
+#include "models/units/names.hpp"
+#include "models/units/thousands.hpp"
 
 namespace collsim {
 namespace {
@@ -70,6 +72,7 @@ Names split_list(std::string_view text) {
     if (!piece.empty()) pieces.push_back(piece);
     first = at + 1;
   }
+  refuse_thousands_separators(pieces);
   return pieces;
 }
 
@@ -136,8 +139,7 @@ std::string did_you_mean(std::string_view wrong, const Names& known) {
 }
 
 std::size_t parse_name(std::string_view name, const Names& known, std::string_view kind) {
-  const auto found = std::ranges::find(known, lowercase(trim(name)));
-  if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
+  if (const std::optional<std::size_t> index = find_name(name, known)) return *index;
   if (known.size() == 1) {
     throw InputError("is {}, which is not {}.\n  The only choice is {}.", in_quotes(name), kind,
                      known.front());
