@@ -44,7 +44,8 @@ Policy::Policy(const ReplayFlags& flags, const System& system, Memory memory)
   if (!flags.bcast) return;
   if (!is_known(Operation::bcast, *flags.bcast))
     reading("--bcast", [&] { return catalogue_.registry.find(Operation::bcast, *flags.bcast); });
-  rules_[Operation::bcast] = {*flags.bcast, "--bcast " + *flags.bcast};
+  rules_[Operation::bcast] = {catalogue_.respelled(*flags.bcast, library_),
+                              "--bcast " + *flags.bcast};
 }
 
 bool Policy::is_known(Operation operation, std::string_view wanted) const {
@@ -70,18 +71,19 @@ void Policy::add_rule(const std::string& text) {
     const auto operation =
         parse_choice<Operation>("--algorithm: the operation", text.substr(0, equals),
                                 operation_names(), "one that collsim has");
-    const std::string wanted = text.substr(equals + 1);
+    const std::string wanted = catalogue_.respelled(text.substr(equals + 1), library_);
     if (!is_known(operation, wanted))
       reading("--algorithm", [&] { return catalogue_.registry.find(operation, wanted); });
     rules_[operation] = {wanted, flag};
     return;
   }
   if (lowercase(text) == "auto") return;
+  const std::string wanted = catalogue_.respelled(text, library_);
   bool is_of_any = false;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const auto operation = static_cast<Operation>(index);
-    if (!is_known(operation, text)) continue;
-    rules_.try_emplace(operation, Rule{text, flag});
+    if (!is_known(operation, wanted)) continue;
+    rules_.try_emplace(operation, Rule{wanted, flag});
     is_of_any = true;
   }
   if (!is_of_any)

@@ -5,6 +5,7 @@
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/system/hostlist.hpp"
 #include "models/units/errors.hpp"
+#include "models/units/names.hpp"
 
 namespace collsim {
 namespace {
@@ -68,7 +69,7 @@ class Builder {
         "availability_file state_file");
     for (const pugi::xml_attribute attribute : cluster_.element.attributes()) {
       reading(cluster_.document.cite(cluster_.element) + ": an attribute",
-              [&] { return parse_name(attribute.name(), known, "one of a cluster's"); });
+              [&] { return parse_keyword(attribute.name(), known, "one of a cluster's"); });
     }
     if (cluster_.has("topo_parameters") && !cluster_.has("topology"))
       throw InputError("{} is given, but topology is not.", cite("topo_parameters"));
