@@ -15,6 +15,7 @@ namespace {
 
 bool bar_is_showing = false;
 bool is_silent = false;
+bool emits_to_standard_error = false;
 thread_local Notebook* open_notebook = nullptr;
 
 void write_error(std::string_view text) {
@@ -29,10 +30,13 @@ void clear_bar() {
 
 void emit(std::string_view text) {
   clear_bar();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  std::FILE* stream = emits_to_standard_error ? stderr : stdout;
+  if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
     throw RunError("cannot write the results: {}.", std::generic_category().message(errno));
   }
 }
+
+void emit_to_standard_error() { emits_to_standard_error = true; }
 
 void tell(std::string_view kind, std::string_view text) noexcept {
   if (open_notebook != nullptr) {

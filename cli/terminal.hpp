@@ -9,6 +9,8 @@ namespace collsim::cli {
 
 // To standard output, at once. Throws a RunError if it cannot be written.
 void emit(std::string_view text);
+// From now on `emit` writes to standard error, as an output file has taken standard output.
+void emit_to_standard_error();
 // To standard error; `kind` is such as "warning".
 void tell(std::string_view kind, std::string_view text) noexcept;
 
