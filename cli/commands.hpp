@@ -99,6 +99,7 @@ struct TuneFlags : SimFlags {
   std::string target = "collsim";
   Flag output;
   Flag table;
+  bool commutative = false;
 };
 
 struct SweepFlags {
@@ -107,6 +108,7 @@ struct SweepFlags {
   Flag state;
   Flag shard;
   bool merges = false;
+  bool lists_stored = false;
   Flag report;
   Flag jobs;
   std::string format = "csv";

@@ -17,7 +17,7 @@ int run_export(const ExportFlags& flags) {
   const Cluster cluster = open_cluster(system);
   const Workload workload(flags, cluster.system());
   std::optional<OutputFile> output;
-  if (flags.output) output.emplace(*flags.output);
+  if (flags.output) output.emplace(*flags.output, FileKind::goal);
 
   const std::vector<PlacedJob> placed = place_jobs(flags, flags, cluster);
   const Machine machine(cluster, placed.front().shape);

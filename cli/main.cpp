@@ -3,8 +3,10 @@
 
 #include "algorithms/core/operations.hpp"
 #include "cli/commands.hpp"
+#include "cli/file_registry.hpp"
 #include "cli/page.hpp"
 #include "cli/terminal.hpp"
+#include "models/system/input_hook.hpp"
 #include "models/units/errors.hpp"
 
 namespace collsim::cli {
@@ -246,6 +248,9 @@ void add_tune(CLI::App& tune, TuneFlags& flags) {
   add(tune, "-o,--output", flags.output, "FILE", "Where that goes")->required();
   add(tune, "--table", flags.table, "FILE",
       "Also writes the choices as collsim's table, to check them with emu");
+  tune.add_flag(
+      "--commutative", flags.commutative,
+      "Lets Open MPI's rules reorder reductions, which is wrong for a non-commutative MPI_Op");
   add_machine(tune, flags, "A count, a list or a doubling range");
   add(tune, "--size", flags.size, "SIZES",
       "A list or a doubling range. Default: " + flags.usual_size);
@@ -274,6 +279,10 @@ void add_sweep(CLI::App& sweep, SweepFlags& flags) {
                  "Runs nothing, and fails unless every point has been kept");
   add(sweep, "--jobs", flags.jobs, "N", "Points run at once. Default: one per core");
   add_report(sweep, flags.report);
+  sweep
+      .add_flag("--stored", flags.lists_stored,
+                "Runs nothing, and prints what every build of collsim has kept in the folder")
+      ->excludes("--output", "--report", "--shard", "--merge");
   add_format(sweep, flags.format);
 }
 
@@ -389,6 +398,7 @@ int run(int argc, char** argv) {
     throw InputError("{}\n  --help shows the flags.", printable(error.what()));
   }
   refuse_strays(app);
+  set_input_hook(register_input);
   this_run() = {COLLSIM_VERSION, {argv + 1, argv + argc}};
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
 #ifdef COLLSIM_WITHOUT_SIMGRID

@@ -1,22 +1,32 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
+
+#include "cli/file_kind.hpp"
 
 namespace collsim::cli {
 
-// A file that is replaced only once its contents are complete.
+// A file that is replaced only once its contents are complete, or a stream such as /dev/stdout.
 class OutputFile {
  public:
-  // Throws an InputError if it could not be written, so that no work is wasted.
-  explicit OutputFile(const std::filesystem::path& path);
-  // So that no OutputFile takes its place.
-  static void protect(const std::filesystem::path& input);
+  // Throws an InputError, before any work is done, if the file cannot be written, is an input or
+  // another output of this run, or holds something of another kind.
+  OutputFile(const std::filesystem::path& path, FileKind kind);
+  // A file keeps its mode, and a symbolic link to it stays a link.
   void replace_with(std::string_view contents) const;
 
+  // True for a device, a pipe, and whatever standard output or error goes to.
+  static bool is_stream(const std::filesystem::path& path);
+
  private:
+  void write_stream(std::string_view contents) const;
+  void replace_file(std::string_view contents) const;
+
   std::filesystem::path path_;
-  std::filesystem::path draft_;
+  std::optional<int> standard_descriptor_;
+  std::filesystem::path target_;  // empty for a stream
 };
 
 }  // namespace collsim::cli

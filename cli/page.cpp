@@ -49,7 +49,7 @@ Invocation& this_run() {
 }
 
 Page::Page(const Flag& path) {
-  if (path) file_.emplace(*path);
+  if (path) file_.emplace(*path, FileKind::page);
 }
 
 void Page::add_system(const System& system) { systems_.push_back(system); }

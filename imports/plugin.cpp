@@ -5,12 +5,14 @@
 #include <filesystem>
 
 #include "collsim/plugin.hpp"
+#include "models/system/input_hook.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 
 namespace collsim {
 
 void load_plugin(const std::string& path, Registry& registry) {
+  announce_input(path);
   // A bare name would be looked for on the library path, not here.
   void* library = dlopen((std::filesystem::path(".") / path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw InputError("cannot load the plug-in {}.", printable(dlerror()));

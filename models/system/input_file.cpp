@@ -8,12 +8,14 @@
 #include <fstream>
 #include <system_error>
 
+#include "models/system/input_hook.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 
 namespace collsim {
 
 std::string read_input_file(const std::string& path, Bytes limit) {
+  announce_input(path);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
   std::array<char, 1 << 16> block{};

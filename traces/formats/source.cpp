@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "models/system/input_hook.hpp"
 #include "models/units/text.hpp"
 #include "models/units/units.hpp"
 
@@ -16,6 +17,7 @@ Source::Source(std::string path)
     throw InputError("cannot read {}: {}.", printable(path_),
                      std::generic_category().message(errno));
   }
+  announce_input(path_);
 }
 
 // A trace may be of any length, so nothing else stops a small file from taking minutes and
