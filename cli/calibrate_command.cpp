@@ -46,18 +46,6 @@ studies::Provenance provenance_of(const std::vector<logs::Log>& logs, const Syst
   return provenance;
 }
 
-void refuse_to_overwrite_inputs(const CalibrateFlags& flags, const System& system,
-                                const fs::path& output) {
-  std::vector<std::string> inputs = system.files;
-  for (const std::string& log : flags.logs) inputs.push_back(logs::source_of(log).path);
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (fs::equivalent(input, output, missing))
-      throw InputError("-o is {}, which this calibration reads. Name a new file.",
-                       printable(output.string()));
-  }
-}
-
 // A fit follows a sick cluster as readily as a sound one.
 void warn_of_slow_cables(const studies::Calibration& calibration) {
   for (const studies::Calibration::Value& value : calibration.values) {
@@ -80,10 +68,9 @@ int run_calibrate(const CalibrateFlags& flags) {
   const Cluster cluster = open_cluster(flags);
   const fs::path path = flags.output.value_or("");
   if (path == "-") throw InputError("-o is \"-\". Name a file; its contents are printed as well.");
-  refuse_to_overwrite_inputs(flags, cluster.system(), path);
-  const OutputFile output(path);
   const Catalogue catalogue(flags);
   const std::vector<logs::Log> logs = open_logs(flags);
+  const OutputFile output(path, FileKind::fitted_system);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   if (!flags.unchecked && !flags.plugins.empty())
     vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),

@@ -147,7 +147,6 @@ int run_replay(const ReplayFlags& flags) {
   if (flags.rows)
     rows =
         parse_choice<Rows>("--rows", *flags.rows, {"job", "collective", "rank"}, "a kind of row");
-  OutputFile::protect(flags.trace);
   Page page(flags.report);
   with_replay(
       flags, [&](const System& system, const Results& results, const std::vector<Played>& jobs) {
