@@ -1,0 +1,30 @@
+// Where a timeline draws each operation and each message.
+#pragma once
+
+#include "algorithms/drivers/diary.hpp"
+
+namespace collsim::cli {
+
+struct TimelineLayout {
+  struct Slice {
+    const drivers::Deed* deed;
+    Time start;
+    Time end;
+    bool is_completion = false;  // the rest of a send, after other operations have been drawn
+  };
+  struct Arrow {
+    int sender;
+    Time start;
+    int receiver;
+    Time end;
+  };
+
+  std::vector<Slice> slices;
+  std::vector<Arrow> arrows;
+};
+
+// The slices of a rank never overlap. A viewer binds each end of an arrow to the slice that it
+// falls in, so an arrow starts inside its send and ends inside its receive.
+TimelineLayout lay_out_timeline(int ranks, const std::vector<drivers::Deed>& deeds);
+
+}  // namespace collsim::cli
