@@ -1,8 +1,10 @@
 #include <cstdlib>
 #include <set>
 
+#include "cli/file_registry.hpp"
 #include "cli/library_flags.hpp"
 #include "cli/page.hpp"
+#include "cli/sweep_fingerprint.hpp"
 #include "cli/sweep_rows.hpp"
 #include "cli/sweep_store.hpp"
 #include "cli/table.hpp"
@@ -55,7 +57,7 @@ Shard shard_for(const SweepFlags& flags) {
 
 // The tasks of an array have one command line, and must not replace each other's files.
 Flag own_file(const Flag& path, const Shard& shard) {
-  if (!path || !shard.is_of_array || shard.count == 1) return path;
+  if (!path || !shard.is_of_array || shard.count == 1 || OutputFile::is_stream(*path)) return path;
   std::filesystem::path own = *path;
   return own.replace_extension(shard.name() + own.extension().string()).string();
 }
@@ -71,17 +73,21 @@ bool has_warning(const PointResult& result) {
 void run_points(const std::vector<PointResult*>& missing, const SweepStore& store, int jobs) {
   std::size_t failures = 0;
   ProgressBar bar;
+  const auto keep = [&](std::size_t index, const nlohmann::json& rows) {
+    const SweepPoint& point = *missing[index]->point;
+    store.keep({point.fingerprint, build_id(), coordinates_in_words(point), rows});
+  };
   const auto work = [&](std::size_t index, sim::Progress& progress) {
     fall_silent();
     const nlohmann::json rows = run_point(*missing[index]->point);
-    store.keep(missing[index]->point->fingerprint, rows);
+    keep(index, rows);
     progress = 1;
     return rows.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   };
   const auto on_failure = [&](std::size_t index, const std::string& error) {
     if (++failures == 1) tell("warning", "a point fails, and the others go on: " + error);
     missing[index]->rows = {{{"error", join(lines_of(error), " ")}}};
-    store.keep(missing[index]->point->fingerprint, missing[index]->rows);
+    keep(index, missing[index]->rows);
   };
   sim::run_in_workers({missing.size(), jobs, work,
                        [&](std::size_t index, const std::string& rows) {
@@ -117,26 +123,65 @@ void write_page(Page& page, const std::vector<PointResult>& results,
   page.write("sweep");
 }
 
+std::filesystem::path state_folder(const SweepFlags& flags) {
+  const std::filesystem::path folder =
+      flags.state.value_or(std::filesystem::path(flags.study).stem().string() + ".sweep");
+  return folder.has_filename() ? folder : folder.parent_path();
+}
+
+int list_stored(const SweepFlags& flags, Format format) {
+  const std::vector<StoredPoint> stored = SweepStore(state_folder(flags), Shard().name()).read();
+  if (stored.empty())
+    throw InputError("{} holds no point.", in_quotes(state_folder(flags).string()));
+  emit(text_of(stored_rows(stored), format));
+  return 0;
+}
+
+// The shard's points, each with the rows that this build has stored for it, if any.
+std::vector<PointResult> kept_results(const std::vector<SweepPoint>& points, const Shard& shard,
+                                      const SweepStore& store) {
+  std::unordered_map<std::uint64_t, PointResult> kept;
+  std::set<std::uint64_t> of_other_builds;
+  for (StoredPoint& stored : store.read()) {
+    if (stored.build != build_id()) {
+      of_other_builds.insert(stored.fingerprint);
+    } else if (PointResult& result = kept[stored.fingerprint];
+               result.rows.is_null() || has_failed(result)) {
+      result.rows = std::move(stored.rows);
+    }
+  }
+  std::vector<PointResult> results;
+  for (std::size_t index = shard.index; index < points.size(); index += shard.count)
+    results.push_back({&points[index], kept[points[index].fingerprint].rows});
+  if (!of_other_builds.empty() &&
+      std::ranges::any_of(results, [](const PointResult& each) { return each.rows.is_null(); }))
+    tell("note",
+         fmt::format("{} from another build of collsim, whose model may differ, and so not "
+                     "reused. --stored prints them.",
+                     counted(of_other_builds.size(), "stored point is", "stored points are")));
+  return results;
+}
+
 }  // namespace
 
 int run_sweep(const SweepFlags& flags) {
   const Format format = parse_format(flags.format);
+  if (flags.lists_stored) return list_stored(flags, format);
   const Shard shard = shard_for(flags);
   const int jobs = parse_jobs(flags.jobs, Bytes{512} << 20);
-  OutputFile::protect(flags.study);
-  std::optional<OutputFile> output;
-  if (const Flag path = own_file(flags.output, shard)) output.emplace(*path);
-  Page page(own_file(flags.report, shard));
   const studies::Study study = studies::read_study(flags.study);
   const std::vector<SweepPoint> points = points_of(study);
-  const SweepStore store(
-      flags.state.value_or(std::filesystem::path(flags.study).stem().string() + ".sweep"),
-      shard.name());
+  const SweepStore store(state_folder(flags), shard.name());
+  register_output(state_folder(flags));
+  register_output(store.file());
+  require_kind(store.file(), FileKind::sweep_state);
+  std::optional<OutputFile> output;
+  if (const Flag path = own_file(flags.output, shard))
+    output.emplace(*path, FileKind::sweep_results);
+  Page page(own_file(flags.report, shard));
+  if (!flags.merges) store.create();
 
-  auto kept = store.read();
-  std::vector<PointResult> results;
-  for (std::size_t index = shard.index; index < points.size(); index += shard.count)
-    results.push_back({&points[index], kept[points[index].fingerprint]});
+  std::vector<PointResult> results = kept_results(points, shard, store);
   std::vector<PointResult*> missing;
   for (PointResult& result : results) {
     // What has failed, for want of memory perhaps, gets another try.

@@ -1,12 +1,12 @@
 #include "cli/sweep_points.hpp"
 
-#include <filesystem>
+#include <set>
 
 #include "cli/job_flags.hpp"
 #include "cli/library_flags.hpp"
-#include "cli/page.hpp"
 #include "cli/placement_flags.hpp"
 #include "cli/sim_plan.hpp"
+#include "cli/sweep_fingerprint.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "models/system/input_file.hpp"
@@ -23,26 +23,6 @@ using Points = std::vector<SweepPoint>;
 void require_few_points(std::size_t points) {
   constexpr std::size_t most = 100'000;
   if (points > most) throw InputError("the study passes the limit of {} points.", most);
-}
-
-// Of the text, and of the file that it names, if any.
-std::uint64_t with_contents(std::uint64_t seed, const std::string& text) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(text, absent)) return scramble_text(seed, text);
-  return scramble_text(seed, read_input_file(text, Bytes{256} << 20));
-}
-
-std::uint64_t fingerprint_of(const System& system) {
-  std::uint64_t print = 0;
-  for (const AnyParam& param : all_params()) {
-    const System::Entry* entry = system.find(key_of(param));
-    const std::string text(
-        entry != nullptr ? entry->text
-                         : std::visit([](const auto* each) { return each->fallback; }, param));
-    print = std::holds_alternative<const Param<FileName>*>(param) ? with_contents(print, text)
-                                                                  : scramble_text(print, text);
-  }
-  return print;
 }
 
 // Each point so far, once with each value.
@@ -136,15 +116,15 @@ class Expander {
   }
 
   [[nodiscard]] SweepPoint with_singles() const {
-    SweepPoint point{
-        .flags = {}, .coordinates = {}, .fingerprint = scramble_text(0, this_run().version)};
+    SweepPoint point{.flags = {}, .coordinates = {}, .fingerprint = scramble_text(0, build_id())};
     ReplayFlags& flags = point.flags;
     flags.jobs.emplace("1");
     const auto take = [&](std::string_view key, auto& flag, const auto& check) {
       for (const std::string& item : items(key)) {
         flag = item;
-        at(key, [&] { check(item); });
-        point.fingerprint = with_contents(scramble_text(point.fingerprint, key), item);
+        const std::uint64_t files = fingerprint_of_inputs([&] { at(key, [&] { check(item); }); });
+        point.fingerprint = scramble(scramble_text(point.fingerprint, key),
+                                     files != 0 ? files : scramble_text(0, item));
       }
     };
     const auto choice = [&](std::string_view key, auto& flag, const Names& names) {
@@ -174,15 +154,18 @@ class Expander {
 
   void open_system(SweepPoint& point) {
     const SystemFlags flags = with_library_settings(point.flags);
-    const Cluster cluster = at(
-        "system", [&] { return Cluster(load_system(flags.system.value_or(""), flags.overrides)); });
-    if (point.flags.memory) at("memory", [&] { return memory_for(point.flags, cluster, 1); });
-    if (point.flags.library)
-      at("library", [&] { return library_for(point.flags, cluster.system()); });
-    for (const std::string& warning : cluster.warnings()) {
-      if (warnings_.insert(warning).second) tell("warning", warning);
-    }
-    point.fingerprint = scramble(point.fingerprint, fingerprint_of(cluster.system()));
+    const System system =
+        at("system", [&] { return load_system(flags.system.value_or(""), flags.overrides); });
+    const std::uint64_t imports = fingerprint_of_inputs([&] {
+      const Cluster cluster = at("system", [&] { return Cluster(system); });
+      if (point.flags.memory) at("memory", [&] { return memory_for(point.flags, cluster, 1); });
+      if (point.flags.library) at("library", [&] { return library_for(point.flags, system); });
+      for (const std::string& warning : cluster.warnings()) {
+        if (warnings_.insert(warning).second) tell("warning", warning);
+      }
+      point.fingerprint = scramble(point.fingerprint, fingerprint_of(cluster));
+    });
+    point.fingerprint = scramble(point.fingerprint, imports);
   }
 
   // That some operation has it. Whether it can serve a point is found when that runs.
@@ -190,16 +173,16 @@ class Expander {
                        const std::vector<Operation>& operations) const {
     if (lowercase(algorithm) == "auto" || lowercase(algorithm) == "all") return;
     const Catalogue catalogue(AlgorithmFlags{.algorithm = algorithm, .plugins = {}});
-    const std::vector<std::string> library = items("library");
+    std::optional<Library> library;
+    for (const std::string& text : items("library")) {
+      library = Library{.name = parse_choice<Library::Name>("library", split(text, ':').front(),
+                                                            library_names(), "a library")};
+    }
+    const std::string wanted = catalogue.respelled(catalogue.wanted, library);
     for (const Operation operation : operations) {
-      const auto is_librarys = [&](const std::string& name) {
-        return is_its_own(parse_choice<Library::Name>("library", split(name, ':').front(),
-                                                      library_names(), "a library"),
-                          operation, algorithm);
-      };
-      if (!catalogue.table && std::ranges::none_of(library, is_librarys))
+      if (!catalogue.table && !(library && is_its_own(library->name, operation, wanted)))
         reading(fmt::format("for {}, the algorithm", name_of(operation)),
-                [&] { return catalogue.registry.find(operation, catalogue.wanted); });
+                [&] { return catalogue.registry.find(operation, wanted); });
     }
   }
 
@@ -228,16 +211,23 @@ class Expander {
                                            return fingerprint_of_workload(path);
                                          })});
     std::vector<std::string> algorithms = items("algorithm");
-    for (const std::string& algorithm : algorithms)
-      at("algorithm", [&] { check_algorithm(algorithm, operations); });
     if (algorithms.empty()) algorithms = {"auto"};
+    std::map<std::string, std::uint64_t> algorithm_files;
+    for (const std::string& algorithm : items("algorithm")) {
+      const std::uint64_t files = fingerprint_of_inputs(
+          [&] { at("algorithm", [&] { check_algorithm(algorithm, operations); }); });
+      if (files != 0) algorithm_files[algorithm] = files;
+    }
     require_few_points(plain.size() * algorithms.size());
     std::vector<Subject> subjects;
     for (const Subject& subject : plain) {
       for (const std::string& algorithm : algorithms) {
         subjects.push_back(subject);
         subjects.back().algorithm = algorithm;
-        subjects.back().fingerprint = with_contents(subject.fingerprint, algorithm);
+        subjects.back().fingerprint =
+            algorithm_files.contains(algorithm)
+                ? scramble(subject.fingerprint, algorithm_files.at(algorithm))
+                : scramble_text(subject.fingerprint, algorithm);
       }
     }
     return subjects;
@@ -246,9 +236,13 @@ class Expander {
   static std::uint64_t fingerprint_of_workload(const std::string& path) {
     Warnings warnings;
     replay::Reading reading{.flops = {1e12}, .tensor_flops = {1e12}, .warnings = &warnings};
-    const std::uint64_t print = replay::fingerprint(replay::open_scenario(path, reading));
+    // The graph has what file names decide, such as the order of ranks. The files have what this
+    // reading leaves out, such as which rate a computation runs at.
+    std::uint64_t graph = 0;
+    const std::uint64_t files = fingerprint_of_inputs(
+        [&] { graph = replay::fingerprint(replay::open_scenario(path, reading)); });
     for (const std::string& warning : warnings) tell("warning", warning);
-    return print;
+    return scramble(graph, files);
   }
 
   const Study& study_;

@@ -10,7 +10,7 @@ namespace collsim::cli {
 struct SweepPoint {
   ReplayFlags flags;
   Record coordinates;
-  // Of all that its result depends on, the contents of files included.
+  // Of all that its result depends on: the build, the resolved machine, the job and their files.
   std::uint64_t fingerprint = 0;
 };
 

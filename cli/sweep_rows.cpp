@@ -63,6 +63,10 @@ json run_workload(const ReplayFlags& flags) {
   return rows;
 }
 
+constexpr auto result_fields = std::to_array<std::string_view>(
+    {"job", "algorithm", "ranks", "bytes", "time_us", "busbw_GBps", "slowdown", "messages",
+     "payload_bytes", "switches", "cables", "adapters"});
+
 Value value_in(const json& row, std::string_view name) {
   const json value = row.value(name, json());
   if (value.is_string()) return value.get<std::string>();
@@ -114,9 +118,7 @@ std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<Poi
       Record& record = records.emplace_back(point->coordinates);
       const bool has_run = !row.contains("error");
       if (has_run) field_in(record, "nodes") = value_in(row, "nodes");
-      for (const std::string_view name :
-           {"job", "algorithm", "ranks", "bytes", "time_us", "busbw_GBps", "slowdown", "messages",
-            "payload_bytes", "switches", "cables", "adapters"})
+      for (const std::string_view name : result_fields)
         record.push_back({name, value_in(row, name)});
       const bool has_cost = has_run && study.prices;
       record.insert(
@@ -130,6 +132,37 @@ std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<Poi
     }
   }
   if (is_whole) mark_front(records);
+  return records;
+}
+
+std::string coordinates_in_words(const SweepPoint& point) {
+  std::string text;
+  for (const Field& field : point.coordinates) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>)
+            text += fmt::format("{}={} ", field.name, value);
+        },
+        field.value);
+  }
+  return std::string(trim(text));
+}
+
+std::vector<Record> stored_rows(const std::vector<StoredPoint>& points) {
+  std::vector<Record> records;
+  for (const StoredPoint& point : points) {
+    for (const json& row : point.rows) {
+      Record& record = records.emplace_back(
+          Record{{"build", point.build.empty() ? "0.1.0" : point.build},
+                 {"point", point.coordinates.empty() ? std::to_string(point.fingerprint)
+                                                     : point.coordinates},
+                 {"nodes", value_in(row, "nodes")}});
+      for (const std::string_view name : result_fields)
+        record.push_back({name, value_in(row, name)});
+      for (const std::string_view name : {"warning", "error"})
+        record.push_back({name, value_in(row, name)});
+    }
+  }
   return records;
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/sweep_points.hpp"
+#include "cli/sweep_store.hpp"
 
 namespace collsim::cli {
 
@@ -17,5 +18,10 @@ struct PointResult {
 // The Pareto front is marked only if the study `is_whole`.
 std::vector<Record> tidy_rows(const studies::Study& study, const std::vector<PointResult>& results,
                               bool is_whole);
+
+// Such as "system=hdr-cpu operation=bcast size=8".
+std::string coordinates_in_words(const SweepPoint& point);
+// Every row as it was stored, with the build that stored it.
+std::vector<Record> stored_rows(const std::vector<StoredPoint>& points);
 
 }  // namespace collsim::cli

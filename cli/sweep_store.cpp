@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <set>
 
+#include "models/system/input_hook.hpp"
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
 
@@ -40,10 +42,14 @@ json kept_point_in(const std::string& line) {
   return point;
 }
 
+std::string text_in(const json& value) { return value.is_string() ? value.get<std::string>() : ""; }
+
 }  // namespace
 
 SweepStore::SweepStore(std::filesystem::path folder, const std::string& shard)
-    : folder_(std::move(folder)), file_(folder_ / (shard + ".jsonl")) {
+    : folder_(std::move(folder)), file_(folder_ / (shard + ".jsonl")) {}
+
+void SweepStore::create() const {
   std::error_code reported_below;
   std::filesystem::create_directories(folder_, reported_below);
   append("");
@@ -63,26 +69,38 @@ void SweepStore::append(const std::string& text) const {
 }
 
 // It begins with a newline, to end any line that was cut off.
-void SweepStore::keep(std::uint64_t fingerprint, const json& rows) const {
-  append("\n" + json{{"point", fingerprint}, {"rows", rows}}.dump(-1, ' ', false,
-                                                                  json::error_handler_t::replace));
+void SweepStore::keep(const StoredPoint& point) const {
+  const nlohmann::ordered_json line{{"point", point.fingerprint},
+                                    {"build", point.build},
+                                    {"coordinates", point.coordinates},
+                                    {"rows", point.rows}};
+  append("\n" + line.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
-std::unordered_map<std::uint64_t, json> SweepStore::read() const {
-  std::unordered_map<std::uint64_t, json> kept;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-    if (entry.path().extension() != ".jsonl") continue;
-    std::ifstream file(entry.path());
+std::vector<StoredPoint> SweepStore::read() const {
+  std::error_code error;
+  std::set<std::filesystem::path> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_, error)) {
+    if (entry.path().extension() == ".jsonl") paths.insert(entry.path());
+  }
+  if (error && error != std::errc::no_such_file_or_directory)
+    throw InputError("cannot read {}: {}.", printable(folder_.string()), error.message());
+  std::vector<StoredPoint> points;
+  for (const std::filesystem::path& path : paths) {
+    if (path != file_) announce_input(path);
+    std::ifstream file(path);
     for (std::string line; std::getline(file, line);) {
       json point = kept_point_in(line);
-      if (!point.is_null()) kept[point["point"]] = std::move(point["rows"]);
+      if (point.is_null()) continue;
+      points.push_back({point["point"].get<std::uint64_t>(), text_in(point["build"]),
+                        text_in(point["coordinates"]), std::move(point["rows"])});
     }
     if (!file.eof()) {
-      throw InputError("cannot read {}: {}.", printable(entry.path().string()),
+      throw InputError("cannot read {}: {}.", printable(path.string()),
                        std::generic_category().message(errno));
     }
   }
-  return kept;
+  return points;
 }
 
 }  // namespace collsim::cli

@@ -2,21 +2,32 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <unordered_map>
 
 namespace collsim::cli {
 
-// The finished points of a study, by fingerprint. Each shard appends to a file of its own in one
-// folder, a line for a point, so a kill can spoil only the line being written.
+struct StoredPoint {
+  std::uint64_t fingerprint = 0;
+  // Release 0.1.0 stored neither of these two.
+  std::string build;
+  std::string coordinates;  // in words
+  nlohmann::json rows;
+};
+
+// The finished points of a study. Each shard appends to a file of its own in one folder, a line for
+// a point, so a kill can spoil only the line being written. No line is ever changed or removed.
 class SweepStore {
  public:
-  // Throws an InputError if the folder cannot be written.
   SweepStore(std::filesystem::path folder, const std::string& shard);
 
-  // What all shards have kept so far.
-  [[nodiscard]] std::unordered_map<std::uint64_t, nlohmann::json> read() const;
+  // The one that this shard appends to.
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  // Makes the folder and that file. Throws an InputError if they cannot be written.
+  void create() const;
+
+  // What all shards of all builds have stored so far, each shard's in the order written.
+  [[nodiscard]] std::vector<StoredPoint> read() const;
   // From any process on this machine.
-  void keep(std::uint64_t fingerprint, const nlohmann::json& rows) const;
+  void keep(const StoredPoint& point) const;
 
  private:
   void append(const std::string& text) const;

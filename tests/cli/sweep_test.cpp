@@ -101,6 +101,50 @@ TEST_F(Sweep, NeverMixesOldResultsIntoAChangedStudy) {
   EXPECT_THAT(script("collsim sweep s.yaml").err, says({"1 kept"}));
 }
 
+TEST_F(Sweep, KnowsAPointByTheResolvedMachine) {
+  folder.write("t.conf",
+               "SwitchName=a Nodes=n[0-1]\nSwitchName=b Nodes=n[2-3]\nSwitchName=top Switches=a,b");
+  folder.write("base.yaml", "extends: ideal\nfabric.uplinks_per_leaf: 1");
+  const std::string site = "extends: base.yaml\nfabric.import: t.conf\n";
+  const std::string study = "system: site.yaml\noperation: bisection\nsize: 125000\nnodes: 4";
+  // Four cables of 1 us, and 10 us for each flow on a leaf's uplink. The key counts only beside
+  // the import.
+  folder.write("site.yaml", site);
+  EXPECT_EQ(rows_of(study).at(0).at("time_us"), 4 + 10);
+  folder.write("site.yaml", site + "fabric.uplinks_per_leaf: 1");
+  EXPECT_EQ(rows_of(study).at(0).at("time_us"), 4 + 2 * 10);
+
+  folder.write("site.yaml", site + "fabric.link.bandwidth: 400Gb/s");
+  rows_of(study);
+  folder.write("site.yaml", "# The same\n" + site + "fabric: {link: {bandwidth: 50GB/s}}");
+  EXPECT_THAT(script("collsim sweep s.yaml").err, says({"1 kept"}));
+}
+
+TEST_F(Sweep, KnowsAPointByTheBuildOfTheProgram) {
+  folder.write("s.yaml", ring_study);
+  const std::string copy = "cp $(command -v collsim) other && ";
+  EXPECT_THAT(script("collsim sweep s.yaml && " + copy + "strip other && ./other sweep s.yaml").err,
+              says({"1 kept"}));
+  const Outcome outcome = script(
+      "objcopy --dump-section .note.gnu.build-id=note other && printf changed | dd of=note bs=1 "
+      "seek=20 conv=notrunc && objcopy --update-section .note.gnu.build-id=note other && ./other "
+      "sweep s.yaml");
+  EXPECT_THAT(outcome.err, says({"another build", "0 kept"}));
+  EXPECT_THAT(script("collsim sweep s.yaml").err, says({"1 kept"}));
+}
+
+TEST_F(Sweep, StoresNoResultOfAFileThatChangesMeanwhile) {
+  folder.write("m.yaml", "extends: ideal");
+  folder.write("s.yaml", replaced(ring_study, "ideal", "m.yaml"));
+  // The sweep waits at the pipe, after it has made its keys and before it runs a point.
+  const Outcome outcome = script(
+      "mkdir s.sweep && mkfifo s.sweep/1-of-2.jsonl && { collsim sweep s.yaml & } && exec "
+      "3>s.sweep/1-of-2.jsonl && printf '\\nfabric.link.latency: 2us' >>m.yaml && exec 3>&- && "
+      "wait $!");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, says({"m.yaml has changed"}));
+}
+
 TEST_F(Sweep, GoesOnPastAPointThatFails) {
   folder.write("s.yaml",
                replaced(ring_study, "ideal", "ideal\nset: {faults.failed: [node1, none]}"));
@@ -111,7 +155,7 @@ TEST_F(Sweep, GoesOnPastAPointThatFails) {
   EXPECT_TRUE(rows.at(0).at("time_us").is_null());
   EXPECT_EQ(rows.at(1).at("time_us"), 72);
   EXPECT_EQ(script("collsim sweep s.yaml --format json --merge").out, outcome.out);
-  EXPECT_THAT(script("collsim sweep s.yaml -o ./s.yaml").err, says({"something else too"}));
+  EXPECT_THAT(script("collsim sweep s.yaml -o ./s.yaml").err, says({"reads it"}));
 }
 
 TEST_F(Sweep, RunsAPointAgainIfItsKeptRowsAreDamaged) {
