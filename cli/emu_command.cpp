@@ -73,6 +73,8 @@ int run_emu(const EmuFlags& flags) {
 
   const auto plan = [&](const emu::Site& found) {
     site = found;
+    std::optional<Notebook> silence;  // so that each warning is printed once
+    if (site.rank != 0) silence.emplace();
     for (const Algorithm& algorithm : site.offloads) workload.registry().add(algorithm);
     for (const auto& [variant, job, rivals] :
          workload.items(site.layout, memory, summary_for(cluster, site.layout, memory))) {

@@ -17,10 +17,12 @@ Workload::Workload(const JobFlags& flags, const System& system)
       catalogue_(flags),
       library_(library_for(flags, system)),
       rival_(flags.rival),
-      takes_all_(flags.operation == "all"),
+      takes_all_(lowercase(flags.operation) == "all"),
       timing_(parse_choice<Timing>("--timing",
                                    flags.timing.value_or(flags.overlap ? "mean" : "slowest"),
                                    timing_names(), "a timing")) {
+  catalogue_.wanted = catalogue_.respelled(catalogue_.wanted, library_);
+  if (rival_) rival_ = catalogue_.respelled(*rival_, library_);
   for (const std::string_view name : takes_all_ ? operation_names() : split(flags.operation, ',')) {
     operations_.push_back(
         parse_choice<Operation>("the operation", name, operation_names(), "one that collsim has"));
@@ -104,6 +106,12 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
   for (const Operation operation : operations_) {
     if (takes_all_ && !is_served(operation)) continue;
     job.operation = operation;
+    if (catalogue_.table && catalogue_.table->has(operation) &&
+        !catalogue_.table->has_scale_of(job))
+      tell("warning",
+           fmt::format("the table has no rule for {} on {} of {}, which is left to auto.",
+                       name_of(operation), counted(static_cast<std::size_t>(job.ranks()), "rank"),
+                       counted(static_cast<std::size_t>(job.nodes), "node")));
     for (const Bytes size : operation == Operation::barrier ? std::vector<Bytes>{0} : sizes_) {
       job.count = count_for(job, size);
       if (counts_)

@@ -1,14 +1,18 @@
 #include <cmath>
+#include <deque>
+#include <set>
 
 #include "cli/library_flags.hpp"
 #include "cli/page.hpp"
+#include "cli/placement_flags.hpp"
 #include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "imports/tuned_rules_file.hpp"
-#include "sim/studies/tuning.hpp"
+#include "models/units/names.hpp"
+#include "sim/studies/tuning_files.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -30,9 +34,11 @@ SimFlags with_defaults(const TuneFlags& given, Target target) {
     throw InputError("a tuning file is for one --transport.");
   if (parse_solver(flags.sharing) == sim::Solver::simgrid)
     throw InputError("tune takes --sharing batched or fast.");
+  if (given.commutative && target != Target::openmpi)
+    throw InputError("--commutative needs --emit openmpi.");
   if (target == Target::collsim) return flags;
   const std::string name(target_names().at(static_cast<std::size_t>(target)));
-  if (!lowercase(flags.library.value_or(name)).starts_with(name))
+  if (flags.library && !find_name(split(*flags.library, ':').front(), {name}))
     throw InputError("--emit is {}, so --library cannot be {}.", name,
                      in_quotes(flags.library.value_or("")));
   flags.library = flags.library.value_or(name);
@@ -50,20 +56,49 @@ std::vector<sim::Point> points_to_tune(const SimPlan& plan) {
   });
   std::ranges::stable_sort(points, {}, key);
   points.erase(std::ranges::unique(points, {}, key).begin(), points.end());
-  if (points.empty()) throw InputError("every --size rounds down to 0 on so many ranks.");
   return points;
 }
 
-std::string table_for(const std::vector<Tuned>& choices, std::string_view comment) {
-  SelectionTable table;
-  for (std::size_t index = 0; index < choices.size(); ++index) {
-    const Job& job = choices[index].usual.job;
-    const std::string name = choices[index].best.variant.name();
-    const bool is_first = studies::starts_scale(choices, index);
-    if (is_first || name != choices[index - 1].best.variant.name())
-      table.add(job.operation, job.ranks(), is_first ? 0 : job.bytes(), name);
+// Open MPI's rules know a communicator only by its size. Where the user has not said how many ranks
+// share a node, these are the same jobs on fewer nodes.
+std::deque<SimPlan> denser_layouts(SimFlags flags, const Workload& workload, const Cluster& cluster,
+                                   const SimPlan& plan) {
+  constexpr int most_cores = 128;
+  std::deque<SimPlan> plans;
+  if (flags.ranks_per_node || is_placed_by_list(flags)) return plans;
+  std::set<int> rank_counts;
+  for (const sim::Point& point : plan.points()) rank_counts.insert(point.job.ranks());
+  const Notebook silence;  // the tuned layout has given the warnings
+  for (const int ranks : rank_counts) {
+    for (int each = cluster.default_ranks_per_node() + 1; each <= most_cores; ++each) {
+      if (ranks % each != 0) continue;
+      flags.nodes = std::to_string(ranks / each);
+      flags.ranks_per_node = std::to_string(each);
+      try {
+        plans.emplace_back(flags, workload, cluster);
+      } catch (const InputError&) {
+        continue;  // the system cannot run that layout, as when a node has too few GPUs
+      }
+    }
   }
-  return table.text(comment);
+  return plans;
+}
+
+FileKind tuning_file_kind(Target target) {
+  if (target == Target::openmpi) return FileKind::open_mpi_rules;
+  return target == Target::nccl ? FileKind::nccl_tuner_config : FileKind::selection_table;
+}
+
+std::string tuning_file(const studies::TuningRequest& request, const std::vector<Tuned>& choices,
+                        const std::string& comment) {
+  if (request.target == Target::nccl) return studies::nccl_tuner_file(request, choices, comment);
+  if (request.target == Target::collsim) return studies::selection_table(choices).text(comment);
+  // In Open MPI 5, han outranks tuned, and so its rules.
+  constexpr std::string_view usage =
+      "mpirun --mca coll ^han --mca coll_tuned_use_dynamic_rules 1 --mca "
+      "coll_tuned_dynamic_rules_filename FILE";
+  return write_tuned_rules(studies::open_mpi_rules(choices),
+                           fmt::format("{}\n# Use it with: {}", comment, usage));
 }
 
 double gain_of(const Tuned& tuned) {
@@ -99,19 +134,15 @@ int run_tune(const TuneFlags& given) {
   const auto target =
       parse_choice<Target>("--emit", given.target, target_names(), "a kind of tuning file");
   const SimFlags flags = with_defaults(given, target);
-  const OutputFile output(given.output.value_or(""));
-  std::optional<OutputFile> table;
-  if (given.table) table.emplace(*given.table);
-  Page page(flags.report);
   const Cluster cluster = open_cluster(with_library_settings(flags));
   const Workload workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   for (const sim::Point& point : plan.points())
-    studies::require_tunable(target, point.job.operation);
-  if (target == Target::openmpi && workload.library().value_or(Library{}).openmpi.by_node)
-    tell("warning",
-         "the default here is a node-aware component such as hcoll, which must be off for a rules "
-         "file to count.");
+    studies::require_tunable(target, workload.library(), point.job);
+  const OutputFile output(given.output.value_or(""), tuning_file_kind(target));
+  std::optional<OutputFile> table;
+  if (given.table) table.emplace(*given.table, FileKind::selection_table);
+  Page page(flags.report);
 
   ProgressBar bar;
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
@@ -119,18 +150,27 @@ int run_tune(const TuneFlags& given) {
     tell("note", fmt::format("this simulates {}.", counted(points.size(), "candidate")));
     if (!flags.unchecked) vet_plugins(workload.catalogue(), points, jobs);
   };
-  const std::vector<Tuned> choices = studies::tune(
-      {target, workload.library(), &workload.catalogue().registry, points_to_tune(plan), jobs, vet,
-       [&](double fraction) { bar.show(fraction); }});
+  studies::TuningRequest request{target,
+                                 workload.library(),
+                                 &workload.catalogue().registry,
+                                 points_to_tune(plan),
+                                 jobs,
+                                 vet,
+                                 [&](double fraction) { bar.show(fraction); }};
+  if (request.points.empty()) throw InputError("every --size rounds down to 0 on so many ranks.");
+  request.assumes_commutative = given.commutative;
+  const std::deque<SimPlan> denser = target == Target::openmpi
+                                         ? denser_layouts(flags, workload, cluster, plan)
+                                         : std::deque<SimPlan>();
+  for (const SimPlan& each : denser)
+    std::ranges::copy(points_to_tune(each), std::back_inserter(request.other_layouts));
+  const std::vector<Tuned> choices = studies::tune(request);
 
   const std::string comment = fmt::format(
       "Written by collsim tune for {}, with {} on a node.", printable(cluster.system().name),
       counted(static_cast<std::size_t>(plan.points().front().job.ranks_per_node), "rank"));
-  if (target == Target::openmpi)
-    output.replace_with(write_tuned_rules(studies::open_mpi_rules(choices), comment));
-  if (target == Target::nccl) output.replace_with(studies::nccl_tuner_file(choices, comment));
-  if (target == Target::collsim) output.replace_with(table_for(choices, comment));
-  if (table) table->replace_with(table_for(choices, comment));
+  output.replace_with(tuning_file(request, choices, comment));
+  if (table) table->replace_with(studies::selection_table(choices).text(comment));
 
   RecordWriter writer(format);
   for (const Tuned& tuned : choices) writer.add(record_of(tuned));

@@ -1,31 +1,51 @@
-// collsim's own tuning file: an algorithm for each operation, scale and size.
+// collsim's own tuning file: an algorithm for each operation, scale and range of sizes.
 #pragma once
 
 #include <map>
 
 #include "algorithms/core/variant.hpp"
+#include "models/units/text.hpp"
 #include "models/units/units.hpp"
 
 namespace collsim {
 
+// A rule of version 2 holds only for its own nodes, ranks and sizes. A rule of version 1 has no
+// nodes and no upper bounds: a job takes the last that is not above it, or else the first.
 class SelectionTable {
  public:
+  struct Scale {
+    int ranks = 0;
+    int nodes = 0;
+    auto operator<=>(const Scale&) const = default;
+  };
+  struct Rule {
+    Bytes least_bytes = 0;
+    Bytes most_bytes = 0;
+    std::string variant;
+  };
+
   // True if the path names a file that begins as one does.
   static bool is_at(const std::string& path);
   // Throws an InputError that names the line.
   static SelectionTable read(const std::string& path, const Registry& registry);
 
-  void add(Operation operation, int ranks, Bytes from_bytes, std::string variant) {
-    rules_[operation][ranks][from_bytes] = std::move(variant);
-  }
-  // That of the last rank count and size that are not above the job's, or else of the first. "auto"
-  // for an operation that it lacks, or if that algorithm cannot serve the job.
+  // Throws an InputError if the rule overlaps an earlier one.
+  void add(Operation operation, Scale scale, Rule rule);
+  // "auto" where no rule holds, or if the rule's algorithm cannot serve the job.
   [[nodiscard]] std::string choice_for(const Job& job, const Registry& registry) const;
   [[nodiscard]] bool has(Operation operation) const { return rules_.contains(operation); }
+  [[nodiscard]] bool has_scale_of(const Job& job) const { return rules_for(job) != nullptr; }
+  // As version 2.
   [[nodiscard]] std::string text(std::string_view comment) const;
 
  private:
-  std::map<Operation, std::map<int, std::map<Bytes, std::string>>> rules_;
+  using Rules = std::map<Bytes, Rule>;  // by least_bytes
+
+  void add_line(const Names& words, const Registry& registry);
+  [[nodiscard]] const Rules* rules_for(const Job& job) const;
+
+  bool is_version_1_ = false;
+  std::map<Operation, std::map<Scale, Rules>> rules_;
 };
 
 }  // namespace collsim

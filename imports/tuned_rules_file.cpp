@@ -7,6 +7,7 @@
 #include "algorithms/core/operations.hpp"
 #include "models/system/input_file.hpp"
 #include "models/system/yaml_document.hpp"
+#include "models/units/names.hpp"
 
 namespace collsim {
 namespace {
@@ -171,7 +172,8 @@ class JsonRules {
     for (const auto& collective : root["collectives"]) {
       const std::optional<Operation> operation = operation_named(
           collective_names()[reading(cite(collective.first) + ": the collective", [&] {
-            return parse_name(collective.first.Scalar(), collective_names(), "one of Open MPI's");
+            return parse_keyword(collective.first.Scalar(), collective_names(),
+                                 "one of Open MPI's");
           })]);
       for (const YAML::Node& entry : list(collective.second)) {
         TunedRules::Block block = read_block(entry, operation);
@@ -226,8 +228,8 @@ class JsonRules {
     if (const YAML::Node spread = entry["comm_rank_distribution"]) {
       block.spread =
           static_cast<TunedRules::Spread>(reading(cite(spread) + ": comm_rank_distribution", [&] {
-            return parse_name(spread.Scalar(), {"any", "one-per-node", "single-node"},
-                              "a distribution");
+            return parse_keyword(spread.Scalar(), {"any", "one-per-node", "single-node"},
+                                 "a distribution");
           }));
     }
     for (const YAML::Node& each : list(entry["rules"])) {
@@ -256,11 +258,35 @@ class JsonRules {
     }
     Names names = algorithms_of(operation);
     names.insert(names.begin(), "ignore");
-    return static_cast<int>(parse_name(text, names, "an algorithm of Open MPI 4.1"));
+    return static_cast<int>(parse_keyword(text, names, "an algorithm of Open MPI 4.1"));
   }
 
   std::string name_;
 };
+
+// A classic rule holds up to the next one, so each gap needs a rule for the built-in choice.
+std::vector<TunedRules::Rule> with_gaps_filled(const std::vector<TunedRules::Rule>& rules) {
+  std::vector<TunedRules::Rule> filled(1);
+  for (const TunedRules::Rule& rule : rules) {
+    if (filled.back().least_bytes == rule.least_bytes) filled.pop_back();
+    filled.push_back(rule);
+    if (rule.most_bytes != UINT64_MAX) filled.push_back({.least_bytes = rule.most_bytes + 1});
+  }
+  return filled;
+}
+
+// Likewise for blocks, of which the first serves all smaller communicators too.
+std::vector<TunedRules::Block> with_gaps_filled(const std::vector<TunedRules::Block>& blocks) {
+  std::vector<TunedRules::Block> filled{{.least_ranks = 1}};
+  for (const TunedRules::Block& block : blocks) {
+    if (block.rules.empty()) continue;
+    if (filled.back().least_ranks >= block.least_ranks) filled.pop_back();
+    filled.push_back(block);
+    if (block.most_ranks != INT32_MAX) filled.push_back({.least_ranks = block.most_ranks + 1});
+  }
+  for (TunedRules::Block& block : filled) block.rules = with_gaps_filled(block.rules);
+  return filled;
+}
 
 }  // namespace
 
@@ -276,7 +302,8 @@ TunedRules read_tuned_rules(const std::string& path) {
 
 std::string write_tuned_rules(const TunedRules& rules, std::string_view comment) {
   std::string text = fmt::format("# {}\n{} # collectives\n", comment, rules.blocks.size());
-  for (const auto& [operation, blocks] : rules.blocks) {
+  for (const auto& [operation, given] : rules.blocks) {
+    const std::vector<TunedRules::Block> blocks = with_gaps_filled(given);
     text += fmt::format(
         "{} # {}\n{} # communicator sizes\n",
         std::ranges::find(collective_names(), name_of(operation)) - collective_names().begin(),

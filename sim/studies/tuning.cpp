@@ -1,118 +1,16 @@
 #include "sim/studies/tuning.hpp"
 
 #include <cmath>
-#include <set>
+#include <numeric>
 
-#include "sim/summary.hpp"
+#include "sim/studies/tuning_candidates.hpp"
+#include "sim/studies/tuning_files.hpp"
 #include "sim/workers.hpp"
 
 namespace collsim::studies {
 namespace {
 
 using Candidates = std::vector<Candidate>;
-
-class Scout {
- public:
-  Scout(const TuningRequest& request, const sim::Point& point)
-      : request_(request),
-        point_(point),
-        job_(point.job),
-        machine_(sim::summarize(*point.machine, job_.memory, point.cyclic)) {}
-
-  [[nodiscard]] Variant under(const Library& library, std::string_view wanted = "auto") const {
-    return select_as(library, *request_.registry, wanted, job_, machine_).front();
-  }
-
-  // Formulas miss much, so they only rule out the hopeless, and those too slow to simulate.
-  Candidates shortlist() && {
-    constexpr double hopeless = 3;
-    constexpr std::size_t most_tried = 16;
-    if (request_.target == Target::openmpi) add_open_mpis();
-    if (request_.target == Target::nccl) add_nccls();
-    if (request_.target == Target::collsim) add_ours();
-    const auto cost_of = [&](const Variant& variant) {
-      return estimate(variant, job_, machine_).value_or(Cost{});
-    };
-    std::multimap<double, Candidate> by_time;
-    const double most_messages = std::max(2e6, cost_of(point_.variant).messages);
-    Candidates kept;
-    for (Candidate& each : found_) {
-      const Cost cost = cost_of(each.variant);
-      if (cost.seconds == 0 || each.variant.name() == point_.variant.name()) {
-        kept.push_back(std::move(each));
-      } else if (cost.messages <= most_messages) {
-        by_time.emplace(cost.seconds, std::move(each));
-      }
-    }
-    for (std::size_t tried = 0; auto& [seconds, each] : by_time) {
-      if (++tried <= most_tried && seconds <= hopeless * by_time.begin()->first)
-        kept.push_back(std::move(each));
-    }
-    return kept;
-  }
-
- private:
-  void add(const auto& make) {
-    try {
-      Candidate candidate = make();
-      if (candidate.variant.refusal(job_).empty() && names_.insert(candidate.variant.name()).second)
-        found_.push_back(std::move(candidate));
-    } catch (const InputError&) {
-      return;  // the library would not run it here
-    }
-  }
-
-  // A rule reaches other communicator sizes too, where two_proc would fail.
-  void add_open_mpis() {
-    Library library = request_.library.value_or(Library{});
-    library.openmpi.by_node = false;
-    const auto add_rule = [&](TunedChoice rule) {
-      library.openmpi.rules.blocks = {{job_.operation, {{.rules = {{.choice = rule}}}}}};
-      add([&] { return Candidate{under(library), rule}; });
-    };
-    const Names names = own_names(library.name, job_.operation);
-    for (int number = 1; number <= std::ssize(names); ++number) {
-      const std::string_view name = names[static_cast<std::size_t>(number - 1)];
-      for (const Bytes segment : {0U, 8U << 10U, 32U << 10U, 128U << 10U, 1U << 20U}) {
-        for (const int fanout : name == "chain" ? std::vector{2, 4, 8} : std::vector{0}) {
-          if (name != "two_proc" && segment < std::max<Bytes>(job_.bytes(), 1))
-            add_rule({number, fanout, segment});
-        }
-      }
-    }
-    add_rule({});
-  }
-
-  void add_nccls() {
-    Library library = request_.library.value_or(Library{});
-    for (const int channels : {library.nccl.channels, 16, 8, 4, 2, 1}) {
-      for (const std::string_view name : own_names(library.name, job_.operation)) {
-        for (const Protocol protocol : {Protocol::simple, Protocol::ll128, Protocol::ll}) {
-          library.nccl.channels = channels;
-          library.nccl.protocol = protocol;
-          // Where NCCL would not choose LL128, it does not hold it safe.
-          if (protocol == Protocol::ll128 && !allows_ll128(job_, machine_)) continue;
-          add([&] { return Candidate{under(library, name), {}, name}; });
-        }
-      }
-    }
-  }
-
-  void add_ours() {
-    add([&] { return Candidate{point_.variant}; });
-    for (const Algorithm* algorithm : request_.registry->algorithms(job_.operation)) {
-      for (const Variant& variant : variants_of(*algorithm))
-        add([&] { return Candidate{variant}; });
-    }
-  }
-
-  const TuningRequest& request_;
-  const sim::Point& point_;
-  const Job& job_;
-  detail::MachineSummary machine_;
-  Candidates found_;
-  std::set<std::string> names_;
-};
 
 sim::Point with_variant(const TuningRequest& request, sim::Point point, const Variant& variant) {
   point.variant = variant;
@@ -134,30 +32,132 @@ std::vector<double> simulate(const TuningRequest& request, const std::vector<sim
   return seconds;
 }
 
+bool is_default(const Tuned& tuned) {
+  return tuned.best.variant.name() == tuned.usual.variant.name();
+}
+
+// A choice, at a size that its rule would cover.
+struct Coverage {
+  Tuned* tuned;
+  Bytes bytes;
+  bool is_harmless = true;
+  bool keeps_variant = true;
+};
+
+// The call of that size, on the tuned layout and then on each other one.
+std::vector<sim::Point> points_covered(const TuningRequest& request, const Coverage& coverage) {
+  const Job& job = coverage.tuned->usual.job;
+  std::vector<sim::Point> points{coverage.tuned->usual};
+  std::ranges::copy_if(request.other_layouts, std::back_inserter(points),
+                       [&](const sim::Point& other) {
+                         return other.job.operation == job.operation &&
+                                other.job.ranks() == job.ranks() && other.job.count == job.count;
+                       });
+  for (sim::Point& point : points) {
+    point.job.count = count_for(point.job, coverage.bytes);
+    point.job = rounded_for(coverage.tuned->best.variant, point.job);
+  }
+  return points;
+}
+
+// Simulates each choice beside the default, and marks those that are slower.
+void check_coverage(const TuningRequest& request, std::vector<Coverage>& coverages) {
+  constexpr double most_loss_on_other_layouts = 1.05;
+  std::vector<std::pair<Coverage*, double>> checks;  // each with the ratio of times that it allows
+  std::vector<sim::Point> points;                    // for each check, the default and the choice
+  for (Coverage& coverage : coverages) {
+    const Tuned& tuned = *coverage.tuned;
+    for (const sim::Point& point : points_covered(request, coverage)) {
+      const bool is_tuned_layout = point.machine == tuned.usual.machine;
+      if (is_tuned_layout && point.job.count == tuned.usual.job.count) continue;
+      const CandidateGenerator generator(request, point);
+      const std::optional<Variant> variant = generator.variant_for(tuned.best);
+      if (!variant) {
+        coverage.is_harmless = false;
+        break;
+      }
+      if (is_tuned_layout) coverage.keeps_variant = variant->name() == tuned.best.variant.name();
+      checks.emplace_back(&coverage, is_tuned_layout ? 1 : most_loss_on_other_layouts);
+      points.push_back(with_variant(request, point, generator.default_variant()));
+      points.push_back(with_variant(request, point, *variant));
+    }
+  }
+  const std::vector<double> seconds = simulate(request, points);
+  for (std::size_t index = 0; index < checks.size(); ++index) {
+    if (seconds[2 * index + 1] > checks[index].second * seconds[2 * index])
+      checks[index].first->is_harmless = false;
+  }
+}
+
+// The candidates of one point that are still in the running, each with its time.
+using Ranking = std::vector<std::pair<Candidate, double>>;
+
 // A near tie goes to the default, and then to the choice before, so that a file stays short.
-void choose(Tuned& tuned, const Candidates& candidates, std::span<const double> seconds,
-            const Tuned* before) {
+void choose(Tuned& tuned, const Ranking& ranking, const Tuned* before) {
+  tuned.best = {tuned.usual.variant};
+  tuned.seconds = tuned.usual_seconds;
   double least = HUGE_VAL;
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    const std::string name = candidates[index].variant.name();
+  for (const auto& [candidate, seconds] : ranking) {
+    const std::string name = candidate.variant.name();
     double weight = before != nullptr && name == before->best.variant.name() ? 0.995 : 1;
     if (name == tuned.usual.variant.name()) weight = 0.99;
-    if (weight * seconds[index] >= least) continue;
-    least = weight * seconds[index];
-    tuned.best = candidates[index];
-    tuned.seconds = seconds[index];
+    if (weight * seconds >= least) continue;
+    least = weight * seconds;
+    tuned.best = candidate;
+    tuned.seconds = seconds;
+  }
+}
+
+// Each point gets its fastest candidate that does no harm on the other layouts.
+void choose_harmless(const TuningRequest& request, std::vector<Tuned>& choices,
+                     std::vector<Ranking> rankings) {
+  std::vector<std::size_t> undecided(choices.size());
+  std::iota(undecided.begin(), undecided.end(), 0);
+  while (!undecided.empty()) {
+    std::vector<Coverage> coverages;
+    for (const std::size_t index : std::exchange(undecided, {})) {
+      Tuned& tuned = choices[index];
+      choose(tuned, rankings[index], starts_scale(choices, index) ? nullptr : &choices[index - 1]);
+      if (!is_default(tuned)) coverages.push_back({&tuned, tuned.usual.job.bytes()});
+    }
+    check_coverage(request, coverages);
+    for (const Coverage& coverage : coverages) {
+      if (coverage.is_harmless) continue;
+      undecided.push_back(static_cast<std::size_t>(coverage.tuned - choices.data()));
+      std::erase_if(rankings[undecided.back()], [&](const auto& entry) {
+        return entry.first.variant.name() == coverage.tuned->best.variant.name();
+      });
+    }
+  }
+}
+
+// A choice also covers the sizes up to the next one tried, if it does no harm at the far end too.
+// Two ends say too little about a gap wider than a doubling, which rounding to whole blocks can
+// stretch to three times.
+void extend_ranges(const TuningRequest& request, std::vector<Tuned>& choices) {
+  std::vector<Coverage> coverages;
+  for (std::size_t index = 0; index + 1 < choices.size(); ++index) {
+    Tuned& tuned = choices[index];
+    const Bytes next = choices[index + 1].usual.job.bytes();
+    if (!starts_scale(choices, index + 1) && next <= 3 * tuned.usual.job.bytes() &&
+        !is_default(tuned))
+      coverages.push_back({&tuned, next - 1});
+  }
+  check_coverage(request, coverages);
+  for (const Coverage& coverage : coverages) {
+    if (!coverage.is_harmless) continue;
+    coverage.tuned->most_bytes = coverage.bytes;
+    coverage.tuned->keeps_variant = coverage.keeps_variant;
   }
 }
 
 // Some of Open MPI's algorithms call other collectives, which the same file tunes.
 void settle_nested_calls(const TuningRequest& request, std::vector<Tuned>& choices) {
-  Library library = request.library.value_or(Library{});
-  library.openmpi.by_node = false;
-  library.openmpi.rules = open_mpi_rules(choices);
+  const TunedRules rules = open_mpi_rules(choices);
   std::vector<Tuned*> changed;
   std::vector<sim::Point> points;
   for (Tuned& tuned : choices) {
-    const Variant variant = Scout(request, tuned.usual).under(library);
+    const Variant variant = CandidateGenerator(request, tuned.usual).variant_under(rules);
     if (variant.name() == tuned.best.variant.name()) continue;
     tuned.best.variant = variant;
     changed.push_back(&tuned);
@@ -170,8 +170,16 @@ void settle_nested_calls(const TuningRequest& request, std::vector<Tuned>& choic
 
 }  // namespace
 
-void require_tunable(Target target, Operation operation) {
+bool starts_scale(const std::vector<Tuned>& choices, std::size_t index) {
+  const auto scale_of = [&](std::size_t at) {
+    return std::pair(choices[at].usual.job.operation, choices[at].usual.job.ranks());
+  };
+  return index == 0 || scale_of(index) != scale_of(index - 1);
+}
+
+void require_tunable(Target target, const std::optional<Library>& library, const Job& job) {
   using enum Operation;
+  const Operation operation = job.operation;
   const auto is_among = [&](std::initializer_list<Operation> some) {
     return std::ranges::count(some, operation) > 0;
   };
@@ -179,13 +187,21 @@ void require_tunable(Target target, Operation operation) {
     throw InputError(
         "NCCL's tuner has no {}; it has allreduce, allgather, reduce_scatter, bcast and reduce.",
         name_of(operation));
-  if (target == Target::openmpi && !is_among({allreduce, allgather, alltoall, barrier, bcast,
-                                              gather, reduce, reduce_scatter, scatter})) {
+  if (target != Target::openmpi) return;
+  if (is_among({gather, scatter}))
+    throw InputError(
+        "a rules file cannot safely choose for {} by its size. Open MPI looks the rule up by the "
+        "send count, which MPI lets some ranks leave at 0, so they would run different algorithms.",
+        name_of(operation));
+  if (!is_among({allreduce, allgather, alltoall, barrier, bcast, reduce, reduce_scatter}))
     throw InputError(
         "a rules file cannot choose for {} by its size; it can for allreduce, allgather, alltoall, "
-        "barrier, bcast, gather, reduce, reduce_scatter and scatter.",
+        "barrier, bcast, reduce and reduce_scatter.",
         name_of(operation));
-  }
+  if (library && library->openmpi.by_node && job.nodes > 1 && job.ranks() > job.nodes)
+    throw InputError(
+        "this system's Open MPI has a node-aware component such as hcoll, which outranks a rules "
+        "file.\n  To tune for runs with that component off, add --library openmpi:by_node=false.");
 }
 
 std::vector<Tuned> tune(const TuningRequest& request) {
@@ -195,7 +211,8 @@ std::vector<Tuned> tune(const TuningRequest& request) {
   for (const sim::Point& point : request.points) {
     choices.push_back({point});
     points.push_back(point);
-    for (const Candidate& each : shortlists.emplace_back(Scout(request, point).shortlist())) {
+    for (const Candidate& each :
+         shortlists.emplace_back(CandidateGenerator(request, point).shortlist())) {
       if (each.variant.name() != point.variant.name())
         points.push_back(with_variant(request, point, each.variant));
     }
@@ -206,16 +223,16 @@ std::vector<Tuned> tune(const TuningRequest& request) {
   if (request.vet) request.vet(points);
   const std::vector<double> simulated = simulate(request, points);
   auto next = simulated.begin();
+  std::vector<Ranking> rankings(choices.size());
   for (std::size_t index = 0; index < choices.size(); ++index) {
     Tuned& tuned = choices[index];
     tuned.usual_seconds = *next++;
-    std::vector<double> seconds;
     for (const Candidate& each : shortlists[index])
-      seconds.push_back(each.variant.name() == tuned.usual.variant.name() ? tuned.usual_seconds
-                                                                          : *next++);
-    choose(tuned, shortlists[index], seconds,
-           starts_scale(choices, index) ? nullptr : &choices[index - 1]);
+      rankings[index].emplace_back(
+          each, each.variant.name() == tuned.usual.variant.name() ? tuned.usual_seconds : *next++);
   }
+  choose_harmless(request, choices, std::move(rankings));
+  extend_ranges(request, choices);
   if (request.target == Target::openmpi) settle_nested_calls(request, choices);
   return choices;
 }

@@ -7,10 +7,17 @@ namespace collsim::studies {
 
 enum class Target : std::uint8_t { openmpi, nccl, collsim };
 
+struct NcclChoice {
+  std::string_view algorithm{};
+  Protocol protocol = Protocol::simple;
+  int channels = 0;  // 0 leaves the count to NCCL
+  bool operator==(const NcclChoice&) const = default;
+};
+
 struct Candidate {
   Variant variant;
   TunedChoice rule{};  // of Open MPI
-  std::string_view nccl_algorithm{};
+  NcclChoice nccl{};
 };
 
 struct Tuned {
@@ -18,6 +25,10 @@ struct Tuned {
   double usual_seconds = 0;
   Candidate best{};
   double seconds = 0;
+  // The choice holds from the job's size up to this one, where it was simulated too.
+  Bytes most_bytes = usual.job.bytes();
+  // False if the library runs another variant for that choice at `most_bytes`.
+  bool keeps_variant = true;
 };
 
 struct TuningRequest {
@@ -28,16 +39,17 @@ struct TuningRequest {
   int jobs = 1;
   std::function<void(const std::vector<sim::Point>&)> vet{};
   std::function<void(double fraction)> on_progress{};
+  // The same calls with more ranks on each node, which the file cannot tell apart. A choice must
+  // not slow these down.
+  std::vector<sim::Point> other_layouts{};
+  bool assumes_commutative = false;  // of the reduction operators that Open MPI's rules will meet
 };
 
-// Throws an InputError for an operation that the target's file cannot tune by size.
-void require_tunable(Target target, Operation operation);
+// Throws an InputError if the target's file cannot safely choose for that job.
+void require_tunable(Target target, const std::optional<Library>& library, const Job& job);
 std::vector<Tuned> tune(const TuningRequest& request);
 
-// Each choice holds from its size up to the next that was tried, and the first from 0.
-TunedRules open_mpi_rules(const std::vector<Tuned>& choices);
-std::string nccl_tuner_file(const std::vector<Tuned>& choices, std::string_view comment);
-// True where a file needs a new rule.
+// True for the first choice of each operation and rank count.
 bool starts_scale(const std::vector<Tuned>& choices, std::size_t index);
 
 }  // namespace collsim::studies

@@ -1,78 +1,156 @@
-// From choices to the libraries' rules.
-#include "sim/studies/tuning.hpp"
+#include "sim/studies/tuning_files.hpp"
+
+#include <bit>
+
+#include "sim/studies/tuning_candidates.hpp"
 
 namespace collsim::studies {
 namespace {
 
-// Algorithm, protocol and channels. The example plug-in would take -1 channels for one.
-std::string nccl_fields(const Candidate& candidate) {
+struct NcclRow {
+  Bytes least_bytes = 0;
+  Bytes most_bytes = 0;
+  NcclChoice choice;
+};
+
+void append_nccl_row(std::vector<NcclRow>& rows, const NcclRow& row) {
+  if (!rows.empty() && rows.back().most_bytes + 1 == row.least_bytes &&
+      rows.back().choice == row.choice) {
+    rows.back().most_bytes = row.most_bytes;
+  } else {
+    rows.push_back(row);
+  }
+}
+
+// What NCCL's own tuning model chooses at the point's scale, for every size.
+std::vector<NcclRow> nccl_default_rows(const TuningRequest& request, sim::Point point) {
+  const auto choice_at = [&](Bytes bytes) {
+    const Bytes smallest = size_of(point.job.datatype) * static_cast<Bytes>(point.job.ranks());
+    point.job.count = count_for(point.job, std::max(bytes, smallest));
+    return CandidateGenerator(request, point).nccl_default();
+  };
+  constexpr Bytes last_change = Bytes{16} << 30;
+  std::vector<NcclRow> rows;
+  for (Bytes least = 0; least < last_change; least = rows.back().most_bytes + 1) {
+    const NcclChoice choice = choice_at(least);
+    // The model has a step at each power of two, and is linear in between, so bisection will do.
+    Bytes same = least;
+    Bytes other = std::bit_ceil(least + 1);
+    if (choice_at(other - 1) == choice) same = other - 1;
+    while (other - same > 1) {
+      const Bytes middle = same + (other - same) / 2;
+      (choice_at(middle) == choice ? same : other) = middle;
+    }
+    append_nccl_row(rows, {least, same, choice});
+  }
+  rows.back().most_bytes = INT64_MAX;
+  return rows;
+}
+
+// -1 matches any number of nodes or ranks.
+std::string nccl_lines(Operation operation, const std::vector<NcclRow>& rows, int nodes = -1,
+                       int ranks = -1) {
   static const std::map<std::string_view, std::string_view> spellings{
+      {"bcast", "broadcast"},
+      {"reduce_scatter", "reducescatter"},
       {"collnetdirect", "collnet_direct"},
       {"collnetchain", "collnet_chain"},
       {"nvlstree", "nvls_tree"}};
-  std::string protocol = "simple";
-  std::string channels = "16";
-  for (const Settings::Value& value : candidate.variant.settings.values()) {
-    if (value.name == "protocol") protocol = value.text;
-    if (value.name == "channels") channels = std::to_string(value.number);
+  const auto spelled = [](std::string_view name) {
+    return spellings.contains(name) ? spellings.at(name) : name;
+  };
+  std::string text;
+  for (const auto& [least, most, choice] : rows) {
+    text += fmt::format("{},{},{},{},{},{},{},{}\n", spelled(name_of(operation)), least, most,
+                        spelled(choice.algorithm),
+                        protocol_names().at(static_cast<std::size_t>(choice.protocol)),
+                        choice.channels, nodes, ranks);
   }
-  const auto spelling = spellings.find(candidate.nccl_algorithm);
-  return fmt::format("{},{},{}",
-                     spelling == spellings.end() ? candidate.nccl_algorithm : spelling->second,
-                     protocol, channels);
+  return text;
 }
 
-std::string_view nccl_name_of(Operation operation) {
-  if (operation == Operation::bcast) return "broadcast";
-  return operation == Operation::reduce_scatter ? "reducescatter" : name_of(operation);
+// For the point's operation and scale, where a choice beats NCCL's own.
+std::vector<NcclRow> nccl_tuned_rows(const std::vector<Tuned>& choices, const Job& job) {
+  std::vector<NcclRow> rows;
+  for (const Tuned& tuned : choices) {
+    if (tuned.usual.job.operation == job.operation && tuned.usual.job.ranks() == job.ranks() &&
+        tuned.best.variant.name() != tuned.usual.variant.name())
+      append_nccl_row(rows, {tuned.usual.job.bytes(), tuned.most_bytes, tuned.best.nccl});
+  }
+  return rows;
 }
 
 }  // namespace
 
-bool starts_scale(const std::vector<Tuned>& choices, std::size_t index) {
-  const auto scale_of = [&](std::size_t at) {
-    return std::pair(choices[at].usual.job.operation, choices[at].usual.job.ranks());
-  };
-  return index == 0 || scale_of(index) != scale_of(index - 1);
-}
-
 // For every operation that can be tuned, Open MPI compares the largest buffer of one rank.
 TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
-  TunedRules rules;
   const auto fields = [](const TunedChoice& choice) {
     return std::tie(choice.algorithm, choice.fanout, choice.segment);
   };
+  TunedRules file;
   for (std::size_t index = 0; index < choices.size(); ++index) {
-    const Job& job = choices[index].usual.job;
-    std::vector<TunedRules::Block>& blocks = rules.blocks[job.operation];
-    if (starts_scale(choices, index)) {
-      if (!blocks.empty()) blocks.back().most_ranks = job.ranks() - 1;
-      blocks.push_back(
-          {.least_ranks = job.ranks(), .rules = {{.choice = choices[index].best.rule}}});
-    } else if (fields(choices[index].best.rule) != fields(blocks.back().rules.back().choice)) {
-      blocks.back().rules.back().most_bytes = job.bytes() - 1;
-      blocks.back().rules.push_back(
-          {.least_bytes = job.bytes(), .choice = choices[index].best.rule});
+    const Tuned& tuned = choices[index];
+    const Job& job = tuned.usual.job;
+    std::vector<TunedRules::Block>& blocks = file.blocks[job.operation];
+    if (starts_scale(choices, index))
+      blocks.push_back({.least_ranks = job.ranks(), .most_ranks = job.ranks()});
+    if (tuned.best.rule.algorithm == 0) continue;
+    std::vector<TunedRules::Rule>& rules = blocks.back().rules;
+    if (!rules.empty() && rules.back().most_bytes + 1 == job.bytes() &&
+        fields(rules.back().choice) == fields(tuned.best.rule)) {
+      rules.back().most_bytes = tuned.most_bytes;
+    } else {
+      rules.push_back({job.bytes(), tuned.most_bytes, tuned.best.rule});
     }
   }
-  return rules;
+  return file;
 }
 
-std::string nccl_tuner_file(const std::vector<Tuned>& choices, std::string_view comment) {
+SelectionTable selection_table(const std::vector<Tuned>& choices) {
+  const auto rule_of = [](const Tuned& tuned) {
+    const Bytes size = tuned.usual.job.bytes();
+    return SelectionTable::Rule{size, tuned.keeps_variant ? tuned.most_bytes : size,
+                                tuned.best.variant.name()};
+  };
+  SelectionTable table;
+  for (std::size_t index = 0; index < choices.size();) {
+    const Job& job = choices[index].usual.job;
+    SelectionTable::Rule rule = rule_of(choices[index]);
+    while (++index < choices.size() && !starts_scale(choices, index)) {
+      const SelectionTable::Rule next = rule_of(choices[index]);
+      if (next.variant != rule.variant || next.least_bytes != rule.most_bytes + 1) break;
+      rule.most_bytes = next.most_bytes;
+    }
+    table.add(job.operation, {job.ranks(), job.nodes}, std::move(rule));
+  }
+  return table;
+}
+
+// The example plug-in takes the first row that matches a call and that NCCL has not ruled out. If
+// there is none, the call gets one channel, and no row can leave the algorithm to NCCL. So every
+// collective gets rows that repeat NCCL's own choices, and a last one that NCCL can always run.
+std::string nccl_tuner_file(const TuningRequest& request, const std::vector<Tuned>& choices,
+                            std::string_view comment) {
   constexpr std::size_t longest_comment = 200;  // as a line must be under 256 bytes
   std::string text = fmt::format(
       "# {}\n# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n",
       comment.substr(0, longest_comment));
-  Bytes from = 0;
-  for (std::size_t index = 0; index < choices.size(); ++index) {
-    const bool is_last = index + 1 == choices.size() || starts_scale(choices, index + 1);
-    const std::string fields = nccl_fields(choices[index].best);
-    if (!is_last && fields == nccl_fields(choices[index + 1].best)) continue;
-    const Job& job = choices[index].usual.job;
-    const Bytes to = is_last ? INT64_MAX : choices[index + 1].usual.job.bytes() - 1;
-    text += fmt::format("{},{},{},{},{},{}\n", nccl_name_of(job.operation), from, to, fields,
-                        job.nodes, job.ranks());
-    from = is_last ? 0 : to + 1;
+  std::map<int, sim::Point> scales;
+  for (const Tuned& tuned : choices) scales.emplace(tuned.usual.job.ranks(), tuned.usual);
+  using enum Operation;
+  for (const Operation operation : {allreduce, allgather, reduce_scatter, bcast, reduce}) {
+    for (auto& [ranks, point] : scales) {
+      point.job.operation = operation;
+      const int nodes = CandidateGenerator(request, point).nccl_nodes();
+      if (const std::vector<NcclRow> rows = nccl_tuned_rows(choices, point.job); !rows.empty())
+        text += "# Tuned\n" + nccl_lines(operation, rows, nodes, ranks);
+      const std::vector<NcclRow> defaults = nccl_default_rows(request, point);
+      text += ranks != scales.rbegin()->first
+                  ? "# NCCL's own choices\n" + nccl_lines(operation, defaults, nodes, ranks)
+                  : fmt::format("# NCCL's own choices on {} ranks, for any other call\n{}", ranks,
+                                nccl_lines(operation, defaults));
+    }
+    text += nccl_lines(operation, {{0, INT64_MAX, {"ring"}}});
   }
   return text;
 }

@@ -1,5 +1,4 @@
 // Open MPI itself says what its profile should send.
-#include <set>
 #include <sstream>
 
 #include "algorithms/check/symbolic_run.hpp"
@@ -45,20 +44,25 @@ void add_cases(Job job, bool forces, std::vector<OracleCase>& cases) {
   }
 }
 
-std::vector<PeerTraffic> ask_open_mpi(const std::vector<OracleCase>& cases, int ranks,
-                                      const std::string& options) {
+Outcome run_open_mpi(const std::vector<OracleCase>& cases, int ranks, const std::string& options,
+                     std::string_view argument = "") {
   std::string lines;
   for (const auto& [job, algorithm, segment] : cases)
     lines += fmt::format("{} {} {} {} {} {:d}\n", name_of(job.operation), algorithm, segment,
                          job.count, job.root, job.in_place);
   // Open MPI listens on every interface, so it gets a network that has only loopback.
-  const Outcome outcome = shell(fmt::format(
+  return shell(fmt::format(
       "cat >cases <<'END'\n{}END\nunshare -rnm sh -c 'ip link set lo up && mpirun "
       "--allow-run-as-root --oversubscribe --bind-to none -np {} "
       "--mca btl self,vader --mca btl_vader_single_copy_mechanism none --mca pml ob1,monitoring "
       "--mca pml_monitoring_enable 1 --mca mpi_yield_when_idle 1 "
-      "--mca coll_tuned_use_dynamic_rules 1 {} {} cases' >&2 && cat traffic.*",
-      lines, ranks, options, COLLSIM_OPEN_MPI_TRAFFIC));
+      "--mca coll_tuned_use_dynamic_rules 1 {} {} cases {}' >&2 && cat traffic.*",
+      lines, ranks, options, COLLSIM_OPEN_MPI_TRAFFIC, argument));
+}
+
+std::vector<PeerTraffic> ask_open_mpi(const std::vector<OracleCase>& cases, int ranks,
+                                      const std::string& options) {
+  const Outcome outcome = run_open_mpi(cases, ranks, options);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   std::vector<PeerTraffic> traffic(cases.size());
   std::istringstream rows(outcome.out);
@@ -135,53 +139,61 @@ std::vector<int> oracle_ranks() {
 INSTANTIATE_TEST_SUITE_P(Oracle, OpenMpi, testing::ValuesIn(oracle_ranks()),
                          testing::PrintToStringParamName());
 
-std::vector<OracleCase> cases_round(const json& before, const json& after,
-                                    std::vector<Variant>& chosen) {
-  const auto operation = static_cast<Operation>(
-      parse_name(after.at("operation").get<std::string>(), operation_names(), "an operation"));
-  Job job{.operation = operation, .nodes = after.at("ranks")};
-  std::vector<OracleCase> cases;
-  for (const auto& [row, less] : {std::pair(before, Bytes{1}), std::pair(after, Bytes{0})}) {
-    job.count = count_for(job, after.at("bytes").get<Bytes>() - less);
-    cases.push_back({job, 0, 0});
-    chosen.push_back(builtins().find(operation, row.at("algorithm").get<std::string>()));
-  }
-  return cases;
+Job job_of(const json& row, int ranks, Bytes bytes) {
+  Job job{.operation = static_cast<Operation>(parse_name(row.at("operation").get<std::string>(),
+                                                         operation_names(), "an operation")),
+          .nodes = ranks};
+  job.count = count_for(job, bytes);
+  return job;
 }
 
-TEST(Oracle, OpenMpiRunsWhatTuneHasChosenOnBothSidesOfEachThreshold) {
+TEST(Oracle, OpenMpiRunsWhatTuneHasChosenAndOtherwiseItsDefault) {
   if (!can_ask_open_mpi()) GTEST_SKIP() << "it needs namespaces and Open MPI 4.1";
   const TempDir folder;
   const std::string rules = folder.path() / "tuned.rules";
-  // With a high cost for each message, alltoall has a threshold even on 8 ranks.
+  const std::string with_rules = "--mca coll ^han --mca coll_tuned_dynamic_rules_filename " + rules;
+  // With a high cost for each message, alltoall gains even on 8 ranks.
   const json rows = results(
       "tune --emit openmpi --system hdr-cpu --set host.send_overhead=2us --nodes 4,8 --size "
-      "256,16K,2M -o " +
+      "256,16K,1M -o " +
       rules);
-  std::vector<OracleCase> cases;
-  std::vector<Variant> chosen;
-  std::set<std::string> operations;
-  for (std::size_t index = 1; index < rows.size(); ++index) {
-    const json& before = rows[index - 1];
-    if (before.at("ranks") != 8 || rows[index].at("ranks") != 8 ||
-        before.at("algorithm") == rows[index].at("algorithm"))
-      continue;
-    std::ranges::copy(cases_round(before, rows[index], chosen), std::back_inserter(cases));
-    operations.insert(before.at("operation"));
+  std::vector<OracleCase> tuned;
+  std::vector<PeerTraffic> chosen;
+  std::map<int, std::vector<OracleCase>> untuned;
+  for (const json& row : rows) {
+    if (row.at("ranks") != 8) continue;
+    const Bytes bytes = row.at("bytes");
+    const Job job = job_of(row, 8, bytes);
+    tuned.push_back({job, 0, 0});
+    chosen.push_back(
+        traffic_of(builtins().find(job.operation, row.at("algorithm").get<std::string>()), job));
+    for (const Bytes size : {bytes - 32, bytes + 32})
+      untuned[8].push_back({job_of(row, 8, size), 0, 0});
+    for (const int ranks : {3, 6, 9}) untuned[ranks].push_back({job_of(row, ranks, bytes), 0, 0});
   }
-  EXPECT_THAT(operations, testing::ElementsAre("allgather", "allreduce", "alltoall", "bcast"));
-  const std::vector<PeerTraffic> recorded =
-      ask_open_mpi(cases, 8, "--mca coll_tuned_dynamic_rules_filename " + rules);
-  int unlike_the_default = 0;
-  for (std::size_t index = 0; index < cases.size(); ++index) {
-    const Job& job = cases[index].job;
-    EXPECT_EQ(traffic_of(chosen[index], job), recorded[index])
-        << chosen[index].title() << ", " << describe(job);
-    const Variant usual =
-        select_as({.name = Library::Name::openmpi}, builtins(), "auto", job, {}).at(0);
-    unlike_the_default += traffic_of(usual, job) != recorded[index] ? 1 : 0;
-  }
-  EXPECT_GE(unlike_the_default, 3);
+  EXPECT_EQ(ask_open_mpi(tuned, 8, with_rules), chosen);
+  EXPECT_NE(ask_open_mpi(tuned, 8, ""), chosen);
+  for (const auto& [ranks, cases] : untuned)
+    EXPECT_EQ(ask_open_mpi(cases, ranks, with_rules), ask_open_mpi(cases, ranks, "")) << ranks;
+}
+
+TEST(Oracle, OpenMpiKeepsTheOrderOfANonCommutativeOperatorUnderTunedRules) {
+  if (!can_ask_open_mpi()) GTEST_SKIP() << "it needs namespaces and Open MPI 4.1";
+  const TempDir folder;
+  const std::string rules = folder.path() / "tuned.rules";
+  const auto status_under = [&](int ranks, std::string_view flag) {
+    std::vector<OracleCase> cases;
+    for (const json& row : results(fmt::format(
+             "tune allreduce,reduce,reduce_scatter --emit openmpi --system hdr-cpu --nodes {} "
+             "--ranks-per-node 1 --size 64:2M -o {} {}",
+             ranks, rules, flag)))
+      cases.push_back({job_of(row, ranks, row.at("bytes")), 0, 0});
+    return run_open_mpi(cases, ranks, "--mca coll_tuned_dynamic_rules_filename " + rules, "ordered")
+        .status;
+  };
+  EXPECT_EQ(status_under(4, ""), 0);
+  EXPECT_EQ(status_under(6, ""), 0);
+  EXPECT_EQ(status_under(6, "--commutative"), 4);
 }
 
 TEST(Oracle, OpenMpiReadsARulesFileAlike) { expect_open_mpi_traffic(7, fixture("open_mpi.rules")); }

@@ -1,0 +1,164 @@
+#include "sim/studies/tuning_candidates.hpp"
+
+#include <set>
+
+#include "algorithms/libraries/nccl_tuning.hpp"
+#include "sim/summary.hpp"
+
+namespace collsim::studies {
+namespace {
+
+// Open MPI 6 takes the fan-out for Bruck's radix, and would never end with 0.
+std::vector<int> fanouts_of(std::string_view algorithm) {
+  if (algorithm == "chain") return {2, 4, 8};
+  return {algorithm == "bruck" ? 2 : 0};
+}
+
+// Open MPI's built-in choice avoids the others for a non-commutative operator, but a rule does not,
+// and the result is then wrong.
+bool keeps_rank_order(Operation operation, std::string_view algorithm) {
+  static const Names in_order = words_of(
+      "basic_linear linear nonoverlapping non-overlapping recursive_doubling "
+      "in-order_binary rabenseifner butterfly");
+  return !traits_of(operation).reduces || std::ranges::count(in_order, algorithm) > 0;
+}
+
+}  // namespace
+
+CandidateGenerator::CandidateGenerator(const TuningRequest& request, sim::Point point)
+    : request_(request),
+      library_(request.library.value_or(Library{})),
+      point_(std::move(point)),
+      machine_(sim::summarize(*point_.machine, point_.job.memory, point_.cyclic)) {}
+
+Variant CandidateGenerator::select_in(const Library& library, std::string_view wanted) const {
+  return select_as(library, *request_.registry, wanted, point_.job, machine_).front();
+}
+
+Variant CandidateGenerator::default_variant() const {
+  return request_.library ? select_in(library_)
+                          : select(*request_.registry, "auto", point_.job, machine_).front();
+}
+
+NcclChoice CandidateGenerator::nccl_default() const {
+  const std::string usual = default_variant().name();
+  for (const Candidate& candidate : nccl_candidates()) {
+    const std::optional<Variant> variant = variant_for(candidate);
+    if (variant && variant->name() == usual) return candidate.nccl;
+  }
+  throw RunError("no row of NCCL's tuner asks for {}.", usual);
+}
+
+Variant CandidateGenerator::variant_under(const TunedRules& rules) const {
+  Library library = library_;
+  library.openmpi.rules = rules;
+  return select_in(library);
+}
+
+std::optional<Variant> CandidateGenerator::variant_for(const Candidate& candidate) const {
+  Variant variant = candidate.variant;
+  try {
+    if (request_.target == Target::openmpi) {
+      TunedRules rules;
+      rules.blocks[point_.job.operation] = {{.rules = {{.choice = candidate.rule}}}};
+      variant = variant_under(rules);
+    } else if (request_.target == Target::nccl) {
+      Library library = library_;
+      library.nccl.protocol = candidate.nccl.protocol;
+      if (candidate.nccl.channels > 0) library.nccl.channels = candidate.nccl.channels;
+      variant = select_in(library, candidate.nccl.algorithm);
+    }
+  } catch (const InputError&) {
+    return std::nullopt;  // the library would not run it here
+  }
+  return variant.refusal(point_.job).empty() ? std::optional(variant) : std::nullopt;
+}
+
+int CandidateGenerator::nccl_nodes() const {
+  return profiles::NcclGraph(library_.nccl, point_.job, machine_).nodes;
+}
+
+std::vector<Candidate> CandidateGenerator::open_mpi_candidates() const {
+  std::vector<Candidate> candidates(1);  // the built-in choice
+  for (int number = 0;
+       const std::string_view name : own_names(library_.name, point_.job.operation)) {
+    ++number;
+    // Open MPI 6 applies a classic block to other communicator sizes, where two_proc fails.
+    if (name == "two_proc") continue;
+    if (!request_.assumes_commutative && !keeps_rank_order(point_.job.operation, name)) continue;
+    for (const Bytes segment : {0U, 8U << 10U, 32U << 10U, 128U << 10U, 1U << 20U}) {
+      if (segment >= std::max<Bytes>(point_.job.bytes(), 1)) break;
+      for (const int fanout : fanouts_of(name))
+        candidates.push_back({{}, {number, fanout, segment}});
+    }
+  }
+  return candidates;
+}
+
+std::vector<Candidate> CandidateGenerator::nccl_candidates() const {
+  std::vector<Protocol> protocols{Protocol::simple, Protocol::ll128, Protocol::ll};
+  // Where NCCL would not choose LL128, it does not hold it safe.
+  if (!allows_ll128(point_.job, machine_)) std::erase(protocols, Protocol::ll128);
+  if (library_.nccl.protocol) protocols = {*library_.nccl.protocol};
+  std::vector<Candidate> candidates;
+  for (const int channels : {0, 16, 8, 4, 2, 1}) {
+    if (library_.nccl.channels > 0 && channels >= library_.nccl.channels) continue;
+    for (const std::string_view name : own_names(library_.name, point_.job.operation)) {
+      // Only for these two is the model's cost of fewer channels sure enough to act on.
+      if (channels > 0 && name != "ring" && name != "tree") continue;
+      for (const Protocol protocol : protocols)
+        candidates.push_back({{}, {}, {name, protocol, channels}});
+    }
+  }
+  return candidates;
+}
+
+std::vector<Candidate> CandidateGenerator::own_candidates() const {
+  std::vector<Candidate> candidates{{point_.variant}};
+  for (const Algorithm* algorithm : request_.registry->algorithms(point_.job.operation)) {
+    for (const Variant& variant : variants_of(*algorithm)) candidates.push_back({variant});
+  }
+  return candidates;
+}
+
+std::vector<Candidate> CandidateGenerator::distinct_candidates() const {
+  std::vector<Candidate> all;
+  if (request_.target == Target::openmpi) all = open_mpi_candidates();
+  if (request_.target == Target::nccl) all = nccl_candidates();
+  if (request_.target == Target::collsim) all = own_candidates();
+  std::vector<Candidate> distinct;
+  std::set<std::string> names;
+  for (const Candidate& candidate : all) {
+    const std::optional<Variant> variant = variant_for(candidate);
+    if (variant && names.insert(variant->name()).second)
+      distinct.push_back({*variant, candidate.rule, candidate.nccl});
+  }
+  return distinct;
+}
+
+// Formulas miss much, so they only rule out the hopeless, and those too slow to simulate.
+std::vector<Candidate> CandidateGenerator::shortlist() const {
+  constexpr double hopeless = 3;
+  constexpr std::size_t most_tried = 16;
+  const auto cost_of = [&](const Variant& variant) {
+    return estimate(variant, point_.job, machine_).value_or(Cost{});
+  };
+  std::multimap<double, Candidate> by_time;
+  const double most_messages = std::max(2e6, cost_of(point_.variant).messages);
+  std::vector<Candidate> kept;
+  for (Candidate& each : distinct_candidates()) {
+    const Cost cost = cost_of(each.variant);
+    if (cost.seconds == 0 || each.variant.name() == point_.variant.name()) {
+      kept.push_back(std::move(each));
+    } else if (cost.messages <= most_messages) {
+      by_time.emplace(cost.seconds, std::move(each));
+    }
+  }
+  for (std::size_t tried = 0; auto& [seconds, each] : by_time) {
+    if (++tried <= most_tried && seconds <= hopeless * by_time.begin()->first)
+      kept.push_back(std::move(each));
+  }
+  return kept;
+}
+
+}  // namespace collsim::studies
