@@ -54,7 +54,7 @@ Answer answer(const Question& question) {
   if (workload.catalogue().is_foreign(point.variant))
     checking::vet(point.variant, point.job, sim::Seating(point).layout());
   const sim::Prediction prediction = sim::predict_here(point);
-  plan.warn_of_late_faults(prediction.end);
+  plan.warn_of_idle_settings(prediction.end);
   return {prediction.seconds,       point.variant.name(),     point.machine->shape().nodes,
           point.job.ranks(),        point.job.bytes(),        prediction.messages,
           prediction.payload_bytes, std::move(notebook.lines)};

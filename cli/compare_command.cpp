@@ -166,6 +166,7 @@ int run_compare(const CompareFlags& flags) {
   page.add_table("Measurements and predictions", writer.records());
   page.add_closeup({"All points", summary_of(rows)});
   page.write("compare");
+  warn_of_unread_keys(cluster);
 
   for (const logs::Log& log : logs) {
     if (flags.fail_above && log.crash_line != 0)

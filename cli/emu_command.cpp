@@ -14,7 +14,6 @@ TimeReport::Row row_for(const emu::Site& site, const emu::Point& point,
                         const emu::Measurement& measurement) {
   return {point.variant,
           point.job,
-          site.nodes,
           site.provider,
           site.gpu_path.empty() ? "" : ", path " + site.gpu_path,
           measurement.median_seconds,

@@ -52,11 +52,6 @@ detail::MachineSummary summary_for(const Cluster& cluster, const Layout& layout,
 void warn_about(const emu::Site& site) {
   if (site.cores_are_short)
     tell("warning", "there are more ranks than cores, so times include waiting for one.");
-  if (site.nodes != site.layout.nodes) {
-    tell(
-        "warning",
-        "ranks are spread unevenly over the nodes, so algorithms take each for a node of its own.");
-  }
 }
 
 }  // namespace collsim::cli

@@ -36,7 +36,6 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
   const bool has_rate = is_in_pairs(point.job.operation) && std::isfinite(mean_rate);
   TimeReport::Row row{point.variant,
                       point.job,
-                      point.machine->shape().nodes,
                       system,
                       detail_for(point),
                       prediction.seconds,
@@ -111,7 +110,7 @@ int run_sim(const SimFlags& flags) {
       });
   report.finish();
   insight.finish(format, report.records());
-  plan.warn_of_late_faults(longest);
+  plan.warn_of_idle_settings(longest);
   return 0;
 }
 

@@ -161,7 +161,7 @@ void SimPlan::sample_messages(int jobs) {
   if (!uncounted.empty()) sim::run_in_workers({uncounted.size(), jobs, work, keep, {}});
 }
 
-void SimPlan::warn_of_late_faults(Time longest) const {
+void SimPlan::warn_of_idle_settings(Time longest) const {
   warn_of_unread_keys(machines_.front().cluster());
   const std::vector<CableFault>& faults = points_.back().machine->later_faults();
   if (!faults.empty() && faults.back().time >= longest) {

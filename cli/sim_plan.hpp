@@ -28,8 +28,8 @@ class SimPlan {
   [[nodiscard]] double messages() const { return messages_; }
   [[nodiscard]] double messages(std::size_t index) const { return messages_of_points_[index]; }
   [[nodiscard]] Bytes memory_per_point() const { return memory_per_point_; }
-  // Once the longest run is known.
-  void warn_of_late_faults(Time longest) const;
+  // Once all has run: of keys that nothing read, and of a fault that comes after the longest run.
+  void warn_of_idle_settings(Time longest) const;
 
  private:
   void add(const Workload& workload, const Layout& layout, sim::Point point, bool names_transport);

@@ -28,8 +28,10 @@ json run_operation(const SimFlags& flags) {
   const Workload workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   json rows = json::array();
+  Time longest{};
   for (const sim::Point& point : plan.points()) {
     const sim::Prediction prediction = sim::predict_here(point);
+    longest = std::max(longest, prediction.end);
     json& row = rows.emplace_back(
         row_with(point.machine->parts(), static_cast<std::size_t>(point.job.ranks()),
                  prediction.seconds, {prediction.messages, prediction.payload_bytes}));
@@ -39,6 +41,7 @@ json run_operation(const SimFlags& flags) {
       row["busbw_GBps"] =
           bus_factor(point.job) * static_cast<double>(point.job.bytes()) / prediction.seconds / 1e9;
   }
+  plan.warn_of_idle_settings(longest);
   return rows;
 }
 

@@ -73,7 +73,7 @@ std::string TimeReport::heading(const Row& row) const {
   const OperationTraits& traits = traits_of(job.operation);
   std::string text =
       fmt::format("# {} on {}: {}, {}{}, {} memory", traits.name, printable(row.place),
-                  counted(static_cast<std::size_t>(row.nodes), "node"),
+                  counted(static_cast<std::size_t>(row.job.nodes), "node"),
                   counted(static_cast<std::size_t>(job.ranks()), "rank"), row.detail,
                   job.memory == Memory::gpu ? "GPU" : "host");
   if (job.operation != Operation::barrier) text += fmt::format(", {}", name_of(job.datatype));
@@ -147,7 +147,7 @@ void TimeReport::write(const Row& row) {
   Record record{{"operation", std::string(name_of(job.operation))},
                 {"library", style_.library.empty() ? Value() : Value(std::string(style_.library))},
                 {"algorithm", row.variant.name()},
-                {"nodes", row.nodes},
+                {"nodes", row.job.nodes},
                 {"ranks", job.ranks()},
                 {"memory", std::string(name_of(job.memory))},
                 {"timing", std::string(timing_names().at(static_cast<std::size_t>(style_.timing)))},

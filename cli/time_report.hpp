@@ -13,7 +13,6 @@ class TimeReport {
   struct Row {
     Variant variant;
     Job job;
-    int nodes = 1;
     std::string place;   // such as "dgx-h100"
     std::string detail;  // for the heading
     double seconds = 0;

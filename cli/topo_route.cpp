@@ -25,10 +25,8 @@ RouteReport report_route(const Machine& machine, const Layout& layout, Memory me
   const Names ends = split(ranks, ',');
   if (ends.size() != 2)
     throw InputError("--route is {}.\n  Give two ranks, like 0,5.", in_quotes(ranks));
-  const sim::Point point{.machine = &machine,
-                         .variant = {},
-                         .job = {.nodes = layout.nodes, .ranks_per_node = layout.ranks_per_node},
-                         .cyclic = layout.cyclic};
+  const sim::Point point{
+      .machine = &machine, .variant = {}, .job = placed_on({}, layout), .cyclic = layout.cyclic};
   const sim::Seating seating(point);
   const WorldRank first{parse_count("--route's first rank", ends[0], 0, layout.ranks() - 1)};
   const WorldRank second{parse_count("--route's second rank", ends[1], 0, layout.ranks() - 1)};

@@ -180,6 +180,7 @@ int run_tune(const TuneFlags& given) {
   page.add_system(cluster.system());
   page.add_table(gains_in_words(choices), writer.records());
   page.write("tune");
+  warn_of_unread_keys(cluster);
   return 0;
 }
 

@@ -15,7 +15,6 @@ namespace collsim::emu {
 // What the ranks find once they have met.
 struct Site {
   Layout layout;
-  int nodes = 1;  // the layout has more if ranks are spread unevenly
   int rank = 0;
   std::string provider;
   std::string gpu_path;  // empty for a host job

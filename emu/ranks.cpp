@@ -5,13 +5,8 @@
 namespace collsim::emu {
 
 Site site_of(const Session& session) {
-  return {session.layout,
-          session.nodes,
-          session.peers.rank(),
-          session.provider,
-          session.gpu_path,
-          session.waiter.cores_are_short,
-          session.offload().algorithms()};
+  return {session.layout,   session.peers.rank(),           session.provider,
+          session.gpu_path, session.waiter.cores_are_short, session.offload().algorithms()};
 }
 
 void require_launchable(const Setup& setup) {

@@ -1,7 +1,5 @@
 #include "emu/session.hpp"
 
-#include <set>
-
 #include "models/units/errors.hpp"
 
 namespace collsim::emu {
@@ -56,7 +54,6 @@ void Session::find_neighbours() {
     if (peers.are_local() || names.back() == own) neighbours_.push_back(rank);
   }
   layout = layout_of(names);
-  nodes = layout.nodes;
   ranks_on_host = static_cast<int>(neighbours_.size());
 }
 

@@ -33,7 +33,6 @@ class Session {
   Peers& peers;
   Waiter waiter;
   Layout layout;
-  int nodes = 0;          // differs from the layout's if ranks are spread unevenly
   int ranks_on_host = 0;  // that share this machine's cores and memory
   int ranks_on_gpu = 0;
   std::string provider;

@@ -98,12 +98,11 @@ TEST_F(Chakra, TakesTheTimeOfSimForOneCollective) {
   }
 }
 
-TEST_F(Chakra, SpreadsRanksEvenlyOrSaysThatItCannot) {
+TEST_F(Chakra, SpreadsRanksAsEvenlyAsItCan) {
   const Outcome even = run(trace(Words(12, calling(1, sums, 64)), "--set node.gpus=8"));
   EXPECT_THAT(even.out, says({"2 nodes of 6 ranks"}));
   EXPECT_EQ(even.err, "");
-  EXPECT_THAT(run(trace(Words(13, calling(1, sums, 64)), "--set node.gpus=8")).err,
-              says({"\"all\" lies unevenly"}));
+  EXPECT_EQ(run(trace(Words(13, calling(1, sums, 64)), "--set node.gpus=8")).err, "");
 }
 
 TEST_F(Chakra, LetsNoRankOfASmallerGroupStandForAll) {

@@ -29,7 +29,6 @@ struct Row {
   Bytes bytes = 0;         // the sizes of those calls
   double seconds = 0;      // in them, summed over the members
   bool is_chosen = false;  // by the casting, and not by the workload
-  bool is_uneven = false;  // some such group shares nodes in a way that algorithms cannot see
 };
 
 struct Outcome {
