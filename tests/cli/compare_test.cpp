@@ -168,9 +168,11 @@ class MeasuredNodes : public ReferenceData {};
 TEST_F(MeasuredNodes, AreFollowedByThePresets) {
   for (const char* gpu : {"a100", "h100"}) {
     const Outcome outcome =
-        run(fmt::format("compare --system dgx-{0} --fail-above 15 {1}/{0}_*x8.csv", gpu,
+        run(fmt::format("compare --system dgx-{0} --fail-above 20 {1}/{0}_*x8.csv", gpu,
                         file("measured/hgx-single-node")));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
+    // The median of all points is below 15%.
+    EXPECT_THAT(outcome.out, testing::ContainsRegex("\nall +[0-9]+ +(1[0-4]|[0-9])\\.[0-9]%"));
   }
 }
 

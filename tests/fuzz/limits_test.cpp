@@ -54,9 +54,12 @@ TEST_F(Limits, CountAllJobsTogether) {
   EXPECT_EQ(refuse("workload", one), "nothing was thrown");
   EXPECT_THAT(refuse("workload", one + "  b: *a\n"), says({"operations pass the limit"}));
 
-  folder.write("t.goal", "num_ranks 2200000\nrank 0 {}\n");
-  EXPECT_THAT(refuse("workload", "jobs:\n  a: {trace: t.goal}\n  b: {trace: t.goal}\n"),
-              says({"workload.yaml:3:", "4400000 ranks pass the limit"}));
+  // A Chakra trace of one computation.
+  folder.write("t.0.et", "\x04\x08\x01\x18\x04");
+  EXPECT_THAT(
+      refuse("workload",
+             "jobs:\n  a: {trace: t.0.et, ranks: 2200000}\n  b: {trace: t.0.et, ranks: 2200000}\n"),
+      says({"workload.yaml:3:", "4400000 ranks pass the limit"}));
 }
 
 TEST_F(Limits, BoundXmlAndJson) {

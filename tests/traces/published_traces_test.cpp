@@ -85,11 +85,14 @@ void expect_simgrid_counts(const std::string& facts, const json& job, const json
   const double ranks = stated(facts, "^(\\d+) ranks");
   EXPECT_EQ(job.at("ranks"), ranks);
   EXPECT_EQ(sum_of(rows, "send", "bytes"), stated(facts, "elements sent (\\d+)"));
-  for (const std::string operation :
-       {"allreduce", "alltoall", "alltoallv", "allgatherv", "barrier", "bcast", "gather", "reduce"})
+  for (const std::string operation : {"allreduce", "alltoall", "alltoallv", "allgatherv", "barrier",
+                                      "bcast", "gather", "reduce"}) {
+    // The one reducescatter has unequal blocks, so it is played as a reduce and a scatterv.
+    const double uneven = operation == "reduce" ? stated(facts, " reducescatter:(\\d+)") : 0;
     EXPECT_EQ(ranks * sum_of(rows, operation, "calls"),
-              stated(facts, "[{ ]" + operation + ":(\\d+)"))
+              stated(facts, "[{ ]" + operation + ":(\\d+)") + uneven)
         << operation;
+  }
   // Reductions add operations of their own.
   const double flops = job.at("compute_us").get<double>() * 1000 * ranks;
   const double listed = stated(facts, "compute (\\S+) flops");

@@ -157,7 +157,7 @@ TEST_F(SimGridTrace, ComputesAtTheRateThatItWasCountedIn) {
   const double total_us = std::accumulate(nanoseconds.begin(), nanoseconds.end(), 0.0) / 1000;
   for (const double rate : {2e4, 1e9, 2.667e9, 5e10}) {
     const json job =
-        play("1.5_rank-1.txt", recorded_at(rate, nanoseconds.size()), "--system hdr-cpu").at(0);
+        play("renamed.txt", recorded_at(rate, nanoseconds.size()), "--system hdr-cpu").at(0);
     EXPECT_NEAR(job.at("rank_flops_per_s"), rate, 1e-9 * rate);
     EXPECT_NEAR(job.at("time_us"), total_us, 0.1);
   }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+
+#include "traces/formats/simgrid_line.hpp"
 
 namespace collsim::replay {
 namespace {
@@ -54,8 +57,7 @@ std::optional<FlopRate> rate_by_clock_tick(const std::vector<double>& amounts) {
   return std::nullopt;
 }
 
-}  // namespace
-
+// Whether the amounts have the many digits of measured times, and no more than SMPI prints.
 bool look_measured(const std::vector<double>& amounts) {
   return std::ranges::any_of(amounts, [](double each) { return !has_at_most_digits(each, 3); }) &&
          std::ranges::all_of(amounts,
@@ -74,8 +76,51 @@ std::optional<FlopRate> recording_rate(std::vector<double> amounts) {
     const double ticks = amount / default_host_speed.per_second * 1e9;
     return std::abs(ticks - std::round(ticks)) < 1e-3;
   });
-  if (amounts.front() < fewest_real_flops && fits_default) return default_host_speed;
+  if (amounts.front() < fewest_real_flops && amounts.front() != std::floor(amounts.front()) &&
+      fits_default)
+    return default_host_speed;
   return std::nullopt;
+}
+
+// The first computations of the first ranks.
+std::vector<double> sample_computations(const std::vector<std::string>& paths) {
+  constexpr std::size_t enough = 256;
+  constexpr std::uint32_t most_lines = 10'000;
+  std::vector<double> amounts;
+  for (const std::string& path : paths) {
+    Source source(path);
+    for (std::optional<std::string_view> text;
+         amounts.size() < enough && source.line() < most_lines && (text = source.next_line());) {
+      try {
+        auto line = SimGridLine::parse(*text);
+        if (!line || line->action() != "compute") continue;
+        if (const double flops = line->amount("the flops"); flops > 0) amounts.push_back(flops);
+      } catch (const InputError& error) {
+        throw source.blame(error);
+      }
+    }
+  }
+  return amounts;
+}
+
+}  // namespace
+
+bool has_smpi_name(const std::string& path) {
+  return std::filesystem::path(path).filename().string().find("_rank-") != std::string::npos;
+}
+
+ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading) {
+  if (reading.is_rate_given) return {reading.flops, "as --flops gives"};
+  const std::vector<double> amounts = sample_computations(paths);
+  if (const auto rate = recording_rate(amounts))
+    return {*rate, "the smpi/host-speed that the trace was counted in; --flops gives another"};
+  if (has_smpi_name(paths.front()) && look_measured(amounts)) {
+    throw InputError(
+        "{}: the trace does not show the rate that its computation was counted in.\n  Give the "
+        "smpi/host-speed of the recording, which by default is --flops 20000flop/s.",
+        printable(paths.front()));
+  }
+  return {reading.flops, "the system's, as the trace shows no rate; --flops gives another"};
 }
 
 }  // namespace collsim::replay

@@ -2,17 +2,20 @@
 // that rate into the trace.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "models/units/units.hpp"
+#include "traces/formats/readers.hpp"
 
 namespace collsim::replay {
 
-// Whether these amounts of flops have the many digits of measured times.
-bool look_measured(const std::vector<double>& amounts);
+// smpirun -trace-ti names each rank's file as in 1798524978.390970_rank-1.txt.
+bool has_smpi_name(const std::string& path);
 
-// The rate that they were counted in, where they show it.
-std::optional<FlopRate> recording_rate(std::vector<double> amounts);
+struct ComputationRate {
+  FlopRate rate;
+  std::string_view origin;  // a phrase for the user
+};
+
+// The user's rate, or else the one that the traces were counted in, or else the system's. Throws an
+// InputError for a recording of SMPI's that does not show its rate.
+ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading);
 
 }  // namespace collsim::replay

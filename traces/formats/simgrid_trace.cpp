@@ -1,6 +1,5 @@
 // SimGrid's time-independent traces.
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -21,57 +20,6 @@ void for_each_line(Source& source, const auto& visit) {
       throw source.blame(error);
     }
   }
-}
-
-// smpirun -trace-ti names each rank's file as in 1798524978.390970_rank-1.txt.
-bool has_smpi_name(const std::string& path) {
-  return std::filesystem::path(path).filename().string().find("_rank-") != std::string::npos;
-}
-
-// The first computations of the first ranks.
-std::vector<double> sample_computations(const std::vector<std::string>& paths) {
-  constexpr std::size_t enough = 256;
-  constexpr std::uint32_t most_lines = 10'000;
-  std::vector<double> amounts;
-  for (const std::string& path : paths) {
-    Source source(path);
-    for (std::optional<std::string_view> text;
-         amounts.size() < enough && source.line() < most_lines && (text = source.next_line());) {
-      try {
-        auto line = SimGridLine::parse(*text);
-        if (!line || line->action() != "compute") continue;
-        if (const double flops = line->amount("the flops"); flops > 0) amounts.push_back(flops);
-      } catch (const InputError& error) {
-        throw source.blame(error);
-      }
-    }
-  }
-  return amounts;
-}
-
-struct ComputationRate {
-  FlopRate rate;
-  std::string_view origin;
-};
-
-ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading) {
-  if (reading.is_rate_given) return {reading.flops, "as --flops gives"};
-  const std::vector<double> amounts = sample_computations(paths);
-  // Whole numbers from elsewhere may be counts of real operations.
-  const bool is_recorded =
-      has_smpi_name(paths.front()) ||
-      std::ranges::any_of(amounts, [](double amount) { return amount != std::floor(amount); });
-  if (is_recorded) {
-    if (const auto rate = recording_rate(amounts))
-      return {*rate, "the smpi/host-speed that the trace was counted in; --flops gives another"};
-  }
-  if (has_smpi_name(paths.front()) && look_measured(amounts)) {
-    throw InputError(
-        "{}: the trace does not show the rate that its computation was counted in.\n  Give the "
-        "smpi/host-speed of the recording, which by default is --flops 20000flop/s.",
-        printable(paths.front()));
-  }
-  return {reading.flops, "the system's, as the trace shows no rate; --flops gives another"};
 }
 
 class SimGridReader {

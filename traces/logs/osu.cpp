@@ -158,6 +158,13 @@ bool is_osu_command_with_buffers(std::string_view line) {
          std::ranges::count(buffers, words[words.size() - 2]) > 0;
 }
 
+// `command` is null if none came before the table's title.
+void apply_osu_command(Reader& reader, const Line* command, OsuTable& table) {
+  if (command == nullptr || !table.hides_buffers) return;
+  const Names words = words_of(command->text);
+  set_osu_buffers(reader, *command, words[words.size() - 2], words.back(), table);
+}
+
 void read_osu_setting(Reader& reader, const Line& line, OsuTable& table) {
   const std::string_view text = line.text;
   if (holds(text, "Send Buffer on")) {
@@ -258,11 +265,7 @@ void read_osu(Reader& reader) {
         reader.leave_out({line.number, before});
       end_table();
       table = osu_table(reader, line);
-      if (const Line* echoed = std::exchange(command, nullptr);
-          echoed != nullptr && table.hides_buffers) {
-        const Names words = words_of(echoed->text);
-        set_osu_buffers(reader, *echoed, words[words.size() - 2], words.back(), table);
-      }
+      apply_osu_command(reader, std::exchange(command, nullptr), table);
     } else if (is_osu_command_with_buffers(line.text)) {
       command = &line;
     } else if (table.is_skipped) {
