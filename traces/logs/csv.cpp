@@ -89,6 +89,14 @@ std::string_view apply_conditions(std::string_view conditions, Measurement& row)
   return "";
 }
 
+void check_conditions(const Reader& reader, int line, const Measurement& row) {
+  const Job& job = row.job;
+  if (job.in_place && !traits_of(job.operation).has_in_place)
+    reader.refuse(line, "the row is in place, but {} has no such form.", name_of(job.operation));
+  if (row.stride_block != 0 && job.memory == Memory::gpu)
+    reader.refuse(line, "the row is strided, which needs host memory.");
+}
+
 // Of a libfabric provider such as "tcp;ofi_rxm". Empty for one that drives an RDMA adapter.
 std::string_view software_network(std::string_view provider) {
   const std::string core = lowercase(provider.substr(0, provider.find(';')));
@@ -149,10 +157,7 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                       row);
 
   Job& job = row.job;
-  if (job.in_place && !traits_of(job.operation).has_in_place)
-    reader.refuse(line, "the row is in place, but {} has no such form.", name_of(job.operation));
-  if (row.stride_block != 0 && job.memory == Memory::gpu)
-    reader.refuse(line, "the row is strided, which needs host memory.");
+  check_conditions(reader, line, row);
   const auto bytes = required("bytes", [&](std::string_view text) {
     if (text.empty() && job.operation == Operation::barrier) return Bytes{0};
     return static_cast<Bytes>(parse_integer(text, 0, largest_size));

@@ -23,6 +23,18 @@ std::string closed_up(std::string_view line) {
   return text;
 }
 
+// Nothing for a record that adds no switch.
+std::optional<SlurmRecord> if_complete(SlurmRecord record) {
+  if (record.name.empty() && record.nodes.empty() && record.children.empty()) return std::nullopt;
+  if (record.name.empty()) throw InputError("the line has no SwitchName, BlockName or RingName.");
+  if (record.nodes.empty() && record.children.empty() && record.kind == SlurmRecord::block)
+    return std::nullopt;
+  if (record.nodes.empty() == record.children.empty()) {
+    throw InputError("{} must have either Nodes or Switches.", in_quotes(record.name));
+  }
+  return record;
+}
+
 // Nothing for a line that bears only on scheduling.
 std::optional<SlurmRecord> parse_record(std::string_view line) {
   static const Names keys{"switchname", "blockname", "ringname",   "nodes",
@@ -54,14 +66,7 @@ std::optional<SlurmRecord> parse_record(std::string_view line) {
   }
   // scontrol, which alone prints a level, repeats all the nodes below an upper switch.
   if (has_level && !record.children.empty()) record.nodes.clear();
-  if (record.name.empty() && record.nodes.empty() && record.children.empty()) return std::nullopt;
-  if (record.name.empty()) throw InputError("the line has no SwitchName, BlockName or RingName.");
-  if (record.nodes.empty() && record.children.empty() && record.kind == SlurmRecord::block)
-    return std::nullopt;
-  if (record.nodes.empty() == record.children.empty()) {
-    throw InputError("{} must have either Nodes or Switches.", in_quotes(record.name));
-  }
-  return record;
+  return if_complete(std::move(record));
 }
 
 }  // namespace
