@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "models/system/input_hook.hpp"
 #include "models/units/errors.hpp"
+#include "traces/logs/log.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -405,6 +406,9 @@ int run(int argc, char** argv) {
   if (sim.parsed() || compare.parsed() || calibrate.parsed() || tune.parsed() || sweep.parsed())
     throw InputError("this collsim was built without SimGrid.");
 #else
+  // Logs are read after the outputs are checked. Known now, they get the plainer refusal.
+  for (const std::string& log : compare.parsed() ? compare_flags.logs : calibrate_flags.logs)
+    register_input(logs::source_of(log).path);
   if (sim.parsed()) return run_sim(sim_flags);
   if (compare.parsed()) return run_compare(compare_flags);
   if (calibrate.parsed()) return run_calibrate(calibrate_flags);
