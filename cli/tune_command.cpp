@@ -68,7 +68,8 @@ std::deque<SimPlan> denser_layouts(SimFlags flags, const Workload& workload, con
   if (flags.ranks_per_node || is_placed_by_list(flags)) return plans;
   std::set<int> rank_counts;
   for (const sim::Point& point : plan.points()) rank_counts.insert(point.job.ranks());
-  const Notebook silence;  // the tuned layout has given the warnings
+  // The tuned layout has given the warnings.
+  Notebook silence;  // NOLINT(misc-const-correctness): `tell` writes to it
   for (const int ranks : rank_counts) {
     for (int each = cluster.default_ranks_per_node() + 1; each <= most_cores; ++each) {
       if (ranks % each != 0) continue;
