@@ -68,9 +68,9 @@ int run_calibrate(const CalibrateFlags& flags) {
   const Cluster cluster = open_cluster(flags);
   const fs::path path = flags.output.value_or("");
   if (path == "-") throw InputError("-o is \"-\". Name a file; its contents are printed as well.");
+  const OutputFile output(path, FileKind::fitted_system);
   const Catalogue catalogue(flags);
   const std::vector<logs::Log> logs = open_logs(flags);
-  const OutputFile output(path, FileKind::fitted_system);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   if (!flags.unchecked && !flags.plugins.empty())
     vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),

@@ -118,7 +118,8 @@ TEST_F(Calibrate, WritesAFileThatStandsAloneWhateverTheJobs) {
 
 TEST_F(Calibrate, LosesNothing) {
   const std::string base = folder.write("base.yaml", "extends: ideal\n");
-  const std::string old = folder.write("old.yaml", "nodes: 3\n");
+  const std::string fit = read_file(fixture("released/fitted.yaml"));
+  const std::string old = folder.write("old.yaml", fit);
   const std::string log =
       folder.write("empty.txt", "# OSU MPI Latency Test v5.7\n# Size Latency (us)\n");
   for (const auto& [output, cause] : {std::pair(base, "reads"),
@@ -130,7 +131,7 @@ TEST_F(Calibrate, LosesNothing) {
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, says({cause}));
   }
-  EXPECT_EQ(read_file(old), "nodes: 3\n");
+  EXPECT_EQ(read_file(old), fit);
   EXPECT_EQ(read_file(base), "extends: ideal\n");
 }
 

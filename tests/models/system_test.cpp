@@ -69,7 +69,7 @@ TEST_F(SystemFile, NamesFileLineAndCause) {
               says({"my.yaml:2:", "mean \"fabric.link.bandwidth\""}));
   EXPECT_THAT(refuse("fabric:\n  bandwidth: 1GB/s\n"), says({"mean \"fabric.link.bandwidth\""}));
   EXPECT_THAT(refuse("fabrik:\n  topology: star\n"), says({"my.yaml:1:", "mean \"fabric\""}));
-  EXPECT_THAT(refuse("fabric: {topology: fattree}\n"), says({"mean \"fat_tree\""}));
+  EXPECT_THAT(refuse("fabric: {topology: fat_tre}\n"), says({"mean \"fat_tree\""}));
   EXPECT_THAT(refuse("\nextends: dgx-h10\n"), says({"my.yaml:2:", "mean \"dgx-h100\""}));
   EXPECT_THAT(refuse("extends: gone.yaml\n"), says({"my.yaml:1:", "gone.yaml", "No such file"}));
   EXPECT_THAT(refuse("nodes: 1\nnodes: 2\n"), says({"my.yaml:2:", "twice"}));
