@@ -146,7 +146,7 @@ void add_logs(CLI::App& command, LogFlags& flags) {
 void add_compare(CLI::App& compare, CompareFlags& flags) {
   add_logs(compare, flags);
   add(compare, "--fail-above", flags.fail_above, "PERCENT",
-      "Exits with 1 if the median error is higher");
+      "Exits with 1 if the median error of any range of sizes is higher");
   add(compare, "--sharing", flags.sharing, "NAME", "batched, fast or simgrid, as for sim");
   add_report(compare, flags.report);
   add_format(compare, flags.format);
@@ -203,7 +203,7 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
       ->allow_extra_args(false);
   add_library(replay, flags);
   add(replay, "--flops", flags.flops, "RATE",
-      "Of one rank, such as 50Gflop/s. Default: the system's");
+      "Of one rank, such as 50Gflop/s. Default: an SMPI trace's own, or else the system's");
   add(replay, "--eager-limit", flags.eager_limit, "SIZE",
       "A trace's sends up to this size never wait for their receive. Default: 65535");
   add(replay, "--progress", flags.progress, "NAME",

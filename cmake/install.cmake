@@ -13,5 +13,5 @@ install(FILES ${PROJECT_BINARY_DIR}/collsim-config-version.cmake DESTINATION ${p
 # The presets are built in; these copies are for reading, and to start a system of one's own from.
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/collsim)
 install(DIRECTORY traces/samples DESTINATION ${CMAKE_INSTALL_DATADIR}/collsim)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -39,7 +39,8 @@ GroupPassage GroupOffloads::plan_for(const GroupCall& call, const Members& membe
   const Bytes share = whole / members.size();
   if (call.pattern == GroupCall::allreduce) {
     GroupPassage plan = nvls_exchange(machine, members, NvlsWay::both, whole + share);
-    plan.passage.latency += nvls_fill_time(machine, plan.route, members.size(), share);
+    add_idle_time(plan.passage, plan.route,
+                  nvls_fill_time(machine, plan.route, members.size(), share));
     return plan;
   }
   return nvls_exchange(machine, members,

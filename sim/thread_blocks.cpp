@@ -50,16 +50,6 @@ Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   return route.narrowest() * (1.0 / channels_sharing(route, channel));
 }
 
-// A flush idles the channel's share of its connection. That caps the flow's mean rate, and leaves
-// the links free for other connections.
-void ThreadBlocks::add_flush(const Route& route, int channel, Passage& passage) {
-  if (passage.wire_bytes == 0 || route.hops.empty()) return;
-  const auto bytes = static_cast<double>(passage.wire_bytes);
-  const double sending = bytes / std::min(route.narrowest(), passage.limit).bytes_per_second;
-  const double idle = to_seconds(passage.flush) / channels_sharing(route, channel);
-  passage.limit = {bytes / (sending + idle)};
-}
-
 // One pass over the data writes it to several peers.
 Time ThreadBlocks::start_of_write(Block& block, const Buffer& source) {
   const Time now = queue_.now();
@@ -90,7 +80,9 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   const Time start = start_of_write(block, action.source);
   const Time end = start + duration;
   block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
-  if (passage.flush > Time{}) add_flush(route, action.channel, passage);
+  // A flush idles only this channel's share of the connection.
+  if (passage.flush > Time{})
+    add_idle_time(passage, route, passage.flush / channels_sharing(route, action.channel));
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The flow is what is still to be written.

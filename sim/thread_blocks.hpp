@@ -46,7 +46,6 @@ class ThreadBlocks {
   Time start_of_write(Block& block, const Buffer& source);
   int channels_sharing(const Route& route, int channel);
   Bandwidth share_of_link(const Route& route, int channel);
-  void add_flush(const Route& route, int channel, Passage& passage);
 
   const Seating& seating_;
   const EventQueue& queue_;

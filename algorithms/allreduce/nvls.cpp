@@ -1,6 +1,5 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/channel_trees.hpp"
-#include "algorithms/patterns/redistribute.hpp"
 
 namespace collsim {
 namespace {
@@ -12,24 +11,14 @@ Task allreduce_nvls(Comm comm, Call call) {
     co_await comm.offload_allreduce(Offload::nvls, call.input, into(call.output), call.op);
     co_return;
   }
-  const Comm node = comm.within_node();
-  const Buffer share = call.output.split(node.size())[node.rank()];
-  co_await node.offload_reduce_scatter(Offload::nvls, call.input, into(share), call.op);
-  const Task between = allreduce_shares(comm, call, std::cref(call.settings->algorithm("between")));
-  co_await between;
-  co_await node.offload_allgather(Offload::nvls, share, into(call.output));
-}
-
-// NVLS gives a share to every GPU of the node, but only its first `heads` have a tree.
-Task reduce_to_heads(Comm node, Buffer input, Buffer sum, int heads, Op op) {
-  const Buffer share = sum.split(node.size())[node.rank()];
-  co_await node.offload_reduce_scatter(Offload::nvls, input, into(share), op);
-  co_await redistribute(node, sum, node.size(), heads);
-}
-
-Task multicast_from_heads(Comm node, Buffer sum, Buffer output, int heads) {
-  co_await redistribute(node, sum, heads, node.size());
-  co_await node.offload_allgather(Offload::nvls, sum.split(node.size())[node.rank()], into(output));
+  const NodeGrid grid(comm);
+  const int heads = grid.min_slots();
+  const Buffer share =
+      grid.has_full_rail() ? call.output.split(heads)[grid.node.rank()] : call.output.first(0);
+  co_await grid.node.offload_reduce_scatter(Offload::nvls, call.input, into(share), call.op, heads);
+  if (grid.has_full_rail())
+    co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(share, share));
+  co_await grid.node.offload_allgather(Offload::nvls, share, into(call.output), heads);
 }
 
 // Each GPU's share of a chunk goes from the NVSwitches through a tree on its rail, and back. On
@@ -50,16 +39,12 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
 
   Stages stages;
   stages.first = [&, node = grid.node.tagged(0)](int chunk) {
-    if (heads < node.size())
-      return node.fork(reduce_to_heads, inputs[chunk], inputs.over(partial)[chunk], heads, call.op);
     return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]),
-                                       call.op);
+                                       call.op, heads);
   };
   stages.last = [&, node = grid.node.tagged(1)](int chunk) {
-    if (heads < node.size())
-      return node.fork(multicast_from_heads, inputs.over(total)[chunk], outputs[chunk], heads);
-    return node.offload_allgather(Offload::nvls, chunks.input.over(total)[chunk],
-                                  into(outputs[chunk]));
+    return node.offload_allgather(Offload::nvls, chunks.input.over(chunks.output)[chunk],
+                                  into(outputs[chunk]), heads);
   };
   const Links links = grid.has_full_rail()
                           ? double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size())

@@ -32,8 +32,7 @@ void claim_for_offload(SymbolicMemory& memory, const std::shared_ptr<Use>& use,
 void write_group_results(SymbolicMemory& memory, const std::vector<Action*>& members,
                          const GroupCall& call) {
   const auto size = static_cast<int>(members.size());
-  const int blocks =
-      call.pattern == GroupCall::allreduce || call.pattern == GroupCall::bcast ? 1 : size;
+  const int blocks = std::max(call.heads, 1);
   const auto member = [&](int index) -> const Action& {
     return *members[static_cast<std::size_t>(index)];
   };
@@ -61,7 +60,7 @@ void write_group_results(SymbolicMemory& memory, const std::vector<Action*>& mem
       memory.contents(action.rank, buffer)
           .write(buffer, results[static_cast<std::size_t>(block)], action.where);
     };
-    if (call.pattern == GroupCall::reduce_scatter) write(action.target, index);
+    if (call.pattern == GroupCall::reduce_scatter && index < blocks) write(action.target, index);
     for (int block = 0; call.pattern != GroupCall::reduce_scatter && block < blocks; ++block)
       write(action.target.split(blocks)[block], block);
   }

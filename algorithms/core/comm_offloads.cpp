@@ -62,17 +62,36 @@ Request Comm::offload_allreduce(Offload engine, const Buffer& input, const Into&
   return offload(call_on(input, engine, GroupCall::allreduce, op), input, output.buffer, where);
 }
 
+Buffer Comm::block_of_head(const Buffer& whole, int heads, Where where) const {
+  if (heads < 1 || heads > size_)
+    runtime_->throw_misuse(where, fmt::format("names {} heads in a group of {}", heads, size_));
+  return rank_ < heads ? whole.split(heads)[rank_] : whole.first(0);
+}
+
 Request Comm::offload_reduce_scatter(Offload engine, const Buffer& input, const Into& output, Op op,
                                      Where where) const {
-  runtime_->require_alike(input.split(size_)[rank_], output.buffer, where);
-  return offload(call_on(input, engine, GroupCall::reduce_scatter, op), input, output.buffer,
-                 where);
+  return offload_reduce_scatter(engine, input, output, op, size_, where);
+}
+
+Request Comm::offload_reduce_scatter(Offload engine, const Buffer& input, const Into& output, Op op,
+                                     int heads, Where where) const {
+  runtime_->require_alike(block_of_head(input, heads, where), output.buffer, where);
+  GroupCall call = call_on(input, engine, GroupCall::reduce_scatter, op);
+  call.heads = heads;
+  return offload(call, input, output.buffer, where);
 }
 
 Request Comm::offload_allgather(Offload engine, const Buffer& input, const Into& output,
                                 Where where) const {
-  runtime_->require_alike(input, output.buffer.split(size_)[rank_], where);
-  return offload(call_on(output.buffer, engine, GroupCall::allgather), input, output.buffer, where);
+  return offload_allgather(engine, input, output, size_, where);
+}
+
+Request Comm::offload_allgather(Offload engine, const Buffer& input, const Into& output, int heads,
+                                Where where) const {
+  runtime_->require_alike(input, block_of_head(output.buffer, heads, where), where);
+  GroupCall call = call_on(output.buffer, engine, GroupCall::allgather);
+  call.heads = heads;
+  return offload(call, input, output.buffer, where);
 }
 
 Request Comm::offload_bcast(Offload engine, const Buffer& data, int root, Where where) const {

@@ -36,6 +36,7 @@ struct GroupCall {
   Datatype datatype = Datatype::u8;
   std::uint64_t count = 0;  // of the whole vector
   int root = 0;
+  int heads = 0;  // the members that have a block of a reduce_scatter or an allgather
 
   bool operator==(const GroupCall&) const = default;
 };

@@ -53,7 +53,9 @@ Habits habits_of(const Library& library, const Variant& variant, const Job& job)
           .sends_block = library.name == Library::Name::openmpi && !library.non_blocking &&
                          !posts_its_sends(*variant.algorithm),
           .through_host = job.memory == Memory::gpu && traits_of(job.operation).reduces &&
-                          !library.non_blocking,
+                          !library.non_blocking && !variant.involves([](const Algorithm& each) {
+                            return each.needs == Offload::nvls;
+                          }),
           .working_copy = library.non_blocking ? Habits::WorkingCopy::none
                                                : working_copy_of(*variant.algorithm, job)};
 }

@@ -24,6 +24,13 @@ Time idle_time(const Passage& passage, const Route& route) {
          std::max(flow, passage.drain) + passage.deliver;
 }
 
+void add_idle_time(Passage& passage, const Route& route, Time idle) {
+  if (passage.wire_bytes == 0 || idle == Time{}) return;
+  const auto bytes = static_cast<double>(passage.wire_bytes);
+  const double sending = bytes / std::min(route.narrowest(), passage.limit).bytes_per_second;
+  passage.limit = {bytes / (sending + to_seconds(idle))};
+}
+
 Passage Costs::passage(const Transfer& transfer, const Route& route) const {
   const bool is_remote = transfer.reach == Reach::other_node;
   Passage passage;

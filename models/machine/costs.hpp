@@ -78,6 +78,10 @@ struct Passage {
 // A message's time on an idle machine, with its receive already posted.
 Time idle_time(const Passage& passage, const Route& route);
 
+// Lengthens a flow by time in which it sends nothing. That caps its mean rate, and leaves the links
+// free for others.
+void add_idle_time(Passage& passage, const Route& route, Time idle);
+
 class Costs {
  public:
   // The system must outlive it. `adapter_bus` is the usable rate of an adapter's PCIe link.

@@ -30,7 +30,6 @@ class System {
   // As the user named it.
   std::string name;
   std::string description;
-  std::vector<std::string> files;  // that it was read from
 
   // Throws an InputError if the key is unknown or the value is bad.
   void set(std::string_view key, Entry entry);

@@ -27,7 +27,7 @@ TEST(UnevenNodes, AreNodesToEveryAlgorithm) {
        {"allreduce", "allgather", "reduce_scatter", "alltoall", "bcast", "reduce"}) {
     const std::string command =
         "sim " + operation + " --system dgx-h100 --size 64M --root 7 --algorithm all";
-    // Some flat algorithms favour even counts, and 21 and 23 are both odd.
+    // The same 21 ranks, with at worst one adapter fewer on a node.
     std::map<std::string, double> even;
     const auto name_in = [](const json& row) {
       const std::string variant = row.at("algorithm");
@@ -35,7 +35,7 @@ TEST(UnevenNodes, AreNodesToEveryAlgorithm) {
     };
     for (const json& row : rows_on("node[0-2]:7", command)) even[name_in(row)] = row.at("time_us");
     int compared = 0;
-    for (const json& row : rows_on("node0:8\\nnode1:7\\nnode2:8", command)) {
+    for (const json& row : rows_on("node0:8\\nnode1:7\\nnode2:6", command)) {
       if (!even.contains(name_in(row))) continue;
       EXPECT_LT(row.at("time_us"), 1.6 * even[name_in(row)]) << operation << " " << name_in(row);
       ++compared;

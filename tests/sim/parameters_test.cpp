@@ -139,19 +139,20 @@ std::vector<Scenario> of_the_adapters() {
   return {
       {"+nic.transport=ud +nic.latency=1us +nic.message_rate=1M/s +nic.mtu=1KiB +nic.header=100B "
        "-nic.inline_limit=1MiB +nic.fetch_latency=1us "
-       "+nic.eager_limit=1MiB -nic.rendezvous=instant -nic.store_and_forward=false "
+       "-nic.rendezvous=instant -nic.store_and_forward=false "
        "+nic.read_bandwidth=1GB/s <nic.queue_pair.memory=1KiB "
        "<nic.address_memory=1B +nic.registration.lookup=1us +nic.registration.cache=0B "
        "+host.send_overhead=1us +host.recv_overhead=1us -host.rendezvous_overhead=0"},
       // Messages that share a link end together, and then queue for the receiver's core.
       {"+nic.in_order=false", "", "bandwidth/direct"},
+      {"-nic.eager_limit=16KiB", "", "pingpong/direct", 16 << 10},
       {"-nic.stripes=2", "node.nics=2"},
       {"-nic.fragment=64KiB", "nic.eager_limit=1MiB host.recv_overhead=1us"},
       among_many("+nic.context_cache.entries=8", ""),
       among_many("+nic.context_cache.miss_time=1us +nic.context_cache.miss_latency=2us",
                  "nic.context_cache.entries=8"),
       {"+nic.xrc.header=100B", "nic.transport=xrc"},
-      {"+nic.ud.header=10000B +nic.ud.packet_overhead=1us +nic.ud.window=4 +nic.ud.ack_interval=1",
+      {"+nic.ud.header=4000B +nic.ud.packet_overhead=1us +nic.ud.window=4 +nic.ud.ack_interval=1",
        "nic.transport=ud"},
       among_many(
           "+nic.dc.header=1000B +nic.dc.latency=1us -nic.dc.initiators=32 +nic.dc.reconnect=5us",

@@ -145,6 +145,12 @@ class Comm {
                                  Where where = Where::current()) const;
   Request offload_allgather(Offload engine, const Buffer& input, const Into& output,
                             Where where = Where::current()) const;
+  // The same two, with a block only for each of the group's first `heads` ranks. The others give an
+  // empty buffer in its place.
+  Request offload_reduce_scatter(Offload engine, const Buffer& input, const Into& output, Op op,
+                                 int heads, Where where = Where::current()) const;
+  Request offload_allgather(Offload engine, const Buffer& input, const Into& output, int heads,
+                            Where where = Where::current()) const;
   Request offload_bcast(Offload engine, const Buffer& data, int root,
                         Where where = Where::current()) const;
   // CORE-Direct: the adapter starts each message of this Comm itself, once those that the caller
@@ -160,6 +166,7 @@ class Comm {
   Request start(Task branch) const;
   Request offload(const detail::GroupCall& call, const Buffer& source, const Buffer& target,
                   Where where) const;
+  [[nodiscard]] Buffer block_of_head(const Buffer& whole, int heads, Where where) const;
   [[nodiscard]] detail::Group as_group() const;
   [[nodiscard]] int place_of(int rank, Where where) const;
   [[nodiscard]] int world_rank(int rank, Where where) const;
