@@ -172,6 +172,9 @@ int run_compare(const CompareFlags& flags) {
     if (flags.fail_above && log.crash_line != 0)
       throw RunError("{}:{}: a run crashed, so the machine does not pass.", log.name,
                      log.crash_line);
+    if (flags.fail_above && log.broken_line != 0)
+      throw RunError("{}:{}: a row cannot be read, so the machine does not pass.", log.name,
+                     log.broken_line);
   }
   // The median of all points would let the many small sizes outvote a slow cable.
   std::string failures;

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include <utility>
 
 #include "models/units/errors.hpp"
 #include "models/units/text.hpp"
@@ -72,8 +73,10 @@ void register_output(const fs::path& path) {
 
 std::vector<std::string> inputs_of(const std::function<void()>& read) {
   const auto paths = std::make_shared<std::vector<std::string>>();
-  file_registry().recording = paths;
+  const auto outer = std::exchange(file_registry().recording, paths).lock();
   read();
+  file_registry().recording = outer;
+  if (outer) outer->insert(outer->end(), paths->begin(), paths->end());
   return *paths;
 }
 

@@ -33,7 +33,8 @@ std::string picture_topology(const Machine& machine, const std::vector<double>& 
   const auto load_of = [&](std::size_t link) {
     return link_bytes[link] == 0
                ? 0
-               : link_bytes[link] / machine.bandwidth(static_cast<LinkId>(link)).bytes_per_second /
+               : link_bytes[link] /
+                     machine.peak_bandwidth(static_cast<LinkId>(link)).bytes_per_second /
                      to_seconds(duration);
   };
   json cables = json::array();

@@ -25,7 +25,12 @@ int ranks_per_node_for(const ReplayFlags& flags, const Cluster& cluster, const R
                      run.jobs.size());
   int ranks = std::min((run.ranks() + nodes - 1) / nodes, most_ranks_per_node);
   while (ranks < most_ranks_per_node && run.nodes_for(ranks) > nodes) ++ranks;
-  return ranks;
+  // No launcher would split a tensor-parallel group that a node has room for.
+  int together = 1;
+  for (const replay::Workload* job : run.jobs)
+    together = std::max(together, job->traits().ranks_together);
+  const int whole_groups = (ranks + together - 1) / together * together;
+  return whole_groups <= cluster.gpus() && !flags.nodes ? whole_groups : ranks;
 }
 
 // Jobs take whole nodes of an even layout, and consecutive ranks of a list that is uneven.
@@ -56,6 +61,15 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
   if (const int used = run.nodes_for(layout.ranks_per_node); flags.nodes && used < layout.nodes) {
     tell("warning", fmt::format("at {} a node, the {} ranks use only {} of the {} nodes.",
                                 layout.ranks_per_node, run.ranks(), used, layout.nodes));
+  }
+  if (const int last = run.ranks() % layout.ranks_per_node;
+      cluster.rails() > 1 && run.jobs.size() == 1 && layout.nodes > 1 && last > 0 &&
+      2 * last < layout.ranks_per_node) {
+    tell("warning",
+         fmt::format(
+             "one node has {} where the others have {}, and a collective over all nodes "
+             "uses only as many adapters on each. A host list in --placement can balance them.",
+             counted(static_cast<std::size_t>(last), "rank"), layout.ranks_per_node));
   }
   if (flags.nodes && !flags.ranks_per_node && layout.nodes > 1 &&
       layout.ranks_per_node < cluster.gpus()) {

@@ -44,11 +44,12 @@ Summary::Path slowest_path(int slots, const PathFrom& path_from) {
 void add_channels(const Machine& machine, Summary& summary) {
   const Figures& figures = machine.costs().figures();
   summary.in_order = figures.in_order();
-  summary.channel_bandwidth = figures.channel_bandwidth().bytes_per_second;
   for (std::size_t protocol = 0; protocol < summary.protocols.size(); ++protocol) {
     summary.protocols.at(protocol) = {
         static_cast<double>(with_flags(120, static_cast<int>(protocol))) / 120,
-        to_seconds(figures.sync_latency() - figures.channel_latencies.at(protocol)())};
+        to_seconds(figures.sync_latency() - figures.channel_latencies.at(protocol)()),
+        machine.costs().channel_rate(static_cast<int>(protocol), false).bytes_per_second,
+        machine.costs().channel_rate(static_cast<int>(protocol), true).bytes_per_second};
   }
   const Node& node = machine.cluster().node();
   summary.mesh_rings = static_cast<int>(machine.rings().size());
@@ -130,6 +131,7 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
   };
   Summary summary;
   summary.cyclic = layout.cyclic;
+  summary.uneven = layout.min_per_node() < layout.ranks_per_node;
   summary.offloads = offloads_of(machine.cluster());
   const Figures& figures = machine.costs().figures();
   summary.overhead = to_seconds(on_gpu ? figures.gpu_message_overhead()

@@ -73,10 +73,12 @@ Cost allreduce_torus_cost(const CostModel& model, double bytes, const Settings& 
   Cost total;
   for (const auto [length, stride] : dimensions) {
     bytes /= length;
-    if (length > 1)
-      total +=
-          (length - 1) * (2 * model.giving(stride, copies, copies, bytes / copies, model.ranks()) +
-                          model.reduce_on_receipt(bytes));
+    if (length == 1) continue;
+    Cost step = model.giving(stride, copies, copies, bytes / copies, model.ranks());
+    // A ring that leaves its node goes at the pace of the hop that does.
+    if (model.within_node().ranks() % (stride * length) != 0)
+      step.seconds = std::max(step.seconds, model.shift(stride, bytes / copies).seconds);
+    total += (length - 1) * (2 * step + model.reduce_on_receipt(bytes));
   }
   return total;
 }

@@ -90,12 +90,13 @@ Cost CostModel::fan(double bytes) const {
 // Senders run ahead, so latency counts as the mean over a ring's hops, and bandwidth as the least.
 double CostModel::channel_step(double bytes) const {
   const detail::MachineSummary& machine = *machine_;
-  const auto& [wire_share, latency_saved] =
+  const auto& [wire_share, latency_saved, local_bandwidth, remote_bandwidth] =
       machine.protocols.at(static_cast<std::size_t>(protocol_));
   const bool one_node = ranks_ * stride_ <= ranks_per_node_ && !machine.cyclic;
   const double off_node =
       one_node || nodes_ == 1 ? 0 : std::min(1.0, static_cast<double>(nodes_) / ranks_);
-  double beta = 1 / (channels_ * machine.channel_bandwidth);
+  const double channel_bandwidth = off_node > 0 ? remote_bandwidth : local_bandwidth;
+  double beta = 1 / (channels_ * channel_bandwidth);
   if (off_node < 1)
     beta = std::max(beta, machine.within_node.rendezvous.beta /
                               std::clamp(machine.mesh_rings / 2, 1, channels_));
@@ -108,8 +109,7 @@ double CostModel::channel_step(double bytes) const {
   const double all_channels = bytes * wire_share * beta;
   if (!machine.in_order) return slices_ * latency + all_channels;
   // Channels take turns on a connection, so one's latency hides behind the others' data.
-  const double own_beta =
-      1 / machine.channel_bandwidth + off_node * machine.between_nodes.rendezvous.beta;
+  const double own_beta = 1 / channel_bandwidth + off_node * machine.between_nodes.rendezvous.beta;
   return std::max(all_channels, latency + bytes / channels_ / slices_ * wire_share * own_beta);
 }
 
@@ -127,7 +127,9 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
   const int apart = distance * stride_;
   const bool one_node =
       nodes_ == 1 || (machine.cyclic ? apart % nodes_ == 0 : ranks_ * stride_ <= ranks_per_node_);
-  const double off_node = machine.cyclic ? 1 : share_leaving(apart, ranks_per_node_, wraps);
+  // Uneven nodes do not start at multiples of the distance, so some partners are always apart.
+  const double off_node =
+      machine.cyclic ? 1 : share_leaving(apart, ranks_per_node_, wraps || machine.uneven);
   const double local = time_on(machine.within_node, bytes, 0);
   if (one_node || off_node == 0) return {local, messages};
 

@@ -32,12 +32,15 @@ struct MachineSummary {
   double copy = 0;                    // to copy one
   bool on_gpu = false;                // where a reduction overlaps its transfer
   bool cyclic = false;
+  bool uneven = false;  // nodes hold different numbers of ranks
   int rails = 1;
-  double channel_bandwidth = unlimited;
   bool in_order = false;  // the messages between two ranks follow each other
   struct ProtocolCost {
     double bytes_per_byte = 1;
     double latency_saved = 0;
+    // Of one channel, within a node and between nodes.
+    double local_bandwidth = unlimited;
+    double remote_bandwidth = unlimited;
   };
   std::array<ProtocolCost, 3> protocols{};  // by Protocol
   // What NCCL's search would see.

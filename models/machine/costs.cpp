@@ -87,14 +87,18 @@ void Costs::add_wire(Passage& passage, const Transfer& transfer) const {
   }
 }
 
+Bandwidth Costs::channel_rate(int protocol, bool is_remote) const {
+  if (protocol != 1) return figures_.channel_bandwidth();
+  return std::min(figures_.channel_bandwidth(),
+                  is_remote ? figures_.ll_remote_bandwidth() : figures_.ll_bandwidth());
+}
+
 // A thread block writes a whole message before an adapter is told of it, but straight into a peer.
 void Costs::add_channel(Passage& passage, const Transfer& transfer) const {
   const bool is_ll = transfer.protocol == 1;
   const bool is_remote = transfer.reach == Reach::other_node;
-  Bandwidth rate = figures_.channel_bandwidth();
-  if (is_ll)
-    rate = std::min(rate, is_remote ? figures_.ll_remote_bandwidth() : figures_.ll_bandwidth());
-  passage.write = rate.time_for(with_flags(transfer.bytes, transfer.protocol));
+  passage.write = channel_rate(transfer.protocol, is_remote)
+                      .time_for(with_flags(transfer.bytes, transfer.protocol));
   passage.fence = figures_.channel_latencies.at(static_cast<std::size_t>(transfer.protocol))();
   passage.latency += figures_.gpu_message_overhead();
   if (is_remote && !is_ll) passage.flush = figures_.flush_latency();

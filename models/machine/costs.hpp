@@ -129,6 +129,8 @@ class Costs {
   [[nodiscard]] Bandwidth reducing(bool on_gpu) const {
     return on_gpu ? figures_.gpu_memory() * (1.0 / 3) : figures_.reduce_bandwidth();
   }
+  // At which one thread block writes, flags included.
+  [[nodiscard]] Bandwidth channel_rate(int protocol, bool is_remote) const;
   // Of so many of its bytes, by a core, packing them if they are strided.
   [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
 

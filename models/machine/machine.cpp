@@ -122,6 +122,20 @@ const SwitchMap& Machine::switch_map() const {
   return *switch_map_;
 }
 
+Damage Machine::lasting_damage() const {
+  Damage damage = damage_;
+  for (auto& [cable, rate] : damage) rate = peak_bandwidth(static_cast<LinkId>(2 * cable));
+  return damage;
+}
+
+Bandwidth Machine::peak_bandwidth(LinkId link) const {
+  Bandwidth peak = bandwidth(link);
+  for (const CableFault& fault : later_faults_) {
+    if (is_in_fabric(link) && fault.cable == number(link) / 2) peak = std::max(peak, fault.rate);
+  }
+  return peak;
+}
+
 std::string Machine::host_name(NodeId node) const {
   return cluster_.imported() ? cluster_.imported()->host_name(node) : generated_host_name(node);
 }

@@ -107,6 +107,8 @@ class Machine {
   [[nodiscard]] const Damage& damage() const { return damage_; }
   [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
+  // The cables that are slowed or failed throughout, each at the best rate that it ever has.
+  [[nodiscard]] Damage lasting_damage() const;
   // The same machine with no cable slowed or failed at the start.
   [[nodiscard]] const Machine& undamaged() const;
   // At the start. It is made on first use.
@@ -116,6 +118,8 @@ class Machine {
   [[nodiscard]] bool is_in_fabric(LinkId link) const { return number(link) < fabric_links_; }
   // At the start.
   [[nodiscard]] Bandwidth bandwidth(LinkId link) const;
+  // The best that it has at any time.
+  [[nodiscard]] Bandwidth peak_bandwidth(LinkId link) const;
   [[nodiscard]] std::string name_of(LinkId link) const;
 
   // Replaces `route`, keeping its storage.

@@ -206,7 +206,7 @@ CriticalPath critical_path(const sim::Journal& journal, const Machine& machine) 
 
 double busy_seconds(const sim::Journal& journal, const Machine& machine, LinkId link) {
   const double bytes = journal.link_bytes[number(link)];
-  return bytes == 0 ? 0 : bytes / machine.bandwidth(link).bytes_per_second;
+  return bytes == 0 ? 0 : bytes / machine.peak_bandwidth(link).bytes_per_second;
 }
 
 }  // namespace collsim::studies

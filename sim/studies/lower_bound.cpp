@@ -100,7 +100,7 @@ Bound bound_in_fabric(const sim::Seating& seating, const std::vector<Terminal>& 
   for (int rank = 0; rank < job.ranks(); ++rank)
     terminal_of_rank.push_back(
         terminal_of_node[seating.endpoint(WorldRank{rank}, job.memory).node]);
-  const SwitchMap& map = seating.machine().switch_map();
+  const SwitchMap map(seating.machine().fabric(), seating.machine().lasting_damage());
   std::vector<Cut> cuts = cuts_by_level(map, terminals);
   cuts.push_back(bisection_of(map, terminals));
   Bound bound{min_latency(map, terminals)};

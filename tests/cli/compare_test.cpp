@@ -96,6 +96,14 @@ TEST_F(Compare, DoesNotPassARunThatCrashed) {
   EXPECT_THAT(outcome.err, says({"osu.txt:4", "crashed"}));
 }
 
+TEST_F(Compare, DoesNotPassALogWithARowThatCannotBeRead) {
+  const std::string command = command_for(pingpongs({{0, 1}}) + "25000 4.0");
+  EXPECT_EQ(results(command).size(), 1U);
+  const Outcome outcome = run(command + " --fail-above 10");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, says({"osu.txt:4", "cannot be read"}));
+}
+
 TEST_F(Compare, SaysWhatItCannotPredictOfOurOwnRuns) {
   const auto compared = [](const std::string& flags) {
     return shell("collsim sim barrier --system hdr-cpu --format csv " + flags +

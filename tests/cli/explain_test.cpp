@@ -67,6 +67,10 @@ TEST(Explain, BoundsARunByTheNarrowestCut) {
       2 + 4 * 4 / 2.0, 1e-6);
   EXPECT_NEAR(bound_of("bcast --size 100000 --nodes 8 --set faults.slowed=node5=25%"), 2 + 4 * 8,
               1e-6);
+  // A cable that recovers counts at its full rate.
+  EXPECT_NEAR(
+      bound_of("bcast --size 100000 --nodes 8 --set faults.slowed=node5=25%,node5=100%@1us"), 2 + 8,
+      1e-6);
   // 20 x 40 blocks cross five HDR uplinks.
   const json tapered = explained(
       "alltoall --algorithm pairwise --system hdr-cpu --nodes 60 --size 64M --set "

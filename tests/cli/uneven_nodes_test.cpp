@@ -34,6 +34,7 @@ TEST(UnevenNodes, AreNodesToEveryAlgorithm) {
       return variant.substr(0, variant.find(':'));
     };
     for (const json& row : rows_on("node[0-2]:7", command)) even[name_in(row)] = row.at("time_us");
+    even.erase("torus");  // whose rows of 7 ranks are the even nodes only by chance
     int compared = 0;
     for (const json& row : rows_on("node0:8\\nnode1:7\\nnode2:6", command)) {
       if (!even.contains(name_in(row))) continue;
@@ -42,6 +43,27 @@ TEST(UnevenNodes, AreNodesToEveryAlgorithm) {
     }
     EXPECT_EQ(compared, even.size()) << operation;
   }
+}
+
+// A flat ring leaves each node by one adapter, and channels by five.
+TEST(UnevenNodes, DoNotMisleadTheAutomaticChoice) {
+  for (const std::string hosts :
+       {"node[0-1]:6\\nnode2:5", "node0:8\\nnode1:7\\nnode2:6", "node[0-4]:8"}) {
+    const std::string command = "sim allreduce --system dgx-h100 --size 384M";
+    const double best = rows_on(hosts, command + " --algorithm all").at(0).at("time_us");
+    EXPECT_LT(rows_on(hosts, command).at(0).at("time_us"), 1.5 * best) << hosts;
+  }
+}
+
+TEST(UnevenNodes, OfAReplayKeepTensorGroupsWholeAndAreNamedIfNearlyEmpty) {
+  const auto replay = [](int data, int tensor, const std::string& flags) {
+    return run("replay step.yaml --system dgx-h100 --library nccl --format json" + flags,
+               fmt::format("echo 'training: {{layers: 1, hidden: 1024, sequence: 512, batch: {0}, "
+                           "data_parallel: {0}, tensor_parallel: {1}}}' > step.yaml",
+                           data, tensor));
+  };
+  EXPECT_EQ(replay(3, 4, "").out, replay(3, 4, " --ranks-per-node 8").out);
+  EXPECT_THAT(replay(65, 1, "").err, testing::HasSubstr("one node has 1 rank where"));
 }
 
 // Five ranks follow a leader, up and down, and two leaders swap once.

@@ -40,8 +40,9 @@ struct Log {
   std::map<std::string, int> gpu_models{};
   std::map<std::string, int> software_networks{};  // such as "TCP", where no RDMA adapter was used
   std::vector<Measurement> rows{};
-  int empty_rows = 0;  // of collectives with no elements, which are left out
-  int crash_line = 0;  // where a run says that it died, if one does
+  int empty_rows = 0;   // of collectives with no elements, which are left out
+  int crash_line = 0;   // where a run says that it died, if one does
+  int broken_line = 0;  // of the first row that is cut off or cannot be read
   std::vector<std::string> warnings{};
 };
 

@@ -57,6 +57,7 @@ void Reader::skip_table(int line, const std::string& cause) {
 }
 
 void Reader::leave_out(const Line& line) {
+  if (log_.broken_line == 0) log_.broken_line = line.number;
   if (!line.is_ended) {
     is_cut_ = true;
     warn(line.number,

@@ -147,7 +147,8 @@ std::string Graph::describe(const Errand& errand) const {
 }
 
 Workload::Traits Graph::traits() const {
-  Traits traits{static_cast<int>(ranks.size()), is_mpi};
+  Traits traits{
+      .ranks = static_cast<int>(ranks.size()), .is_mpi = is_mpi, .ranks_together = ranks_together};
   for (const auto& rank : ranks) {
     traits.has_streams |= rank->has_streams();
     traits.steps += rank->steps().size();

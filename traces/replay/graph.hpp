@@ -93,6 +93,7 @@ class Graph final : public Workload {
   std::vector<std::shared_ptr<const RankGraph>> ranks;
   std::vector<Group> groups;
   std::vector<Collective> collectives;
+  int ranks_together = 1;               // as in Traits
   std::optional<FlopRate> flop_rate{};  // that turned operations into time, if any did
   bool is_mpi = false;
   bool buffers_sends = false;  // of any size, so that none waits for its receive

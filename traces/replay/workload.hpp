@@ -80,6 +80,7 @@ class Workload {
     bool is_mpi = false;       // one thread both computes and communicates
     bool has_streams = false;  // it uses one other than 0
     std::uint64_t steps = 0;
+    int ranks_together = 1;  // each run of so many ranks is meant to share a node
   };
 
   virtual ~Workload() = default;

@@ -200,6 +200,7 @@ Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& pr
                          "pipeline_parallel", "expert_parallel", "overlap", "shard_optimizer"});
   const Model model(section, reading);
   Graph graph;
+  graph.ranks_together = model.tensor;
   Trainer::GroupNumbers numbers;
   for (int rank = 0; rank < model.data * model.tensor * model.pipeline; ++rank)
     graph.ranks.push_back(Trainer(model, reading.tensor_flops, graph, numbers, rank)
