@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/formats/[^/]*$")
 file(GLOB public_headers CONFIGURE_DEPENDS core/collsim/*.hpp)
 
 # Only the headers: a plug-in calls into the program that loads it.
@@ -9,5 +10,5 @@ target_compile_features(collsim_plugin INTERFACE cxx_std_20)
 set_target_properties(collsim_plugin PROPERTIES EXPORT_NAME plugin)
 
 add_library(collsim_algorithms STATIC ${sources})
-target_link_libraries(collsim_algorithms PUBLIC collsim_plugin collsim_units PRIVATE Boost::headers)
+target_link_libraries(collsim_algorithms PUBLIC collsim_plugin collsim_base PRIVATE Boost::headers)
 hot_sources(core/comm.cpp core/runtime.cpp)

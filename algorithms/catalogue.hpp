@@ -101,9 +101,9 @@ Cost sequence_cost(const CostModel& model, double bytes, const Settings& setting
 Cost block_layers_cost(const CostModel& model, double bytes, const Settings& settings);
 
 // That of the algorithm which it mirrors, with the reductions.
-template <Cost (*Mirror)(const CostModel&, double, const Settings&)>
+template <Cost (*RailSymmetry)(const CostModel&, double, const Settings&)>
 Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {
-  return Mirror(model, bytes, settings) + model.reduce_on_receipt(bytes);
+  return RailSymmetry(model, bytes, settings) + model.reduce_on_receipt(bytes);
 }
 
 // A block from each rank to each other: so many peers at a time, one, or all.

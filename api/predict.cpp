@@ -5,8 +5,8 @@
 #include "cli/sim_plan.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
-#include "models/units/errors.hpp"
-#include "sim/seating.hpp"
+#include "models/base/errors.hpp"
+#include "sim/point/rank_map.hpp"
 
 namespace collsim {
 namespace {
@@ -43,7 +43,7 @@ Answer answer(const Question& question) {
   cli::Notebook notebook;
   const cli::SimFlags flags = flags_for(question);
   const Cluster cluster = cli::open_cluster(cli::with_library_settings(flags));
-  cli::Workload workload(flags, cluster.system());
+  cli::JobMatrix workload(flags, cluster.system());
   for (const Algorithm& algorithm : question.algorithms) workload.registry().add(algorithm);
   const cli::SimPlan plan(flags, workload, cluster);
   if (plan.points().size() != 1) {
@@ -52,8 +52,8 @@ Answer answer(const Question& question) {
   }
   const sim::Point& point = plan.points().front();
   if (workload.catalogue().is_foreign(point.variant))
-    checking::vet(point.variant, point.job, sim::Seating(point).layout());
-  const sim::Prediction prediction = sim::predict_here(point);
+    checking::verify(point.variant, point.job, sim::RankMap(point).layout());
+  const sim::Prediction prediction = sim::predict_in_process(point);
   plan.warn_of_idle_settings(prediction.end);
   return {prediction.seconds,       point.variant.name(),     point.machine->shape().nodes,
           point.job.ranks(),        point.job.bytes(),        prediction.messages,

@@ -10,7 +10,7 @@ set(reads_flags "/((algorithm|job|library|placement|system)_flags|sim_plan|termi
 list(FILTER flag_sources INCLUDE REGEX ${reads_flags})
 list(FILTER sources EXCLUDE REGEX ${reads_flags})
 add_library(collsim_flags STATIC ${flag_sources})
-target_link_libraries(collsim_flags PUBLIC collsim_sim collsim_imports)
+target_link_libraries(collsim_flags PUBLIC collsim_sim collsim_formats)
 
 set(page_parts ${CMAKE_CURRENT_SOURCE_DIR}/page/page.html ${CHART_JS} ${CMAKE_CURRENT_SOURCE_DIR}/page/page.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})

@@ -4,10 +4,10 @@
 
 #include "algorithms/check/check.hpp"
 #include "algorithms/core/operations.hpp"
-#include "imports/msccl.hpp"
-#include "imports/plugin.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/names.hpp"
+#include "algorithms/formats/msccl.hpp"
+#include "algorithms/formats/plugin.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/names.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -67,7 +67,7 @@ void Catalogue::vet_program() const {
                   .nodes = program_ranks,
                   .count = program->granule,
                   .in_place = in_place};
-    checking::vet(Variant::of(*program), job, {.nodes = program_ranks});
+    checking::verify(Variant::of(*program), job, {.nodes = program_ranks});
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "algorithms/core/variant.hpp"
+#include "algorithms/formats/selection_table.hpp"
 #include "algorithms/libraries/library.hpp"
 #include "cli/commands.hpp"
-#include "imports/selection_table.hpp"
 
 namespace collsim::cli {
 

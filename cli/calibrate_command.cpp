@@ -52,10 +52,10 @@ void warn_of_slow_cables(const studies::Calibration& calibration) {
     if (value.key != param::link_bandwidth.key ||
         parse(param::link_bandwidth, value.text) >= parse(param::link_bandwidth, value.base) * 0.7)
       continue;
-    tell("warning",
-         fmt::format("the cables fit {}, not {}. If the base system is right, the network "
-                     "is sick, and other fitted values may have taken part of the blame.",
-                     value.text, value.base));
+    log("warning",
+        fmt::format("the cables fit {}, not {}. If the base system is right, the network "
+                    "is sick, and other fitted values may have taken part of the blame.",
+                    value.text, value.base));
   }
 }
 
@@ -73,16 +73,16 @@ int run_calibrate(const CalibrateFlags& flags) {
   const std::vector<logs::Log> logs = open_logs(flags, cluster);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
   if (!flags.unchecked && !flags.plugins.empty())
-    vet_plugins(catalogue, studies::Forecast(cluster, catalogue.registry, samples, {}).points(),
+    vet_plugins(catalogue, studies::LogPoints(cluster, catalogue.registry, samples, {}).points(),
                 jobs);
 
-  tell("note", "fitting takes some minutes on two cores. A lower --budget is quicker.");
+  log("note", "fitting takes some minutes on two cores. A lower --budget is quicker.");
   ProgressBar bar;
   int quarters = 0;
   const auto on_progress = [&](double part) {
     bar.show(part);
     if (!ProgressBar::can_show() && quarters < 3 && part >= (quarters + 1) / 4.0)
-      tell("note", fmt::format("about {}% done.", 25 * ++quarters));
+      log("note", fmt::format("about {}% done.", 25 * ++quarters));
   };
   const studies::Calibration calibration = studies::calibrate(
       {cluster, catalogue.registry, samples, static_cast<double>(budget), jobs, on_progress});
@@ -92,16 +92,16 @@ int run_calibrate(const CalibrateFlags& flags) {
   emit(yaml);
   output.replace_with(yaml);
   if (calibration.after.points < 5 * calibration.values.size()) {
-    tell("warning", fmt::format("{} rest on only {}. Add logs, or raise --budget.",
-                                counted(calibration.values.size(), "fitted value"),
-                                counted(calibration.after.points, "point")));
+    log("warning", fmt::format("{} rest on only {}. Add logs, or raise --budget.",
+                               counted(calibration.values.size(), "fitted value"),
+                               counted(calibration.after.points, "point")));
   }
   warn_of_slow_cables(calibration);
   if (calibration.after.median > 0.2) {
-    tell("warning",
-         fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "
-                     "logs' layouts; `collsim compare` shows where it misses.",
-                     100 * calibration.after.median));
+    log("warning",
+        fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "
+                    "logs' layouts; `collsim compare` shows where it misses.",
+                    100 * calibration.after.median));
   }
   return 0;
 }

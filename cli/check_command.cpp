@@ -4,7 +4,7 @@
 #include "cli/records.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "sim/workers.hpp"
+#include "sim/run/worker_pool.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -77,7 +77,7 @@ class CheckReport {
     writer_.add({{"operation", operation},
                  {"algorithm", subject.name},
                  {"passed", is_skipped ? Value() : Value(fault_.empty())}});
-    if (!fault_.empty()) tell("error", fault_);
+    if (!fault_.empty()) log("error", fault_);
     all_passed_ = all_passed_ && fault_.empty();
     runs_ = 0;
     fault_.clear();
@@ -107,7 +107,7 @@ int run_check(const CheckFlags& flags) {
   const std::string range = flags.ranks.value_or(
       catalogue.program != nullptr ? std::to_string(catalogue.program_ranks) : "1:33");
   const std::vector<int> ranks =
-      parse_counts("--ranks", range, checking::most_checked_ranks, Steps::by_one);
+      parse_counts("--ranks", range, checking::max_checked_ranks, Steps::by_one);
   const int jobs = parse_jobs(flags.jobs, Bytes{1} << 30);
   const std::vector<Subject> subjects = subjects_for(flags, catalogue);
   std::vector<std::pair<const Subject*, const Variant*>> tasks;

@@ -40,7 +40,7 @@ struct OverlapFlags {
 struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
   std::string operation;
   Flag size;
-  std::string usual_size;
+  std::string default_size;
   Flag counts;
   Flag library;
   std::string datatype = "f32";

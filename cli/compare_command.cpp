@@ -28,18 +28,18 @@ double parse_percent(std::string_view text) {
   return percent;
 }
 
-std::vector<Compared> predict_all(const studies::Forecast& forecast,
+std::vector<Compared> predict_all(const studies::LogPoints& log_points,
                                   std::span<const studies::Sample> samples, const Flag& jobs) {
   Bytes memory = 1;
-  for (const sim::Point& point : forecast.points())
+  for (const sim::Point& point : log_points.points())
     memory = std::max(memory, sim::memory_needed(point));
   const double messages =
-      std::accumulate(forecast.messages().begin(), forecast.messages().end(), 0.0);
+      std::accumulate(log_points.messages().begin(), log_points.messages().end(), 0.0);
   tell_if_long(messages);
   std::vector<double> seconds;
   ProgressBar bar;
   sim::predict(
-      forecast.points(), parse_jobs(jobs, memory),
+      log_points.points(), parse_jobs(jobs, memory),
       [&](std::size_t /*index*/, const sim::Prediction& prediction) {
         seconds.push_back(prediction.seconds);
       },
@@ -47,7 +47,7 @@ std::vector<Compared> predict_all(const studies::Forecast& forecast,
   std::vector<Compared> rows;
   rows.reserve(samples.size());
   for (std::size_t index = 0; index < samples.size(); ++index)
-    rows.push_back({samples[index], seconds[forecast.point_of(index)]});
+    rows.push_back({samples[index], seconds[log_points.point_of(index)]});
   return rows;
 }
 
@@ -135,28 +135,28 @@ class Table {
 
 int run_compare(const CompareFlags& flags) {
   const Format format = parse_format(flags.format);
-  const double most_percent = flags.fail_above ? parse_percent(*flags.fail_above) : HUGE_VAL;
+  const double max_percent = flags.fail_above ? parse_percent(*flags.fail_above) : HUGE_VAL;
   const sim::Solver solver = parse_solver(flags.sharing);
   const Cluster cluster = open_cluster(flags);
   const Catalogue catalogue(flags);
   Page page(flags.report);
   const std::vector<logs::Log> logs = open_logs(flags, cluster);
   const std::vector<studies::Sample> samples = studies::samples_of(logs);
-  const studies::Forecast forecast(cluster, catalogue.registry, samples, {.solver = solver});
+  const studies::LogPoints log_points(cluster, catalogue.registry, samples, {.solver = solver});
   if (cluster.system().get(param::mpi_name) == "auto" &&
       std::ranges::any_of(
           samples, [](studies::Sample sample) { return sample.row->library == logs::some_mpi; }))
-    tell("note",
-         "OSU and IMB do not name their MPI, so it is taken to be Open MPI. For another, add "
-         "@library=NAME or set library.mpi.name.");
+    log("note",
+        "OSU and IMB do not name their MPI, so it is taken to be Open MPI. For another, add "
+        "@library=NAME or set library.mpi.name.");
 
-  if (!flags.unchecked) vet_plugins(catalogue, forecast.points(), 1);
-  const std::vector<Compared> rows = predict_all(forecast, samples, flags.jobs);
+  if (!flags.unchecked) vet_plugins(catalogue, log_points.points(), 1);
+  const std::vector<Compared> rows = predict_all(log_points, samples, flags.jobs);
   const std::vector<std::string> symptoms = studies::symptoms_of(rows);
   Table table;
   RecordWriter writer(format);
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    const sim::Point& point = forecast.points()[forecast.point_of(index)];
+    const sim::Point& point = log_points.points()[log_points.point_of(index)];
     if (format == Format::table) table.add(rows[index], point, symptoms[index]);
     writer.add(record_of(rows[index], point, symptoms[index]));
   }
@@ -179,11 +179,11 @@ int run_compare(const CompareFlags& flags) {
   // The median of all points would let the many small sizes outvote a slow cable.
   std::string failures;
   for (const auto& [name, spread] : spreads_by_size(rows)) {
-    if (100 * spread.median > most_percent)
+    if (100 * spread.median > max_percent)
       failures += fmt::format("\n  {}: {:.3g}%", name, 100 * spread.median);
   }
   if (!failures.empty())
-    throw RunError("the median error is above {:g}% for these messages:{}", most_percent, failures);
+    throw RunError("the median error is above {:g}% for these messages:{}", max_percent, failures);
   return 0;
 }
 

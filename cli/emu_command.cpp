@@ -10,7 +10,7 @@
 namespace collsim::cli {
 namespace {
 
-TimeReport::Row row_for(const emu::Site& site, const emu::Point& point,
+TimeReport::Row row_for(const emu::JobInfo& site, const emu::BenchmarkCase& point,
                         const emu::Measurement& measurement) {
   return {point.variant,
           point.job,
@@ -22,16 +22,16 @@ TimeReport::Row row_for(const emu::Site& site, const emu::Point& point,
           {{"provider", site.provider},
            {"wrong", measurement.wrong},
            {"gpu_path", site.gpu_path.empty() ? Value() : Value(site.gpu_path)},
-           {"min_us", measurement.least_seconds * 1e6},
-           {"max_us", measurement.most_seconds * 1e6},
+           {"min_us", measurement.min_seconds * 1e6},
+           {"max_us", measurement.max_seconds * 1e6},
            {"repeats", measurement.repeats}},
-          {{"  min (us)", format_microseconds(measurement.least_seconds)},
-           {"  max (us)", format_microseconds(measurement.most_seconds)},
+          {{"  min (us)", format_microseconds(measurement.min_seconds)},
+           {"  max (us)", format_microseconds(measurement.max_seconds)},
            {"wrong", std::to_string(measurement.wrong)}}};
 }
 
-void write_page(Page& page, const System& system, const emu::Site& site,
-                const std::vector<emu::Point>& points, const std::vector<Record>& records) {
+void write_page(Page& page, const System& system, const emu::JobInfo& site,
+                const std::vector<emu::BenchmarkCase>& points, const std::vector<Record>& records) {
   constexpr Bytes largest_in_steps = Bytes{64} << 20;
   std::vector<std::string> names;
   for (const auto& [variant, job] : points) {
@@ -57,20 +57,20 @@ void write_page(Page& page, const System& system, const emu::Site& site,
 int run_emu(const EmuFlags& flags) {
   const Memory memory = parse_memory(flags.memory, Memory::host);
   const Cluster cluster = cluster_for(with_library_settings(flags), memory);
-  Workload workload(flags, cluster.system());
+  JobMatrix workload(flags, cluster.system());
   emu::Setup setup = setup_from(flags, memory, workload.timing());
   Page page(flags.report);
   Timeline timeline(flags.timeline);
-  setup.keeps_diary = timeline.is_wanted();
+  setup.traces_actions = timeline.is_wanted();
   TimeReport report({parse_format(flags.format), workload.timing(), "Median",
                      workload.library_name(), setup.overlap});
   std::vector<std::size_t> rivals_of;
-  emu::Site site;
-  std::vector<emu::Point> points;
+  emu::JobInfo site;
+  std::vector<emu::BenchmarkCase> points;
   ProgressBar bar;
   std::size_t measured = 0;
 
-  const auto plan = [&](const emu::Site& found) {
+  const auto plan = [&](const emu::JobInfo& found) {
     site = found;
     std::optional<Notebook> silence;  // so that each warning is printed once
     if (site.rank != 0) silence.emplace();
@@ -86,7 +86,7 @@ int run_emu(const EmuFlags& flags) {
         throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
       if (site.rank == 0 && !is_providers && !flags.unchecked &&
           workload.catalogue().is_foreign(variant))
-        checking::vet(variant, job, site.layout);
+        checking::verify(variant, job, site.layout);
     }
     if (site.rank == 0) {
       warn_about(site);
@@ -94,12 +94,13 @@ int run_emu(const EmuFlags& flags) {
     }
     return points;
   };
-  const auto on_measurement = [&](const emu::Point& point, const emu::Measurement& measurement) {
+  const auto on_measurement = [&](const emu::BenchmarkCase& point,
+                                  const emu::Measurement& measurement) {
     TimeReport::Row row = row_for(site, point, measurement);
     row.overlap = measurement.overlap;
     row.is_wrong = measurement.wrong > 0;
     report.add(std::move(row), rivals_of.at(measured++));
-    timeline.add(title_of(point.variant, point.job), point.job.ranks(), measurement.deeds);
+    timeline.add(title_of(point.variant, point.job), point.job.ranks(), measurement.actions);
     bar.show(static_cast<double>(measured) / static_cast<double>(points.size()));
   };
   const auto on_finish = [&] {

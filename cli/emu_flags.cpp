@@ -4,17 +4,17 @@
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 
 namespace collsim::cli {
 
 emu::Setup setup_from(const EmuFlags& flags, Memory memory, Timing timing) {
   emu::Setup setup;
-  if (flags.ranks) setup.ranks = parse_count("--ranks", *flags.ranks, 1, most_ranks_in_job);
+  if (flags.ranks) setup.ranks = parse_count("--ranks", *flags.ranks, 1, max_ranks_in_job);
   if (flags.namespace_prefix) setup.ranks_per_node = 1;
   if (flags.ranks_per_node)
     setup.ranks_per_node =
-        parse_count("--ranks-per-node", *flags.ranks_per_node, 1, emu::Setup::most_local_ranks);
+        parse_count("--ranks-per-node", *flags.ranks_per_node, 1, emu::Setup::max_local_ranks);
   setup.namespace_prefix = flags.namespace_prefix.value_or("");
   setup.provider = flags.provider.value_or("");
   setup.interface = flags.interface.value_or("");
@@ -25,11 +25,11 @@ emu::Setup setup_from(const EmuFlags& flags, Memory memory, Timing timing) {
     throw InputError("--gpu-path needs --memory gpu.");
   setup.timing = timing;
   setup.overlap = parse_overlap(flags, Memory::host);
-  if (setup.overlap.progress == Mover::adapter)
+  if (setup.overlap.progress == ProgressMode::adapter)
     throw InputError("--progress adapter needs CORE-Direct, which only `sim` offers.");
-  setup.warmups = parse_count("--warmup", flags.warmup, 0, emu::Setup::most_repeats);
+  setup.warmups = parse_count("--warmup", flags.warmup, 0, emu::Setup::max_repeats);
   if (flags.repeats)
-    setup.repeats = parse_count("--repeats", *flags.repeats, 1, emu::Setup::most_repeats);
+    setup.repeats = parse_count("--repeats", *flags.repeats, 1, emu::Setup::max_repeats);
   setup.timeout = std::chrono::seconds(parse_count("--timeout", flags.timeout, 1, 86'400));
   return setup;
 }
@@ -43,15 +43,15 @@ detail::MachineSummary summary_for(const Cluster& cluster, const Layout& layout,
   const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
   // Real ranks may share a GPU, which no system describes.
   detail::MachineSummary summary = sim::summarize(
-      machine, layout.ranks_per_node <= cluster.most_ranks_on_gpus() ? memory : Memory::host,
+      machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
       layout.cyclic);
   summary.offloads.reset();
   return summary;
 }
 
-void warn_about(const emu::Site& site) {
+void warn_about(const emu::JobInfo& site) {
   if (site.cores_are_short)
-    tell("warning", "there are more ranks than cores, so times include waiting for one.");
+    log("warning", "there are more ranks than cores, so times include waiting for one.");
 }
 
 }  // namespace collsim::cli

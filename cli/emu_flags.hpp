@@ -12,6 +12,6 @@ emu::Setup setup_from(const EmuFlags& flags, Memory memory, Timing timing);
 // Only for choosing algorithms.
 Cluster cluster_for(SystemFlags flags, Memory memory);
 detail::MachineSummary summary_for(const Cluster& cluster, const Layout& layout, Memory memory);
-void warn_about(const emu::Site& site);
+void warn_about(const emu::JobInfo& site);
 
 }  // namespace collsim::cli

@@ -5,7 +5,7 @@
 #include "cli/placement_flags.hpp"
 #include "cli/system_flags.hpp"
 #include "cli/terminal.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 #include "traces/formats/goal_export.hpp"
 #include "traces/replay/recording.hpp"
 
@@ -15,7 +15,7 @@ int run_export(const ExportFlags& flags) {
   SystemFlags system = with_library_settings(flags);
   if (!system.system) system.system = "ideal";
   const Cluster cluster = open_cluster(system);
-  const Workload workload(flags, cluster.system());
+  const JobMatrix workload(flags, cluster.system());
   std::optional<OutputFile> output;
   if (flags.output) output.emplace(*flags.output, FileKind::goal);
 
@@ -25,20 +25,20 @@ int run_export(const ExportFlags& flags) {
   const Memory memory = memory_for(flags, cluster, machine.shape().ranks_per_node);
   detail::MachineSummary summary = sim::summarize(machine, memory, layout.cyclic);
   summary.offloads.reset();
-  const std::vector<Workload::Item> items = workload.items(layout, memory, summary);
+  const std::vector<JobMatrix::Item> items = workload.items(layout, memory, summary);
   if (placed.size() * items.size() != 1)
     throw InputError(
         "a GOAL file holds one call, so give one operation, algorithm, --size and --nodes.");
 
   const auto& [variant, job, rivals] = items.front();
-  constexpr double most_messages = 2e7;
+  constexpr double max_messages = 2e7;
   if (const double messages = estimate(variant, job, summary).value_or(Cost{}).messages;
-      messages > most_messages) {
+      messages > max_messages) {
     throw InputError("{} sends {:.2g} messages, past the limit of {:.0e} for a GOAL file.",
-                     variant.title(), messages, most_messages);
+                     variant.title(), messages, max_messages);
   }
   if (!flags.unchecked && workload.catalogue().is_foreign(variant))
-    checking::vet(variant, job, layout);
+    checking::verify(variant, job, layout);
   const std::string goal = replay::write_goal(replay::record_call(variant, job, layout, summary));
   if (output) {
     output->replace_with(goal);

@@ -4,8 +4,8 @@
 #include <array>
 #include <fstream>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::cli {
 
@@ -83,9 +83,9 @@ std::vector<std::string> inputs_of(const std::function<void()>& read) {
 fs::path resolve_symlinks(const fs::path& path) {
   try {
     fs::path target = fs::weakly_canonical(fs::absolute(path));
-    constexpr int most_links = 40;  // as in Linux
+    constexpr int max_links = 40;  // as in Linux
     for (int links = 0; fs::is_symlink(target); ++links) {
-      if (links == most_links)
+      if (links == max_links)
         throw std::system_error(std::make_error_code(std::errc::too_many_symbolic_link_levels));
       target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
     }

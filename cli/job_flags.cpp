@@ -9,10 +9,10 @@
 
 namespace collsim::cli {
 
-Workload::Workload(const JobFlags& flags, const System& system)
+JobMatrix::JobMatrix(const JobFlags& flags, const System& system)
     : sizes_(flags.counts && !flags.size
                  ? std::vector<Bytes>{0}
-                 : parse_sizes("--size", flags.size.value_or(flags.usual_size))),
+                 : parse_sizes("--size", flags.size.value_or(flags.default_size))),
       scales_counts_(flags.size.has_value()),
       catalogue_(flags),
       library_(library_for(flags, system)),
@@ -30,7 +30,7 @@ Workload::Workload(const JobFlags& flags, const System& system)
   }
   job_.datatype = parse_datatype(flags.datatype);
   job_.op = parse_choice<Op>("--op", flags.op, op_names(), "a reduction");
-  job_.root = parse_count("--root", flags.root, 0, most_ranks_in_job - 1);
+  job_.root = parse_count("--root", flags.root, 0, max_ranks_in_job - 1);
   job_.in_place = flags.in_place;
   if (flags.in_place)
     keep_operations([](Operation operation) { return traits_of(operation).has_in_place; },
@@ -49,17 +49,17 @@ Workload::Workload(const JobFlags& flags, const System& system)
   catalogue_.vet_program();
 }
 
-void Workload::keep_operations(bool (*serves)(Operation), std::string_view flag) {
+void JobMatrix::keep_operations(bool (*serves)(Operation), std::string_view flag) {
   if (takes_all_) std::erase_if(operations_, std::not_fn(serves));
   if (const auto odd = std::ranges::find_if_not(operations_, serves); odd != operations_.end())
     throw InputError("{} does not apply to {}.", flag, name_of(*odd));
 }
 
-std::string_view Workload::library_name() const {
+std::string_view JobMatrix::library_name() const {
   return library_ ? library_names().at(static_cast<std::size_t>(library_->name)) : "";
 }
 
-bool Workload::is_served(Operation operation) const {
+bool JobMatrix::is_served(Operation operation) const {
   const std::string name = lowercase(catalogue_.wanted.substr(0, catalogue_.wanted.find(':')));
   if (library_ && !has_operation(library_->name, operation)) return false;
   return name == "auto" || name == "all" ||
@@ -68,8 +68,8 @@ bool Workload::is_served(Operation operation) const {
          (library_ && is_its_own(library_->name, operation, name));
 }
 
-void Workload::add_items(const Job& job, const detail::MachineSummary& machine,
-                         std::vector<Item>& items) const {
+void JobMatrix::add_items(const Job& job, const detail::MachineSummary& machine,
+                          std::vector<Item>& items) const {
   const auto choose = [&](const std::optional<Library>& library, std::string_view wanted) {
     return library ? select_as(*library, catalogue_.registry, wanted, job, machine)
                    : select(catalogue_.registry, wanted, job, machine);
@@ -91,8 +91,8 @@ void Workload::add_items(const Job& job, const detail::MachineSummary& machine,
     items.push_back({variant, rounded_for(variant, job), std::exchange(rivals, 0)});
 }
 
-std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
-                                            const detail::MachineSummary& machine) const {
+std::vector<JobMatrix::Item> JobMatrix::items(const Layout& layout, Memory memory,
+                                              const detail::MachineSummary& machine) const {
   if (job_.root >= layout.ranks()) {
     throw InputError("--root is {}, but the job's ranks run from 0 to {}.", job_.root,
                      layout.ranks() - 1);
@@ -106,10 +106,10 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
     job.operation = operation;
     if (catalogue_.table && catalogue_.table->has(operation) &&
         !catalogue_.table->has_scale_of(job))
-      tell("warning",
-           fmt::format("the table has no rule for {} on {} of {}, which is left to auto.",
-                       name_of(operation), counted(static_cast<std::size_t>(job.ranks()), "rank"),
-                       counted(static_cast<std::size_t>(job.nodes), "node")));
+      log("warning",
+          fmt::format("the table has no rule for {} on {} of {}, which is left to auto.",
+                      name_of(operation), counted(static_cast<std::size_t>(job.ranks()), "rank"),
+                      counted(static_cast<std::size_t>(job.nodes), "node")));
     for (const Bytes size : operation == Operation::barrier ? std::vector<Bytes>{0} : sizes_) {
       job.count = count_for(job, size);
       if (counts_)
@@ -123,20 +123,20 @@ std::vector<Workload::Item> Workload::items(const Layout& layout, Memory memory,
   return items;
 }
 
-void Workload::warn(int ranks) const {
+void JobMatrix::warn(int ranks) const {
   std::set<std::string> said;
   for (const Operation operation : operations_) {
     if (catalogue_.table && !catalogue_.table->has(operation))
-      tell("warning",
-           fmt::format("the table has no rule for {}, which is left to auto.", name_of(operation)));
+      log("warning",
+          fmt::format("the table has no rule for {}, which is left to auto.", name_of(operation)));
     if (ranks == 1 && traits_of(operation).transfers > 1)
-      tell("warning",
-           fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));
+      log("warning",
+          fmt::format("{} has only one rank, which talks to itself.", name_of(operation)));
     if (const std::string caveat = library_ && is_served(operation)
                                        ? caveat_for(*library_, operation, catalogue_.wanted)
                                        : "";
         !caveat.empty() && said.insert(caveat).second)
-      tell("warning", caveat);
+      log("warning", caveat);
   }
 }
 
@@ -151,10 +151,11 @@ Overlap parse_overlap(const OverlapFlags& flags, Memory memory) {
   // A GPU's kernel needs no host.
   const std::string usual =
       flags.overlap && memory == Memory::gpu && !flags.tests ? "thread" : "calls";
-  overlap.progress = parse_choice<Mover>("--progress", flags.progress.value_or(usual),
-                                         {"calls", "thread", "adapter"}, "a kind of progress");
+  overlap.progress =
+      parse_choice<ProgressMode>("--progress", flags.progress.value_or(usual),
+                                 {"calls", "thread", "adapter"}, "a kind of progress");
   overlap.tests = parse_count("--tests", flags.tests.value_or("0"), 0, 100'000);
-  if (flags.tests && overlap.progress != Mover::calls)
+  if (flags.tests && overlap.progress != ProgressMode::calls)
     throw InputError("--tests needs --progress calls.");
   return overlap;
 }

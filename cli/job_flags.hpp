@@ -3,15 +3,15 @@
 #include <vector>
 
 #include "algorithms/core/operations.hpp"
+#include "algorithms/formats/counts_file.hpp"
 #include "algorithms/libraries/library.hpp"
 #include "cli/algorithm_flags.hpp"
-#include "imports/counts_file.hpp"
 #include "models/system/system.hpp"
 
 namespace collsim::cli {
 
 // What the flags ask for, on any number of ranks.
-class Workload {
+class JobMatrix {
  public:
   struct Item {
     Variant variant;
@@ -20,7 +20,7 @@ class Workload {
     std::size_t rivals = 0;
   };
 
-  Workload(const JobFlags& flags, const System& system);
+  JobMatrix(const JobFlags& flags, const System& system);
 
   [[nodiscard]] Timing timing() const { return timing_; }
   [[nodiscard]] const std::optional<Library>& library() const { return library_; }

@@ -1,7 +1,7 @@
 #include "cli/library_flags.hpp"
 
+#include "algorithms/formats/library_settings.hpp"
 #include "cli/values.hpp"
-#include "imports/library_settings.hpp"
 #include "models/machine/library_params.hpp"
 
 namespace collsim::cli {

@@ -1,4 +1,4 @@
-#include "algorithms/core/groups.hpp"
+#include "algorithms/core/collective_offload.hpp"
 #include "algorithms/core/operations.hpp"
 #include "cli/algorithm_flags.hpp"
 #include "cli/records.hpp"
@@ -91,7 +91,7 @@ void list_systems(Listing& listing) {
 template <class T>
 void list_parameter(const Param<T>& param, const System& system, Listing& listing) {
   const System::Entry* entry = system.find(param.key);
-  const std::string value(entry != nullptr ? entry->text : param.fallback);
+  const std::string value(entry != nullptr ? entry->text : param.default_value);
   const std::string source = entry != nullptr ? entry->source : "default";
   std::string_view origin = entry != nullptr ? std::string_view(entry->origin) : param.origin;
 

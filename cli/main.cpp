@@ -6,8 +6,8 @@
 #include "cli/file_registry.hpp"
 #include "cli/page.hpp"
 #include "cli/terminal.hpp"
-#include "models/system/input_hook.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_hook.hpp"
 #include "traces/logs/log.hpp"
 
 namespace collsim::cli {
@@ -89,7 +89,7 @@ void add_call(CLI::App& command, JobFlags& flags) {
       join(operation_names()) + "; a list of them; or all")
       ->required();
   add(command, "--size", flags.size, "SIZES",
-      "The largest buffer of one rank: a list or a doubling range. Default: " + flags.usual_size);
+      "The largest buffer of one rank: a list or a doubling range. Default: " + flags.default_size);
   add(command, "--counts", flags.counts, "FILE",
       "The elements in each block of a v operation. Default: equal");
   add(command, "--algorithm", flags.algorithm, "NAME",
@@ -115,7 +115,7 @@ void add_job(CLI::App& command, JobFlags& flags) {
 }
 
 void add_sim(CLI::App& sim, SimFlags& flags) {
-  flags.usual_size = "8:1G";
+  flags.default_size = "8:1G";
   add_machine(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
   add_job(sim, flags);
   add_placement(sim, flags);
@@ -170,7 +170,7 @@ void add_fabric(CLI::App& command, EmuFlags& flags) {
 }
 
 void add_emu(CLI::App& emu, EmuFlags& flags) {
-  flags.usual_size = "8:4M";
+  flags.default_size = "8:4M";
   add(emu, "--ranks", flags.ranks, "N", "Processes to start here; not needed under mpirun or srun");
   add_fabric(emu, flags);
   add_job(emu, flags);
@@ -230,7 +230,7 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
 }
 
 void add_export(CLI::App& command, ExportFlags& flags) {
-  flags.usual_size = "1M";
+  flags.default_size = "1M";
   add_machine(command, flags, "The job's size");
   add_call(command, flags);
   add_placement(command, flags);
@@ -240,7 +240,7 @@ void add_export(CLI::App& command, ExportFlags& flags) {
 }
 
 void add_tune(CLI::App& tune, TuneFlags& flags) {
-  flags.usual_size = "8:64M";
+  flags.default_size = "8:64M";
   add(tune, "operation", flags.operation, "NAMES",
       "Default: allreduce, bcast and allgather, with alltoall or, for NCCL, reduce_scatter");
   add(tune, "--emit", flags.target, "NAME",
@@ -254,7 +254,7 @@ void add_tune(CLI::App& tune, TuneFlags& flags) {
       "Lets Open MPI's rules reorder reductions, which is wrong for a non-commutative MPI_Op");
   add_machine(tune, flags, "A count, a list or a doubling range");
   add(tune, "--size", flags.size, "SIZES",
-      "A list or a doubling range. Default: " + flags.usual_size);
+      "A list or a doubling range. Default: " + flags.default_size);
   add_library(tune, flags);
   add(tune, "--datatype", flags.datatype, "NAME", join(datatype_names()));
   add(tune, "--timing", flags.timing, "NAME", "slowest (the default), mean or queued");
@@ -431,10 +431,10 @@ int main(int argc, char** argv) {
   try {
     return collsim::cli::run(argc, argv);
   } catch (const collsim::InputError& error) {
-    collsim::cli::tell("error", error.what());
+    collsim::cli::log("error", error.what());
     return 2;
   } catch (const std::exception& error) {
-    collsim::cli::tell("error", error.what());
+    collsim::cli::log("error", error.what());
     return 1;
   }
 }

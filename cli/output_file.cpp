@@ -9,8 +9,8 @@
 
 #include "cli/file_registry.hpp"
 #include "cli/terminal.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::cli {
 

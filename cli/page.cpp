@@ -23,7 +23,7 @@ Json keys_of(const System& system) {
   for (const AnyParam& param : all_params()) {
     const System::Entry* entry = system.find(key_of(param));
     const std::string_view usual =
-        std::visit([](const auto* each) { return each->fallback; }, param);
+        std::visit([](const auto* each) { return each->default_value; }, param);
     rows.push_back({{"key", key_of(param)},
                     {"value", entry != nullptr ? entry->text : usual},
                     {"source", entry != nullptr ? entry->source : "default"}});
@@ -66,7 +66,7 @@ void Page::write(std::string_view command) const {
             {"tables", Json::array()}, {"closeups", Json::array()}, {"systems", Json::array()}};
   for (const auto& [title, records] : tables_)
     data["tables"].push_back({{"title", title}, {"rows", Json::parse(records)["results"]}});
-  for (const Closeup& each : closeups_) {
+  for (const RunDetail& each : closeups_) {
     data["closeups"].push_back({{"title", each.title},
                                 {"explanation", each.explanation},
                                 {"topology", parsed(each.topology)},

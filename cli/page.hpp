@@ -16,7 +16,7 @@ struct Invocation {
 Invocation& this_run();
 
 // One run, in detail. Each picture is JSON, or empty if there is none.
-struct Closeup {
+struct RunDetail {
   std::string title;
   std::string explanation{};
   std::string topology{};
@@ -38,14 +38,14 @@ class Page {
 
   void add_system(const System& system);
   void add_table(std::string title, const std::vector<Record>& records);
-  void add_closeup(Closeup closeup) { closeups_.push_back(std::move(closeup)); }
+  void add_closeup(RunDetail closeup) { closeups_.push_back(std::move(closeup)); }
   // The plots are of the first table, and depend on the command.
   void write(std::string_view command) const;
 
  private:
   std::optional<OutputFile> file_;
   std::vector<std::pair<std::string, std::string>> tables_;
-  std::vector<Closeup> closeups_;
+  std::vector<RunDetail> closeups_;
   std::vector<System> systems_;
 };
 

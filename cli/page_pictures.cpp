@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "algorithms/check/holdings.hpp"
+#include "algorithms/check/block_ownership.hpp"
 #include "algorithms/core/operations.hpp"
 #include "cli/page.hpp"
 #include "models/fabric/graph.hpp"
@@ -14,9 +14,9 @@ using nlohmann::json;
 
 std::string picture_topology(const Machine& machine, const std::vector<double>& link_bytes,
                              Time duration) {
-  constexpr std::int64_t most_cables = 4096;
+  constexpr std::int64_t max_cables = 4096;
   if (machine.shape().nodes == 1 || duration == Time{} ||
-      machine.fabric().census().cables > most_cables)
+      machine.fabric().device_counts().cables > max_cables)
     return {};
   const FabricGraph& graph = machine.fabric().graph();
   json vertices = json::array();
@@ -52,10 +52,11 @@ std::string picture_topology(const Machine& machine, const std::vector<double>& 
 }
 
 std::string picture_steps(const Variant& variant, const Job& job, const Layout& layout) {
-  const std::optional<checking::Holdings> holdings = checking::holdings_of(variant, job, layout);
-  if (!holdings) return {};
+  const std::optional<checking::BlockOwnership> ownership =
+      checking::block_ownership_of(variant, job, layout);
+  if (!ownership) return {};
   json rounds = json::array();
-  for (const auto& round : holdings->rounds)
+  for (const auto& round : ownership->rounds)
     rounds.push_back({{"sources", round.sources}, {"messages", round.messages}});
   return rounds.dump();
 }
@@ -66,10 +67,10 @@ std::string title_of(const Variant& variant, const Job& job) {
 }
 
 std::vector<bool> choose_closeups(const std::vector<std::string>& names) {
-  constexpr std::size_t most_closeups = 12;
+  constexpr std::size_t max_closeups = 12;
   std::vector<bool> chosen(names.size());
   std::set<std::string_view> seen;
-  for (std::size_t index = names.size(); index-- > 0 && seen.size() < most_closeups;)
+  for (std::size_t index = names.size(); index-- > 0 && seen.size() < max_closeups;)
     chosen[index] = !names[index].empty() && seen.insert(names[index]).second;
   return chosen;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/job_flags.hpp"
 #include "cli/values.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -16,7 +16,7 @@ Names placement_names() { return {"block", "cyclic", "random"}; }
 PlacedJob place_by_list(const SystemFlags& flags, const std::string& path, const Cluster& cluster) {
   const JobShape shape = reading("--placement:", [&] { return read_host_list(path, cluster); });
   const auto require_same = [&](std::string_view name, const Flag& flag, int listed) {
-    if (!flag || parse_count(name, *flag, 1, most_ranks_in_job) == listed) return;
+    if (!flag || parse_count(name, *flag, 1, max_ranks_in_job) == listed) return;
     throw InputError("{} is {}, but {} makes it {}.", name, *flag, printable(path), listed);
   };
   require_same("--nodes", flags.nodes, shape.nodes);
@@ -46,15 +46,15 @@ std::vector<PlacedJob> place_jobs(const SystemFlags& flags, const PlacementFlags
                                             "a placement or a file");
   const int ranks_per_node =
       flags.ranks_per_node
-          ? parse_count("--ranks-per-node", *flags.ranks_per_node, 1, most_ranks_per_node)
+          ? parse_count("--ranks-per-node", *flags.ranks_per_node, 1, max_ranks_per_node)
           : cluster.default_ranks_per_node();
   std::vector<PlacedJob> jobs;
   for (const int nodes :
-       flags.nodes ? parse_counts("--nodes", *flags.nodes, most_ranks_in_job, Steps::doubling)
+       flags.nodes ? parse_counts("--nodes", *flags.nodes, max_ranks_in_job, Steps::doubling)
                    : std::vector{cluster.default_nodes()}) {
-    if (nodes > most_ranks_in_job / ranks_per_node) {
+    if (nodes > max_ranks_in_job / ranks_per_node) {
       throw InputError("{} nodes of {} ranks are past the limit of {} ranks.", nodes,
-                       ranks_per_node, most_ranks_in_job);
+                       ranks_per_node, max_ranks_in_job);
     }
     jobs.push_back({{nodes, ranks_per_node, kind == Placement::random, seed},
                     {nodes, ranks_per_node, kind == Placement::cyclic}});
@@ -64,7 +64,7 @@ std::vector<PlacedJob> place_jobs(const SystemFlags& flags, const PlacementFlags
 
 Memory memory_for(const PlacementFlags& flags, const Cluster& cluster, int ranks_on_node) {
   const Memory memory = parse_memory(flags.memory, cluster.gpus() > 0 ? Memory::gpu : Memory::host);
-  if (memory == Memory::gpu && ranks_on_node > cluster.most_ranks_on_gpus()) {
+  if (memory == Memory::gpu && ranks_on_node > cluster.max_ranks_on_gpus()) {
     throw InputError(
         "GPU buffers need a GPU for each rank, but a node of {} has {} for {}.\n  Use {}--memory "
         "host.",

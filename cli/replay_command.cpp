@@ -18,7 +18,7 @@ using Given = std::initializer_list<std::pair<std::string_view, bool>>;
 
 void name_idle(Given flags, std::string_view reason) {
   for (const auto& [name, is_given] : flags) {
-    if (is_given) tell("warning", fmt::format("{} has no effect, as {}.", name, reason));
+    if (is_given) log("warning", fmt::format("{} has no effect, as {}.", name, reason));
   }
 }
 
@@ -65,21 +65,21 @@ FlopRate rate_from(std::string_view name, const Flag& flag, FlopRate usual) {
   return flag ? reading(name, [&] { return parse_flop_rate(*flag); }) : usual;
 }
 
-replay::Reading reading_for(const ReplayFlags& flags, const Cluster& cluster, Memory memory) {
+replay::ReadOptions reading_for(const ReplayFlags& flags, const Cluster& cluster, Memory memory) {
   const auto rate = [&](const Param<FlopRate>& on_gpu) {
     return rate_from("--flops", flags.flops,
                      cluster.system().get(memory == Memory::gpu ? on_gpu : param::host_flops));
   };
-  replay::Reading reading{rate(param::gpu_flops), rate(param::gpu_tensor_flops)};
+  replay::ReadOptions reading{rate(param::gpu_flops), rate(param::gpu_tensor_flops)};
   reading.is_rate_given = flags.flops.has_value();
   reading.groups = flags.groups;
-  if (flags.ranks) reading.ranks = parse_count("--ranks", *flags.ranks, 1, most_ranks_in_job);
+  if (flags.ranks) reading.ranks = parse_count("--ranks", *flags.ranks, 1, max_ranks_in_job);
   if (flags.nodes && !flags.loggops && !flags.emu && !is_placed_by_list(flags))
-    reading.usual_ranks = place_jobs(flags, flags, cluster).front().layout.ranks();
+    reading.default_ranks = place_jobs(flags, flags, cluster).front().layout.ranks();
   return reading;
 }
 
-void check_workload_flags(const ReplayFlags& flags, const replay::Reading& reading,
+void check_workload_flags(const ReplayFlags& flags, const replay::ReadOptions& reading,
                           const Schedule& schedule) {
   for (const Run& run : schedule.runs()) {
     if (reading.ranks.value_or(run.ranks()) == run.ranks()) continue;
@@ -108,18 +108,18 @@ void with_replay(const ReplayFlags& flags, const OnReplay& on_replay) {
   const Cluster cluster = cluster_of(flags);
   const Memory memory = flags.emu || flags.loggops ? parse_memory(flags.memory, Memory::host)
                                                    : memory_for(flags, cluster, 1);
-  const Policy policy(flags, cluster.system(), memory);
+  const ReplayPolicy policy(flags, cluster.system(), memory);
 
   Warnings warnings;
-  replay::Reading reading = reading_for(flags, cluster, memory);
+  replay::ReadOptions reading = reading_for(flags, cluster, memory);
   reading.warnings = &warnings;
   reading.replaces_bcast = policy.has_rule_for(Operation::bcast);
   const Schedule schedule(
       replay::open_scenario(flags.trace, reading),
       {reading.flops, rate_from("--panel-flops", flags.panel_flops, reading.flops),
        reading.replaces_bcast, flags.non_blocking});
-  for (const std::string& warning : warnings) tell("warning", warning);
-  for (const std::string& note : reading.notes) tell("note", note);
+  for (const std::string& warning : warnings) log("warning", warning);
+  for (const std::string& note : reading.notes) log("note", note);
   check_workload_flags(flags, reading, schedule);
 
   const auto report = [&](const Results& results) {

@@ -27,7 +27,7 @@ AlgorithmFlags with_program(const ReplayFlags& flags) {
 
 }  // namespace
 
-Policy::Policy(const ReplayFlags& flags, const System& system, Memory memory)
+ReplayPolicy::ReplayPolicy(const ReplayFlags& flags, const System& system, Memory memory)
     : catalogue_(with_program(flags)),
       library_(library_for(flags, system)),
       memory_(memory),
@@ -48,7 +48,7 @@ Policy::Policy(const ReplayFlags& flags, const System& system, Memory memory)
                               "--bcast " + *flags.bcast};
 }
 
-bool Policy::is_known(Operation operation, std::string_view wanted) const {
+bool ReplayPolicy::is_known(Operation operation, std::string_view wanted) const {
   const std::string name = lowercase(wanted.substr(0, wanted.find(':')));
   if (name == "all")
     throw InputError("a replay runs one algorithm for each collective, so not \"all\".");
@@ -60,7 +60,7 @@ bool Policy::is_known(Operation operation, std::string_view wanted) const {
 }
 
 // A rule for one operation holds over a bare name, in either order.
-void Policy::add_rule(const std::string& text) {
+void ReplayPolicy::add_rule(const std::string& text) {
   const std::string flag = "--algorithm " + text;
   if (is_program(text)) {
     if (catalogue_.program != nullptr)
@@ -92,21 +92,21 @@ void Policy::add_rule(const std::string& text) {
         in_quotes(text));
 }
 
-std::string Policy::wanted_for(Operation operation) const {
+std::string ReplayPolicy::wanted_for(Operation operation) const {
   return has_rule_for(operation) ? rules_.at(operation).wanted : "auto";
 }
 
-Habits Policy::own_habits() const {
+LibraryTraits ReplayPolicy::default_traits() const {
   return {.is_mpi = library_ && library_->name != Library::Name::nccl};
 }
 
 // A GPU's kernels need no host.
-bool Policy::needs_calls(const replay::Workload& workload) const {
+bool ReplayPolicy::needs_calls(const replay::Workload& workload) const {
   return needs_calls_.value_or(memory_ == Memory::host && workload.traits().is_mpi);
 }
 
-drivers::Plan Policy::choose(const Job& job, const detail::MachineSummary& machine,
-                             const Layout& layout) const {
+drivers::Selection ReplayPolicy::choose(const Job& job, const detail::MachineSummary& machine,
+                                        const Layout& layout) const {
   const bool is_tabled = catalogue_.table && !has_rule_for(job.operation);
   const std::string wanted = is_tabled ? catalogue_.wanted_for(job) : wanted_for(job.operation);
   const bool is_librarys = library_ && has_operation(library_->name, job.operation);
@@ -115,21 +115,23 @@ drivers::Plan Policy::choose(const Job& job, const detail::MachineSummary& machi
                                : select(catalogue_.registry, wanted, job, machine))
                               .front();
   const Job rounded = rounded_for(variant, job);
-  if (!is_unchecked_ && catalogue_.is_foreign(variant)) checking::vet(variant, rounded, layout);
-  return {variant, rounded, is_librarys ? habits_of(*library_, variant, rounded) : own_habits()};
+  if (!is_unchecked_ && catalogue_.is_foreign(variant)) checking::verify(variant, rounded, layout);
+  return {variant, rounded,
+          is_librarys ? library_traits_of(*library_, variant, rounded) : default_traits()};
 }
 
-replay::Casting Policy::casting(drivers::Stage& stage, const replay::Workload& workload,
-                                std::vector<WorldRank> members) const {
-  return {&stage,
+replay::ReplayContext ReplayPolicy::context(drivers::ReplayBackend& backend,
+                                            const replay::Workload& workload,
+                                            std::vector<WorldRank> members) const {
+  return {&backend,
           std::move(members),
           memory_,
           needs_calls(workload),
-          std::bind_front(&Policy::choose, this),
-          own_habits()};
+          std::bind_front(&ReplayPolicy::choose, this),
+          default_traits()};
 }
 
-void Policy::warn_about(const std::vector<replay::Row>& rows) const {
+void ReplayPolicy::warn_about(const std::vector<replay::Row>& rows) const {
   std::set<std::string> warnings;
   std::map<std::string, bool> flags_used;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
@@ -152,7 +154,7 @@ void Policy::warn_about(const std::vector<replay::Row>& rows) const {
   if (library_ && std::ranges::none_of(rows, &replay::Row::is_chosen))
     warnings.emplace("--library has nothing to choose, as the workload fixes all its messages.");
   warnings.erase("");
-  for (const std::string& warning : warnings) tell("warning", warning);
+  for (const std::string& warning : warnings) log("warning", warning);
 }
 
 }  // namespace collsim::cli

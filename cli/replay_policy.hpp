@@ -8,9 +8,9 @@
 namespace collsim::cli {
 
 // How a replay's ranks communicate, wherever they run.
-class Policy {
+class ReplayPolicy {
  public:
-  Policy(const ReplayFlags& flags, const System& system, Memory memory);
+  ReplayPolicy(const ReplayFlags& flags, const System& system, Memory memory);
 
   [[nodiscard]] Memory memory() const { return memory_; }
   [[nodiscard]] std::string memory_in_words() const {
@@ -18,13 +18,14 @@ class Policy {
   }
   [[nodiscard]] const std::optional<Library>& library() const { return library_; }
   [[nodiscard]] Bytes eager_limit() const { return eager_limit_; }
-  [[nodiscard]] Habits own_habits() const;
+  [[nodiscard]] LibraryTraits default_traits() const;
   [[nodiscard]] bool needs_calls(const replay::Workload& workload) const;
   // True if --algorithm or --bcast says what to run for it.
   [[nodiscard]] bool has_rule_for(Operation operation) const { return rules_.contains(operation); }
 
-  [[nodiscard]] replay::Casting casting(drivers::Stage& stage, const replay::Workload& workload,
-                                        std::vector<WorldRank> members) const;
+  [[nodiscard]] replay::ReplayContext context(drivers::ReplayBackend& backend,
+                                              const replay::Workload& workload,
+                                              std::vector<WorldRank> members) const;
   // Of choices that no collective has met, of what the library's profile lacks, and of uneven
   // groups.
   void warn_about(const std::vector<replay::Row>& rows) const;
@@ -38,8 +39,8 @@ class Policy {
   void add_rule(const std::string& text);
   [[nodiscard]] bool is_known(Operation operation, std::string_view wanted) const;
   [[nodiscard]] std::string wanted_for(Operation operation) const;
-  [[nodiscard]] drivers::Plan choose(const Job& job, const detail::MachineSummary& machine,
-                                     const Layout& layout) const;
+  [[nodiscard]] drivers::Selection choose(const Job& job, const detail::MachineSummary& machine,
+                                          const Layout& layout) const;
 
   Catalogue catalogue_;
   std::optional<Library> library_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/loggops.hpp"
+#include "sim/run/loggops.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -49,31 +49,32 @@ std::uint64_t Run::steps() const {
 int Run::nodes_for(int ranks_per_node) const {
   std::int64_t nodes = 0;
   for (const replay::Workload* job : jobs) nodes += nodes_of(*job, ranks_per_node);
-  if (nodes > most_ranks_in_job)
-    throw InputError("the jobs together pass the limit of {} ranks.", most_ranks_in_job);
+  if (nodes > max_ranks_in_job)
+    throw InputError("the jobs together pass the limit of {} ranks.", max_ranks_in_job);
   return static_cast<int>(nodes);
 }
 
-std::vector<replay::Outcome> Run::play(drivers::Stage& stage, const Layout& layout,
-                                       const Policy& policy, sim::Progress* progress) const {
+std::vector<replay::Outcome> Run::play(drivers::ReplayBackend& backend, const Layout& layout,
+                                       const ReplayPolicy& policy, sim::Progress* progress) const {
   std::vector<std::vector<WorldRank>> seats = seats_of(*this, layout);
   std::vector<replay::Part> parts;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     if (only.value_or(job) == job)
-      parts.emplace_back(jobs[job], policy.casting(stage, *jobs[job], std::move(seats[job])));
+      parts.emplace_back(jobs[job], policy.context(backend, *jobs[job], std::move(seats[job])));
   }
-  for (auto& [workload, casting] : parts) casting.progress = progress;
+  for (auto& [workload, context] : parts) context.progress = progress;
   return replay::play(std::move(parts));
 }
 
-Results play_loggops(std::string_view model, const Policy& policy, const std::vector<Run>& runs) {
+Results play_loggops(std::string_view model, const ReplayPolicy& policy,
+                     const std::vector<Run>& runs) {
   sim::LogGopsSetup setup{reading("--loggops", [&] { return sim::parse_loggops(model); })};
   Results results{"LogGOPS"};
   for (const Run& run : runs) {
     setup.layout = {run.ranks()};
     setup.has_streams = std::ranges::any_of(
         run.jobs, [](const replay::Workload* job) { return job->traits().has_streams; });
-    results.outcomes.push_back(run.play(*sim::make_loggops_stage(setup), setup.layout, policy));
+    results.outcomes.push_back(run.play(*sim::make_loggops_replay(setup), setup.layout, policy));
   }
   return results;
 }

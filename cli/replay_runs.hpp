@@ -3,7 +3,7 @@
 
 #include "cli/replay_policy.hpp"
 #include "models/machine/machine.hpp"
-#include "sim/workers.hpp"
+#include "sim/run/worker_pool.hpp"
 
 namespace collsim::cli {
 
@@ -19,8 +19,8 @@ struct Run {
   // Jobs share no node.
   [[nodiscard]] int nodes_for(int ranks_per_node) const;
   // An outcome for each job that plays. The layout has room for all.
-  [[nodiscard]] std::vector<replay::Outcome> play(drivers::Stage& stage, const Layout& layout,
-                                                  const Policy& policy,
+  [[nodiscard]] std::vector<replay::Outcome> play(drivers::ReplayBackend& backend,
+                                                  const Layout& layout, const ReplayPolicy& policy,
                                                   sim::Progress* progress = nullptr) const;
 };
 
@@ -29,15 +29,16 @@ struct Results {
   std::string detail{};
   std::vector<std::vector<replay::Outcome>> outcomes{};  // by run
                                                          // On a simulated machine.
-  std::vector<Parts> parts{};                            // by run
+  std::vector<BillOfMaterials> parts{};                  // by run
   std::string topology{};                                // of the first run, for a page
 };
 
-Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,
+Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const ReplayPolicy& policy,
                        const std::vector<Run>& runs);
-Results play_loggops(std::string_view model, const Policy& policy, const std::vector<Run>& runs);
+Results play_loggops(std::string_view model, const ReplayPolicy& policy,
+                     const std::vector<Run>& runs);
 // `on_results` is called in the process of rank 0.
-void play_for_real(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,
+void play_for_real(const ReplayFlags& flags, const Cluster& cluster, const ReplayPolicy& policy,
                    const std::vector<Run>& runs,
                    const std::function<void(const Results&)>& on_results);
 

@@ -67,9 +67,9 @@ void tell_if_crowded(const SimPlan& plan) {
     if (point.solver == sim::Solver::batched || plan.messages(index) < crowd ||
         !point.variant.involves(&Algorithm::all_at_once))
       continue;
-    tell("note", fmt::format("{} on {} ranks has {:.2g} messages that slow one another, which may "
-                             "take from minutes to hours. --sharing batched is far quicker.",
-                             point.variant.title(), point.job.ranks(), plan.messages(index)));
+    log("note", fmt::format("{} on {} ranks has {:.2g} messages that slow one another, which may "
+                            "take from minutes to hours. --sharing batched is far quicker.",
+                            point.variant.title(), point.job.ranks(), plan.messages(index)));
     return;
   }
 }
@@ -79,12 +79,12 @@ void tell_if_crowded(const SimPlan& plan) {
 int run_sim(const SimFlags& flags) {
   const Format format = parse_format(flags.format);
   const Cluster cluster = open_cluster(with_library_settings(flags));
-  const Workload workload(flags, cluster.system());
+  const JobMatrix workload(flags, cluster.system());
   SimPlan plan(flags, workload, cluster);
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
   if (!flags.unchecked) vet_plugins(workload.catalogue(), plan.points(), jobs);
-  plan.sample_messages(jobs);
-  Insight insight(flags, plan, jobs);
+  plan.count_messages(jobs);
+  TraceReports insight(flags, plan, jobs);
   tell_if_long(plan.messages());
   tell_if_crowded(plan);
 
@@ -92,7 +92,7 @@ int run_sim(const SimFlags& flags) {
                      plan.points().front().overlap});
   for (const sim::Point& point : plan.points()) report.make_room_for(point.variant);
   const bool shows_transport =
-      flags.transport || flags.cold || usual_transport(cluster.system()) != Transport::rc ||
+      flags.transport || flags.cold || default_transport(cluster.system()) != Transport::rc ||
       std::ranges::any_of(plan.points(),
                           [](const sim::Point& point) { return point.transport != Transport::rc; });
   ProgressBar bar;

@@ -4,7 +4,7 @@
 
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
-#include "sim/seating.hpp"
+#include "sim/point/rank_map.hpp"
 #include "sim/studies/explanation.hpp"
 
 namespace collsim::cli {
@@ -12,7 +12,7 @@ namespace {
 
 using studies::Explanation;
 
-constexpr double most_messages_followed = 5e6;
+constexpr double max_messages_followed = 5e6;
 
 std::string bound_in_words(const Explanation& explanation, double seconds) {
   if (!explanation.lower_bound || *explanation.lower_bound <= 0)
@@ -52,11 +52,11 @@ std::string in_words(const Explanation& explanation, double seconds) {
 }
 
 std::string remedies_in_words(const Explanation& explanation, double seconds) {
-  constexpr std::size_t most_shown = 3;
+  constexpr std::size_t max_shown = 3;
   if (explanation.remedies.empty()) return "No one parameter, made twice as good, helps.\n";
   std::string text =
       "What helps most, of each parameter made twice as good and each fault removed:\n";
-  for (std::size_t index = 0; index < std::min(most_shown, explanation.remedies.size()); ++index) {
+  for (std::size_t index = 0; index < std::min(max_shown, explanation.remedies.size()); ++index) {
     const auto& [setting, changed] = explanation.remedies[index];
     text += fmt::format("  {:>12} us {:>+4.0f}%  --set {}\n", format_microseconds(changed),
                         100 * (changed / seconds - 1), setting);
@@ -88,29 +88,29 @@ Record fields_of(const Explanation& explanation) {
 
 }  // namespace
 
-Insight::Insight(const SimFlags& flags, const SimPlan& plan, int jobs)
+TraceReports::TraceReports(const SimFlags& flags, const SimPlan& plan, int jobs)
     : plan_(plan),
       explains_(flags.explain),
       jobs_(jobs),
       page_(flags.report),
       timeline_(flags.timeline) {
-  if (timeline_.is_wanted() && plan.messages() > Timeline::most_messages) {
+  if (timeline_.is_wanted() && plan.messages() > Timeline::max_messages) {
     throw InputError(
         "--timeline has a limit of {:.0e} messages, and this sends {:.2g}. Give one --size, or "
         "fewer ranks.",
-        Timeline::most_messages, plan.messages());
+        Timeline::max_messages, plan.messages());
   }
-  constexpr double most_messages_close_up = 5e5;
+  constexpr double max_messages_close_up = 5e5;
   std::vector<std::string> names;
   for (std::size_t index = 0; index < plan.points().size(); ++index) {
     const sim::Point& point = plan.points()[index];
-    if (explains_ && plan.messages(index) > most_messages_followed) {
+    if (explains_ && plan.messages(index) > max_messages_followed) {
       throw InputError("--explain has a limit of {:.0e} messages, and {} sends {:.2g}.",
-                       most_messages_followed, title_of(point.variant, point.job),
+                       max_messages_followed, title_of(point.variant, point.job),
                        plan.messages(index));
     }
     const bool is_shown =
-        page_.is_wanted() && (explains_ || plan.messages(index) <= most_messages_close_up);
+        page_.is_wanted() && (explains_ || plan.messages(index) <= max_messages_close_up);
     names.push_back(is_shown ? fmt::format("{} {} {}", name_of(point.job.operation),
                                            point.variant.algorithm->name, point.job.nodes)
                              : "");
@@ -119,15 +119,15 @@ Insight::Insight(const SimFlags& flags, const SimPlan& plan, int jobs)
   page_.add_system(plan.points().front().machine->cluster().system());
 }
 
-Record Insight::look_at(std::size_t index, const sim::Prediction& prediction) {
+Record TraceReports::look_at(std::size_t index, const sim::Prediction& prediction) {
   if (!explains_ && !timeline_.is_wanted() && !closeups_[index]) return {};
   const sim::Point& point = plan_.points()[index];
   const std::string title =
       fmt::format("{} over {}", title_of(point.variant, point.job),
                   transport_names().at(static_cast<std::size_t>(point.transport)));
-  const sim::Journal journal = sim::follow(point);
-  timeline_.add(title, point.job.ranks(), journal.deeds);
-  Explanation explanation = studies::explain(point, journal);
+  const sim::RunTrace trace = sim::run_traced(point);
+  timeline_.add(title, point.job.ranks(), trace.actions);
+  Explanation explanation = studies::explain(point, trace);
   std::string text = in_words(explanation, prediction.seconds);
   if (explains_) {
     explanation.remedies = studies::find_remedies(point, explanation, prediction.seconds, jobs_);
@@ -136,17 +136,17 @@ Record Insight::look_at(std::size_t index, const sim::Prediction& prediction) {
                                  format_microseconds(prediction.seconds), text);
   }
   if (closeups_[index]) {
-    constexpr std::uint64_t most_messages_in_steps = 20'000;
+    constexpr std::uint64_t max_messages_in_steps = 20'000;
     page_.add_closeup(
-        {title, text, picture_topology(*point.machine, journal.link_bytes, journal.end),
-         prediction.messages > most_messages_in_steps
+        {title, text, picture_topology(*point.machine, trace.link_bytes, trace.end),
+         prediction.messages > max_messages_in_steps
              ? ""
-             : picture_steps(point.variant, point.job, sim::Seating(point).layout())});
+             : picture_steps(point.variant, point.job, sim::RankMap(point).layout())});
   }
   return explains_ ? fields_of(explanation) : Record{};
 }
 
-void Insight::finish(Format format, const std::vector<Record>& records) {
+void TraceReports::finish(Format format, const std::vector<Record>& records) {
   if (format == Format::table) emit(explanations_);
   page_.add_table("Results", records);
   page_.write("sim");

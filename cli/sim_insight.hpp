@@ -8,10 +8,10 @@ namespace collsim::cli {
 
 // What --explain, --timeline and --report show of `sim`'s points, each of which is run again for
 // it.
-class Insight {
+class TraceReports {
  public:
   // Throws an InputError if a file cannot be written, or the points are too large to follow.
-  Insight(const SimFlags& flags, const SimPlan& plan, int jobs);
+  TraceReports(const SimFlags& flags, const SimPlan& plan, int jobs);
 
   // Returns the fields that --explain adds to its row.
   Record look_at(std::size_t index, const sim::Prediction& prediction);

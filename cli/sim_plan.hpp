@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "cli/job_flags.hpp"
-#include "sim/simulation.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace collsim::cli {
 
@@ -17,13 +17,13 @@ void vet_plugins(const Catalogue& catalogue, const std::vector<sim::Point>& poin
 // Every point of a `sim` request, chosen before any of them runs.
 class SimPlan {
  public:
-  SimPlan(const SimFlags& flags, const Workload& workload, const Cluster& cluster);
+  SimPlan(const SimFlags& flags, const JobMatrix& workload, const Cluster& cluster);
 
   [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
   // Under --algorithm all, for the first of the points that compete for one job: their number.
   [[nodiscard]] std::size_t rivals(std::size_t index) const { return rivals_[index]; }
   // Adds the messages of algorithms that have no cost formula. It runs them, so vet them first.
-  void sample_messages(int jobs);
+  void count_messages(int jobs);
   // By the cost formulas.
   [[nodiscard]] double messages() const { return messages_; }
   [[nodiscard]] double messages(std::size_t index) const { return messages_of_points_[index]; }
@@ -32,7 +32,7 @@ class SimPlan {
   void warn_of_idle_settings(Time longest) const;
 
  private:
-  void add(const Workload& workload, const Layout& layout, sim::Point point, bool names_transport);
+  void add(const JobMatrix& workload, const Layout& layout, sim::Point point, bool names_transport);
   void warn_of_flags(const SimFlags& flags) const;
 
   std::vector<Transport> transports_;

@@ -8,23 +8,23 @@
 #include "cli/values.hpp"
 #include "models/machine/disturbance_params.hpp"
 
-#include "sim/machine_stage.hpp"
-#include "sim/summary.hpp"
-#include "sim/workers.hpp"
+#include "sim/point/summary.hpp"
+#include "sim/run/sim_replay.hpp"
+#include "sim/run/worker_pool.hpp"
 
 namespace collsim::cli {
 namespace {
 
 int ranks_per_node_for(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
   if (flags.ranks_per_node)
-    return parse_count("--ranks-per-node", *flags.ranks_per_node, 1, most_ranks_per_node);
-  const int nodes = flags.nodes ? parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job)
+    return parse_count("--ranks-per-node", *flags.ranks_per_node, 1, max_ranks_per_node);
+  const int nodes = flags.nodes ? parse_count("--nodes", *flags.nodes, 1, max_ranks_in_job)
                                 : run.nodes_for(cluster.default_ranks_per_node());
   if (std::cmp_less(nodes, run.jobs.size()))
     throw InputError("--nodes is {}, but each of the {} jobs needs nodes of its own.", nodes,
                      run.jobs.size());
-  int ranks = std::min((run.ranks() + nodes - 1) / nodes, most_ranks_per_node);
-  while (ranks < most_ranks_per_node && run.nodes_for(ranks) > nodes) ++ranks;
+  int ranks = std::min((run.ranks() + nodes - 1) / nodes, max_ranks_per_node);
+  while (ranks < max_ranks_per_node && run.nodes_for(ranks) > nodes) ++ranks;
   // No launcher would split a tensor-parallel group that a node has room for.
   int together = 1;
   for (const replay::Workload* job : run.jobs)
@@ -38,7 +38,7 @@ Layout in_equal_parts(const Layout& layout) { return layout.map ? Layout{layout.
 
 PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run) {
   SystemFlags shape = static_cast<const SystemFlags&>(flags);
-  if (flags.nodes) parse_count("--nodes", *flags.nodes, 1, most_ranks_in_job);
+  if (flags.nodes) parse_count("--nodes", *flags.nodes, 1, max_ranks_in_job);
   if (!is_placed_by_list(flags)) {
     const int ranks_per_node = ranks_per_node_for(flags, cluster, run);
     shape.ranks_per_node = std::to_string(ranks_per_node);
@@ -59,39 +59,39 @@ PlacedJob place(const ReplayFlags& flags, const Cluster& cluster, const Run& run
                      layout.nodes);
   }
   if (const int used = run.nodes_for(layout.ranks_per_node); flags.nodes && used < layout.nodes) {
-    tell("warning", fmt::format("at {} a node, the {} ranks use only {} of the {} nodes.",
-                                layout.ranks_per_node, run.ranks(), used, layout.nodes));
+    log("warning", fmt::format("at {} a node, the {} ranks use only {} of the {} nodes.",
+                               layout.ranks_per_node, run.ranks(), used, layout.nodes));
   }
   if (const int last = run.ranks() % layout.ranks_per_node;
       cluster.rails() > 1 && run.jobs.size() == 1 && layout.nodes > 1 && last > 0 &&
       2 * last < layout.ranks_per_node) {
-    tell("warning",
-         fmt::format(
-             "one node has {} where the others have {}, and a collective over all nodes "
-             "uses only as many adapters on each. A host list in --placement can balance them.",
-             counted(static_cast<std::size_t>(last), "rank"), layout.ranks_per_node));
+    log("warning",
+        fmt::format(
+            "one node has {} where the others have {}, and a collective over all nodes "
+            "uses only as many adapters on each. A host list in --placement can balance them.",
+            counted(static_cast<std::size_t>(last), "rank"), layout.ranks_per_node));
   }
   if (flags.nodes && !flags.ranks_per_node && layout.nodes > 1 &&
       layout.ranks_per_node < cluster.gpus()) {
-    tell("warning",
-         fmt::format("to fill the {} nodes, each has {} for its {} GPUs, so groups that "
-                     "could share NVLink may not. Give the ranks per node to pack them.",
-                     layout.nodes, counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
-                     cluster.gpus()));
+    log("warning",
+        fmt::format("to fill the {} nodes, each has {} for its {} GPUs, so groups that "
+                    "could share NVLink may not. Give the ranks per node to pack them.",
+                    layout.nodes, counted(static_cast<std::size_t>(layout.ranks_per_node), "rank"),
+                    cluster.gpus()));
   }
   return placed;
 }
 
-sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& run,
+sim::Point point_for(const ReplayFlags& flags, const ReplayPolicy& policy, const Run& run,
                      const Machine& machine, const Layout& layout) {
   const System& system = machine.cluster().system();
   // So that a bad one is refused before anything runs.
   read_rank_speeds(system, layout.ranks());
   read_rank_delays(system, layout.ranks());
-  const Transport transport = flags.transport
-                                  ? parse_choice<Transport>("--transport", *flags.transport,
-                                                            transport_names(), "a transport")
-                                  : sim::usual_transport(system, policy.library(), layout.ranks());
+  const Transport transport =
+      flags.transport ? parse_choice<Transport>("--transport", *flags.transport, transport_names(),
+                                                "a transport")
+                      : sim::default_transport(system, policy.library(), layout.ranks());
   return {.machine = &machine,
           .variant = {},
           .job = placed_on(
@@ -103,12 +103,12 @@ sim::Point point_for(const ReplayFlags& flags, const Policy& policy, const Run& 
           .overlap = {.computes = std::ranges::any_of(
                           run.jobs,
                           [&](const replay::Workload* job) { return policy.needs_calls(*job); })},
-          .habits = policy.own_habits()};
+          .library_traits = policy.default_traits()};
 }
 
 }  // namespace
 
-Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const Policy& policy,
+Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const ReplayPolicy& policy,
                        const std::vector<Run>& runs) {
   std::map<int, std::pair<Machine, Layout>> machines;  // by their ranks
   std::vector<sim::Point> points;
@@ -143,12 +143,12 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   const auto work = [&](std::size_t index, sim::Progress& progress) {
     // The process ends with this run, which frees it all far sooner than destructors would.
     static std::vector<double> link_bytes;
-    static drivers::Stage* const stage =
-        sim::make_machine_stage(points[index], policy.eager_limit(),
-                                flags.report && index == 0 ? &link_bytes : nullptr)
+    static drivers::ReplayBackend* const backend =
+        sim::make_sim_replay(points[index], policy.eager_limit(),
+                             flags.report && index == 0 ? &link_bytes : nullptr)
             .release();
     std::vector<replay::Outcome> outcomes = runs[index].play(
-        *stage, in_equal_parts(stage->runtime().roster(0).layout), policy, &progress);
+        *backend, in_equal_parts(backend->runtime().rank_group(0).layout), policy, &progress);
     outcomes.front().link_bytes = link_bytes;
     return replay::pack(outcomes);
   };
@@ -161,7 +161,8 @@ Results play_simulated(const ReplayFlags& flags, const Cluster& cluster, const P
   const int jobs = parse_jobs(flags.jobs, per_rank * static_cast<Bytes>(machines.rbegin()->first));
   sim::run_in_workers({runs.size(), jobs, work, on_result, on_progress});
   const std::vector<replay::Outcome>& first = results.outcomes.front();
-  for (const sim::Point& point : points) results.parts.push_back(point.machine->parts());
+  for (const sim::Point& point : points)
+    results.parts.push_back(point.machine->bill_of_materials());
   if (flags.report) {
     results.topology =
         picture_topology(*points.front().machine, first.front().link_bytes,

@@ -11,7 +11,7 @@
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 #include "models/system/system_file.hpp"
-#include "sim/workers.hpp"
+#include "sim/run/worker_pool.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -85,7 +85,7 @@ void run_points(const std::vector<PointResult*>& missing, const SweepStore& stor
     return rows.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   };
   const auto on_failure = [&](std::size_t index, const std::string& error) {
-    if (++failures == 1) tell("warning", "a point fails, and the others go on: " + error);
+    if (++failures == 1) log("warning", "a point fails, and the others go on: " + error);
     missing[index]->rows = {{{"error", join(lines_of(error), " ")}}};
     keep(index, missing[index]->rows);
   };
@@ -155,10 +155,10 @@ std::vector<PointResult> kept_results(const std::vector<SweepPoint>& points, con
     results.push_back({&points[index], kept[points[index].fingerprint].rows});
   if (!of_other_builds.empty() &&
       std::ranges::any_of(results, [](const PointResult& each) { return each.rows.is_null(); }))
-    tell("note",
-         fmt::format("{} from another build of collsim, whose model may differ, and so not "
-                     "reused. --stored prints them.",
-                     counted(of_other_builds.size(), "stored point is", "stored points are")));
+    log("note",
+        fmt::format("{} from another build of collsim, whose model may differ, and so not "
+                    "reused. --stored prints them.",
+                    counted(of_other_builds.size(), "stored point is", "stored points are")));
   return results;
 }
 
@@ -187,19 +187,19 @@ int run_sweep(const SweepFlags& flags) {
     // What has failed, for want of memory perhaps, gets another try.
     if (result.rows.is_null() || (has_failed(result) && !flags.merges)) missing.push_back(&result);
   }
-  tell("note",
-       fmt::format(
-           "the study has {}{}; {} kept from before.", counted(points.size(), "point"),
-           shard.count == 1 ? "" : fmt::format(", and this shard {} of them", results.size()),
-           results.size() - missing.size()));
+  log("note",
+      fmt::format(
+          "the study has {}{}; {} kept from before.", counted(points.size(), "point"),
+          shard.count == 1 ? "" : fmt::format(", and this shard {} of them", results.size()),
+          results.size() - missing.size()));
   if (flags.merges && !missing.empty())
     throw RunError("{} not kept. Without --merge, they are run here.",
                    counted(missing.size(), "point is", "points are"));
   run_points(missing, store, jobs);
   const auto failures = std::ranges::count_if(results, has_failed);
   if (const auto warned = std::ranges::count_if(results, has_warning); warned > 0)
-    tell("note", fmt::format("see the column `warning` for {}.",
-                             counted(static_cast<std::size_t>(warned), "point")));
+    log("note", fmt::format("see the column `warning` for {}.",
+                            counted(static_cast<std::size_t>(warned), "point")));
 
   const std::vector<Record> records = tidy_rows(study, results, shard.count == 1);
   if (output) output->replace_with(text_of(records, format));

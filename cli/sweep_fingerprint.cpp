@@ -9,8 +9,8 @@
 #include <span>
 
 #include "cli/file_registry.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -46,10 +46,10 @@ std::string read_build_id() {
 class Hasher {
  public:
   void add(std::integral auto number) {
-    value = scramble(value, static_cast<std::uint64_t>(number));
+    value = hash_mix(value, static_cast<std::uint64_t>(number));
   }
   void add(double number) { add(std::bit_cast<std::uint64_t>(number)); }
-  void add(std::string_view text) { value = scramble_text(value, text); }
+  void add(std::string_view text) { value = hash_text(value, text); }
   void add(Time time) { add(time.count()); }
   void add(Bandwidth rate) { add(rate.bytes_per_second); }
   void add(Frequency rate) { add(rate.per_second); }

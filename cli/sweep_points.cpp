@@ -9,9 +9,9 @@
 #include "cli/sweep_fingerprint.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "models/system/input_file.hpp"
+#include "models/base/hash.hpp"
+#include "models/base/input_file.hpp"
 #include "models/system/system_file.hpp"
-#include "models/units/hash.hpp"
 #include "traces/workloads/scenario.hpp"
 
 namespace collsim::cli {
@@ -60,12 +60,12 @@ class Expander {
     vary(points, nodes, [](SweepPoint& point, int count) {
       if (count > 0) point.flags.nodes = std::to_string(count);
       point.coordinates.push_back({"nodes", count > 0 ? Value(count) : Value()});
-      point.fingerprint = scramble(point.fingerprint, static_cast<std::uint64_t>(count));
+      point.fingerprint = hash_mix(point.fingerprint, static_cast<std::uint64_t>(count));
     });
     vary(points, seeds, [](SweepPoint& point, int seed) {
       point.flags.seed = std::to_string(seed);
       point.coordinates.push_back({"seed", seed});
-      point.fingerprint = scramble(point.fingerprint, static_cast<std::uint64_t>(seed));
+      point.fingerprint = hash_mix(point.fingerprint, static_cast<std::uint64_t>(seed));
     });
     return points;
   }
@@ -89,7 +89,7 @@ class Expander {
                                 {"workload", workload.empty() ? Value() : Value(workload)},
                                 {"asked", algorithm},
                                 {"size", size ? Value(*size) : Value()}});
-      point.fingerprint = scramble(point.fingerprint, fingerprint);
+      point.fingerprint = hash_mix(point.fingerprint, fingerprint);
     }
   };
 
@@ -108,7 +108,7 @@ class Expander {
     for (const std::string& item : items(key)) {
       std::ranges::copy(
           at(key,
-             [&] { return parse_counts(std::string(key) + "s", item, most_ranks_in_job, steps); }),
+             [&] { return parse_counts(std::string(key) + "s", item, max_ranks_in_job, steps); }),
           std::back_inserter(all));
       at(key, [&] { require_few_points(all.size()); });
     }
@@ -116,15 +116,15 @@ class Expander {
   }
 
   [[nodiscard]] SweepPoint with_singles() const {
-    SweepPoint point{.flags = {}, .coordinates = {}, .fingerprint = scramble_text(0, build_id())};
+    SweepPoint point{.flags = {}, .coordinates = {}, .fingerprint = hash_text(0, build_id())};
     ReplayFlags& flags = point.flags;
     flags.jobs.emplace("1");
     const auto take = [&](std::string_view key, auto& flag, const auto& check) {
       for (const std::string& item : items(key)) {
         flag = item;
         const std::uint64_t files = fingerprint_of_inputs([&] { at(key, [&] { check(item); }); });
-        point.fingerprint = scramble(scramble_text(point.fingerprint, key),
-                                     files != 0 ? files : scramble_text(0, item));
+        point.fingerprint =
+            hash_mix(hash_text(point.fingerprint, key), files != 0 ? files : hash_text(0, item));
       }
     };
     const auto choice = [&](std::string_view key, auto& flag, const Names& names) {
@@ -133,7 +133,7 @@ class Expander {
       });
     };
     take("ranks_per_node", flags.ranks_per_node, [](const std::string& text) {
-      parse_count("ranks_per_node", text, 1, most_ranks_per_node);
+      parse_count("ranks_per_node", text, 1, max_ranks_per_node);
     });
     take("library", flags.library,
          [&](const std::string& /*text*/) { with_library_settings(flags); });
@@ -161,11 +161,11 @@ class Expander {
       if (point.flags.memory) at("memory", [&] { return memory_for(point.flags, cluster, 1); });
       if (point.flags.library) at("library", [&] { return library_for(point.flags, system); });
       for (const std::string& warning : cluster.warnings()) {
-        if (warnings_.insert(warning).second) tell("warning", warning);
+        if (warnings_.insert(warning).second) log("warning", warning);
       }
-      point.fingerprint = scramble(point.fingerprint, fingerprint_of(cluster));
+      point.fingerprint = hash_mix(point.fingerprint, fingerprint_of(cluster));
     });
-    point.fingerprint = scramble(point.fingerprint, imports);
+    point.fingerprint = hash_mix(point.fingerprint, imports);
   }
 
   // That some operation has it. Whether it can serve a point is found when that runs.
@@ -204,7 +204,7 @@ class Expander {
            operations.back() == Operation::barrier ? std::vector<Bytes>{0} : sizes)
         plain.push_back({.operation = std::string(name_of(operations.back())),
                          .size = size,
-                         .fingerprint = scramble_text(size, name_of(operations.back()))});
+                         .fingerprint = hash_text(size, name_of(operations.back()))});
     }
     for (const std::string& path : items("workload"))
       plain.push_back({.workload = path, .fingerprint = at("workload", [&] {
@@ -226,8 +226,8 @@ class Expander {
         subjects.back().algorithm = algorithm;
         subjects.back().fingerprint =
             algorithm_files.contains(algorithm)
-                ? scramble(subject.fingerprint, algorithm_files.at(algorithm))
-                : scramble_text(subject.fingerprint, algorithm);
+                ? hash_mix(subject.fingerprint, algorithm_files.at(algorithm))
+                : hash_text(subject.fingerprint, algorithm);
       }
     }
     return subjects;
@@ -235,14 +235,14 @@ class Expander {
 
   static std::uint64_t fingerprint_of_workload(const std::string& path) {
     Warnings warnings;
-    replay::Reading reading{.flops = {1e12}, .tensor_flops = {1e12}, .warnings = &warnings};
+    replay::ReadOptions reading{.flops = {1e12}, .tensor_flops = {1e12}, .warnings = &warnings};
     // The graph has what file names decide, such as the order of ranks. The files have what this
     // reading leaves out, such as which rate a computation runs at.
     std::uint64_t graph = 0;
     const std::uint64_t files = fingerprint_of_inputs(
         [&] { graph = replay::fingerprint(replay::open_scenario(path, reading)); });
-    for (const std::string& warning : warnings) tell("warning", warning);
-    return scramble(graph, files);
+    for (const std::string& warning : warnings) log("warning", warning);
+    return hash_mix(graph, files);
   }
 
   const Study& study_;

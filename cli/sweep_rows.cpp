@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-json row_with(const Parts& parts, std::size_t ranks, double seconds,
+json row_with(const BillOfMaterials& parts, std::size_t ranks, double seconds,
               const detail::Traffic& traffic) {
   return {{"nodes", parts.job_nodes},
           {"ranks", ranks},
@@ -25,15 +25,15 @@ json row_with(const Parts& parts, std::size_t ranks, double seconds,
 
 json run_operation(const SimFlags& flags) {
   const Cluster cluster = open_cluster(with_library_settings(flags));
-  const Workload workload(flags, cluster.system());
+  const JobMatrix workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   json rows = json::array();
   Time longest{};
   for (const sim::Point& point : plan.points()) {
-    const sim::Prediction prediction = sim::predict_here(point);
+    const sim::Prediction prediction = sim::predict_in_process(point);
     longest = std::max(longest, prediction.end);
     json& row = rows.emplace_back(
-        row_with(point.machine->parts(), static_cast<std::size_t>(point.job.ranks()),
+        row_with(point.machine->bill_of_materials(), static_cast<std::size_t>(point.job.ranks()),
                  prediction.seconds, {prediction.messages, prediction.payload_bytes}));
     row["algorithm"] = point.variant.name();
     row["bytes"] = point.job.bytes();

@@ -8,9 +8,9 @@
 #include <fstream>
 #include <set>
 
-#include "models/system/input_hook.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_hook.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::cli {
 
@@ -32,9 +32,9 @@ bool is_kept_row(const json& row) {
 json kept_point_in(const std::string& line) {
   // Parsed, a line is many times its size. The most rows that a point can have are within these.
   constexpr std::size_t longest = std::size_t{32} << 20;
-  constexpr std::ptrdiff_t most_values = 2'000'000;
+  constexpr std::ptrdiff_t max_values = 2'000'000;
   const auto starts_value = [](char each) { return each == '[' || each == '{' || each == ','; };
-  if (line.size() > longest || std::ranges::count_if(line, starts_value) > most_values) return {};
+  if (line.size() > longest || std::ranges::count_if(line, starts_value) > max_values) return {};
   json point = json::parse(line, nullptr, false);
   if (!point.is_object() || !point["point"].is_number_unsigned() || !point["rows"].is_array() ||
       !std::ranges::all_of(point["rows"], is_kept_row))

@@ -16,10 +16,10 @@ void warn_of_repeated_lists(const std::vector<std::string>& overrides) {
     const std::string_view key = split(assignment, '=').front();
     const AnyParam* param = find_param(key);
     if (param != nullptr && std::holds_alternative<const Param<List>*>(*param) && ++seen[key] == 2)
-      tell("warning",
-           fmt::format(
-               "only the last --set {} counts. Give all its items in one, with commas between.",
-               key));
+      log("warning",
+          fmt::format(
+              "only the last --set {} counts. Give all its items in one, with commas between.",
+              key));
   }
 }
 
@@ -35,7 +35,7 @@ Cluster open_cluster(const SystemFlags& flags) {
   if (!flags.overrides.empty()) system.track_reads();
   Cluster cluster(std::move(system));
   warn_of_repeated_lists(flags.overrides);
-  for (const std::string& warning : cluster.warnings()) tell("warning", warning);
+  for (const std::string& warning : cluster.warnings()) log("warning", warning);
   return cluster;
 }
 
@@ -43,7 +43,7 @@ void warn_of_unread_keys(const Cluster& cluster) {
   Warnings warnings = cluster.warnings();
   cluster.system().name_unread(warnings);
   for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
-    tell("warning", warnings[index]);
+    log("warning", warnings[index]);
 }
 
 }  // namespace collsim::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/records.hpp"
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::cli {
 

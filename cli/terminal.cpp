@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -38,7 +38,7 @@ void emit(std::string_view text) {
 
 void emit_to_standard_error() { emits_to_standard_error = true; }
 
-void tell(std::string_view kind, std::string_view text) noexcept {
+void log(std::string_view kind, std::string_view text) noexcept {
   if (open_notebook != nullptr) {
     open_notebook->lines.emplace_back(text);
     return;

@@ -12,7 +12,7 @@ void emit(std::string_view text);
 // From now on `emit` writes to standard error, as an output file has taken standard output.
 void emit_to_standard_error();
 // To standard error; `kind` is such as "warning".
-void tell(std::string_view kind, std::string_view text) noexcept;
+void log(std::string_view kind, std::string_view text) noexcept;
 
 // From now on, this process and those that it starts tell nothing.
 void fall_silent();
@@ -27,7 +27,7 @@ struct Notebook {
   std::vector<std::string> lines;
 };
 
-// Shows on standard error if that is a terminal, once a run has lasted a second. `emit` and `tell`
+// Shows on standard error if that is a terminal, once a run has lasted a second. `emit` and `log`
 // clear it first.
 class ProgressBar {
  public:

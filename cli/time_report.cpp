@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "cli/terminal.hpp"
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -40,9 +40,10 @@ std::string meaning_of_time(Operation operation, Timing timing) {
 }
 
 std::string meaning_of_progress(const Overlap& overlap) {
-  if (overlap.progress == Mover::calls)
+  if (overlap.progress == ProgressMode::calls)
     return counted(static_cast<std::size_t>(overlap.tests), "test");
-  return overlap.progress == Mover::thread ? "progress by a thread" : "progress by the adapter";
+  return overlap.progress == ProgressMode::thread ? "progress by a thread"
+                                                  : "progress by the adapter";
 }
 
 // By OSU's definition.

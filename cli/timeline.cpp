@@ -10,11 +10,11 @@ namespace collsim::cli {
 namespace {
 
 using detail::Action;
-using drivers::Deed;
+using drivers::ActionRecord;
 
 double microseconds(Time time) { return to_seconds(time) * 1e6; }
 
-std::string name_of(const Deed& deed) {
+std::string name_of(const ActionRecord& record) {
   constexpr std::array names{"",
                              "send to",
                              "receive from",
@@ -30,8 +30,9 @@ std::string name_of(const Deed& deed) {
                              "offload",
                              "",
                              "library"};
-  return deed.kind <= Action::get ? fmt::format("{} {}", names.at(deed.kind), number(deed.peer))
-                                  : names.at(deed.kind);
+  return record.kind <= Action::get
+             ? fmt::format("{} {}", names.at(record.kind), number(record.peer))
+             : names.at(record.kind);
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ Timeline::Timeline(const Flag& path) {
   if (path) file_.emplace(*path, FileKind::timeline);
 }
 
-void Timeline::add(const std::string& title, int ranks, const std::vector<Deed>& deeds) {
+void Timeline::add(const std::string& title, int ranks, const std::vector<ActionRecord>& actions) {
   if (!file_) return;
   const int run = ++runs_;
   const auto event = [&](int rank, const std::string& fields) {
@@ -53,14 +54,14 @@ void Timeline::add(const std::string& title, int ranks, const std::vector<Deed>&
   for (int rank = 0; rank < ranks; ++rank)
     event(rank, fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"rank {}"}})", rank));
 
-  const TimelineLayout layout = lay_out_timeline(ranks, deeds);
-  for (const auto& [deed, start, end, is_completion] : layout.slices) {
+  const TimelineLayout layout = lay_out_timeline(ranks, actions);
+  for (const auto& [record, start, end, is_completion] : layout.slices) {
     event(
-        number(deed->rank),
+        number(record->rank),
         fmt::format(
             R"("ph":"X","name":"{}{}","ts":{:.6f},"dur":{:.6f},"args":{{"bytes":{},"posted_us":{:.6f}}})",
-            is_completion ? "complete " : "", name_of(*deed), microseconds(start),
-            microseconds(end - start), deed->bytes, microseconds(deed->posted)));
+            is_completion ? "complete " : "", name_of(*record), microseconds(start),
+            microseconds(end - start), record->bytes, microseconds(record->posted)));
   }
   for (const auto& [sender, start, receiver, end] : layout.arrows) {
     const std::string common =

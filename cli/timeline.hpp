@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/drivers/diary.hpp"
+#include "algorithms/drivers/action_tracer.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 
@@ -10,11 +10,11 @@ namespace collsim::cli {
 // writes nothing.
 class Timeline {
  public:
-  static constexpr double most_messages = 1e6;
+  static constexpr double max_messages = 1e6;
 
   explicit Timeline(const Flag& path);
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
-  void add(const std::string& title, int ranks, const std::vector<drivers::Deed>& deeds);
+  void add(const std::string& title, int ranks, const std::vector<drivers::ActionRecord>& actions);
   void write() const;
 
  private:

@@ -7,23 +7,24 @@
 namespace collsim::cli {
 namespace {
 
-using drivers::Deed;
+using drivers::ActionRecord;
 
 // Perfetto rounds to nanoseconds, and an arrow must still fall inside its slice.
 constexpr Time arrow_margin = std::chrono::nanoseconds(2);
 
 // The send of each receive.
-std::map<const Deed*, const Deed*> match_messages(const std::vector<Deed>& deeds) {
-  std::map<std::tuple<std::uint64_t, WorldRank, WorldRank>, std::deque<const Deed*>> sent;
-  for (const Deed& deed : deeds) {
-    if (deed.is_outgoing()) sent[{deed.channel, deed.rank, deed.peer}].push_back(&deed);
+std::map<const ActionRecord*, const ActionRecord*> match_messages(
+    const std::vector<ActionRecord>& actions) {
+  std::map<std::tuple<std::uint64_t, WorldRank, WorldRank>, std::deque<const ActionRecord*>> sent;
+  for (const ActionRecord& record : actions) {
+    if (record.is_outgoing()) sent[{record.channel, record.rank, record.peer}].push_back(&record);
   }
-  std::map<const Deed*, const Deed*> sends;
-  for (const Deed& deed : deeds) {
-    if (!deed.is_incoming()) continue;
-    std::deque<const Deed*>& queue = sent[{deed.channel, deed.peer, deed.rank}];
+  std::map<const ActionRecord*, const ActionRecord*> sends;
+  for (const ActionRecord& record : actions) {
+    if (!record.is_incoming()) continue;
+    std::deque<const ActionRecord*>& queue = sent[{record.channel, record.peer, record.rank}];
     if (queue.empty()) continue;
-    sends[&deed] = queue.front();
+    sends[&record] = queue.front();
     queue.pop_front();
   }
   return sends;
@@ -34,25 +35,27 @@ struct DrawEvent {
   enum class Kind : std::uint8_t { completion, send_completion, send_post };
   Time time;
   Kind kind;
-  const Deed* deed;
+  const ActionRecord* record;
 };
 
-std::vector<DrawEvent> draw_events(const std::vector<Deed>& deeds,
-                                   const std::map<const Deed*, const Deed*>& sends) {
+std::vector<DrawEvent> draw_events(
+    const std::vector<ActionRecord>& actions,
+    const std::map<const ActionRecord*, const ActionRecord*>& sends) {
   using enum DrawEvent::Kind;
   std::vector<DrawEvent> events;
-  for (const Deed& deed : deeds) {
-    const bool is_empty_pause = deed.kind == detail::Action::pause && deed.ended == deed.posted;
-    if (deed.kind == detail::Action::join || is_empty_pause) continue;
-    if (deed.is_outgoing()) {
-      events.push_back({deed.posted, send_post, &deed});
-      if (deed.ended > deed.posted) events.push_back({deed.ended, send_completion, &deed});
+  for (const ActionRecord& record : actions) {
+    const bool is_empty_pause =
+        record.kind == detail::Action::pause && record.ended == record.posted;
+    if (record.kind == detail::Action::join || is_empty_pause) continue;
+    if (record.is_outgoing()) {
+      events.push_back({record.posted, send_post, &record});
+      if (record.ended > record.posted) events.push_back({record.ended, send_completion, &record});
       continue;
     }
     // The clocks of real ranks differ, so a message may seem to arrive before it is sent.
-    const auto send = sends.find(&deed);
-    const Time earliest = send == sends.end() ? deed.ended : send->second->posted + Time{1};
-    events.push_back({std::max(deed.ended, earliest), completion, &deed});
+    const auto send = sends.find(&record);
+    const Time earliest = send == sends.end() ? record.ended : send->second->posted + Time{1};
+    events.push_back({std::max(record.ended, earliest), completion, &record});
   }
   std::ranges::stable_sort(
       events, {}, [](const DrawEvent& event) { return std::pair(event.time, event.kind); });
@@ -61,35 +64,36 @@ std::vector<DrawEvent> draw_events(const std::vector<Deed>& deeds,
 
 }  // namespace
 
-TimelineLayout lay_out_timeline(int ranks, const std::vector<Deed>& deeds) {
+TimelineLayout lay_out_timeline(int ranks, const std::vector<ActionRecord>& actions) {
   struct Track {
     Time free_from{};
     std::size_t last_slice = 0;
   };
   std::vector<Track> tracks(static_cast<std::size_t>(ranks));
-  const std::map<const Deed*, const Deed*> sends = match_messages(deeds);
-  std::map<const Deed*, Time> arrow_starts;
+  const std::map<const ActionRecord*, const ActionRecord*> sends = match_messages(actions);
+  std::map<const ActionRecord*, Time> arrow_starts;
   TimelineLayout layout;
-  for (const auto& [time, kind, deed] : draw_events(deeds, sends)) {
-    Track& track = tracks[static_cast<std::size_t>(deed->rank)];
-    const Time start = std::max(deed->posted, track.free_from);
+  for (const auto& [time, kind, record] : draw_events(actions, sends)) {
+    Track& track = tracks[static_cast<std::size_t>(record->rank)];
+    const Time start = std::max(record->posted, track.free_from);
     Time end = std::max(start, time);
     const bool completes_send = kind == DrawEvent::Kind::send_completion;
     if (completes_send && end == start) continue;
-    if (completes_send && layout.slices[track.last_slice].deed == deed) {
+    if (completes_send && layout.slices[track.last_slice].record == record) {
       layout.slices[track.last_slice].end = track.free_from = end;
       continue;
     }
     if (kind == DrawEvent::Kind::send_post) {
-      arrow_starts[deed] = start + arrow_margin;
+      arrow_starts[record] = start + arrow_margin;
       end = start + 2 * arrow_margin;
-    } else if (const auto send = sends.find(deed); send != sends.end()) {
+    } else if (const auto send = sends.find(record); send != sends.end()) {
       const Time sent = arrow_starts.at(send->second);
       end = std::max({end, start + 2 * arrow_margin, sent + 2 * arrow_margin});
-      layout.arrows.push_back({number(deed->peer), sent, number(deed->rank), end - arrow_margin});
+      layout.arrows.push_back(
+          {number(record->peer), sent, number(record->rank), end - arrow_margin});
     }
     track = {end, layout.slices.size()};
-    layout.slices.push_back({deed, start, end, completes_send});
+    layout.slices.push_back({record, start, end, completes_send});
   }
   return layout;
 }

@@ -1,13 +1,13 @@
 // Where a timeline draws each operation and each message.
 #pragma once
 
-#include "algorithms/drivers/diary.hpp"
+#include "algorithms/drivers/action_tracer.hpp"
 
 namespace collsim::cli {
 
 struct TimelineLayout {
   struct Slice {
-    const drivers::Deed* deed;
+    const drivers::ActionRecord* record;
     Time start;
     Time end;
     bool is_completion = false;  // the rest of a send, after other operations have been drawn
@@ -25,6 +25,6 @@ struct TimelineLayout {
 
 // The slices of a rank never overlap. A viewer binds each end of an arrow to the slice that it
 // falls in, so an arrow starts inside its send and ends inside its receive.
-TimelineLayout lay_out_timeline(int ranks, const std::vector<drivers::Deed>& deeds);
+TimelineLayout lay_out_timeline(int ranks, const std::vector<drivers::ActionRecord>& actions);
 
 }  // namespace collsim::cli

@@ -5,7 +5,7 @@
 #include "cli/topo_route.hpp"
 #include "cli/values.hpp"
 #include "models/fabric/graph.hpp"
-#include "models/fabric/survey.hpp"
+#include "models/fabric/metrics.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -22,10 +22,11 @@ std::string_view gpu_interconnect(const Node& node) {
 void print_gpu_peers(const Cluster& cluster) {
   Bandwidth slowest;
   Bandwidth fastest{0};
-  const Interior& interior = cluster.interior();
+  const NodeTopology& node_topology = cluster.node_topology();
   for (std::size_t from = 0; from < cluster.node().gpus.size(); ++from) {
     for (std::size_t to = 0; to < from; ++to) {
-      const Bandwidth rate = interior.path(interior.gpu(from), interior.gpu(to)).narrowest();
+      const Bandwidth rate =
+          node_topology.path(node_topology.gpu(from), node_topology.gpu(to)).narrowest();
       slowest = std::min(slowest, rate);
       fastest = std::max(fastest, rate);
     }
@@ -35,34 +36,35 @@ void print_gpu_peers(const Cluster& cluster) {
                                        format_bandwidth(slowest), upper));
 }
 
-std::string gpu_to_adapter(const Machine& machine, const Seat& seat) {
+std::string gpu_to_adapter(const Machine& machine, const RankBinding& binding) {
   const Node& node = machine.cluster().node();
-  const Interior& interior = machine.cluster().interior();
-  const auto rail = static_cast<std::size_t>(seat.rail);
-  const Distance distance = distance_between(node.gpus[seat.gpu], node.adapters[rail]);
-  return fmt::format("{}, {}", distance_names().at(static_cast<std::size_t>(distance)),
-                     interior.path(interior.gpu(seat.gpu), interior.adapter(rail)).is_staged()
-                         ? "staged in host memory"
-                         : "GPUDirect RDMA");
+  const NodeTopology& node_topology = machine.cluster().node_topology();
+  const auto rail = static_cast<std::size_t>(binding.rail);
+  const Distance distance = distance_between(node.gpus[binding.gpu], node.adapters[rail]);
+  return fmt::format(
+      "{}, {}", distance_names().at(static_cast<std::size_t>(distance)),
+      node_topology.path(node_topology.gpu(binding.gpu), node_topology.adapter(rail)).is_staged()
+          ? "staged in host memory"
+          : "GPUDirect RDMA");
 }
 
 void print_seats(const Machine& machine) {
   const Node& node = machine.cluster().node();
-  const bool has_gpus = machine.shape().ranks_per_node <= machine.cluster().most_ranks_on_gpus();
+  const bool has_gpus = machine.shape().ranks_per_node <= machine.cluster().max_ranks_on_gpus();
   emit(fmt::format(
       "\nOn each node:\n{:>6}{:>8}  {}\n", "rank", "socket",
       has_gpus ? fmt::format("{:<14}{:<14}GPU to adapter", "adapter", "GPU") : "adapter"));
-  for (std::size_t slot = 0; slot < machine.seats().size(); ++slot) {
-    const Seat& seat = machine.seats()[slot];
-    std::string devices = node.adapters[static_cast<std::size_t>(seat.rail)].name;
+  for (std::size_t slot = 0; slot < machine.bindings().size(); ++slot) {
+    const RankBinding& binding = machine.bindings()[slot];
+    std::string devices = node.adapters[static_cast<std::size_t>(binding.rail)].name;
     if (has_gpus)
-      devices = fmt::format("{:<13} {:<13} {}", devices, node.gpus[seat.gpu].name,
-                            gpu_to_adapter(machine, seat));
-    emit(fmt::format("{:>6}{:>8}  {}\n", slot, seat.socket, devices));
+      devices = fmt::format("{:<13} {:<13} {}", devices, node.gpus[binding.gpu].name,
+                            gpu_to_adapter(machine, binding));
+    emit(fmt::format("{:>6}{:>8}  {}\n", slot, binding.socket, devices));
   }
 }
 
-int most_ports_in_use(const FabricGraph& graph) {
+int max_ports_in_use(const FabricGraph& graph) {
   std::vector<int> cables(graph.devices.size() + 1);
   for (const Cable& cable : graph.cables) {
     for (const std::size_t end : cable.ends) {
@@ -72,8 +74,8 @@ int most_ports_in_use(const FabricGraph& graph) {
   return std::ranges::max(cables);
 }
 
-void print_fabric(const Machine& machine, const Survey& found) {
-  const Fabric::Census census = machine.fabric().census();
+void print_fabric(const Machine& machine, const FabricMetrics& found) {
+  const Fabric::DeviceCounts census = machine.fabric().device_counts();
   print_fact("fabric", machine.fabric().describe());
   print_fact("nodes", census.nodes);
   if (machine.cluster().imported()) {
@@ -83,16 +85,17 @@ void print_fabric(const Machine& machine, const Survey& found) {
   }
   print_fact("switches", census.switches);
   print_fact("largest switch",
-             fmt::format("{} ports in use", most_ports_in_use(machine.fabric().graph())));
+             fmt::format("{} ports in use", max_ports_in_use(machine.fabric().graph())));
   print_fact("cables", census.cables);
-  if (const Damage& damage = machine.damage(); !damage.empty()) {
-    const auto failed = std::ranges::count(damage, Bandwidth{0}, &Damage::value_type::second);
+  if (const LinkFaults& link_faults = machine.link_faults(); !link_faults.empty()) {
+    const auto failed =
+        std::ranges::count(link_faults, Bandwidth{0}, &LinkFaults::value_type::second);
     print_fact("faults", fmt::format("{} failed and {} slowed",
                                      counted(static_cast<std::size_t>(failed), "cable"),
-                                     std::ssize(damage) - failed));
+                                     std::ssize(link_faults) - failed));
   }
-  if (found.islands > 1)
-    print_fact("partitioned", fmt::format("into {} parts that no cable joins", found.islands));
+  if (found.components > 1)
+    print_fact("partitioned", fmt::format("into {} parts that no cable joins", found.components));
   if (found.diameter)
     print_fact("diameter", fmt::format("{} cables from node to node", *found.diameter));
   if (found.bisection) print_fact("bisection", format_bandwidth(*found.bisection) + " each way");
@@ -153,14 +156,14 @@ int run_topo(const TopoFlags& flags) {
   const Fabric& fabric = machine.fabric();
   if (formats[format] == "dot") {
     if (flags.route) throw InputError("--route does not go with --format dot.");
-    emit(to_dot(fabric.graph(), machine.damage()));
+    emit(to_dot(fabric.graph(), machine.link_faults()));
     return 0;
   }
   std::optional<RouteReport> route;
   if (flags.route)
     route = report_route(machine, layout, memory_for(flags, cluster, shape.ranks_per_node),
                          *flags.route);
-  const Survey found = survey(fabric, machine.damage());
+  const FabricMetrics found = fabric_metrics(fabric, machine.link_faults());
   const std::vector<DegradedCable> degraded =
       cluster.imported() ? degraded_cables(fabric.graph()) : std::vector<DegradedCable>{};
   if (formats[format] == "table") {
@@ -171,7 +174,7 @@ int run_topo(const TopoFlags& flags) {
     if (route) print_route(*route);
     return 0;
   }
-  const Fabric::Census census = fabric.census();
+  const Fabric::DeviceCounts census = fabric.device_counts();
   RecordWriter writer(parse_format(flags.format));
   writer.add(
       {{"nodes", census.nodes},
@@ -183,7 +186,7 @@ int run_topo(const TopoFlags& flags) {
        {"bisection_GBps", gigabytes_per_second(found.bisection)},
        {"oversubscription", found.oversubscription ? Value(*found.oversubscription) : Value()},
        {"degraded_cables", std::ssize(degraded)},
-       {"most_ports", most_ports_in_use(fabric.graph())},
+       {"most_ports", max_ports_in_use(fabric.graph())},
        {"route", route ? Value(join({route->links.begin(), route->links.end()}, "; ")) : Value()},
        {"route_us", route ? Value(to_seconds(route->route.latency) * 1e6) : Value()},
        {"route_GBps", route ? gigabytes_per_second(route->route.narrowest()) : Value()}});

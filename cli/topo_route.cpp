@@ -2,14 +2,14 @@
 
 #include "cli/values.hpp"
 #include "models/fabric/graph.hpp"
-#include "sim/seating.hpp"
+#include "sim/point/rank_map.hpp"
 
 namespace collsim::cli {
 namespace {
 
 // Told of any damage, a router names each link, rather than letting one stand for its like.
 std::vector<Hop> every_link_between(const Machine& machine, Endpoint from, Endpoint to) {
-  Damage listed = machine.damage();
+  LinkFaults listed = machine.link_faults();
   listed.try_emplace(0, machine.fabric().graph().cables.front().total());
   Route route;
   machine.fabric()
@@ -27,11 +27,11 @@ RouteReport report_route(const Machine& machine, const Layout& layout, Memory me
     throw InputError("--route is {}.\n  Give two ranks, like 0,5.", in_quotes(ranks));
   const sim::Point point{
       .machine = &machine, .variant = {}, .job = placed_on({}, layout), .cyclic = layout.cyclic};
-  const sim::Seating seating(point);
+  const sim::RankMap rank_map(point);
   const WorldRank first{parse_count("--route's first rank", ends[0], 0, layout.ranks() - 1)};
   const WorldRank second{parse_count("--route's second rank", ends[1], 0, layout.ranks() - 1)};
-  const Endpoint from = seating.endpoint(first, memory);
-  const Endpoint to = seating.endpoint(second, memory);
+  const Endpoint from = rank_map.endpoint(first, memory);
+  const Endpoint to = rank_map.endpoint(second, memory);
 
   RouteReport report;
   report.title = fmt::format("From rank {} on {} to rank {} on {}, in {} memory", number(first),

@@ -2,6 +2,7 @@
 #include <deque>
 #include <set>
 
+#include "algorithms/formats/tuned_rules_file.hpp"
 #include "cli/library_flags.hpp"
 #include "cli/page.hpp"
 #include "cli/placement_flags.hpp"
@@ -10,8 +11,7 @@
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
-#include "imports/tuned_rules_file.hpp"
-#include "models/units/names.hpp"
+#include "models/base/names.hpp"
 #include "sim/studies/tuning_files.hpp"
 
 namespace collsim::cli {
@@ -61,17 +61,17 @@ std::vector<sim::Point> points_to_tune(const SimPlan& plan) {
 
 // Open MPI's rules know a communicator only by its size. Where the user has not said how many ranks
 // share a node, these are the same jobs on fewer nodes.
-std::deque<SimPlan> denser_layouts(SimFlags flags, const Workload& workload, const Cluster& cluster,
-                                   const SimPlan& plan) {
-  constexpr int most_cores = 128;
+std::deque<SimPlan> denser_layouts(SimFlags flags, const JobMatrix& workload,
+                                   const Cluster& cluster, const SimPlan& plan) {
+  constexpr int max_cores = 128;
   std::deque<SimPlan> plans;
   if (flags.ranks_per_node || is_placed_by_list(flags)) return plans;
   std::set<int> rank_counts;
   for (const sim::Point& point : plan.points()) rank_counts.insert(point.job.ranks());
   // The tuned layout has given the warnings.
-  Notebook silence;  // NOLINT(misc-const-correctness): `tell` writes to it
+  Notebook silence;  // NOLINT(misc-const-correctness): `log` writes to it
   for (const int ranks : rank_counts) {
-    for (int each = cluster.default_ranks_per_node() + 1; each <= most_cores; ++each) {
+    for (int each = cluster.default_ranks_per_node() + 1; each <= max_cores; ++each) {
       if (ranks % each != 0) continue;
       flags.nodes = std::to_string(ranks / each);
       flags.ranks_per_node = std::to_string(each);
@@ -103,7 +103,7 @@ std::string tuning_file(const studies::TuningRequest& request, const std::vector
 }
 
 double gain_of(const Tuned& tuned) {
-  return tuned.seconds > 0 ? tuned.usual_seconds / tuned.seconds : 1;
+  return tuned.seconds > 0 ? tuned.default_seconds / tuned.seconds : 1;
 }
 
 Record record_of(const Tuned& tuned) {
@@ -113,7 +113,7 @@ Record record_of(const Tuned& tuned) {
           {"ranks", job.ranks()},
           {"bytes", job.bytes()},
           {"time_us", tuned.seconds * 1e6},
-          {"default_us", tuned.usual_seconds * 1e6},
+          {"default_us", tuned.default_seconds * 1e6},
           {"gain", gain_of(tuned)},
           {"algorithm", tuned.best.variant.name()},
           {"default", tuned.usual.variant.name()}};
@@ -136,7 +136,7 @@ int run_tune(const TuneFlags& given) {
       parse_choice<Target>("--emit", given.target, target_names(), "a kind of tuning file");
   const SimFlags flags = with_defaults(given, target);
   const Cluster cluster = open_cluster(with_library_settings(flags));
-  const Workload workload(flags, cluster.system());
+  const JobMatrix workload(flags, cluster.system());
   const SimPlan plan(flags, workload, cluster);
   for (const sim::Point& point : plan.points())
     studies::require_tunable(target, workload.library(), point.job);
@@ -148,7 +148,7 @@ int run_tune(const TuneFlags& given) {
   ProgressBar bar;
   const int jobs = parse_jobs(flags.jobs, plan.memory_per_point());
   const auto vet = [&](const std::vector<sim::Point>& points) {
-    tell("note", fmt::format("this simulates {}.", counted(points.size(), "candidate")));
+    log("note", fmt::format("this simulates {}.", counted(points.size(), "candidate")));
     if (!flags.unchecked) vet_plugins(workload.catalogue(), points, jobs);
   };
   studies::TuningRequest request{target,

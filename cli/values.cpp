@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "algorithms/core/operations.hpp"
-#include "models/units/thousands.hpp"
-#include "sim/workers.hpp"
+#include "models/base/thousands.hpp"
+#include "sim/run/worker_pool.hpp"
 
 namespace collsim::cli {
 namespace {
 
 constexpr std::size_t longest_list = 4096;
-constexpr int most_jobs = 512;
+constexpr int max_jobs = 512;
 
 template <class Number, class Parse>
 std::vector<Number> parse_list(std::string_view text, Steps steps, const Parse& parse) {
@@ -45,8 +45,8 @@ int parse_count(std::string_view flag, std::string_view text, int least, int mos
 }
 
 int parse_jobs(const Flag& jobs, Bytes memory_per_job) {
-  return jobs ? parse_count("--jobs", *jobs, 1, most_jobs)
-              : std::min(most_jobs, sim::sensible_jobs(memory_per_job));
+  return jobs ? parse_count("--jobs", *jobs, 1, max_jobs)
+              : std::min(max_jobs, sim::sensible_jobs(memory_per_job));
 }
 
 std::vector<int> parse_counts(std::string_view flag, std::string_view text, int most, Steps steps) {

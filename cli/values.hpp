@@ -6,9 +6,9 @@
 
 #include "cli/commands.hpp"
 #include "collsim/buffer.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::cli {
 

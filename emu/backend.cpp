@@ -73,49 +73,49 @@ void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
 }
 
 // An empty message needs no GPU path, and gets a context apart so that it cannot overtake on one.
-Carrier& Backend::carrier_for(Channel& channel, const Span& data) const {
+Carrier& Backend::carrier_for(MatchKey& key, const Span& data) const {
   if (means_.device == nullptr) return means_.messenger;
   if (data.size == 0) {
-    channel.context = ~channel.context;
+    key.context = ~key.context;
     return means_.messenger;
   }
-  return layout_.node_of(channel.from) == layout_.node_of(channel.to) ? means_.within_node
-                                                                      : means_.between_nodes;
+  return layout_.node_of(key.from) == layout_.node_of(key.to) ? means_.within_node
+                                                              : means_.between_nodes;
 }
 
-void Backend::send_payload(Channel channel, const Span& data, const Done& done) {
-  Carrier& carrier = carrier_for(channel, data);
-  carrier.send(channel, data, done);
+void Backend::send_payload(MatchKey key, const Span& data, const Done& done) {
+  Carrier& carrier = carrier_for(key, data);
+  carrier.send(key, data, done);
 }
 
-void Backend::receive_payload(Channel channel, const Span& data, const Done& done) {
-  Carrier& carrier = carrier_for(channel, data);
-  carrier.receive(channel, data, done);
+void Backend::receive_payload(MatchKey key, const Span& data, const Done& done) {
+  Carrier& carrier = carrier_for(key, data);
+  carrier.receive(key, data, done);
 }
 
 void Backend::send(Action& action) {
   const Span data = span_of(action.source);
   if (action.kind == Action::send) {
-    send_payload(Channel::outgoing(action), data, completion_of(action));
+    send_payload(MatchKey::outgoing(action), data, completion_of(action));
     return;
   }
   const bool uses_rma = means_.device == nullptr && data.size > 0 && action.peer != rank_;
   means_.messenger.send_value(
-      Channel::outgoing(action),
+      MatchKey::outgoing(action),
       Handle{action.source, uses_rma ? means_.endpoint.expose(*data.block) : RemoteBlock{}});
   runtime_.complete(action);
 }
 
 void Backend::receive(Action& action) {
-  const Channel channel = Channel::incoming(action);
+  const MatchKey key = MatchKey::incoming(action);
   if (action.kind == Action::recv) {
-    receive_payload(channel, span_of(action.target), completion_of(action));
+    receive_payload(key, span_of(action.target), completion_of(action));
   } else if (action.kind == Action::recv_reduce) {
     receive_and_reduce(action);
   } else if (action.kind == Action::wait_signal) {
-    means_.messenger.receive(channel, {}, completion_of(action));
+    means_.messenger.receive(key, {}, completion_of(action));
   } else {
-    means_.messenger.receive_value<Handle>(channel, [this, &action](const Handle& handle) {
+    means_.messenger.receive_value<Handle>(key, [this, &action](const Handle& handle) {
       action.target = handle.buffer;
       // An empty slice must not hide what another has told of its region.
       if (!handle.buffer.empty())
@@ -130,7 +130,7 @@ void Backend::receive_and_reduce(Action& action) {
   const Span spare = means_.arena.take(action.operand == action.target ? action.target.bytes() : 0,
                                        space_of(action.target));
   const Span landing = spare.size > 0 ? spare : span_of(action.target);
-  receive_payload(Channel::incoming(action), landing, [this, &action, spare, landing] {
+  receive_payload(MatchKey::incoming(action), landing, [this, &action, spare, landing] {
     reduce(span_of(action.operand), landing, action, [this, &action, spare] {
       means_.arena.give_back(spare);
       runtime_.complete(action);

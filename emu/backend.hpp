@@ -58,9 +58,9 @@ class Backend final : detail::Wire, detail::Executor {
   Done completion_of(Action& action) {
     return [this, &action] { runtime_.complete(action); };
   }
-  void send_payload(Channel channel, const Span& data, const Done& done);
-  void receive_payload(Channel channel, const Span& data, const Done& done);
-  Carrier& carrier_for(Channel& channel, const Span& data) const;
+  void send_payload(MatchKey key, const Span& data, const Done& done);
+  void receive_payload(MatchKey key, const Span& data, const Done& done);
+  Carrier& carrier_for(MatchKey& key, const Span& data) const;
   void receive_and_reduce(Action& action);
   void reduce(const Span& left, const Span& right, const Action& action, Done done);
 

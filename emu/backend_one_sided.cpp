@@ -1,6 +1,6 @@
 // Put, get and signals.
 #include "emu/backend.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 using detail::BufferAccess;
 
 // Apart from every context that an algorithm has.
-std::uint64_t context_of_access(std::uint64_t ticket, WorldRank initiator) {
-  return scramble(scramble(0x0a11'ce55, ticket), static_cast<std::uint64_t>(initiator));
+std::uint64_t context_of_access(std::uint64_t call_id, WorldRank initiator) {
+  return hash_mix(hash_mix(0x0a11'ce55, call_id), static_cast<std::uint64_t>(initiator));
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ void Backend::release_signals() {
   while (!writes_.empty() && writes_.front().has_landed) {
     Action& action = *writes_.front().action;
     writes_.pop_front();
-    means_.messenger.send(Channel::outgoing(action), {}, completion_of(action));
+    means_.messenger.send(MatchKey::outgoing(action), {}, completion_of(action));
   }
 }
 
@@ -72,7 +72,7 @@ void Backend::serve_access(int peer, const Messenger::Notice& notice) {
   const Buffer bytes = BufferAccess::make(static_cast<detail::RegionId>(region), offset + size,
                                           Datatype::u8, Memory::host);
   const Span data = span_of(bytes.slice(offset, size));
-  const Channel back{context, rank_, WorldRank{peer}};
+  const MatchKey back{context, rank_, WorldRank{peer}};
   const Done send_receipt = [this, back] {
     means_.messenger.send({back.context + 1, back.from, back.to}, {}, [] {});
   };

@@ -7,7 +7,7 @@
 namespace collsim::emu {
 namespace {
 
-Verdict measure_or_report(Session& session, const Point& point) {
+Verdict measure_or_report(Session& session, const BenchmarkCase& point) {
   try {
     return measure(session, point);
   } catch (const std::exception& fault) {
@@ -16,14 +16,14 @@ Verdict measure_or_report(Session& session, const Point& point) {
   }
 }
 
-void run_rank(const Script& script, Session& session) {
+void run_rank(const Callbacks& script, Session& session) {
   Peers& peers = session.peers;
-  const std::vector<Point> points = script.plan(site_of(session));
+  const std::vector<BenchmarkCase> points = script.plan(site_of(session));
   const std::uint64_t free_bytes = available_memory();
-  for (const Point& point : points) require_room(session, point, free_bytes);
+  for (const BenchmarkCase& point : points) require_room(session, point, free_bytes);
   as_rank(peers, [&] { session.waiter.exchange(); });
 
-  for (const Point& point : points) {
+  for (const BenchmarkCase& point : points) {
     peers.set_activity(fmt::format("{} ({})", point.variant.title(), describe(point.job)));
     const Verdict verdict = measure_or_report(session, point);
     if (peers.rank() == 0 && script.on_measurement)
@@ -40,7 +40,7 @@ void run_rank(const Script& script, Session& session) {
 
 }  // namespace
 
-void emulate(const Setup& setup, const Script& script) {
+void emulate(const Setup& setup, const Callbacks& script) {
   run_ranks(setup, [&](Session& session) { run_rank(script, session); });
 }
 

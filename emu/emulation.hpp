@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "algorithms/core/layout.hpp"
-#include "algorithms/drivers/diary.hpp"
+#include "algorithms/drivers/action_tracer.hpp"
 #include "emu/setup.hpp"
 
 namespace collsim::emu {
 
 // What the ranks find once they have met.
-struct Site {
+struct JobInfo {
   Layout layout;
   int rank = 0;
   std::string provider;
@@ -22,7 +22,7 @@ struct Site {
   std::vector<Algorithm> offloads;
 };
 
-struct Point {
+struct BenchmarkCase {
   Variant variant;
   Job job;
 };
@@ -30,20 +30,20 @@ struct Point {
 // Of one call, over the repeats.
 struct Measurement {
   double median_seconds = 0;
-  double least_seconds = 0;
-  double most_seconds = 0;
+  double min_seconds = 0;
+  double max_seconds = 0;
   int repeats = 0;
   std::optional<std::uint64_t> messages;  // unset for an offload
   std::optional<std::uint64_t> payload_bytes;
   std::uint64_t wrong = 0;  // elements, over all ranks
   OverlapTimes overlap{};
-  std::vector<drivers::Deed> deeds{};  // with a diary; rank by rank
+  std::vector<drivers::ActionRecord> actions{};  // with a diary; rank by rank
 };
 
 // These run in the ranks' processes: `plan` on all, which must agree, and the others on rank 0.
-struct Script {
-  std::function<std::vector<Point>(const Site&)> plan;
-  std::function<void(const Point&, const Measurement&)> on_measurement{};
+struct Callbacks {
+  std::function<std::vector<BenchmarkCase>(const JobInfo&)> plan;
+  std::function<void(const BenchmarkCase&, const Measurement&)> on_measurement{};
   std::function<void()> on_finish{};
 };
 
@@ -52,6 +52,6 @@ void require_launchable(const Setup& setup);
 
 // Joins the launcher that started this process, or else starts `setup.ranks` processes. A wrong
 // result is handed over, and then thrown as a RunError, as is a rank that dies or hangs.
-void emulate(const Setup& setup, const Script& script);
+void emulate(const Setup& setup, const Callbacks& script);
 
 }  // namespace collsim::emu

@@ -7,8 +7,8 @@
 #include "algorithms/patterns/window.hpp"
 #include "emu/memory/reference.hpp"
 #include "emu/overlap.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -32,7 +32,7 @@ struct Tally {
 
 class Benchmark {
  public:
-  Benchmark(Session& session, const Point& point)
+  Benchmark(Session& session, const BenchmarkCase& point)
       : session_(session),
         point_(point),
         job_(point.job),
@@ -70,7 +70,7 @@ class Benchmark {
                                                     samples.size() * sizeof(double)));
     Verdict verdict = rank_ == 0 ? gather(samples.size()) : Verdict{};
     verdict.measurement.overlap = overlap;
-    if (session_.setup.keeps_diary) verdict.measurement.deeds = follow_one_call();
+    if (session_.setup.traces_actions) verdict.measurement.actions = follow_one_call();
     return verdict;
   }
 
@@ -78,24 +78,24 @@ class Benchmark {
   Task call_once() { co_await start_calls(); }
 
   // Ranks on one machine share its clock. Others count from the end of a barrier.
-  std::vector<drivers::Deed> follow_one_call() {
+  std::vector<drivers::ActionRecord> follow_one_call() {
     session_.waiter.exchange(to_bytes(Clock::now()));
     const auto shared_start = from_bytes<Clock::time_point>(session_.peers.read(0));
     session_.run(barrier_once());
     const Clock::time_point start =
         session_.ranks_on_host == job_.ranks() ? shared_start : Clock::now();
-    drivers::Diary diary([start] { return Time(Clock::now() - start); });
-    runtime_.show_to(&diary);
+    drivers::ActionTracer action_tracer([start] { return Time(Clock::now() - start); });
+    runtime_.set_trace_hook(&action_tracer);
     session_.run(call_once());
-    runtime_.show_to(nullptr);
+    runtime_.set_trace_hook(nullptr);
     std::string own;
-    for (const drivers::Deed& deed : diary.take()) own += to_bytes(deed);
-    std::vector<drivers::Deed> deeds;
+    for (const drivers::ActionRecord& record : action_tracer.take()) own += to_bytes(record);
+    std::vector<drivers::ActionRecord> actions;
     for (const std::string_view post : session_.waiter.gather(own)) {
-      for (std::size_t at = 0; at < post.size(); at += sizeof(drivers::Deed))
-        deeds.push_back(from_bytes<drivers::Deed>(post.substr(at)));
+      for (std::size_t at = 0; at < post.size(); at += sizeof(drivers::ActionRecord))
+        actions.push_back(from_bytes<drivers::ActionRecord>(post.substr(at)));
     }
-    return deeds;
+    return actions;
   }
 
   [[nodiscard]] Task start_calls() const {
@@ -241,8 +241,8 @@ class Benchmark {
     std::ranges::sort(times);
     const double divisor = takes_mean ? timed_ranks : 1;
     result.median_seconds = median_of(times) / divisor;
-    result.least_seconds = times.front() / divisor;
-    result.most_seconds = times.back() / divisor;
+    result.min_seconds = times.front() / divisor;
+    result.max_seconds = times.back() / divisor;
     result.repeats = static_cast<int>(repeats);
     if (point_.variant.algorithm->name != Offload::name) {
       result.messages = traffic.messages;
@@ -252,7 +252,7 @@ class Benchmark {
   }
 
   Session& session_;
-  const Point& point_;
+  const BenchmarkCase& point_;
   const Job& job_;
   Runtime& runtime_;
   int rank_;
@@ -262,7 +262,7 @@ class Benchmark {
 
 }  // namespace
 
-Verdict measure(Session& session, const Point& point) {
+Verdict measure(Session& session, const BenchmarkCase& point) {
   if (point.variant.algorithm->name == Offload::name)
     session.offload().join(session.peers, session.waiter);
   Verdict verdict = Benchmark(session, point).run();
@@ -270,7 +270,8 @@ Verdict measure(Session& session, const Point& point) {
   return verdict;
 }
 
-void require_room(const Session& session, const Point& point, std::uint64_t free_host_bytes) {
+void require_room(const Session& session, const BenchmarkCase& point,
+                  std::uint64_t free_host_bytes) {
   const Job& job = point.job;
   // Few algorithms take more scratch than twice the size.
   const OperationTraits& traits = traits_of(job.operation);

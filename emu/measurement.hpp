@@ -11,9 +11,10 @@ struct Verdict {
 };
 
 // All ranks call it together. Only rank 0's answer is filled in.
-Verdict measure(Session& session, const Point& point);
+Verdict measure(Session& session, const BenchmarkCase& point);
 
 // Throws an InputError if the point's buffers would not fit.
-void require_room(const Session& session, const Point& point, std::uint64_t free_host_bytes);
+void require_room(const Session& session, const BenchmarkCase& point,
+                  std::uint64_t free_host_bytes);
 
 }  // namespace collsim::emu

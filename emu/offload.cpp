@@ -1,6 +1,6 @@
 #include "emu/offload.hpp"
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {

@@ -72,7 +72,7 @@ OverlapTimes moved_by_thread(Session& session, Task barrier, const std::function
 
 OverlapTimes overlap_once(Session& session, Task barrier, const std::function<Task()>& calls,
                           double seconds) {
-  if (session.setup.overlap.progress == Mover::thread)
+  if (session.setup.overlap.progress == ProgressMode::thread)
     return moved_by_thread(session, std::move(barrier), calls, seconds);
   session.run(std::move(barrier));
   return moved_by_calls(session, calls, seconds);

@@ -4,7 +4,7 @@
 
 namespace collsim::emu {
 
-Site site_of(const Session& session) {
+JobInfo site_of(const Session& session) {
   return {session.layout,   session.peers.rank(),           session.provider,
           session.gpu_path, session.waiter.cores_are_short, session.offload().algorithms()};
 }
@@ -18,9 +18,9 @@ void require_launchable(const Setup& setup) {
   }
   if (setup.ranks == 0)
     throw InputError("--ranks is required, unless mpirun or srun starts collsim.");
-  if (setup.ranks > Setup::most_local_ranks) {
+  if (setup.ranks > Setup::max_local_ranks) {
     throw InputError("--ranks is {}, past the limit of {} for a local launch.", setup.ranks,
-                     Setup::most_local_ranks);
+                     Setup::max_local_ranks);
   }
   if (setup.ranks_per_node != 0 && setup.ranks % setup.ranks_per_node != 0) {
     throw InputError("--ranks-per-node is {}, which does not divide --ranks, {}.",

@@ -2,14 +2,14 @@
 
 #include "emu/emulation.hpp"
 #include "emu/session.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
 // Joins the launcher that started this process, or else starts `setup.ranks` processes.
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work);
 
-Site site_of(const Session& session);
+JobInfo site_of(const Session& session);
 
 // A back end's RunError reads on from whoever failed.
 template <class Step>

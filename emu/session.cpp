@@ -1,12 +1,12 @@
 #include "emu/session.hpp"
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {
 
 // Where a copy at the receiver comes to cost more than a word with the sender.
-std::size_t usual_eager_limit(const std::string& provider) {
+std::size_t default_eager_limit(const std::string& provider) {
   return std::size_t{provider == "shm" ? 16U : 64U} << 10U;
 }
 
@@ -71,8 +71,9 @@ void Session::connect(const Offer& offer) {
   provider = offer.provider;
   endpoint_ = std::make_unique<Endpoint>(offer, setup.demands, device_.get());
   arena_ = std::make_unique<Arena>(device_.get());
-  messenger_ = std::make_unique<Messenger>(*endpoint_, *arena_, peers.rank(), peers.size(),
-                                           setup.eager_limit.value_or(usual_eager_limit(provider)));
+  messenger_ =
+      std::make_unique<Messenger>(*endpoint_, *arena_, peers.rank(), peers.size(),
+                                  setup.eager_limit.value_or(default_eager_limit(provider)));
   waiter.exchange(endpoint_->address());
   for (int rank = 0; rank < peers.size(); ++rank) endpoint_->add_peer(peers.read(rank));
   // No message may reach a rank that does not yet know its sender.

@@ -21,8 +21,8 @@ struct ProviderDemands {
 
 // All that holds for a whole launch.
 struct Setup {
-  static constexpr int most_local_ranks = 256;
-  static constexpr int most_repeats = 10'000;
+  static constexpr int max_local_ranks = 256;
+  static constexpr int max_repeats = 10'000;
 
   // For a local launch; a launcher decides both itself. With 0, all ranks are on one node.
   int ranks = 0;
@@ -42,7 +42,7 @@ struct Setup {
 
   Timing timing = Timing::slowest;
   Overlap overlap{};
-  bool keeps_diary = false;  // of one more call, after those that are timed
+  bool traces_actions = false;  // of one more call, after those that are timed
   int warmups = 2;
   std::optional<int> repeats{};  // unset, they fill a fixed time
   // For which a rank may be silent, or wait with nothing arriving.

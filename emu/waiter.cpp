@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
@@ -41,8 +41,8 @@ void Waiter::exchange(const std::string& bytes) {
 
 std::vector<std::string> Waiter::gather(const std::string& own) {
   std::vector<std::string> all(peers_.rank() == 0 ? static_cast<std::size_t>(peers_.size()) : 0);
-  for (std::size_t first = 0; !agree(first >= own.size()); first += Peers::most_published) {
-    exchange(own.substr(std::min(first, own.size()), Peers::most_published));
+  for (std::size_t first = 0; !agree(first >= own.size()); first += Peers::max_published) {
+    exchange(own.substr(std::min(first, own.size()), Peers::max_published));
     for (std::size_t rank = 0; rank < all.size(); ++rank)
       all[rank] += peers_.read(static_cast<int>(rank));
   }

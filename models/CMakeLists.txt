@@ -11,7 +11,7 @@ configure_file(system/presets.cpp.in presets.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS system/*.cpp fabric/*.cpp fabric/*/*.cpp node/*.cpp
      node/*/*.cpp machine/*.cpp)
 add_library(collsim_models STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
-target_link_libraries(collsim_models PUBLIC collsim_units
+target_link_libraries(collsim_models PUBLIC collsim_base
                       PRIVATE Boost::headers PkgConfig::hwloc pugixml::pugixml yaml-cpp::yaml-cpp)
 hot_sources(machine/machine_routes.cpp machine/costs.cpp machine/host_costs.cpp fabric/route.cpp
             fabric/routing/path_router.cpp fabric/shapes/fat_tree.cpp)

@@ -27,14 +27,14 @@ gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 
 if(COLLSIM_FUZZ)
   # These few sources spare the fuzzer the build of the whole simulator.
   add_executable(collsim_fuzz fuzz/entry.cpp fuzz/targets.cpp ../cli/library_flags.cpp ../cli/sweep_store.cpp
-                              ../cli/values.cpp ../sim/loggops_flag.cpp ../sim/workers.cpp ../sim/studies/study.cpp)
-  target_link_libraries(collsim_fuzz PRIVATE collsim_imports collsim_traces nlohmann_json::nlohmann_json
+                              ../cli/values.cpp ../sim/run/loggops_params.cpp ../sim/run/worker_pool.cpp ../sim/studies/study.cpp)
+  target_link_libraries(collsim_fuzz PRIVATE collsim_formats collsim_traces nlohmann_json::nlohmann_json
                                              yaml-cpp::yaml-cpp)
   target_link_options(collsim_fuzz PRIVATE -fsanitize=fuzzer)
 else()
   # Only so that it is linted.
   add_library(fuzz_entry OBJECT fuzz/entry.cpp)
-  target_link_libraries(fuzz_entry PRIVATE collsim_units)
+  target_link_libraries(fuzz_entry PRIVATE collsim_base)
 endif()
 
 # Here so that it is linted; tests/bench/overhead.sh builds it with mpicxx.

@@ -105,7 +105,7 @@ Task allgather_nvls(Comm comm, Call call) {
 }
 
 Task allgather_on_channel(Comm comm, Call call, int channel) {
-  const Tour tour(comm, channel);
+  const ChannelRing tour(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   const int channels = call.settings->integer("channels");

@@ -5,7 +5,7 @@ namespace collsim {
 namespace {
 
 Task allreduce_on_ring_channel(Comm comm, Call call, int channel) {
-  const Tour tour(comm, channel);
+  const ChannelRing tour(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (int loop = 0; loop < slices.loops(); ++loop) {

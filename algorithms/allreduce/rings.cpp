@@ -33,7 +33,7 @@ int phases_for(std::uint64_t count, std::uint64_t segment, int ranks) {
   const std::uint64_t round = std::max<std::uint64_t>(segment, 1) * blocks;
   const std::uint64_t rest = count % round;
   const std::uint64_t phases = count / round + (rest > round / 2 && rest >= blocks ? 1 : 0);
-  return static_cast<int>(std::clamp<std::uint64_t>(phases, 1, most_segments));
+  return static_cast<int>(std::clamp<std::uint64_t>(phases, 1, max_segments));
 }
 
 Task allreduce_segmented_ring(Comm comm, Call call) {

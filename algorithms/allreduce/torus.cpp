@@ -2,7 +2,7 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/ring.hpp"
 #include "algorithms/patterns/window.hpp"
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {

@@ -18,7 +18,7 @@ Algorithm down_a_tree(Algorithm entry, BcastStyle (*style_for)(const Settings&))
   entry.run = [=](Comm comm, Call call) {
     const BcastStyle style = style_for(*call.settings);
     Links links = style.shape.of(FromRoot(comm, call.root));
-    const Pace pace{std::min(style.at_once, links.children.size())};
+    const PipelineOptions pace{std::min(style.at_once, links.children.size())};
     return bcast_down(comm, std::move(links),
                       {call.output.segments(call.settings->size("segment"))}, pace);
   };
@@ -50,7 +50,7 @@ Task bcast_split_binary(Comm comm, Call call) {
     Links links;
     if (position == 0 && half + 1 < comm.size()) links.children.push_back(places.rank_at(half + 1));
     if (position > 0 && half == own) links = TreeShape{TreeShape::binary}.of(places);
-    const Pace pace{links.children.size()};
+    const PipelineOptions pace{links.children.size()};
     flows.at(static_cast<std::size_t>(half)) = comm.fork(
         bcast_down, links, Pieces{halves[half].segments(call.settings->size("segment"))}, pace);
   }

@@ -5,7 +5,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/core/operations.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim {
 namespace checking {
@@ -24,8 +24,8 @@ int run_trial(const Variant& variant, const Trial& trial) {
 }
 
 void require_checkable(int ranks) {
-  if (ranks < 1 || ranks > most_checked_ranks) {
-    throw InputError("cannot check {} ranks: the limits are 1 and {}.", ranks, most_checked_ranks);
+  if (ranks < 1 || ranks > max_checked_ranks) {
+    throw InputError("cannot check {} ranks: the limits are 1 and {}.", ranks, max_checked_ranks);
   }
 }
 
@@ -49,19 +49,19 @@ CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
 }
 
 std::vector<int> share_of(std::vector<int> ranks, const Variant& variant) {
-  constexpr int most_for_every_combination = 12;
+  constexpr int max_for_every_combination = 12;
   if (std::ranges::count(variant.name(), '=') > 1) {
-    std::erase_if(ranks, [](int count) { return count > most_for_every_combination; });
+    std::erase_if(ranks, [](int count) { return count > max_for_every_combination; });
   }
   return ranks;
 }
 
-void vet(const Variant& variant, const Job& job, const Layout& layout) {
-  if (job.ranks() > most_checked_ranks) {
+void verify(const Variant& variant, const Job& job, const Layout& layout) {
+  if (job.ranks() > max_checked_ranks) {
     throw InputError(
         "{} cannot be checked on {} ranks, past the limit of {}.\n  --unchecked runs it all the "
         "same.",
-        variant.title(), job.ranks(), most_checked_ranks);
+        variant.title(), job.ranks(), max_checked_ranks);
   }
   run_symbolically(variant, job, layout);
 }
@@ -72,10 +72,10 @@ std::string nothing_checked(const Variant& variant) {
 
 }  // namespace checking
 
-CheckResult check(const Algorithm& algorithm, int fewest_ranks, int most_ranks) {
+CheckResult check(const Algorithm& algorithm, int fewest_ranks, int max_ranks) {
   checking::require_checkable(fewest_ranks);
-  checking::require_checkable(most_ranks);
-  std::vector<int> ranks(static_cast<std::size_t>(std::max(0, most_ranks - fewest_ranks + 1)));
+  checking::require_checkable(max_ranks);
+  std::vector<int> ranks(static_cast<std::size_t>(std::max(0, max_ranks - fewest_ranks + 1)));
   std::iota(ranks.begin(), ranks.end(), fewest_ranks);
   const std::vector<Variant> variants = variants_of(algorithm);
   int runs = 0;

@@ -8,7 +8,7 @@
 namespace collsim::checking {
 
 // Each element of a result has a term for every rank, so the work grows as the cube of this.
-constexpr int most_checked_ranks = 512;
+constexpr int max_checked_ranks = 512;
 
 // Stops at the first fault. A variant that refuses every job passes, with no runs.
 CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks, Depth depth,
@@ -20,7 +20,7 @@ std::vector<int> share_of(std::vector<int> ranks, const Variant& variant);
 
 // Runs the very job symbolically. Throws a RunError with the report, or an InputError past the
 // limit.
-void vet(const Variant& variant, const Job& job, const Layout& layout);
+void verify(const Variant& variant, const Job& job, const Layout& layout);
 
 // The report on an algorithm none of whose variants ran.
 std::string nothing_checked(const Variant& variant);

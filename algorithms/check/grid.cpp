@@ -5,12 +5,12 @@
 
 #include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim::checking {
 namespace {
 
-constexpr int most_ranks_for_every_combination = 4;
+constexpr int max_ranks_for_every_combination = 4;
 
 // Every way to fill nodes evenly in blocks, and one of them dealt out in turn.
 std::vector<Layout> layouts_for(int ranks) {
@@ -38,7 +38,7 @@ void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
   for (int rank = 0; rank < ranks; ++rank) {
     in_blocks.push_back(rank / 10 * 3 + (rank % 10 >= 3 ? 1 : 0) + (rank % 10 >= 5 ? 1 : 0));
     strewn.push_back(static_cast<int>(
-        scramble(static_cast<std::uint64_t>(ranks), static_cast<std::uint64_t>(rank)) % 4));
+        hash_mix(static_cast<std::uint64_t>(ranks), static_cast<std::uint64_t>(rank)) % 4));
   }
   for (const std::vector<int>& nodes : {in_blocks, strewn}) {
     Layout layout = layout_of(nodes);
@@ -100,7 +100,7 @@ void make_uneven(Job& job, int rank_count) {
     for (std::uint64_t to = 0; to < ranks; ++to) {
       const std::uint64_t pair =
           job.in_place ? std::min(from, to) * ranks + std::max(from, to) : from * ranks + to;
-      counts.push_back(scramble(job.count, pair) % (2 * job.count / ranks + 1));
+      counts.push_back(hash_mix(job.count, pair) % (2 * job.count / ranks + 1));
     }
   }
   job.counts = std::make_shared<detail::Counts>(counts, rank_count, is_matrix);
@@ -130,8 +130,7 @@ std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   };
 
   std::vector<Trial> trials;
-  if (depth == Depth::every_combination || ranks <= most_ranks_for_every_combination ||
-      sizes == 1) {
+  if (depth == Depth::every_combination || ranks <= max_ranks_for_every_combination || sizes == 1) {
     for (std::size_t index = 0; index < sizes * roots.size() * flavours.size(); ++index) {
       trials.push_back(
           {job_for(index / flavours.size() / roots.size(), index / flavours.size(), index),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algorithms/check/memory.hpp"
-#include "algorithms/core/groups.hpp"
+#include "algorithms/core/collective_offload.hpp"
 
 namespace collsim::checking {
 

@@ -1,6 +1,6 @@
 #include "algorithms/check/memory.hpp"
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::checking {
 namespace {

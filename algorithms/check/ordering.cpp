@@ -14,14 +14,14 @@ std::uint64_t end_of(const Buffer& buffer) { return first_of(buffer) + buffer.co
 }  // namespace
 
 bool Clock::knows(Epoch epoch) const {
-  const auto entry = std::ranges::lower_bound(latest_, epoch.strand, {}, &Epoch::strand);
-  return epoch.tick != 0 && entry != latest_.end() && entry->strand == epoch.strand &&
+  const auto entry = std::ranges::lower_bound(latest_, epoch.fiber, {}, &Epoch::fiber);
+  return epoch.tick != 0 && entry != latest_.end() && entry->fiber == epoch.fiber &&
          entry->tick >= epoch.tick;
 }
 
-Epoch Clock::advance(std::uint32_t strand) {
-  auto entry = std::ranges::lower_bound(latest_, strand, {}, &Epoch::strand);
-  if (entry == latest_.end() || entry->strand != strand) entry = latest_.insert(entry, {strand, 0});
+Epoch Clock::advance(std::uint32_t fiber) {
+  auto entry = std::ranges::lower_bound(latest_, fiber, {}, &Epoch::fiber);
+  if (entry == latest_.end() || entry->fiber != fiber) entry = latest_.insert(entry, {fiber, 0});
   ++entry->tick;
   return *entry;
 }
@@ -30,15 +30,15 @@ void Clock::learn(const Clock& other) {
   const std::size_t known = latest_.size();
   std::size_t at = 0;
   for (const Epoch theirs : other.latest_) {
-    while (at < known && latest_[at].strand < theirs.strand) ++at;
-    if (at < known && latest_[at].strand == theirs.strand) {
+    while (at < known && latest_[at].fiber < theirs.fiber) ++at;
+    if (at < known && latest_[at].fiber == theirs.fiber) {
       latest_[at].tick = std::max(latest_[at].tick, theirs.tick);
     } else {
       latest_.push_back(theirs);
     }
   }
   std::ranges::inplace_merge(latest_, latest_.begin() + static_cast<std::ptrdiff_t>(known), {},
-                             &Epoch::strand);
+                             &Epoch::fiber);
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {

@@ -12,7 +12,7 @@ namespace collsim::checking {
 
 // A point in one strand's program. Tick 0 is "not yet".
 struct Epoch {
-  std::uint32_t strand = 0;
+  std::uint32_t fiber = 0;
   std::uint32_t tick = 0;
 };
 
@@ -20,7 +20,7 @@ struct Epoch {
 class Clock {
  public:
   [[nodiscard]] bool knows(Epoch epoch) const;
-  Epoch advance(std::uint32_t strand);
+  Epoch advance(std::uint32_t fiber);
   void learn(const Clock& other);
 
  private:

@@ -6,7 +6,7 @@
 #include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/pairing.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::checking {
 namespace {
@@ -15,12 +15,12 @@ using Terms = std::vector<Term>;
 
 // Such as "input[0, 4) of ranks 0-2 + 2 x input[0, 4) of rank 3".
 std::string describe_terms(const Terms& terms, std::uint64_t first, std::uint64_t end) {
-  constexpr int most_shown = 6;
+  constexpr int max_shown = 6;
   std::string text;
   int shown = 0;
   for (auto run = terms.begin(); run != terms.end();) {
     if (!text.empty()) text += " + ";
-    if (shown++ == most_shown) return text + "...";
+    if (shown++ == max_shown) return text + "...";
     auto last = run;
     while (last + 1 != terms.end() && last[1] == Term{last->rank + 1, run->shift, run->times})
       ++last;

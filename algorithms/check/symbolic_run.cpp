@@ -10,13 +10,13 @@
 #include "algorithms/core/matcher.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/pairing.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::checking {
 namespace {
 
 using detail::Action;
-using detail::Channel;
+using detail::MatchKey;
 
 enum class Buffering : std::uint8_t { none, unlimited };
 
@@ -30,11 +30,11 @@ struct Posting {
   std::shared_ptr<Use> put_write;  // ends when the put's signal is awaited
   std::uint32_t branch = 0;        // of a join
   int round = 0;                   // its strand's when posted, and its own once delivered
-  Channel channel;
+  MatchKey key;
   Posting* next_queued = nullptr;
 };
 
-struct StrandState {
+struct FiberState {
   Clock clock;
   int round = 0;
   // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
@@ -46,16 +46,19 @@ struct LastPost {
   const Posting* posting = nullptr;
   Epoch epoch;
 };
-// A channel, and whether this is its sending end.
-using ChannelEnd = std::pair<Channel, bool>;
+// A key, and whether this is its sending end.
+using ChannelEnd = std::pair<MatchKey, bool>;
 struct ChannelEndHash {
   std::size_t operator()(const ChannelEnd& end) const {
-    const auto ranks = number(end.first.from) * 2 * most_checked_ranks + number(end.first.to);
+    const auto ranks = number(end.first.from) * 2 * max_checked_ranks + number(end.first.to);
     return end.first.context + static_cast<std::size_t>(ranks) * 2 + (end.second ? 1 : 0);
   }
 };
 
-class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail::Observer {
+class SymbolicRun final : detail::Wire,
+                          detail::Executor,
+                          detail::CollectiveOffload,
+                          detail::OrderHook {
  public:
   SymbolicRun(const Variant& variant, const Job& job, const Layout& layout, Buffering buffering)
       : variant_(variant),
@@ -72,9 +75,9 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
         memory_.contents(self, call.input)
             .write(call.input, {{0, call.input.count(), Value::input_of(rank, 0)}}, std::nullopt);
       }
-      const auto strand = static_cast<std::uint32_t>(rank);
-      runtime_.spawn(self, call_once(runtime_.world(self), call)).ticket = strand;
-      strands_.emplace_back().clock.advance(strand);
+      const auto fiber = static_cast<std::uint32_t>(rank);
+      runtime_.spawn(self, call_once(runtime_.world(self), call)).call_id = fiber;
+      fibers_.emplace_back().clock.advance(fiber);
     }
     runtime_.run();
     return runtime_.finished();
@@ -132,15 +135,15 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
         pair.peer);
   }
 
-  const Clock& clock_of(int rank) { return strands_[static_cast<std::size_t>(rank)].clock; }
-  StrandState& current() { return strands_[runtime_.running().ticket]; }
+  const Clock& clock_of(int rank) { return fibers_[static_cast<std::size_t>(rank)].clock; }
+  FiberState& current() { return fibers_[runtime_.running().call_id]; }
 
   Posting& post(Action& action) {
-    if (postings_.size() > most_actions) {
-      throw RunError("does not end:\n  after {} operations, {}", most_actions,
+    if (postings_.size() > max_actions) {
+      throw RunError("does not end:\n  after {} operations, {}", max_actions,
                      describe_request(action));
     }
-    action.ticket = static_cast<std::uint32_t>(postings_.size());
+    action.call_id = static_cast<std::uint32_t>(postings_.size());
     Posting& posting = postings_.emplace_back();
     posting.action = &action;
     posting.round = current().round;
@@ -189,23 +192,23 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
   }
 
   // Matching is first in, first out, so timing must not decide which is first.
-  void require_order(const Posting& posting, const Channel& channel, bool is_outgoing) {
+  void require_order(const Posting& posting, const MatchKey& key, bool is_outgoing) {
     Clock& clock = current().clock;
-    LastPost& last = last_posts_[{channel, is_outgoing}];
+    LastPost& last = last_posts_[{key, is_outgoing}];
     if (last.posting != nullptr && !clock.knows(last.epoch)) {
       throw RunError(
           "lets two branches race for one message:\n  {}\n  {}\n  Either could be first. Use the "
           "Comm that fork gives each branch.",
           describe_request(last.posting->use->action), describe_request(posting.use->action));
     }
-    last = {&posting, clock.advance(runtime_.running().ticket)};
+    last = {&posting, clock.advance(runtime_.running().call_id)};
   }
 
-  void offer(Posting& posting, const Channel& channel, bool is_outgoing) {
-    require_order(posting, channel, is_outgoing);
+  void offer(Posting& posting, const MatchKey& key, bool is_outgoing) {
+    require_order(posting, key, is_outgoing);
     auto& others = is_outgoing ? incoming_ : outgoing_;
-    posting.channel = channel;
-    if (Posting* other = others.front(channel)) {
+    posting.key = key;
+    if (Posting* other = others.front(key)) {
       others.erase(*other);
       deliver(is_outgoing ? posting : *other, is_outgoing ? *other : posting);
     } else {
@@ -217,7 +220,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     const Action& sent = sender.use->action;
     Action& received = *receiver.action;
     detail::require_same_shape(sent, received);
-    if (sent.rail != received.rail && sent.lane() == detail::Lane::data) {
+    if (sent.rail != received.rail && sent.match_class() == detail::MatchClass::data) {
       throw RunError("matches a send and a receive on different rails:\n  {}\n  {}",
                      describe_request(sent), describe_request(received));
     }
@@ -245,7 +248,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
       posting.data = claim_and_read(action.rank, action.source, posting);
     }
     posting.clock = current().clock;
-    offer(posting, Channel::outgoing(action), true);
+    offer(posting, MatchKey::outgoing(action), true);
     if (buffering_ == Buffering::unlimited) complete(posting);
   }
 
@@ -256,7 +259,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
       require_right_op(action);
       posting.data = read_operand(action.operand, posting);
     }
-    offer(posting, Channel::incoming(action), false);
+    offer(posting, MatchKey::incoming(action), false);
   }
 
   void put(Action& action) override {
@@ -268,7 +271,7 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     ++posting.round;
     note(posting, action.rank, action.peer, data);
     posting.clock = current().clock;
-    offer(posting, Channel::outgoing(action), true);
+    offer(posting, MatchKey::outgoing(action), true);
     complete(posting);
   }
 
@@ -322,56 +325,56 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
     if (call.pattern <= detail::GroupCall::reduce_scatter) require_right_op(action);
     claim_for_offload(memory_, posting.use, call, current().clock);
     posting.clock = current().clock;
-    const std::vector<Action*> members = meetings_.join(action, call, group);
+    const std::vector<Action*> members = offload_matcher_.join(action, call, group);
     if (members.empty()) return;
     write_group_results(memory_, members, call);
     // Only those whose data a member gets are sure to have come, on every kind of hardware.
     Clock known;
     int round = 0;
     for (const Action* member : members) {
-      round = std::max(round, postings_[member->ticket].round + 1);
+      round = std::max(round, postings_[member->call_id].round + 1);
       if (call.pattern != detail::GroupCall::bcast || member->rank == member->peer)
-        known.learn(postings_[member->ticket].clock);
+        known.learn(postings_[member->call_id].clock);
     }
     for (const Action* member : members) {
-      postings_[member->ticket].clock = known;
-      postings_[member->ticket].round = round;
+      postings_[member->call_id].clock = known;
+      postings_[member->call_id].round = round;
       if (deliveries_ != nullptr)
-        note(postings_[member->ticket], member->rank, member->rank,
+        note(postings_[member->call_id], member->rank, member->rank,
              memory_.contents(member->rank, member->target).read(member->target));
-      complete(postings_[member->ticket]);
+      complete(postings_[member->call_id]);
     }
   }
 
-  void forked(detail::Strand& branch, Action& join) override {
-    StrandState& parent = current();
+  void forked(detail::Fiber& branch, Action& join) override {
+    FiberState& parent = current();
     if (parent.joined.empty()) {
-      branch.ticket = static_cast<std::uint32_t>(strands_.size());
-      strands_.emplace_back();
+      branch.call_id = static_cast<std::uint32_t>(fibers_.size());
+      fibers_.emplace_back();
     } else {
-      branch.ticket = parent.joined.back();
+      branch.call_id = parent.joined.back();
       parent.joined.pop_back();
     }
-    strands_[branch.ticket].clock = parent.clock;
-    strands_[branch.ticket].round = parent.round;
-    post(join).branch = branch.ticket;
+    fibers_[branch.call_id].clock = parent.clock;
+    fibers_[branch.call_id].round = parent.round;
+    post(join).branch = branch.call_id;
   }
 
   void awaited(const Action& action) override {
-    Posting& posting = postings_[action.ticket];
-    StrandState& strand = current();
-    const Epoch now = strand.clock.advance(runtime_.running().ticket);
+    Posting& posting = postings_[action.call_id];
+    FiberState& fiber = current();
+    const Epoch now = fiber.clock.advance(runtime_.running().call_id);
     posting.use->ended = now;
-    strand.round = std::max(
-        strand.round, action.kind == Action::join ? strands_[posting.branch].round : posting.round);
+    fiber.round = std::max(
+        fiber.round, action.kind == Action::join ? fibers_[posting.branch].round : posting.round);
     const bool took_data = action.kind == Action::wait_signal || action.kind == Action::recv ||
                            action.kind == Action::get;
     if (took_data && job_.operation == Operation::pingpong)
       first_receipts_.try_emplace(action.rank, now);
     switch (action.kind) {
       case Action::join:
-        strand.clock.learn(strands_[posting.branch].clock);
-        strand.joined.push_back(posting.branch);
+        fiber.clock.learn(fibers_[posting.branch].clock);
+        fiber.joined.push_back(posting.branch);
         break;
       case Action::wait_signal:
         posting.put_write->ended = now;
@@ -380,26 +383,26 @@ class SymbolicRun final : detail::Wire, detail::Executor, detail::Groups, detail
       case Action::recv_reduce:
       case Action::attach:
       case Action::offload:
-        strand.clock.learn(std::exchange(posting.clock, {}));
+        fiber.clock.learn(std::exchange(posting.clock, {}));
         break;
       default:
         break;
     }
   }
 
-  static constexpr std::size_t most_actions = 8'000'000;
+  static constexpr std::size_t max_actions = 8'000'000;
 
   const Variant& variant_;
   const Job& job_;
   Buffering buffering_;
   SymbolicMemory memory_;
   std::deque<Posting> postings_;
-  std::deque<StrandState> strands_;
+  std::deque<FiberState> fibers_;
   detail::Matcher<Posting> outgoing_;
   detail::Matcher<Posting> incoming_;
   std::unordered_map<ChannelEnd, LastPost, ChannelEndHash> last_posts_;
   std::map<WorldRank, Epoch> first_receipts_;
-  detail::Meetings meetings_;
+  detail::OffloadMatcher offload_matcher_;
   std::vector<Delivery>* deliveries_ = nullptr;
   detail::Runtime runtime_;
 };

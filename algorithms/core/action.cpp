@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "algorithms/core/operations.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::detail {
 
@@ -82,7 +82,7 @@ void throw_bad_block(int first, int last, int blocks, Where where) {
 }
 
 void throw_too_many_segments(std::uint64_t segments) {
-  throw InputError("{} segments in a buffer are past the limit of {}.", segments, most_segments);
+  throw InputError("{} segments in a buffer are past the limit of {}.", segments, max_segments);
 }
 
 }  // namespace collsim::detail

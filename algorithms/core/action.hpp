@@ -27,7 +27,7 @@ struct BufferAccess {
 };
 
 // Kinds on one lane match each other, and never those on another.
-enum class Lane : std::uint8_t { data, handle, signal };
+enum class MatchClass : std::uint8_t { data, handle, signal };
 
 struct Action {
   enum Kind : std::uint8_t {
@@ -57,9 +57,9 @@ struct Action {
   Protocol protocol = Protocol::simple;  // of a channel
   WorldRank rank{};
   WorldRank peer{};
-  std::uint32_t ticket = 0;  // the back end's to use
+  std::uint32_t call_id = 0;  // the back end's to use
   std::uint64_t context = 0;
-  Strand* waiter = nullptr;
+  Fiber* waiter = nullptr;
   Action* sibling = nullptr;  // the other half of a sendrecv
   Where where;
   Buffer source;
@@ -67,9 +67,9 @@ struct Action {
   Buffer operand;
   Remote* handle = nullptr;
 
-  [[nodiscard]] Lane lane() const {
-    if (kind <= recv_reduce) return Lane::data;
-    return kind <= attach ? Lane::handle : Lane::signal;
+  [[nodiscard]] MatchClass match_class() const {
+    if (kind <= recv_reduce) return MatchClass::data;
+    return kind <= attach ? MatchClass::handle : MatchClass::signal;
   }
 };
 

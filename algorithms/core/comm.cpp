@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "algorithms/core/runtime.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim {
 namespace {
@@ -48,8 +48,9 @@ int Comm::place_of(int rank, Where where) const {
 
 int Comm::world_rank(int rank, Where where) const {
   const int place = place_of(rank, where);
-  return roster_ == 0 ? place
-                      : number(runtime_->roster(roster_).members[static_cast<std::size_t>(place)]);
+  return rank_group_ == 0
+             ? place
+             : number(runtime_->rank_group(rank_group_).members[static_cast<std::size_t>(place)]);
 }
 
 Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
@@ -184,7 +185,7 @@ Comm Comm::next_context() const {
 // Forks count up from 0 in the same hash.
 Comm Comm::tagged(std::uint64_t tag) const {
   Comm group = *this;
-  group.context_ = scramble(scramble(context_, UINT64_MAX), tag);
+  group.context_ = hash_mix(hash_mix(context_, UINT64_MAX), tag);
   return group;
 }
 
@@ -206,7 +207,7 @@ Comm Comm::restricted_to(int world_first, int world_stride, int size) const {
   group.rank_ = static_cast<int>(below);
   // Complemented, so that no group shares a context with a fork.
   for (const int part : {group.first_, group.stride_, group.size_}) {
-    group.context_ = scramble(~group.context_, static_cast<std::uint64_t>(part));
+    group.context_ = hash_mix(~group.context_, static_cast<std::uint64_t>(part));
   }
   return group;
 }
@@ -223,7 +224,7 @@ Comm Comm::subgroup(int first, int stride, int size, Where where) const {
   return restricted_to(first_ + first * stride_, size == 1 ? 1 : stride * stride_, size);
 }
 
-int Comm::rails() const { return runtime_->consult_layout(roster_).rails; }
+int Comm::rails() const { return runtime_->consult_layout(rank_group_).rails; }
 
 Comm Comm::on_rail(int rail, Where where) const {
   if (rail < 0 || rail >= rails()) {
@@ -235,8 +236,8 @@ Comm Comm::on_rail(int rail, Where where) const {
 }
 
 Comm Comm::on_channel(int channel, Protocol protocol, Where where) const {
-  if (channel < 0 || channel >= most_channels) {
-    runtime_->throw_misuse(where, fmt::format("names channel {} of {}", channel, most_channels));
+  if (channel < 0 || channel >= max_channels) {
+    runtime_->throw_misuse(where, fmt::format("names channel {} of {}", channel, max_channels));
   }
   Comm hinted = *this;
   hinted.channel_ = static_cast<std::int8_t>(channel);

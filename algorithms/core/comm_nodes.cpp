@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "algorithms/core/runtime.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim {
 
@@ -12,7 +12,7 @@ using detail::Runtime;
 
 // True if it has the same slots on each of its nodes. Ranks lie in rows, which are nodes or slots.
 bool Comm::is_grid() const {
-  const Layout& layout = runtime_->consult_layout(roster_);
+  const Layout& layout = runtime_->consult_layout(rank_group_);
   if (layout.map) return false;
   const int width = layout.cyclic ? layout.nodes : layout.ranks_per_node;
   const bool is_in_one_row = first_ % width + (size_ - 1) * stride_ < width;
@@ -24,7 +24,7 @@ bool Comm::is_grid() const {
 Comm Comm::within_node() const {
   if (const NodeMap* map = Runtime::node_map_of(*this))
     return Runtime::split_by_node(*this, Runtime::NodeSplit::node, map->node_of(rank_));
-  const Layout& layout = runtime_->consult_layout(roster_);
+  const Layout& layout = runtime_->consult_layout(rank_group_);
   const int node = layout.node_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(node * layout.node_stride(), layout.slot_stride(), layout.ranks_per_node);
 }
@@ -32,19 +32,19 @@ Comm Comm::within_node() const {
 Comm Comm::across_nodes() const {
   if (const NodeMap* map = Runtime::node_map_of(*this))
     return Runtime::split_by_node(*this, Runtime::NodeSplit::slot, map->slot_of(rank_));
-  const Layout& layout = runtime_->consult_layout(roster_);
+  const Layout& layout = runtime_->consult_layout(rank_group_);
   const int slot = layout.slot_of(WorldRank{first_ + rank_ * stride_});
   return restricted_to(slot * layout.slot_stride(), layout.node_stride(), layout.nodes);
 }
 
 int Comm::node_of(int rank, Where where) const {
   const int place = place_of(rank, where);
-  const std::vector<int>& inherited = runtime_->roster(roster_).parent_nodes;
-  return inherited.empty() ? runtime_->consult_layout(roster_).node_of(WorldRank{place})
+  const std::vector<int>& inherited = runtime_->rank_group(rank_group_).parent_nodes;
+  return inherited.empty() ? runtime_->consult_layout(rank_group_).node_of(WorldRank{place})
                            : inherited[static_cast<std::size_t>(place)];
 }
 
-int Comm::nodes_in_domain() const { return runtime_->consult_layout(roster_).nodes_per_domain; }
+int Comm::nodes_in_domain() const { return runtime_->consult_layout(rank_group_).nodes_per_domain; }
 
 std::vector<int> Comm::ring_through_node(int ring) const {
   std::vector<int> order = Runtime::ring_through_slots(*this, ring);
@@ -55,7 +55,7 @@ std::vector<int> Comm::ring_through_node(int ring) const {
 namespace detail {
 
 Runtime::UnevenGroup& Runtime::uneven_group(const Comm& comm) {
-  const std::tuple key(comm.roster_, comm.first_, comm.stride_, comm.size_);
+  const std::tuple key(comm.rank_group_, comm.first_, comm.stride_, comm.size_);
   if (const auto known = uneven_groups_.find(key); known != uneven_groups_.end())
     return known->second;
   std::vector<int> nodes;
@@ -88,24 +88,25 @@ Comm Runtime::split_by_node(const Comm& comm, NodeSplit split, int index) {
       if (split == NodeSplit::leaders || index < ranks.size_of(node))
         add(ranks.rank_at(node, index % ranks.size_of(node)));
     }
-    part.roster = static_cast<std::uint32_t>(runtime.rosters_.size());
-    runtime.rosters_.push_back(roster_of(std::move(members), runtime.rosters_.front().layout));
-    runtime.rosters_.back().parent_nodes = std::move(nodes);
+    part.rank_group = static_cast<std::uint32_t>(runtime.rank_groups_.size());
+    runtime.rank_groups_.push_back(
+        rank_group_of(std::move(members), runtime.rank_groups_.front().layout));
+    runtime.rank_groups_.back().parent_nodes = std::move(nodes);
   }
   Comm group = comm;
-  group.roster_ = part.roster;
+  group.rank_group_ = part.rank_group;
   group.first_ = 0;
   group.stride_ = 1;
   group.size_ = static_cast<int>(part.places.size());
   group.rank_ = part.places.at(comm.rank_);
   // A roster's number differs between processes, so the context does not depend on it.
-  group.context_ = scramble(scramble(~comm.context_, UINT64_MAX - static_cast<unsigned>(split)),
+  group.context_ = hash_mix(hash_mix(~comm.context_, UINT64_MAX - static_cast<unsigned>(split)),
                             static_cast<std::uint64_t>(index));
   return group;
 }
 
 std::vector<int> Runtime::ring_through_slots(const Comm& comm, int ring) {
-  const Layout& layout = comm.runtime_->consult_layout(comm.roster_);
+  const Layout& layout = comm.runtime_->consult_layout(comm.rank_group_);
   const NodeMap* map = node_map_of(comm);
   const int slots = map != nullptr ? map->max_size() : comm.within_node().size();
   const int common = map != nullptr ? map->min_size() : slots;

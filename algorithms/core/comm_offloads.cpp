@@ -1,6 +1,6 @@
 // The part of Comm that goes to the transport's group capability.
 #include "algorithms/core/runtime.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim {
 
@@ -24,7 +24,7 @@ bool can_do(const GroupCall& call) {
 }  // namespace
 
 detail::Group Comm::as_group() const {
-  return {first_, stride_, size_, rank_, runtime_->roster(roster_).members};
+  return {first_, stride_, size_, rank_, runtime_->rank_group(rank_group_).members};
 }
 
 bool Comm::offers(Offload engine) const {

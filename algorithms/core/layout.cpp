@@ -24,7 +24,7 @@ Layout layout_of(const std::vector<int>& nodes_of_ranks) {
           .map = map};
 }
 
-Roster roster_of(std::vector<WorldRank> members, const Layout& world) {
+RankGroup rank_group_of(std::vector<WorldRank> members, const Layout& world) {
   std::vector<int> nodes;
   nodes.reserve(members.size());
   for (const WorldRank member : members) nodes.push_back(world.node_of(member));

@@ -14,7 +14,7 @@ struct Job;
 enum class WorldRank : std::int32_t {};
 constexpr int number(WorldRank rank) { return static_cast<int>(rank); }
 
-constexpr int most_ranks_in_job = 1 << 22;
+constexpr int max_ranks_in_job = 1 << 22;
 
 // Each is an order of a node's slots.
 using NodeRings = std::vector<std::vector<int>>;
@@ -50,14 +50,14 @@ struct Layout {
 };
 
 // Any ranks, as a world of their own: a Comm then counts in places on this list.
-struct Roster {
+struct RankGroup {
   Layout layout;
   std::vector<WorldRank> members{};  // empty for the whole job
   // Of each member, for a group that Comm made by node: what Comm::node_of gave in its parent.
   std::vector<int> parent_nodes{};
   std::uint64_t context = 0;
 };
-Roster roster_of(std::vector<WorldRank> members, const Layout& world);
+RankGroup rank_group_of(std::vector<WorldRank> members, const Layout& world);
 
 // From any label of each rank's node. Nodes are numbered in the order of their first ranks.
 Layout layout_of(const std::vector<int>& nodes_of_ranks);

@@ -8,30 +8,30 @@
 namespace collsim::detail {
 
 // Messages on one channel match first in, first out.
-struct Channel {
+struct MatchKey {
   std::uint64_t context = 0;
   WorldRank from{};
   WorldRank to{};
 
-  static Channel outgoing(const Action& action) { return {key(action), action.rank, action.peer}; }
-  static Channel incoming(const Action& action) { return {key(action), action.peer, action.rank}; }
-  bool operator==(const Channel&) const = default;
+  static MatchKey outgoing(const Action& action) { return {key(action), action.rank, action.peer}; }
+  static MatchKey incoming(const Action& action) { return {key(action), action.peer, action.rank}; }
+  bool operator==(const MatchKey&) const = default;
 
  private:
   // Contexts are hashes, so neighbouring values are as unlikely to be in use as any others.
   static std::uint64_t key(const Action& action) {
-    return action.context + static_cast<std::uint64_t>(action.lane());
+    return action.context + static_cast<std::uint64_t>(action.match_class());
   }
 };
 
-// A queue for each channel, threaded through the items, which have `channel` and `next_queued`.
+// A queue for each channel, threaded through the items, which have `key` and `next_queued`.
 // Nothing is allocated per item, and an empty queue takes no space.
 template <class Item>
 class Matcher {
  public:
-  [[nodiscard]] Item* front(const Channel& channel) const {
-    Item* item = buckets_[index(channel)].first;
-    while (item != nullptr && item->channel != channel) item = item->next_queued;
+  [[nodiscard]] Item* front(const MatchKey& key) const {
+    Item* item = buckets_[index(key)].first;
+    while (item != nullptr && item->key != key) item = item->next_queued;
     return item;
   }
 
@@ -41,7 +41,7 @@ class Matcher {
   }
 
   void erase(Item& item) {
-    Bucket& bucket = buckets_[index(item.channel)];
+    Bucket& bucket = buckets_[index(item.key)];
     Item* previous = nullptr;
     for (Item* at = bucket.first; at != &item; at = at->next_queued) previous = at;
     (previous != nullptr ? previous->next_queued : bucket.first) = item.next_queued;
@@ -63,16 +63,16 @@ class Matcher {
     Item* last = nullptr;
   };
 
-  [[nodiscard]] std::size_t index(const Channel& channel) const {
+  [[nodiscard]] std::size_t index(const MatchKey& key) const {
     // Ranks in step talk at one distance, so this gives them neighbouring buckets.
-    const auto to = static_cast<std::uint64_t>(channel.to);
-    const auto distance = to - static_cast<std::uint64_t>(channel.from);
-    const std::uint64_t scatter = ((channel.context + distance) * 0x9e3779b97f4a7c15U) >> 32U;
+    const auto to = static_cast<std::uint64_t>(key.to);
+    const auto distance = to - static_cast<std::uint64_t>(key.from);
+    const std::uint64_t scatter = ((key.context + distance) * 0x9e3779b97f4a7c15U) >> 32U;
     return (to + scatter) & (buckets_.size() - 1);
   }
 
   void append(Item& item) {
-    Bucket& bucket = buckets_[index(item.channel)];
+    Bucket& bucket = buckets_[index(item.key)];
     item.next_queued = nullptr;
     (bucket.last != nullptr ? bucket.last->next_queued : bucket.first) = &item;
     bucket.last = &item;

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "collsim/registry.hpp"
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 
@@ -29,13 +29,13 @@ enum class Timing : std::uint8_t { slowest, mean, queued };
 constexpr int calls_in(Timing timing) { return timing == Timing::queued ? 20 : 1; }
 
 // What moves a non-blocking call on while its caller computes.
-enum class Mover : std::uint8_t { calls, thread, adapter };
+enum class ProgressMode : std::uint8_t { calls, thread, adapter };
 
 // How a driver makes its calls.
 struct Overlap {
   int in_flight = 1;
   bool computes = false;  // between start and wait, for as long as the calls take by themselves
-  Mover progress = Mover::calls;
+  ProgressMode progress = ProgressMode::calls;
   int tests = 0;  // evenly spaced in the computation
 };
 

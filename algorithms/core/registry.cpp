@@ -4,7 +4,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/core/variant.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim {
 namespace {

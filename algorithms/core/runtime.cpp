@@ -3,70 +3,70 @@
 #include <algorithm>
 
 #include "algorithms/core/prefetch.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/hash.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/hash.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 namespace detail {
 
-void continue_with(Strand& strand, std::coroutine_handle<> next) noexcept { strand.next = next; }
+void continue_with(Fiber& fiber, std::coroutine_handle<> next) noexcept { fiber.next = next; }
 
 Runtime::~Runtime() {
   tearing_down_ = true;
-  strands_.for_each([](Strand& strand) { strand.task = {}; });
+  fibers_.for_each([](Fiber& fiber) { fiber.task = {}; });
 }
 
-Comm Runtime::world(WorldRank rank) { return on_roster(0, number(rank)); }
+Comm Runtime::world(WorldRank rank) { return on_rank_group(0, number(rank)); }
 
-std::uint32_t Runtime::add_roster(Roster roster) {
-  roster.context = scramble(0x0705'7e75, ++rosters_added_);
-  rosters_.push_back(std::move(roster));
-  return static_cast<std::uint32_t>(rosters_.size() - 1);
+std::uint32_t Runtime::add_rank_group(RankGroup rank_group) {
+  rank_group.context = hash_mix(0x0705'7e75, ++rank_groups_added_);
+  rank_groups_.push_back(std::move(rank_group));
+  return static_cast<std::uint32_t>(rank_groups_.size() - 1);
 }
 
-Comm Runtime::on_roster(std::uint32_t roster, int place) {
+Comm Runtime::on_rank_group(std::uint32_t rank_group, int place) {
   Comm comm;
   comm.runtime_ = this;
-  comm.context_ = rosters_[roster].context;
-  comm.roster_ = roster;
-  comm.size_ = rosters_[roster].layout.ranks();
+  comm.context_ = rank_groups_[rank_group].context;
+  comm.rank_group_ = rank_group;
+  comm.size_ = rank_groups_[rank_group].layout.ranks();
   comm.rank_ = place;
   return comm;
 }
 
-Strand& Runtime::spawn(WorldRank rank, Task task) {
+Fiber& Runtime::spawn(WorldRank rank, Task task) {
   if (task.await_ready()) throw RunError("returns a Task that is empty or has already run");
-  Strand& strand = strands_.take();
-  task.handle_.promise().strand_ = &strand;
-  strand.next = task.handle_;
-  strand.rank = rank;
-  strand.ticket = 0;
-  strand.join = nullptr;
-  strand.task = std::move(task);
-  strand.contexts_taken.clear();
-  ++live_strands_;
-  make_ready(strand);
-  return strand;
+  Fiber& fiber = fibers_.take();
+  task.handle_.promise().fiber_ = &fiber;
+  fiber.next = task.handle_;
+  fiber.rank = rank;
+  fiber.call_id = 0;
+  fiber.join = nullptr;
+  fiber.task = std::move(task);
+  fiber.contexts_taken.clear();
+  ++live_fibers_;
+  make_ready(fiber);
+  return fiber;
 }
 
 Request Runtime::fork(Task branch) {
-  Strand& strand = spawn(running_->rank, std::move(branch));
-  strand.ticket = running_->ticket;
-  strand.join = &prepare(Action::join, {});
-  if (observer_ != nullptr) observer_->forked(strand, *strand.join);
-  if (witness_ != nullptr) witness_->forked(strand, *running_);
-  return request_for(*strand.join);
+  Fiber& fiber = spawn(running_->rank, std::move(branch));
+  fiber.call_id = running_->call_id;
+  fiber.join = &prepare(Action::join, {});
+  if (order_hook_ != nullptr) order_hook_->forked(fiber, *fiber.join);
+  if (trace_hook_ != nullptr) trace_hook_->forked(fiber, *running_);
+  return request_for(*fiber.join);
 }
 
-void Runtime::prefetch_after(const Strand& next) {
-  constexpr std::size_t usual_frame = 512;
+void Runtime::prefetch_after(const Fiber& next) {
+  constexpr std::size_t typical_frame_bytes = 512;
   if (next.awaited != nullptr) prefetch(next.awaited->sibling, sizeof(Action));
-  const Strand* later = next.next_ready;
+  const Fiber* later = next.next_ready;
   if (later == nullptr) return;
-  prefetch(later->next.address(), usual_frame);
+  prefetch(later->next.address(), typical_frame_bytes);
   prefetch(later->awaited, sizeof(Action));
-  prefetch(later->next_ready, sizeof(Strand));
+  prefetch(later->next_ready, sizeof(Fiber));
 }
 
 void Runtime::run() {
@@ -77,14 +77,14 @@ void Runtime::run() {
   }
 }
 
-void Runtime::advance(Strand& strand) {
-  while (strand.next && strand.waits == 0 && !fault_) std::exchange(strand.next, {}).resume();
-  if (strand.waits == 0 && !fault_) {
-    strand.task = {};
-    if (strand.join != nullptr && witness_ != nullptr) witness_->joined(strand, *strand.join);
-    if (strand.join != nullptr) complete(*strand.join);
-    strands_.give_back(strand);
-    --live_strands_;
+void Runtime::advance(Fiber& fiber) {
+  while (fiber.next && fiber.waits == 0 && !fault_) std::exchange(fiber.next, {}).resume();
+  if (fiber.waits == 0 && !fault_) {
+    fiber.task = {};
+    if (fiber.join != nullptr && trace_hook_ != nullptr) trace_hook_->joined(fiber, *fiber.join);
+    if (fiber.join != nullptr) complete(*fiber.join);
+    fibers_.give_back(fiber);
+    --live_fibers_;
   }
   if (fault_) std::rethrow_exception(fault_);
 }
@@ -95,7 +95,7 @@ void Runtime::retire(Action& first) {
       action->handle->buffer_ = action->target;
       action->handle->owner_ = number(action->peer);
     }
-    if (observer_ != nullptr) observer_->awaited(*action);
+    if (order_hook_ != nullptr) order_hook_->awaited(*action);
     action->kind = Action::unused;
     actions_.give_back(*action);
   }
@@ -105,7 +105,7 @@ std::uint64_t Runtime::take_context(std::uint64_t parent) {
   auto& taken = running_->contexts_taken;
   auto entry = std::ranges::find_if(taken, [&](const auto& each) { return each.first == parent; });
   if (entry == taken.end()) entry = taken.insert(entry, {parent, 0});
-  return scramble(parent, entry->second++);
+  return hash_mix(parent, entry->second++);
 }
 
 Buffer Runtime::allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where) {
@@ -155,15 +155,15 @@ std::string Runtime::describe_waits() const {
   std::ranges::stable_sort(waits, {}, [](const Action* action) {
     return std::pair(action->waiter == nullptr, action->rank);
   });
-  constexpr std::size_t most_shown = 8;
+  constexpr std::size_t max_shown = 8;
   std::string text;
-  for (std::size_t index = 0; index < std::min(waits.size(), most_shown); ++index) {
+  for (std::size_t index = 0; index < std::min(waits.size(), max_shown); ++index) {
     const Action& action = *waits[index];
     text += fmt::format("\n  rank {} {} at {} to {}", number(action.rank),
                         action.waiter != nullptr ? "waits" : "has asked", describe(action.where),
                         describe(action));
   }
-  if (waits.size() > most_shown) text += fmt::format("\n  and {} more", waits.size() - most_shown);
+  if (waits.size() > max_shown) text += fmt::format("\n  and {} more", waits.size() - max_shown);
   return text;
 }
 
@@ -195,13 +195,13 @@ bool Request::Awaiter::await_ready() const noexcept {
 }
 
 void Request::Awaiter::await_suspend(std::coroutine_handle<> waiter) const noexcept {
-  detail::Strand& strand = request_->runtime_->running();
-  strand.next = waiter;
-  strand.awaited = request_->action_;
+  detail::Fiber& fiber = request_->runtime_->running();
+  fiber.next = waiter;
+  fiber.awaited = request_->action_;
   for (detail::Action* action = request_->action_; action != nullptr; action = action->sibling) {
     if (action->done) continue;
-    action->waiter = &strand;
-    ++strand.waits;
+    action->waiter = &fiber;
+    ++fiber.waits;
   }
 }
 

@@ -8,19 +8,19 @@
 #include <utility>
 #include <vector>
 
-#include "algorithms/core/groups.hpp"
+#include "algorithms/core/collective_offload.hpp"
 #include "algorithms/core/pool.hpp"
 #include "algorithms/core/transport.hpp"
 
 namespace collsim::detail {
 
 // A thread of control: a rank's main line, or one forked branch.
-struct Strand {
+struct Fiber {
   std::coroutine_handle<> next;
-  Strand* next_ready = nullptr;
+  Fiber* next_ready = nullptr;
   int waits = 0;  // unfinished actions that it is suspended on
   WorldRank rank{};
-  std::uint32_t ticket = 0;         // the back end's to use; its actions and forks start with it
+  std::uint32_t call_id = 0;        // the back end's to use; its actions and forks start with it
   const Action* awaited = nullptr;  // most recently
   Action* join = nullptr;
   Task task;
@@ -43,13 +43,13 @@ struct Traffic {
 // from the algorithm's name.
 class Runtime {
  public:
-  Runtime(const Layout& layout, Wire& wire, Executor& executor, Groups* groups = nullptr,
-          Observer* observer = nullptr)
-      : rosters_{{layout}},
+  Runtime(const Layout& layout, Wire& wire, Executor& executor, CollectiveOffload* groups = nullptr,
+          OrderHook* order_hook = nullptr)
+      : rank_groups_{{layout}},
         wire_(wire),
         executor_(executor),
         groups_(groups),
-        observer_(observer) {}
+        order_hook_(order_hook) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -57,27 +57,29 @@ class Runtime {
   // For back ends and drivers.
   [[nodiscard]] Comm world(WorldRank rank);
   // All processes of a job add the same ones, in the same order.
-  std::uint32_t add_roster(Roster roster);
-  [[nodiscard]] const Roster& roster(std::uint32_t index) const { return rosters_[index]; }
-  [[nodiscard]] Comm on_roster(std::uint32_t roster, int place);
-  Strand& spawn(WorldRank rank, Task task);
+  std::uint32_t add_rank_group(RankGroup rank_group);
+  [[nodiscard]] const RankGroup& rank_group(std::uint32_t index) const {
+    return rank_groups_[index];
+  }
+  [[nodiscard]] Comm on_rank_group(std::uint32_t rank_group, int place);
+  Fiber& spawn(WorldRank rank, Task task);
   // A driver gives each collective call a context of its own.
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
   // Null for none. No action may be under way.
-  void show_to(Witness* witness) { witness_ = witness; }
+  void set_trace_hook(TraceHook* trace_hook) { trace_hook_ = trace_hook; }
   void run();
   void complete(Action& action) {
     action.done = true;
     const bool wakes = action.waiter != nullptr && --action.waiter->waits == 0;
     if (wakes) make_ready(*action.waiter);
-    if (witness_ != nullptr) [[unlikely]]
-      witness_->completed(action, wakes ? action.waiter : nullptr);
+    if (trace_hook_ != nullptr) [[unlikely]]
+      trace_hook_->completed(action, wakes ? action.waiter : nullptr);
   }
-  [[nodiscard]] bool finished() const { return live_strands_ == 0; }
+  [[nodiscard]] bool finished() const { return live_fibers_ == 0; }
   // Who waits for whom, one line each.
   [[nodiscard]] std::string describe_waits() const;
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
-  [[nodiscard]] Strand& running() const { return *running_; }
+  [[nodiscard]] Fiber& running() const { return *running_; }
   // False if the run would have been the same on any other layout of as many ranks.
   [[nodiscard]] bool layout_mattered() const { return layout_mattered_; }
 
@@ -87,27 +89,27 @@ class Runtime {
     action.kind = kind;
     action.done = false;
     action.rank = running_->rank;
-    action.ticket = running_->ticket;
+    action.call_id = running_->call_id;
     action.waiter = nullptr;
     action.sibling = nullptr;
     action.where = where;
-    if (witness_ != nullptr) [[unlikely]]
-      witness_->posted(action, *running_);
+    if (trace_hook_ != nullptr) [[unlikely]]
+      trace_hook_->posted(action, *running_);
     return action;
   }
   Request request_for(Action& action) { return {*this, action}; }
   Wire& wire() { return wire_; }
   Executor& executor() { return executor_; }
   // Null where the back end has none.
-  Groups* groups() { return groups_; }
+  CollectiveOffload* groups() { return groups_; }
   [[noreturn]] void throw_misuse(Where where, std::string_view what) const;
   void require_alike(const Buffer& a, const Buffer& b, Where where) const {
     if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty()))
       throw_unequal(a, b, where);
   }
-  const Layout& consult_layout(std::uint32_t roster) {
+  const Layout& consult_layout(std::uint32_t rank_group) {
     layout_mattered_ = true;
-    return rosters_[roster].layout;
+    return rank_groups_[rank_group].layout;
   }
   // Null for a group in equal blocks, or cyclic. It lasts as long as the runtime.
   static const NodeMap* node_map_of(const Comm& comm);
@@ -133,7 +135,7 @@ class Runtime {
  private:
   struct UnevenGroup {
     struct Part {
-      std::uint32_t roster = 0;
+      std::uint32_t rank_group = 0;
       std::map<int, int> places;  // by rank of the group
     };
     NodeMap map;
@@ -141,33 +143,33 @@ class Runtime {
   };
 
   UnevenGroup& uneven_group(const Comm& comm);
-  void make_ready(Strand& strand) {
-    strand.next_ready = nullptr;
-    (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &strand;
-    last_ready_ = &strand;
+  void make_ready(Fiber& fiber) {
+    fiber.next_ready = nullptr;
+    (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &fiber;
+    last_ready_ = &fiber;
   }
-  static void prefetch_after(const Strand& next);
-  void advance(Strand& strand);
+  static void prefetch_after(const Fiber& next);
+  void advance(Fiber& fiber);
   // Destructors cannot throw, so their faults wait until the coroutine next suspends.
   template <class Step>
   void deferring_faults(const Step& step) noexcept;
   [[noreturn]] void throw_unequal(const Buffer& a, const Buffer& b, Where where) const;
 
-  std::deque<Roster> rosters_;       // the whole job comes first
-  std::uint64_t rosters_added_ = 0;  // by add_roster
+  std::deque<RankGroup> rank_groups_;    // the whole job comes first
+  std::uint64_t rank_groups_added_ = 0;  // by add_rank_group
   // By roster, first, stride and size.
   std::map<std::tuple<std::uint32_t, int, int, int>, UnevenGroup> uneven_groups_;
   Wire& wire_;
   Executor& executor_;
-  Groups* groups_;
-  Observer* observer_;
-  Witness* witness_ = nullptr;
+  CollectiveOffload* groups_;
+  OrderHook* order_hook_;
+  TraceHook* trace_hook_ = nullptr;
   Pool<Action> actions_;
-  Pool<Strand> strands_;
-  Strand* first_ready_ = nullptr;
-  Strand* last_ready_ = nullptr;
-  Strand* running_ = nullptr;
-  std::size_t live_strands_ = 0;
+  Pool<Fiber> fibers_;
+  Fiber* first_ready_ = nullptr;
+  Fiber* last_ready_ = nullptr;
+  Fiber* running_ = nullptr;
+  std::size_t live_fibers_ = 0;
   RegionId next_region_ = static_cast<RegionId>(Region::first_scratch);
   Traffic traffic_;
   std::exception_ptr fault_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "algorithms/core/operations.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -14,7 +14,7 @@ using detail::MachineSummary;
 constexpr double tie = 0.03;
 // Beyond this many, such an exchange gains from what the model leaves out, such as blocking in
 // switches, and is slow to simulate.
-constexpr int most_ranks_at_once = 32;
+constexpr int max_ranks_at_once = 32;
 
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,
                         const MachineSummary& machine) {
@@ -60,7 +60,7 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
     std::vector<Variant> able = best_of_each(registry, job, machine);
     std::erase_if(able, [&](const Variant& variant) {
       return word == "auto" && (!has_estimate(variant) || (variant.algorithm->all_at_once &&
-                                                           job.ranks() > most_ranks_at_once));
+                                                           job.ranks() > max_ranks_at_once));
     });
     if (able.empty()) {
       throw InputError("no {} algorithm can serve {}.", name_of(job.operation), describe(job));

@@ -28,22 +28,22 @@ class Executor {
 
 // Optional: follows program order, which the actions alone do not show. Each call, like those
 // above, concerns Runtime::running().
-class Observer {
+class OrderHook {
  public:
-  virtual ~Observer() = default;
-  virtual void forked(Strand& branch, Action& join) = 0;
+  virtual ~OrderHook() = default;
+  virtual void forked(Fiber& branch, Action& join) = 0;
   virtual void awaited(const Action& action) = 0;
 };
 
 // Optional: is told of every action, and of what lets each strand go on.
-class Witness {
+class TraceHook {
  public:
-  virtual ~Witness() = default;
+  virtual ~TraceHook() = default;
   // Only the action's kind and rank are set yet.
-  virtual void posted(const Action& action, const Strand& by) = 0;
-  virtual void completed(const Action& action, const Strand* woken) = 0;
-  virtual void forked(const Strand& branch, const Strand& parent) = 0;
-  virtual void joined(const Strand& branch, const Action& join) = 0;
+  virtual void posted(const Action& action, const Fiber& by) = 0;
+  virtual void completed(const Action& action, const Fiber* woken) = 0;
+  virtual void forked(const Fiber& branch, const Fiber& parent) = 0;
+  virtual void joined(const Fiber& branch, const Action& join) = 0;
 };
 
 }  // namespace collsim::detail

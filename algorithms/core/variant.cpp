@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "algorithms/core/groups.hpp"
+#include "algorithms/core/collective_offload.hpp"
 #include "algorithms/core/operations.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 namespace {
@@ -158,13 +158,13 @@ std::string Variant::refusal(const Job& job) const {
 }
 
 std::vector<Variant> variants_of(const Algorithm& algorithm) {
-  constexpr std::size_t most_variants = 4096;
+  constexpr std::size_t max_variants = 4096;
   std::vector<Values> combinations(1);
   for (const Parameter& parameter : algorithm.parameters) {
     default_of(parameter);
-    if (combinations.size() * parameter.values.size() > most_variants)
+    if (combinations.size() * parameter.values.size() > max_variants)
       throw InputError("its parameters' values make more than the limit of {} combinations.",
-                       most_variants);
+                       max_variants);
     std::vector<Values> longer;
     for (const Values& start : combinations) {
       for (const std::string& text : parameter.values) {

@@ -6,7 +6,7 @@
 
 #include "algorithms/core/layout.hpp"
 #include "collsim/registry.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim {
 

@@ -3,7 +3,7 @@
 #include <list>
 #include <optional>
 
-#include "algorithms/drivers/stage.hpp"
+#include "algorithms/drivers/replay_backend.hpp"
 
 namespace collsim::drivers {
 
@@ -13,8 +13,8 @@ class Streams {
   explicit Streams(int ranks) : ranks_(static_cast<std::size_t>(ranks)) {}
 
   // True if it may begin now.
-  bool admit(const Posting& posting) {
-    if (posting.errand->kind != Errand::compute) return true;
+  bool admit(const PostedOp& posting) {
+    if (posting.op->kind != TraceOp::compute) return true;
     Stream& stream = stream_of(posting);
     if (!std::exchange(stream.is_busy, true)) return true;
     stream.waiting.push_back(posting);
@@ -22,12 +22,12 @@ class Streams {
   }
 
   // The one to begin now that this has ended.
-  std::optional<Posting> after(const Posting& ended) {
-    if (ended.errand->kind != Errand::compute) return std::nullopt;
+  std::optional<PostedOp> after(const PostedOp& ended) {
+    if (ended.op->kind != TraceOp::compute) return std::nullopt;
     Stream& stream = stream_of(ended);
     stream.is_busy = !stream.waiting.empty();
     if (!stream.is_busy) return std::nullopt;
-    const Posting next = stream.waiting.front();
+    const PostedOp next = stream.waiting.front();
     stream.waiting.pop_front();
     return next;
   }
@@ -35,13 +35,13 @@ class Streams {
  private:
   struct Stream {
     bool is_busy = false;
-    std::list<Posting> waiting;
+    std::list<PostedOp> waiting;
   };
 
-  Stream& stream_of(const Posting& posting) {
+  Stream& stream_of(const PostedOp& posting) {
     std::vector<Stream>& streams = ranks_[static_cast<std::size_t>(posting.rank)];
-    if (posting.errand->stream >= streams.size()) streams.resize(posting.errand->stream + 1U);
-    return streams[posting.errand->stream];
+    if (posting.op->stream >= streams.size()) streams.resize(posting.op->stream + 1U);
+    return streams[posting.op->stream];
   }
 
   std::vector<std::vector<Stream>> ranks_;

@@ -4,7 +4,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/libraries/profiles.hpp"
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "algorithms/core/selection.hpp"
-#include "models/units/key_reads.hpp"
-#include "models/units/text.hpp"
+#include "models/base/key_reads.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 
@@ -21,13 +21,13 @@ struct TunedChoice {
 struct TunedRules {
   enum class Spread : std::uint8_t { any, one_per_node, single_node };
   struct Rule {
-    std::uint64_t least_bytes = 0;
-    std::uint64_t most_bytes = UINT64_MAX;
+    std::uint64_t min_bytes = 0;
+    std::uint64_t max_bytes = UINT64_MAX;
     TunedChoice choice{};
   };
   struct Block {
-    int least_ranks = 0;
-    int most_ranks = INT32_MAX;
+    int min_ranks = 0;
+    int max_ranks = INT32_MAX;
     Spread spread = Spread::any;
     std::vector<Rule> rules{};
   };

@@ -64,7 +64,7 @@ struct NcclCall {
 
   [[nodiscard]] std::uint64_t at_most(std::uint64_t found) const {
     return std::clamp<std::uint64_t>(
-        found, 1, static_cast<std::uint64_t>(nccl.channels > 0 ? nccl.channels : most_channels));
+        found, 1, static_cast<std::uint64_t>(nccl.channels > 0 ? nccl.channels : max_channels));
   }
 
   // Channels are dropped until each has enough to do.

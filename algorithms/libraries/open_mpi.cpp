@@ -25,14 +25,14 @@ TunedChoice from_rules_file(const TunedRules& rules, const Job& job) {
   const auto blocks = rules.blocks.find(job.operation);
   if (blocks == rules.blocks.end()) return {};
   const auto block = std::ranges::find_if(blocks->second, [&](const TunedRules::Block& each) {
-    return each.least_ranks <= job.ranks() && job.ranks() <= each.most_ranks &&
+    return each.min_ranks <= job.ranks() && job.ranks() <= each.max_ranks &&
            (each.spread != TunedRules::Spread::one_per_node || job.ranks_per_node == 1) &&
            (each.spread != TunedRules::Spread::single_node || job.nodes == 1);
   });
   if (block == blocks->second.end()) return {};
   const auto rule = std::ranges::find_if(
       block->rules, [bytes = size_for_rules(job)](const TunedRules::Rule& each) {
-        return each.least_bytes <= bytes && bytes <= each.most_bytes;
+        return each.min_bytes <= bytes && bytes <= each.max_bytes;
       });
   return rule == block->rules.end() ? TunedChoice{} : rule->choice;
 }
@@ -115,10 +115,10 @@ class Tuned {
     return fmt::format("{}:segment={}", name, choice_.segment);
   }
   [[nodiscard]] std::string chains() const {
-    constexpr int most_chains = 32;
+    constexpr int max_chains = 32;
     return choice_.fanout <= 1 ? segmented("pipeline")
                                : fmt::format("{},fanout={}", segmented("chain"),
-                                             std::min(choice_.fanout, most_chains));
+                                             std::min(choice_.fanout, max_chains));
   }
   [[nodiscard]] bool is_shorter_than_the_group(std::uint64_t each = 1) const {
     return job_.count < each * static_cast<std::uint64_t>(job_.ranks());

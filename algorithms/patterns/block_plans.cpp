@@ -29,13 +29,13 @@ std::uint64_t blocks_in_chunk(std::uint64_t chunk, std::uint64_t block_bytes) {
 // A binomial tree for each block, with the near dimensions first.
 std::vector<BlockTrade> pat_trades(const Comm& comm, const Buffer& whole,
                                    const Settings& settings) {
-  const std::uint64_t most_blocks =
+  const std::uint64_t max_blocks =
       blocks_in_chunk(settings.size("chunk"), whole.split(comm.size())[0].bytes());
   const Ring ring(comm);
   std::vector<BlockTrade> trades;
   for (int distance = 1; distance < comm.size(); distance *= 2) {
     for (int offset = 0; offset + distance < comm.size(); offset += 2 * distance) {
-      if (offset == 0 || trades.back().outgoing.size() == most_blocks)
+      if (offset == 0 || trades.back().outgoing.size() == max_blocks)
         trades.push_back({{}, ring.at(+distance), {}, ring.at(-distance)});
       trades.back().outgoing.push_back(ring.at(offset + distance));
       trades.back().incoming.push_back(ring.at(offset));

@@ -21,8 +21,8 @@ Chunks share_of_channel(const Call& call, int channel) {
 }
 
 Task up_and_down(Comm comm, Links links, Chunks chunks, Stages stages) {
-  Pace up{slots_ahead, stages.first};
-  Pace down{slots_ahead * links.children.size(), {}, stages.last};
+  PipelineOptions up{slots_ahead, stages.first};
+  PipelineOptions down{slots_ahead * links.children.size(), {}, stages.last};
   // At the root, and in place, a chunk may come down only once it has gone up.
   if (links.is_root() || chunks.input.blocks.whole() == chunks.output) {
     const Comm signals = comm.tagged(0);

@@ -7,7 +7,7 @@
 namespace collsim {
 namespace {
 
-constexpr std::uint64_t least_slice_bytes = 32 << 10;
+constexpr std::uint64_t min_slice_bytes = 32 << 10;
 
 std::uint64_t divided_up(std::uint64_t count, std::uint64_t parts) {
   return (count + parts - 1) / parts;
@@ -19,7 +19,7 @@ std::vector<Parameter> ChannelPlan::parameters(const std::string& chunk) {
   return {{.name = "channels",
            .help = "thread blocks, each with a share of the data",
            .values = {"2", "16"},
-           .most = most_channels},
+           .most = max_channels},
           {.name = "chunk",
            .help = "what a channel moves at a time",
            .type = Parameter::Type::size,
@@ -47,7 +47,7 @@ Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)
   co_await channels.drain();
 }
 
-Tour::Tour(const Comm& comm, int ring)
+ChannelRing::ChannelRing(const Comm& comm, int ring)
     : grid_(comm),
       slots_(detail::Runtime::ring_through_slots(comm, ring)),
       domain_(comm.nodes_in_domain()),
@@ -65,14 +65,14 @@ Tour::Tour(const Comm& comm, int ring)
                   : stop * width + on_node;
 }
 
-int Tour::turned(int node, int direction) const {
+int ChannelRing::turned(int node, int direction) const {
   if (domain_ == 1) return node;
   const int first = node / domain_ * domain_;
   const int size = std::min(domain_, grid_.nodes() - first);
   return first + (node - first + size + direction * (turn_ % size)) % size;
 }
 
-int Tour::turned_position(int position, int direction) const {
+int ChannelRing::turned_position(int position, int direction) const {
   const detail::NodeMap& map = *grid_.uneven;
   const int first = map.node_at(position) / domain_ * domain_;
   const int start = map.ranks_before(first);
@@ -81,7 +81,7 @@ int Tour::turned_position(int position, int direction) const {
   return start + (position - start + size + direction * shift) % size;
 }
 
-int Tour::at_uneven(int position) const {
+int ChannelRing::at_uneven(int position) const {
   const detail::NodeMap& map = *grid_.uneven;
   position = turned_position(position, +1);
   const int node = map.node_at(position);
@@ -92,7 +92,7 @@ int Tour::at_uneven(int position) const {
       node, *std::ranges::find_if(slots_, [&](int slot) { return slot < width && index-- == 0; }));
 }
 
-int Tour::at(int offset) const {
+int ChannelRing::at(int offset) const {
   int position = position_ + offset;
   if (position < 0 || position >= size_) position += position < 0 ? size_ : -size_;
   if (grid_.uneven != nullptr) return at_uneven(position);
@@ -102,7 +102,7 @@ int Tour::at(int offset) const {
   return grid_.rank_at(turned(stop, +1), slots_[static_cast<std::size_t>(index)]);
 }
 
-Links Tour::chain_from(int root, int direction) const {
+Links ChannelRing::chain_from(int root, int direction) const {
   Links links;
   if (at(0) != root) links.parent = at(-direction);
   if (at(direction) != root) links.children.push_back(at(direction));
@@ -123,7 +123,7 @@ Links chain_through_node(const Comm& comm, int ring) {
 Slices::Slices(const Blocks& blocks, const Settings& settings, int channel)
     : channels_(settings.integer("channels")),
       channel_(channel),
-      least_slice_(least_slice_bytes / size_of(blocks.whole().datatype())),
+      min_slice_(min_slice_bytes / size_of(blocks.whole().datatype())),
       slices_(settings.size("slices")) {
   const Buffer share = blocks.whole().first(blocks.largest()).split(channels_)[channel];
   const Blocks chunks = share.segments(settings.size("chunk"));
@@ -133,7 +133,7 @@ Slices::Slices(const Blocks& blocks, const Settings& settings, int channel)
 }
 
 std::uint64_t Slices::slice_of(int loop) const {
-  return std::min(chunk_of(loop), std::max(divided_up(chunk_of(loop), slices_), least_slice_));
+  return std::min(chunk_of(loop), std::max(divided_up(chunk_of(loop), slices_), min_slice_));
 }
 
 int Slices::in_loop(int loop) const {
@@ -146,7 +146,7 @@ Blocks Slices::of(const Buffer& block, int loop) const {
 }
 
 // A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
-Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks,
+Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks,
                        Buffer result, Op op) {
   const int count = slices.in_loop(loop);
   const int next = tour->at(+1);
@@ -179,7 +179,7 @@ Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blo
   co_await sends.drain();
 }
 
-Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks) {
+Task gather_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks) {
   const int count = slices.in_loop(loop);
   const int next = tour->at(+1);
   const int previous = tour->at(-1);
@@ -201,7 +201,7 @@ Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
   const ChannelPlan plan(settings);
   const double share = bytes / model.ranks() / plan.channels;
   const double loops = segments_in(share, plan.chunk);
-  const double slices = std::min(segments_in(share / loops, least_slice_bytes),
+  const double slices = std::min(segments_in(share / loops, min_slice_bytes),
                                  static_cast<double>(settings.size("slices")));
   Cost step = model.on_channels(plan.channels, plan.protocol, slices)
                   .shift(1, bytes / model.ranks() / loops);

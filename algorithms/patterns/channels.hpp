@@ -32,9 +32,9 @@ Task on_channels(Comm comm, Call call) {
 // A ring that visits all of a node's ranks before it leaves. Odd nodes are walked backwards, so
 // that it enters a node on the rail by which it left the last. Rings enter an NVLink domain at
 // different nodes.
-class Tour {
+class ChannelRing {
  public:
-  Tour(const Comm& comm, int ring);
+  ChannelRing(const Comm& comm, int ring);
 
   // The rank `offset` places on from the caller, for at most one turn either way.
   [[nodiscard]] int at(int offset) const;
@@ -84,16 +84,16 @@ class Slices {
   // In elements, of the largest block.
   std::uint64_t share_;
   std::uint64_t chunk_;
-  std::uint64_t least_slice_;
+  std::uint64_t min_slice_;
   std::uint64_t slices_;
   int loops_;
 };
 std::vector<Parameter> ring_channel_parameters();
 
 // One loop of a ring on one channel. The first leaves the caller's part in `result`, a whole block.
-Task reduce_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks,
+Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks,
                        Buffer result, Op op);
-Task gather_round_tour(Comm comm, const Tour* tour, Slices slices, int loop, Blocks blocks);
+Task gather_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks);
 // P - 1 steps of all loops.
 Cost tour_cost(const CostModel& model, double bytes, const Settings& settings);
 // Of a chain through all ranks.

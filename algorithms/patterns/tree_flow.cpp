@@ -4,7 +4,7 @@
 
 namespace collsim {
 
-Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace) {
+Task bcast_down(Comm comm, Links links, Pieces segments, PipelineOptions pace) {
   Window sends(pace.sends);
   for (int index = 0; index < segments.size(); ++index) {
     if (pace.before) co_await pace.before(index);
@@ -19,7 +19,7 @@ Task bcast_down(Comm comm, Links links, Pieces segments, Pace pace) {
 }
 
 // The smallest subtree comes first, as it is ready first.
-Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, Pace pace) {
+Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, PipelineOptions pace) {
   const int window = static_cast<int>(pace.sends);
   const int lag = links.is_root() ? 0 : window;
   const int slots = std::min(window + 1, input.size());

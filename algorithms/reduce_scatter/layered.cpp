@@ -55,7 +55,7 @@ Task reduce_scatter_nvls(Comm comm, Call call) {
 }
 
 Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
-  const Tour tour(comm, channel);
+  const ChannelRing tour(comm, channel);
   const Blocks blocks = call.input.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (int loop = 0; loop < slices.loops(); ++loop)

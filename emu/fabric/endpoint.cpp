@@ -7,7 +7,7 @@
 #include <array>
 #include <span>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
@@ -154,13 +154,14 @@ void Endpoint::send_letter(int peer, std::uint64_t label, const Span& data, Done
   post(peer, post_letter, std::move(done));
 }
 
-void Endpoint::send(int peer, std::uint64_t ticket, const Span& data, Done done) {
+void Endpoint::send(int peer, std::uint64_t call_id, const Span& data, Done done) {
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
   void* memory = descriptor(data);
   post(
       peer,
       [=, this](void* context) {
-        return fi_tsend(handle(), data.data(), data.size, memory, to, ticket_bit | ticket, context);
+        return fi_tsend(handle(), data.data(), data.size, memory, to, ticket_bit | call_id,
+                        context);
       },
       std::move(done));
 }
@@ -177,8 +178,8 @@ void Endpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const
   require_success(result, "fi_trecv");
 }
 
-void Endpoint::receive(std::uint64_t ticket, const Span& data, Done done) {
-  post_receive(ticket_bit | ticket, 0, data, begin(-1, std::move(done)));
+void Endpoint::receive(std::uint64_t call_id, const Span& data, Done done) {
+  post_receive(ticket_bit | call_id, 0, data, begin(-1, std::move(done)));
 }
 
 void Endpoint::receive_letter(const Span& data, Arrival& arrival) {

@@ -48,8 +48,8 @@ class Endpoint {
   void send_letter(int peer, std::uint64_t label, const Span& data, Done done);
   void receive_letter(const Span& data, Arrival& arrival);
   // These pair up by a ticket of the receiver's.
-  void send(int peer, std::uint64_t ticket, const Span& data, Done done);
-  void receive(std::uint64_t ticket, const Span& data, Done done);
+  void send(int peer, std::uint64_t call_id, const Span& data, Done done);
+  void receive(std::uint64_t call_id, const Span& data, Done done);
   // Of any size. A write is done once its data is visible to the peer.
   void write(int peer, const Span& data, RemoteBlock target, Done done);
   void read(int peer, const Span& data, RemoteBlock source, Done done);

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {

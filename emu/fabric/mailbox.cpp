@@ -11,7 +11,7 @@ namespace {
 
 // A label is, from the top: whether the letter is a receipt, its sender, and its subject.
 constexpr std::uint64_t subject_mask = (std::uint64_t{1} << Mailbox::subject_bits) - 1;
-constexpr std::uint64_t receipt_bit = std::uint64_t{most_ranks_in_job} << Mailbox::subject_bits;
+constexpr std::uint64_t receipt_bit = std::uint64_t{max_ranks_in_job} << Mailbox::subject_bits;
 static_assert(receipt_bit == std::uint64_t{1} << (Endpoint::label_bits - 1));
 
 }  // namespace

@@ -10,18 +10,18 @@
 
 namespace collsim::emu {
 
-using detail::Channel;
+using detail::MatchKey;
 
 // Moves messages that match first in, first out on a channel. Both ends give the same size, and a
 // Done may be called at once.
 class Carrier {
  public:
   virtual ~Carrier() = default;
-  virtual void send(const Channel& channel, const Span& data, const Done& done) = 0;
-  virtual void receive(const Channel& channel, const Span& data, const Done& done) = 0;
+  virtual void send(const MatchKey& key, const Span& data, const Done& done) = 0;
+  virtual void receive(const MatchKey& key, const Span& data, const Done& done) = 0;
 };
 
-void require_same_size(const Channel& channel, std::size_t sent, std::size_t received);
+void require_same_size(const MatchKey& key, std::size_t sent, std::size_t received);
 
 // Messages over libfabric. None is ever left waiting in the provider: a small one goes as a letter
 // and is matched here, and a large one is sent only once its receiver has posted a buffer and said
@@ -33,22 +33,22 @@ class Messenger final : public Carrier {
 
   Messenger(Endpoint& endpoint, Arena& arena, int rank, int ranks, std::size_t eager_limit);
 
-  void send(const Channel& channel, const Span& data, const Done& done) override;
-  void receive(const Channel& channel, const Span& data, const Done& done) override;
+  void send(const MatchKey& key, const Span& data, const Done& done) override;
+  void receive(const MatchKey& key, const Span& data, const Done& done) override;
   // As for a large message, whatever the size: the processor never touches the data.
-  void send_in_place(const Channel& channel, const Span& data, const Done& done);
-  void receive_in_place(const Channel& channel, const Span& data, const Done& done);
+  void send_in_place(const MatchKey& key, const Span& data, const Done& done);
+  void receive_in_place(const MatchKey& key, const Span& data, const Done& done);
 
   template <class T>
-  void send_value(const Channel& channel, const T& value) {
+  void send_value(const MatchKey& key, const T& value) {
     const Span copy = arena_.take(sizeof value, Space::host);
     std::memcpy(copy.data(), &value, sizeof value);
-    send(channel, copy, [this, copy] { arena_.give_back(copy); });
+    send(key, copy, [this, copy] { arena_.give_back(copy); });
   }
   template <class T, class Use>
-  void receive_value(const Channel& channel, const Use& use) {
+  void receive_value(const MatchKey& key, const Use& use) {
     const Span copy = arena_.take(sizeof(T), Space::host);
-    receive(channel, copy, [this, copy, use] {
+    receive(key, copy, [this, copy, use] {
       T value;
       std::memcpy(&value, copy.data(), sizeof value);
       arena_.give_back(copy);
@@ -68,13 +68,13 @@ class Messenger final : public Carrier {
     // ready.
     enum class Kind : std::uint8_t { grant, grant_without_slot, ask, go, notice };
     Kind kind;
-    std::uint64_t ticket = 0;
+    std::uint64_t call_id = 0;
     std::uint64_t size = 0;
     Notice notice{};
   };
   // One end of a message, waiting for the other.
   struct Half {
-    Channel channel;
+    MatchKey key;
     Half* next_queued = nullptr;
     Span data;
     Done done;
@@ -92,15 +92,14 @@ class Messenger final : public Carrier {
     Done done;
   };
 
-  Half& queue(detail::Matcher<Half>& matcher, const Channel& channel, const Span& data);
-  [[nodiscard]] Taken take(detail::Matcher<Half>& matcher, const Channel& channel);
-  void accept_data(const Channel& channel, const std::byte* data, std::size_t size);
+  Half& queue(detail::Matcher<Half>& matcher, const MatchKey& key, const Span& data);
+  [[nodiscard]] Taken take(detail::Matcher<Half>& matcher, const MatchKey& key);
+  void accept_data(const MatchKey& key, const std::byte* data, std::size_t size);
   void accept_control(int peer, std::uint64_t context, const Control& control);
   void send_control(int peer, std::uint64_t context, const Control& control);
-  void start_sending(const Channel& channel, const Span& data, const Done& done,
-                     const Control& grant);
-  void send_piece(std::uint64_t ticket, Transfer transfer);
-  void post_piece(std::uint64_t ticket, Transfer transfer);
+  void start_sending(const MatchKey& key, const Span& data, const Done& done, const Control& grant);
+  void send_piece(std::uint64_t call_id, Transfer transfer);
+  void post_piece(std::uint64_t call_id, Transfer transfer);
   void serve_ready_senders();
 
   Endpoint& endpoint_;

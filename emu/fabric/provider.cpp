@@ -5,8 +5,8 @@
 #include <set>
 
 #include "emu/fabric/libfabric.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::emu {
 namespace {

@@ -12,11 +12,11 @@ namespace collsim::emu {
 class DirectCarrier final : public Carrier {
  public:
   explicit DirectCarrier(Messenger& messenger) : messenger_(messenger) {}
-  void send(const Channel& channel, const Span& data, const Done& done) override {
-    messenger_.send_in_place(channel, data, done);
+  void send(const MatchKey& key, const Span& data, const Done& done) override {
+    messenger_.send_in_place(key, data, done);
   }
-  void receive(const Channel& channel, const Span& data, const Done& done) override {
-    messenger_.receive_in_place(channel, data, done);
+  void receive(const MatchKey& key, const Span& data, const Done& done) override {
+    messenger_.receive_in_place(key, data, done);
   }
 
  private:
@@ -28,11 +28,11 @@ class StagedCarrier final : public Carrier {
  public:
   StagedCarrier(Messenger& messenger, Arena& arena, Device& device, std::size_t chunk_size)
       : messenger_(messenger), arena_(arena), device_(device), chunk_size_(chunk_size) {}
-  void send(const Channel& channel, const Span& data, const Done& done) override {
-    add(true, channel, data, done);
+  void send(const MatchKey& key, const Span& data, const Done& done) override {
+    add(true, key, data, done);
   }
-  void receive(const Channel& channel, const Span& data, const Done& done) override {
-    add(false, channel, data, done);
+  void receive(const MatchKey& key, const Span& data, const Done& done) override {
+    add(false, key, data, done);
   }
 
  private:
@@ -44,10 +44,10 @@ class StagedCarrier final : public Carrier {
     int in_flight = 0;
   };
 
-  void add(bool sends, const Channel& channel, const Span& data, Done done);
+  void add(bool sends, const MatchKey& match, const Span& data, Done done);
   void pump(const Key& key);
-  void send_chunk(const Channel& channel, const Span& chunk, const Done& done);
-  void receive_chunk(const Channel& channel, const Span& chunk, const Done& done);
+  void send_chunk(const MatchKey& key, const Span& chunk, const Done& done);
+  void receive_chunk(const MatchKey& key, const Span& chunk, const Done& done);
 
   Messenger& messenger_;
   Arena& arena_;
@@ -61,8 +61,8 @@ class IpcCarrier final : public Carrier {
  public:
   IpcCarrier(Messenger& messenger, Arena& arena, Device& device)
       : messenger_(messenger), arena_(arena), device_(device) {}
-  void send(const Channel& channel, const Span& data, const Done& done) override;
-  void receive(const Channel& channel, const Span& data, const Done& done) override;
+  void send(const MatchKey& key, const Span& data, const Done& done) override;
+  void receive(const MatchKey& key, const Span& data, const Done& done) override;
   // Every rank must do this before any frees a block.
   void unmap_all() { mapped_.clear(); }
 
@@ -72,11 +72,11 @@ class IpcCarrier final : public Carrier {
     std::byte* own_address = nullptr;  // a process cannot map its own handle
     std::size_t offset = 0;
     std::size_t size = 0;
-    std::uint64_t ticket = 0;
+    std::uint64_t call_id = 0;
   };
 
-  void offer(const Channel& channel, const Span& data, const Done& done);
-  const std::byte* locate(const Channel& channel, const Descriptor& descriptor);
+  void offer(const MatchKey& key, const Span& data, const Done& done);
+  const std::byte* locate(const MatchKey& key, const Descriptor& descriptor);
 
   Messenger& messenger_;
   Arena& arena_;

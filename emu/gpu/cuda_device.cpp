@@ -1,5 +1,5 @@
 #include "emu/memory/device.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 #ifdef COLLSIM_HAS_CUDA
 

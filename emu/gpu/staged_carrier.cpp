@@ -2,10 +2,10 @@
 
 namespace collsim::emu {
 
-void StagedCarrier::add(bool sends, const Channel& channel, const Span& data, Done done) {
+void StagedCarrier::add(bool sends, const MatchKey& match, const Span& data, Done done) {
   const std::size_t chunks = (data.size + chunk_size_ - 1) / chunk_size_;
   const auto message = std::make_shared<std::pair<std::size_t, Done>>(chunks, std::move(done));
-  const Key key{sends, channel.context, channel.from, channel.to};
+  const Key key{sends, match.context, match.from, match.to};
   for (std::size_t first = 0; first < data.size; first += chunk_size_) {
     lanes_[key].waiting.emplace_back(data.part(first, chunk_size_), [message] {
       if (--message->first == 0) message->second();
@@ -40,23 +40,23 @@ void StagedCarrier::pump(const Key& key) {
 }
 
 // A host chunk copies nothing, but waits its turn on the stream, so that chunks stay in order.
-void StagedCarrier::send_chunk(const Channel& channel, const Span& chunk, const Done& done) {
+void StagedCarrier::send_chunk(const MatchKey& key, const Span& chunk, const Done& done) {
   const Span pinned = arena_.take(chunk.on_device() ? chunk.size : 0, Space::pinned);
   device_.copy(Device::Stream::to_host, pinned.data(), chunk.data(), pinned.size, [=, this] {
-    messenger_.send(channel, chunk.on_device() ? pinned : chunk, [=, this] {
+    messenger_.send(key, chunk.on_device() ? pinned : chunk, [=, this] {
       arena_.give_back(pinned);
       done();
     });
   });
 }
 
-void StagedCarrier::receive_chunk(const Channel& channel, const Span& chunk, const Done& done) {
+void StagedCarrier::receive_chunk(const MatchKey& key, const Span& chunk, const Done& done) {
   if (!chunk.on_device()) {
-    messenger_.receive(channel, chunk, done);
+    messenger_.receive(key, chunk, done);
     return;
   }
   const Span pinned = arena_.take(chunk.size, Space::pinned);
-  messenger_.receive(channel, pinned, [=, this] {
+  messenger_.receive(key, pinned, [=, this] {
     device_.copy(Device::Stream::to_device, chunk.data(), pinned.data(), chunk.size, [=, this] {
       arena_.give_back(pinned);
       done();

@@ -12,7 +12,7 @@
 #include <span>
 
 #include "emu/launch/peers.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -34,7 +34,7 @@ struct Desk {
   Text<256> activity;
   Text<4096> failure;
   // A rank can be one exchange ahead of another, and no more.
-  std::array<Text<Peers::most_published>, 2> posts;
+  std::array<Text<Peers::max_published>, 2> posts;
 };
 
 class LocalPeers final : public Peers {
@@ -53,7 +53,7 @@ class LocalPeers final : public Peers {
   [[nodiscard]] bool are_local() const override { return true; }
 
   void publish(const std::string& bytes) override {
-    if (bytes.size() > most_published) throw RunError("has too much to tell the other ranks");
+    if (bytes.size() > max_published) throw RunError("has too much to tell the other ranks");
     own_.posts.at(++exchanges_ % 2).set(bytes);
     own_.published = exchanges_;
   }

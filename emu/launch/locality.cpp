@@ -10,8 +10,8 @@
 #include <fstream>
 #include <map>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::emu {
 namespace {

@@ -10,7 +10,7 @@ namespace collsim::emu {
 // The job's processes as their launcher joins them, apart from the fabric.
 class Peers {
  public:
-  static constexpr std::size_t most_published = sizeof(double) * Setup::most_repeats + 1024;
+  static constexpr std::size_t max_published = sizeof(double) * Setup::max_repeats + 1024;
 
   virtual ~Peers() = default;
   [[nodiscard]] virtual int rank() const = 0;

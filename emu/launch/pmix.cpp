@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "emu/launch/peers.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {

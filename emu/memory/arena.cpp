@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "algorithms/check/specification.hpp"
 #include "algorithms/core/operations.hpp"
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -46,7 +46,7 @@ std::uint64_t input_value(const Job& job, int rank, std::uint64_t index) {
   const std::uint64_t turn = turn_of(job, rank, index);
   const bool is_extreme =
       traits_of(job.operation).reduces && (job.op == Op::min || job.op == Op::max);
-  const std::uint64_t random = scramble(scramble(index, 0), is_extreme && turn >= 16 ? 0 : turn);
+  const std::uint64_t random = hash_mix(hash_mix(index, 0), is_extreme && turn >= 16 ? 0 : turn);
   if (!traits_of(job.operation).reduces) return random;
   if (is_float(job.datatype)) return static_cast<std::uint64_t>(exact_float(job, turn, random));
   // Even factors would soon make every product 0.

@@ -1,7 +1,7 @@
 #include "models/fabric/device_names.hpp"
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {
@@ -47,10 +47,10 @@ std::vector<std::size_t> devices_named(const FabricGraph& graph, std::string_vie
     found.push_back(index);
   }
   if (!found.empty()) return found;
-  constexpr std::size_t most_compared = 100'000;
+  constexpr std::size_t max_compared = 100'000;
   Names known;
   for (const Device& device : graph.devices) {
-    if (known.size() < most_compared) known.push_back(device.name());
+    if (known.size() < max_compared) known.push_back(device.name());
   }
   throw InputError(
       "names {}, which is no switch or host of the fabric, at this size of job.\n  Did you mean "

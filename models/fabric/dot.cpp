@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "models/base/text.hpp"
 #include "models/fabric/graph.hpp"
-#include "models/fabric/survey.hpp"
-#include "models/units/text.hpp"
+#include "models/fabric/metrics.hpp"
 
 namespace collsim {
 namespace {
@@ -22,7 +22,7 @@ std::string label_for(std::string_view name) {
 
 }  // namespace
 
-std::string to_dot(const FabricGraph& graph, const Damage& damage) {
+std::string to_dot(const FabricGraph& graph, const LinkFaults& link_faults) {
   std::string text = "graph fabric {\n  rankdir=BT;\n";
   std::vector<std::string> vertices(graph.devices.size());
   for (std::size_t host = 0; host < graph.hosts.size(); ++host) {
@@ -42,10 +42,10 @@ std::string to_dot(const FabricGraph& graph, const Damage& damage) {
   for (std::size_t index = 0; index < graph.cables.size(); ++index) {
     const Cable& cable = graph.cables[index];
     if (vertices[cable.ends[0]].empty() || vertices[cable.ends[1]].empty()) continue;
-    const auto damaged = damage.find(index);
-    const Bandwidth rate = damaged != damage.end() ? damaged->second : cable.total();
+    const auto damaged = link_faults.find(index);
+    const Bandwidth rate = damaged != link_faults.end() ? damaged->second : cable.total();
     std::string style;
-    if (damaged != damage.end() || degraded.contains(index))
+    if (damaged != link_faults.end() || degraded.contains(index))
       style = rate == Bandwidth{0} ? ", color=red, style=dashed" : ", color=red";
     // Hosts come first, so that they are drawn below.
     const std::size_t low = graph.devices[cable.ends[1]].is_switch() ? 0 : 1;

@@ -14,7 +14,7 @@ namespace collsim {
 struct FabricGraph;
 
 // The rate of each cable that is slowed, and zero for one that has failed.
-using Damage = std::map<std::size_t, Bandwidth>;
+using LinkFaults = std::map<std::size_t, Bandwidth>;
 
 class Router {
  public:
@@ -28,7 +28,7 @@ class Router {
 // The cables and switches between nodes.
 class Fabric {
  public:
-  struct Census {
+  struct DeviceCounts {
     std::int64_t nodes = 0;
     std::int64_t switches = 0;
     std::int64_t cables = 0;
@@ -41,7 +41,7 @@ class Fabric {
 
   virtual ~Fabric() = default;
   [[nodiscard]] virtual std::string describe() const = 0;
-  [[nodiscard]] virtual Census census() const = 0;
+  [[nodiscard]] virtual DeviceCounts device_counts() const = 0;
   [[nodiscard]] virtual LeafGroup leaf_group() const = 0;
   // Those that a job may have.
   [[nodiscard]] virtual int nodes() const = 0;
@@ -52,7 +52,7 @@ class Fabric {
   // never is.
   [[nodiscard]] virtual const FabricGraph& graph() const = 0;
   // The fabric must outlive it. The seed is for hashed routes.
-  [[nodiscard]] virtual std::shared_ptr<const Router> router(const Damage& damage,
+  [[nodiscard]] virtual std::shared_ptr<const Router> router(const LinkFaults& link_faults,
                                                              std::uint64_t seed) const = 0;
 
   // Orders the nodes so that few cables join the first half to the second.

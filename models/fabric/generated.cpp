@@ -2,10 +2,10 @@
 
 #include <charconv>
 
+#include "models/base/errors.hpp"
 #include "models/fabric/graph.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/routing/path_router.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -73,7 +73,7 @@ class Generated final : public Fabric {
         fmt::format("{}, {} cables", topology_->describe(), format_bandwidth(cabling_.rate));
     return topology_->cables() == 0 ? text : fmt::format("{}, {} routing", text, routing_.name());
   }
-  [[nodiscard]] Census census() const override {
+  [[nodiscard]] DeviceCounts device_counts() const override {
     return {nodes(), static_cast<std::int64_t>(topology_->switches()),
             static_cast<std::int64_t>(links() / 2)};
   }
@@ -90,9 +90,9 @@ class Generated final : public Fabric {
     return topology_->place_across_cut(node);
   }
 
-  [[nodiscard]] std::shared_ptr<const Router> router(const Damage& damage,
+  [[nodiscard]] std::shared_ptr<const Router> router(const LinkFaults& link_faults,
                                                      std::uint64_t seed) const override {
-    return make_path_router(*this, *topology_, cabling_, damage, routing_, seed);
+    return make_path_router(*this, *topology_, cabling_, link_faults, routing_, seed);
   }
 
   [[nodiscard]] const FabricGraph& graph() const override {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {

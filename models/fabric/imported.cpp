@@ -4,15 +4,15 @@
 #include <set>
 #include <unordered_map>
 
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/tally.hpp"
 #include "models/fabric/device_names.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/fabric/formats/ibnetdiscover.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/routing/graph_router.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/tally.hpp"
 
 namespace collsim {
 namespace {
@@ -49,17 +49,17 @@ class Imported final : public ImportedFabric {
   Imported(const System& system, FabricFile file, std::string file_name)
       : file_name_(std::move(file_name)),
         graph_(std::move(file.graph)),
-        routing_(routing_for(system, file.usual_routing)),
+        routing_(routing_for(system, file.default_routing)),
         switch_latency_(system.get(param::switch_latency)),
         cable_of_(graph_.devices.size()) {
     choose_hosts();
     census_ = {std::ssize(graph_.hosts), std::ranges::count_if(graph_.devices, &Device::is_switch),
                0};
-    const Bandwidth usual_rate = system.get(param::link_bandwidth);
-    const Time usual_latency = system.get(param::link_latency);
+    const Bandwidth default_rate = system.get(param::link_bandwidth);
+    const Time default_latency = system.get(param::link_latency);
     for (Cable& cable : graph_.cables) {
-      cable.rate = cable.rate.value_or(usual_rate);
-      cable.latency = cable.latency.value_or(usual_latency);
+      cable.rate = cable.rate.value_or(default_rate);
+      cable.latency = cable.latency.value_or(default_latency);
       for (const std::size_t end : cable.ends) cable_of_[end] = &cable;
       if (std::ranges::none_of(cable.ends, [&](std::size_t end) {
             return graph_.devices[end].kind == Device::Kind::service_port;
@@ -77,7 +77,7 @@ class Imported final : public ImportedFabric {
   }
   [[nodiscard]] const std::string& host_name(NodeId node) const override { return host(node).name; }
   [[nodiscard]] std::optional<int> block_of(NodeId node) const override { return host(node).block; }
-  [[nodiscard]] Census census() const override { return census_; }
+  [[nodiscard]] DeviceCounts device_counts() const override { return census_; }
   [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
   [[nodiscard]] const FabricGraph& graph() const override { return graph_; }
   [[nodiscard]] std::size_t links() const override {
@@ -96,15 +96,16 @@ class Imported final : public ImportedFabric {
   }
 
   // Jobs of all sizes share the tables of the undamaged fabric.
-  [[nodiscard]] std::shared_ptr<const Router> router(const Damage& damage,
+  [[nodiscard]] std::shared_ptr<const Router> router(const LinkFaults& link_faults,
                                                      std::uint64_t seed) const override {
-    if (!damage.empty() || routing_.engine == Routing::ecmp)
-      return make_graph_router(*this, damage, routing_, seed, roots_);
-    if (!undamaged_) undamaged_ = make_graph_router(*this, damage, routing_, seed, roots_);
-    return undamaged_;
+    if (!link_faults.empty() || routing_.engine == Routing::ecmp)
+      return make_graph_router(*this, link_faults, routing_, seed, roots_);
+    if (!without_faults_)
+      without_faults_ = make_graph_router(*this, link_faults, routing_, seed, roots_);
+    return without_faults_;
   }
 
-  [[nodiscard]] Bandwidth usual_rate(int rail) const override {
+  [[nodiscard]] Bandwidth default_rate(int rail) const override {
     Tally<Bandwidth> rates;
     for (int node = 0; node < lendable_; ++node)
       rates.add(cable_of_[graph_.device_of({NodeId{node}, rail})]->total());
@@ -208,8 +209,8 @@ class Imported final : public ImportedFabric {
   std::vector<const Cable*> cable_of_;  // an adapter's port
   std::vector<std::size_t> roots_;
   int lendable_ = 0;
-  Census census_;
-  mutable std::shared_ptr<const Router> undamaged_;
+  DeviceCounts census_;
+  mutable std::shared_ptr<const Router> without_faults_;
   mutable std::unordered_map<std::string_view, int> by_name_;
 };
 

@@ -19,7 +19,7 @@ class ImportedFabric : public Fabric {
   // With or without its domain. Throws an InputError that reads on from the name.
   [[nodiscard]] virtual NodeId find_host(std::string_view name) const = 0;
   // The rate that most hosts have on that rail.
-  [[nodiscard]] virtual Bandwidth usual_rate(int rail) const = 0;
+  [[nodiscard]] virtual Bandwidth default_rate(int rail) const = 0;
   // Throws an InputError unless it can lend that many nodes.
   virtual void require(int nodes) const = 0;
 };

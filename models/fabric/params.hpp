@@ -6,122 +6,122 @@
 
 namespace collsim::param {
 
-constexpr int most_ports = 1 << 16;
+constexpr int max_ports = 1 << 16;
 
 inline constexpr Param<FileName> fabric_import{
     .key = "fabric.import",
-    .fallback = "none",
+    .default_value = "none",
     .help =
         "Output of ibnetdiscover, Slurm's topology.conf, SimGrid cluster XML, or a graph in YAML. "
         "It takes the place of the generated shape."};
 inline constexpr Param<Choice> topology{
     .key = "fabric.topology",
-    .fallback = "star",
+    .default_value = "star",
     .help = "The shape to generate. It grows to the job.",
     .choices = "star, fat_tree, dragonfly, dragonfly_plus, torus, hypercube"};
 inline constexpr Param<int> hosts_per_leaf{
     .key = "fabric.hosts_per_leaf",
-    .fallback = "32",
+    .default_value = "32",
     .help = "Nodes under each leaf of a fat tree or dragonfly+, or each switch of a dragonfly.",
     .least = 1,
-    .most = most_ports};
+    .most = max_ports};
 inline constexpr Param<int> uplinks_per_leaf{.key = "fabric.uplinks_per_leaf",
-                                             .fallback = "32",
+                                             .default_value = "32",
                                              .help = "Cables from each leaf switch to the spines.",
                                              .least = 1,
-                                             .most = most_ports};
+                                             .most = max_ports};
 inline constexpr Param<bool> rail_optimized{.key = "fabric.rail_optimized",
-                                            .fallback = "false",
+                                            .default_value = "false",
                                             .help =
                                                 "In a fat tree, adapter i of each node goes to its "
                                                 "group's leaf i, rather than all to one leaf."};
 inline constexpr Param<int> spines{
     .key = "fabric.spines",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "Spines of a fat tree, or of each of its pods; 0 for one for each uplink of a leaf. With "
         "fewer, cables run in parallel.",
-    .most = most_ports};
+    .most = max_ports};
 inline constexpr Param<int> levels{
     .key = "fabric.levels",
-    .fallback = "2",
+    .default_value = "2",
     .help = "Of a fat tree: leaves and spines, or pods of those under core switches.",
     .least = 2,
     .most = 3};
 inline constexpr Param<int> leaves_per_pod{
     .key = "fabric.leaves_per_pod",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "Leaves that share spines, in a three-level fat tree or a dragonfly+; 0 for as many as a "
         "leaf has uplinks.",
-    .most = most_ports};
+    .most = max_ports};
 inline constexpr Param<int> uplinks_per_spine{
     .key = "fabric.uplinks_per_spine",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "Cables from each spine to the cores, or in a dragonfly+ to other groups; 0 for as many as "
         "come up to it.",
-    .most = most_ports};
+    .most = max_ports};
 inline constexpr Param<int> cores{
     .key = "fabric.cores",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "Core switches of a three-level fat tree; 0 for one for each cable that leaves a pod. With "
         "fewer, cables run in parallel.",
     .most = 1 << 24};
 inline constexpr Param<int> switches_per_group{.key = "fabric.switches_per_group",
-                                               .fallback = "0",
+                                               .default_value = "0",
                                                .help =
                                                    "Switches of a dragonfly's group, all joined to "
                                                    "each other; 0 for twice fabric.hosts_per_leaf.",
                                                .most = 1024};
 inline constexpr Param<int> global_links{
     .key = "fabric.global_links",
-    .fallback = "0",
+    .default_value = "0",
     .help = "Cables from each switch of a dragonfly to other groups; 0 for fabric.hosts_per_leaf.",
     .most = 1024};
 inline constexpr Param<List> dimensions{
     .key = "fabric.dimensions",
-    .fallback = "none",
+    .default_value = "none",
     .help =
         "Switches along each side of a torus, such as 8x8x4; none for the most even box of three "
         "sides that holds the job."};
 inline constexpr Param<int> hosts_per_switch{
     .key = "fabric.hosts_per_switch",
-    .fallback = "1",
+    .default_value = "1",
     .help = "Nodes at each switch of a torus or hypercube.",
     .least = 1,
-    .most = most_ports};
+    .most = max_ports};
 inline constexpr Param<Choice> routing{
     .key = "fabric.routing",
-    .fallback = "auto",
+    .default_value = "auto",
     .help =
         "How a message finds its way. auto is dmodk on trees, minimal on dragonflies, "
         "dimension_order on tori, and minhop on a dump or a graph.",
     .choices = "auto, dmodk, minhop, updown, dimension_order, ecmp, adaptive, minimal, valiant"};
 inline constexpr Param<List> roots{.key = "fabric.roots",
-                                   .fallback = "none",
+                                   .default_value = "none",
                                    .help =
                                        "The top switches for updown on an imported fabric; none "
                                        "for those whose farthest leaf is nearest."};
 inline constexpr Param<Fraction> adaptive_efficiency{
     .key = "fabric.adaptive_efficiency",
-    .fallback = "95%",
+    .default_value = "95%",
     .help = "Share of a cable between switches that traffic spread over several paths can use.",
     .origin = "Estimate."};
 inline constexpr Param<Bandwidth> link_bandwidth{
     .key = "fabric.link.bandwidth",
-    .fallback = "100Gb/s",
+    .default_value = "100Gb/s",
     .help =
         "Data rate of a cable in each direction, after line coding; or its name, such as NDR, "
         "HDR100 or 1xEDR.",
     .origin = "Datasheet: 4x EDR InfiniBand."};
 inline constexpr Param<Time> link_latency{.key = "fabric.link.latency",
-                                          .fallback = "25ns",
+                                          .default_value = "25ns",
                                           .help = "Time along one cable.",
                                           .origin = "Estimate: 5 m at 5 ns/m."};
 inline constexpr Param<Time> switch_latency{.key = "fabric.switch_latency",
-                                            .fallback = "90ns",
+                                            .default_value = "90ns",
                                             .help = "Time through one switch, which cuts through.",
                                             .origin = "Estimate: Switch-IB."};
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 

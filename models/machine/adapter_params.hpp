@@ -9,88 +9,88 @@ namespace collsim::param {
 
 inline constexpr Param<Choice> transport{
     .key = "nic.transport",
-    .fallback = "rc",
+    .default_value = "rc",
     .help = "The InfiniBand transport, unless --transport is given.",
     .choices = "rc, xrc, ud, dc, hybrid, auto"};
 inline constexpr Param<Time> nic_latency{
     .key = "nic.latency",
-    .fallback = "220ns",
+    .default_value = "220ns",
     .help = "Time inside the sending and the receiving adapter together.",
     .origin = "Estimate: what is left of ConnectX-4's measured 1.02 us for 8 B."};
 inline constexpr Param<Frequency> message_rate{.key = "nic.message_rate",
-                                               .fallback = "150M/s",
+                                               .default_value = "150M/s",
                                                .help =
                                                    "Messages that one adapter sends per second, "
                                                    "and again receives, for all ranks that use it.",
                                                .origin = "Datasheet: ConnectX-4."};
 inline constexpr Param<Bytes> mtu{.key = "nic.mtu",
-                                  .fallback = "4KiB",
+                                  .default_value = "4KiB",
                                   .help = "Payload of a full packet.",
                                   .origin = "Datasheet: InfiniBand's largest.",
                                   .least = 64,
                                   .most = 1 << 20};
 inline constexpr Param<Bytes> header{
     .key = "nic.header",
-    .fallback = "26B",
+    .default_value = "26B",
     .help = "Added to each RC packet on the wire.",
     .origin = "Datasheet: LRH, BTH and both checksums of an RC packet.",
     .most = 1 << 12};
 inline constexpr Param<Bytes> inline_limit{
     .key = "nic.inline_limit",
-    .fallback = "234B",
+    .default_value = "234B",
     .help = "Largest message that the host hands over together with its work request.",
     .origin = "Datasheet: UCX on RC."};
 inline constexpr Param<Time> fetch_latency{
     .key = "nic.fetch_latency",
-    .fallback = "350ns",
+    .default_value = "350ns",
     .help = "Added when the adapter must fetch a message that is not inline.",
     .origin = "Estimate: UCX's own."};
 inline constexpr Param<Bytes> eager_limit{
     .key = "nic.eager_limit",
-    .fallback = "8KiB",
+    .default_value = "8KiB",
     .help =
         "Largest host message sent without waiting for its receive, at the price of a copy at each "
         "end. With 0, every message waits.",
     .origin = "Estimate: osu_latency on EDR takes the slope of a rendezvous above it."};
 inline constexpr Param<Bytes> fragment{
     .key = "nic.fragment",
-    .fallback = "8KiB",
+    .default_value = "8KiB",
     .help =
         "A longer eager message goes in pieces of this size, which are copied while others travel.",
     .origin = "Datasheet: UCX's receive buffers.",
     .least = 1};
 inline constexpr Param<Choice> rendezvous{
     .key = "nic.rendezvous",
-    .fallback = "read",
+    .default_value = "read",
     .help =
         "A request, an RDMA read and a notice, each with its latency; or the textbook's handshake, "
         "which takes no time.",
     .choices = "read, instant"};
 inline constexpr Param<bool> in_order{
     .key = "nic.in_order",
-    .fallback = "true",
+    .default_value = "true",
     .help =
         "Messages on one connection flow one after another, as on RC, rather than side by side."};
 inline constexpr Param<bool> store_and_forward{.key = "nic.store_and_forward",
-                                               .fallback = "true",
+                                               .default_value = "true",
                                                .help =
                                                    "An adapter has a message's whole first packet "
                                                    "before it passes any of it on, at both ends."};
 inline constexpr Param<int> stripes{
     .key = "nic.stripes",
-    .fallback = "1",
+    .default_value = "1",
     .help = "Adapters of a node that one host rendezvous is divided among. UCX uses 2.",
     .least = 1,
     .most = 64};
 inline constexpr Param<Bandwidth> read_bandwidth{
     .key = "nic.read_bandwidth",
-    .fallback = "unlimited",
+    .default_value = "unlimited",
     .help = "Rate at which one queue pair reads host memory, in a rendezvous or a get.",
     .origin = "Estimate: it first binds on NDR."};
 
 inline constexpr Param<int> cached_contexts{
     .key = "nic.context_cache.entries",
-    .fallback = "1000",
+    .default_value = "1000",
     .help = "Queue pair contexts that an adapter holds. It replaces one at random.",
     .origin = "Measured: fitted to FaSST's reads over 140 and 2240 contexts, on Connect-IB.",
     .least = 1,
@@ -98,49 +98,49 @@ inline constexpr Param<int> cached_contexts{
     .may_be_unlimited = true};
 inline constexpr Param<Time> miss_time{
     .key = "nic.context_cache.miss_time",
-    .fallback = "73ns",
+    .default_value = "73ns",
     .help = "Time for which a miss keeps the adapter from other messages.",
     .origin = "Measured: the same fit."};
 inline constexpr Param<Time> miss_latency{.key = "nic.context_cache.miss_latency",
-                                          .fallback = "700ns",
+                                          .default_value = "700ns",
                                           .help = "Time that a miss adds to its own message.",
                                           .origin = "Estimate: one PCIe read."};
 inline constexpr Param<Time> queue_pair_setup{
     .key = "nic.queue_pair.setup",
-    .fallback = "890us",
+    .default_value = "890us",
     .help = "Processor time, at each end, to connect a queue pair on first use.",
     .origin = "Measured: 1000 at once through the connection manager."};
 inline constexpr Param<Bytes> queue_pair_memory{.key = "nic.queue_pair.memory",
-                                                .fallback = "64KiB",
+                                                .default_value = "64KiB",
                                                 .help = "Host memory of one queue pair.",
                                                 .origin = "Estimate.",
                                                 .most = 1 << 30};
 inline constexpr Param<Bytes> address_memory{
     .key = "nic.address_memory",
-    .fallback = "512B",
+    .default_value = "512B",
     .help = "Host memory that a process keeps for each peer, on any transport.",
     .origin = "Estimate.",
     .most = 1 << 30};
 inline constexpr Param<Bytes> xrc_header{
     .key = "nic.xrc.header",
-    .fallback = "30B",
+    .default_value = "30B",
     .help = "Added to each XRC packet.",
     .origin = "Estimate: RC's, and the number of the receive queue.",
     .most = 1 << 12};
 inline constexpr Param<Bytes> ud_header{
     .key = "nic.ud.header",
-    .fallback = "42B",
+    .default_value = "42B",
     .help = "Added to each UD packet.",
     .origin = "Datasheet: RC's, the DETH, and UCX's sequence numbers.",
     .most = 1 << 12};
 inline constexpr Param<Time> packet_overhead{
     .key = "nic.ud.packet_overhead",
-    .fallback = "80ns",
+    .default_value = "80ns",
     .help = "Processor time, at each end, for each UD packet.",
     .origin = "Estimate: UCX's own."};
 inline constexpr Param<int> window{
     .key = "nic.ud.window",
-    .fallback = "400",
+    .default_value = "400",
     .help = "Packets that may be unacknowledged, which the sender keeps.",
     .origin = "Datasheet: MVAPICH2.",
     .least = 1,
@@ -148,23 +148,23 @@ inline constexpr Param<int> window{
     .may_be_unlimited = true};
 inline constexpr Param<int> ack_interval{
     .key = "nic.ud.ack_interval",
-    .fallback = "100",
+    .default_value = "100",
     .help = "Packets for each acknowledgement, which costs a send and a receive.",
     .origin = "Datasheet: MVAPICH2.",
     .least = 1,
     .most = 1 << 20};
 inline constexpr Param<Bytes> dc_header{.key = "nic.dc.header",
-                                        .fallback = "38B",
+                                        .default_value = "38B",
                                         .help = "Added to each DC packet.",
                                         .origin = "Estimate: RC's and 12 B.",
                                         .most = 1 << 12};
 inline constexpr Param<Time> dc_latency{.key = "nic.dc.latency",
-                                        .fallback = "60ns",
+                                        .default_value = "60ns",
                                         .help = "Added to each DC message.",
                                         .origin = "Estimate: UCX's own."};
 inline constexpr Param<int> initiators{
     .key = "nic.dc.initiators",
-    .fallback = "32",
+    .default_value = "32",
     .help = "DC initiators of a process. Each serves one target at a time.",
     .origin = "Datasheet: UCX from 1.18; it had 8.",
     .least = 1,
@@ -172,17 +172,17 @@ inline constexpr Param<int> initiators{
     .may_be_unlimited = true};
 inline constexpr Param<Time> reconnect{
     .key = "nic.dc.reconnect",
-    .fallback = "300ns",
+    .default_value = "300ns",
     .help = "Time for an initiator to take a new target, once the old one has let it go.",
     .origin = "Estimate: what a round trip leaves of the 1 us that FaSST measured."};
 inline constexpr Param<int> promotion_threshold{
     .key = "nic.hybrid.threshold",
-    .fallback = "100",
+    .default_value = "100",
     .help = "Messages with a peer after which hybrid moves it from UD to RC.",
     .origin = "Datasheet: MVAPICH2.",
     .most = 1 << 30};
 inline constexpr Param<int> promotion_cap{.key = "nic.hybrid.cap",
-                                          .fallback = "0",
+                                          .default_value = "0",
                                           .help =
                                               "RC connections that hybrid allows a process; 0 for "
                                               "32 below 512 ranks, 64 below 4096, and then 128.",
@@ -190,64 +190,64 @@ inline constexpr Param<int> promotion_cap{.key = "nic.hybrid.cap",
                                           .most = 1 << 22};
 inline constexpr Param<int> rc_limit{
     .key = "nic.auto.rc_limit",
-    .fallback = "60",
+    .default_value = "60",
     .help = "The most ranks for which auto takes RC rather than DC.",
     .origin = "Estimate: where UCX's own model changes.",
     .most = 1 << 22};
 
 inline constexpr Param<Choice> registration{
     .key = "nic.registration.mode",
-    .fallback = "pinned",
+    .default_value = "pinned",
     .help = "Host buffers are pinned before an adapter uses them, or paged in on demand.",
     .choices = "pinned, odp"};
 inline constexpr Param<Time> registration_latency{.key = "nic.registration.latency",
-                                                  .fallback = "16us",
+                                                  .default_value = "16us",
                                                   .help = "Processor time to pin a buffer.",
                                                   .origin = "Estimate: UCX's own."};
 inline constexpr Param<Bandwidth> registration_bandwidth{
     .key = "nic.registration.bandwidth",
-    .fallback = "16.7GB/s",
+    .default_value = "16.7GB/s",
     .help = "Rate at which its pages add to that.",
     .origin = "Estimate: UCX's own."};
 inline constexpr Param<Time> registration_lookup{
     .key = "nic.registration.lookup",
-    .fallback = "50ns",
+    .default_value = "50ns",
     .help = "Processor time to look a buffer up in the cache of pinned ones.",
     .origin = "Estimate: UCX's own."};
 inline constexpr Param<Bytes> registration_cache{
     .key = "nic.registration.cache",
-    .fallback = "unlimited",
+    .default_value = "unlimited",
     .help = "Memory that a process keeps pinned. With 0, it pins every buffer anew.",
     .origin = "Datasheet: UCX's default.",
     .may_be_unlimited = true};
 inline constexpr Param<Time> fault_latency{
     .key = "nic.odp.fault",
-    .fallback = "200us",
+    .default_value = "200us",
     .help = "Time that a message stalls when the adapter meets pages that it has not mapped.",
     .origin = "Estimate."};
 inline constexpr Param<Bandwidth> fault_bandwidth{.key = "nic.odp.bandwidth",
-                                                  .fallback = "28GB/s",
+                                                  .default_value = "28GB/s",
                                                   .help = "Rate at which those pages add to that.",
                                                   .origin = "Estimate: 0.35 ms in all for 4 MiB."};
 inline constexpr Param<Time> fault_retry{
     .key = "nic.odp.retry",
-    .fallback = "640us",
+    .default_value = "640us",
     .help = "Added when the pages are the receiver's, as the data must be sent again.",
     .origin = "Estimate: a usual receiver-not-ready timer."};
 inline constexpr Param<Choice> strided{
     .key = "nic.strided",
-    .fallback = "pack",
+    .default_value = "pack",
     .help = "A core packs strided data, or the adapter gathers it by UMR where it would use RDMA.",
     .choices = "pack, umr"};
 inline constexpr Param<Time> umr_setup{.key = "nic.umr.setup",
-                                       .fallback = "3us",
+                                       .default_value = "3us",
                                        .help =
                                            "Processor time to describe a layout to the adapter, "
                                            "each time that its buffer is registered.",
                                        .origin = "Estimate."};
 inline constexpr Param<Time> umr_block_time{
     .key = "nic.umr.block_time",
-    .fallback = "20ns",
+    .default_value = "20ns",
     .help = "Time for the adapter to gather or scatter one block.",
     .origin = "Estimate: it falls behind EDR below 256 B."};
 

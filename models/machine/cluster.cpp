@@ -4,11 +4,11 @@
 #include "models/fabric/params.hpp"
 #include "models/machine/disturbance_params.hpp"
 
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/imported.hpp"
 #include "models/node/params.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {
@@ -46,7 +46,7 @@ void name_slow_buses(const System& system, const ImportedFabric* fabric, const N
     const PcieDevice& adapter = node.adapters[static_cast<std::size_t>(rail)];
     const Bandwidth bus = node.pcie[adapter.pcie.back()];
     const Bandwidth cable =
-        fabric != nullptr ? fabric->usual_rate(rail) : system.get(param::link_bandwidth);
+        fabric != nullptr ? fabric->default_rate(rail) : system.get(param::link_bandwidth);
     if (!(bus < std::min(cable, adapter.port_rate)) || cable.unlimited()) continue;
     if (slow.empty())
       rates = fmt::format("{} against {}", format_bandwidth(bus), format_bandwidth(cable));
@@ -80,7 +80,7 @@ void settle_down_ports(const System& system, const std::string& file, Node& node
 
 Node open_node(const System& system, const ImportedFabric* fabric, Warnings& warnings) {
   const int adapters =
-      fabric != nullptr ? std::min(fabric->rails(), param::most_devices) : system.get(param::nics);
+      fabric != nullptr ? std::min(fabric->rails(), param::max_devices) : system.get(param::nics);
   const std::string file = printable(system.get(param::node_import));
   if (file.empty()) {
     if (system.find(param::nics.key) != nullptr && adapters != system.get(param::nics)) {
@@ -108,7 +108,7 @@ void settle_port_rates(const System& system, const ImportedFabric* fabric, Node&
   for (int rail = 0; rail < std::ssize(node.adapters); ++rail) {
     PcieDevice& adapter = node.adapters[static_cast<std::size_t>(rail)];
     const Bandwidth cable =
-        fabric != nullptr ? fabric->usual_rate(rail) : system.get(param::link_bandwidth);
+        fabric != nullptr ? fabric->default_rate(rail) : system.get(param::link_bandwidth);
     if (!adapter.port_rate.unlimited() &&
         (adapter.port_rate * 1.03 < cable || cable * 1.03 < adapter.port_rate)) {
       odd.push_back(fmt::format("{} ({} against {})", adapter.name,
@@ -127,7 +127,9 @@ void settle_port_rates(const System& system, const ImportedFabric* fabric, Node&
 }  // namespace
 
 Cluster::Cluster(System system)
-    : system_(std::move(system)), imported_(open_fabric_and_node()), interior_(system_, node_) {
+    : system_(std::move(system)),
+      imported_(open_fabric_and_node()),
+      node_topology_(system_, node_) {
   // Checking a key is no use of it.
   system_.deferred_reads().collect([&] {
     name_slow_buses(system_, imported_.get(), node_, warnings_);
@@ -161,7 +163,7 @@ std::shared_ptr<const ImportedFabric> Cluster::open_fabric_and_node() {
   return fabric;
 }
 
-int Cluster::most_ranks_on_gpus() const {
+int Cluster::max_ranks_on_gpus() const {
   return gpus() == 0 ? 0 : gpus() * system_.get(param::ranks_per_gpu);
 }
 

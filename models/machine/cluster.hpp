@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "models/fabric/imported.hpp"
-#include "models/node/interior.hpp"
+#include "models/node/node_topology.hpp"
 
 namespace collsim {
 
@@ -20,14 +20,14 @@ class Cluster {
   [[nodiscard]] const DeferredReads& fabric_keys() const { return fabric_keys_; }
   // With only its cabled adapters: adapter r is on rail r.
   [[nodiscard]] const Node& node() const { return node_; }
-  [[nodiscard]] const Interior& interior() const { return interior_; }
+  [[nodiscard]] const NodeTopology& node_topology() const { return node_topology_; }
 
   [[nodiscard]] int gpus() const { return static_cast<int>(node_.gpus.size()); }
   [[nodiscard]] int rails() const { return static_cast<int>(node_.adapters.size()); }
   [[nodiscard]] bool has_nvswitch() const {
     return gpus() > 0 && node_.gpu_to_switch.size() == node_.gpus.size();
   }
-  [[nodiscard]] int most_ranks_on_gpus() const;
+  [[nodiscard]] int max_ranks_on_gpus() const;
   [[nodiscard]] int default_nodes() const;
   [[nodiscard]] int default_ranks_per_node() const { return std::max(gpus(), 1); }
 
@@ -39,7 +39,7 @@ class Cluster {
   DeferredReads fabric_keys_ = system_.deferred_reads();
   Node node_;
   std::shared_ptr<const ImportedFabric> imported_;
-  Interior interior_;
+  NodeTopology node_topology_;
 };
 
 }  // namespace collsim

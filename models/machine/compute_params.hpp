@@ -9,17 +9,17 @@ namespace collsim::param {
 
 inline constexpr Param<FlopRate> host_flops{
     .key = "host.flops",
-    .fallback = "40Gflop/s",
+    .default_value = "40Gflop/s",
     .help = "Rate that one rank on a CPU sustains in replayed workloads.",
     .origin = "Estimate: one recent core, in products of 64-bit matrices."};
 inline constexpr Param<FlopRate> gpu_flops{
     .key = "gpu.flops",
-    .fallback = "17Tflop/s",
+    .default_value = "17Tflop/s",
     .help = "The same on a GPU.",
     .origin = "Estimate: nearly 90% of an A100's 64-bit peak."};
 inline constexpr Param<FlopRate> gpu_tensor_flops{
     .key = "gpu.tensor_flops",
-    .fallback = "180Tflop/s",
+    .default_value = "180Tflop/s",
     .help = "Rate that a GPU sustains over a neural network's layers, in 16 bits.",
     .origin = "Estimate: nearly 60% of an A100's dense peak."};
 

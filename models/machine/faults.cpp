@@ -1,9 +1,9 @@
 #include "models/machine/faults.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/fabric/device_names.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -8,126 +8,126 @@
 namespace collsim::param {
 
 inline constexpr Param<Choice> nccl_version{.key = "library.nccl.version",
-                                            .fallback = "2.27",
+                                            .default_value = "2.27",
                                             .help = "Whose tuning model chooses.",
                                             .choices = "2.27, 2.18, 2.30"};
 inline constexpr Param<Choice> nccl_generation{
     .key = "library.nccl.generation",
-    .fallback = "ampere",
+    .default_value = "ampere",
     .help = "Of the GPUs, for the tuning model's constants.",
     .choices = "volta, ampere, hopper, blackwell"};
 inline constexpr Param<Choice> nccl_cpu{.key = "library.nccl.cpu",
-                                        .fallback = "intel",
+                                        .default_value = "intel",
                                         .help = "Of the hosts, likewise.",
                                         .choices = "intel, amd"};
 inline constexpr Param<Choice> nccl_protocol{.key = "library.nccl.protocol",
-                                             .fallback = "auto",
+                                             .default_value = "auto",
                                              .help = "As NCCL_PROTO.",
                                              .choices = "auto, simple, ll, ll128"};
 inline constexpr Param<int> nccl_channels{.key = "library.nccl.channels",
-                                          .fallback = "64",
+                                          .default_value = "64",
                                           .help = "The most that it uses, as NCCL_MAX_NCHANNELS.",
                                           .least = 1,
                                           .most = 64};
 inline constexpr Param<bool> nccl_collnet{
     .key = "library.nccl.collnet",
-    .fallback = "false",
+    .default_value = "false",
     .help = "It may use SHARP, as with NCCL_COLLNET_ENABLE=1."};
 inline constexpr Param<Choice> mpi_name{
     .key = "library.mpi.name",
-    .fallback = "auto",
+    .default_value = "auto",
     .help = "The profile for logs that name no MPI. auto is openmpi, and lets calibrate choose.",
     .choices = "auto, openmpi, mpich, mvapich"};
 inline constexpr Param<Time> barrier_skew{
     .key = "library.mpi.barrier_skew",
-    .fallback = "0ns",
+    .default_value = "0ns",
     .help =
         "Ranks leave the barrier before a collective at random, within this for each doubling of "
         "their number. Each is timed from then."};
 inline constexpr Param<Bytes> two_level_block{
     .key = "library.mpi.two_level_block",
-    .fallback = "256B",
+    .default_value = "256B",
     .help =
         "Longest block that mvapich, or openmpi by node, allgathers through the nodes' leaders.",
     .origin = "Measured: where IMB's allgather changes its slope on Fulhame.",
     .may_be_unlimited = true};
 inline constexpr Param<Time> copy_overhead{
     .key = "library.mpi.copy_overhead",
-    .fallback = "20ns",
+    .default_value = "20ns",
     .help = "Added by its datatype engine to each local copy.",
     .origin = "Measured: Bruck's alltoall of tiny blocks on 1024 ranks."};
 inline constexpr Param<Bytes> fresh_from{
     .key = "library.mpi.fresh_from",
-    .fallback = "32MiB",
+    .default_value = "32MiB",
     .help = "Smallest temporary buffer that an MPI library gets anew from the kernel in each call.",
     .origin = "Datasheet: the most that glibc's malloc keeps for reuse.",
     .may_be_unlimited = true};
 inline constexpr Param<Bandwidth> fresh_bandwidth{
     .key = "library.mpi.fresh_bandwidth",
-    .fallback = "3GB/s",
+    .default_value = "3GB/s",
     .help = "Rate at which a core takes the page faults of such a buffer, and frees it.",
     .origin = "Measured: the step in reduce-scatter's time at that size, on two clusters."};
 inline constexpr Param<Bytes> blocking_rendezvous{
     .key = "library.openmpi.blocking_rendezvous",
-    .fallback = "256KiB",
+    .default_value = "256KiB",
     .help = "A blocking send is eager below this size, unless every message waits.",
     .origin = "Datasheet: UCX's default."};
 inline constexpr Param<bool> exchange_in_turn{
     .key = "library.openmpi.exchange_in_turn",
-    .fallback = "true",
+    .default_value = "true",
     .help =
         "Two ranks that swap long messages by blocking calls read one after the other, as the "
         "later one's request waits behind its own read.",
     .origin = "Measured: allgather by pairs gets half of the ring's rate, on two clusters."};
 inline constexpr Param<Choice> openmpi_version{.key = "library.openmpi.version",
-                                               .fallback = "4.1",
+                                               .default_value = "4.1",
                                                .help = "Whose fixed rules choose.",
                                                .choices = "4.1, 4.0"};
 inline constexpr Param<bool> openmpi_by_node{
     .key = "library.openmpi.by_node",
-    .fallback = "false",
+    .default_value = "false",
     .help = "It combines within nodes first, roughly as with hcoll or han."};
 inline constexpr Param<FileName> openmpi_rules{
     .key = "library.openmpi.rules",
-    .fallback = "none",
+    .default_value = "none",
     .help = "A rules file, as coll_tuned_dynamic_rules_filename."};
 inline constexpr Param<Bytes> openmpi_segment{
     .key = "library.openmpi.segment",
-    .fallback = "0B",
+    .default_value = "0B",
     .help = "Of an algorithm that --algorithm forces; 0 for no segments.",
     .origin = "Datasheet: Open MPI's default.",
     .most = INT32_MAX};
 inline constexpr Param<int> openmpi_fanout{.key = "library.openmpi.fanout",
-                                           .fallback = "4",
+                                           .default_value = "4",
                                            .help = "Of a forced chain.",
                                            .least = 1,
                                            .most = 32};
 inline constexpr Param<int> openmpi_requests{
     .key = "library.openmpi.requests",
-    .fallback = "0",
+    .default_value = "0",
     .help = "The window of a forced alltoall linear_sync; 0 for none.",
     .most = INT32_MAX};
 inline constexpr Param<bool> mpich_by_node{
     .key = "library.mpich.by_node",
-    .fallback = "true",
+    .default_value = "true",
     .help = "It combines within nodes first, as its ch4 device does."};
 inline constexpr Param<int> mvapich_hybrid_from{
     .key = "library.mvapich.hybrid_from",
-    .fallback = "512",
+    .default_value = "512",
     .help = "Ranks from which it uses the hybrid transport, unless one is named.",
     .most = INT32_MAX};
 inline constexpr Param<int> mvapich_multicast_from{
     .key = "library.mvapich.multicast_from",
-    .fallback = "8",
+    .default_value = "8",
     .help = "Nodes from which a broadcast uses multicast, if the fabric has it.",
     .most = INT32_MAX};
 inline constexpr Param<Bytes> mvapich_multicast_limit{.key = "library.mvapich.multicast_limit",
-                                                      .fallback = "512KiB",
+                                                      .default_value = "512KiB",
                                                       .help = "Largest broadcast that does.",
                                                       .origin = "Datasheet: MVAPICH's default."};
 inline constexpr Param<Bytes> mvapich_sharp_limit{
     .key = "library.mvapich.sharp_limit",
-    .fallback = "1KiB",
+    .default_value = "1KiB",
     .help =
         "Largest allreduce that uses SHARP, if the fabric has it. With 0, none does, and no "
         "barrier.",

@@ -1,10 +1,10 @@
 #include "models/machine/machine.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/fabric/generated.hpp"
 #include "models/fabric/routing/switch_map.hpp"
 #include "models/machine/disturbance_params.hpp"
 #include "models/node/params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -30,7 +30,7 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
       shape_(std::move(shape)),
       costs_(cluster.system(), adapter_bus(cluster)),
       core_rate_(cluster.system().deferred_reads().collect([&] { return costs_.copying(false); })),
-      seats_(seat_ranks(cluster, shape_.ranks_per_node)),
+      bindings_(bind_ranks(cluster, shape_.ranks_per_node)),
       nodes_(choose_nodes(shape_, cluster.system().get(param::background_nodes))),
       extent_(number(std::ranges::max(nodes_)) + 1),
       has_nvswitch_(cluster.has_nvswitch()),
@@ -39,11 +39,11 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
       fabric_keys_(cluster.fabric_keys()),
       fabric_(fabric_keys_.collect([&] { return fabric_for(cluster, extent_); })),
       fabric_links_(fabric_->links()),
-      links_per_node_(cluster.interior().links().size() +
-                      (core_rate_.unlimited() ? 0 : seats_.size())) {
-  if (links() > most_links) {
+      links_per_node_(cluster.node_topology().links().size() +
+                      (core_rate_.unlimited() ? 0 : bindings_.size())) {
+  if (links() > max_links) {
     throw InputError("{} nodes of this system have {} links, past the limit of {}.", extent_,
-                     links(), most_links);
+                     links(), max_links);
   }
   fabric_keys_.collect([&] {
     if (cluster.imported()) require_connected({});
@@ -52,22 +52,23 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
   });
 }
 
-const Machine& Machine::undamaged() const {
-  if (damage_.empty()) return *this;
-  if (!undamaged_) undamaged_ = std::make_shared<Machine>(Machine(cluster_, shape_, false));
-  return *undamaged_;
+const Machine& Machine::without_faults() const {
+  if (link_faults_.empty()) return *this;
+  if (!without_faults_)
+    without_faults_ = std::make_shared<Machine>(Machine(cluster_, shape_, false));
+  return *without_faults_;
 }
 
 void Machine::plan_routes(const std::vector<CableFault>& faults) {
   for (const CableFault& fault : faults) {
     if (fault.time == Time{}) {
-      damage_[fault.cable] = fault.rate;
+      link_faults_[fault.cable] = fault.rate;
     } else {
       later_faults_.push_back(fault);
     }
   }
   // Listing the cables that will change stops a router from taking the fabric to be regular.
-  Damage known = damage_;
+  LinkFaults known = link_faults_;
   for (const CableFault& fault : later_faults_)
     known.try_emplace(fault.cable, fabric_->graph().cables[fault.cable].total());
   epochs_.push_back({{}, fabric_->router(known, shape_.seed)});
@@ -86,23 +87,23 @@ void Machine::plan_routes(const std::vector<CableFault>& faults) {
   if (!known.empty()) require_connected(known);
 }
 
-void Machine::require_connected(const Damage& damage) const {
-  const SwitchMap map(*fabric_, damage);
+void Machine::require_connected(const LinkFaults& link_faults) const {
+  const SwitchMap map(*fabric_, link_faults);
   const FabricGraph& graph = map.graph();
   for (int rail = 0; rail < cluster_.rails(); ++rail) {
     // Nothing need be said of a failed cable on a rail that no rank sits on, until something uses
     // it.
-    const auto uses_it = [&](const Seat& seat) {
-      return (rail - seat.rail + cluster_.rails()) % cluster_.rails() < stripes();
+    const auto uses_it = [&](const RankBinding& binding) {
+      return (rail - binding.rail + cluster_.rails()) % cluster_.rails() < stripes();
     };
-    if (!damage.empty() && std::ranges::none_of(seats_, uses_it)) continue;
+    if (!link_faults.empty() && std::ranges::none_of(bindings_, uses_it)) continue;
     const std::size_t first = graph.device_of({nodes_.front(), rail});
     for (const NodeId node : nodes_) {
       const std::size_t port = graph.device_of({node, rail});
       if (map.island_of(port) == map.island_of(first)) continue;
       const std::string what = fmt::format("node {} is unreachable from node {}", host_name(node),
                                            host_name(nodes_.front()));
-      if (!damage.empty()) {
+      if (!link_faults.empty()) {
         throw InputError("{} leaves the fabric partitioned: {}, on rail {}.",
                          cluster_.system().cite(param::failed.key), what, rail);
       }
@@ -118,14 +119,14 @@ void Machine::require_connected(const Damage& damage) const {
 }
 
 const SwitchMap& Machine::switch_map() const {
-  if (!switch_map_) switch_map_ = std::make_shared<SwitchMap>(fabric(), damage_);
+  if (!switch_map_) switch_map_ = std::make_shared<SwitchMap>(fabric(), link_faults_);
   return *switch_map_;
 }
 
-Damage Machine::lasting_damage() const {
-  Damage damage = damage_;
-  for (auto& [cable, rate] : damage) rate = peak_bandwidth(static_cast<LinkId>(2 * cable));
-  return damage;
+LinkFaults Machine::lasting_faults() const {
+  LinkFaults link_faults = link_faults_;
+  for (auto& [cable, rate] : link_faults) rate = peak_bandwidth(static_cast<LinkId>(2 * cable));
+  return link_faults;
 }
 
 Bandwidth Machine::peak_bandwidth(LinkId link) const {
@@ -142,22 +143,23 @@ std::string Machine::host_name(NodeId node) const {
 
 Bandwidth Machine::bandwidth(LinkId link) const {
   if (is_in_fabric(link)) {
-    const auto damaged = damage_.find(number(link) / 2);
-    return damaged != damage_.end() ? damaged->second : fabric_->bandwidth(link);
+    const auto damaged = link_faults_.find(number(link) / 2);
+    return damaged != link_faults_.end() ? damaged->second : fabric_->bandwidth(link);
   }
   const std::size_t local = (number(link) - fabric_links_) % links_per_node_;
-  const std::vector<Interior::Link>& interior = cluster_.interior().links();
-  return local < interior.size() ? interior[local].rate : core_rate_;
+  const std::vector<NodeTopology::Link>& node_topology = cluster_.node_topology().links();
+  return local < node_topology.size() ? node_topology[local].rate : core_rate_;
 }
 
 std::string Machine::name_of(LinkId link) const {
   if (is_in_fabric(link)) return fabric_->graph().name_of(link);
   const std::size_t index = number(link) - fabric_links_;
   const std::size_t local = index % links_per_node_;
-  const std::vector<Interior::Link>& interior = cluster_.interior().links();
+  const std::vector<NodeTopology::Link>& node_topology = cluster_.node_topology().links();
   return fmt::format("{}: {}", host_name(static_cast<NodeId>(index / links_per_node_)),
-                     local < interior.size() ? interior[local].name
-                                             : fmt::format("core {}", local - interior.size()));
+                     local < node_topology.size()
+                         ? node_topology[local].name
+                         : fmt::format("core {}", local - node_topology.size()));
 }
 
 }  // namespace collsim

@@ -23,7 +23,7 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-enum class Manner : std::uint8_t {
+enum class RouteKind : std::uint8_t {
   plain,
   striped,  // over several rails
   staged,   // no adapter reaches a GPU
@@ -32,7 +32,7 @@ enum class Manner : std::uint8_t {
 };
 
 // What a job's fabric is bought as.
-struct Parts {
+struct BillOfMaterials {
   std::int64_t job_nodes = 0;
   std::int64_t switches = 0;
   std::int64_t cables = 0;
@@ -43,7 +43,7 @@ struct Parts {
 class Machine {
  public:
   using Shape = JobShape;
-  static constexpr std::size_t most_links = std::size_t{1} << 26;
+  static constexpr std::size_t max_links = std::size_t{1} << 26;
 
   // The routes from some time on.
   struct Epoch {
@@ -62,14 +62,14 @@ class Machine {
     return *fabric_;
   }
   [[nodiscard]] const Costs& costs() const { return costs_; }
-  [[nodiscard]] const std::vector<Seat>& seats() const { return seats_; }
+  [[nodiscard]] const std::vector<RankBinding>& bindings() const { return bindings_; }
   [[nodiscard]] const std::vector<std::vector<int>>& rings() const { return rings_; }
   [[nodiscard]] int stripes() const {
     return cluster_.rails() == 1 ? 1 : std::min(stripes_(), cluster_.rails());
   }
 
-  [[nodiscard]] Parts parts() const {
-    const Fabric::Census census = fabric().census();
+  [[nodiscard]] BillOfMaterials bill_of_materials() const {
+    const Fabric::DeviceCounts census = fabric().device_counts();
     return {shape_.nodes, census.switches, census.cables, census.nodes * cluster_.rails()};
   }
 
@@ -82,7 +82,7 @@ class Machine {
   }
   [[nodiscard]] std::string host_name(NodeId node) const;
   [[nodiscard]] Port port_of(Endpoint endpoint) const {
-    return {endpoint.node, endpoint.rail >= 0 ? endpoint.rail : seats_[endpoint.slot].rail};
+    return {endpoint.node, endpoint.rail >= 0 ? endpoint.rail : bindings_[endpoint.slot].rail};
   }
   // The endpoint on the nth rail after its own.
   [[nodiscard]] Endpoint on_stripe(Endpoint endpoint, int stripe) const {
@@ -97,20 +97,21 @@ class Machine {
   [[nodiscard]] bool share_nvswitch(NodeId a, NodeId b) const {
     return a == b || domain_of(a) == domain_of(b);
   }
-  [[nodiscard]] Reach reach(Endpoint from, Endpoint to) const {
-    if (from.node == to.node) return from == to ? Reach::same_rank : Reach::same_node;
-    return from.on_gpu && to.on_gpu && share_nvswitch(from.node, to.node) ? Reach::same_node
-                                                                          : Reach::other_node;
+  [[nodiscard]] PeerLocality locality(Endpoint from, Endpoint to) const {
+    if (from.node == to.node) return from == to ? PeerLocality::same_rank : PeerLocality::same_node;
+    return from.on_gpu && to.on_gpu && share_nvswitch(from.node, to.node)
+               ? PeerLocality::same_node
+               : PeerLocality::other_node;
   }
 
   // What is wrong from the start, what goes wrong later, and the routes that follow.
-  [[nodiscard]] const Damage& damage() const { return damage_; }
+  [[nodiscard]] const LinkFaults& link_faults() const { return link_faults_; }
   [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
   // The cables that are slowed or failed throughout, each at the best rate that it ever has.
-  [[nodiscard]] Damage lasting_damage() const;
+  [[nodiscard]] LinkFaults lasting_faults() const;
   // The same machine with no cable slowed or failed at the start.
-  [[nodiscard]] const Machine& undamaged() const;
+  [[nodiscard]] const Machine& without_faults() const;
   // At the start. It is made on first use.
   [[nodiscard]] const SwitchMap& switch_map() const;
 
@@ -123,18 +124,19 @@ class Machine {
   [[nodiscard]] std::string name_of(LinkId link) const;
 
   // Replaces `route`, keeping its storage.
-  void route(Endpoint from, Endpoint to, Route& route, Manner manner = Manner::plain,
+  void route(Endpoint from, Endpoint to, Route& route, RouteKind route_kind = RouteKind::plain,
              std::size_t epoch = 0) const;
   // The pieces of a route, which add to one.
-  [[nodiscard]] Interior::Place place_of(Endpoint endpoint) const {
-    const Seat& seat = seats_[endpoint.slot];
-    return endpoint.on_gpu ? cluster_.interior().gpu(seat.gpu) : Interior::memory(seat.socket);
+  [[nodiscard]] NodeTopology::Place place_of(Endpoint endpoint) const {
+    const RankBinding& binding = bindings_[endpoint.slot];
+    return endpoint.on_gpu ? cluster_.node_topology().gpu(binding.gpu)
+                           : NodeTopology::memory(binding.socket);
   }
-  [[nodiscard]] Interior::Place adapter_of(Endpoint endpoint) const {
-    return cluster_.interior().adapter(static_cast<std::size_t>(port_of(endpoint).rail));
+  [[nodiscard]] NodeTopology::Place adapter_of(Endpoint endpoint) const {
+    return cluster_.node_topology().adapter(static_cast<std::size_t>(port_of(endpoint).rail));
   }
-  void add_interior(NodeId node, Interior::Place from, Interior::Place to, Route& route,
-                    bool rdma = true) const;
+  void add_node_hops(NodeId node, NodeTopology::Place from, NodeTopology::Place to, Route& route,
+                     bool rdma = true) const;
 
  private:
   Machine(const Cluster& cluster, Shape shape, bool has_faults);
@@ -144,7 +146,7 @@ class Machine {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
   }
   void plan_routes(const std::vector<CableFault>& faults);
-  void require_connected(const Damage& damage) const;
+  void require_connected(const LinkFaults& link_faults) const;
   void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
                          std::size_t epoch) const;
   void add_fabric(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
@@ -154,8 +156,8 @@ class Machine {
   Shape shape_;
   Costs costs_;
   Bandwidth core_rate_;  // of the links that stand for cores. A route over one reads the key
-  std::vector<Seat> seats_;
-  std::vector<std::vector<int>> rings_ = nvlink_rings(cluster_, seats_);
+  std::vector<RankBinding> bindings_;
+  std::vector<std::vector<int>> rings_ = nvlink_rings(cluster_, bindings_);
   std::vector<NodeId> nodes_;
   int extent_;  // above the highest of them
   bool has_nvswitch_;
@@ -165,11 +167,11 @@ class Machine {
   std::shared_ptr<const Fabric> fabric_;
   std::size_t fabric_links_;
   std::size_t links_per_node_;
-  Damage damage_;
+  LinkFaults link_faults_;
   std::vector<CableFault> later_faults_;
   std::vector<Epoch> epochs_;
   mutable std::shared_ptr<const SwitchMap> switch_map_;
-  mutable std::shared_ptr<const Machine> undamaged_;
+  mutable std::shared_ptr<const Machine> without_faults_;
 };
 
 }  // namespace collsim

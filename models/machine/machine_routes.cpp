@@ -3,9 +3,9 @@
 
 namespace collsim {
 
-void Machine::add_interior(NodeId node, Interior::Place from, Interior::Place to, Route& route,
-                           bool rdma) const {
-  const Route& path = cluster_.interior().path(from, to, rdma);
+void Machine::add_node_hops(NodeId node, NodeTopology::Place from, NodeTopology::Place to,
+                            Route& route, bool rdma) const {
+  const Route& path = cluster_.node_topology().path(from, to, rdma);
   for (Hop hop : path.hops) {
     hop.link = static_cast<LinkId>(first_link_of(node) + number(hop.link));
     route.hops.push_back(hop);
@@ -23,13 +23,13 @@ void Machine::add_fabric(Endpoint from, Endpoint to, Route& route, std::size_t e
 
 void Machine::add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
                                 std::size_t epoch) const {
-  add_interior(from.node, place_of(from), adapter_of(from), route, rdma);
+  add_node_hops(from.node, place_of(from), adapter_of(from), route, rdma);
   const Time before = route.latency;
   const std::size_t first = route.hops.size();
   add_fabric(from, to, route, epoch);
   route.fabric_latency = route.latency - before;
   if (from.on_gpu || to.on_gpu) route.between = std::min(route.between, route.narrowest(first));
-  add_interior(to.node, adapter_of(to), place_of(to), route, rdma);
+  add_node_hops(to.node, adapter_of(to), place_of(to), route, rdma);
 }
 
 void Machine::add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const {
@@ -44,29 +44,29 @@ void Machine::add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t 
   route.merge();
 }
 
-void Machine::route(Endpoint from, Endpoint to, Route& route, Manner manner,
+void Machine::route(Endpoint from, Endpoint to, Route& route, RouteKind route_kind,
                     std::size_t epoch) const {
   route.clear();
-  if (manner == Manner::bare) {
+  if (route_kind == RouteKind::bare) {
     add_fabric(from, to, route, epoch);
-  } else if (reach(from, to) == Reach::other_node) {
-    if (manner == Manner::striped) {
+  } else if (locality(from, to) == PeerLocality::other_node) {
+    if (route_kind == RouteKind::striped) {
       add_stripes(from, to, route, epoch);
     } else {
-      add_between_nodes(from, to, route, manner != Manner::staged, epoch);
+      add_between_nodes(from, to, route, route_kind != RouteKind::staged, epoch);
     }
   } else if (from.node != to.node) {
-    add_interior(from.node, place_of(from), cluster_.interior().nvswitch(), route);
-    add_interior(to.node, cluster_.interior().nvswitch(), place_of(to), route);
-  } else if (manner == Manner::looped) {
-    add_interior(from.node, place_of(from), adapter_of(from), route);
-    add_interior(to.node, adapter_of(from), place_of(to), route);
+    add_node_hops(from.node, place_of(from), cluster_.node_topology().nvswitch(), route);
+    add_node_hops(to.node, cluster_.node_topology().nvswitch(), place_of(to), route);
+  } else if (route_kind == RouteKind::looped) {
+    add_node_hops(from.node, place_of(from), adapter_of(from), route);
+    add_node_hops(to.node, adapter_of(from), place_of(to), route);
     route.merge();
   } else if (from != to) {
-    add_interior(from.node, place_of(from), place_of(to), route);
+    add_node_hops(from.node, place_of(from), place_of(to), route);
     // Between host buffers, the receiver's core does the copying.
     if (!from.on_gpu && !to.on_gpu) {
-      route.add(first_link_of(to.node) + cluster_.interior().links().size() + to.slot,
+      route.add(first_link_of(to.node) + cluster_.node_topology().links().size() + to.slot,
                 costs_.copying(false));
     }
   }

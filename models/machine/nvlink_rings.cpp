@@ -11,21 +11,21 @@ class RingSearch {
  public:
   using Order = std::vector<int>;
 
-  // The thinnest link carries `strands` rings.
-  RingSearch(const Node& node, const std::vector<Seat>& seats, int strands)
-      : size_(seats.size()), free_(size_ * size_) {
+  // The thinnest link carries `fibers` rings.
+  RingSearch(const Node& node, const std::vector<RankBinding>& bindings, int fibers)
+      : size_(bindings.size()), free_(size_ * size_) {
     Bandwidth thinnest;
     for (const auto& [pair, rate] : node.gpu_to_gpu) thinnest = std::min(thinnest, rate);
     for (std::size_t index = 0; index < free_.size(); ++index) {
-      const auto link =
-          node.gpu_to_gpu.find(std::minmax(seats[index / size_].gpu, seats[index % size_].gpu));
+      const auto link = node.gpu_to_gpu.find(
+          std::minmax(bindings[index / size_].gpu, bindings[index % size_].gpu));
       if (link == node.gpu_to_gpu.end()) continue;
       const double width =
           thinnest.unlimited() ? 1 : link->second.bytes_per_second / thinnest.bytes_per_second;
-      free_[index] = strands * static_cast<int>(std::lround(std::min(width, 32.0)));
+      free_[index] = fibers * static_cast<int>(std::lround(std::min(width, 32.0)));
     }
-    for (std::size_t to = 0; to < size_; ++to) most_ += static_cast<std::size_t>(free_[to]);
-    most_ = std::min<std::size_t>(most_, 32);
+    for (std::size_t to = 0; to < size_; ++to) max_ += static_cast<std::size_t>(free_[to]);
+    max_ = std::min<std::size_t>(max_, 32);
   }
 
   std::vector<Order> run() {
@@ -34,7 +34,7 @@ class RingSearch {
     return best_;
   }
 
-  [[nodiscard]] std::size_t most() const { return most_; }
+  [[nodiscard]] std::size_t most() const { return max_; }
 
  private:
   int& free(int from, int to) {
@@ -43,7 +43,7 @@ class RingSearch {
 
   void extend(Order& order) {
     const int last = order.back();
-    for (int next = 0; std::cmp_less(next, size_) && best_.size() < most_ && steps_left_ > 0;
+    for (int next = 0; std::cmp_less(next, size_) && best_.size() < max_ && steps_left_ > 0;
          ++next) {
       const bool closes = order.size() == size_ && next == 0;
       if (free(last, next) == 0 || (!closes && std::ranges::count(order, next) > 0)) continue;
@@ -66,7 +66,7 @@ class RingSearch {
 
   std::size_t size_;
   std::vector<int> free_;  // links, from each seat to each
-  std::size_t most_ = 0;
+  std::size_t max_ = 0;
   int steps_left_ = 200'000;
   std::vector<Order> found_;
   std::vector<Order> best_;
@@ -78,8 +78,8 @@ class EndSearch {
  public:
   using Rings = std::vector<std::vector<int>>;
 
-  EndSearch(Rings rings, const std::vector<Seat>& seats)
-      : seats_(seats), rings_(std::move(rings)), best_(rings_) {}
+  EndSearch(Rings rings, const std::vector<RankBinding>& bindings)
+      : bindings_(bindings), rings_(std::move(rings)), best_(rings_) {}
 
   Rings run() {
     place(0);
@@ -87,16 +87,18 @@ class EndSearch {
   }
 
  private:
-  [[nodiscard]] int rail_of(int seat) const { return seats_[static_cast<std::size_t>(seat)].rail; }
+  [[nodiscard]] int rail_of(int binding) const {
+    return bindings_[static_cast<std::size_t>(binding)].rail;
+  }
 
   void place(std::size_t placed) {
-    if (placed > most_placed_) {
-      most_placed_ = placed;
+    if (placed > max_placed_) {
+      max_placed_ = placed;
       best_ = rings_;
     }
     for (std::size_t other = placed; other < rings_.size() && steps_left_ > 0; ++other) {
       std::swap(rings_[placed], rings_[other]);
-      for (std::size_t turn = 0; turn < seats_.size(); ++turn, --steps_left_) {
+      for (std::size_t turn = 0; turn < bindings_.size(); ++turn, --steps_left_) {
         std::vector<int>& ring = rings_[placed];
         std::ranges::rotate(ring, ring.begin() + 1);
         const auto clashes = [&](const std::vector<int>& earlier) {
@@ -111,26 +113,28 @@ class EndSearch {
     }
   }
 
-  const std::vector<Seat>& seats_;
+  const std::vector<RankBinding>& bindings_;
   Rings rings_;
   Rings best_;
-  std::size_t most_placed_ = 0;
+  std::size_t max_placed_ = 0;
   int steps_left_ = 50'000;
 };
 
 }  // namespace
 
-std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster, const std::vector<Seat>& seats) {
+std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster,
+                                           const std::vector<RankBinding>& bindings) {
   const Node& node = cluster.node();
-  if (node.gpu_to_gpu.empty() || seats.size() < 2 || seats.size() > node.gpus.size()) return {};
-  RingSearch whole(node, seats, 1);
+  if (node.gpu_to_gpu.empty() || bindings.size() < 2 || bindings.size() > node.gpus.size())
+    return {};
+  RingSearch whole(node, bindings, 1);
   EndSearch::Rings rings = whole.run();
   // Four GPUs in a mesh have room for three rings, but only as six halves.
   if (rings.size() < whole.most()) {
-    EndSearch::Rings halves = RingSearch(node, seats, 2).run();
+    EndSearch::Rings halves = RingSearch(node, bindings, 2).run();
     if (halves.size() > 2 * rings.size()) rings = std::move(halves);
   }
-  return EndSearch(std::move(rings), seats).run();
+  return EndSearch(std::move(rings), bindings).run();
 }
 
 }  // namespace collsim

@@ -8,6 +8,7 @@ namespace collsim {
 
 // Where only some GPUs are joined by NVLink: as many rings through the seats as can run at once,
 // each on links of its own, and with their ends spread over the adapters. Otherwise none.
-std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster, const std::vector<Seat>& seats);
+std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster,
+                                           const std::vector<RankBinding>& bindings);
 
 }  // namespace collsim

@@ -8,16 +8,16 @@
 namespace collsim::param {
 
 inline constexpr Param<bool> sharp{.key = "fabric.sharp.enabled",
-                                   .fallback = "true",
+                                   .default_value = "true",
                                    .help = "Switches can reduce, for the algorithms named sharp."};
 inline constexpr Param<Time> sharp_latency{
     .key = "fabric.sharp.latency",
-    .fallback = "790ns",
+    .default_value = "790ns",
     .help = "Added by each level of switches that reduces.",
     .origin = "Estimate: what is left of the 2.83 us measured for 8 B on 128 EDR hosts."};
 inline constexpr Param<Bytes> sharp_payload{
     .key = "fabric.sharp.payload",
-    .fallback = "256B",
+    .default_value = "256B",
     .help =
         "Largest operation that a switch reduces whole. A longer message is cut into such pieces.",
     .origin = "Datasheet: Switch-IB 2.",
@@ -25,70 +25,70 @@ inline constexpr Param<Bytes> sharp_payload{
     .most = 1 << 20};
 inline constexpr Param<int> sharp_outstanding{
     .key = "fabric.sharp.outstanding",
-    .fallback = "4",
+    .default_value = "4",
     .help = "Pieces that one group has in flight.",
     .origin = "Estimate: from the 14.48 us measured for 4 KiB on 128 EDR hosts.",
     .least = 1,
     .most = 1 << 16};
 inline constexpr Param<int> sharp_groups{
     .key = "fabric.sharp.groups",
-    .fallback = "16",
+    .default_value = "16",
     .help = "Groups whose pieces one switch reduces at once. Others wait.",
     .origin = "Estimate.",
     .least = 1,
     .most = 1 << 16};
 inline constexpr Param<int> sharp_streams{
     .key = "fabric.sharp.streams",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "Long messages that one switch reduces at once as streams. Others wait. With 0 it has no "
         "streaming.",
     .origin = "Datasheet: Switch-IB 2 has none, and Quantum 1.",
     .most = 1 << 16};
 inline constexpr Param<Bytes> sharp_stream_from{.key = "fabric.sharp.stream_from",
-                                                .fallback = "16KiB",
+                                                .default_value = "16KiB",
                                                 .help = "Smallest message that is streamed.",
                                                 .origin = "Estimate."};
 inline constexpr Param<Fraction> sharp_efficiency{.key = "fabric.sharp.efficiency",
-                                                  .fallback = "95%",
+                                                  .default_value = "95%",
                                                   .help = "Share of a cable that a stream can use.",
                                                   .origin = "Measured: on HDR."};
 inline constexpr Param<bool> multicast{
     .key = "fabric.multicast.enabled",
-    .fallback = "true",
+    .default_value = "true",
     .help = "Switches can copy UD packets along a tree, for bcast's multicast."};
 inline constexpr Param<Bytes> multicast_header{
     .key = "fabric.multicast.header",
-    .fallback = "40B",
+    .default_value = "40B",
     .help = "Added to each such packet, beyond UD's own.",
     .origin = "Datasheet: the GRH.",
     .most = 1 << 12};
 inline constexpr Param<bool> core_direct{
     .key = "nic.core_direct.enabled",
-    .fallback = "true",
+    .default_value = "true",
     .help =
         "Adapters can follow a schedule of sends and waits, for the algorithms named core_direct."};
 inline constexpr Param<Time> core_direct_step{
     .key = "nic.core_direct.step",
-    .fallback = "500ns",
+    .default_value = "500ns",
     .help =
         "Time for an adapter to end a wait and start the send that follows it, for all ranks that "
         "use it.",
     .origin = "Estimate."};
 inline constexpr Param<bool> nvls{
     .key = "node.nvlink.nvls.enabled",
-    .fallback = "false",
+    .default_value = "false",
     .help =
         "NVSwitches can reduce and multicast, for allreduce's nvls. They can from the H100 on."};
 inline constexpr Param<Fraction> nvls_efficiency{
     .key = "node.nvlink.nvls.efficiency",
-    .fallback = "84%",
+    .default_value = "84%",
     .help = "Share of what node.nvlink.efficiency leaves that such traffic can use.",
     .origin = "Measured: a bus bandwidth of 480 GB/s on 8 H100s."};
 
 inline constexpr Param<Bytes> nvls_chunk{
     .key = "node.nvlink.nvls.chunk",
-    .fallback = "2MiB",
+    .default_value = "2MiB",
     .help = "What each GPU has the switches reduce before it multicasts the result.",
     .origin = "Datasheet: NCCL's 16 channels of 128 KiB."};
 

@@ -32,14 +32,14 @@ struct Tree {
     return links;
   }
   void add_up(Endpoint member, std::span<const std::size_t> links, Route& route) const {
-    machine.add_interior(member.node, machine.place_of(member), machine.adapter_of(member), route,
-                         rdma);
+    machine.add_node_hops(member.node, machine.place_of(member), machine.adapter_of(member), route,
+                          rdma);
     for (const std::size_t link : links) route.latency += map.cross(link, 1, route);
   }
   void add_down(Endpoint member, std::span<const std::size_t> links, Route& route) const {
     for (const std::size_t link : links) route.latency += map.cross(link ^ 1U, 1, route);
-    machine.add_interior(member.node, machine.adapter_of(member), machine.place_of(member), route,
-                         rdma);
+    machine.add_node_hops(member.node, machine.adapter_of(member), machine.place_of(member), route,
+                          rdma);
   }
 };
 
@@ -83,44 +83,44 @@ Bytes with_losses(Bytes bytes, Fraction efficiency) {
 
 }  // namespace
 
-GroupPassage sharp_allreduce(const Machine& machine, const Members& members, Bytes bytes) {
+OffloadCosts sharp_allreduce(const Machine& machine, const Members& members, Bytes bytes) {
   const System& system = machine.cluster().system();
   const Tree tree{machine, members, true};
   const RoundTrip trip = slowest_round_trip(tree);
-  GroupPassage group{.switches = {tree.switches.root},
+  OffloadCosts group{.switches = {tree.switches.root},
                      .streams = system.get(param::sharp_streams) > 0 && bytes > 0 &&
                                 bytes >= system.get(param::sharp_stream_from)};
   for (const auto& [chip, branch] : tree.switches.branches) group.switches.push_back(chip);
   const Bytes piece = group.streams ? bytes : std::min(bytes, system.get(param::sharp_payload));
-  Passage& passage = group.passage;
-  passage = machine.costs().passage(
+  MessageCosts& costs = group.costs;
+  costs = machine.costs().message_costs(
       {.verb = Verb::put, .on_gpu = members.front().on_gpu, .bytes = piece}, trip.route);
-  passage.latency += passage.issue + trip.levels * system.get(param::sharp_latency);
+  costs.latency += costs.issue + trip.levels * system.get(param::sharp_latency);
   if (group.streams) {
-    passage.wire_bytes = with_losses(passage.wire_bytes, system.get(param::sharp_efficiency));
+    costs.wire_bytes = with_losses(costs.wire_bytes, system.get(param::sharp_efficiency));
     group.route = whole_of(tree);
     return group;
   }
   // Each level stores a piece before it reduces it. A piece leaves when the host is ready for it,
   // and the one a window ahead has come back.
-  const Time on_wire = whole_of(tree).narrowest().time_for(std::exchange(passage.wire_bytes, 0));
-  passage.latency += (trip.levels + 1) * on_wire;
-  const double round = to_seconds(passage.post + passage.latency + passage.deliver);
-  const double gap = to_seconds(std::max({passage.post + passage.deliver, passage.issue, on_wire}));
+  const Time on_wire = whole_of(tree).narrowest().time_for(std::exchange(costs.wire_bytes, 0));
+  costs.latency += (trip.levels + 1) * on_wire;
+  const double round = to_seconds(costs.post + costs.latency + costs.deliver);
+  const double gap = to_seconds(std::max({costs.post + costs.deliver, costs.issue, on_wire}));
   const auto window = static_cast<Bytes>(system.get(param::sharp_outstanding));
   const Bytes later = bytes == 0 ? 0 : (bytes - 1) / piece;
   const Bytes windows = later / window;
-  passage.latency += from_seconds(static_cast<double>(windows) *
-                                      std::max(round, static_cast<double>(window) * gap) +
-                                  static_cast<double>(later % window) * gap);
+  costs.latency += from_seconds(static_cast<double>(windows) *
+                                    std::max(round, static_cast<double>(window) * gap) +
+                                static_cast<double>(later % window) * gap);
   return group;
 }
 
-GroupPassage multicast(const Machine& machine, const Members& members, std::size_t root,
+OffloadCosts multicast(const Machine& machine, const Members& members, std::size_t root,
                        Bytes bytes) {
   const Tree tree{machine, members, false};
   const Links from_root = tree.way_up(members[root]);
-  GroupPassage group;
+  OffloadCosts group;
   tree.add_up(members[root], from_root, group.route);
   for (const auto& [chip, branch] : tree.switches.branches) {
     if (std::ranges::count(from_root, branch.link) == 0)
@@ -139,33 +139,34 @@ GroupPassage multicast(const Machine& machine, const Members& members, std::size
     if (route.latency >= slowest.latency) slowest = route;
   }
   group.route.merge();
-  group.passage = machine.costs().passage(
-      {.verb = Verb::put, .on_gpu = members[root].on_gpu, .service = Service::ud, .bytes = bytes},
+  group.costs = machine.costs().message_costs(
+      {.verb = Verb::put, .on_gpu = members[root].on_gpu, .qp_type = QpType::ud, .bytes = bytes},
       slowest);
-  group.passage.latency += group.passage.issue;
-  group.passage.wire_bytes +=
-      group.passage.packets * machine.cluster().system().get(param::multicast_header);
+  group.costs.latency += group.costs.issue;
+  group.costs.wire_bytes +=
+      group.costs.packets * machine.cluster().system().get(param::multicast_header);
   return group;
 }
 
-GroupPassage nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
+OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
                            Bytes bytes) {
-  const Interior::Place nvswitch = machine.cluster().interior().nvswitch();
-  GroupPassage group;
+  const NodeTopology::Place nvswitch = machine.cluster().node_topology().nvswitch();
+  OffloadCosts group;
   Route one;
   for (const Endpoint member : members) {
     if (way != NvlsWay::down)
-      machine.add_interior(member.node, machine.place_of(member), nvswitch, group.route);
+      machine.add_node_hops(member.node, machine.place_of(member), nvswitch, group.route);
     if (way != NvlsWay::up)
-      machine.add_interior(member.node, nvswitch, machine.place_of(member), group.route);
+      machine.add_node_hops(member.node, nvswitch, machine.place_of(member), group.route);
   }
   group.route.merge();
-  machine.add_interior(members.front().node, machine.place_of(members.front()), nvswitch, one);
+  machine.add_node_hops(members.front().node, machine.place_of(members.front()), nvswitch, one);
   bytes = with_losses(bytes, machine.cluster().system().get(param::nvls_efficiency));
-  group.passage = machine.costs().passage(
-      {.verb = Verb::put, .reach = Reach::same_node, .on_gpu = true, .bytes = bytes}, one);
+  group.costs = machine.costs().message_costs(
+      {.verb = Verb::put, .locality = PeerLocality::same_node, .on_gpu = true, .bytes = bytes},
+      one);
   // A reduction and then a multicast cross the switch in turn.
-  if (way == NvlsWay::both) group.passage.latency *= 2;
+  if (way == NvlsWay::both) group.costs.latency *= 2;
   return group;
 }
 

@@ -6,8 +6,8 @@
 namespace collsim {
 
 // Once every sender has posted, it waits for its switches, then the latency, and then flows.
-struct GroupPassage {
-  Passage passage{};
+struct OffloadCosts {
+  MessageCosts costs{};
   Route route{};
   std::vector<std::uint32_t> switches{};
   bool streams = false;  // which of their resources it takes
@@ -15,12 +15,12 @@ struct GroupPassage {
 
 using Members = std::vector<Endpoint>;
 
-GroupPassage sharp_allreduce(const Machine& machine, const Members& members, Bytes bytes);
-GroupPassage multicast(const Machine& machine, const Members& members, std::size_t root,
+OffloadCosts sharp_allreduce(const Machine& machine, const Members& members, Bytes bytes);
+OffloadCosts multicast(const Machine& machine, const Members& members, std::size_t root,
                        Bytes bytes);
 // Between each GPU and the NVSwitches, in the direction that is the busier.
 enum class NvlsWay : std::uint8_t { up, down, both };
-GroupPassage nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
+OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
                            Bytes bytes);
 // For which an allreduce multicasts nothing, as the first chunk of each GPU's share is reduced.
 Time nvls_fill_time(const Machine& machine, const Route& route, std::size_t gpus, Bytes share);

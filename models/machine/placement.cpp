@@ -4,12 +4,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
 #include "models/fabric/generated.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/params.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -43,7 +43,7 @@ void read_line(std::string_view line, const Cluster& cluster, std::vector<NodeId
         words[at + 1].find("slots=") != std::string_view::npos)
       ++at;
     const auto ranks = static_cast<std::size_t>(
-        reading("the count", [&] { return parse_integer(count, 1, most_ranks_per_node); }));
+        reading("the count", [&] { return parse_integer(count, 1, max_ranks_per_node); }));
     for (const std::string& name : reading("the line", [&] { return expand_hostlist(parts[0]); })) {
       hosts.insert(hosts.end(), ranks, host_named(name, cluster));
       if (std::ssize(hosts) > param::nodes.most)
@@ -64,8 +64,8 @@ JobShape read_host_list(const std::string& path, const Cluster& cluster) {
       for (read_line(line, cluster, shape.hosts); rank < shape.hosts.size(); ++rank) {
         shape.ranks_per_node = std::max(shape.ranks_per_node, ++ranks_on[shape.hosts[rank]]);
       }
-      if (shape.ranks_per_node > most_ranks_per_node)
-        throw InputError("a host is past the limit of {} ranks.", most_ranks_per_node);
+      if (shape.ranks_per_node > max_ranks_per_node)
+        throw InputError("a host is past the limit of {} ranks.", max_ranks_per_node);
     });
   }
   if (shape.hosts.empty()) throw InputError("{}:1: the file names no host.", printable(path));
@@ -94,12 +94,12 @@ std::vector<NodeId> choose_nodes(const JobShape& shape, int others) {
 }
 
 // Of the adapters with the fastest ports, each rank takes the nearest, and of those the least used.
-std::vector<Seat> seat_ranks(const Cluster& cluster, int ranks_per_node) {
+std::vector<RankBinding> bind_ranks(const Cluster& cluster, int ranks_per_node) {
   const Node& node = cluster.node();
   const auto ranks = static_cast<std::size_t>(ranks_per_node);
-  const bool on_gpus = ranks_per_node <= cluster.most_ranks_on_gpus();
+  const bool on_gpus = ranks_per_node <= cluster.max_ranks_on_gpus();
   const bool takes_first = ranks <= node.gpus.size() && !cluster.system().get(param::spread_ranks);
-  std::vector<Seat> seats;
+  std::vector<RankBinding> bindings;
   std::vector<int> users(node.adapters.size());
   for (std::size_t slot = 0; slot < ranks; ++slot) {
     const std::size_t gpu = takes_first ? slot : slot * node.gpus.size() / ranks;
@@ -117,16 +117,16 @@ std::vector<Seat> seat_ranks(const Cluster& cluster, int ranks_per_node) {
       if (remoteness(rail) < remoteness(best)) best = rail;
     }
     ++users[best];
-    seats.push_back({home.socket, gpu, static_cast<int>(best)});
+    bindings.push_back({home.socket, gpu, static_cast<int>(best)});
   }
   const List given = cluster.system().get(param::rank_adapters);
   for (std::size_t slot = 0; !given.empty() && slot < std::max(ranks, given.size()); ++slot) {
     const std::int64_t rail =
         reading(cluster.system().cite(param::rank_adapters.key) + " has an adapter that",
                 [&] { return parse_integer(given[slot % given.size()], 0, cluster.rails() - 1); });
-    if (slot < ranks) seats[slot].rail = static_cast<int>(rail);
+    if (slot < ranks) bindings[slot].rail = static_cast<int>(rail);
   }
-  return seats;
+  return bindings;
 }
 
 }  // namespace collsim

@@ -7,7 +7,7 @@
 
 namespace collsim {
 
-constexpr int most_ranks_per_node = 4096;
+constexpr int max_ranks_per_node = 4096;
 
 struct JobShape {
   int nodes = 1;
@@ -28,11 +28,11 @@ JobShape read_host_list(const std::string& path, const Cluster& cluster);
 std::vector<NodeId> choose_nodes(const JobShape& shape, int others);
 void shuffle(std::vector<NodeId>& nodes, std::uint64_t seed);
 
-struct Seat {
+struct RankBinding {
   std::size_t socket = 0;
   std::size_t gpu = 0;  // if the node has enough for its ranks
   int rail = 0;
 };
-std::vector<Seat> seat_ranks(const Cluster& cluster, int ranks_per_node);
+std::vector<RankBinding> bind_ranks(const Cluster& cluster, int ranks_per_node);
 
 }  // namespace collsim

@@ -1,9 +1,9 @@
 #include "models/node/imported.hpp"
 
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
 #include "models/node/formats/node_file.hpp"
 #include "models/node/params.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "models/base/errors.hpp"
 #include "models/node/params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -6,57 +6,59 @@
 
 namespace collsim::param {
 
-constexpr int most_sockets = 32;
-constexpr int most_devices = 64;  // GPUs, and again adapters
+constexpr int max_sockets = 32;
+constexpr int max_devices = 64;  // GPUs, and again adapters
 
 inline constexpr Param<FileName> node_import{
     .key = "node.import",
-    .fallback = "none",
+    .default_value = "none",
     .help =
         "hwloc XML, NCCL topology XML, the output of nvidia-smi topo -m, or this_machine. It gives "
         "the sockets, GPUs, adapters, PCIe tree and NVLinks.",
     .choices = "this_machine"};
 inline constexpr Param<Choice> down_ports{
     .key = "node.down_ports",
-    .fallback = "cable",
+    .default_value = "cable",
     .help = "What a generated fabric does with an imported adapter whose port is down.",
     .choices = "cable, skip"};
 inline constexpr Param<int> sockets{.key = "node.sockets",
-                                    .fallback = "1",
+                                    .default_value = "1",
                                     .help = "Processors, each with its own memory.",
                                     .least = 1,
-                                    .most = most_sockets};
-inline constexpr Param<int> gpus{
-    .key = "node.gpus", .fallback = "0", .help = "GPUs, or coprocessors.", .most = most_devices};
+                                    .most = max_sockets};
+inline constexpr Param<int> gpus{.key = "node.gpus",
+                                 .default_value = "0",
+                                 .help = "GPUs, or coprocessors.",
+                                 .most = max_devices};
 inline constexpr Param<int> ranks_per_gpu{
     .key = "node.ranks_per_gpu",
-    .fallback = "1",
+    .default_value = "1",
     .help = "The most ranks that may share a GPU or coprocessor.",
     .least = 1,
     .most = 1024};
 inline constexpr Param<bool> spread_ranks{
     .key = "node.spread_ranks",
-    .fallback = "false",
+    .default_value = "false",
     .help = "Fewer ranks than GPUs are spread evenly over them, and do not take the first."};
 inline constexpr Param<int> nics{.key = "node.nics",
-                                 .fallback = "1",
+                                 .default_value = "1",
                                  .help = "Network adapters, each with one cable.",
                                  .least = 1,
-                                 .most = most_devices};
+                                 .most = max_devices};
 inline constexpr Param<List> rank_adapters{.key = "node.rank_adapters",
-                                           .fallback = "none",
+                                           .default_value = "none",
                                            .help =
                                                "The adapters, numbered from 0, that a node's ranks "
                                                "take in turn; none for the nearest to each."};
 inline constexpr Param<bool> gpudirect{
     .key = "node.gpudirect",
-    .fallback = "true",
+    .default_value = "true",
     .help =
         "Adapters read and write the memory of GPUs that are near enough. All other GPU traffic to "
         "the fabric is staged in host memory."};
 inline constexpr Param<Choice> gpudirect_distance{
     .key = "node.gpudirect_distance",
-    .fallback = "pxb",
+    .default_value = "pxb",
     .help =
         "The farthest that an adapter may be from a GPU for GPUDirect RDMA: one PCIe switch, "
         "several, a root complex, two on one socket, or two sockets.",
@@ -64,86 +66,86 @@ inline constexpr Param<Choice> gpudirect_distance{
     .choices = "pix, pxb, phb, node, sys"};
 inline constexpr Param<Bandwidth> gpudirect_bandwidth{
     .key = "node.gpudirect_bandwidth",
-    .fallback = "unlimited",
+    .default_value = "unlimited",
     .help = "The most that one adapter reads from GPUs, and again writes to them.",
     .origin = "Estimate: it binds only where peer traffic over PCIe is poor."};
 inline constexpr Param<Time> gpudirect_latency{
     .key = "node.gpudirect_latency",
-    .fallback = "1.5us",
+    .default_value = "1.5us",
     .help = "Added to a message between nodes that an MPI library sends from a GPU.",
     .origin = "Measured: osu_multi_lat on V100s and A100s, less that from host memory."};
 inline constexpr Param<Choice> peer_distance{
     .key = "node.peer_distance",
-    .fallback = "pxb",
+    .default_value = "pxb",
     .help = "The farthest that two GPUs with no NVLink may be for peer access over PCIe.",
     .origin = "Datasheet: NCCL's default.",
     .choices = "none, pix, pxb, phb, node, sys"};
 inline constexpr Param<Bandwidth> memory_bandwidth{
     .key = "node.memory_bandwidth",
-    .fallback = "100GB/s",
+    .default_value = "100GB/s",
     .help = "Message traffic that one socket's memory carries, in all.",
     .origin = "Estimate: 80% of six DDR4-2666 channels."};
 inline constexpr Param<Bandwidth> socket_link_bandwidth{.key = "node.socket_link.bandwidth",
-                                                        .fallback = "40GB/s",
+                                                        .default_value = "40GB/s",
                                                         .help = "Rate from one socket to another.",
                                                         .origin = "Estimate: two UPI links."};
 inline constexpr Param<Time> socket_link_latency{
     .key = "node.socket_link.latency",
-    .fallback = "100ns",
+    .default_value = "100ns",
     .help = "Added by crossing from one socket to another.",
     .origin = "Estimate."};
 inline constexpr Param<int> pcie_switches{
     .key = "node.pcie.switches",
-    .fallback = "0",
+    .default_value = "0",
     .help =
         "PCIe switches, over which GPUs and adapters are spread evenly. With none, each device has "
         "a root port.",
-    .most = most_devices};
+    .most = max_devices};
 inline constexpr Param<Bandwidth> pcie_bandwidth{
     .key = "node.pcie.bandwidth",
-    .fallback = "15.75GB/s",
+    .default_value = "15.75GB/s",
     .help = "Rate of a PCIe link in each direction, after line coding.",
     .origin = "Datasheet: gen3 x16."};
 inline constexpr Param<Fraction> pcie_efficiency{
     .key = "node.pcie.efficiency",
-    .fallback = "89.5%",
+    .default_value = "89.5%",
     .help = "Share of a PCIe link left after packet headers and link control.",
     .origin = "Datasheet: 256 B payloads with 30 B of overhead each."};
 inline constexpr Param<Time> pcie_latency{
     .key = "node.pcie.latency",
-    .fallback = "200ns",
+    .default_value = "200ns",
     .help = "Time over PCIe between a device and memory, or another device.",
     .origin = "Estimate."};
 inline constexpr Param<Bandwidth> root_read_bandwidth{
     .key = "node.pcie.root.read_bandwidth",
-    .fallback = "11GB/s",
+    .default_value = "11GB/s",
     .help = "Rate at which adapters read GPUs through one socket's root complexes, in all.",
     .origin = "Measured: perftest on an A30, across sockets."};
 inline constexpr Param<Bandwidth> root_write_bandwidth{
     .key = "node.pcie.root.write_bandwidth",
-    .fallback = "17.8GB/s",
+    .default_value = "17.8GB/s",
     .help =
         "Rate at which adapters and other GPUs write to GPUs through one socket's root complexes, "
         "in all.",
     .origin = "Estimate: UCX's own."};
 inline constexpr Param<Choice> nvlink_topology{
     .key = "node.nvlink.topology",
-    .fallback = "none",
+    .default_value = "none",
     .help =
         "GPUs meet in a non-blocking NVSwitch, divide their links equally among all peers, or are "
         "joined as node.nvlink.pairs says.",
     .choices = "none, switch, mesh, pairs"};
 inline constexpr Param<List> nvlink_pairs{
     .key = "node.nvlink.pairs",
-    .fallback = "none",
+    .default_value = "none",
     .help = "The GPUs that NVLinks join, such as 0-1x2, 0-2 for two links and one."};
 inline constexpr Param<bool> nvlink_relay{
     .key = "node.nvlink.relay",
-    .fallback = "true",
+    .default_value = "true",
     .help = "Two GPUs with no link between them go through a neighbour of both, as NCCL does."};
 inline constexpr Param<int> nvlink_domain{
     .key = "node.nvlink.domain",
-    .fallback = "1",
+    .default_value = "1",
     .help =
         "Consecutive nodes whose GPUs share the NVSwitches. If it is above 1, the blocks of a "
         "Slurm file take its place.",
@@ -151,25 +153,25 @@ inline constexpr Param<int> nvlink_domain{
     .most = 1 << 16};
 inline constexpr Param<Bandwidth> nvlink_to_socket{
     .key = "node.nvlink.to_socket.bandwidth",
-    .fallback = "450GB/s",
+    .default_value = "450GB/s",
     .help = "Rate of a GPU's coherent link to its processor, in each direction.",
     .origin = "Datasheet: Grace."};
 inline constexpr Param<bool> has_nvlink_to_socket{
     .key = "node.nvlink.to_socket.enabled",
-    .fallback = "false",
+    .default_value = "false",
     .help = "GPUs reach their processor by NVLink, not PCIe."};
 inline constexpr Param<Bandwidth> nvlink_bandwidth{
     .key = "node.nvlink.bandwidth",
-    .fallback = "300GB/s",
+    .default_value = "300GB/s",
     .help = "Rate of all NVLinks of one GPU together, in each direction.",
     .origin = "Datasheet: A100, 12 links of 25 GB/s."};
 inline constexpr Param<Fraction> nvlink_efficiency{
     .key = "node.nvlink.efficiency",
-    .fallback = "80%",
+    .default_value = "80%",
     .help = "Share of an NVLink that a kernel's 128 B writes can use.",
     .origin = "Estimate: NCCL's figure of 20 GB/s on a 25 GB/s link."};
 inline constexpr Param<Time> nvlink_latency{.key = "node.nvlink.latency",
-                                            .fallback = "600ns",
+                                            .default_value = "600ns",
                                             .help = "Time over NVLink from one GPU to another.",
                                             .origin = "Estimate."};
 

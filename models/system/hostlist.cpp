@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 namespace {
 
 constexpr std::size_t longest_name = 255;
-constexpr std::size_t most_letters = std::size_t{32} << 20;
+constexpr std::size_t max_letters = std::size_t{32} << 20;
 
 void require_room(std::size_t names, std::string_view text) {
   if (names <= longest_hostlist) return;
@@ -61,9 +61,9 @@ std::vector<std::string> expand_item(std::string_view item) {
     }
     rest.remove_prefix(std::min(close + 1, rest.size()));
   }
-  if (count * letters > most_letters) {
+  if (count * letters > max_letters) {
     throw InputError("has {}, whose names come to more than the limit of {}.", in_quotes(item),
-                     format_size(most_letters));
+                     format_size(max_letters));
   }
   std::vector<std::string> names(count);
   for (std::size_t index = 0; index < count; ++index) {

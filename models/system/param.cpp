@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 #include "models/fabric/params.hpp"
 #include "models/machine/adapter_params.hpp"
 #include "models/machine/compute_params.hpp"
@@ -11,8 +13,6 @@
 #include "models/machine/offload_params.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/params.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 

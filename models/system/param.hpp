@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim {
 
@@ -24,7 +24,7 @@ constexpr int no_limit = std::numeric_limits<int>::max();
 template <class T>
 struct Param {
   std::string_view key;
-  std::string_view fallback;  // as a user would write it
+  std::string_view default_value;  // as a user would write it
   std::string_view help;
   // Of the fallback. A figure's starts with Measured, Datasheet or Estimate.
   std::string_view origin = "A choice, not a figure.";

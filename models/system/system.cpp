@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "models/base/key_reads.hpp"
+#include "models/base/text.hpp"
 #include "models/system/param.hpp"
-#include "models/units/key_reads.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 
@@ -42,7 +42,7 @@ class System {
   template <class T>
   [[nodiscard]] Tracked<T> tracked(const Param<T>& param) const {
     const Entry* entry = find(param.key);
-    if (entry == nullptr) return {parse(param, param.fallback), nullptr, 0};
+    if (entry == nullptr) return {parse(param, param.default_value), nullptr, 0};
     if (reads_ == nullptr || entry->source != command_line)
       return {parse(param, entry->text), nullptr, 0};
     return {parse(param, entry->text), reads_, index_of(param.key)};

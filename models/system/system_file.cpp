@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "models/system/input_file.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/names.hpp"
+#include "models/base/yaml_keys.hpp"
 #include "models/system/presets.hpp"
-#include "models/system/yaml_keys.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/names.hpp"
 
 namespace collsim {
 namespace {

@@ -8,7 +8,7 @@ namespace collsim::studies {
 namespace {
 
 // Of a prediction, for a change of a parameter by its own size.
-constexpr double least_evidence = 0.02;
+constexpr double min_evidence = 0.02;
 
 Spread spread_with(const std::vector<Sample>& samples, const Numbers& predicted) {
   std::vector<Compared> rows;
@@ -22,7 +22,7 @@ std::vector<Sample> moved_by(const Numbers& changes, double size, const Search& 
   std::vector<std::pair<double, std::size_t>> effects;
   for (std::size_t row = 0; row < changes.size(); ++row) {
     const double effect = std::abs(changes[row]) * size / search.predicted()[row];
-    if (effect > least_evidence) effects.emplace_back(-effect, row);
+    if (effect > min_evidence) effects.emplace_back(-effect, row);
   }
   std::ranges::sort(effects);
   std::vector<Sample> samples;
@@ -31,32 +31,33 @@ std::vector<Sample> moved_by(const Numbers& changes, double size, const Search& 
   return samples;
 }
 
-void report_dials(const Search& search, Calibration& result) {
+void report_continuous(const Search& search, Calibration& result) {
   const Surrogate surrogate = search.surrogate();
   std::vector<std::size_t> fitted;
-  for (std::size_t index = 0; index < search.dials().size(); ++index) {
-    if (surrogate.variables[index].now != search.dials()[index].base) fitted.push_back(index);
+  for (std::size_t index = 0; index < search.continuous_params().size(); ++index) {
+    if (surrogate.variables[index].now != search.continuous_params()[index].base)
+      fitted.push_back(index);
   }
-  for (std::size_t index = 0; const Dial& dial : search.dials()) {
+  for (std::size_t index = 0; const ContinuousParam& continuous : search.continuous_params()) {
     const Surrogate::Variable& variable = surrogate.variables[index];
-    const std::string_view key = key_of(dial.param);
-    const double size =
-        variable.now > 0 ? std::max(variable.now, dial.base) : std::sqrt(dial.cheapest * dial.most);
+    const std::string_view key = key_of(continuous.param);
+    const double size = variable.now > 0 ? std::max(variable.now, continuous.base)
+                                         : std::sqrt(continuous.cheapest * continuous.most);
     std::vector<Sample> evidence = moved_by(variable.slopes, size, search);
-    if (variable.now != dial.base) {
+    if (variable.now != continuous.base) {
       result.values.push_back(
-          {key, dial.text(variable.now, Search::final_digits),
-           dial.text(dial.base, Search::final_digits), std::move(evidence),
-           variable.now < 1.01 * dial.least || variable.now > 0.99 * dial.most});
+          {key, continuous.text(variable.now, Search::final_digits),
+           continuous.text(continuous.base, Search::final_digits), std::move(evidence),
+           variable.now < 1.01 * continuous.least || variable.now > 0.99 * continuous.most});
     } else {
       // A fitted limit may hide one that bound at first.
       const bool is_hidden = evidence.empty();
       const Numbers& slopes = is_hidden ? search.slopes_at_base(index) : variable.slopes;
-      const auto [nearest, own_part] = surrogate.likeness_of(slopes, fitted);
+      const auto [nearest, own_part] = surrogate.collinearity_of(slopes, fitted);
       if (nearest >= 0 && own_part < (is_hidden ? 0.5 : 0.1) &&
           !moved_by(slopes, size, search).empty()) {
         result.undetermined.push_back(
-            {key, key_of(search.dials()[static_cast<std::size_t>(nearest)].param)});
+            {key, key_of(search.continuous_params()[static_cast<std::size_t>(nearest)].param)});
       } else if (is_hidden) {
         result.undetermined.push_back({key, {}});
       } else {
@@ -67,14 +68,14 @@ void report_dials(const Search& search, Calibration& result) {
   }
 }
 
-void report_switches(const Search& search, Calibration& result) {
+void report_discrete(const Search& search, Calibration& result) {
   for (const Search::Setting& setting : search.settings()) {
-    const Switch& knob = setting.knob;
+    const DiscreteParam& knob = setting.knob;
     std::vector<Sample> evidence = moved_by(setting.changes, 1, search);
     const std::string& text = knob.options[setting.option];
     // The choice of a library is always recorded.
     if (setting.option != 0 || text == "auto") {
-      result.values.push_back({knob.key, text == "auto" ? std::string(usual_mpi) : text,
+      result.values.push_back({knob.key, text == "auto" ? std::string(default_mpi) : text,
                                knob.options.front(), std::move(evidence)});
     } else if (evidence.empty()) {
       result.undetermined.push_back({knob.key, {}});
@@ -87,23 +88,23 @@ void report_switches(const Search& search, Calibration& result) {
 }  // namespace
 
 Calibration calibrate(const CalibrationRequest& request) {
-  const Bench bench{
+  const Objective objective{
       request.base.system(), request.registry,
       cheap_samples(request.base, request.registry, request.samples, request.messages),
       request.jobs};
-  if (bench.samples.empty())
+  if (objective.samples.empty())
     throw InputError(
         "no point takes as few as {:g} messages to simulate.\n  Raise --budget, or add logs of "
         "smaller jobs.",
         request.messages);
-  Search search(bench, dials_for(request.base, bench.samples),
-                switches_for(request.base, bench.samples), request.on_progress);
+  Search search(objective, continuous_params_for(request.base, objective.samples),
+                discrete_params_for(request.base, objective.samples), request.on_progress);
   Calibration result;
-  result.before = spread_with(bench.samples, search.predicted());
-  search.run(most_fitted_values);
-  result.after = spread_with(bench.samples, search.predicted());
-  report_switches(search, result);
-  report_dials(search, result);
+  result.before = spread_with(objective.samples, search.predicted());
+  search.run(max_fitted_values);
+  result.after = spread_with(objective.samples, search.predicted());
+  report_discrete(search, result);
+  report_continuous(search, result);
   return result;
 }
 

@@ -5,7 +5,7 @@
 
 namespace collsim::studies {
 
-constexpr std::size_t most_fitted_values = 20;
+constexpr std::size_t max_fitted_values = 20;
 
 struct Calibration {
   struct Value {

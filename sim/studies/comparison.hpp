@@ -1,7 +1,7 @@
 // Predictions beside measurements.
 #pragma once
 
-#include "sim/studies/forecast.hpp"
+#include "sim/studies/log_points.hpp"
 
 namespace collsim::studies {
 

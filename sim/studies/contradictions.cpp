@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "models/base/errors.hpp"
 #include "models/machine/library_params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim::studies {
 namespace {

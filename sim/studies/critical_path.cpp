@@ -9,35 +9,35 @@ namespace collsim::studies {
 namespace {
 
 using detail::Action;
-using drivers::Deed;
-using drivers::DeedNumber;
-using sim::Trip;
+using drivers::ActionId;
+using drivers::ActionRecord;
+using sim::MessageRecord;
 
 // Goes back from the end. Each step accounts for the time down to some moment, so none is counted
 // twice, and each returns the deed to go on with.
 class Walk {
  public:
-  Walk(const sim::Journal& journal, const Machine& machine)
-      : journal_(journal),
+  Walk(const sim::RunTrace& trace, const Machine& machine)
+      : trace_(trace),
         machine_(machine),
-        trips_(journal.deeds.size()),
-        cursor_(journal.slowest.end) {
-    for (const Trip& trip : journal.trips) {
-      trips_[trip.sender] = &trip;
-      if (trip.receiver != drivers::no_deed) trips_[trip.receiver] = &trip;
+        messages_(trace.actions.size()),
+        cursor_(trace.slowest.end) {
+    for (const MessageRecord& message : trace.messages) {
+      messages_[message.sender] = &message;
+      if (message.receiver != drivers::no_action) messages_[message.receiver] = &message;
     }
-    for (const auto& [number, trip] : journal.offloads) {
-      const Deed& deed = journal.deeds[number];
-      const Deed*& last = last_to_join_[{deed.channel, trip.flow_start}];
-      if (deed.posted <= trip.flow_start &&
-          (last == nullptr || std::pair(deed.posted, &deed) > std::pair(last->posted, last)))
-        last = &deed;
+    for (const auto& [number, message] : trace.offloads) {
+      const ActionRecord& record = trace.actions[number];
+      const ActionRecord*& last = last_to_join_[{record.channel, message.flow_start}];
+      if (record.posted <= message.flow_start &&
+          (last == nullptr || std::pair(record.posted, &record) > std::pair(last->posted, last)))
+        last = &record;
     }
   }
 
   CriticalPath run() && {
-    for (DeedNumber at = journal_.slowest.last;
-         at != drivers::no_deed && cursor_ > journal_.slowest.start;)
+    for (ActionId at = trace_.slowest.last;
+         at != drivers::no_action && cursor_ > trace_.slowest.start;)
       at = step(at);
     charge(Cause::software, {});
     return std::move(path_);
@@ -45,7 +45,7 @@ class Walk {
 
  private:
   Time charge(Cause cause, Time from) {
-    const Time span = std::max(cursor_ - std::max(from, journal_.slowest.start), Time{});
+    const Time span = std::max(cursor_ - std::max(from, trace_.slowest.start), Time{});
     cursor_ -= span;
     path_.causes[static_cast<std::size_t>(cause)] += span;
     return span;
@@ -60,132 +60,132 @@ class Walk {
     work(rest, rank, from);
   }
 
-  DeedNumber step(DeedNumber number) {
-    const Deed& deed = journal_.deeds[number];
-    if (const Trip* trip = trips_[number])
-      return deed.is_outgoing() ? end_of_send(*trip) : end_of_receive(*trip);
-    if (deed.kind == Action::offload) return offload(number);
-    if (deed.kind == Action::join) return deed.cause;
-    const Cause cause = deed.kind == Action::copy ? Cause::copies : Cause::software;
-    work(deed.kind == Action::reduce ? Cause::reduction : cause, deed.rank, deed.posted);
-    return deed.cause;
+  ActionId step(ActionId number) {
+    const ActionRecord& record = trace_.actions[number];
+    if (const MessageRecord* message = messages_[number])
+      return record.is_outgoing() ? end_of_send(*message) : end_of_receive(*message);
+    if (record.kind == Action::offload) return offload(number);
+    if (record.kind == Action::join) return record.cause;
+    const Cause cause = record.kind == Action::copy ? Cause::copies : Cause::software;
+    work(record.kind == Action::reduce ? Cause::reduction : cause, record.rank, record.posted);
+    return record.cause;
   }
 
   // It starts once the last member has come; a multicast, once its root has.
-  DeedNumber offload(DeedNumber number) {
-    const Deed& deed = journal_.deeds[number];
-    const auto found = journal_.offloads.find(number);
-    if (found == journal_.offloads.end() || deed.posted > found->second.flow_start) {
-      work(Cause::copies, deed.rank, deed.posted);
-      return deed.cause;
+  ActionId offload(ActionId number) {
+    const ActionRecord& record = trace_.actions[number];
+    const auto found = trace_.offloads.find(number);
+    if (found == trace_.offloads.end() || record.posted > found->second.flow_start) {
+      work(Cause::copies, record.rank, record.posted);
+      return record.cause;
     }
     const auto [flow_start, flow_end, alone] = found->second;
-    work(Cause::software, deed.rank, flow_end);
+    work(Cause::software, record.rank, flow_end);
     charge_up_to(Cause::serialisation, alone, flow_start);
     charge(Cause::contention, flow_start);
-    const Deed& last = *last_to_join_.at({deed.channel, flow_start});
+    const ActionRecord& last = *last_to_join_.at({record.channel, flow_start});
     charge(Cause::latency, last.posted);
     return last.cause;
   }
 
-  DeedNumber end_of_send(const Trip& trip) {
-    if (trip.passage.buffered || cursor_ < trip.flow_end) return posting(trip);
-    if (const Deed* receive = receiver_of(trip); receive != nullptr && trip.passage.holds_slot &&
-                                                 receive->posted > trip.flow_end &&
-                                                 receive->posted <= cursor_) {
+  ActionId end_of_send(const MessageRecord& message) {
+    if (message.costs.buffered || cursor_ < message.flow_end) return posting(message);
+    if (const ActionRecord* receive = receiver_of(message);
+        receive != nullptr && message.costs.holds_slot && receive->posted > message.flow_end &&
+        receive->posted <= cursor_) {
       charge(Cause::latency, receive->posted);
       return receive->cause;
     }
-    charge(Cause::latency, trip.flow_end);
-    return travel(trip);
+    charge(Cause::latency, message.flow_end);
+    return travel(message);
   }
 
-  DeedNumber end_of_receive(const Trip& trip) {
-    const Deed& receive = journal_.deeds[trip.receiver];
+  ActionId end_of_receive(const MessageRecord& message) {
+    const ActionRecord& receive = trace_.actions[message.receiver];
     const Cause rest = receive.kind == Action::recv_reduce ? Cause::reduction : Cause::copies;
     handle(receive.bytes == 0 ? Cause::software : rest, receive.rank,
-           std::min(trip.passage.deliver, overhead_), std::max(trip.flow_end, receive.posted));
-    return receive.posted > trip.flow_end ? receive.cause : travel(trip);
+           std::min(message.costs.deliver, overhead_), std::max(message.flow_end, receive.posted));
+    return receive.posted > message.flow_end ? receive.cause : travel(message);
   }
 
-  [[nodiscard]] const Deed* receiver_of(const Trip& trip) const {
-    return trip.receiver == drivers::no_deed ? nullptr : &journal_.deeds[trip.receiver];
+  [[nodiscard]] const ActionRecord* receiver_of(const MessageRecord& message) const {
+    return message.receiver == drivers::no_action ? nullptr : &trace_.actions[message.receiver];
   }
 
-  DeedNumber travel(const Trip& trip) {
+  ActionId travel(const MessageRecord& message) {
     ++path_.messages;
     const Time before = cursor_;
-    flow(trip);
-    const Passage& passage = trip.passage;
-    const Deed* receive = receiver_of(trip);
-    const bool is_answered = trip.announced && receive != nullptr;
+    flow(message);
+    const MessageCosts& costs = message.costs;
+    const ActionRecord* receive = receiver_of(message);
+    const bool is_answered = message.announced && receive != nullptr;
     // What it takes beyond its latencies, it has queued for at the adapters.
-    const bool asks = is_answered || journal_.deeds[trip.sender].kind == Action::get;
-    charge_up_to(Cause::latency,
-                 passage.latency + (asks ? passage.control : Time{}) + passage.issue,
-                 is_answered ? trip.answered : trip.left);
-    path_.in_adapter_queues += charge(Cause::contention, is_answered ? trip.answered : trip.left);
-    if (trip.from.node != trip.to.node) {
-      const Time span =
-          trip.from.on_gpu ? before - cursor_ : std::min(before - cursor_, cost_of_crossing(trip));
-      path_.seats[trip.from.slot] += span;
-      if (trip.to.slot != trip.from.slot) path_.seats[trip.to.slot] += span;
+    const bool asks = is_answered || trace_.actions[message.sender].kind == Action::get;
+    charge_up_to(Cause::latency, costs.latency + (asks ? costs.control : Time{}) + costs.issue,
+                 is_answered ? message.answered : message.left);
+    path_.in_adapter_queues +=
+        charge(Cause::contention, is_answered ? message.answered : message.left);
+    if (message.from.node != message.to.node) {
+      const Time span = message.from.on_gpu ? before - cursor_
+                                            : std::min(before - cursor_, cost_of_crossing(message));
+      path_.bindings[message.from.slot] += span;
+      if (message.to.slot != message.from.slot) path_.bindings[message.to.slot] += span;
     }
-    if (!is_answered) return posting(trip);
-    const Time announced = trip.announced.value_or(Time{});
+    if (!is_answered) return posting(message);
+    const Time announced = message.announced.value_or(Time{});
     work(Cause::software, receive->rank, std::max(announced, receive->posted));
     if (receive->posted > announced) return receive->cause;
-    charge_up_to(Cause::latency, passage.control + passage.issue, trip.left);
-    path_.in_adapter_queues += charge(Cause::contention, trip.left);
-    return posting(trip);
+    charge_up_to(Cause::latency, costs.control + costs.issue, message.left);
+    path_.in_adapter_queues += charge(Cause::contention, message.left);
+    return posting(message);
   }
 
-  [[nodiscard]] Time cost_of_crossing(const Trip& trip) const {
-    const Bytes bytes = trip.passage.wire_bytes;
+  [[nodiscard]] Time cost_of_crossing(const MessageRecord& message) const {
+    const Bytes bytes = message.costs.wire_bytes;
     return socket_latency_ +
            std::max(socket_rate_.time_for(bytes) - port_rate_.time_for(bytes), Time{});
   }
 
-  void flow(const Trip& trip) {
+  void flow(const MessageRecord& message) {
     const Time alone =
-        std::min(trip.narrowest, trip.passage.limit).time_for(trip.passage.wire_bytes);
-    if (trip.from.node == trip.to.node && !trip.from.on_gpu && !trip.to.on_gpu) {
-      work(Cause::copies, journal_.deeds[trip.sender].peer,
-           std::max(trip.flow_start, cursor_ - alone));
+        std::min(message.narrowest, message.costs.limit).time_for(message.costs.wire_bytes);
+    if (message.from.node == message.to.node && !message.from.on_gpu && !message.to.on_gpu) {
+      work(Cause::copies, trace_.actions[message.sender].peer,
+           std::max(message.flow_start, cursor_ - alone));
     } else {
-      const Time serialising = charge_up_to(Cause::serialisation, alone, trip.flow_start);
-      if (!trip.hops.empty() && trip.narrowest <= trip.passage.limit)
-        blame(trip, serialising,
+      const Time serialising = charge_up_to(Cause::serialisation, alone, message.flow_start);
+      if (!message.hops.empty() && message.narrowest <= message.costs.limit)
+        blame(message, serialising,
               [](const Hop& hop) { return hop.share / hop.bandwidth.bytes_per_second; });
     }
-    blame(trip, charge(Cause::contention, trip.flow_start),
-          [&](const Hop& hop) { return busy_seconds(journal_, machine_, hop.link); });
+    blame(message, charge(Cause::contention, message.flow_start),
+          [&](const Hop& hop) { return busy_seconds(trace_, machine_, hop.link); });
     // It has waited for earlier messages of its own connection.
-    charge(Cause::serialisation, trip.reached);
+    charge(Cause::serialisation, message.reached);
   }
 
-  void blame(const Trip& trip, Time span, const auto& weight) {
-    if (span > Time{} && !trip.hops.empty())
-      path_.links[std::ranges::max(trip.hops, {}, weight).link] += span;
+  void blame(const MessageRecord& message, Time span, const auto& weight) {
+    if (span > Time{} && !message.hops.empty())
+      path_.links[std::ranges::max(message.hops, {}, weight).link] += span;
   }
 
-  DeedNumber posting(const Trip& trip) {
-    const Deed& send = journal_.deeds[trip.sender];
+  ActionId posting(const MessageRecord& message) {
+    const ActionRecord& send = trace_.actions[message.sender];
     handle(send.bytes == 0 ? Cause::software : Cause::copies, send.rank,
-           trip.passage.rendezvous ? time_horizon : overhead_ + trip.passage.fence, send.posted);
+           message.costs.rendezvous ? time_horizon : overhead_ + message.costs.fence, send.posted);
     return send.cause;
   }
 
-  const sim::Journal& journal_;
+  const sim::RunTrace& trace_;
   const Machine& machine_;
   Time overhead_ = std::max(
-      {machine_.costs().figures().send_overhead(), machine_.costs().figures().recv_overhead(),
-       machine_.cluster().gpus() > 0 ? machine_.costs().figures().gpu_message_overhead() : Time{}});
+      {machine_.costs().params().send_overhead(), machine_.costs().params().recv_overhead(),
+       machine_.cluster().gpus() > 0 ? machine_.costs().params().gpu_message_overhead() : Time{}});
   Time socket_latency_ = machine_.cluster().system().get(param::socket_link_latency);
   Bandwidth socket_rate_ = machine_.cluster().system().get(param::socket_link_bandwidth);
   Bandwidth port_rate_ = machine_.cluster().system().get(param::link_bandwidth);
-  std::vector<const Trip*> trips_;  // by deed
-  std::map<std::pair<std::uint64_t, Time>, const Deed*> last_to_join_;
+  std::vector<const MessageRecord*> messages_;  // by deed
+  std::map<std::pair<std::uint64_t, Time>, const ActionRecord*> last_to_join_;
   Time cursor_;
   CriticalPath path_;
 };
@@ -200,12 +200,12 @@ const Names& cause_names() {
 
 Time CriticalPath::total() const { return std::accumulate(causes.begin(), causes.end(), Time{}); }
 
-CriticalPath critical_path(const sim::Journal& journal, const Machine& machine) {
-  return Walk(journal, machine).run();
+CriticalPath critical_path(const sim::RunTrace& trace, const Machine& machine) {
+  return Walk(trace, machine).run();
 }
 
-double busy_seconds(const sim::Journal& journal, const Machine& machine, LinkId link) {
-  const double bytes = journal.link_bytes[number(link)];
+double busy_seconds(const sim::RunTrace& trace, const Machine& machine, LinkId link) {
+  const double bytes = trace.link_bytes[number(link)];
   return bytes == 0 ? 0 : bytes / machine.peak_bandwidth(link).bytes_per_second;
 }
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "sim/journal.hpp"
+#include "sim/transport/run_trace.hpp"
 
 namespace collsim::studies {
 
@@ -16,7 +16,7 @@ struct CriticalPath {
   std::map<WorldRank, Time> own_work{};  // software, copies and reduction
   // By slot, of messages between nodes. Host data pays only for crossing to its adapter's socket; a
   // GPU's takes another way altogether, so all its time counts.
-  std::map<std::uint16_t, Time> seats{};
+  std::map<std::uint16_t, Time> bindings{};
   Time in_adapter_queues{};  // a part of contention
   std::uint64_t messages = 0;
 
@@ -24,9 +24,9 @@ struct CriticalPath {
   [[nodiscard]] Time total() const;
 };
 
-CriticalPath critical_path(const sim::Journal& journal, const Machine& machine);
+CriticalPath critical_path(const sim::RunTrace& trace, const Machine& machine);
 
 // For how long the link would be busy, at its full rate, with all that it carried.
-double busy_seconds(const sim::Journal& journal, const Machine& machine, LinkId link);
+double busy_seconds(const sim::RunTrace& trace, const Machine& machine, LinkId link);
 
 }  // namespace collsim::studies

@@ -1,8 +1,8 @@
 #include "sim/studies/explanation.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/fabric/graph.hpp"
 #include "models/machine/disturbance_params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -12,11 +12,11 @@ constexpr double notable = 0.1;
 
 class Explainer {
  public:
-  Explainer(const sim::Point& point, const sim::Journal& journal)
+  Explainer(const sim::Point& point, const sim::RunTrace& trace)
       : point_(point),
         machine_(*point.machine),
-        journal_(journal),
-        path_(critical_path(journal, machine_)) {}
+        trace_(trace),
+        path_(critical_path(trace, machine_)) {}
 
   Explanation run() && {
     const double calls = point_.calls() * traits_of(point_.job.operation).transfers;
@@ -32,10 +32,10 @@ class Explainer {
     name_far_adapters();
     name_slow_ranks();
     note(path_.in_adapter_queues,
-         journal_.cache_misses == 0
+         trace_.cache_misses == 0
              ? "Messages queue at the adapters"
              : fmt::format("Messages queue at the adapters, whose context caches miss {} times",
-                           journal_.cache_misses));
+                           trace_.cache_misses));
     return std::move(result_);
   }
 
@@ -55,19 +55,19 @@ class Explainer {
   void list_busiest_links() {
     std::vector<std::tuple<double, double, std::size_t>>
         loads;  // negated, so that the first is the worst
-    for (std::size_t link = 0; link < journal_.link_bytes.size(); ++link) {
-      if (journal_.link_bytes[link] > 0)
-        loads.emplace_back(-busy_seconds(journal_, machine_, static_cast<LinkId>(link)),
+    for (std::size_t link = 0; link < trace_.link_bytes.size(); ++link) {
+      if (trace_.link_bytes[link] > 0)
+        loads.emplace_back(-busy_seconds(trace_, machine_, static_cast<LinkId>(link)),
                            -on_path(static_cast<LinkId>(link)), link);
     }
-    constexpr std::size_t most_listed = 5;
+    constexpr std::size_t max_listed = 5;
     const auto listed =
-        loads.begin() + static_cast<std::ptrdiff_t>(std::min(loads.size(), most_listed));
+        loads.begin() + static_cast<std::ptrdiff_t>(std::min(loads.size(), max_listed));
     std::ranges::partial_sort(loads, listed);
     for (const auto& [seconds, part, index] : std::span(loads.begin(), listed)) {
       const auto link = static_cast<LinkId>(index);
       result_.links.push_back({machine_.name_of(link), machine_.bandwidth(link),
-                               -seconds / to_seconds(journal_.end), -part});
+                               -seconds / to_seconds(trace_.end), -part});
     }
   }
 
@@ -115,13 +115,13 @@ class Explainer {
 
   void name_far_adapters() {
     const Node& node = machine_.cluster().node();
-    for (const auto& [slot, span] : path_.seats) {
-      const Seat& seat = machine_.seats()[slot];
-      const auto& adapter = node.adapters[static_cast<std::size_t>(seat.rail)];
-      if (adapter.socket == seat.socket) continue;
+    for (const auto& [slot, span] : path_.bindings) {
+      const RankBinding& binding = machine_.bindings()[slot];
+      const auto& adapter = node.adapters[static_cast<std::size_t>(binding.rail)];
+      if (adapter.socket == binding.socket) continue;
       note(span,
            fmt::format("Rank {} of a node is on socket {}, but its adapter {} is on socket {}",
-                       slot, seat.socket, adapter.name, adapter.socket));
+                       slot, binding.socket, adapter.name, adapter.socket));
     }
   }
 
@@ -141,15 +141,15 @@ class Explainer {
 
   const sim::Point& point_;
   const Machine& machine_;
-  const sim::Journal& journal_;
+  const sim::RunTrace& trace_;
   CriticalPath path_;
   Explanation result_;
 };
 
 }  // namespace
 
-Explanation explain(const sim::Point& point, const sim::Journal& journal) {
-  return Explainer(point, journal).run();
+Explanation explain(const sim::Point& point, const sim::RunTrace& trace) {
+  return Explainer(point, trace).run();
 }
 
 }  // namespace collsim::studies

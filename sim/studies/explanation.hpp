@@ -1,7 +1,7 @@
 // Why a call takes as long as it does.
 #pragma once
 
-#include "sim/simulation.hpp"
+#include "sim/run/simulation.hpp"
 #include "sim/studies/critical_path.hpp"
 
 namespace collsim::studies {
@@ -29,7 +29,7 @@ struct Explanation {
 };
 
 // All but the remedies.
-Explanation explain(const sim::Point& point, const sim::Journal& journal);
+Explanation explain(const sim::Point& point, const sim::RunTrace& trace);
 
 // Runs the point again with each parameter that could matter made twice as good, or each fault
 // gone. `seconds` is its prediction.

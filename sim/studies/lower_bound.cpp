@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "models/fabric/cuts.hpp"
-#include "sim/seating.hpp"
+#include "sim/point/rank_map.hpp"
 #include "sim/studies/explanation.hpp"
 
 namespace collsim::studies {
@@ -56,16 +56,17 @@ double capacity_of_gpu(const Node& node, std::size_t gpu) {
   return capacity == 0 ? 0 : capacity + node.pcie[node.gpus[gpu].pcie.back()].bytes_per_second;
 }
 
-std::optional<Bound> bound_within_domain(const sim::Seating& seating) {
-  const Machine& machine = seating.machine();
-  const Job& job = seating.point().job;
+std::optional<Bound> bound_within_domain(const sim::RankMap& rank_map) {
+  const Machine& machine = rank_map.machine();
+  const Job& job = rank_map.point().job;
   if (job.memory != Memory::gpu || job.ranks_per_node > machine.cluster().gpus())
     return std::nullopt;
   Cut cut;
   for (int rank = 0; rank < job.ranks(); ++rank) {
-    const Seat& seat = machine.seats()[seating.endpoint(WorldRank{rank}, Memory::gpu).slot];
+    const RankBinding& binding =
+        machine.bindings()[rank_map.endpoint(WorldRank{rank}, Memory::gpu).slot];
     cut.part_of.push_back(cut.part_of.size());
-    cut.capacities.push_back(capacity_of_gpu(machine.cluster().node(), seat.gpu));
+    cut.capacities.push_back(capacity_of_gpu(machine.cluster().node(), binding.gpu));
   }
   if (std::ranges::count(cut.capacities, 0) > 0) return std::nullopt;
   return Bound{machine.cluster().system().get(param::nvlink_latency),
@@ -89,18 +90,18 @@ std::vector<Terminal> terminals_of(const Machine& machine, Memory memory) {
   return terminals;
 }
 
-Bound bound_in_fabric(const sim::Seating& seating, const std::vector<Terminal>& terminals) {
+Bound bound_in_fabric(const sim::RankMap& rank_map, const std::vector<Terminal>& terminals) {
   std::map<NodeId, std::size_t> terminal_of_node;
   for (std::size_t terminal = 0; terminal < terminals.size(); ++terminal) {
     for (const NodeId node : terminals[terminal]) terminal_of_node[node] = terminal;
   }
-  const Job& job = seating.point().job;
+  const Job& job = rank_map.point().job;
   std::vector<std::size_t> terminal_of_rank;
-  terminal_of_rank.reserve(seating.ranks());
+  terminal_of_rank.reserve(rank_map.ranks());
   for (int rank = 0; rank < job.ranks(); ++rank)
     terminal_of_rank.push_back(
-        terminal_of_node[seating.endpoint(WorldRank{rank}, job.memory).node]);
-  const SwitchMap map(seating.machine().fabric(), seating.machine().lasting_damage());
+        terminal_of_node[rank_map.endpoint(WorldRank{rank}, job.memory).node]);
+  const SwitchMap map(rank_map.machine().fabric(), rank_map.machine().lasting_faults());
   std::vector<Cut> cuts = cuts_by_level(map, terminals);
   cuts.push_back(bisection_of(map, terminals));
   Bound bound{min_latency(map, terminals)};
@@ -117,14 +118,15 @@ std::optional<double> lower_bound(const sim::Point& point) {
   if (job.ranks() == 1 || point.timing == Timing::mean || traits_of(job.operation).point_to_point ||
       job.counts || (job.count == 0 && job.operation != Operation::barrier))
     return std::nullopt;
-  const sim::Seating seating(point);
+  const sim::RankMap rank_map(point);
   const std::vector<Terminal> terminals = terminals_of(*point.machine, job.memory);
   const std::optional<Bound> bound =
-      terminals.size() == 1 ? bound_within_domain(seating) : bound_in_fabric(seating, terminals);
+      terminals.size() == 1 ? bound_within_domain(rank_map) : bound_in_fabric(rank_map, terminals);
   if (!bound) return std::nullopt;
   // A rank that MPI's barrier releases late is timed from then, while others' data is under way.
-  const Time skew =
-      point.habits.is_mpi ? point.machine->cluster().system().get(param::barrier_skew) : Time{};
+  const Time skew = point.library_traits.is_mpi
+                        ? point.machine->cluster().system().get(param::barrier_skew)
+                        : Time{};
   const double latency = point.calls() > 1 ? 0 : to_seconds(bound->latency);
   return std::max(0.0, latency + bound->seconds - to_seconds(skew) * std::log2(job.ranks()));
 }

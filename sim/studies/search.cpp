@@ -7,20 +7,22 @@ namespace collsim::studies {
 namespace {
 
 constexpr double nudge = 0.12;
-constexpr double usual_stages = 16;
+constexpr double typical_stages = 16;
 
-double offset_of(const Dial& dial) { return dial.base == 0 ? dial.cheapest : 0; }
+double offset_of(const ContinuousParam& continuous) {
+  return continuous.base == 0 ? continuous.cheapest : 0;
+}
 
 // Larger jobs say more about still larger ones, and few points of a sweep show the peak rates. A
 // point also stands for those of its log that were too dear.
 Loss loss_for(const std::vector<Sample>& samples) {
-  constexpr double most_stood_for = 6;
+  constexpr double max_stood_for = 6;
   std::map<const logs::Log*, double> taken;
   for (const Sample sample : samples) ++taken[sample.log];
   Loss loss;
   for (const Sample sample : samples) {
     const double stands_for =
-        std::min(most_stood_for, static_cast<double>(sample.log->rows.size()) / taken[sample.log]);
+        std::min(max_stood_for, static_cast<double>(sample.log->rows.size()) / taken[sample.log]);
     loss.measured.push_back(sample.row->seconds);
     loss.weights.push_back(
         stands_for * (1 + std::log2(sample.row->job.nodes)) *
@@ -33,23 +35,24 @@ Loss loss_for(const std::vector<Sample>& samples) {
 
 }  // namespace
 
-Search::Search(const Bench& bench, std::vector<Dial> dials, const std::vector<Switch>& switches,
+Search::Search(const Objective& objective, std::vector<ContinuousParam> continuous_params,
+               const std::vector<DiscreteParam>& discrete_params,
                std::function<void(double)> on_progress)
-    : bench_(bench),
-      dials_(std::move(dials)),
+    : objective_(objective),
+      continuous_(std::move(continuous_params)),
       on_progress_(std::move(on_progress)),
-      loss_(loss_for(bench.samples)),
-      slopes_(dials_.size()),
-      is_dropped_(dials_.size()) {
-  for (const Switch& knob : switches) settings_.push_back({knob});
+      loss_(loss_for(objective.samples)),
+      slopes_(continuous_.size()),
+      is_dropped_(continuous_.size()) {
+  for (const DiscreteParam& knob : discrete_params) settings_.push_back({knob});
   Numbers costs;
-  for (const Dial& dial : dials_) costs.push_back(dial.base);
+  for (const ContinuousParam& continuous : continuous_) costs.push_back(continuous.base);
   move_to(costs);
 }
 
 // The loss starts wide, so that no part of the data is written off while all of it is far away. The
 // library comes first, or the dials would make up for the wrong one.
-void Search::run(std::size_t most_values) {
+void Search::run(std::size_t max_values) {
   loss_.scale = 0.8;
   measure_slopes(true);
   first_slopes_ = slopes_;
@@ -63,19 +66,19 @@ void Search::run(std::size_t most_values) {
     measure_slopes(true);
   }
   converge();
-  drop_weakest(most_values);
+  drop_weakest(max_values);
   converge();
   if (jump(returns(), 3)) converge();
   if (keep_strongest()) converge();
-  drop_weakest(most_values);
+  drop_weakest(max_values);
   descend(1.3);
   digits_ = final_digits;
   move_to(costs_);
 }
 
 void Search::converge() {
-  constexpr int most_steps = 8;
-  for (int step = 0; step < most_steps; ++step) {
+  constexpr int max_steps = 8;
+  for (int step = 0; step < max_steps; ++step) {
     const double before = loss_(predicted_);
     refresh_slopes();
     descend(2);
@@ -94,10 +97,10 @@ std::vector<std::size_t> Search::options() const {
 Trial Search::trial_of(const Numbers& costs, const std::vector<std::size_t>& options,
                        Scope scope) const {
   Trial trial{{}, scope};
-  for (std::size_t index = 0; index < dials_.size(); ++index) {
-    if (costs[index] != dials_[index].base)
-      trial.assignments.emplace_back(key_of(dials_[index].param),
-                                     dials_[index].text(costs[index], digits_));
+  for (std::size_t index = 0; index < continuous_.size(); ++index) {
+    if (costs[index] != continuous_[index].base)
+      trial.assignments.emplace_back(key_of(continuous_[index].param),
+                                     continuous_[index].text(costs[index], digits_));
   }
   for (std::size_t index = 0; index < settings_.size(); ++index) {
     if (options[index] != 0)
@@ -110,8 +113,8 @@ Trial Search::trial_of(const Numbers& costs, const std::vector<std::size_t>& opt
 // A stage is a batch with a trial for each of several knobs.
 std::vector<Numbers> Search::predict(const std::vector<Trial>& trials, bool is_stage) {
   const int before = std::exchange(stages_done_, stages_done_ + (is_stage ? 1 : 0));
-  return bench_.run(trials, predicted_, [&](double part) {
-    on_progress_(std::lerp(before, stages_done_, part) / usual_stages);
+  return objective_.run(trials, predicted_, [&](double part) {
+    on_progress_(std::lerp(before, stages_done_, part) / typical_stages);
   });
 }
 
@@ -128,12 +131,12 @@ void Search::measure_slopes(bool of_all) {
   sloped_at_ = predicted_;
   std::vector<Trial> trials;
   std::vector<std::pair<std::size_t, double>> steps;
-  for (std::size_t index = 0; index < dials_.size(); ++index) {
+  for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (is_dropped_[index] || (!of_all && slopes_[index].empty())) continue;
-    const double step = nudge * (costs_[index] + offset_of(dials_[index]));
+    const double step = nudge * (costs_[index] + offset_of(continuous_[index]));
     Numbers costs = costs_;
     costs[index] += step;
-    trials.push_back(trial_of(costs, options(), dials_[index].scope));
+    trials.push_back(trial_of(costs, options(), continuous_[index].scope));
     steps.emplace_back(index, step);
   }
   std::vector<Numbers> results = predict(trials, true);
@@ -151,17 +154,19 @@ void Search::measure_slopes(bool of_all) {
 
 Surrogate Search::surrogate(double reach) const {
   Surrogate result{&loss_, predicted_, {}};
-  for (std::size_t index = 0; const Dial& dial : dials_) {
-    const double offset = offset_of(dial);
+  for (std::size_t index = 0; const ContinuousParam& continuous : continuous_) {
+    const double offset = offset_of(continuous);
     const double now = costs_[index];
-    const double least = dial.is_rated && !beats_ratings_ ? dial.base : dial.least;
+    const double least =
+        continuous.is_rated && !beats_ratings_ ? continuous.base : continuous.least;
     // From nothing, a step may go anywhere.
-    const double most = now == 0 ? dial.most : std::min(dial.most, (now + offset) * reach - offset);
-    result.variables.push_back({now, dial.base, offset,
+    const double most =
+        now == 0 ? continuous.most : std::min(continuous.most, (now + offset) * reach - offset);
+    result.variables.push_back({now, continuous.base, offset,
                                 std::min(now, std::max(least, (now + offset) / reach - offset)),
                                 std::max(now, most), slopes_[index]});
     if (is_dropped_[index++])
-      result.variables.back().least = result.variables.back().most = dial.base;
+      result.variables.back().least = result.variables.back().most = continuous.base;
   }
   return result;
 }

@@ -1,7 +1,7 @@
 // The search for the values that predict a bench's samples best, changing as few as it can.
 #pragma once
 
-#include "sim/studies/trials.hpp"
+#include "sim/studies/objective.hpp"
 
 namespace collsim::studies {
 
@@ -10,30 +10,33 @@ class Search {
   static constexpr int final_digits = 3;
 
   struct Setting {
-    Switch knob;
+    DiscreteParam knob;
     std::size_t option = 0;
     Numbers changes{};  // the most that another option made of each prediction
   };
 
-  Search(const Bench& bench, std::vector<Dial> dials, const std::vector<Switch>& switches,
+  Search(const Objective& objective, std::vector<ContinuousParam> continuous_params,
+         const std::vector<DiscreteParam>& discrete_params,
          std::function<void(double)> on_progress);
 
-  void run(std::size_t most_values);
+  void run(std::size_t max_values);
 
-  [[nodiscard]] const std::vector<Sample>& samples() const { return bench_.samples; }
-  [[nodiscard]] const std::vector<Dial>& dials() const { return dials_; }
+  [[nodiscard]] const std::vector<Sample>& samples() const { return objective_.samples; }
+  [[nodiscard]] const std::vector<ContinuousParam>& continuous_params() const {
+    return continuous_;
+  }
   [[nodiscard]] const std::vector<Setting>& settings() const { return settings_; }
   [[nodiscard]] const Numbers& predicted() const { return predicted_; }
-  [[nodiscard]] const Numbers& slopes_at_base(std::size_t dial) const {
-    return first_slopes_[dial];
+  [[nodiscard]] const Numbers& slopes_at_base(std::size_t continuous) const {
+    return first_slopes_[continuous];
   }
   // About the present values. A dial may change by up to that factor.
   [[nodiscard]] Surrogate surrogate(double reach = 1) const;
 
  private:
   // A change that slopes cannot foresee.
-  struct Jump {
-    bool is_switch = false;
+  struct DiscreteMove {
+    bool is_discrete = false;
     std::size_t knob = 0;
     std::size_t option = 0;
     double cost = 0;
@@ -51,22 +54,23 @@ class Search {
   void converge();
 
   // search_jumps.cpp
-  void add_options(std::size_t setting, std::vector<Jump>& jumps) const;
-  [[nodiscard]] std::vector<Jump> library_jumps() const;
+  void add_options(std::size_t setting, std::vector<DiscreteMove>& jumps) const;
+  [[nodiscard]] std::vector<DiscreteMove> library_jumps() const;
   // To each other option, and to where a dial with no effect may begin to have one.
-  [[nodiscard]] std::vector<Jump> exploring_jumps() const;
-  [[nodiscard]] std::vector<Jump> returns() const;
-  [[nodiscard]] bool is_return(const Jump& jump) const;
-  [[nodiscard]] Trial trial_of(const Jump& jump) const;
-  [[nodiscard]] double reachable(const Numbers& predicted, double reach, const Jump* jump) const;
-  void note_effect(const Jump& jump, const Numbers& result);
+  [[nodiscard]] std::vector<DiscreteMove> exploring_jumps() const;
+  [[nodiscard]] std::vector<DiscreteMove> returns() const;
+  [[nodiscard]] bool is_return(const DiscreteMove& jump) const;
+  [[nodiscard]] Trial trial_of(const DiscreteMove& jump) const;
+  [[nodiscard]] double reachable(const Numbers& predicted, double reach,
+                                 const DiscreteMove* jump) const;
+  void note_effect(const DiscreteMove& jump, const Numbers& result);
   // True if it took any.
-  bool jump(const std::vector<Jump>& jumps, double reach);
+  bool jump(const std::vector<DiscreteMove>& jumps, double reach);
   bool keep_strongest();
-  void drop_weakest(std::size_t most_values);
+  void drop_weakest(std::size_t max_values);
 
-  const Bench& bench_;
-  std::vector<Dial> dials_;
+  const Objective& objective_;
+  std::vector<ContinuousParam> continuous_;
   std::vector<Setting> settings_;
   std::function<void(double)> on_progress_;
   Loss loss_;

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <utility>
 
-#include "models/system/input_file.hpp"
-#include "models/system/yaml_document.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/yaml_document.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -157,7 +157,7 @@ class StudyReader {
 
 }  // namespace
 
-double Study::Prices::of(const Parts& parts) const {
+double Study::Prices::of(const BillOfMaterials& parts) const {
   return switch_chip * static_cast<double>(parts.switches) +
          cable * static_cast<double>(parts.cables) + adapter * static_cast<double>(parts.adapters);
 }

@@ -20,7 +20,7 @@ struct Study {
     double switch_chip = 0;
     double cable = 0;
     double adapter = 0;
-    [[nodiscard]] double of(const Parts& parts) const;
+    [[nodiscard]] double of(const BillOfMaterials& parts) const;
   };
 
   // By the key's singular, such as "size". Those that take one value have one item.

@@ -13,7 +13,7 @@ namespace {
 // For each squared logarithm of a change, as a share of the loss. So it vanishes with the noise.
 constexpr double pull_on_bases = 0.002;
 // A line may fall below zero, where a time cannot.
-constexpr double least_ratio = 0.05;
+constexpr double min_ratio = 0.05;
 
 double log_ratio(double predicted, double measured) {
   return std::log(std::max(predicted / measured, 1e-6));
@@ -39,7 +39,7 @@ struct Problem {
     }
     Numbers by_time(times.size());
     for (std::size_t row = 0; row < times.size(); ++row) {
-      const double floor = least_ratio * surrogate.predicted[row];
+      const double floor = min_ratio * surrogate.predicted[row];
       const double error = log_ratio(times[row], loss.measured[row]);
       if (times[row] > floor)
         by_time[row] =
@@ -133,8 +133,8 @@ Surrogate::Solution Surrogate::solve() const {
   return problem.latest;
 }
 
-Surrogate::Likeness Surrogate::likeness_of(const Numbers& slopes,
-                                           const std::vector<std::size_t>& others) const {
+Surrogate::Collinearity Surrogate::collinearity_of(const Numbers& slopes,
+                                                   const std::vector<std::size_t>& others) const {
   const auto effect_of = [&](Numbers effect) {
     effect.resize(predicted.size());
     for (std::size_t row = 0; row < effect.size(); ++row)

@@ -37,12 +37,12 @@ struct Surrogate {
   std::vector<Variable> variables;
 
   [[nodiscard]] Solution solve() const;
-  struct Likeness {
+  struct Collinearity {
     int nearest = -1;     // of the others, in its effect
     double own_part = 1;  // of the effect, that they cannot give together
   };
-  [[nodiscard]] Likeness likeness_of(const Numbers& slopes,
-                                     const std::vector<std::size_t>& others) const;
+  [[nodiscard]] Collinearity collinearity_of(const Numbers& slopes,
+                                             const std::vector<std::size_t>& others) const;
 };
 
 }  // namespace collsim::studies

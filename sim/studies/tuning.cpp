@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/run/worker_pool.hpp"
 #include "sim/studies/tuning_candidates.hpp"
 #include "sim/studies/tuning_files.hpp"
-#include "sim/workers.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -14,14 +14,15 @@ using Candidates = std::vector<Candidate>;
 
 sim::Point with_variant(const TuningRequest& request, sim::Point point, const Variant& variant) {
   point.variant = variant;
-  if (request.library) point.habits = habits_of(*request.library, variant, point.job);
+  if (request.library)
+    point.library_traits = library_traits_of(*request.library, variant, point.job);
   return point;
 }
 
 std::vector<double> simulate(const TuningRequest& request, const std::vector<sim::Point>& points) {
   std::vector<double> seconds;
   const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
-    return fmt::format("{}", sim::predict_here(points[index]).seconds);
+    return fmt::format("{}", sim::predict_in_process(points[index]).seconds);
   };
   const auto on_result = [&](std::size_t index, const std::string& result) {
     seconds.push_back(std::stod(result));
@@ -62,7 +63,7 @@ std::vector<sim::Point> points_covered(const TuningRequest& request, const Cover
 
 // Simulates each choice beside the default, and marks those that are slower.
 void check_coverage(const TuningRequest& request, std::vector<Coverage>& coverages) {
-  constexpr double most_loss_on_other_layouts = 1.05;
+  constexpr double max_loss_on_other_layouts = 1.05;
   std::vector<std::pair<Coverage*, double>> checks;  // each with the ratio of times that it allows
   std::vector<sim::Point> points;                    // for each check, the default and the choice
   for (Coverage& coverage : coverages) {
@@ -77,7 +78,7 @@ void check_coverage(const TuningRequest& request, std::vector<Coverage>& coverag
         break;
       }
       if (is_tuned_layout) coverage.keeps_variant = variant->name() == tuned.best.variant.name();
-      checks.emplace_back(&coverage, is_tuned_layout ? 1 : most_loss_on_other_layouts);
+      checks.emplace_back(&coverage, is_tuned_layout ? 1 : max_loss_on_other_layouts);
       points.push_back(with_variant(request, point, generator.default_variant()));
       points.push_back(with_variant(request, point, *variant));
     }
@@ -95,7 +96,7 @@ using Ranking = std::vector<std::pair<Candidate, double>>;
 // A near tie goes to the default, and then to the choice before, so that a file stays short.
 void choose(Tuned& tuned, const Ranking& ranking, const Tuned* before) {
   tuned.best = {tuned.usual.variant};
-  tuned.seconds = tuned.usual_seconds;
+  tuned.seconds = tuned.default_seconds;
   double least = HUGE_VAL;
   for (const auto& [candidate, seconds] : ranking) {
     const std::string name = candidate.variant.name();
@@ -146,7 +147,7 @@ void extend_ranges(const TuningRequest& request, std::vector<Tuned>& choices) {
   check_coverage(request, coverages);
   for (const Coverage& coverage : coverages) {
     if (!coverage.is_harmless) continue;
-    coverage.tuned->most_bytes = coverage.bytes;
+    coverage.tuned->max_bytes = coverage.bytes;
     coverage.tuned->keeps_variant = coverage.keeps_variant;
   }
 }
@@ -226,10 +227,11 @@ std::vector<Tuned> tune(const TuningRequest& request) {
   std::vector<Ranking> rankings(choices.size());
   for (std::size_t index = 0; index < choices.size(); ++index) {
     Tuned& tuned = choices[index];
-    tuned.usual_seconds = *next++;
+    tuned.default_seconds = *next++;
     for (const Candidate& each : shortlists[index])
-      rankings[index].emplace_back(
-          each, each.variant.name() == tuned.usual.variant.name() ? tuned.usual_seconds : *next++);
+      rankings[index].emplace_back(each, each.variant.name() == tuned.usual.variant.name()
+                                             ? tuned.default_seconds
+                                             : *next++);
   }
   choose_harmless(request, choices, std::move(rankings));
   extend_ranges(request, choices);

@@ -1,7 +1,7 @@
 // The fastest algorithm for each size and scale, among those that a tuning file can ask for.
 #pragma once
 
-#include "sim/simulation.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace collsim::studies {
 
@@ -22,12 +22,12 @@ struct Candidate {
 
 struct Tuned {
   sim::Point usual;  // with the default's algorithm
-  double usual_seconds = 0;
+  double default_seconds = 0;
   Candidate best{};
   double seconds = 0;
   // The choice holds from the job's size up to this one, where it was simulated too.
-  Bytes most_bytes = usual.job.bytes();
-  // False if the library runs another variant for that choice at `most_bytes`.
+  Bytes max_bytes = usual.job.bytes();
+  // False if the library runs another variant for that choice at `max_bytes`.
   bool keeps_variant = true;
 };
 

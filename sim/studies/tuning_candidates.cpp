@@ -3,7 +3,7 @@
 #include <set>
 
 #include "algorithms/libraries/nccl_tuning.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -139,23 +139,23 @@ std::vector<Candidate> CandidateGenerator::distinct_candidates() const {
 // Formulas miss much, so they only rule out the hopeless, and those too slow to simulate.
 std::vector<Candidate> CandidateGenerator::shortlist() const {
   constexpr double hopeless = 3;
-  constexpr std::size_t most_tried = 16;
+  constexpr std::size_t max_tried = 16;
   const auto cost_of = [&](const Variant& variant) {
     return estimate(variant, point_.job, machine_).value_or(Cost{});
   };
   std::multimap<double, Candidate> by_time;
-  const double most_messages = std::max(2e6, cost_of(point_.variant).messages);
+  const double max_messages = std::max(2e6, cost_of(point_.variant).messages);
   std::vector<Candidate> kept;
   for (Candidate& each : distinct_candidates()) {
     const Cost cost = cost_of(each.variant);
     if (cost.seconds == 0 || each.variant.name() == point_.variant.name()) {
       kept.push_back(std::move(each));
-    } else if (cost.messages <= most_messages) {
+    } else if (cost.messages <= max_messages) {
       by_time.emplace(cost.seconds, std::move(each));
     }
   }
   for (std::size_t tried = 0; auto& [seconds, each] : by_time) {
-    if (++tried <= most_tried && seconds <= hopeless * by_time.begin()->first)
+    if (++tried <= max_tried && seconds <= hopeless * by_time.begin()->first)
       kept.push_back(std::move(each));
   }
   return kept;

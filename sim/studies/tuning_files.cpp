@@ -8,15 +8,15 @@ namespace collsim::studies {
 namespace {
 
 struct NcclRow {
-  Bytes least_bytes = 0;
-  Bytes most_bytes = 0;
+  Bytes min_bytes = 0;
+  Bytes max_bytes = 0;
   NcclChoice choice;
 };
 
 void append_nccl_row(std::vector<NcclRow>& rows, const NcclRow& row) {
-  if (!rows.empty() && rows.back().most_bytes + 1 == row.least_bytes &&
+  if (!rows.empty() && rows.back().max_bytes + 1 == row.min_bytes &&
       rows.back().choice == row.choice) {
-    rows.back().most_bytes = row.most_bytes;
+    rows.back().max_bytes = row.max_bytes;
   } else {
     rows.push_back(row);
   }
@@ -31,7 +31,7 @@ std::vector<NcclRow> nccl_default_rows(const TuningRequest& request, sim::Point 
   };
   constexpr Bytes last_change = Bytes{16} << 30;
   std::vector<NcclRow> rows;
-  for (Bytes least = 0; least < last_change; least = rows.back().most_bytes + 1) {
+  for (Bytes least = 0; least < last_change; least = rows.back().max_bytes + 1) {
     const NcclChoice choice = choice_at(least);
     // The model has a step at each power of two, and is linear in between, so bisection will do.
     Bytes same = least;
@@ -43,7 +43,7 @@ std::vector<NcclRow> nccl_default_rows(const TuningRequest& request, sim::Point 
     }
     append_nccl_row(rows, {least, same, choice});
   }
-  rows.back().most_bytes = INT64_MAX;
+  rows.back().max_bytes = INT64_MAX;
   return rows;
 }
 
@@ -75,7 +75,7 @@ std::vector<NcclRow> nccl_tuned_rows(const std::vector<Tuned>& choices, const Jo
   for (const Tuned& tuned : choices) {
     if (tuned.usual.job.operation == job.operation && tuned.usual.job.ranks() == job.ranks() &&
         tuned.best.variant.name() != tuned.usual.variant.name())
-      append_nccl_row(rows, {tuned.usual.job.bytes(), tuned.most_bytes, tuned.best.nccl});
+      append_nccl_row(rows, {tuned.usual.job.bytes(), tuned.max_bytes, tuned.best.nccl});
   }
   return rows;
 }
@@ -93,14 +93,14 @@ TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
     const Job& job = tuned.usual.job;
     std::vector<TunedRules::Block>& blocks = file.blocks[job.operation];
     if (starts_scale(choices, index))
-      blocks.push_back({.least_ranks = job.ranks(), .most_ranks = job.ranks()});
+      blocks.push_back({.min_ranks = job.ranks(), .max_ranks = job.ranks()});
     if (tuned.best.rule.algorithm == 0) continue;
     std::vector<TunedRules::Rule>& rules = blocks.back().rules;
-    if (!rules.empty() && rules.back().most_bytes + 1 == job.bytes() &&
+    if (!rules.empty() && rules.back().max_bytes + 1 == job.bytes() &&
         fields(rules.back().choice) == fields(tuned.best.rule)) {
-      rules.back().most_bytes = tuned.most_bytes;
+      rules.back().max_bytes = tuned.max_bytes;
     } else {
-      rules.push_back({job.bytes(), tuned.most_bytes, tuned.best.rule});
+      rules.push_back({job.bytes(), tuned.max_bytes, tuned.best.rule});
     }
   }
   return file;
@@ -109,7 +109,7 @@ TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
 SelectionTable selection_table(const std::vector<Tuned>& choices) {
   const auto rule_of = [](const Tuned& tuned) {
     const Bytes size = tuned.usual.job.bytes();
-    return SelectionTable::Rule{size, tuned.keeps_variant ? tuned.most_bytes : size,
+    return SelectionTable::Rule{size, tuned.keeps_variant ? tuned.max_bytes : size,
                                 tuned.best.variant.name()};
   };
   SelectionTable table;
@@ -118,8 +118,8 @@ SelectionTable selection_table(const std::vector<Tuned>& choices) {
     SelectionTable::Rule rule = rule_of(choices[index]);
     while (++index < choices.size() && !starts_scale(choices, index)) {
       const SelectionTable::Rule next = rule_of(choices[index]);
-      if (next.variant != rule.variant || next.least_bytes != rule.most_bytes + 1) break;
-      rule.most_bytes = next.most_bytes;
+      if (next.variant != rule.variant || next.min_bytes != rule.max_bytes + 1) break;
+      rule.max_bytes = next.max_bytes;
     }
     table.add(job.operation, {job.ranks(), job.nodes}, std::move(rule));
   }

@@ -1,7 +1,7 @@
 // From choices to the rules of each kind of tuning file. A rule covers only what was simulated.
 #pragma once
 
-#include "imports/selection_table.hpp"
+#include "algorithms/formats/selection_table.hpp"
 #include "sim/studies/tuning.hpp"
 
 namespace collsim::studies {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "algorithms/core/selection.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/core/operations.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {

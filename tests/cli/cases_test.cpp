@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {

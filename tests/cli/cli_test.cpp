@@ -1,5 +1,5 @@
 // The program as a user runs it, from a folder that is not the checkout.
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {

@@ -3,7 +3,7 @@
 
 #include "algorithms/libraries/nccl_tuning.hpp"
 #include "models/machine/library_params.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,7 +1,7 @@
 // tests/data/released holds files that release 0.1.0 wrote or read. They open in every later one.
 #include <fmt/core.h>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {

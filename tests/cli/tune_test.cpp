@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {

@@ -70,10 +70,10 @@ KeyOutcome outcome_with(cli::SimFlags flags, const std::string& change) {
   if (!change.empty()) flags.overrides.push_back(change);
   const cli::Notebook notebook;
   const Cluster cluster = cli::open_cluster(flags);
-  const cli::Workload workload(flags, cluster.system());
+  const cli::JobMatrix workload(flags, cluster.system());
   const cli::SimPlan plan(flags, workload, cluster);
   const sim::Point& point = plan.points().front();
-  const sim::Prediction prediction = sim::predict_here(point);
+  const sim::Prediction prediction = sim::predict_in_process(point);
   cli::warn_of_unread_keys(cluster);
   const std::string warning = change.substr(0, change.find('=')) + " has no effect";
   return {{prediction.seconds, prediction.usage.connection_bytes, point.variant.name()},

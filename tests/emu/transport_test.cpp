@@ -47,7 +47,7 @@ class Transport : public testing::TestWithParam<Path> {
 };
 
 TEST_P(Transport, PassesTheConformanceSuite) {
-  std::vector<emu::Point> points;
+  std::vector<emu::BenchmarkCase> points;
   for (const Algorithm& program : conformance_programs()) {
     for (const std::uint64_t count : {0U, 1U, 1001U, 300'007U})
       points.push_back(point_of(Variant::of(program), count));
@@ -70,11 +70,11 @@ TEST_P(Transport, PassesTheConformanceSuite) {
 }
 
 TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
-  std::vector<emu::Point> points;
+  std::vector<emu::BenchmarkCase> points;
   // Each path takes half of them in place, and not all paths the same half.
   std::size_t turn = GetParam().name.size();
   for (const Algorithm* algorithm : every_builtin()) {
-    emu::Point point = point_of(variants_of(*algorithm).back(), 20'011);
+    emu::BenchmarkCase point = point_of(variants_of(*algorithm).back(), 20'011);
     point.job.root = 4;
     point.job.in_place = traits_of(algorithm->operation).has_in_place && ++turn % 2 == 0;
     if (point.variant.refusal({.operation = algorithm->operation, .nodes = 2, .ranks_per_node = 3})
@@ -86,7 +86,7 @@ TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
 }
 
 TEST_P(Transport, ReducesEveryDatatypeWithEveryOperator) {
-  std::vector<emu::Point> points;
+  std::vector<emu::BenchmarkCase> points;
   for (std::size_t datatype = 0; datatype < datatype_names().size(); ++datatype) {
     for (std::size_t op = 0; op < op_names().size(); ++op) {
       points.push_back(point_of(builtin(Operation::allreduce, "ring"), 1003));
@@ -142,7 +142,7 @@ TEST_P(Transport, NeverHangsOnAProvidersLimits) {
       .operation = Operation::sendrecv, .name = "receives_first", .run = overtakes_a_crowd<false>};
   emu::Setup setup = setup_for(2, 1);
   setup.eager_limit = 64;
-  std::vector<emu::Point> points;
+  std::vector<emu::BenchmarkCase> points;
   for (const Algorithm* algorithm : {&sends, &receives}) {
     for (const std::uint64_t count : {8000U, 400'000U})
       points.push_back(point_of(Variant::of(*algorithm), count));

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

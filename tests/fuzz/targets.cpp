@@ -5,17 +5,17 @@
 #include <cctype>
 #include <fstream>
 
+#include "algorithms/formats/counts_file.hpp"
+#include "algorithms/formats/msccl.hpp"
+#include "algorithms/formats/selection_table.hpp"
+#include "algorithms/formats/tuned_rules_file.hpp"
 #include "cli/library_flags.hpp"
 #include "cli/sweep_store.hpp"
 #include "cli/values.hpp"
-#include "imports/counts_file.hpp"
-#include "imports/msccl.hpp"
-#include "imports/selection_table.hpp"
-#include "imports/tuned_rules_file.hpp"
 #include "models/machine/machine.hpp"
 #include "models/system/hostlist.hpp"
 #include "models/system/system_file.hpp"
-#include "sim/loggops.hpp"
+#include "sim/run/loggops.hpp"
 #include "sim/studies/study.hpp"
 #include "traces/formats/chakra_files.hpp"
 #include "traces/logs/log.hpp"
@@ -55,7 +55,7 @@ void parse_units(const Input& input) {
   try_each([&] { parse_time(text); }, [&] { format_bandwidth(parse_bandwidth(text)); },
            [&] { parse_frequency(text); }, [&] { parse_flop_rate(text); },
            [&] { parse_fraction(text); }, [&] { cli::parse_sizes("--size", text); },
-           [&] { cli::parse_counts("--nodes", text, most_ranks_in_job, cli::Steps::doubling); });
+           [&] { cli::parse_counts("--nodes", text, max_ranks_in_job, cli::Steps::doubling); });
 }
 
 // Some values, such as a torus's sides, are read only once there is a job.
@@ -122,11 +122,11 @@ void parse_algorithm(const Input& input) {
 void open_as(const Input& input, const std::string& name) {
   Warnings warnings;
   // More operations would only slow the search.
-  replay::Reading reading{.flops = {1e9},
-                          .tensor_flops = {1e12},
-                          .usual_ranks = 2,
-                          .warnings = &warnings,
-                          .most_operations = 1e4};
+  replay::ReadOptions reading{.flops = {1e9},
+                              .tensor_flops = {1e12},
+                              .default_ranks = 2,
+                              .warnings = &warnings,
+                              .max_operations = 1e4};
   replay::open_scenario(input.as_file(name), reading);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::fuzz {
 

@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "models/fabric/graph.hpp"
-#include "models/fabric/survey.hpp"
+#include "models/fabric/metrics.hpp"
 #include "models/system/hostlist.hpp"
 #include "models/system/system_file.hpp"
-#include "sim/workers.hpp"
+#include "sim/run/worker_pool.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {
@@ -86,7 +86,7 @@ TEST_F(FabricFile, SlurmTreesAreNonBlockingUnlessTapered) {
   const ImportedFabric& tapered =
       load("\xef\xbb\xbf" + replaced(slurm_tree, "\n", "\r\n"), {"fabric.uplinks_per_leaf=1"});
   EXPECT_THAT(cluster_->warnings(), testing::IsEmpty());
-  EXPECT_EQ(survey(tapered, {}).oversubscription, 4);
+  EXPECT_EQ(fabric_metrics(tapered, {}).oversubscription, 4);
   EXPECT_EQ(route_of(tapered, 0, 7).latency, microseconds(2));
   EXPECT_EQ(route_of(tapered, 0, 3).latency, microseconds(4));
 }
@@ -107,7 +107,7 @@ TEST_F(FabricFile, SlurmBlocksAreNvlinkDomainsAndRingsAreRings) {
   const Machine machine(*cluster_, {4});
   EXPECT_TRUE(machine.share_nvswitch(NodeId{0}, NodeId{2}));
   EXPECT_FALSE(machine.share_nvswitch(NodeId{0}, NodeId{1}));
-  EXPECT_EQ(survey(load("RingName=r Nodes=n[0-5]"), {}).diameter, 2 + 3);
+  EXPECT_EQ(fabric_metrics(load("RingName=r Nodes=n[0-5]"), {}).diameter, 2 + 3);
 }
 
 TEST_F(FabricFile, SlurmMistakesAreNamed) {
@@ -128,7 +128,7 @@ TEST_F(FabricFile, YamlGivesAnyGraph) {
   const ImportedFabric& fabric = load(graph);
   EXPECT_EQ(counts_of(fabric), (Counts{8, 3, 12}));
   EXPECT_EQ(route_of(fabric, 0, 4).latency, std::chrono::nanoseconds(2010));
-  EXPECT_EQ(survey(fabric, {}).bisection, Bandwidth{4 * 12.5e9});
+  EXPECT_EQ(fabric_metrics(fabric, {}).bisection, Bandwidth{4 * 12.5e9});
   EXPECT_THAT(refuse(replaced(graph, "to: right", "to: rigth")), says({"fabric:7:", "rigth"}));
   EXPECT_THAT(refuse(replaced(graph, "count", "cuont")), says({"fabric:7:", "\"count\""}));
   EXPECT_THAT(refuse(replaced(graph, "40Gb/s", "40")), says({"fabric:8:", "no unit"}));

@@ -38,9 +38,10 @@ TEST_F(GpuNodeFile, NcclXmlGivesTreeRatesAndLinks) {
   EXPECT_EQ(node.gpus[0].name, "0000:11:00.0");
   EXPECT_EQ(node.gpu_to_gpu.at({0, 1}), Bandwidth{4 * 25e9});
   EXPECT_DOUBLE_EQ(node.pcie[node.adapters[0].pcie.back()].bytes_per_second, 16e9 * 128 / 130);
-  EXPECT_EQ(
-      cluster.interior().path(cluster.interior().gpu(0), cluster.interior().adapter(0)).narrowest(),
-      Bandwidth{50e9 / 8});
+  EXPECT_EQ(cluster.node_topology()
+                .path(cluster.node_topology().gpu(0), cluster.node_topology().adapter(0))
+                .narrowest(),
+            Bandwidth{50e9 / 8});
   EXPECT_THAT(cluster.warnings(), ElementsAre(says({"mlx5_0 (6.25 GB/s against 12.5 GB/s)"})));
 }
 

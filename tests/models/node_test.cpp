@@ -16,7 +16,7 @@ Route route_between(const Machine& machine, Endpoint from, Endpoint to) {
 
 std::vector<int> rails_of(const Machine& machine) {
   std::vector<int> rails;
-  for (const Seat& seat : machine.seats()) rails.push_back(seat.rail);
+  for (const RankBinding& binding : machine.bindings()) rails.push_back(binding.rail);
   return rails;
 }
 

@@ -33,7 +33,7 @@ TEST(Parameters, HaveValidDefaultsAndFiguresHaveOrigins) {
   for (const AnyParam& any : all_params()) {
     std::visit(
         []<class T>(const Param<T>* param) {
-          EXPECT_NO_THROW(parse(*param, param->fallback)) << param->key;
+          EXPECT_NO_THROW(parse(*param, param->default_value)) << param->key;
           constexpr bool is_shape =
               std::is_same_v<T, int> || std::is_same_v<T, bool> || std::is_convertible_v<T, Choice>;
           EXPECT_TRUE(is_shape || !param->origin.empty()) << param->key;

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "models/fabric/generated.hpp"
+#include "models/fabric/metrics.hpp"
 #include "models/fabric/routing/graph_router.hpp"
 #include "models/fabric/routing/switch_map.hpp"
-#include "models/fabric/survey.hpp"
 #include "models/machine/placement.hpp"
 #include "models/system/system_file.hpp"
 #include "tests/support/simulate.hpp"
@@ -22,8 +22,8 @@ std::unique_ptr<Fabric> fabric_of(const std::string& keys, int nodes, int rails 
 }
 
 // The whole message leaves the first adapter and reaches the second, and no switch keeps any.
-void expect_a_way(const Fabric& fabric, const Router& router, const Damage& damage, Port from,
-                  Port to) {
+void expect_a_way(const Fabric& fabric, const Router& router, const LinkFaults& link_faults,
+                  Port from, Port to) {
   const FabricGraph& graph = fabric.graph();
   Route route;
   router.route(from, to, route);
@@ -32,7 +32,7 @@ void expect_a_way(const Fabric& fabric, const Router& router, const Damage& dama
   for (const Hop& hop : route.hops) {
     const std::size_t link = number(hop.link);
     ASSERT_TRUE(seen.insert(hop.link).second);
-    ASSERT_FALSE(damage.contains(link / 2) && damage.at(link / 2) == Bandwidth{0});
+    ASSERT_FALSE(link_faults.contains(link / 2) && link_faults.at(link / 2) == Bandwidth{0});
     balance[graph.cables.at(link / 2).ends.at(link % 2)] -= hop.share;
     balance[graph.cables.at(link / 2).ends.at(1 - link % 2)] += hop.share;
   }
@@ -59,15 +59,15 @@ TEST(Topologies, RouteAlongTheirCablesAndRoundFailedOnes) {
       const auto fabric = fabric_of(fmt::format("{} routing={}", shape, routing), 23, 2);
       const std::size_t first = 46;
       EXPECT_EQ(fabric->graph().cables.size(), fabric->links() / 2);
-      for (const Damage& damage :
-           {Damage{{first, {cable}}}, Damage{{first, {0}},
-                                             {first + 5, {0}},
-                                             {first + 9, {1e9}},
-                                             {fabric->links() / 2 - 1, {0}}}}) {
-        const auto router = fabric->router(damage, 7);
+      for (const LinkFaults& link_faults :
+           {LinkFaults{{first, {cable}}}, LinkFaults{{first, {0}},
+                                                     {first + 5, {0}},
+                                                     {first + 9, {1e9}},
+                                                     {fabric->links() / 2 - 1, {0}}}}) {
+        const auto router = fabric->router(link_faults, 7);
         for (int pair = 0; pair < 23 * 23; ++pair) {
           if (pair / 23 != pair % 23)
-            expect_a_way(*fabric, *router, damage, {NodeId{pair / 23}, pair % 2},
+            expect_a_way(*fabric, *router, link_faults, {NodeId{pair / 23}, pair % 2},
                          {NodeId{pair % 23}, pair / 2 % 2});
         }
       }
@@ -80,14 +80,14 @@ TEST(GraphRouting, FindsAWayByEveryEngine) {
        {"topology=torus dimensions=4x3x2",
         "topology=fat_tree hosts_per_leaf=2 uplinks_per_leaf=4 spines=2 levels=3"}) {
     const auto fabric = fabric_of(shape, 24);
-    const Damage damage{{24, {0}}, {31, {0}}, {40, {1e9}}};
+    const LinkFaults link_faults{{24, {0}}, {31, {0}}, {40, {1e9}}};
     using enum Routing::Engine;
     for (const auto engine : {dmodk, minhop, updown, dimension_order, ecmp, adaptive}) {
       SCOPED_TRACE(Routing{engine}.name());
-      const auto router = make_graph_router(*fabric, damage, {engine}, 1);
+      const auto router = make_graph_router(*fabric, link_faults, {engine}, 1);
       for (int pair = 0; pair < 24 * 24; ++pair) {
         if (pair / 24 != pair % 24)
-          expect_a_way(*fabric, *router, damage, {NodeId{pair / 24}}, {NodeId{pair % 24}});
+          expect_a_way(*fabric, *router, link_faults, {NodeId{pair / 24}}, {NodeId{pair % 24}});
       }
     }
   }
@@ -174,7 +174,7 @@ TEST(FatTree, GivesStaticRoutingItsKnownShareOfTheBisection) {
   }
 }
 
-TEST(Survey, MatchesTheTextbookFormulas) {
+TEST(FabricMetrics, MatchesTheTextbookFormulas) {
   struct Case {
     std::string shape;
     Counts counts;
@@ -210,7 +210,7 @@ TEST(Survey, MatchesTheTextbookFormulas) {
             1.5}}) {
     SCOPED_TRACE(each.shape);
     const auto fabric = fabric_of(each.shape, static_cast<int>(each.counts[0]));
-    const Survey found = survey(*fabric, {});
+    const FabricMetrics found = fabric_metrics(*fabric, {});
     EXPECT_EQ(counts_of(*fabric), each.counts);
     EXPECT_EQ(found.diameter, each.diameter);
     EXPECT_EQ(found.bisection, Bandwidth{each.bisection * cable});

@@ -1,6 +1,6 @@
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/support.hpp"
 
 namespace collsim::test {

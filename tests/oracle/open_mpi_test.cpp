@@ -3,7 +3,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/core/operations.hpp"
-#include "imports/tuned_rules_file.hpp"
+#include "algorithms/formats/tuned_rules_file.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
 

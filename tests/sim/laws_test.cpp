@@ -1,11 +1,11 @@
 // Laws that any machine obeys, held on jobs drawn from fixed seeds. COLLSIM_LAW_SEEDS draws more.
 #include <random>
 
+#include "algorithms/formats/library_settings.hpp"
 #include "algorithms/libraries/library.hpp"
-#include "imports/library_settings.hpp"
 #include "models/system/presets.hpp"
+#include "sim/point/summary.hpp"
 #include "sim/studies/explanation.hpp"
-#include "sim/summary.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {
@@ -111,9 +111,9 @@ sim::Point point_for(const RandomJob& drawn, const Rig& rig, Bytes size,
           .variant = variant,
           .job = job,
           .cyclic = drawn.cyclic,
-          .transport = transport_for(system, sim::usual_transport(system, library, job.ranks()),
+          .transport = transport_for(system, sim::default_transport(system, library, job.ranks()),
                                      job.ranks()),
-          .habits = library ? habits_of(*library, variant, job) : Habits{}};
+          .library_traits = library ? library_traits_of(*library, variant, job) : LibraryTraits{}};
 }
 
 template <class Law>
@@ -130,7 +130,7 @@ void for_each_random_job(const Law& law) {
 TEST(Laws, NoSetbackSpeedsAJobUp) {
   for_each_random_job([](const RandomJob& drawn, const Rig& rig) {
     const sim::Point healthy = point_for(drawn, rig, drawn.size);
-    const double before = sim::predict_here(healthy).seconds;
+    const double before = sim::predict_in_process(healthy).seconds;
     for (const std::string& setback : drawn.setbacks) {
       const Rig worse(drawn.system, drawn.keys + Words{setback}, drawn.shape);
       // `auto` ranks by formulas, which can miss the best algorithm on one fabric and find it on a
@@ -138,7 +138,7 @@ TEST(Laws, NoSetbackSpeedsAJobUp) {
       const bool keeps_algorithm = drawn.library.empty() && setback.starts_with("fabric.");
       const sim::Point point =
           point_for(drawn, worse, drawn.size, keeps_algorithm ? &healthy.variant : nullptr);
-      EXPECT_LE(before, 1.15 * sim::predict_here(point).seconds)
+      EXPECT_LE(before, 1.15 * sim::predict_in_process(point).seconds)
           << setback << ": " << healthy.variant.name() << ", then " << point.variant.name();
     }
   });
@@ -149,7 +149,7 @@ TEST(Laws, TimeNeverHalvesAsSizeDoubles) {
     const Variant variant = point_for(drawn, rig, drawn.size).variant;
     double before = 0;
     for (Bytes size = std::max<Bytes>(drawn.size / 32, 256); size <= 2 * drawn.size; size *= 2) {
-      const double seconds = sim::predict_here(point_for(drawn, rig, size, &variant)).seconds;
+      const double seconds = sim::predict_in_process(point_for(drawn, rig, size, &variant)).seconds;
       EXPECT_GT(seconds, before / 2) << variant.name() << " at " << size;
       before = seconds;
     }
@@ -168,7 +168,7 @@ TEST(Laws, NoRunBeatsItsLowerBound) {
     variants.push_back(point.variant);
     for (const Variant& variant : variants) {
       point = point_for(drawn, worse, drawn.size, &variant);
-      EXPECT_GE(sim::predict_here(point).seconds, bound * (1 - 1e-6)) << variant.name();
+      EXPECT_GE(sim::predict_in_process(point).seconds, bound * (1 - 1e-6)) << variant.name();
     }
   });
   EXPECT_GT(bounded, 60);

@@ -20,7 +20,7 @@ struct Scenario {
   std::string system = "edr-cpu";
   bool is_cold = false;
   Bytes block = 0;
-  Habits habits{};
+  LibraryTraits library_traits{};
   Timing timing = Timing::slowest;
 };
 
@@ -98,11 +98,13 @@ std::vector<Scenario> of_the_node() {
       {"+gpu.channel.ll_bandwidth=1GB/s", "", "bcast/channel_ring:protocol=ll", 1 << 20, 1, 2,
        "dgx-h100"},
       {.changes = "-gpu.queued_launch_latency=1us", .system = "dgx-h100", .timing = Timing::queued},
-      {.changes = "-node.gpudirect_latency=1us", .system = "dgx-h100", .habits = {.is_mpi = true}},
+      {.changes = "-node.gpudirect_latency=1us",
+       .system = "dgx-h100",
+       .library_traits = {.is_mpi = true}},
       {.changes = "-gpu.memcpy.latency=1us +gpu.memcpy.pageable_bandwidth=1GB/s",
        .algorithm = "allreduce/ring",
        .system = "dgx-h100",
-       .habits = {.is_mpi = true, .through_host = true}},
+       .library_traits = {.is_mpi = true, .through_host = true}},
       {"-node.spread_ranks=true", "node.nics=4", "bisection/direct", 1 << 24, 2, 2, "dgx-a100"},
       {"+gpu.channel.ll128_latency=1us -gpu.channel.setup=1us -gpu.flush_latency=1us", "",
        "bcast/channel_ring:protocol=ll128", 1 << 20, 2, 1, "dgx-h100"},
@@ -184,18 +186,19 @@ std::vector<Scenario> of_the_offloads() {
 }
 
 std::vector<Scenario> of_mpi() {
-  const Habits blocking{.is_mpi = true, .sends_block = true};
-  return {
-      {.changes = "+library.mpi.barrier_skew=100us +library.mpi.copy_overhead=1us "
-                  "-library.mpi.fresh_from=unlimited +library.mpi.fresh_bandwidth=1GB/s",
-       .keys = "library.mpi.fresh_from=1KiB",
-       .algorithm = "allgather/bruck",
-       .nodes = 4,
-       .habits = blocking},
-      {.changes = "-library.openmpi.exchange_in_turn=false",
-       .algorithm = "allgather/ring",
-       .habits = blocking},
-      {.changes = "+library.openmpi.blocking_rendezvous=0B", .size = 16 << 10, .habits = blocking}};
+  const LibraryTraits blocking{.is_mpi = true, .sends_block = true};
+  return {{.changes = "+library.mpi.barrier_skew=100us +library.mpi.copy_overhead=1us "
+                      "-library.mpi.fresh_from=unlimited +library.mpi.fresh_bandwidth=1GB/s",
+           .keys = "library.mpi.fresh_from=1KiB",
+           .algorithm = "allgather/bruck",
+           .nodes = 4,
+           .library_traits = blocking},
+          {.changes = "-library.openmpi.exchange_in_turn=false",
+           .algorithm = "allgather/ring",
+           .library_traits = blocking},
+          {.changes = "+library.openmpi.blocking_rendezvous=0B",
+           .size = 16 << 10,
+           .library_traits = blocking}};
 }
 
 // The time and the memory; nothing if the algorithm cannot run.
@@ -215,7 +218,7 @@ std::optional<std::pair<double, Bytes>> result_of(const Scenario& scenario,
   if (!point.variant.refusal(point.job).empty()) return std::nullopt;
   point.is_cold = scenario.is_cold;
   point.stride_block = scenario.block;
-  point.habits = scenario.habits;
+  point.library_traits = scenario.library_traits;
   point.timing = scenario.timing;
   const sim::Prediction prediction = predict(point);
   return std::pair(prediction.seconds, prediction.usage.connection_bytes);
@@ -259,8 +262,8 @@ TEST(Parameters, EachFigureSaysWhereItComesFrom) {
                            std::is_same_v<T, Bytes> || std::is_same_v<T, Fraction> ||
                            std::is_same_v<T, Frequency>;
     // One that is 0 is a disturbance, switched off.
-    if (!is_figure || param->fallback.starts_with("0u") || param->fallback.starts_with("0n") ||
-        param->fallback == "0%")
+    if (!is_figure || param->default_value.starts_with("0u") ||
+        param->default_value.starts_with("0n") || param->default_value == "0%")
       return;
     EXPECT_THAT(std::string(param->origin),
                 testing::ContainsRegex("^(Measured|Datasheet|Estimate)"))

@@ -1,5 +1,5 @@
 // The presets against measurements that others have published. docs/validation.md has the sources.
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {
@@ -89,7 +89,7 @@ Task read_at_random(Comm comm, Call call) {
   std::vector<Request> reads;
   reads.reserve(scattered_messages);
   for (std::uint64_t count = 0; count < scattered_messages; ++count)
-    reads.push_back(comm.get(targets[scramble(1, count) % peers], into(call.output)));
+    reads.push_back(comm.get(targets[hash_mix(1, count) % peers], into(call.output)));
   for (Request& read : reads) co_await read;
 }
 

@@ -243,7 +243,7 @@ TEST(Engine, MakesNoDifferenceToTheResult) {
   const Rig rig("dgx-a100", {"faults.slowed=node1=25%@30us"}, {2, 8});
   for (const char* algorithm : {"rabenseifner", "double_binary_tree"}) {
     const sim::Point point = rig.point(builtin(Operation::allreduce, algorithm), 1 << 20);
-    EXPECT_EQ(sim::predict_here(point).seconds, predict(point).seconds);
+    EXPECT_EQ(sim::predict_in_process(point).seconds, predict(point).seconds);
   }
 }
 

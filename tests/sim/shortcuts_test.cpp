@@ -2,12 +2,12 @@
 #include <map>
 #include <random>
 
-#include "sim/census.hpp"
-#include "sim/event_queue.hpp"
-#include "sim/fair_sharing.hpp"
-#include "sim/itineraries.hpp"
-#include "sim/journal.hpp"
-#include "sim/mirror.hpp"
+#include "sim/engine/event_queue.hpp"
+#include "sim/engine/max_min_solver.hpp"
+#include "sim/run/message_count.hpp"
+#include "sim/transport/rail_symmetry.hpp"
+#include "sim/transport/route_cache.hpp"
+#include "sim/transport/run_trace.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {
@@ -19,9 +19,9 @@ sim::Point nvls_tree_on(const Rig& rig, Bytes size, const std::string& settings 
 
 // A run that is followed plays every rank.
 void expect_the_plain_result(const sim::Point& point) {
-  const sim::Journal plain = sim::follow(point);
+  const sim::RunTrace plain = sim::run_traced(point);
   EXPECT_EQ(predict(point).end, plain.end);
-  EXPECT_EQ(sim::predict_here(point).end, plain.end);
+  EXPECT_EQ(sim::predict_in_process(point).end, plain.end);
 }
 
 bool plays_one_rail(const sim::Point& point) {
@@ -29,8 +29,8 @@ bool plays_one_rail(const sim::Point& point) {
   Algorithm undeclared = *point.variant.algorithm;
   undeclared.has_like_rails = nullptr;
   by_all.variant.algorithm = &undeclared;
-  const sim::Prediction all = sim::predict_here(by_all);
-  const sim::Prediction some = sim::predict_here(point);
+  const sim::Prediction all = sim::predict_in_process(by_all);
+  const sim::Prediction some = sim::predict_in_process(point);
   EXPECT_EQ(some.seconds, all.seconds);
   EXPECT_EQ(some.messages, all.messages);
   EXPECT_EQ(some.payload_bytes, all.payload_bytes);
@@ -38,7 +38,7 @@ bool plays_one_rail(const sim::Point& point) {
   return some.work < all.work / 2;
 }
 
-TEST(Mirror, GivesThePlainResultFromOneRail) {
+TEST(RailSymmetry, GivesThePlainResultFromOneRail) {
   for (const auto& [nodes, size] : {std::pair(2, Bytes{1} << 10), {5, 8 << 20}, {37, 4 << 20}}) {
     SCOPED_TRACE(nodes);
     const Rig rig("dgx-h100", {}, {nodes, 8});
@@ -47,7 +47,7 @@ TEST(Mirror, GivesThePlainResultFromOneRail) {
   }
 }
 
-TEST(Mirror, GivesThePlainResultWhateverTheMachine) {
+TEST(RailSymmetry, GivesThePlainResultWhateverTheMachine) {
   for (const Words& keys :
        std::vector<Words>{{"fabric.hosts_per_leaf=2", "fabric.uplinks_per_leaf=1"},
                           {"fabric.hosts_per_leaf=2", "fabric.routing=ecmp"},
@@ -66,7 +66,7 @@ TEST(Mirror, GivesThePlainResultWhateverTheMachine) {
   }
 }
 
-TEST(Mirror, StandsAsideWhereRailsDiffer) {
+TEST(RailSymmetry, StandsAsideWhereRailsDiffer) {
   const Rig slowed("dgx-h100", {"faults.slowed=node1=25%"}, {4, 8});
   EXPECT_FALSE(plays_one_rail(nvls_tree_on(slowed, 4 << 20)));
   const Rig shared("dgx-h100", {"node.nics=4"}, {4, 8});
@@ -75,11 +75,11 @@ TEST(Mirror, StandsAsideWhereRailsDiffer) {
   EXPECT_FALSE(plays_one_rail(nvls_tree_on(even, (4 << 20) + 4)));
 }
 
-TEST(Census, ComesNearTheMessagesOfTheRun) {
+TEST(DeviceCounts, ComesNearTheMessagesOfTheRun) {
   const Rig rig("dgx-h100", {}, {40, 8});
   for (const char* name : {"ring", "nvls_tree", "nvls:between=ring"}) {
     const sim::Point point = rig.point(builtin(Operation::allreduce, name), 4 << 20);
-    EXPECT_NEAR(sim::sample_messages(point) / static_cast<double>(predict(point).messages), 1, 0.3)
+    EXPECT_NEAR(sim::count_messages(point) / static_cast<double>(predict(point).messages), 1, 0.3)
         << name;
   }
 }
@@ -88,36 +88,38 @@ struct IdleFlow final : sim::Flow {
   void fire() override {}
 };
 
-void expect_as_if_found_anew(sim::Itineraries& itineraries, const Machine& machine,
-                             const sim::Dispatch& dispatch, std::size_t epoch) {
+void expect_as_if_found_anew(sim::RouteCache& route_cache, const Machine& machine,
+                             const sim::SendDescriptor& descriptor, std::size_t epoch) {
   IdleFlow flow;
-  flow.from = dispatch.source.endpoint;
-  flow.to = dispatch.target.endpoint;
+  flow.from = descriptor.source.endpoint;
+  flow.to = descriptor.target.endpoint;
   Route route;
-  machine.route(flow.from, flow.to, route, flow.manner, epoch);
-  Passage passage;
-  EXPECT_EQ(itineraries.plan(flow, dispatch, passage), route);
-  EXPECT_TRUE(std::ranges::equal(flow.crossings, route.hops, {}, &sim::Crossing::link, &Hop::link));
-  const Passage anew = machine.costs().passage(dispatch.transfer, route);
-  EXPECT_EQ(passage.wire_bytes, anew.wire_bytes);
-  EXPECT_EQ(idle_time(passage, route), idle_time(anew, route));
+  machine.route(flow.from, flow.to, route, flow.route_kind, epoch);
+  MessageCosts costs;
+  EXPECT_EQ(route_cache.plan(flow, descriptor, costs), route);
+  EXPECT_TRUE(std::ranges::equal(flow.links, route.hops, {}, &sim::LinkUse::link, &Hop::link));
+  const MessageCosts anew = machine.costs().message_costs(descriptor.transfer, route);
+  EXPECT_EQ(costs.wire_bytes, anew.wire_bytes);
+  EXPECT_EQ(idle_time(costs, route), idle_time(anew, route));
 }
 
-TEST(Itineraries, FollowEachChangeOfPeerSizeOrRouting) {
+TEST(RouteCache, FollowEachChangeOfPeerSizeOrRouting) {
   const Rig rig("hdr-cpu", {"faults.failed=spine0@1ms"}, {40, 1});
   const sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), 1 << 20);
-  const sim::Seating seating(point);
+  const sim::RankMap rank_map(point);
   sim::EventQueue queue;
-  sim::FairSharing sharing(rig.machine, false);
-  sim::Flows flows(rig.machine, queue, sharing, {});
-  sim::Itineraries itineraries(seating, flows);
-  const auto party = [](int node) { return sim::Party{WorldRank{node}, {.node = NodeId{node}}}; };
+  sim::MaxMinSolver solver(rig.machine, false);
+  sim::Flows flows(rig.machine, queue, solver, {});
+  sim::RouteCache route_cache(rank_map, flows);
+  const auto party = [](int node) {
+    return sim::MessageEnd{WorldRank{node}, {.node = NodeId{node}}};
+  };
   // Only the route to node 20 crosses the spine that fails.
   for (const std::size_t epoch : {0U, 1U}) {
     ASSERT_EQ(flows.epoch(), epoch);
     for (const int peer : {20, 1, 21, 20}) {
       for (const Bytes bytes : {8U, 8U, 8U, 1U << 20U, 1U << 20U, 8U})
-        expect_as_if_found_anew(itineraries, rig.machine, {party(0), party(peer), {.bytes = bytes}},
+        expect_as_if_found_anew(route_cache, rig.machine, {party(0), party(peer), {.bytes = bytes}},
                                 epoch);
     }
     while (queue.next_time() != sim::EventQueue::never) {

@@ -14,17 +14,17 @@ emu::Setup quick_setup(int ranks, const std::string& provider) {
           .timeout = std::chrono::seconds(60)};
 }
 
-emu::Point point_of(const Variant& variant, std::uint64_t count) {
+emu::BenchmarkCase point_of(const Variant& variant, std::uint64_t count) {
   return {variant, {.operation = variant.algorithm->operation, .count = count}};
 }
 
 // Rank 0 is another process, so its findings come back through files.
-Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::Point>& points) {
+Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCase>& points) {
   TempDir dir;
   const std::string log = dir.write("log", "");
-  const auto plan = [&](const emu::Site& site) {
+  const auto plan = [&](const emu::JobInfo& site) {
     if (site.rank == 0) dir.write("path", site.gpu_path);
-    std::vector<emu::Point> shaped = points;
+    std::vector<emu::BenchmarkCase> shaped = points;
     for (auto& [variant, job] : shaped) {
       job.nodes = site.layout.nodes;
       job.ranks_per_node = site.layout.ranks_per_node;
@@ -33,9 +33,10 @@ Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::Point>& poi
     }
     return shaped;
   };
-  emu::emulate(setup, {plan, [&](const emu::Point& /*point*/, const emu::Measurement& measurement) {
-                         std::ofstream(log, std::ios::app) << emu::to_bytes(measurement);
-                       }});
+  emu::emulate(
+      setup, {plan, [&](const emu::BenchmarkCase& /*point*/, const emu::Measurement& measurement) {
+                std::ofstream(log, std::ios::app) << emu::to_bytes(measurement);
+              }});
   Emulated result{read_file(dir.path() / "path"), {}};
   const std::string bytes = read_file(log);
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(emu::Measurement)) {

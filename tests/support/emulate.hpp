@@ -14,8 +14,8 @@ struct Emulated {
 };
 // It fills in each job's shape and memory. Throws as `emulate` does, so a return means right
 // results.
-Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::Point>& points);
+Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCase>& points);
 
-emu::Point point_of(const Variant& variant, std::uint64_t count);
+emu::BenchmarkCase point_of(const Variant& variant, std::uint64_t count);
 
 }  // namespace collsim::test

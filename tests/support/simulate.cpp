@@ -2,7 +2,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "models/system/system_file.hpp"
-#include "sim/summary.hpp"
+#include "sim/point/summary.hpp"
 
 namespace collsim::test {
 
@@ -29,11 +29,11 @@ sim::Point Rig::point(const Variant& variant, Bytes size) const {
           .memory = cluster.gpus() > 0 ? Memory::gpu : Memory::host};
   job.count = count_for(job, size);
   job.offloads = sim::offloads_of(cluster);
-  return {
-      .machine = &machine,
-      .variant = variant,
-      .job = job,
-      .transport = transport_for(cluster.system(), usual_transport(cluster.system()), job.ranks())};
+  return {.machine = &machine,
+          .variant = variant,
+          .job = job,
+          .transport =
+              transport_for(cluster.system(), default_transport(cluster.system()), job.ranks())};
 }
 
 double Rig::microseconds(Operation operation, const std::string& algorithm, Bytes size) const {
@@ -54,7 +54,7 @@ Route route_of(const Fabric& fabric, int from, int to, int from_rail, int to_rai
 }
 
 Counts counts_of(const Fabric& fabric) {
-  const Fabric::Census census = fabric.census();
+  const Fabric::DeviceCounts census = fabric.device_counts();
   return {census.nodes, census.switches, census.cables};
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/simulation.hpp"
+#include "sim/run/simulation.hpp"
 #include "tests/support/support.hpp"
 
 namespace collsim::test {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "models/system/input_file.hpp"
+#include "models/base/input_file.hpp"
 
 namespace collsim::test {
 

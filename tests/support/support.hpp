@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::test {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 #include "tests/support/support.hpp"
 #include "traces/logs/log.hpp"
 

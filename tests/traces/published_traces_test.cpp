@@ -2,7 +2,7 @@
 #include <cmath>
 #include <regex>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 #include "tests/support/replay.hpp"
 
 namespace collsim::test {

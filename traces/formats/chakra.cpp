@@ -49,10 +49,10 @@ std::int64_t required(const std::optional<std::int64_t>& value, std::string_view
 
 class ChakraReader {
  public:
-  ChakraReader(std::vector<std::string> files, Reading& reading)
+  ChakraReader(std::vector<std::string> files, ReadOptions& reading)
       : files_(std::move(files)),
         reading_(reading),
-        ranks_(files_.size() == 1 ? reading.ranks.value_or(reading.usual_ranks)
+        ranks_(files_.size() == 1 ? reading.ranks.value_or(reading.default_ranks)
                                   : static_cast<int>(files_.size())) {
     // Traces converted from MSCCL have every rank send before it receives.
     graph_.buffers_sends = true;
@@ -90,7 +90,7 @@ class ChakraReader {
     streams_.clear();
     ChakraNodesById by_id;
     for (const ChakraNode& node : nodes) by_id.emplace(node.id, &node);
-    std::vector<Errand> steps;
+    std::vector<TraceOp> steps;
     steps.reserve(nodes.size());
     const auto at_record = [&](const ChakraNode& node, const auto& read_node) {
       try {
@@ -109,7 +109,7 @@ class ChakraReader {
     // A group's collectives share a stream, so each waits for the one before.
     std::map<std::uint32_t, Step> latest;
     for (const Step step : RankGraph(rank(), origin, steps, order).in_order()) {
-      if (steps[step].kind != Errand::collective) continue;
+      if (steps[step].kind != TraceOp::collective) continue;
       const auto [entry, is_first] =
           latest.try_emplace(graph_.collectives[steps[step].amount].group, step);
       if (is_first) continue;
@@ -120,23 +120,23 @@ class ChakraReader {
         std::make_shared<RankGraph>(rank(), origin, std::move(steps), std::move(order)));
   }
 
-  Errand errand_for(const ChakraNode& node, const ChakraNodesById& by_id) {
+  TraceOp errand_for(const ChakraNode& node, const ChakraNodesById& by_id) {
     // Captures mark the host's calls into the library as communication too.
     const bool is_wrapper = node.is_cpu_op.value_or(0) != 0 && !node.comm_size && !node.comm_type;
     if (node.type == ChakraNode::collective && !is_wrapper) return collective_for(node);
     if (node.type >= ChakraNode::send && !is_wrapper) return message_for(node, by_id);
     const Time duration = from_seconds(static_cast<double>(node.microseconds) * 1e-6);
-    Errand errand{.amount = static_cast<std::uint64_t>(
-                      std::chrono::round<std::chrono::microseconds>(duration) / Time{1})};
-    if (node.type != ChakraNode::compute) return errand;
+    TraceOp op{.amount = static_cast<std::uint64_t>(
+                   std::chrono::round<std::chrono::microseconds>(duration) / Time{1})};
+    if (node.type != ChakraNode::compute) return op;
     if (node.microseconds == 0 && node.num_ops.value_or(0) > 0) {
       reading_.used_tensor_flops = true;
       graph_.flop_rate = reading_.tensor_flops;
-      errand = computation(static_cast<double>(node.num_ops.value_or(0)), reading_.tensor_flops);
+      op = computation(static_cast<double>(node.num_ops.value_or(0)), reading_.tensor_flops);
     }
-    errand.kind = Errand::compute;
-    errand.stream = stream_of(node);
-    return errand;
+    op.kind = TraceOp::compute;
+    op.stream = stream_of(node);
+    return op;
   }
 
   // Each host thread and each stream of the GPU has its own; communication keeps 0.
@@ -174,7 +174,7 @@ class ChakraReader {
     const bool is_send = node.type == ChakraNode::send;
     const std::string_view attribute = is_send ? "comm_dst" : "comm_src";
     if (const auto& stated = is_send ? node.comm_dst : node.comm_src)
-      return required(stated, attribute, most_ranks_in_job);
+      return required(stated, attribute, max_ranks_in_job);
     const std::vector<int> members = members_for(node);
     if (const auto named = peer_in_call_stack(node, by_id)) {
       if (members.empty()) return *named;
@@ -190,7 +190,7 @@ class ChakraReader {
         attribute);
   }
 
-  [[nodiscard]] Errand message_for(const ChakraNode& node, const ChakraNodesById& by_id) const {
+  [[nodiscard]] TraceOp message_for(const ChakraNode& node, const ChakraNodesById& by_id) const {
     if (stands_for_all()) {
       throw InputError("a capture with sends and receives cannot stand for other ranks.");
     }
@@ -202,10 +202,10 @@ class ChakraReader {
             .tag = static_cast<std::uint64_t>(
                 required(node.comm_tag.value_or(0), "comm_tag", INT64_MAX)),
             .peer = static_cast<std::int32_t>(peer),
-            .kind = is_send ? Errand::send : Errand::receive};
+            .kind = is_send ? TraceOp::send : TraceOp::receive};
   }
 
-  Errand collective_for(const ChakraNode& node) {
+  TraceOp collective_for(const ChakraNode& node) {
     using enum Operation;
     constexpr std::array operations{allreduce, reduce,   allgather,      gather,         scatter,
                                     bcast,     alltoall, reduce_scatter, reduce_scatter, barrier};
@@ -225,7 +225,7 @@ class ChakraReader {
     call.group = entry->second;
     std::vector<int>& callers = graph_.groups[call.group].members;
     if (callers.empty() || callers.back() != rank()) callers.push_back(rank());
-    return {.amount = graph_.number_of(call), .kind = Errand::collective};
+    return {.amount = graph_.number_of(call), .kind = TraceOp::collective};
   }
 
   // A group that nothing lists keeps the ranks that call in it.
@@ -301,7 +301,7 @@ class ChakraReader {
   }
 
   std::vector<std::string> files_;
-  Reading& reading_;
+  ReadOptions& reading_;
   int ranks_;
   Graph graph_;
   ProcessGroups listed_;
@@ -311,7 +311,7 @@ class ChakraReader {
 
 }  // namespace
 
-Graph read_chakra(std::vector<std::string> files, Reading& reading) {
+Graph read_chakra(std::vector<std::string> files, ReadOptions& reading) {
   return ChakraReader(std::move(files), reading).read();
 }
 

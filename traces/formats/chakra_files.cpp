@@ -6,9 +6,9 @@
 #include <set>
 
 #include "algorithms/core/layout.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::replay {
 namespace {
@@ -30,10 +30,10 @@ std::optional<RankFile> parse_file_name(const fs::path& path) {
   const std::string name = path.filename();
   const std::string_view stem = without_extensions(name);
   const std::size_t dot = stem.find_last_not_of("0123456789");
-  constexpr std::size_t most_digits = 7;
+  constexpr std::size_t max_digits = 7;
   // Hidden ones include the shadows that macOS leaves in archives.
   if (name.starts_with('.') || dot == std::string_view::npos || stem[dot] != '.' ||
-      dot + 1 == stem.size() || stem.size() - dot - 1 > most_digits)
+      dot + 1 == stem.size() || stem.size() - dot - 1 > max_digits)
     return std::nullopt;
   return RankFile{std::string(stem.substr(0, dot)), std::stoi(std::string(stem.substr(dot + 1)))};
 }
@@ -72,7 +72,7 @@ std::vector<int> members_in(const nlohmann::json& list, const std::string& name)
   std::set<int> seen;
   if (!list.is_array()) throw InputError("group {} is no list of ranks.", in_quotes(name));
   for (const nlohmann::json& rank : list) {
-    if (!rank.is_number_unsigned() || rank.get<std::uint64_t>() >= most_ranks_in_job)
+    if (!rank.is_number_unsigned() || rank.get<std::uint64_t>() >= max_ranks_in_job)
       throw InputError("group {} lists something other than a rank.", in_quotes(name));
     members.push_back(rank.get<int>());
     if (!seen.insert(members.back()).second)
@@ -83,9 +83,9 @@ std::vector<int> members_in(const nlohmann::json& list, const std::string& name)
 
 // Each becomes a record many times its size, whether they follow one another or nest.
 void require_few_lists(std::string_view json) {
-  constexpr std::ptrdiff_t most_lists = 1'000'000;
-  if (std::ranges::count(json, '[') + std::ranges::count(json, '{') > most_lists)
-    throw InputError("the JSON has more than the limit of {} lists and objects.", most_lists);
+  constexpr std::ptrdiff_t max_lists = 1'000'000;
+  if (std::ranges::count(json, '[') + std::ranges::count(json, '{') > max_lists)
+    throw InputError("the JSON has more than the limit of {} lists and objects.", max_lists);
 }
 
 }  // namespace

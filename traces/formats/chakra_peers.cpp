@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "models/units/text.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::replay {
 namespace {

@@ -122,7 +122,7 @@ class GoalReader {
       read_in_block();
     } else if (state_ == State::at_top) {
       tokens_.expect("num_ranks");
-      graph_.ranks.resize(number("num_ranks", most_ranks_in_job));
+      graph_.ranks.resize(number("num_ranks", max_ranks_in_job));
       if (graph_.ranks.empty()) throw InputError("num_ranks is 0.");
       state_ = State::between_blocks;
     } else if (state_ == State::between_blocks) {
@@ -157,30 +157,30 @@ class GoalReader {
     }
   }
 
-  Errand read_operation() {
-    Errand errand{.line = source_.line()};
+  TraceOp read_operation() {
+    TraceOp op{.line = source_.line()};
     if (tokens_.accept("calc")) {
       constexpr std::uint64_t per_nanosecond = 1000;
-      errand.kind = Errand::compute;
-      errand.amount = per_nanosecond * number("the time", time_horizon.count() / per_nanosecond);
+      op.kind = TraceOp::compute;
+      op.amount = per_nanosecond * number("the time", time_horizon.count() / per_nanosecond);
     } else if (tokens_.accept("send")) {
-      errand.kind = Errand::send;
-      errand.amount = read_size();
+      op.kind = TraceOp::send;
+      op.amount = read_size();
       tokens_.expect("to");
-      errand.peer = rank("the receiver");
+      op.peer = rank("the receiver");
     } else if (tokens_.accept("recv")) {
-      errand.kind = Errand::receive;
-      errand.amount = read_size();
+      op.kind = TraceOp::receive;
+      op.amount = read_size();
       tokens_.expect("from");
-      errand.peer = tokens_.accept("-1") ? drivers::any_rank : rank("the sender");
+      op.peer = tokens_.accept("-1") ? drivers::any_rank : rank("the sender");
     } else if (is_word(tokens_.peek(), "rank")) {
       throw InputError("the block of rank {} has no closing brace.", rank_);
     } else {
       throw InputError("{} is not an operation of plain GOAL, which has send, recv and calc.",
                        in_quotes(tokens_.take("an operation")));
     }
-    read_options(errand);
-    return errand;
+    read_options(op);
+    return op;
   }
 
   Bytes read_size() {
@@ -194,15 +194,15 @@ class GoalReader {
     return bytes;
   }
 
-  void read_options(Errand& errand) {
+  void read_options(TraceOp& op) {
     while (true) {
       if (tokens_.accept("tag")) {
-        const bool is_any = errand.kind == Errand::receive && tokens_.accept("-1");
-        errand.tag = is_any ? drivers::any_tag : number("the tag", drivers::any_tag - 1);
+        const bool is_any = op.kind == TraceOp::receive && tokens_.accept("-1");
+        op.tag = is_any ? drivers::any_tag : number("the tag", drivers::any_tag - 1);
       } else if (tokens_.accept("cpu")) {
-        errand.stream = static_cast<std::uint8_t>(number("the cpu", UINT8_MAX));
+        op.stream = static_cast<std::uint8_t>(number("the cpu", UINT8_MAX));
       } else if (tokens_.accept("nic")) {
-        errand.nic = static_cast<std::uint8_t>(number("the nic", UINT8_MAX));
+        op.nic = static_cast<std::uint8_t>(number("the nic", UINT8_MAX));
       } else {
         return;
       }
@@ -232,12 +232,12 @@ class GoalReader {
   State state_ = State::at_top;
   Graph graph_;
   int rank_ = 0;
-  std::vector<Errand> steps_;
+  std::vector<TraceOp> steps_;
   GoalLabels labels_;
 };
 
 }  // namespace
 
-Graph read_goal(Source& source, Reading& /*reading*/) { return GoalReader(source).read(); }
+Graph read_goal(Source& source, ReadOptions& /*reading*/) { return GoalReader(source).read(); }
 
 }  // namespace collsim::replay

@@ -8,15 +8,15 @@ namespace {
 void write_block(int rank, const RankGraph& graph, std::string& text) {
   const auto out = std::back_inserter(text);
   fmt::format_to(out, "\nrank {} {{\n", rank);
-  const std::vector<Errand>& steps = graph.steps();
+  const std::vector<TraceOp>& steps = graph.steps();
   for (Step step = 0; step < steps.size(); ++step) {
-    const Errand& errand = steps[step];
-    if (errand.kind == Errand::compute) {
-      fmt::format_to(out, "l{}: calc {}\n", step + 1, errand.amount / 1000);
+    const TraceOp& op = steps[step];
+    if (op.kind == TraceOp::compute) {
+      fmt::format_to(out, "l{}: calc {}\n", step + 1, op.amount / 1000);
     } else {
-      const bool is_send = errand.kind == Errand::send;
+      const bool is_send = op.kind == TraceOp::send;
       fmt::format_to(out, "l{}: {} {}b {} {} tag {}\n", step + 1, is_send ? "send" : "recv",
-                     errand.amount, is_send ? "to" : "from", errand.peer, errand.tag);
+                     op.amount, is_send ? "to" : "from", op.peer, op.tag);
     }
   }
   for (Step step = 0; step < steps.size(); ++step) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::replay {
 namespace {
@@ -47,7 +47,7 @@ std::optional<Step> GoalLabels::find(Code code) {
 }
 
 std::vector<RankGraph::Dependency> GoalLabels::resolve(int rank, const Origin& origin,
-                                                       const std::vector<Errand>& steps) && {
+                                                       const std::vector<TraceOp>& steps) && {
   if (!std::ranges::is_sorted(steps_)) std::ranges::sort(steps_);
   if (const auto twin = std::ranges::adjacent_find(steps_, {}, &Definition::code);
       twin != steps_.end()) {

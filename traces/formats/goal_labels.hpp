@@ -16,7 +16,7 @@ class GoalLabels {
   }
   // Throws an InputError for a label that is defined twice, or never.
   std::vector<RankGraph::Dependency> resolve(int rank, const Origin& origin,
-                                             const std::vector<Errand>& steps) &&;
+                                             const std::vector<TraceOp>& steps) &&;
 
  private:
   // Up to nine ASCII characters are their own code, so usual labels cost no string and no hashing.

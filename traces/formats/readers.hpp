@@ -7,16 +7,16 @@
 
 namespace collsim::replay {
 
-struct Reading {
+struct ReadOptions {
   FlopRate flops{};
   FlopRate tensor_flops{};
   std::optional<int> ranks{};           // that a capture of one rank is to stand for
-  int usual_ranks = 1;                  // the same, where no other rank's file lies beside it
+  int default_ranks = 1;                // the same, where no other rank's file lies beside it
   std::optional<std::string> groups{};  // a file of Chakra's process groups
   Warnings* warnings = nullptr;
-  double most_operations = 1e8;  // that the jobs of a workload in YAML may make between them
-  bool is_rate_given = false;    // by the user, so that it overrules a trace's own
-  bool replaces_bcast = false;   // of HPL, by one of collsim's algorithms
+  double max_operations = 1e8;  // that the jobs of a workload in YAML may make between them
+  bool is_rate_given = false;   // by the user, so that it overrules a trace's own
+  bool replaces_bcast = false;  // of HPL, by one of collsim's algorithms
   // Set by the reader.
   std::vector<std::string> notes{};  // on how the trace is played
   double operations = 0;             // that they have made so far
@@ -25,11 +25,11 @@ struct Reading {
   bool used_groups = false;
 };
 
-Graph read_goal(Source& source, Reading& reading);
+Graph read_goal(Source& source, ReadOptions& reading);
 // From a file for each rank, or one for all.
-Graph read_chakra(std::vector<std::string> files, Reading& reading);
+Graph read_chakra(std::vector<std::string> files, ReadOptions& reading);
 // From one trace of all ranks, or from a list of traces.
-Graph read_simgrid_trace(const std::string& path, Reading& reading);
-Graph read_simgrid_list(Source& list, Reading& reading);
+Graph read_simgrid_trace(const std::string& path, ReadOptions& reading);
+Graph read_simgrid_list(Source& list, ReadOptions& reading);
 
 }  // namespace collsim::replay

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::replay {
 
@@ -44,39 +44,39 @@ void SimGridCollectives::require_counts_for_all(Operation operation,
 }
 
 SimGridCollectives::Parsed SimGridCollectives::parse(Operation operation, SimGridLine& line,
-                                                     Bytes usual_type) {
+                                                     Bytes default_type) {
   ++calls_[static_cast<std::size_t>(line.rank())];
   const OperationTraits& traits = traits_of(operation);
   if (operation == Operation::barrier) return Parsed{};
-  if (operation == Operation::reduce_scatter) return parse_reduce_scatter(line, usual_type);
+  if (operation == Operation::reduce_scatter) return parse_reduce_scatter(line, default_type);
   if (traits.varies) require_counts_for_all(operation, line);
-  if (operation == Operation::alltoallv) return Parsed{parse_matrix(line, usual_type)};
-  if (traits.varies) return Parsed{parse_counted(operation, line, usual_type)};
-  if (traits.blocked) return Parsed{parse_blocks(operation, line, usual_type)};
-  return parse_vector(operation, line, usual_type);
+  if (operation == Operation::alltoallv) return Parsed{parse_matrix(line, default_type)};
+  if (traits.varies) return Parsed{parse_counted(operation, line, default_type)};
+  if (traits.blocked) return Parsed{parse_blocks(operation, line, default_type)};
+  return parse_vector(operation, line, default_type);
 }
 
 SimGridCollectives::Parsed SimGridCollectives::parse_vector(Operation operation, SimGridLine& line,
-                                                            Bytes usual_type) const {
+                                                            Bytes default_type) const {
   Parsed parsed{{.operation = operation}};
   const std::uint64_t count = line.count();
   if (traits_of(operation).reduces) parsed.flops = line.amount("the flops");
   if (traits_of(operation).rooted) parsed.collective.root = line.root(ranks_);
-  parsed.collective.bytes = bytes_in(count, line.type_size(usual_type));
+  parsed.collective.bytes = bytes_in(count, line.type_size(default_type));
   return parsed;
 }
 
 // Only the root's count means anything for the side that has all the blocks.
 Collective SimGridCollectives::parse_blocks(Operation operation, SimGridLine& line,
-                                            Bytes usual_type) const {
+                                            Bytes default_type) const {
   const bool is_rooted = traits_of(operation).rooted;
   // SMPI leaves out a receive count of 0, and then still writes both datatypes.
   const bool lacks_received = line.left() == (is_rooted ? 4U : 3U) && (is_recorded_ || is_rooted);
   const std::uint64_t sent_count = line.count(true);
   const std::uint64_t received_count = lacks_received ? 0 : line.count(true);
   const int root = is_rooted ? line.root(ranks_) : 0;
-  std::pair own(sent_count, line.type_size(usual_type));
-  std::pair other(received_count, line.type_size(usual_type));
+  std::pair own(sent_count, line.type_size(default_type));
+  std::pair other(received_count, line.type_size(default_type));
   if (operation == Operation::scatter) std::swap(own, other);
   const bool is_in_place = own.first == 0 && (!is_rooted || line.rank() == root);
   const auto [count, type] = is_in_place ? other : own;
@@ -86,7 +86,7 @@ Collective SimGridCollectives::parse_blocks(Operation operation, SimGridLine& li
 }
 
 SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine& line,
-                                                                    Bytes usual_type) {
+                                                                    Bytes default_type) {
   const auto even = [&](Bytes block) {
     return Collective{.operation = Operation::reduce_scatter,
                       .bytes = bytes_in(static_cast<Bytes>(ranks_), block)};
@@ -95,12 +95,12 @@ SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine&
   if (line.has_only_zeros()) {
     const std::size_t count = line.left() - 1;
     line.skip(count);
-    return {even(bytes_in(count, line.type_size(usual_type)))};
+    return {even(bytes_in(count, line.type_size(default_type)))};
   }
   require_counts_for_all(Operation::reduce_scatter, line);
   const std::vector<std::uint64_t> counts = line.counts(ranks_);
   const double flops = line.amount("the flops");
-  const Bytes type = line.type_size(usual_type);
+  const Bytes type = line.type_size(default_type);
   // The blocks of a vector that does not divide evenly differ by one element.
   const auto [least, most] = std::ranges::minmax(counts);
   if (most - least <= 1) return {even(bytes_in(most, type)), flops};
@@ -120,7 +120,7 @@ SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine&
 
 // Until `complete`, a v operation's `bytes` is its place among the collectives.
 Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& line,
-                                             Bytes usual_type) {
+                                             Bytes default_type) {
   const bool scatters = operation == Operation::scatterv;
   std::uint64_t own = scatters ? 0 : line.count();
   const std::vector<std::uint64_t> counts = line.counts(ranks_);
@@ -132,8 +132,8 @@ Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& l
   const bool has_only_displacements =
       operation == Operation::allgatherv && line.left() == counts.size() && ranks_ != 2;
   if (has_only_displacements) line.skip(counts.size());
-  Bytes own_type = line.type_size(usual_type);
-  Bytes other_type = line.type_size(usual_type);
+  Bytes own_type = line.type_size(default_type);
+  Bytes other_type = line.type_size(default_type);
   if (operation == Operation::allgatherv && line.left() == counts.size()) line.skip(counts.size());
   if (scatters) std::swap(own_type, other_type);
   const bool has_all = operation == Operation::allgatherv || line.rank() == call.root;
@@ -143,13 +143,13 @@ Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& l
   return call;
 }
 
-Collective SimGridCollectives::parse_matrix(SimGridLine& line, Bytes usual_type) {
+Collective SimGridCollectives::parse_matrix(SimGridLine& line, Bytes default_type) {
   line.count();
   const std::vector<std::uint64_t> sent = line.counts(ranks_);
   line.count();
   const std::vector<std::uint64_t> received = line.counts(ranks_);
-  const Bytes sent_type = line.type_size(usual_type);
-  const Bytes received_type = line.type_size(usual_type);
+  const Bytes sent_type = line.type_size(default_type);
+  const Bytes received_type = line.type_size(default_type);
   const auto rank = static_cast<std::size_t>(line.rank());
   const Collective call{.operation = Operation::alltoallv, .bytes = calls_[rank]};
   for (std::size_t peer = 0; peer < sent.size(); ++peer) {
@@ -160,11 +160,11 @@ Collective SimGridCollectives::parse_matrix(SimGridLine& line, Bytes usual_type)
 }
 
 void SimGridCollectives::claim(const Collective& call, std::size_t block, Claim claim) {
-  constexpr int most_ranks_in_matrix = 4096;
+  constexpr int max_ranks_in_matrix = 4096;
   const auto ranks = static_cast<std::size_t>(ranks_);
   const bool is_matrix = call.operation == Operation::alltoallv;
-  if (is_matrix && ranks_ > most_ranks_in_matrix)
-    throw InputError("alltoallv has a limit of {} ranks.", most_ranks_in_matrix);
+  if (is_matrix && ranks_ > max_ranks_in_matrix)
+    throw InputError("alltoallv has a limit of {} ranks.", max_ranks_in_matrix);
   std::vector<Claim>& claims = claims_[{call.bytes, call.operation}];
   claims.resize(is_matrix ? ranks * ranks : ranks);
   const Claim earlier = std::exchange(claims[block], claim);

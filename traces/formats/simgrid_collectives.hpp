@@ -28,7 +28,7 @@ class SimGridCollectives {
   // That of a non-blocking collective, by the tag that its wait or test has.
   static std::optional<Operation> operation_of_tag(std::uint64_t tag);
 
-  Parsed parse(Operation operation, SimGridLine& line, Bytes usual_type);
+  Parsed parse(Operation operation, SimGridLine& line, Bytes default_type);
   // Gives the graph's v operations their counts, once its ranks are known to agree.
   void complete(Graph& graph) const;
   [[nodiscard]] bool has_uneven_reduce_scatter() const { return has_uneven_reduce_scatter_; }
@@ -42,11 +42,11 @@ class SimGridCollectives {
   using Key = std::pair<Bytes, Operation>;
 
   void require_counts_for_all(Operation operation, const SimGridLine& line) const;
-  Parsed parse_vector(Operation operation, SimGridLine& line, Bytes usual_type) const;
-  Collective parse_blocks(Operation operation, SimGridLine& line, Bytes usual_type) const;
-  Parsed parse_reduce_scatter(SimGridLine& line, Bytes usual_type);
-  Collective parse_counted(Operation operation, SimGridLine& line, Bytes usual_type);
-  Collective parse_matrix(SimGridLine& line, Bytes usual_type);
+  Parsed parse_vector(Operation operation, SimGridLine& line, Bytes default_type) const;
+  Collective parse_blocks(Operation operation, SimGridLine& line, Bytes default_type) const;
+  Parsed parse_reduce_scatter(SimGridLine& line, Bytes default_type);
+  Collective parse_counted(Operation operation, SimGridLine& line, Bytes default_type);
+  Collective parse_matrix(SimGridLine& line, Bytes default_type);
   void claim(const Collective& call, std::size_t block, Claim claim);
 
   int ranks_;

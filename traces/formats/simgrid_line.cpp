@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "algorithms/drivers/stage.hpp"
-#include "models/units/errors.hpp"
+#include "algorithms/drivers/replay_backend.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::replay {
 namespace {
@@ -35,7 +35,7 @@ std::optional<SimGridLine> SimGridLine::parse(std::string_view text) {
   SimGridLine line;
   line.words_ = words_of(trim(text.substr(0, text.find('#'))));
   if (line.words_.empty()) return std::nullopt;
-  line.rank_ = static_cast<int>(line.whole("the rank", 0, most_ranks_in_job - 1));
+  line.rank_ = static_cast<int>(line.whole("the rank", 0, max_ranks_in_job - 1));
   if (line.left() == 0) throw InputError("the line has no action.");
   line.action_ = lowercase(line.words_[line.next_++]);
   return line;

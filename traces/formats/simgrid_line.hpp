@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "models/units/text.hpp"
-#include "models/units/units.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::replay {
 

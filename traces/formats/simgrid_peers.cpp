@@ -1,11 +1,11 @@
 #include "traces/formats/simgrid_peers.hpp"
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::replay {
 
-void SimGridPeers::count(int rank, const Errand& message) {
-  const bool is_send = message.kind == Errand::send;
+void SimGridPeers::count(int rank, const TraceOp& message) {
+  const bool is_send = message.kind == TraceOp::send;
   Receiver& to = receiver(is_send ? message.peer : rank);
   const int change = is_send ? 1 : -1;
   to.spare += change;
@@ -17,7 +17,7 @@ void SimGridPeers::count(int rank, const Errand& message) {
   }
 }
 
-void SimGridPeers::count_exchange(int rank, const Errand& message) {
+void SimGridPeers::count_exchange(int rank, const TraceOp& message) {
   count(rank, message);
   if (message.peer != drivers::any_rank)
     receiver(rank).exchange_lines.try_emplace(message.peer, message.line);
@@ -42,7 +42,7 @@ void SimGridPeers::settle(int rank, const Origin& origin, Program& program) {
   Receiver& own = receiver(rank);
   std::vector<Step> wildcards;
   for (const Step step : own.undefined) {
-    Errand& receive = program.step(step);
+    TraceOp& receive = program.step(step);
     if (own.spare > 0 && (receive.tag == drivers::any_tag || own.spare_by_tag[receive.tag] > 0)) {
       wildcards.push_back(step);
     } else {

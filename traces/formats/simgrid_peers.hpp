@@ -12,11 +12,11 @@ class SimGridPeers {
   explicit SimGridPeers(int ranks) : receivers_(static_cast<std::size_t>(ranks)) {}
 
   // Of a send or a receive of that rank.
-  void count(int rank, const Errand& message);
+  void count(int rank, const TraceOp& message);
   // SMPI writes the same source for an irecv from MPI_ANY_SOURCE and from MPI_PROC_NULL.
   void add_undefined_receive(int rank, Step step) { receiver(rank).undefined.push_back(step); }
   // Of each half of a sendRecv.
-  void count_exchange(int rank, const Errand& message);
+  void count_exchange(int rank, const TraceOp& message);
 
   // Empties that rank's receives from MPI_PROC_NULL. Throws an InputError if the trace does not
   // tell which they are, or lacks an MPI_Sendrecv.

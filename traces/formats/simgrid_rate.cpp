@@ -85,12 +85,12 @@ std::optional<FlopRate> recording_rate(std::vector<double> amounts) {
 // The first computations of the first ranks.
 std::vector<double> sample_computations(const std::vector<std::string>& paths) {
   constexpr std::size_t enough = 256;
-  constexpr std::uint32_t most_lines = 10'000;
+  constexpr std::uint32_t max_lines = 10'000;
   std::vector<double> amounts;
   for (const std::string& path : paths) {
     Source source(path);
     for (std::optional<std::string_view> text;
-         amounts.size() < enough && source.line() < most_lines && (text = source.next_line());) {
+         amounts.size() < enough && source.line() < max_lines && (text = source.next_line());) {
       try {
         auto line = SimGridLine::parse(*text);
         if (!line || line->action() != "compute") continue;
@@ -109,7 +109,8 @@ bool has_smpi_name(const std::string& path) {
   return std::filesystem::path(path).filename().string().find("_rank-") != std::string::npos;
 }
 
-ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading) {
+ComputationRate computation_rate(const std::vector<std::string>& paths,
+                                 const ReadOptions& reading) {
   if (reading.is_rate_given) return {reading.flops, "as --flops gives"};
   const std::vector<double> amounts = sample_computations(paths);
   if (const auto rate = recording_rate(amounts))

@@ -16,6 +16,6 @@ struct ComputationRate {
 
 // The user's rate, or else the one that the traces were counted in, or else the system's. Throws an
 // InputError for a recording of SMPI's that does not show its rate.
-ComputationRate computation_rate(const std::vector<std::string>& paths, const Reading& reading);
+ComputationRate computation_rate(const std::vector<std::string>& paths, const ReadOptions& reading);
 
 }  // namespace collsim::replay

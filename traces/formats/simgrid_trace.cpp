@@ -24,7 +24,7 @@ void for_each_line(Source& source, const auto& visit) {
 
 class SimGridReader {
  public:
-  SimGridReader(int ranks, const std::vector<std::string>& paths, Reading& reading)
+  SimGridReader(int ranks, const std::vector<std::string>& paths, ReadOptions& reading)
       : reading_(reading),
         is_recorded_(has_smpi_name(paths.front())),
         rate_(computation_rate(paths, reading)),
@@ -88,7 +88,7 @@ class SimGridReader {
     Program program;
     SimGridRequests requests;
     double flops = 0;  // held back, since there is no call between computations in a row
-    Bytes usual_type = 1;
+    Bytes default_type = 1;
     bool may_use_sub_communicator = false;
     bool is_final = false;
   };
@@ -123,7 +123,7 @@ class SimGridReader {
       // So that too much is refused at its line.
       computation(rank.flops, rate_.rate);
     } else if (action == "init") {
-      rank.usual_type = line.left() > 0 ? sizeof(double) : 1;
+      rank.default_type = line.left() > 0 ? sizeof(double) : 1;
       line.skip(line.left());
     } else if (action == "comm_size") {
       const std::uint64_t stated = line.count();
@@ -153,8 +153,8 @@ class SimGridReader {
           rank.requests.take_all(line.left() > 0 ? std::optional(line.count()) : std::nullopt);
       rank.program.wait_all(steps);
     } else if (action == "sleep") {
-      Errand pause = computation(line.amount("the seconds"), {1}, rank.line);
-      pause.kind = Errand::pause;
+      TraceOp pause = computation(line.amount("the seconds"), {1}, rank.line);
+      pause.kind = TraceOp::pause;
       rank.program.then(pause);
     } else if (action == "finalize") {
       rank.is_final = true;
@@ -179,7 +179,7 @@ class SimGridReader {
       throw InputError(
           "{} follows a comm_split or a comm_size below {}, so it may run on a sub-communicator.{}",
           action, size(), no_communicators);
-    const auto parsed = collectives_.parse(*operation, line, rank.usual_type);
+    const auto parsed = collectives_.parse(*operation, line, rank.default_type);
     Program& program = rank.program;
     Step last = program.start(program.call(graph_, parsed.collective, rank.line));
     if (parsed.second) {
@@ -196,9 +196,9 @@ class SimGridReader {
     rank.flops = parsed.flops;
   }
 
-  static Errand message(const Rank& rank, Errand::Kind kind, int peer, std::uint64_t tag,
-                        Bytes bytes) {
-    if (kind == Errand::send && (peer == drivers::any_rank || tag == drivers::any_tag))
+  static TraceOp message(const Rank& rank, TraceOp::Kind kind, int peer, std::uint64_t tag,
+                         Bytes bytes) {
+    if (kind == TraceOp::send && (peer == drivers::any_rank || tag == drivers::any_tag))
       throw InputError("only a receive may name any rank or any tag.");
     return {.amount = bytes, .tag = tag, .peer = peer, .line = rank.line, .kind = kind};
   }
@@ -214,13 +214,13 @@ class SimGridReader {
       looks_tagless_ = looks_tagless_.value_or(true) && line.left() == 0 &&
                        count <= last_basic_type && tag > last_basic_type;
     const int peer = is_send ? destination(written) : source(written);
-    const Bytes type = line.type_size(rank.usual_type);
-    Errand errand{.line = rank.line};
+    const Bytes type = line.type_size(rank.default_type);
+    TraceOp op{.line = rank.line};
     if (peer != SimGridLine::no_process)
-      errand =
-          message(rank, is_send ? Errand::send : Errand::receive, peer, tag, bytes_in(count, type));
+      op = message(rank, is_send ? TraceOp::send : TraceOp::receive, peer, tag,
+                   bytes_in(count, type));
     const bool is_non_blocking = line.action().starts_with('i');
-    const Step step = is_non_blocking ? rank.program.start(errand) : rank.program.then(errand);
+    const Step step = is_non_blocking ? rank.program.start(op) : rank.program.then(op);
     if (is_non_blocking) {
       rank.requests.add(is_send ? Request{line.rank(), peer, tag} : Request{peer, line.rank(), tag},
                         step);
@@ -229,7 +229,7 @@ class SimGridReader {
     if (is_non_blocking && !is_send && written == SimGridLine::undefined) {
       peers_.add_undefined_receive(line.rank(), step);
     } else if (peer != SimGridLine::no_process) {
-      peers_.count(line.rank(), errand);
+      peers_.count(line.rank(), op);
     }
   }
 
@@ -243,15 +243,15 @@ class SimGridReader {
     const int to = destination(line.peer(size()));
     line.count(true);
     const int from = source(line.peer(size()));
-    const Bytes bytes = bytes_in(count, line.type_size(rank.usual_type));
-    line.type_size(rank.usual_type);
+    const Bytes bytes = bytes_in(count, line.type_size(rank.default_type));
+    line.type_size(rank.default_type);
     std::vector<Step> halves;
-    const auto start = [&](const Errand& half) {
+    const auto start = [&](const TraceOp& half) {
       peers_.count_exchange(line.rank(), half);
       halves.push_back(rank.program.start(half));
     };
-    if (from != SimGridLine::no_process) start(message(rank, Errand::receive, from, 0, 0));
-    if (to != SimGridLine::no_process) start(message(rank, Errand::send, to, 0, bytes));
+    if (from != SimGridLine::no_process) start(message(rank, TraceOp::receive, from, 0, 0));
+    if (to != SimGridLine::no_process) start(message(rank, TraceOp::send, to, 0, bytes));
     rank.program.wait_all(halves);
   }
 
@@ -303,7 +303,7 @@ class SimGridReader {
     }
   }
 
-  Reading& reading_;
+  ReadOptions& reading_;
   bool is_recorded_;
   ComputationRate rate_;
   std::vector<Rank> ranks_;
@@ -326,7 +326,7 @@ std::string locate(const Source& list, std::string_view entry) {
 
 }  // namespace
 
-Graph read_simgrid_trace(const std::string& path, Reading& reading) {
+Graph read_simgrid_trace(const std::string& path, ReadOptions& reading) {
   // It is read twice, since only the number of ranks says where a list of counts ends.
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent))
@@ -348,7 +348,7 @@ Graph read_simgrid_trace(const std::string& path, Reading& reading) {
   return std::move(reader).finish();
 }
 
-Graph read_simgrid_list(Source& list, Reading& reading) {
+Graph read_simgrid_list(Source& list, ReadOptions& reading) {
   std::vector<std::string> paths;
   std::set<std::string> listed;
   while (const auto line = list.next_line()) {

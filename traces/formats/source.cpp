@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "models/system/input_hook.hpp"
-#include "models/units/text.hpp"
-#include "models/units/units.hpp"
+#include "models/base/input_hook.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::replay {
 
@@ -24,14 +24,14 @@ Source::Source(std::string path)
 // gigabytes.
 void Source::require_modest_inflation() const {
   constexpr z_off_t always_allowed = z_off_t{64} << 20;
-  constexpr z_off_t most_ratio = 100;
+  constexpr z_off_t max_ratio = 100;
   const z_off_t unpacked = gztell(file_.get());
   if (unpacked <= always_allowed) return;
   const z_off_t packed = gzoffset(file_.get());  // negative in a pipe
-  if (packed < 0 || unpacked / most_ratio <= packed) return;
+  if (packed < 0 || unpacked / max_ratio <= packed) return;
   throw InputError(
       "{} unpacks past the limit of {} times its size. If it is a real trace, gunzip it first.",
-      printable(path_), most_ratio);
+      printable(path_), max_ratio);
 }
 
 std::string_view Source::peek(std::size_t bytes) {

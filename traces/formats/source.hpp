@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 

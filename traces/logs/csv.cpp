@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 #include "traces/logs/reader.hpp"
 
 namespace collsim::logs {
@@ -152,7 +152,7 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                                               : required("memory", parse_memory_name),
                        .root = given("root",
                                      [](std::string_view text) {
-                                       return static_cast<int>(parse_integer(text, 0, most_ranks));
+                                       return static_cast<int>(parse_integer(text, 0, max_ranks));
                                      })},
                       row);
 

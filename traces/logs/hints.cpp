@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "models/units/errors.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::logs {
 namespace {
@@ -36,11 +36,11 @@ void set_hint(Hints& hints, std::string_view key, std::string_view value) {
   if (key == "nodes") hints.nodes = parse_rank_count(value);
   if (key == "ranks") hints.ranks = parse_rank_count(value);
   if (key == "ranks_per_node")
-    hints.ranks_per_node = static_cast<int>(parse_integer(value, 1, most_ranks_per_node));
+    hints.ranks_per_node = static_cast<int>(parse_integer(value, 1, max_ranks_per_node));
   if (key == "placement") hints.cyclic = parse_name(value, {"block", "cyclic"}, "a placement") == 1;
   if (key == "operation") hints.operation = parse_operation_name(value);
   if (key == "memory") hints.memory = parse_memory_name(value);
-  if (key == "root") hints.root = static_cast<int>(parse_integer(value, 0, most_ranks - 1));
+  if (key == "root") hints.root = static_cast<int>(parse_integer(value, 0, max_ranks - 1));
   if (key == "timing") hints.timing = parse_timing_name(value);
   if (key == "datatype")
     hints.datatype = static_cast<Datatype>(parse_name(value, datatype_names(), "a datatype"));
@@ -52,9 +52,9 @@ void set_hint(Hints& hints, std::string_view key, std::string_view value) {
 void complete_layout(Hints& hints) {
   if (hints.nodes && hints.ranks_per_node) {
     const std::int64_t ranks = std::int64_t{*hints.nodes} * *hints.ranks_per_node;
-    if (ranks > most_ranks)
+    if (ranks > max_ranks)
       throw InputError("@nodes and @ranks_per_node make {} ranks, past the limit of {}.", ranks,
-                       most_ranks);
+                       max_ranks);
     if (hints.ranks && *hints.ranks != ranks)
       throw InputError("@nodes and @ranks_per_node make {} ranks, but @ranks is {}.", ranks,
                        *hints.ranks);
@@ -113,7 +113,7 @@ Timing parse_timing_name(std::string_view name) {
 }
 
 int parse_rank_count(std::string_view text) {
-  return static_cast<int>(parse_integer(text, 1, most_ranks));
+  return static_cast<int>(parse_integer(text, 1, max_ranks));
 }
 
 }  // namespace collsim::logs

@@ -9,8 +9,8 @@
 
 namespace collsim::logs {
 
-constexpr int most_ranks = 1 << 22;
-constexpr int most_ranks_per_node = 4096;
+constexpr int max_ranks = 1 << 22;
+constexpr int max_ranks_per_node = 4096;
 
 struct Hints {
   // Where two of these three are set, so is the third.

@@ -175,7 +175,7 @@ Job imb_job(const Reader& reader, const std::vector<ImbSection>& sections) {
   for (const ImbSection& section : sections) {
     if (section.processes == 0) reader.refuse(section.line, "the section has no #processes line.");
     active = std::max(active, section.processes);
-    all = std::max(all, std::min(section.processes + section.waiting, most_ranks));
+    all = std::max(all, std::min(section.processes + section.waiting, max_ranks));
   }
   if (!hints.nodes && all <= hints.ranks_per_node) return {.nodes = 1, .ranks_per_node = all};
   const Stated stated{.line = sections.front().line,
@@ -198,13 +198,13 @@ void read_imb(Reader& reader) {
   Hints hints = reader.hints();
   hints.nodes = hints.ranks = hints.ranks_per_node = std::nullopt;
   const bool is_cyclic = std::exchange(hints.cyclic, std::nullopt).value_or(false);
-  int most_nodes = 0;
+  int max_nodes = 0;
 
   for (const ImbSection& section : sections) {
     const int ranks = section.processes;
     const std::vector<int> node_of_rank = imb_nodes(reader, section, whole);
     const auto nodes = static_cast<int>(std::set(node_of_rank.begin(), node_of_rank.end()).size());
-    most_nodes = std::max(most_nodes, nodes);
+    max_nodes = std::max(max_nodes, nodes);
     const auto layout = even_layout(node_of_rank);
     if (!layout) {
       reader.skip_table(
@@ -231,11 +231,11 @@ void read_imb(Reader& reader) {
       reader.add(result, row.line, bytes, row.seconds);
     }
   }
-  if (most_nodes < reader.hints().nodes && !is_cyclic)
+  if (max_nodes < reader.hints().nodes && !is_cyclic)
     reader.warn(sections.front().line,
                 fmt::format("the processes that took part are taken to be on {} of the {} nodes. "
                             "If ranks went round the nodes, add @placement=cyclic.",
-                            most_nodes, whole.nodes));
+                            max_nodes, whole.nodes));
 }
 
 }  // namespace collsim::logs

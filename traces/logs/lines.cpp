@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "models/system/line_prefixes.hpp"
+#include "models/base/line_prefixes.hpp"
 #include "traces/logs/reader.hpp"
 
 namespace collsim::logs {
@@ -64,9 +64,9 @@ std::string_view prefix_of_header(std::string_view text) {
 
 // A logger's prefix can be anything, so it is learnt from the headers. The longest comes first.
 std::vector<std::string> prefixes_of_headers(const std::vector<PrefixedLine>& lines) {
-  constexpr std::size_t most_prefixes = 256;
+  constexpr std::size_t max_prefixes = 256;
   std::vector<std::string> prefixes;
-  for (std::size_t index = 0; index < lines.size() && prefixes.size() < most_prefixes; ++index) {
+  for (std::size_t index = 0; index < lines.size() && prefixes.size() < max_prefixes; ++index) {
     const std::string_view prefix = prefix_of_header(lines[index].line.text);
     const auto is_known = [&](const std::string& known) {
       return prefix_like(prefix, known) == prefix.size();

@@ -26,7 +26,7 @@ double blocks_in(const NcclRun& run) {
 
 std::optional<int> ranks_by_blocks(const NcclRun& run) {
   const double blocks = blocks_in(run);
-  if (blocks <= 1 || blocks > most_ranks || blocks != std::floor(blocks)) return std::nullopt;
+  if (blocks <= 1 || blocks > max_ranks || blocks != std::floor(blocks)) return std::nullopt;
   return static_cast<int>(blocks);
 }
 

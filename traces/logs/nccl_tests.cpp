@@ -284,11 +284,11 @@ class NcclParser {
     const auto* type = nccl_entry(nccl_types, cells_[2]);
     const auto* op = nccl_entry(nccl_ops, columns_.op ? cells_[*columns_.op] : "none");
     // A timestamp has two words.
-    const std::size_t most_cells = names.size() + (run_.has_column("timestamp") ? 1 : 0);
-    if (cells_.size() > most_cells || type == nullptr || op == nullptr) return std::nullopt;
+    const std::size_t max_cells = names.size() + (run_.has_column("timestamp") ? 1 : 0);
+    if (cells_.size() > max_cells || type == nullptr || op == nullptr) return std::nullopt;
     for (std::size_t column = 0; column < columns_.needed; ++column) {
-      const Names figures{"root", "time", "cputime", "algbw", "busbw"};
-      if ((is_nccl_check(names[column]) || std::ranges::count(figures, names[column]) > 0) &&
+      const Names params{"root", "time", "cputime", "algbw", "busbw"};
+      if ((is_nccl_check(names[column]) || std::ranges::count(params, names[column]) > 0) &&
           !is_nccl_figure(cells_[column]))
         return std::nullopt;
     }
@@ -302,7 +302,7 @@ class NcclParser {
                 .algbw = number(columns_.algbw),
                 .busbw = number(columns_.busbw)};
     if (columns_.root && is_digits(cells_[*columns_.root]))
-      row.root = static_cast<int>(std::min<double>(number(*columns_.root), most_ranks));
+      row.root = static_cast<int>(std::min<double>(number(*columns_.root), max_ranks));
     for (std::size_t column = 0, checks = 0; column < columns_.needed; ++column) {
       if (!is_nccl_check(names[column])) continue;
       (checks++ == 0 ? row.is_checked : row.is_checked_in_place) = cells_[column] != "N/A";

@@ -38,8 +38,8 @@ constexpr auto osu_tests = std::to_array<OsuTest>({
 struct OsuTable {
   Stated stated{};
   std::optional<Datatype> datatype{};
-  Memory usual_memory = Memory::host;  // where neither the log nor a key states it
-  bool hides_buffers = false;          // it would look the same with other buffers
+  Memory default_memory = Memory::host;  // where neither the log nor a key states it
+  bool hides_buffers = false;            // it would look the same with other buffers
   bool has_two_ranks = false;
   bool is_skipped = false;
   std::size_t columns = 0;  // of numbers, a barrier's missing size included; 0 until they are named
@@ -90,14 +90,14 @@ OsuTable osu_table(Reader& reader, const Line& line) {
   table.has_two_ranks = test->has_two_ranks;
   if (test->has_two_ranks) table.stated.ranks = 2;
   const bool names_device = word_after(line.text, "# OSU ") != "MPI";
-  table.usual_memory = names_device ? Memory::gpu : Memory::host;
+  table.default_memory = names_device ? Memory::gpu : Memory::host;
   // Version 5 says where a point-to-point test's buffers are, and 7.4 does not.
   const std::string_view version = word_after(line.text, " Test v");
   const bool is_recent = count_in(version.substr(0, version.find('.'))) >= 7;
   const bool has_choice =
       test->never_names_device || (names_device && traits_of(test->operation).point_to_point);
   table.hides_buffers = is_recent && has_choice;
-  if (!table.hides_buffers && !test->never_names_device) table.stated.memory = table.usual_memory;
+  if (!table.hides_buffers && !test->never_names_device) table.stated.memory = table.default_memory;
   return table;
 }
 
@@ -171,7 +171,7 @@ void read_osu_setting(Reader& reader, const Line& line, OsuTable& table) {
     set_osu_buffers(reader, line, word_after(text, "Send Buffer on").substr(0, 1),
                     word_after(text, "Receive Buffer on").substr(0, 1), table);
   } else if (holds(text, "[ pairs:")) {
-    if (const auto pairs = count_in(word_after(text, "pairs:")); pairs && *pairs <= most_ranks / 2)
+    if (const auto pairs = count_in(word_after(text, "pairs:")); pairs && *pairs <= max_ranks / 2)
       table.stated.ranks = 2 * *pairs;
     if (const std::string_view window = word_after(text, "window size:");
         count_in(window) != bandwidth_window)
@@ -222,10 +222,10 @@ void read_osu_row(Reader& reader, const Line& line, const Hints& hints, OsuTable
   table.has_rows = true;
 
   Measurement result{.library = std::string(some_mpi), .timing = Timing::mean};
-  result.job.memory = table.usual_memory;
+  result.job.memory = table.default_memory;
   result = reader.settle(table.stated, result, hints);
   if (table.hides_buffers && !hints.memory) {
-    result.may_be_on_gpu = table.usual_memory == Memory::host;
+    result.may_be_on_gpu = table.default_memory == Memory::host;
     if (!result.may_be_on_gpu)
       reader.warn_once(table.stated.line,
                        "this OSU does not print where the buffers are, so both are taken to be on "

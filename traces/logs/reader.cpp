@@ -5,13 +5,13 @@
 #include <cmath>
 #include <map>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::logs {
 namespace {
 
-constexpr int most_rows_named = 5;
-constexpr std::size_t most_rows_in_log = 100'000;
+constexpr int max_rows_named = 5;
+constexpr std::size_t max_rows_in_log = 100'000;
 constexpr std::size_t longest_log_line = 1 << 20;
 
 std::string as_hint(int number) { return std::to_string(number); }
@@ -64,7 +64,7 @@ void Reader::leave_out(const Line& line) {
          fmt::format("the log is cut off in {}, which is left out. If that row is whole, end it "
                      "with a newline.",
                      in_quotes(join(words_of(line.text), " "))));
-  } else if (++left_out_ <= most_rows_named) {
+  } else if (++left_out_ <= max_rows_named) {
     warn(line.number, fmt::format("{} is not a complete row of the table, and is left out.",
                                   in_quotes(join(words_of(line.text), " "))));
   } else {
@@ -134,9 +134,9 @@ Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& h
   job.operation = *known.operation;
   job.nodes = *known.nodes;
   job.ranks_per_node = *known.ranks / job.nodes;
-  if (job.ranks_per_node > most_ranks_per_node)
+  if (job.ranks_per_node > max_ranks_per_node)
     refuse(line, "{} ranks on a node are past the limit of {}.", job.ranks_per_node,
-           most_ranks_per_node);
+           max_ranks_per_node);
   job.memory = agreed(line, "memory", stated.memory, hints.memory).value_or(job.memory);
   if (traits_of(job.operation).rooted)
     job.root = agreed(line, "root", stated.root, hints.root).value_or(0);
@@ -156,8 +156,8 @@ Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& h
 void Reader::add(Measurement row, int line, double bytes, double seconds) {
   if (bytes > static_cast<double>(largest_size))
     refuse(line, "a buffer would be past the limit of {}.", format_size(largest_size));
-  if (log_.rows.size() + log_.warnings.size() >= most_rows_in_log)
-    refuse(line, "the log passes the limit of {} rows.", most_rows_in_log);
+  if (log_.rows.size() + log_.warnings.size() >= max_rows_in_log)
+    refuse(line, "the log passes the limit of {} rows.", max_rows_in_log);
   row.line = line;
   row.bytes = static_cast<std::uint64_t>(bytes);
   row.seconds = seconds;
@@ -253,7 +253,7 @@ std::optional<double> number_in(std::string_view word) {
 
 std::optional<int> count_in(std::string_view word) {
   const double value = number_in(word).value_or(0);
-  if (!is_digits(word) || value < 1 || value > most_ranks) return std::nullopt;
+  if (!is_digits(word) || value < 1 || value > max_ranks) return std::nullopt;
   return static_cast<int>(value);
 }
 

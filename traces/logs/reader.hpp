@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 #include "traces/logs/hints.hpp"
 #include "traces/logs/lines.hpp"
 #include "traces/logs/log.hpp"

@@ -1,18 +1,18 @@
 // Nothing ties a collective to its counterparts but its place in its group's order.
 #include <algorithm>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 #include "traces/replay/graph.hpp"
 
 namespace collsim::replay {
 namespace {
 
-using Calls = std::vector<const Errand*>;
+using Calls = std::vector<const TraceOp*>;
 
 std::map<std::uint32_t, Calls> calls_by_group(const Graph& graph, const RankGraph& rank) {
   std::map<std::uint32_t, Calls> found;
-  for (const Errand& step : rank.steps()) {
-    if (step.kind != Errand::collective) continue;
+  for (const TraceOp& step : rank.steps()) {
+    if (step.kind != TraceOp::collective) continue;
     Calls& calls = found[graph.collectives[step.amount].group];
     calls.resize(std::max<std::size_t>(calls.size(), step.tag + 1));
     calls[step.tag] = &step;
@@ -28,7 +28,7 @@ struct Caller {
 void require_same(const Graph& graph, const Group& group, const Caller& first,
                   const Caller& other) {
   const auto [ours, theirs] =
-      std::ranges::mismatch(first.calls, other.calls, {}, &Errand::amount, &Errand::amount);
+      std::ranges::mismatch(first.calls, other.calls, {}, &TraceOp::amount, &TraceOp::amount);
   if (ours == first.calls.end() && theirs == other.calls.end()) return;
   const auto index = static_cast<std::size_t>(ours - first.calls.begin());
   const auto account = [&](const Caller& caller) {
@@ -37,7 +37,7 @@ void require_same(const Graph& graph, const Group& group, const Caller& first,
       return fmt::format("{}: rank {} ends after {}", origin.cite(0), caller.rank,
                          counted(index, "collective"));
     }
-    const Errand& call = *caller.calls[index];
+    const TraceOp& call = *caller.calls[index];
     return fmt::format("{}: rank {} calls {}", origin.cite(call.line), caller.rank,
                        graph.describe(call));
   };

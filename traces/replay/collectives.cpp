@@ -27,65 +27,68 @@ Job job_for(const Collective& collective, const Layout& layout) {
 
 }  // namespace
 
-Collectives::Collectives(const Casting& casting, Ledger& ledger, const std::vector<Group>& groups)
-    : casting_(casting), ledger_(ledger), groups_(groups) {
-  detail::Runtime& runtime = casting.stage->runtime();
+Collectives::Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
+                         const std::vector<Group>& groups)
+    : context_(context), breakdown_(breakdown), groups_(groups) {
+  detail::Runtime& runtime = context.backend->runtime();
   for (const Group& group : groups) {
     Seated& seated = seated_.emplace_back();
     std::vector<WorldRank> members;
 
     for (const int rank : group.members) {
       seated.places.emplace_back(rank, static_cast<int>(members.size()));
-      members.push_back(casting.members[static_cast<std::size_t>(rank)]);
+      members.push_back(context.members[static_cast<std::size_t>(rank)]);
     }
     std::ranges::sort(seated.places);
-    seated.roster = runtime.add_roster(roster_of(std::move(members), runtime.roster(0).layout));
+    seated.rank_group =
+        runtime.add_rank_group(rank_group_of(std::move(members), runtime.rank_group(0).layout));
   }
 }
 
 Comm Collectives::comm(std::uint32_t group, int rank) const {
   const Seated& seated = seated_[group];
   const int place = std::ranges::lower_bound(seated.places, std::pair(rank, 0))->second;
-  return casting_.stage->runtime().on_roster(seated.roster, place);
+  return context_.backend->runtime().on_rank_group(seated.rank_group, place);
 }
 
 std::size_t Collectives::row_for(std::uint32_t group, std::string_view operation,
                                  std::string algorithm) {
   const std::size_t size = groups_[group].members.size();
-  const std::size_t row = ledger_.find_row(
+  const std::size_t row = breakdown_.find_row(
       {groups_[group].name, std::string(operation), std::move(algorithm), static_cast<int>(size)});
-  if (groups_in_rows_.emplace(row, group).second) ledger_.row(row).members += size;
+  if (groups_in_rows_.emplace(row, group).second) breakdown_.row(row).members += size;
   return row;
 }
 
 const Collectives::Booking& Collectives::book(const Collective& collective,
                                               const Variant* variant) {
-  drivers::Stage& stage = *casting_.stage;
+  drivers::ReplayBackend& backend = *context_.backend;
   Seated& seated = seated_[collective.group];
-  const Roster& roster = stage.runtime().roster(seated.roster);
-  if (!seated.summary) seated.summary = stage.summary(roster);
-  Job job = job_for(collective, roster.layout);
-  job.memory = casting_.memory;
+  const RankGroup& rank_group = backend.runtime().rank_group(seated.rank_group);
+  if (!seated.summary) seated.summary = backend.summary(rank_group);
+  Job job = job_for(collective, rank_group.layout);
+  job.memory = context_.memory;
   job.offloads = seated.summary->offloads;
-  drivers::Plan plan = variant != nullptr ? drivers::Plan{*variant, job, casting_.own_habits}
-                                          : casting_.choose(job, *seated.summary, roster.layout);
-  stage.prepare(plan);
+  drivers::Selection plan = variant != nullptr
+                                ? drivers::Selection{*variant, job, context_.default_traits}
+                                : context_.choose(job, *seated.summary, rank_group.layout);
+  backend.prepare(plan);
   const std::size_t row = row_for(collective.group, name_of(job.operation), plan.variant.name());
-  ledger_.row(row).is_chosen |= variant == nullptr;
+  breakdown_.row(row).is_chosen |= variant == nullptr;
 
   return bookings_.emplace_back(Booking{std::move(plan), row});
 }
 
 Task Collectives::run(Comm comm, const Booking* booking, int rank) const {
-  const Time start = ledger_.open(rank, Ledger::in_collective);
-  co_await casting_.stage->call(comm, &booking->plan);
+  const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
+  co_await context_.backend->call(comm, &booking->plan);
   close(comm, rank, booking->row, booking->plan.job.bytes(), start);
 }
 
 void Collectives::close(const Comm& comm, int rank, std::size_t row, Bytes bytes,
                         Time start) const {
-  Row& entry = ledger_.row(row);
-  entry.seconds += to_seconds(ledger_.close(rank, Ledger::in_collective) - start);
+  Row& entry = breakdown_.row(row);
+  entry.seconds += to_seconds(breakdown_.close(rank, TimeBreakdown::in_collective) - start);
   if (comm.rank() != 0) return;
   ++entry.calls;
   entry.bytes += bytes;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "traces/replay/graph.hpp"
-#include "traces/replay/ledger.hpp"
+#include "traces/replay/time_breakdown.hpp"
 
 namespace collsim::replay {
 
@@ -12,11 +12,12 @@ namespace collsim::replay {
 class Collectives {
  public:
   struct Booking {
-    drivers::Plan plan;
+    drivers::Selection plan;
     std::size_t row = 0;
   };
 
-  Collectives(const Casting& casting, Ledger& ledger, const std::vector<Group>& groups);
+  Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
+              const std::vector<Group>& groups);
 
   // For a member of that group, which is a rank of the workload.
   [[nodiscard]] Comm comm(std::uint32_t group, int rank) const;
@@ -31,14 +32,14 @@ class Collectives {
 
  private:
   struct Seated {
-    std::uint32_t roster = 0;
+    std::uint32_t rank_group = 0;
 
     std::vector<std::pair<int, int>> places;  // by rank
     std::optional<detail::MachineSummary> summary{};
   };
 
-  const Casting& casting_;
-  Ledger& ledger_;
+  const ReplayContext& context_;
+  TimeBreakdown& breakdown_;
   const std::vector<Group>& groups_;
   std::vector<Seated> seated_;
   std::deque<Booking> bookings_;

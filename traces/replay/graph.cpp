@@ -4,7 +4,7 @@
 #include <numeric>
 #include <queue>
 
-#include "models/units/errors.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::replay {
 
@@ -19,15 +19,15 @@ std::string Origin::cite(std::uint32_t position) const {
   return fmt::format("{}{}{}", printable(file), unit == Unit::line ? ":" : ", record ", position);
 }
 
-RankGraph::RankGraph(int rank, Origin origin, std::vector<Errand> steps,
+RankGraph::RankGraph(int rank, Origin origin, std::vector<TraceOp> steps,
                      std::vector<Dependency> order)
     : origin_(std::move(origin)), steps_(std::move(steps)), firsts_(steps_.size() + 2) {
-  if (steps_.size() > most_steps || order.size() > UINT32_MAX) {
+  if (steps_.size() > max_steps || order.size() > UINT32_MAX) {
     throw InputError("{}: rank {} passes the limit of {} operations.", origin_.cite(0), rank,
-                     most_steps);
+                     max_steps);
   }
   steps_.shrink_to_fit();
-  has_streams_ = std::ranges::any_of(steps_, [](const Errand& step) { return step.stream != 0; });
+  has_streams_ = std::ranges::any_of(steps_, [](const TraceOp& step) { return step.stream != 0; });
   bool looks_back = true;
   for (const auto& [later, earlier] : order) {
     ++firsts_[earlier.step() + 2];
@@ -103,21 +103,21 @@ std::uint64_t Graph::number_of(const Collective& collective) {
 }
 
 std::set<Graph::Address> Graph::reserved_messages() const {
-  const auto is_wild = [](const Errand& step) {
+  const auto is_wild = [](const TraceOp& step) {
     return step.peer == drivers::any_rank || step.tag == drivers::any_tag;
   };
   std::map<Address, std::int64_t> spare;
   for (int rank = 0; const auto& graph : ranks) {
     const bool has_wildcards = std::ranges::any_of(graph->steps(), is_wild);
-    for (const Errand& step :
+    for (const TraceOp& step :
          std::span(graph->steps()).first(has_wildcards ? graph->steps().size() : 0)) {
-      if (step.kind == Errand::receive && !is_wild(step)) --spare[{rank, step.peer, step.tag}];
+      if (step.kind == TraceOp::receive && !is_wild(step)) --spare[{rank, step.peer, step.tag}];
     }
     ++rank;
   }
   for (int rank = 0; rank < std::ssize(ranks) && !spare.empty(); ++rank) {
-    for (const Errand& step : ranks[static_cast<std::size_t>(rank)]->steps()) {
-      if (step.kind != Errand::send) continue;
+    for (const TraceOp& step : ranks[static_cast<std::size_t>(rank)]->steps()) {
+      if (step.kind != TraceOp::send) continue;
       if (const auto found = spare.find({step.peer, rank, step.tag}); found != spare.end())
         ++found->second;
     }
@@ -129,21 +129,19 @@ std::set<Graph::Address> Graph::reserved_messages() const {
   return reserved;
 }
 
-std::string Graph::describe(const Errand& errand) const {
-  if (errand.kind == Errand::collective) {
-    const Collective& call = collectives[errand.amount];
+std::string Graph::describe(const TraceOp& op) const {
+  if (op.kind == TraceOp::collective) {
+    const Collective& call = collectives[op.amount];
     const bool has_size = call.operation != Operation::barrier && !traits_of(call.operation).varies;
     return fmt::format(
         "{}{}{}", name_of(call.operation), has_size ? fmt::format(" of {} B", call.bytes) : "",
         traits_of(call.operation).rooted ? fmt::format(" with root {}", call.root) : "");
   }
   const std::string peer =
-      errand.peer == drivers::any_rank ? "any rank" : fmt::format("rank {}", errand.peer);
-  const std::string tag =
-      errand.tag == drivers::any_tag ? "any tag" : fmt::format("tag {}", errand.tag);
-  return errand.kind == Errand::send
-             ? fmt::format("send of {} B to {} with {}", errand.amount, peer, tag)
-             : fmt::format("receive from {} with {}", peer, tag);
+      op.peer == drivers::any_rank ? "any rank" : fmt::format("rank {}", op.peer);
+  const std::string tag = op.tag == drivers::any_tag ? "any tag" : fmt::format("tag {}", op.tag);
+  return op.kind == TraceOp::send ? fmt::format("send of {} B to {} with {}", op.amount, peer, tag)
+                                  : fmt::format("receive from {} with {}", peer, tag);
 }
 
 Workload::Traits Graph::traits() const {
@@ -156,10 +154,10 @@ Workload::Traits Graph::traits() const {
   return traits;
 }
 
-Errand computation(double flops, FlopRate rate, std::uint32_t line) {
+TraceOp computation(double flops, FlopRate rate, std::uint32_t line) {
   return {.amount = static_cast<std::uint64_t>(from_seconds(flops / rate.per_second).count()),
           .line = line,
-          .kind = Errand::compute};
+          .kind = TraceOp::compute};
 }
 
 }  // namespace collsim::replay

@@ -10,10 +10,10 @@
 
 namespace collsim::replay {
 
-using drivers::Errand;
+using drivers::TraceOp;
 using Step = std::uint32_t;  // an errand's number within its rank
 
-constexpr std::uint64_t most_steps = 500'000'000;
+constexpr std::uint64_t max_steps = 500'000'000;
 
 struct Group {
   std::string name;
@@ -64,10 +64,10 @@ class RankGraph {
   };
 
   // Throws an InputError on a cycle.
-  RankGraph(int rank, Origin origin, std::vector<Errand> steps, std::vector<Dependency> order);
+  RankGraph(int rank, Origin origin, std::vector<TraceOp> steps, std::vector<Dependency> order);
 
   [[nodiscard]] const Origin& origin() const { return origin_; }
-  [[nodiscard]] const std::vector<Errand>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<TraceOp>& steps() const { return steps_; }
   [[nodiscard]] bool has_streams() const { return has_streams_; }
   // The steps that wait for that one, in file order. `is_start` is of what they wait for.
   [[nodiscard]] std::span<const Moment> followers(Step step) const {
@@ -82,7 +82,7 @@ class RankGraph {
   [[noreturn]] void throw_cycle(int rank, const std::vector<Step>& ordered) const;
 
   Origin origin_;
-  std::vector<Errand> steps_;
+  std::vector<TraceOp> steps_;
   std::vector<std::uint32_t> firsts_;
   std::vector<Moment> followers_;
   bool has_streams_ = false;
@@ -107,16 +107,16 @@ class Graph final : public Workload {
   using Address = std::tuple<int, int, std::uint64_t>;
   [[nodiscard]] std::set<Address> reserved_messages() const;
   // Such as "send of 8 B to rank 1 with tag 0".
-  [[nodiscard]] std::string describe(const Errand& errand) const;
+  [[nodiscard]] std::string describe(const TraceOp& op) const;
 
   [[nodiscard]] Traits traits() const override;
-  [[nodiscard]] std::unique_ptr<Player> cast(Casting casting) const override;
+  [[nodiscard]] std::unique_ptr<Replayer> start(ReplayContext context) const override;
 
  private:
   std::map<Collective, std::uint64_t> numbers_;
 };
 
 // The time of so many operations, as an errand.
-Errand computation(double flops, FlopRate rate, std::uint32_t line = 0);
+TraceOp computation(double flops, FlopRate rate, std::uint32_t line = 0);
 
 }  // namespace collsim::replay

@@ -11,9 +11,9 @@ class Program {
   using Position = std::vector<Moment>;
 
   // What follows waits for its end.
-  Step then(const Errand& errand) { return add(errand, Moment::end_of); }
+  Step then(const TraceOp& op) { return add(op, Moment::end_of); }
   // What follows waits only for its start, until `wait`.
-  Step start(const Errand& errand) { return add(errand, Moment::start_of); }
+  Step start(const TraceOp& op) { return add(op, Moment::start_of); }
   void wait(Step step) {
     if (position_.size() == 1 && position_.front() == Moment::start_of(step)) position_.clear();
     position_.push_back(Moment::end_of(step));
@@ -25,15 +25,15 @@ class Program {
   void order(Step earlier, Step later) { order_.push_back({later, Moment::end_of(earlier)}); }
 
   // The next of its group, as an errand.
-  Errand call(Graph& graph, const Collective& collective, std::uint32_t line = 0) {
+  TraceOp call(Graph& graph, const Collective& collective, std::uint32_t line = 0) {
     return {.amount = graph.number_of(collective),
             .tag = calls_[collective.group]++,
             .line = line,
-            .kind = Errand::collective};
+            .kind = TraceOp::collective};
   }
 
   Position& position() { return position_; }
-  Errand& step(Step number) { return steps_[number]; }
+  TraceOp& step(Step number) { return steps_[number]; }
 
   std::shared_ptr<const RankGraph> finish(int rank, Origin origin) && {
     return std::make_shared<RankGraph>(rank, std::move(origin), std::move(steps_),
@@ -41,15 +41,15 @@ class Program {
   }
 
  private:
-  Step add(const Errand& errand, Moment (*moment)(Step)) {
+  Step add(const TraceOp& op, Moment (*moment)(Step)) {
     const auto step = static_cast<Step>(steps_.size());
-    steps_.push_back(errand);
+    steps_.push_back(op);
     for (const Moment earlier : position_) order_.push_back({step, earlier});
     position_.assign(1, moment(step));
     return step;
   }
 
-  std::vector<Errand> steps_;
+  std::vector<TraceOp> steps_;
   std::vector<RankGraph::Dependency> order_;
   Position position_;
   std::map<std::uint32_t, std::uint64_t> calls_;  // by group

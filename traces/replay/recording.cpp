@@ -13,7 +13,7 @@ using detail::Action;
 
 // A back end that ends each action at once, and notes what the algorithm then waits for. A strand's
 // ticket is the number of its position, and an action's that of its step.
-class Recorder final : detail::Wire, detail::Executor, detail::Observer {
+class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
  public:
   Recorder(const Layout& layout, const detail::MachineSummary& machine)
       : machine_(machine),
@@ -24,7 +24,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
     for (int rank = 0; rank < job.ranks(); ++rank) {
       const Comm world = runtime_.world(WorldRank{rank});
       runtime_.spawn(WorldRank{rank}, variant(world, call_for(job, rank, variant.settings)))
-          .ticket = new_position({});
+          .call_id = new_position({});
     }
     runtime_.run();
     if (!runtime_.finished()) throw RunError("deadlocks:{}", runtime_.describe_waits());
@@ -33,7 +33,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
 
  private:
   static constexpr std::uint32_t no_step = UINT32_MAX;
-  static constexpr std::uint64_t most_operations = 100'000'000;
+  static constexpr std::uint64_t max_operations = 100'000'000;
 
   // Handles and puts, whose receivers need to know what was sent.
   struct Meeting {
@@ -47,42 +47,44 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
   }
   Program& program_of(WorldRank rank) { return programs_[static_cast<std::size_t>(rank)]; }
 
-  Step add(WorldRank rank, const Errand& errand, Program::Position& position) {
-    if (++operations_ > most_operations)
-      throw InputError("the schedule passes the limit of {} operations.", most_operations);
+  Step add(WorldRank rank, const TraceOp& op, Program::Position& position) {
+    if (++operations_ > max_operations)
+      throw InputError("the schedule passes the limit of {} operations.", max_operations);
     Program& program = program_of(rank);
     std::swap(program.position(), position);
-    const Step step = program.start(errand);
+    const Step step = program.start(op);
     std::swap(program.position(), position);
     return step;
   }
-  Step add_in_turn(const Errand& errand) {
-    return add(runtime_.running().rank, errand, positions_[runtime_.running().ticket]);
+  Step add_in_turn(const TraceOp& op) {
+    return add(runtime_.running().rank, op, positions_[runtime_.running().call_id]);
   }
-  Step add_aside(WorldRank rank, const Errand& errand, Program::Position after = {}) {
-    return add(rank, errand, after);
+  Step add_aside(WorldRank rank, const TraceOp& op, Program::Position after = {}) {
+    return add(rank, op, after);
   }
 
   std::uint64_t tag_of(const Action& action) {
     return tags_
-        .try_emplace(action.context + static_cast<std::uint64_t>(action.lane()), tags_.size())
+        .try_emplace(action.context + static_cast<std::uint64_t>(action.match_class()),
+                     tags_.size())
         .first->second;
   }
-  static Errand message(Errand::Kind kind, WorldRank peer, std::uint64_t tag, Bytes bytes) {
+  static TraceOp message(TraceOp::Kind kind, WorldRank peer, std::uint64_t tag, Bytes bytes) {
     return {.amount = bytes, .tag = tag, .peer = number(peer), .kind = kind};
   }
-  static Errand work(const Action& action, double seconds_per_byte) {
+  static TraceOp work(const Action& action, double seconds_per_byte) {
     const double nanoseconds =
         std::round(static_cast<double>(action.target.bytes()) * seconds_per_byte * 1e9);
-    return {.amount = static_cast<std::uint64_t>(nanoseconds) * 1000, .kind = Errand::compute};
+    return {.amount = static_cast<std::uint64_t>(nanoseconds) * 1000, .kind = TraceOp::compute};
   }
 
   void send(Action& action) override {
     const std::uint64_t tag = tag_of(action);
-    action.ticket = add_in_turn(message(Errand::send, action.peer, tag,
-                                        action.kind == Action::expose ? 0 : action.source.bytes()));
+    action.call_id =
+        add_in_turn(message(TraceOp::send, action.peer, tag,
+                            action.kind == Action::expose ? 0 : action.source.bytes()));
     if (action.kind != Action::send) {
-      Meeting& meeting = meetings_[{action.rank, action.peer, tag}];
+      Meeting& meeting = offload_matcher_[{action.rank, action.peer, tag}];
       meeting.sent.push_back(action.source);
       meet(meeting, action.peer);
     }
@@ -92,20 +94,20 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
 
   void receive(Action& action) override {
     const std::uint64_t tag = tag_of(action);
-    const Errand errand = message(Errand::receive, action.peer, tag,
-                                  action.kind == Action::wait_signal ? 0 : action.target.bytes());
+    const TraceOp op = message(TraceOp::receive, action.peer, tag,
+                               action.kind == Action::wait_signal ? 0 : action.target.bytes());
     // A put never waits for its target, so that receive is there from the start.
-    action.ticket =
-        action.kind == Action::wait_signal ? add_aside(action.rank, errand) : add_in_turn(errand);
-    if (action.lane() != detail::Lane::data) {
-      Meeting& meeting = meetings_[{action.peer, action.rank, tag}];
-      meeting.waiting.emplace_back(&action, action.ticket);
+    action.call_id =
+        action.kind == Action::wait_signal ? add_aside(action.rank, op) : add_in_turn(op);
+    if (action.match_class() != detail::MatchClass::data) {
+      Meeting& meeting = offload_matcher_[{action.peer, action.rank, tag}];
+      meeting.waiting.emplace_back(&action, action.call_id);
       meet(meeting, action.rank);
       return;
     }
-    if (const Errand sum = work(action, machine_.gamma);
+    if (const TraceOp sum = work(action, machine_.gamma);
         action.kind == Action::recv_reduce && sum.amount > 0)
-      action.ticket = add_aside(action.rank, sum, {Moment::end_of(action.ticket)});
+      action.call_id = add_aside(action.rank, sum, {Moment::end_of(action.call_id)});
     runtime_.complete(action);
   }
 
@@ -124,10 +126,11 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
   void get(Action& action) override {
     const std::uint64_t tag = tags_.try_emplace(~operations_, tags_.size()).first->second;
     const Bytes bytes = action.target.bytes();
-    add_in_turn(message(Errand::send, action.peer, tag, 0));
-    const Step asked = add_aside(action.peer, message(Errand::receive, action.rank, tag, 0));
-    add_aside(action.peer, message(Errand::send, action.rank, tag, bytes), {Moment::end_of(asked)});
-    action.ticket = add_in_turn(message(Errand::receive, action.peer, tag, bytes));
+    add_in_turn(message(TraceOp::send, action.peer, tag, 0));
+    const Step asked = add_aside(action.peer, message(TraceOp::receive, action.rank, tag, 0));
+    add_aside(action.peer, message(TraceOp::send, action.rank, tag, bytes),
+              {Moment::end_of(asked)});
+    action.call_id = add_in_turn(message(TraceOp::receive, action.peer, tag, bytes));
     runtime_.complete(action);
   }
 
@@ -135,25 +138,26 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
   void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
   void copy(Action& action) override { compute(action, work(action, machine_.copy)); }
   void reduce(Action& action) override { compute(action, work(action, machine_.gamma)); }
-  void compute(Action& action, const Errand& errand) {
-    action.ticket = errand.amount > 0 ? add_in_turn(errand) : no_step;
+  void compute(Action& action, const TraceOp& op) {
+    action.call_id = op.amount > 0 ? add_in_turn(op) : no_step;
     runtime_.complete(action);
   }
 
-  void forked(detail::Strand& branch, Action& join) override {
-    branch.ticket = join.ticket = new_position(positions_[runtime_.running().ticket]);
+  void forked(detail::Fiber& branch, Action& join) override {
+    branch.call_id = join.call_id = new_position(positions_[runtime_.running().call_id]);
   }
 
   void awaited(const Action& action) override {
-    Program::Position& position = positions_[runtime_.running().ticket];
+    Program::Position& position = positions_[runtime_.running().call_id];
     if (action.kind == Action::join) {
-      std::ranges::copy(std::exchange(positions_[action.ticket], {}), std::back_inserter(position));
+      std::ranges::copy(std::exchange(positions_[action.call_id], {}),
+                        std::back_inserter(position));
       std::ranges::sort(position);
       position.erase(std::ranges::unique(position).begin(), position.end());
-    } else if (action.ticket != no_step) {
+    } else if (action.call_id != no_step) {
       Program& program = program_of(action.rank);
       std::swap(program.position(), position);
-      program.wait(action.ticket);
+      program.wait(action.call_id);
       std::swap(program.position(), position);
     }
   }
@@ -162,7 +166,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::Observer {
   std::vector<Program> programs_;
   std::vector<Program::Position> positions_;
   std::map<std::uint64_t, std::uint64_t> tags_;  // by context
-  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> meetings_;
+  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> offload_matcher_;
   std::uint64_t operations_ = 0;
   detail::Runtime runtime_;
 };

@@ -20,13 +20,13 @@ void Outcome::merge(const Outcome& part) {
 }
 
 std::vector<Outcome> play(std::vector<Part> parts) {
-  drivers::Stage& stage = *parts.front().second.stage;
-  const detail::Traffic before = stage.runtime().traffic();
-  std::vector<std::unique_ptr<Player>> players;
+  drivers::ReplayBackend& backend = *parts.front().second.backend;
+  const detail::Traffic before = backend.runtime().traffic();
+  std::vector<std::unique_ptr<Replayer>> players;
   players.reserve(parts.size());
-  for (auto& [workload, casting] : parts) players.push_back(workload->cast(std::move(casting)));
-  stage.run();
-  const detail::Traffic& after = stage.runtime().traffic();
+  for (auto& [workload, context] : parts) players.push_back(workload->start(std::move(context)));
+  backend.run();
+  const detail::Traffic& after = backend.runtime().traffic();
   std::vector<Outcome> outcomes;
   outcomes.reserve(players.size());
   for (const auto& player : players) {

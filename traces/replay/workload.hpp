@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/drivers/stage.hpp"
+#include "algorithms/drivers/replay_backend.hpp"
 
 namespace collsim::replay {
 
@@ -47,16 +47,16 @@ std::string pack(const std::vector<Outcome>& outcomes);
 std::vector<Outcome> unpack(const std::string& bytes);
 
 // Where and how a workload is to be played.
-struct Casting {
+struct ReplayContext {
   using Choose =
-      std::function<drivers::Plan(const Job&, const detail::MachineSummary&, const Layout&)>;
+      std::function<drivers::Selection(const Job&, const detail::MachineSummary&, const Layout&)>;
 
-  drivers::Stage* stage = nullptr;
+  drivers::ReplayBackend* backend = nullptr;
   std::vector<WorldRank> members;  // for each rank of the workload
   Memory memory = Memory::host;
   bool needs_calls = false;  // messages move on only between computations
   Choose choose{};
-  Habits own_habits{};                             // of the messages that a workload sends itself
+  LibraryTraits default_traits{};                  // of the messages that a workload sends itself
   std::atomic<std::uint64_t>* progress = nullptr;  // counts up to the workload's `steps`
 
   void note_step() const {
@@ -66,9 +66,9 @@ struct Casting {
 };
 
 // Making one posts its first errands, for the stage to run.
-class Player {
+class Replayer {
  public:
-  virtual ~Player() = default;
+  virtual ~Replayer() = default;
   // After that. Throws a RunError that says who waits for what, unless all has ended.
   [[nodiscard]] virtual Outcome outcome() const = 0;
 };
@@ -86,11 +86,11 @@ class Workload {
   virtual ~Workload() = default;
   [[nodiscard]] virtual Traits traits() const = 0;
   // The workload and the stage must outlive the player.
-  [[nodiscard]] virtual std::unique_ptr<Player> cast(Casting casting) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Replayer> start(ReplayContext context) const = 0;
 };
 
 // Casts each on its stage, which is the same for all, and runs that.
-using Part = std::pair<const Workload*, Casting>;
+using Part = std::pair<const Workload*, ReplayContext>;
 std::vector<Outcome> play(std::vector<Part> parts);
 
 }  // namespace collsim::replay

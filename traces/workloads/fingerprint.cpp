@@ -1,4 +1,4 @@
-#include "models/units/hash.hpp"
+#include "models/base/hash.hpp"
 #include "traces/workloads/scenario.hpp"
 
 namespace collsim::replay {
@@ -8,7 +8,7 @@ struct Fingerprint {
   std::uint64_t value = 0;
 
   void add(auto... numbers) {
-    ((value = scramble(value, static_cast<std::uint64_t>(numbers))), ...);
+    ((value = hash_mix(value, static_cast<std::uint64_t>(numbers))), ...);
   }
 
   void add_collective(const Collective& call, int ranks) {
@@ -21,9 +21,8 @@ struct Fingerprint {
 
   void add_rank(const RankGraph& rank) {
     add(rank.steps().size());
-    for (Step step = 0; const Errand& errand : rank.steps()) {
-      add(errand.kind, errand.amount, errand.tag, errand.peer, errand.stream, errand.nic,
-          rank.followers(step).size());
+    for (Step step = 0; const TraceOp& op : rank.steps()) {
+      add(op.kind, op.amount, op.tag, op.peer, op.stream, op.nic, rank.followers(step).size());
       for (const Moment follower : rank.followers(step++))
         add(follower.step(), follower.is_start());
     }
@@ -47,11 +46,11 @@ std::uint64_t fingerprint(const Scenario& scenario) {
   Fingerprint print;
   print.add(scenario.is_interleaved);
   for (const auto& [name, graph] : scenario.jobs) {
-    if (scenario.jobs.size() > 1) print.value = scramble_text(print.value, name);
+    if (scenario.jobs.size() > 1) print.value = hash_text(print.value, name);
     print.add_graph(*graph);
   }
   for (const auto& [shape, code] : scenario.hpl) {
-    print.value = scramble_text(print.value, code);
+    print.value = hash_text(print.value, code);
     print.add(shape.n, shape.nb, shape.p, shape.q, shape.swap, shape.swap_threshold);
   }
   return print.value;

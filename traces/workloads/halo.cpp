@@ -23,7 +23,7 @@ double volume(const Triple& sides) {
 
 class Stencil {
  public:
-  Stencil(const Section& section, Reading& reading)
+  Stencil(const Section& section, ReadOptions& reading)
       : grid_(section.triple("grid")),
         cells_(section.triple("cells")),
         steps_(section.integer("steps", 1)),
@@ -51,11 +51,11 @@ class Stencil {
     Triple inner = cells_;
     for (std::int64_t& side : inner)
       side = overlaps_ ? std::max<std::int64_t>(side - 2 * width_, 0) : 0;
-    const std::vector<Errand> messages = messages_of(rank);
+    const std::vector<TraceOp> messages = messages_of(rank);
     Program program;
     std::vector<Step> under_way;
     for (std::int64_t step = 1; step <= steps_; ++step) {
-      for (const Errand& message : messages) under_way.push_back(program.start(message));
+      for (const TraceOp& message : messages) under_way.push_back(program.start(message));
       if (volume(inner) > 0) program.then(computation(volume(inner) * cell_flops_, rate_));
       program.wait_all(under_way);
       program.then(computation((volume(cells_) - volume(inner)) * cell_flops_, rate_));
@@ -78,12 +78,12 @@ class Stencil {
   }
 
   // The receives first. A message's tag is the direction that it travels in.
-  [[nodiscard]] std::vector<Errand> messages_of(int rank) const {
-    std::vector<Errand> messages;
-    for (const Errand::Kind kind : {Errand::receive, Errand::send}) {
+  [[nodiscard]] std::vector<TraceOp> messages_of(int rank) const {
+    std::vector<TraceOp> messages;
+    for (const TraceOp::Kind kind : {TraceOp::receive, TraceOp::send}) {
       for (std::uint64_t direction = 0; direction < directions; ++direction) {
         const Triple offsets =
-            offsets_of(kind == Errand::send ? direction : directions - 1 - direction);
+            offsets_of(kind == TraceOp::send ? direction : directions - 1 - direction);
         const std::optional<int> peer = neighbour(rank, offsets);
         if (!peer || (!has_corners_ && std::ranges::count(offsets, 0) != 2)) continue;
         Bytes bytes = cell_bytes_;
@@ -112,7 +112,7 @@ class Stencil {
 }  // namespace
 
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         Reading& reading) {
+                         ReadOptions& reading) {
   const Section section(keys, prefix,
                         {"grid", "cells", "steps", "width", "bytes_per_cell", "flops_per_cell",
                          "neighbours", "periodic", "overlap", "allreduce", "allreduce_every"});

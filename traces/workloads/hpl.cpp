@@ -8,7 +8,7 @@ namespace {
 
 using Index = HplGrid::Index;
 using Booking = Collectives::Booking;
-using drivers::Posting;
+using drivers::PostedOp;
 
 Bytes doubles(Index count) { return static_cast<Bytes>(count) * sizeof(double); }
 
@@ -16,21 +16,21 @@ Variant builtin(Operation operation, std::string_view name) {
   return builtin_algorithms().find(operation, name);
 }
 
-class HplPlayer final : public Player, drivers::Listener {
+class HplReplayer final : public Replayer, drivers::Listener {
  public:
-  HplPlayer(const HplShape& shape, const HplOptions& options, Casting casting)
+  HplReplayer(const HplShape& shape, const HplOptions& options, ReplayContext context)
       : shape_(shape),
         options_(options),
-        casting_(std::move(casting)),
-        ledger_(casting_),
-        collectives_(casting_, ledger_, groups_) {
+        context_(std::move(context)),
+        breakdown_(context_),
+        collectives_(context_, breakdown_, groups_) {
     book_panels();
-    for (int rank = 0; rank < std::ssize(casting_.members); ++rank) {
+    for (int rank = 0; rank < std::ssize(context_.members); ++rank) {
       // Every process of an emulation must have the same rows.
       collectives_.row_for(grid_.group(HplGrid::pivots, rank), "allreduce", exchange_.name());
       collectives_.row_for(grid_.group(HplGrid::swap, rank), "allreduce", exchange_.name());
       collectives_.row_for(grid_.group(HplGrid::swap, rank), "bcast", spread_and_roll_.name());
-      if (!casting_.stage->hosts(in_world(rank))) continue;
+      if (!context_.backend->hosts(in_world(rank))) continue;
       runtime_.spawn(in_world(rank), play(rank));
       ++playing_;
     }
@@ -38,11 +38,11 @@ class HplPlayer final : public Player, drivers::Listener {
 
   [[nodiscard]] Outcome outcome() const override {
     if (playing_ > 0) throw RunError("HPL deadlocks:{}", runtime_.describe_waits());
-    return ledger_.outcome();
+    return breakdown_.outcome();
   }
 
  private:
-  struct Work : Errand {
+  struct Work : TraceOp {
     int rank = 0;
     detail::Action* action = nullptr;
   };
@@ -57,26 +57,26 @@ class HplPlayer final : public Player, drivers::Listener {
   };
 
   [[nodiscard]] WorldRank in_world(int rank) const {
-    return casting_.members[static_cast<std::size_t>(rank)];
+    return context_.members[static_cast<std::size_t>(rank)];
   }
-  [[nodiscard]] bool needs_calls() const override { return casting_.needs_calls; }
+  [[nodiscard]] bool needs_calls() const override { return context_.needs_calls; }
 
-  void started(const Posting& posting) override {
-    const auto& work = static_cast<const Work&>(*posting.errand);
-    if (work.kind == Errand::compute) ledger_.open(work.rank, Ledger::computing);
+  void started(const PostedOp& posting) override {
+    const auto& work = static_cast<const Work&>(*posting.op);
+    if (work.kind == TraceOp::compute) breakdown_.open(work.rank, TimeBreakdown::computing);
   }
-  void was_quiet(const Posting& posting, Time span) override {
-    ledger_.discount(static_cast<const Work&>(*posting.errand).rank, span);
+  void was_quiet(const PostedOp& posting, Time span) override {
+    breakdown_.discount(static_cast<const Work&>(*posting.op).rank, span);
   }
-  void finished(const Posting& posting) override {
-    const auto& work = static_cast<const Work&>(*posting.errand);
-    if (work.kind == Errand::compute) ledger_.close(work.rank, Ledger::computing);
+  void finished(const PostedOp& posting) override {
+    const auto& work = static_cast<const Work&>(*posting.op);
+    if (work.kind == TraceOp::compute) breakdown_.close(work.rank, TimeBreakdown::computing);
     runtime_.complete(*work.action);
   }
-  Task perform(int rank, Errand errand) {
-    const Work work{errand, rank, &runtime_.prepare(detail::Action::pause, {})};
+  Task perform(int rank, TraceOp op) {
+    const Work work{op, rank, &runtime_.prepare(detail::Action::pause, {})};
     Request request = runtime_.request_for(*work.action);
-    casting_.stage->post({&work, this, in_world(rank)});
+    context_.backend->post({&work, this, in_world(rank)});
     co_await request;
   }
 
@@ -113,7 +113,7 @@ class HplPlayer final : public Player, drivers::Listener {
     return collectives_.comm(grid_.group(purpose, rank), rank);
   }
   Task call(const Comm& group, const Booking& booking, int rank) {
-    runtime_.running().ticket = booking.plan.ticket;
+    runtime_.running().call_id = booking.plan.call_id;
     return collectives_.run(detail::Runtime::for_next_call(group), &booking, rank);
   }
 
@@ -125,7 +125,7 @@ class HplPlayer final : public Player, drivers::Listener {
       return grid_.columns_in(grid_.start_of(first_panel), end, grid_.column_of(rank));
     };
     for (Index panel = 0; panel < panels; ++panel) {
-      casting_.note_step();
+      context_.note_step();
       const bool looks_ahead = depth > 0 && panel >= depth;
       for (Index pending = panel - depth; looks_ahead && pending < panel; ++pending)
         co_await update(rank, pending, columns(panel, grid_.start_of(panel + 1)), nullptr);
@@ -164,7 +164,7 @@ class HplPlayer final : public Player, drivers::Listener {
     const Booking& booking = booking_of(panel, rank);
     constexpr int first_long_bcast = 4;
     Crossing crossing{.panel = panel};
-    runtime_.running().ticket = booking.plan.ticket;
+    runtime_.running().call_id = booking.plan.call_id;
     if (options_.is_non_blocking) {
       crossing.way = Crossing::Way::non_blocking;
       crossing.awaited =
@@ -187,7 +187,7 @@ class HplPlayer final : public Player, drivers::Listener {
 
   Task probe(int rank, Crossing* crossing) {
     if (crossing->is_over) co_return;
-    co_await perform(rank, {.kind = Errand::pause});
+    co_await perform(rank, {.kind = TraceOp::pause});
     if (crossing->awaited.operator co_await().await_ready()) co_await conclude(rank, crossing);
   }
 
@@ -203,8 +203,8 @@ class HplPlayer final : public Player, drivers::Listener {
     const Links links = ring_links(row, crossing->panel);
     const Buffer data =
         call_for(booking.plan.job, row.rank(), booking.plan.variant.settings).output;
-    runtime_.running().ticket = booking.plan.ticket;
-    const Time start = ledger_.open(rank, Ledger::in_collective);
+    runtime_.running().call_id = booking.plan.call_id;
+    const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
     co_await crossing->awaited;
     if (!links.is_root()) co_await row.recv(data, links.parent);
     for (const int child : links.children) {
@@ -244,30 +244,30 @@ class HplPlayer final : public Player, drivers::Listener {
     const auto n = static_cast<double>(shape_.n);
     co_await perform(rank, computation(n * n / (shape_.p * shape_.q), options_.flops));
     const Comm all = comm(HplGrid::solve, rank);
-    runtime_.running().ticket = 0;
-    ledger_.open(rank, Ledger::messaging);
+    runtime_.running().call_id = 0;
+    breakdown_.open(rank, TimeBreakdown::messaging);
     for (Index hop = 2 * (grid_.panels() - 1); hop > 0; --hop) {
       const auto holder = [&](Index at) {
         return grid_.rank_at(grid_.row_with(at / 2), grid_.column_with((at + 1) / 2));
       };
       const Buffer data =
-          drivers::bytes_of(detail::Region::output, doubles(shape_.nb), casting_.memory);
+          drivers::bytes_of(detail::Region::output, doubles(shape_.nb), context_.memory);
       if (holder(hop) == holder(hop - 1)) continue;
       if (rank == holder(hop - 1)) co_await all.recv(data, holder(hop));
       if (rank != holder(hop)) continue;
-      ledger_.count_message(data.bytes());
+      breakdown_.count_message(data.bytes());
       co_await all.send(data, holder(hop - 1));
     }
-    ledger_.close(rank, Ledger::messaging);
+    breakdown_.close(rank, TimeBreakdown::messaging);
   }
 
   HplShape shape_;
   HplOptions options_;
-  Casting casting_;
-  detail::Runtime& runtime_ = casting_.stage->runtime();
+  ReplayContext context_;
+  detail::Runtime& runtime_ = context_.backend->runtime();
   HplGrid grid_{shape_};
   std::vector<Group> groups_ = grid_.groups();
-  Ledger ledger_;
+  TimeBreakdown breakdown_;
   Collectives collectives_;
   Variant exchange_ = builtin(Operation::allreduce, "recursive_doubling");
   Variant spread_and_roll_ = builtin(Operation::bcast, "hpl_long");
@@ -285,8 +285,8 @@ class Hpl final : public Workload {
             .is_mpi = true,
             .steps = static_cast<std::uint64_t>(ranks * HplGrid(shape_).panels())};
   }
-  [[nodiscard]] std::unique_ptr<Player> cast(Casting casting) const override {
-    return std::make_unique<HplPlayer>(shape_, options_, std::move(casting));
+  [[nodiscard]] std::unique_ptr<Replayer> start(ReplayContext context) const override {
+    return std::make_unique<HplReplayer>(shape_, options_, std::move(context));
   }
 
  private:
@@ -297,10 +297,10 @@ class Hpl final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_hpl(const HplShape& shape, const HplOptions& options) {
-  constexpr double most_calls = 1e7;
-  if (static_cast<double>(HplGrid(shape).panels()) * (shape.p + shape.q) > most_calls) {
+  constexpr double max_calls = 1e7;
+  if (static_cast<double>(HplGrid(shape).panels()) * (shape.p + shape.q) > max_calls) {
     throw InputError("with N = {} and NB = {}, the panels times P + Q pass the limit of {:.0e}.",
-                     shape.n, shape.nb, most_calls);
+                     shape.n, shape.nb, max_calls);
   }
   return std::make_unique<Hpl>(shape, options);
 }

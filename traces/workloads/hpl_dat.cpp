@@ -39,8 +39,8 @@ class DatLines {
     return several(what, 1, least, most).front();
   }
   std::size_t count(std::string_view what) {
-    constexpr int most_values = 20;  // as in HPL
-    return static_cast<std::size_t>(one(fmt::format("the number of {}", what), 1, most_values));
+    constexpr int max_values = 20;  // as in HPL
+    return static_cast<std::size_t>(one(fmt::format("the number of {}", what), 1, max_values));
   }
   Values list(std::string_view what, int least, int most) {
     return several(what, count(what), least, most);
@@ -55,9 +55,9 @@ class DatLines {
 
 // Each case so far, once with each value.
 void vary(std::vector<HplCase>& cases, const Values& values, const auto& apply) {
-  constexpr std::size_t most_cases = 100'000;
-  if (cases.size() * values.size() > most_cases)
-    throw InputError("the file passes the limit of {} combinations.", most_cases);
+  constexpr std::size_t max_cases = 100'000;
+  if (cases.size() * values.size() > max_cases)
+    throw InputError("the file passes the limit of {} combinations.", max_cases);
   for (const HplCase& earlier : std::exchange(cases, {})) {
     for (const int value : values) apply(cases.emplace_back(earlier), value);
   }
@@ -66,13 +66,13 @@ void vary(std::vector<HplCase>& cases, const Values& values, const auto& apply) 
 std::vector<HplCase> read_grids(DatLines& lines) {
   const bool is_column_major = lines.one("PMAP", 0, 1) == 1;
   const std::size_t grids = lines.count("grids");
-  const Values ps = lines.several("P", grids, 1, most_ranks_in_job);
-  const Values qs = lines.several("Q", grids, 1, most_ranks_in_job);
+  const Values ps = lines.several("P", grids, 1, max_ranks_in_job);
+  const Values qs = lines.several("Q", grids, 1, max_ranks_in_job);
   std::vector<HplCase> cases;
   for (std::size_t grid = 0; grid < grids; ++grid) {
-    if (ps[grid] > most_ranks_in_job / qs[grid])
+    if (ps[grid] > max_ranks_in_job / qs[grid])
       throw InputError("a grid of {} by {} passes the limit of {} ranks.", ps[grid], qs[grid],
-                       most_ranks_in_job);
+                       max_ranks_in_job);
     cases.push_back({{.p = ps[grid], .q = qs[grid], .is_column_major = is_column_major},
                      is_column_major ? "WC" : "WR"});
   }

@@ -74,14 +74,14 @@ std::string file_in(const std::string& path) {
                    printable(path));
 }
 
-std::vector<std::string> chakra_files_at(const std::string& path, const Reading& reading) {
+std::vector<std::string> chakra_files_at(const std::string& path, const ReadOptions& reading) {
   std::error_code absent;
   if (fs::exists(path, absent) && !fs::is_directory(path, absent) && !has_chakra_name(path))
     return {};
   return find_chakra_files(path, reading.ranks, *reading.warnings);
 }
 
-Graph read_text_trace(Kind kind, Source& source, Reading& reading) {
+Graph read_text_trace(Kind kind, Source& source, ReadOptions& reading) {
   if (kind == Kind::goal) return read_goal(source, reading);
   if (kind == Kind::simgrid_trace) return read_simgrid_trace(source.path(), reading);
   if (kind == Kind::simgrid_list) return read_simgrid_list(source, reading);
@@ -94,7 +94,7 @@ Scenario of_one(const std::string& path, Graph graph) {
   return scenario;
 }
 
-Scenario read_scenario(const std::string& path, Reading& reading) {
+Scenario read_scenario(const std::string& path, ReadOptions& reading) {
   if (auto files = chakra_files_at(path, reading); !files.empty())
     return of_one(path, read_chakra(std::move(files), reading));
   Source source(file_in(path));
@@ -111,14 +111,14 @@ Scenario read_scenario(const std::string& path, Reading& reading) {
 
 }  // namespace
 
-Graph open_trace(const std::string& path, Reading& reading) {
+Graph open_trace(const std::string& path, ReadOptions& reading) {
   if (auto files = chakra_files_at(path, reading); !files.empty())
     return read_chakra(std::move(files), reading);
   Source source(file_in(path));
   return read_text_trace(kind_of(source), source, reading);
 }
 
-Scenario open_scenario(const std::string& path, Reading& reading) {
+Scenario open_scenario(const std::string& path, ReadOptions& reading) {
   return within_memory(path, [&] { return read_scenario(path, reading); });
 }
 

@@ -20,13 +20,13 @@ struct Scenario {
 };
 
 // Tells the format by the name and the first lines.
-Scenario open_scenario(const std::string& path, Reading& reading);
+Scenario open_scenario(const std::string& path, ReadOptions& reading);
 
 // Differs, but for a rare chance, between scenarios that would not play alike.
 std::uint64_t fingerprint(const Scenario& scenario);
 
 // For open_scenario, and each for the other.
-Scenario read_workload_file(const std::string& path, const std::string& yaml, Reading& reading);
-Graph open_trace(const std::string& path, Reading& reading);
+Scenario read_workload_file(const std::string& path, const std::string& yaml, ReadOptions& reading);
+Graph open_trace(const std::string& path, ReadOptions& reading);
 
 }  // namespace collsim::replay

@@ -53,7 +53,7 @@ std::array<std::int64_t, 3> Section::triple(std::string_view name) const {
       throw InputError("is {}, but takes three numbers, or one for all three.", in_quotes(text));
     std::array<std::int64_t, 3> values{};
     for (std::size_t axis = 0; axis < values.size(); ++axis)
-      values[axis] = parse_integer(items[axis % items.size()], 1, most_ranks_in_job);
+      values[axis] = parse_integer(items[axis % items.size()], 1, max_ranks_in_job);
     return values;
   });
 }
@@ -82,13 +82,13 @@ void Section::require(bool holds, std::string_view name, std::string_view but) c
 }
 
 void Section::require_modest(double ranks, double operations, double largest_bytes,
-                             Reading& reading) const {
-  if (ranks > most_ranks_in_job)
-    throw InputError("{}: {:.0f} ranks pass the limit of {}.", source(), ranks, most_ranks_in_job);
+                             ReadOptions& reading) const {
+  if (ranks > max_ranks_in_job)
+    throw InputError("{}: {:.0f} ranks pass the limit of {}.", source(), ranks, max_ranks_in_job);
   reading.operations += operations;
-  if (reading.operations > reading.most_operations)
+  if (reading.operations > reading.max_operations)
     throw InputError("{}: the workload's {:.2g} operations pass the limit of {:.0e}.", source(),
-                     reading.operations, reading.most_operations);
+                     reading.operations, reading.max_operations);
   if (largest_bytes > static_cast<double>(largest_size))
     throw InputError("{}: a message of {:.2g} bytes passes the limit of {}.", source(),
                      largest_bytes, format_size(largest_size));

@@ -3,10 +3,10 @@
 #include <array>
 #include <optional>
 
-#include "models/system/yaml_keys.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
-#include "models/units/units.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
+#include "models/base/yaml_keys.hpp"
 #include "traces/formats/readers.hpp"
 
 namespace collsim::replay {
@@ -33,7 +33,7 @@ class Section {
   void require(bool holds, std::string_view name, std::string_view but) const;
   // Refuses a workload too large to hold, before it is built. Adds to the operations so far.
   void require_modest(double ranks, double operations, double largest_bytes,
-                      Reading& reading) const;
+                      ReadOptions& reading) const;
   [[nodiscard]] std::string source() const;
 
  private:

@@ -10,7 +10,7 @@ namespace collsim::replay {
 namespace {
 
 struct Model {
-  Model(const Section& section, Reading& reading);
+  Model(const Section& section, ReadOptions& reading);
 
   int data, tensor, pipeline, expert;  // ways of parallelism
   int layers;
@@ -30,7 +30,7 @@ int count_in(const Section& section, std::string_view name, std::optional<std::i
   return static_cast<int>(section.integer(name, usual));
 }
 
-Model::Model(const Section& section, Reading& reading)
+Model::Model(const Section& section, ReadOptions& reading)
     : data(count_in(section, "data_parallel")),
       tensor(count_in(section, "tensor_parallel")),
       pipeline(count_in(section, "pipeline_parallel")),
@@ -147,13 +147,13 @@ class Trainer {
     call(tensor_, Operation::allreduce, model_.activation_bytes);
   }
 
-  void pass(Errand::Kind kind, int direction, int microbatch) {
+  void pass(TraceOp::Kind kind, int direction, int microbatch) {
     if (stage_ + direction < 0 || stage_ + direction >= model_.pipeline) return;
-    const Errand message{.amount = whole(model_.activation_bytes),
-                         .tag = static_cast<std::uint64_t>(microbatch),
-                         .peer = rank_ + direction * model_.tensor * model_.data,
-                         .kind = kind};
-    if (kind == Errand::send) {
+    const TraceOp message{.amount = whole(model_.activation_bytes),
+                          .tag = static_cast<std::uint64_t>(microbatch),
+                          .peer = rank_ + direction * model_.tensor * model_.data,
+                          .kind = kind};
+    if (kind == TraceOp::send) {
       program_.start(message);
     } else {
       program_.then(message);
@@ -161,22 +161,22 @@ class Trainer {
   }
 
   void forward(int microbatch) {
-    pass(Errand::receive, -1, microbatch);
+    pass(TraceOp::receive, -1, microbatch);
     for (int layer = 0; layer < layers_; ++layer) {
       attend(1);
       feed_forward(1);
     }
-    pass(Errand::send, +1, microbatch);
+    pass(TraceOp::send, +1, microbatch);
   }
 
   void backward(int microbatch) {
-    pass(Errand::receive, +1, microbatch);
+    pass(TraceOp::receive, +1, microbatch);
     for (int layer = 0; layer < layers_; ++layer) {
       feed_forward(2);
       attend(2);
       if (model_.overlaps && microbatch + 1 == model_.microbatches) reduce_gradients();
     }
-    pass(Errand::send, -1, microbatch);
+    pass(TraceOp::send, -1, microbatch);
   }
 
   const Model& model_;
@@ -193,7 +193,7 @@ class Trainer {
 }  // namespace
 
 Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         Reading& reading) {
+                         ReadOptions& reading) {
   const Section section(keys, prefix,
                         {"layers", "hidden", "sequence", "batch", "microbatch", "feed_forward",
                          "experts", "top_k", "bytes_per_value", "data_parallel", "tensor_parallel",

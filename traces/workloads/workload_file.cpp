@@ -33,11 +33,11 @@ void vet(const YamlKey& key) {
                    key.source, in_quotes(parts[0]), nearest(parts[0], known), join(known));
 }
 
-Graph read_named_trace(const std::string& path, const Section& section, Reading& shared) {
+Graph read_named_trace(const std::string& path, const Section& section, ReadOptions& shared) {
   const auto beside = [&](const YamlKey& key) {
     return (std::filesystem::path(path).parent_path() / key.text).string();
   };
-  Reading own = shared;
+  ReadOptions own = shared;
   if (section.find("ranks") != nullptr) own.ranks = static_cast<int>(section.integer("ranks"));
   if (const YamlKey* groups = section.find("groups")) own.groups = beside(*groups);
   const YamlKey* trace = section.find("trace");
@@ -53,7 +53,7 @@ Graph read_named_trace(const std::string& path, const Section& section, Reading&
 }
 
 Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const std::string& prefix,
-               Reading& reading) {
+               ReadOptions& reading) {
   const auto kind_of = [](const YamlKey& key) {
     const Names parts = within_job(key.key);
     return parts.size() > 1 ? parts[0] : "trace";
@@ -83,7 +83,8 @@ Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const 
 
 }  // namespace
 
-Scenario read_workload_file(const std::string& path, const std::string& yaml, Reading& reading) {
+Scenario read_workload_file(const std::string& path, const std::string& yaml,
+                            ReadOptions& reading) {
   Scenario scenario;
   std::vector<std::pair<std::string, std::vector<YamlKey>>> jobs;  // "" for that at the top
   for (const YamlKey& key : read_yaml_keys(yaml, printable(path), is_group, vet)) {
@@ -101,7 +102,7 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml, Re
     throw InputError("{} has no training, halo, trace or jobs with keys.", printable(path));
   if (jobs.size() > 1) {
     reading.ranks.reset();
-    reading.usual_ranks = 1;
+    reading.default_ranks = 1;
   }
   std::size_t ranks = 0;
   for (const auto& [name, keys] : jobs) {
@@ -112,9 +113,9 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml, Re
                              std::make_unique<Graph>(read_job(
                                  path, keys, name.empty() ? "" : "jobs." + name + ".", reading))});
     ranks += scenario.jobs.back().workload->ranks.size();
-    if (ranks > most_ranks_in_job)
+    if (ranks > max_ranks_in_job)
       throw InputError("{}: with this job, {} ranks pass the limit of {}.", keys.front().source,
-                       ranks, most_ranks_in_job);
+                       ranks, max_ranks_in_job);
   }
   return scenario;
 }

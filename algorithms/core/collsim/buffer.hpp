@@ -47,7 +47,7 @@ constexpr std::uint64_t size_of(Datatype type) {
 }
 
 class Blocks;
-constexpr std::uint64_t most_segments = 1 << 30;
+constexpr std::uint64_t max_segments = 1 << 30;
 
 namespace detail {
 struct BufferAccess;
@@ -172,7 +172,7 @@ inline Blocks Buffer::segments(std::uint64_t bytes) const {
   if (bytes == 0 || bytes >= this->bytes()) return split(1);
   const std::uint64_t each = std::max<std::uint64_t>(1, bytes / size_of(datatype_));
   const std::uint64_t blocks = (count_ + each - 1) / each;
-  if (blocks > most_segments) detail::throw_too_many_segments(blocks);
+  if (blocks > max_segments) detail::throw_too_many_segments(blocks);
   return cut(static_cast<int>(blocks), each);
 }
 

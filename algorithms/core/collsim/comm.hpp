@@ -16,7 +16,7 @@ enum class Offload : std::uint8_t { sharp, multicast, nvls, core_direct };
 // How a GPU's thread block tells its peer that data has come, as in NCCL: by a fence and a counter,
 // by a flag beside every 4 bytes, or by one in every line of 128.
 enum class Protocol : std::uint8_t { simple, ll, ll128 };
-constexpr int most_channels = 64;
+constexpr int max_channels = 64;
 
 namespace detail {
 struct Group;
@@ -174,7 +174,7 @@ class Comm {
 
   detail::Runtime* runtime_ = nullptr;
   std::uint64_t context_ = 0;
-  std::uint32_t roster_ = 0;
+  std::uint32_t rank_group_ = 0;
   int first_ = 0;  // on that roster
   int stride_ = 1;
   int size_ = 0;

@@ -280,6 +280,6 @@ struct CheckResult {
 
 // Runs the algorithm symbolically at each rank count, over sizes, roots, node shapes and
 // parameter values, both in place and out of place.
-CheckResult check(const Algorithm& algorithm, int fewest_ranks = 1, int most_ranks = 33);
+CheckResult check(const Algorithm& algorithm, int fewest_ranks = 1, int max_ranks = 33);
 
 }  // namespace collsim

@@ -9,8 +9,8 @@ namespace collsim {
 namespace detail {
 class Runtime;
 struct Action;
-struct Strand;
-void continue_with(Strand& strand, std::coroutine_handle<> next) noexcept;
+struct Fiber;
+void continue_with(Fiber& fiber, std::coroutine_handle<> next) noexcept;
 }  // namespace detail
 
 // A coroutine that has not started. `co_await` runs it to its end.
@@ -25,7 +25,7 @@ class [[nodiscard]] Task {
     Task get_return_object() { return Task(Handle::from_promise(*this)); }
     std::suspend_always initial_suspend() noexcept { return {}; }
     std::suspend_always final_suspend() noexcept {
-      detail::continue_with(*strand_, caller_);
+      detail::continue_with(*fiber_, caller_);
       return {};
     }
     void return_void() {}
@@ -35,16 +35,16 @@ class [[nodiscard]] Task {
    private:
     friend Task;
     friend detail::Runtime;
-    detail::Strand* strand_ = nullptr;
+    detail::Fiber* fiber_ = nullptr;
     std::coroutine_handle<> caller_;
   };
 
   [[nodiscard]] bool await_ready() const noexcept { return !handle_ || handle_.done(); }
   // The runtime resumes the callee: symmetric transfer overflows the stack under GCC at -O0.
   void await_suspend(Handle caller) const noexcept {
-    handle_.promise().strand_ = caller.promise().strand_;
+    handle_.promise().fiber_ = caller.promise().fiber_;
     handle_.promise().caller_ = caller;
-    detail::continue_with(*caller.promise().strand_, handle_);
+    detail::continue_with(*caller.promise().fiber_, handle_);
   }
   void await_resume() const noexcept {}
   // NOLINTEND(readability-convert-member-functions-to-static)

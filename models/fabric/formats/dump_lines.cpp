@@ -1,7 +1,7 @@
 #include "models/fabric/formats/dump_lines.hpp"
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::dump {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <variant>
 
-#include "models/units/units.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::dump {
 

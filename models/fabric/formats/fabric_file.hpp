@@ -5,13 +5,13 @@
 
 namespace collsim {
 
-constexpr std::size_t most_imported_switches = 16'384;
-constexpr std::size_t most_imported_cables = std::size_t{1} << 21;
+constexpr std::size_t max_imported_switches = 16'384;
+constexpr std::size_t max_imported_cables = std::size_t{1} << 21;
 
 // What a reader makes of fabric.import.
 struct FabricFile {
   FabricGraph graph;
-  Routing::Engine usual_routing = Routing::minhop;
+  Routing::Engine default_routing = Routing::minhop;
 };
 
 // Slurm's file says nothing of adapters or cables, so the node and the keys give them.

@@ -4,18 +4,18 @@
 #include <map>
 #include <unordered_map>
 
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 #include "models/fabric/formats/dump_hosts.hpp"
 #include "models/fabric/formats/dump_lines.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {
 
 // A subnet has 49,151 addresses. Forwarding tables grow with switches times addresses.
-constexpr std::size_t most_devices = 49'151;
-constexpr std::size_t most_dumped_switches = 8192;
+constexpr std::size_t max_devices = 49'151;
+constexpr std::size_t max_dumped_switches = 8192;
 
 std::uint64_t guid_in(std::string_view id) {
   std::uint64_t guid = 0;
@@ -92,9 +92,9 @@ class DumpReader {
           in_quotes(device.id), records_[entry->second].line);
     }
     if (device.kind == dump::Kind::switch_chip) ++switches_;
-    if (records_.size() == most_devices || switches_ > most_dumped_switches) {
+    if (records_.size() == max_devices || switches_ > max_dumped_switches) {
       throw InputError("the fabric is past the limit of {} devices, {} of them switches.",
-                       most_devices, most_dumped_switches);
+                       max_devices, max_dumped_switches);
     }
     current_ = records_.size();
     records_.push_back({device, line_});
@@ -102,8 +102,8 @@ class DumpReader {
 
   void add(const dump::PortLine& cable) {
     if (records_.empty()) throw InputError("a port comes before any device. Is the start cut off?");
-    if (++ends_ > 2 * most_imported_cables)
-      throw InputError("the fabric is past the limit of {} cables.", most_imported_cables);
+    if (++ends_ > 2 * max_imported_cables)
+      throw InputError("the fabric is past the limit of {} cables.", max_imported_cables);
     Record& record = records_[current_];
     const auto [entry, is_new] = record.ends.try_emplace(cable.port, End{cable, line_});
     if (!is_new) {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "models/base/errors.hpp"
+#include "models/base/names.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/names.hpp"
 
 namespace collsim {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "models/base/xml_document.hpp"
 #include "models/fabric/graph.hpp"
-#include "models/system/xml_document.hpp"
 
 namespace collsim {
 

@@ -1,9 +1,9 @@
 // SimGrid's platform XML, as far as it consists of clusters and the routes between them.
 #include <set>
 
+#include "models/base/errors.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/fabric/formats/simgrid_cluster.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -1,10 +1,10 @@
 // The fabric that Slurm's switches, blocks or rings describe.
 #include <unordered_map>
 
+#include "models/base/errors.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/fabric/params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
+#include "models/base/text.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/system/input_file.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <array>
 
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
+#include "models/base/yaml_document.hpp"
+#include "models/base/yaml_outline.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/system/yaml_document.hpp"
-#include "models/system/yaml_outline.hpp"
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
 
 namespace collsim {
 namespace {

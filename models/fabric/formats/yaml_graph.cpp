@@ -1,9 +1,9 @@
 #include <unordered_map>
 
+#include "models/base/errors.hpp"
+#include "models/base/yaml_document.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 #include "models/system/hostlist.hpp"
-#include "models/system/yaml_document.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -21,7 +21,7 @@ class GraphReader {
     for_each_name(root["hosts"], [&](const std::string& name, const YAML::Node& item) {
       declare(name, {true, graph_.hosts.size()}, item);
       graph_.hosts.push_back({name, item.Mark().line + 1});
-      if (graph_.hosts.size() > most_imported_cables)
+      if (graph_.hosts.size() > max_imported_cables)
         require_room(0, static_cast<double>(graph_.hosts.size()), cite(item));
     });
     const YAML::Node cables = root["cables"];
@@ -88,7 +88,7 @@ class GraphReader {
         throw InputError("{}: {} is not among the hosts or the switches.", cite(item),
                          in_quotes(name));
       ends.push_back(found->second);
-      if (ends.size() > most_imported_cables)
+      if (ends.size() > max_imported_cables)
         require_room(0, static_cast<double>(ends.size()), cite(item));
     });
     if (ends.empty()) throw InputError("{}: one end of the cable names nothing.", cite(names));

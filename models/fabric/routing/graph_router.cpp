@@ -1,7 +1,7 @@
 #include "models/fabric/routing/graph_router.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/fabric/routing/tables.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -11,9 +11,9 @@ using Exit = SwitchMap::Exit;
 
 class GraphRouter final : public Router {
  public:
-  GraphRouter(const Fabric& fabric, const Damage& damage, Routing routing, std::uint64_t seed,
-              const std::vector<std::size_t>& roots)
-      : map_(fabric, damage), routing_(routing), seed_(seed) {
+  GraphRouter(const Fabric& fabric, const LinkFaults& link_faults, Routing routing,
+              std::uint64_t seed, const std::vector<std::size_t>& roots)
+      : map_(fabric, link_faults), routing_(routing), seed_(seed) {
     if (routing.engine == Routing::minhop) tables_.emplace(map_);
     if (routing.engine == Routing::updown) tables_.emplace(map_, switches_among(roots));
     if (routing.spreads()) spread_.resize(map_.switches());
@@ -103,7 +103,7 @@ class GraphRouter final : public Router {
     while (at != to) {
       const std::vector<const Exit*>& exits = shortest_exits(at, to);
       const bool in_order = routing_.engine == Routing::dimension_order;
-      at = take(*exits[in_order ? 0 : scramble(hash, at) % exits.size()], route);
+      at = take(*exits[in_order ? 0 : hash_mix(hash, at) % exits.size()], route);
     }
   }
 
@@ -174,10 +174,10 @@ class GraphRouter final : public Router {
 
 }  // namespace
 
-std::unique_ptr<Router> make_graph_router(const Fabric& fabric, const Damage& damage,
+std::unique_ptr<Router> make_graph_router(const Fabric& fabric, const LinkFaults& link_faults,
                                           Routing routing, std::uint64_t seed,
                                           const std::vector<std::size_t>& roots) {
-  return std::make_unique<GraphRouter>(fabric, damage, routing, seed, roots);
+  return std::make_unique<GraphRouter>(fabric, link_faults, routing, seed, roots);
 }
 
 }  // namespace collsim

@@ -9,13 +9,13 @@ using Switch = Topology::Switch;
 
 class PathRouter final : public Router {
  public:
-  PathRouter(const Fabric& fabric, const Topology& topology, Cabling cabling, Damage damage,
-             Routing routing, std::uint64_t seed)
+  PathRouter(const Fabric& fabric, const Topology& topology, Cabling cabling,
+             LinkFaults link_faults, Routing routing, std::uint64_t seed)
       : fabric_(fabric),
         topology_(topology),
         cabling_(cabling),
         switch_latency_(fabric.switch_latency()),
-        damage_(std::move(damage)),
+        link_faults_(std::move(link_faults)),
         routing_(routing),
         seed_(seed) {}
 
@@ -43,9 +43,9 @@ class PathRouter final : public Router {
 
  private:
   [[nodiscard]] Bandwidth rate(std::size_t link) const {
-    if (damage_.empty()) return cabling_.rate;
-    const auto damaged = damage_.find(link / 2);
-    return damaged == damage_.end() ? cabling_.rate : damaged->second;
+    if (link_faults_.empty()) return cabling_.rate;
+    const auto damaged = link_faults_.find(link / 2);
+    return damaged == link_faults_.end() ? cabling_.rate : damaged->second;
   }
   void add(std::size_t link, double share, Route& route) const {
     route.add(link, rate(link), static_cast<float>(share));
@@ -73,7 +73,7 @@ class PathRouter final : public Router {
       return hash_of(is_hashed ? from : Port{}, to, is_hashed ? seed_ : 0) % choices;
     };
     const unsigned usual = is_hashed ? static_cast<unsigned>(hashed(topology_.paths(first, last)))
-                                     : topology_.usual_path(first, last, to);
+                                     : topology_.default_path(first, last, to);
     if (trace(first, last, usual) == 0) {
       std::vector<unsigned> working;
       for (unsigned index = 0; index < topology_.paths(first, last); ++index) {
@@ -90,7 +90,7 @@ class PathRouter final : public Router {
     const unsigned paths = topology_.paths(first, last);
     const double load = paths > 1 ? 1 / routing_.efficiency : 1;
     trace(first, last, 0);
-    if (damage_.empty() && topology_.peers_of_step(0, path_.size()) > 0) {
+    if (link_faults_.empty() && topology_.peers_of_step(0, path_.size()) > 0) {
       for (std::size_t step = 0; step < path_.size(); ++step) {
         add(path_[step], load / topology_.peers_of_step(step, path_.size()), route);
       }
@@ -115,7 +115,7 @@ class PathRouter final : public Router {
   const Router& detours() const {
     const Routing by_graph{routing_.spreads() ? Routing::adaptive : Routing::dmodk,
                            routing_.efficiency};
-    if (!detours_) detours_ = make_graph_router(fabric_, damage_, by_graph, seed_);
+    if (!detours_) detours_ = make_graph_router(fabric_, link_faults_, by_graph, seed_);
     return *detours_;
   }
 
@@ -123,7 +123,7 @@ class PathRouter final : public Router {
   const Topology& topology_;
   Cabling cabling_;
   Time switch_latency_;
-  Damage damage_;
+  LinkFaults link_faults_;
   Routing routing_;
   std::uint64_t seed_;
   mutable std::unique_ptr<Router> detours_;
@@ -135,9 +135,9 @@ class PathRouter final : public Router {
 }  // namespace
 
 std::unique_ptr<Router> make_path_router(const Fabric& fabric, const Topology& topology,
-                                         Cabling cabling, const Damage& damage, Routing routing,
-                                         std::uint64_t seed) {
-  return std::make_unique<PathRouter>(fabric, topology, cabling, damage, routing, seed);
+                                         Cabling cabling, const LinkFaults& link_faults,
+                                         Routing routing, std::uint64_t seed) {
+  return std::make_unique<PathRouter>(fabric, topology, cabling, link_faults, routing, seed);
 }
 
 }  // namespace collsim

@@ -19,7 +19,7 @@ struct Cabling {
 
 // Routes over a topology's own paths. If damage leaves none, it searches the fabric's graph.
 std::unique_ptr<Router> make_path_router(const Fabric& fabric, const Topology& topology,
-                                         Cabling cabling, const Damage& damage, Routing routing,
-                                         std::uint64_t seed);
+                                         Cabling cabling, const LinkFaults& link_faults,
+                                         Routing routing, std::uint64_t seed);
 
 }  // namespace collsim

@@ -1,7 +1,7 @@
 #include "models/fabric/routing/routing.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 

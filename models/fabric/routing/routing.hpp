@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "models/base/hash.hpp"
 #include "models/fabric/route.hpp"
 #include "models/system/system.hpp"
-#include "models/units/hash.hpp"
 
 namespace collsim {
 
@@ -38,7 +38,7 @@ constexpr std::uint64_t hash_of(Port from, Port to, std::uint64_t seed) {
   const auto bits = [](Port port) {
     return static_cast<std::uint64_t>(port.node) << 8U | static_cast<std::uint64_t>(port.rail);
   };
-  return scramble(scramble(seed, bits(from)), bits(to));
+  return hash_mix(hash_mix(seed, bits(from)), bits(to));
 }
 
 }  // namespace collsim

@@ -2,9 +2,9 @@
 
 namespace collsim {
 
-SwitchMap::SwitchMap(const Fabric& fabric, Damage damage)
+SwitchMap::SwitchMap(const Fabric& fabric, LinkFaults link_faults)
     : graph_(fabric.graph()),
-      damage_(std::move(damage)),
+      link_faults_(std::move(link_faults)),
       switch_latency_(fabric.switch_latency()),
       uplinks_(graph_.devices.size()) {
   std::vector<Switch> numbers(graph_.devices.size(), no_switch);
@@ -93,7 +93,8 @@ const SwitchMap::Hops& SwitchMap::hops_to(Switch chip) const {
 }
 
 Bandwidth SwitchMap::rate(std::size_t link) const {
-  if (const auto damaged = damage_.find(link / 2); damaged != damage_.end()) return damaged->second;
+  if (const auto damaged = link_faults_.find(link / 2); damaged != link_faults_.end())
+    return damaged->second;
   return graph_.cables[link / 2].total();
 }
 

@@ -22,7 +22,7 @@ class SwitchMap {
     int port = 0;
   };
 
-  SwitchMap(const Fabric& fabric, Damage damage);
+  SwitchMap(const Fabric& fabric, LinkFaults link_faults);
 
   [[nodiscard]] const FabricGraph& graph() const { return graph_; }
   [[nodiscard]] Switch switches() const { return static_cast<Switch>(devices_.size()); }
@@ -55,7 +55,7 @@ class SwitchMap {
   void find_islands();
 
   const FabricGraph& graph_;
-  Damage damage_;
+  LinkFaults link_faults_;
   Time switch_latency_;
   std::vector<std::size_t> devices_;
   std::vector<std::vector<Exit>> exits_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {
@@ -13,7 +13,7 @@ using Switch = SwitchMap::Switch;
 using Hops = SwitchMap::Hops;
 constexpr auto unreachable = SwitchMap::unreachable;
 // Switches times destinations, at a byte each.
-constexpr std::size_t most_entries = std::size_t{8192} * 49'151;
+constexpr std::size_t max_entries = std::size_t{8192} * 49'151;
 
 template <class Key>
 std::vector<Switch> switches_by(const SwitchMap& map, const Key& key) {
@@ -39,17 +39,17 @@ std::size_t take_least_loaded(const std::vector<std::size_t>& candidates, std::v
   return chosen;
 }
 
-void require_programmable(const SwitchMap& map, std::size_t most_exits) {
+void require_programmable(const SwitchMap& map, std::size_t max_exits) {
   std::size_t destinations = 0;
   for (Switch chip = 0; chip < map.switches(); ++chip) {
     destinations += map.end_ports(chip).size();
-    if (map.exits(chip).size() <= most_exits) continue;
+    if (map.exits(chip).size() <= max_exits) continue;
     throw InputError(
         "switch {} has more than {} cables to other switches, too many for a forwarding table.\n  "
         "Set fabric.routing to dmodk, ecmp or adaptive.",
-        in_quotes(map.device(chip).name()), most_exits);
+        in_quotes(map.device(chip).name()), max_exits);
   }
-  if (destinations * map.switches() <= most_entries) return;
+  if (destinations * map.switches() <= max_entries) return;
   throw InputError(
       "{} switches and {} adapters are too many for forwarding tables.\n  Set fabric.routing to "
       "dmodk, ecmp or adaptive.",

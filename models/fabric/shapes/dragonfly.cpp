@@ -1,7 +1,7 @@
 // Kim, Dally, Scott and Abts, ISCA 2008; and for dragonfly+, Shpiner and others, HiPINEB 2017.
+#include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/topology.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -103,7 +103,7 @@ class Groups final : public Topology {
   }
 
   // By the destination, among the switch's own cables to that group if it has any.
-  [[nodiscard]] unsigned usual_path(Switch from, Switch to, Port destination) const override {
+  [[nodiscard]] unsigned default_path(Switch from, Switch to, Port destination) const override {
     const unsigned digits =
         static_cast<unsigned>(destination.node) * rails_ + static_cast<unsigned>(destination.rail);
     if (!is_plus() && group_of(from) != group_of(to)) {

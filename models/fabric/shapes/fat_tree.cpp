@@ -1,6 +1,6 @@
+#include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/topology.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -93,7 +93,7 @@ class FatTree final : public Topology {
 
   // D-mod-k takes a digit of the destination at each level. Minhop and up/down, which allow the
   // same paths here, deal the destinations that lie above a switch to its uplinks in turn.
-  [[nodiscard]] unsigned usual_path(Switch from, Switch to, Port destination) const override {
+  [[nodiscard]] unsigned default_path(Switch from, Switch to, Port destination) const override {
     const auto node = static_cast<unsigned>(destination.node);
     const unsigned adapter = node * size_.rails + static_cast<unsigned>(destination.rail);
     if (!deals_in_turn_ && share_a_pod(from, to)) return (by_rail_ ? node : adapter) % uplinks_;

@@ -32,7 +32,7 @@ class Topology {
   // Adds to `path`.
   virtual void trace(Switch from, Switch to, unsigned index, Path& path) const = 0;
   // The one that the topology's static routing takes.
-  [[nodiscard]] virtual unsigned usual_path(Switch from, Switch to, Port destination) const = 0;
+  [[nodiscard]] virtual unsigned default_path(Switch from, Switch to, Port destination) const = 0;
   // Where spreading loads all links of one step alike, so that those of path 0 can stand for them:
   // how many each stands for. Otherwise 0.
   [[nodiscard]] virtual unsigned peers_of_step(std::size_t /*step*/, std::size_t /*steps*/) const {

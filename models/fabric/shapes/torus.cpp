@@ -1,13 +1,13 @@
 // A hypercube is a torus whose sides are 2, and a star one with no sides.
+#include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/topology.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
 
 constexpr int longest_side = 4096;
-constexpr std::size_t most_switches = std::size_t{1} << 24;
+constexpr std::size_t max_switches = std::size_t{1} << 24;
 
 // Switches count along the first side fastest. Cables are numbered side by side.
 class Torus final : public Topology {
@@ -67,8 +67,8 @@ class Torus final : public Topology {
     }
   }
 
-  [[nodiscard]] unsigned usual_path(Switch /*from*/, Switch /*to*/,
-                                    Port /*destination*/) const override {
+  [[nodiscard]] unsigned default_path(Switch /*from*/, Switch /*to*/,
+                                      Port /*destination*/) const override {
     return 0;
   }
 
@@ -112,7 +112,7 @@ class Torus final : public Topology {
   std::size_t cables_ = 0;
 };
 
-std::vector<unsigned> most_even_box(unsigned switches) {
+std::vector<unsigned> max_even_box(unsigned switches) {
   std::vector<unsigned> sides{1, 1, 1};
   for (std::size_t side = 0; sides[0] * sides[1] * sides[2] < switches; ++side) ++sides[side % 3];
   return sides;
@@ -128,9 +128,9 @@ std::vector<unsigned> sides_given(const System& system) {
           static_cast<unsigned>(reading(system.cite(param::dimensions.key) + " has a side that",
                                         [&] { return parse_integer(side, 1, longest_side); })));
       switches *= sides.back();
-      if (switches <= most_switches) continue;
+      if (switches <= max_switches) continue;
       throw InputError("{} makes more than the limit of {} switches.",
-                       system.cite(param::dimensions.key), most_switches);
+                       system.cite(param::dimensions.key), max_switches);
     }
   }
   return sides;
@@ -142,7 +142,7 @@ std::unique_ptr<Topology> make_torus(const System& system, Topology::Size size,
                                      Routing /*routing*/) {
   const unsigned hosts = count_of(system, param::hosts_per_switch);
   std::vector<unsigned> sides = sides_given(system);
-  if (sides.empty()) sides = most_even_box(divide_up(size.nodes, hosts));
+  if (sides.empty()) sides = max_even_box(divide_up(size.nodes, hosts));
   std::string shape;
   for (const unsigned side : sides) shape += fmt::format("{}{}", shape.empty() ? "" : "x", side);
   auto torus = std::make_unique<Torus>(

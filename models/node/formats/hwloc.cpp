@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
+#include "models/base/errors.hpp"
 #include "models/node/formats/hwloc_topology.hpp"
 #include "models/node/formats/node_file.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

@@ -9,8 +9,8 @@
 #include <charconv>
 #include <new>
 
-#include "models/units/errors.hpp"
-#include "models/units/text.hpp"
+#include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim {
 namespace {

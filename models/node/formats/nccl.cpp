@@ -4,9 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include "models/base/errors.hpp"
+#include "models/base/xml_document.hpp"
 #include "models/node/formats/node_file.hpp"
-#include "models/system/xml_document.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {

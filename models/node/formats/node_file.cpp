@@ -1,7 +1,7 @@
 #include "models/node/formats/node_file.hpp"
 
+#include "models/base/errors.hpp"
 #include "models/node/params.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 
@@ -20,9 +20,9 @@ void NodeFile::require_within_limits() const {
     if (std::cmp_greater(count, most))
       throw InputError("{}: the node has {} {}, past the limit of {}.", name, count, kind, most);
   };
-  require(node.sockets, param::most_sockets, "sockets");
-  require(node.gpus.size(), param::most_devices, "GPUs");
-  require(node.adapters.size(), param::most_devices, "adapters");
+  require(node.sockets, param::max_sockets, "sockets");
+  require(node.gpus.size(), param::max_devices, "GPUs");
+  require(node.adapters.size(), param::max_devices, "adapters");
 }
 
 }  // namespace collsim

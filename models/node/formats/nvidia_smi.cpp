@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "models/base/errors.hpp"
+#include "models/base/line_prefixes.hpp"
 #include "models/node/formats/node_file.hpp"
 #include "models/node/params.hpp"
-#include "models/system/line_prefixes.hpp"
-#include "models/units/errors.hpp"
 
 namespace collsim {
 namespace {
@@ -127,9 +127,9 @@ class MatrixReader {
                          cite(index));
       for (auto word = words.begin(); word != words.end() && *word != "CPU"; ++word)
         rows_.push_back({*word});
-      if (rows_.size() <= std::size_t{2} * param::most_devices) return index;
+      if (rows_.size() <= std::size_t{2} * param::max_devices) return index;
       throw InputError("{} there are {} devices, past the limit of {} GPUs and as many adapters.",
-                       cite(index), rows_.size(), param::most_devices);
+                       cite(index), rows_.size(), param::max_devices);
     }
     throw InputError("{} no line starts with GPU0, as the header of `nvidia-smi topo -m` does.",
                      cite(0));
@@ -219,8 +219,8 @@ class MatrixReader {
   // Through NVSwitches, two GPUs show the lower of their own counts of links, which is 0 for a GPU
   // that has lost them. The counts then add up to more than any GPU has.
   void read_nvlinks() {
-    constexpr std::int64_t most_on_a_gpu = 18;
-    constexpr Bandwidth usual_link{25e9};
+    constexpr std::int64_t max_on_a_gpu = 18;
+    constexpr Bandwidth default_link{25e9};
     std::vector<std::size_t> gpus;
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       if (rows_[at].is_gpu()) gpus.push_back(at);
@@ -237,14 +237,14 @@ class MatrixReader {
     file_.has_gpu_links = true;
     if (std::ranges::max(totals) == 0) return;
     const bool is_switched =
-        std::ranges::max(totals) > most_on_a_gpu &&
+        std::ranges::max(totals) > max_on_a_gpu &&
         std::ranges::all_of(counts, [&](const auto& entry) {
           return entry.second == std::min(highest[entry.first.first], highest[entry.first.second]);
         });
     const auto links = static_cast<double>(std::ranges::max(is_switched ? highest : totals));
     const bool is_given = file_.system.find(param::nvlink_bandwidth.key) != nullptr;
     const Bandwidth total =
-        is_given ? file_.system.get(param::nvlink_bandwidth) : usual_link * links;
+        is_given ? file_.system.get(param::nvlink_bandwidth) : default_link * links;
     file_.has_gpu_link_rates = false;
     file_.warn(fmt::format(
         "lacks the rates of NVLinks, so a GPU's {} get {} in all; node.nvlink.bandwidth sets that",

@@ -1,0 +1,71 @@
+// The transport's optional capability: operations that hardware does for a whole group.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "algorithms/core/action.hpp"
+
+namespace collsim::detail {
+
+struct Group {
+  int first = 0;
+  int stride = 1;
+  int size = 0;
+  int caller = 0;
+  std::span<const WorldRank> rank_group{};  // that `first` counts in, if not the whole job
+
+  [[nodiscard]] bool has_members_of(const Group& other) const {
+    return first == other.first && stride == other.stride && size == other.size &&
+           rank_group.data() == other.rank_group.data();
+  }
+  [[nodiscard]] WorldRank operator[](int member) const {
+    const int place = first + member * stride;
+    return rank_group.empty() ? WorldRank{place} : rank_group[static_cast<std::size_t>(place)];
+  }
+};
+
+// What every member must ask for alike.
+struct GroupCall {
+  enum Pattern : std::uint8_t { allreduce, reduce_scatter, allgather, bcast };
+
+  Offload engine = Offload::sharp;
+  Pattern pattern = allreduce;
+  Op op = Op::sum;
+  Datatype datatype = Datatype::u8;
+  std::uint64_t count = 0;  // of the whole vector
+  int root = 0;
+  int heads = 0;  // the members that have a block of a reduce_scatter or an allgather
+
+  bool operator==(const GroupCall&) const = default;
+};
+
+class CollectiveOffload {
+ public:
+  virtual ~CollectiveOffload() = default;
+  [[nodiscard]] virtual bool offers(Offload engine, Group group) = 0;
+  // One member's part. The action's context is this operation's alone.
+  virtual void post(Action& action, const GroupCall& call, Group group) = 0;
+};
+
+// Holds each member's action until all have come.
+class OffloadMatcher {
+ public:
+  // Returns them all, in order, to the last member, and nothing to the others. Throws a RunError if
+  // members disagree.
+  std::vector<Action*> join(Action& action, const GroupCall& call, Group group);
+
+ private:
+  struct Meeting {
+    GroupCall call;
+    const Action* first;
+    std::vector<Action*> actions;
+    int present = 0;
+  };
+  std::unordered_map<std::uint64_t, Meeting> open_;
+};
+
+std::string_view name_of(Offload engine);
+
+}  // namespace collsim::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "algorithms/core/transport.hpp"
+#include "models/base/units.hpp"
+
+namespace collsim::drivers {
+
+using ActionId = std::uint32_t;
+constexpr ActionId no_action = UINT32_MAX;
+
+// An action, once it has ended.
+struct ActionRecord {
+  detail::Action::Kind kind = detail::Action::unused;
+  WorldRank rank{};
+  WorldRank peer{};
+  ActionId cause = no_action;  // whose end let it be posted; of a join, let its branch end
+  std::uint64_t channel = 0;   // messages match in order on this, their sender and their receiver
+  Bytes bytes = 0;
+  Time posted{};
+  Time ended{};
+
+  [[nodiscard]] bool is_outgoing() const;
+  [[nodiscard]] bool is_incoming() const;
+};
+
+// Keeps every action of a run, in the order posted.
+class ActionTracer final : public detail::TraceHook {
+ public:
+  static constexpr std::size_t max_actions = 12'000'000;
+
+  explicit ActionTracer(std::function<Time()> clock) : clock_(std::move(clock)) {}
+
+  [[nodiscard]] std::vector<ActionRecord> take() { return std::move(actions_); }
+  // Of one that is under way.
+  [[nodiscard]] ActionId number_of(const detail::Action& action) const { return open_.at(&action); }
+  // The last to have let it go on.
+  [[nodiscard]] ActionId waker_of(const detail::Fiber& fiber) const;
+
+ private:
+  void posted(const detail::Action& action, const detail::Fiber& by) override;
+  void completed(const detail::Action& action, const detail::Fiber* woken) override;
+  void forked(const detail::Fiber& branch, const detail::Fiber& parent) override;
+  void joined(const detail::Fiber& branch, const detail::Action& join) override;
+
+  std::function<Time()> clock_;
+  std::vector<ActionRecord> actions_;
+  std::unordered_map<const detail::Action*, ActionId> open_;
+  std::unordered_map<const detail::Fiber*, ActionId> wakers_;
+};
+
+}  // namespace collsim::drivers

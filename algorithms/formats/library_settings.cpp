@@ -1,0 +1,60 @@
+#include "algorithms/formats/library_settings.hpp"
+
+#include "algorithms/formats/tuned_rules_file.hpp"
+#include "models/machine/library_params.hpp"
+
+namespace collsim {
+namespace {
+
+// The choices are in the order of the enumeration.
+template <class Enum>
+Enum choice_in(const System& system, const Param<Choice>& key) {
+  return static_cast<Enum>(parse_name(system.get(key), split(key.choices, ','), "a choice"));
+}
+
+Library::Nccl nccl_of(const System& system) {
+  Library::Nccl nccl{.keys = system.deferred_reads()};
+  nccl.keys.collect([&] {
+    nccl.version = choice_in<Library::Nccl::Version>(system, param::nccl_version);
+    nccl.generation = choice_in<Library::Nccl::Generation>(system, param::nccl_generation);
+    nccl.has_amd_cpu = system.get(param::nccl_cpu) == "amd";
+    nccl.channels = system.get(param::nccl_channels);
+    nccl.collnet = system.get(param::nccl_collnet);
+    if (const int protocol = choice_in<int>(system, param::nccl_protocol); protocol > 0)
+      nccl.protocol = static_cast<Protocol>(protocol - 1);
+  });
+  return nccl;
+}
+
+Library::OpenMpi open_mpi_of(const System& system) {
+  Library::OpenMpi openmpi{.is_4_0 = system.get(param::openmpi_version) == "4.0",
+                           .by_node = system.get(param::openmpi_by_node),
+                           .forced_keys = system.deferred_reads()};
+  openmpi.forced = openmpi.forced_keys.collect([&] {
+    return TunedChoice{0, system.get(param::openmpi_fanout), system.get(param::openmpi_segment),
+                       system.get(param::openmpi_requests)};
+  });
+  if (const FileName rules = system.get(param::openmpi_rules); !rules.empty())
+    openmpi.rules = read_tuned_rules(rules);
+  return openmpi;
+}
+
+}  // namespace
+
+Library library_of(Library::Name name, const System& system) {
+  using enum Library::Name;
+  Library library{.name = name};
+  if (name == nccl) library.nccl = nccl_of(system);
+  if (name == openmpi) library.openmpi = open_mpi_of(system);
+  if (name == mpich) library.mpich_by_node = system.get(param::mpich_by_node);
+  if (name == mvapich) {
+    library.mvapich = {system.get(param::mvapich_multicast_from),
+                       system.get(param::mvapich_multicast_limit),
+                       system.get(param::mvapich_sharp_limit)};
+  }
+  if (name == mvapich || library.openmpi.by_node)
+    library.two_level_block = system.get(param::two_level_block);
+  return library;
+}
+
+}  // namespace collsim

@@ -1,4 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(collsim_imports STATIC ${sources})
-target_link_libraries(collsim_imports PUBLIC collsim_algorithms collsim_models
-                      PRIVATE pugixml::pugixml yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "algorithms/core/pool.hpp"
+#include "algorithms/core/prefetch.hpp"
+#include "models/base/units.hpp"
+
+namespace collsim::sim {
+
+// A member of a circular list.
+struct EventLink {
+  EventLink* previous = nullptr;
+  EventLink* next = nullptr;
+};
+
+// Lives inside whatever it concerns, so scheduling allocates nothing.
+class Event : public EventLink {
+ public:
+  virtual ~Event() = default;
+  virtual void fire() = 0;
+};
+
+// Events fire by time, and those of one time in the order scheduled. Ranks mostly move in step, so
+// events of one time share a bucket, and only buckets are sorted, in a radix heap.
+class EventQueue {
+ public:
+  // The next time, if there is none. GCC passes an optional through the stack, which stalls.
+  static constexpr Time never = Time::max();
+
+  [[nodiscard]] Time now() const { return now_; }
+
+  // Moves the event, if it is already scheduled.
+  void schedule(Event& event, Time time) {
+    cancel(event);
+    Bucket*& open = open_[slot_for(time)];
+    if (open == nullptr || open->time != time) open = &add_bucket(time);
+    event.previous = open->events.previous;
+    event.next = &open->events;
+    event.previous->next = &event;
+    open->events.previous = &event;
+  }
+
+  static void cancel(Event& event) {
+    if (event.next != nullptr) unlink(event);
+  }
+
+  [[nodiscard]] Time next_time() {
+    if (due_ != nullptr && due_->next != due_) return now_;
+    return find_next_time();
+  }
+  // Not past next_time().
+  void advance_to(Time time) {
+    if (time != now_) sort_for(time);
+  }
+  // Removes the next event that is due, or returns null.
+  Event* take_due() {
+    if (next_time() != now_) return nullptr;
+    auto* event = static_cast<Event*>(due_->next);
+    unlink(*event);
+    detail::prefetch(due_->next, typical_event_bytes);
+    return event;
+  }
+
+ private:
+  struct Bucket {
+    Time time{};
+    EventLink events;
+  };
+  struct Entry {
+    Time time;
+    Bucket* bucket;
+  };
+  // Level i has the buckets whose times first differ from now in bit i - 1, oldest first. So a
+  // bucket is sorted only as its time nears, and one that has been emptied costs next to nothing.
+  struct Level {
+    std::vector<Entry> entries;
+    Entry earliest{};
+  };
+  static constexpr std::size_t typical_event_bytes = 384;
+
+  static std::size_t slot_for(Time time) {
+    return (static_cast<std::uint64_t>(time.count()) * 0x9e3779b97f4a7c15U) >> 54U;
+  }
+  static void unlink(EventLink& event) {
+    event.previous->next = event.next;
+    event.next->previous = event.previous;
+    event.next = nullptr;
+  }
+  Bucket& add_bucket(Time time);
+  void file(Entry entry);
+  bool drop_if_empty(Bucket& bucket);
+  void refile(std::size_t level);
+  void sort_for(Time time);
+  Time find_next_time();
+
+  Time now_{};
+  EventLink* due_ = nullptr;  // the bucket being emptied
+  // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
+  std::array<Bucket*, 1024> open_{};
+  std::array<Level, 64> levels_;
+  std::uint64_t filled_ = 0;   // a bit for each level that has entries
+  std::size_t first_due_ = 0;  // in level 0
+  std::vector<Entry> spare_;
+  detail::Pool<Bucket> buckets_;
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,86 @@
+#include "sim/engine/flows.hpp"
+
+#include "models/machine/disturbance_params.hpp"
+
+namespace collsim::sim {
+
+Flows::Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver,
+             SetBandwidth set_bandwidth)
+    : machine_(machine), solver_(solver), set_bandwidth_(std::move(set_bandwidth)) {
+  for (const CableFault& fault : machine.later_faults()) {
+    queue.schedule(changes_.emplace_back([this, &fault] { apply(fault); }), fault.time);
+  }
+  for (const Machine::Epoch& epoch : std::span(machine.epochs()).subspan(1)) {
+    queue.schedule(changes_.emplace_back([this] { begin_epoch(); }), epoch.start);
+  }
+  queue.schedule(changes_.emplace_back([this] { start_background(); }), {});
+}
+
+// Each node sends to the next in a shuffled ring, on every rail.
+void Flows::start_background() {
+  const std::span<const NodeId> among =
+      machine_.other_nodes().empty() ? machine_.nodes() : machine_.other_nodes();
+  if (among.size() < 2) return;
+  const double load = machine_.cluster().system().get(param::background_load).value;
+  if (load == 0) return;
+  std::vector<NodeId> ring(among.begin(), among.end());
+  shuffle(ring, ~machine_.shape().seed);
+  for (std::size_t at = 0; at < ring.size(); ++at) {
+    for (int rail = 0; rail < machine_.cluster().rails(); ++rail) {
+      Flow& flow = background_.emplace_back();
+      flow.from = {.node = ring[at], .rail = static_cast<std::int8_t>(rail)};
+      flow.to = {.node = ring[(at + 1) % ring.size()], .rail = flow.from.rail};
+      flow.route_kind = RouteKind::bare;
+      const Bandwidth alone = route(flow).narrowest();
+      if (alone.unlimited()) continue;
+      flow.limit = alone * load;
+      start(flow, FlowSolver::endless);
+    }
+  }
+}
+
+void Flows::count(const Flow& flow, Bytes bytes) {
+  if (bytes == FlowSolver::endless) return;
+  for (const LinkUse& use : flow.links)
+    (*link_bytes_)[number(use.link)] += use.share * static_cast<double>(bytes);
+}
+
+bool Flows::crosses_dead_link(const Flow& flow) const {
+  return std::ranges::any_of(flow.links,
+                             [&](const LinkUse& use) { return dead_links_.contains(use.link); });
+}
+
+// Only flows between two nodes have a route that can change.
+void Flows::start_among_faults(Flow& flow, Bytes bytes) {
+  if (flow.epoch != epoch_ && flow.from.node != flow.to.node) route(flow);
+  if (crosses_dead_link(flow)) {
+    stalled_.push_back({&flow, bytes});
+  } else {
+    solver_.start(flow, bytes);
+  }
+}
+
+void Flows::apply(const CableFault& fault) {
+  for (const std::size_t link : {2 * fault.cable, 2 * fault.cable + 1}) {
+    if (fault.is_failure()) {
+      dead_links_.insert(static_cast<LinkId>(link));
+    } else {
+      set_bandwidth_(static_cast<LinkId>(link), fault.rate);
+    }
+  }
+  if (!fault.is_failure()) return;
+  for (const FlowSolver::RemainingFlow& rest :
+       solver_.withdraw_if([this](const Flow& flow) { return crosses_dead_link(flow); }))
+    stalled_.push_back(rest);
+}
+
+void Flows::begin_epoch() {
+  ++epoch_;
+  std::vector<FlowSolver::RemainingFlow> moved = std::exchange(stalled_, {});
+  for (const FlowSolver::RemainingFlow& rest :
+       solver_.withdraw_if([](const Flow& flow) { return flow.from.node != flow.to.node; }))
+    moved.push_back(rest);
+  for (const auto& [flow, bytes] : moved) start_among_faults(*flow, bytes);
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,370 @@
+#include "sim/engine/max_min_solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace collsim::sim {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// A solve over fewer flows is cheap enough for every event.
+constexpr std::size_t min_batch = 48;
+constexpr double ends_in_batch = 0.08;
+constexpr double slack_in_batch = 1.005;
+// A change that keeps spreading is then solved over all that it could reach.
+constexpr int max_attempts = 8;
+
+void MaxMinSolver::settle() {
+  attach_started();
+  if (ends_.now() >= next_solve_ || changed_.size() >= starts_left_) {
+    solve({ends_.now()});
+  } else {
+    put_off();
+  }
+}
+
+void MaxMinSolver::put_off() {
+  now_ = {ends_.now()};
+  starts_left_ -= changed_.size();
+  for (Flow* flow : changed_) {
+    double part = 1;
+    for (const LinkUse& use : flow->links) {
+      Link& link = links_[number(use.link)];
+      if (!link.is_congested()) continue;
+      part = std::min(part, link.capacity / link.demand);
+      if (!std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
+    }
+    flow->is_queued = false;
+    set_rate(*flow, flow->ceiling * part);
+  }
+  changed_.clear();
+  if (!dirty_.empty() && alarm_.next == nullptr) ends_.schedule(alarm_, next_solve_);
+}
+
+// Of the flows just solved.
+void MaxMinSolver::plan_batch() {
+  EventQueue::cancel(alarm_);
+  double ends_per_second = 0;
+  for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
+  const bool is_dear = slack_ == slack_in_batch && ends_per_second > 0;
+  starts_left_ = is_dear ? changed_.size() / 2 : 0;
+  next_solve_ = now_.tick;
+  if (is_dear)
+    next_solve_ +=
+        from_seconds(ends_in_batch * static_cast<double>(changed_.size()) / ends_per_second);
+}
+
+void MaxMinSolver::add(Flow& flow, Bytes bytes) {
+  if (std::exchange(flow.has_inherited, false)) return;
+  flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
+  flow.rate = 0;
+  started_.push_back(&flow);
+}
+
+// All together, so that their links can be fetched ahead.
+void MaxMinSolver::attach_started() {
+  for (std::size_t at = 0; at < started_.size(); ++at) {
+    prefetch_links(started_, at);
+    attach(*started_[at]);
+  }
+  started_.clear();
+}
+
+// The flows of one tick end in their exact order, as each may speed up the rest.
+void MaxMinSolver::collect(std::vector<Flow*>& ended) {
+  while (ends_.next_time() == ends_.now()) {
+    std::size_t kept = ended.size();
+    FlowSolver::collect(ended);
+    const std::span due = std::span(ended).subspan(kept);
+    const ExactTime first =
+        std::ranges::max(due, {}, [](const Flow* flow) { return flow->end.early; })->end;
+    for (std::size_t at = 0; at < due.size(); ++at) {
+      prefetch_links(due, at);
+      Flow* flow = due[at];
+      if (flow->end.early < first.early - ExactTime::slack) {
+        ends_.schedule(*flow, first.tick);
+      } else {
+        if (!hand_over(*flow)) detach(*flow);
+        ended[kept++] = flow;
+      }
+    }
+    ended.resize(kept);
+    if (first.tick >= next_solve_) solve(first);
+  }
+}
+
+void MaxMinSolver::prefetch_links(std::span<Flow* const> flows, std::size_t at) const {
+  if (at + 3 * lookahead >= flows.size()) return;
+  detail::prefetch(flows[at + 3 * lookahead], sizeof(Flow));
+  detail::prefetch(flows[at + 2 * lookahead]->links.data(), 4 * sizeof(LinkUse));
+  for (const LinkUse& use : flows[at + lookahead]->links)
+    detail::prefetch(&links_[number(use.link)]);
+}
+
+bool MaxMinSolver::hand_over(Flow& flow) {
+  const auto [successor, bytes] = flow.successor();
+  const double seconds = static_cast<double>(bytes) / flow.rate;
+  // It must not end before its owner has heard that it began.
+  if (successor == nullptr || seconds < 1e-9) return false;
+  std::swap(successor->links, flow.links);
+  for (LinkUse& use : successor->links) use.flow = successor;
+  if (batches_) under_way_[successor->place = flow.place] = successor;
+  successor->has_inherited = true;
+  successor->rate = flow.rate;
+  successor->bottleneck_link = flow.bottleneck_link;
+  successor->ceiling = flow.ceiling;
+  successor->bytes = static_cast<double>(bytes);
+  successor->end = flow.end.after(seconds);
+  ends_.schedule(*successor, successor->end.tick);
+  return true;
+}
+
+void MaxMinSolver::attach(Flow& flow) {
+  if (batches_) {
+    flow.place = static_cast<std::uint32_t>(under_way_.size());
+    under_way_.push_back(&flow);
+  }
+  flow.ceiling = flow.limit.bytes_per_second;
+  for (const LinkUse& use : flow.links) {
+    Link& link = links_[number(use.link)];
+    if (link.capacity == 0) link.capacity = machine_.bandwidth(use.link).bytes_per_second;
+    flow.ceiling =
+        std::min(flow.ceiling, use.share == 1 ? link.capacity : link.capacity / use.share);
+  }
+  for (LinkUse& use : flow.links) {
+    Link& link = links_[number(use.link)];
+    link.demand += flow.ceiling * use.share;
+    use.flow = &flow;
+    use.next = link.first;
+    use.pointed_from = &link.first;
+    if (link.first != nullptr) link.first->pointed_from = &use.next;
+    link.first = &use;
+  }
+  enqueue(flow);
+}
+
+void MaxMinSolver::detach(Flow& flow) {
+  if (batches_ && &flow != &alarm_) {
+    under_way_[under_way_.back()->place = flow.place] = under_way_.back();
+    under_way_.pop_back();
+  }
+  for (const LinkUse& use : flow.links) {
+    Link& link = links_[number(use.link)];
+    if (link.is_congested() && !std::exchange(link.is_dirty, true)) dirty_.push_back(&link);
+    *use.pointed_from = use.next;
+    if (use.next != nullptr) use.next->pointed_from = use.pointed_from;
+    link.demand = link.first != nullptr ? link.demand - flow.ceiling * use.share : 0;
+  }
+}
+
+std::vector<FlowSolver::RemainingFlow> MaxMinSolver::withdraw_if(
+    const std::function<bool(const Flow&)>& is_wanted) {
+  attach_started();
+  solve({ends_.now()});
+  std::vector<RemainingFlow> remaining;
+  for (const Link& link : links_) {
+    for (const LinkUse* at = link.first; at != nullptr; at = at->next) {
+      Flow& flow = *at->flow;
+      if (at != flow.links.data() || !is_wanted(flow)) continue;
+      const double left = std::max(1.0, std::round(flow.rate * flow.end.seconds_since(now_)));
+      remaining.push_back({&flow, flow.bytes == infinity ? endless : static_cast<Bytes>(left)});
+    }
+  }
+  std::ranges::sort(remaining, {}, [](const RemainingFlow& rest) { return rest.flow->serial; });
+  for (const RemainingFlow& rest : remaining) {
+    detach(*rest.flow);
+    EventQueue::cancel(*rest.flow);
+  }
+  return remaining;
+}
+
+void MaxMinSolver::set_capacity(LinkId link, Bandwidth capacity) {
+  attach_started();
+  Link& changed = links_[number(link)];
+  std::vector<Flow*> flows;
+  while (changed.first != nullptr) {
+    flows.push_back(changed.first->flow);
+    detach(*flows.back());
+  }
+  changed.capacity = capacity.bytes_per_second;
+  for (Flow* flow : flows) attach(*flow);
+}
+
+void MaxMinSolver::enqueue(Flow& flow) {
+  if (!std::exchange(flow.is_queued, true)) changed_.push_back(&flow);
+}
+
+void MaxMinSolver::enqueue_flows_of(const Link& link) {
+  if (reaches_most_) return;
+  for (const LinkUse* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
+}
+
+// Those that a change is sure to reach, or likely to.
+void MaxMinSolver::enqueue_neighbours() {
+  if (reaches_most_) std::ranges::for_each(under_way_, [this](Flow* flow) { enqueue(*flow); });
+  fresh_ = changed_.size();
+  for (Link* link : dirty_) {
+    link->is_dirty = false;
+    if (batches_) {
+      enqueue_flows_of(*link);
+      continue;
+    }
+    for (const LinkUse* at = link->first; at != nullptr; at = at->next) {
+      if (at->flow->bottleneck_link == at->link) enqueue(*at->flow);
+    }
+  }
+  dirty_.clear();
+}
+
+void MaxMinSolver::solve(ExactTime now) {
+  now_ = now;
+  if (dirty_.empty() && changed_.empty()) return;
+  enqueue_neighbours();
+  for (int attempt = 1; !try_rates(batches_ || attempt == max_attempts);) ++attempt;
+  for (const ActiveFlow& active : settled_) {
+    active.flow->bottleneck_link = active.bottleneck_link;
+    set_rate(*active.flow, active.bound);
+  }
+  if (batches_) plan_batch();
+  for (Flow* flow : changed_) flow->is_queued = false;
+  changed_.clear();
+}
+
+bool MaxMinSolver::try_rates(bool frees_all) {
+  settled_.clear();
+  for (std::size_t index = 0; index < changed_.size(); ++index) {
+    prefetch_links(changed_, index);
+    gather(*changed_[index], frees_all || index < fresh_);
+  }
+  if (bottlenecks_.empty()) {
+    slack_ = tolerance;
+    reaches_most_ = false;
+    return true;
+  }
+  for (Bottleneck& bottleneck : bottlenecks_) {
+    if (!bottleneck.is_free) allow_for_fixed_flows(bottleneck);
+  }
+  rates_found_ += active_.size();
+  slack_ = batches_ && active_.size() >= min_batch ? slack_in_batch : tolerance;
+  reaches_most_ = slack_ == slack_in_batch && 3 * active_.size() > under_way_.size();
+  while (!active_.empty()) fill();
+
+  const std::size_t freed = changed_.size();
+  for (const Bottleneck& bottleneck : bottlenecks_) {
+    bottleneck.link->bottleneck = unreached;
+    if (!bottleneck.is_free) enqueue_wronged(bottleneck);
+  }
+  bottlenecks_.clear();
+  shares_.clear();
+  return changed_.size() == freed;
+}
+
+void MaxMinSolver::gather(Flow& flow, bool frees_neighbours) {
+  const auto first = static_cast<std::uint32_t>(shares_.size());
+  for (const LinkUse& use : flow.links) {
+    Link& link = links_[number(use.link)];
+    if (!link.is_congested()) continue;
+    if (link.bottleneck == unreached) {
+      link.bottleneck = static_cast<std::uint32_t>(bottlenecks_.size());
+      bottlenecks_.push_back({.link = &link, .spare = link.capacity, .is_free = frees_neighbours});
+      if (frees_neighbours) enqueue_flows_of(link);
+    }
+    ++bottlenecks_[link.bottleneck].flow_count;
+    bottlenecks_[link.bottleneck].weight += use.share;
+    shares_.push_back({link.bottleneck, use.share});
+  }
+  const auto last = static_cast<std::uint32_t>(shares_.size());
+  if (first == last) {
+    flow.bottleneck_link = Flow::no_bottleneck;
+    set_rate(flow, flow.ceiling);
+  } else {
+    active_.push_back({&flow, flow.ceiling, 0, first, last});
+  }
+}
+
+void MaxMinSolver::allow_for_fixed_flows(Bottleneck& bottleneck) {
+  bottleneck.is_free = true;
+  for (const LinkUse* at = bottleneck.link->first; at != nullptr; at = at->next) {
+    if (at->flow->is_queued) continue;
+    bottleneck.is_free = false;
+    bottleneck.spare -= at->flow->rate * at->share;
+  }
+}
+
+// Shares are max-min fair if each flow is at its ceiling, or else on a full link that gives no
+// other more. This frees the fixed flows that stand in the way of that.
+void MaxMinSolver::enqueue_wronged(const Bottleneck& bottleneck) {
+  const bool has_room = bottleneck.spare > bottleneck.link->capacity * (tolerance - 1);
+  for (const LinkUse* at = bottleneck.link->first; at != nullptr; at = at->next) {
+    Flow& flow = *at->flow;
+    const bool has_too_much = bottleneck.holds && flow.rate > bottleneck.top_rate * tolerance;
+    const bool has_too_little = flow.bottleneck_link == at->link &&
+                                (has_room || bottleneck.top_rate > flow.rate * tolerance);
+    if (has_too_much || has_too_little) enqueue(flow);
+  }
+}
+
+// One round of progressive filling. Fair rates only grow from round to round, so it can settle
+// every local bottleneck at once, not just the narrowest of all.
+void MaxMinSolver::fill() {
+  bound_claims();
+  std::size_t kept = 0;
+  for (ActiveFlow& active : active_) {
+    if (!is_final(active)) {
+      active_[kept++] = active;
+      continue;
+    }
+    for (std::uint32_t at = active.first; at < active.last; ++at) {
+      Bottleneck& bottleneck = bottlenecks_[shares_[at].bottleneck];
+      bottleneck.spare -= active.bound * shares_[at].share;
+      bottleneck.weight -= shares_[at].share;
+      bottleneck.top_rate = std::max(bottleneck.top_rate, active.bound);
+      --bottleneck.flow_count;
+    }
+    settled_.push_back(active);
+  }
+  active_.resize(kept);
+}
+
+void MaxMinSolver::bound_claims() {
+  for (Bottleneck& bottleneck : bottlenecks_) {
+    if (bottleneck.flow_count == 0) continue;
+    bottleneck.fair_rate = bottleneck.spare / bottleneck.weight;
+    bottleneck.min_bound = infinity;
+  }
+  for (ActiveFlow& active : active_) {
+    active.bound = active.ceiling;
+    for (std::uint32_t at = active.first; at < active.last; ++at) {
+      active.bound = std::min(active.bound, bottlenecks_[shares_[at].bottleneck].fair_rate);
+    }
+    for (std::uint32_t at = active.first; at < active.last; ++at) {
+      double& least = bottlenecks_[shares_[at].bottleneck].min_bound;
+      least = std::min(least, active.bound);
+    }
+  }
+}
+
+// At its ceiling, or on a link that holds back every one of its claimants.
+bool MaxMinSolver::is_final(ActiveFlow& active) {
+  if (active.bound == active.ceiling) return true;
+  for (std::uint32_t at = active.first; at < active.last; ++at) {
+    Bottleneck& bottleneck = bottlenecks_[shares_[at].bottleneck];
+    if (bottleneck.fair_rate > bottleneck.min_bound * slack_) continue;
+    bottleneck.holds = true;
+    active.bottleneck_link = static_cast<LinkId>(bottleneck.link - links_.data());
+    return true;
+  }
+  return false;
+}
+
+void MaxMinSolver::set_rate(Flow& flow, double rate) {
+  if (rate <= flow.rate * slack_ && flow.rate <= rate * slack_) return;
+  const double remaining = flow.rate == 0 ? flow.bytes : flow.rate * flow.end.seconds_since(now_);
+  flow.rate = rate;
+  if (flow.bytes == infinity) return;
+  flow.end = now_.after(remaining / rate);
+  ends_.schedule(flow, flow.end.tick);
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,141 @@
+#include "sim/point/rank_map.hpp"
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "models/node/params.hpp"
+#include "sim/point/summary.hpp"
+
+namespace collsim::sim {
+
+using detail::Action;
+
+namespace {
+
+Stack stack_of(const LibraryTraits& library_traits) {
+  if (!library_traits.is_mpi) return Stack::own;
+  return library_traits.sends_block ? Stack::mpi_blocking : Stack::mpi;
+}
+
+// Its messages are mostly of data that the sender has just received.
+bool passes_data_on(Operation operation) {
+  using enum Operation;
+  return operation == allgather || operation == allgatherv || operation == bcast ||
+         traits_of(operation).reduces;
+}
+
+}  // namespace
+
+Task call_once(Comm comm, const Point* point) {
+  if (point->overlap.progress == ProgressMode::adapter) comm = comm.on_adapter();
+  co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
+}
+
+RankMap::RankMap(const Point& point)
+    : point_(point),
+      machine_(*point.machine),
+      layout_(layout_on(machine_, {.nodes = point.job.nodes,
+                                   .ranks_per_node = point.job.ranks_per_node,
+                                   .cyclic = point.cyclic,
+                                   .map = point.job.node_map})),
+      extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
+      rails_(static_cast<std::size_t>(layout_.rails)) {
+  add_call(point.job, point.library_traits);
+  homes_.reserve(static_cast<std::size_t>(layout_.ranks()));
+  std::unordered_map<NodeId, std::uint16_t> seated;
+  for (const NodeId node : machine_.shape().hosts) homes_.push_back({node, seated[node]++});
+  for (auto rank = static_cast<int>(homes_.size()); rank < layout_.ranks(); ++rank) {
+    homes_.push_back({machine_.nodes()[static_cast<std::size_t>(layout_.node_of(WorldRank{rank}))],
+                      static_cast<std::uint16_t>(layout_.slot_of(WorldRank{rank}))});
+  }
+}
+
+std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_traits,
+                                bool sends_are_eager) {
+  const Costs& costs = machine_.costs();
+  const Memory memory = library_traits.through_host ? Memory::host : job.memory;
+  const float uncached = memory == Memory::host ? costs.uncached_share(job.bytes()) : 0;
+  CallContext& call = calls_.emplace_back(
+      CallContext{.library_traits = library_traits,
+                  .bytes = job.bytes(),
+                  .memory = memory,
+                  .stack = point_.on_bare_verbs ? Stack::verbs : stack_of(library_traits),
+                  .sends_are_eager = sends_are_eager,
+                  .uncached_share = uncached,
+                  .sources_are_recent = uncached > 0 && passes_data_on(job.operation)});
+  call.memory_is_crowded = memory_is_crowded(call);
+  return static_cast<std::uint32_t>(calls_.size() - 1);
+}
+
+// True if the buffers are too large to stay in cache, and a socket's cores and adapters could
+// together ask more of its memory than it gives. Only then is it worth a flow to find out.
+bool RankMap::memory_is_crowded(const CallContext& call) const {
+  const System& system = machine_.cluster().system();
+  if (call.uncached_share == 0) return false;
+  const Bandwidth core =
+      std::max(machine_.costs().host_copying(call.uncached_share) * passes_of_copy,
+               machine_.costs().host_reducing(call.uncached_share) * passes_of_reduction) *
+      call.uncached_share;
+  std::map<std::size_t, double> demands;
+  std::set<int> rails;
+  for (const RankBinding& binding : machine_.bindings()) {
+    demands[binding.socket] += core.bytes_per_second;
+    const Node& node = machine_.cluster().node();
+    if (rails.insert(binding.rail).second)
+      demands[binding.socket] +=
+          2 * node.pcie[node.adapters[static_cast<std::size_t>(binding.rail)].pcie.back()]
+                  .bytes_per_second;
+  }
+  const double supply = system.get(param::memory_bandwidth).bytes_per_second;
+  return std::ranges::any_of(demands, [&](const auto& demand) { return demand.second > supply; });
+}
+
+bool RankMap::offers(Offload engine, detail::Group group) const {
+  if (!point_.job.offloads.test(static_cast<std::size_t>(engine))) return false;
+  if (engine != Offload::nvls) return true;
+  const auto node_of = [&](int member) { return endpoint(group[member], Memory::gpu).node; };
+  for (int member = 1; member < group.size; ++member) {
+    if (!machine_.share_nvswitch(node_of(0), node_of(member))) return false;
+  }
+  return point_.job.memory == Memory::gpu;
+}
+
+SendDescriptor RankMap::descriptor(const Action& action) const {
+  const CallContext& call = calls_[action.call_id];
+  const bool is_receive = action.kind == Action::recv || action.kind == Action::recv_reduce;
+  const bool is_inbound = is_receive || action.kind == Action::get;
+  const Buffer& data = is_receive ? action.target : action.source;
+  Transfer transfer{.is_eager = call.sends_are_eager,
+                    .stack = call.stack,
+                    .uncached = call.uncached_share,
+                    .bytes = action.kind == Action::expose ? 0 : data.bytes(),
+                    .block = point_.stride_block};
+  if (call.sources_are_recent)
+    transfer.uncached = (call.uncached_share + machine_.costs().uncached_share(transfer.bytes)) / 2;
+  // One end of a send cannot know the other's memory, and takes it to be like its own.
+  Memory from = data.memory();
+  Memory to = from;
+  if (action.kind == Action::signal) {
+    transfer.verb = Verb::put;
+    from = to = call.memory;
+  } else if (action.kind == Action::put || action.kind == Action::get) {
+    transfer.verb = is_inbound ? Verb::get : Verb::put;
+    to = action.target.memory();
+  }
+  const WorldRank source = is_inbound ? action.peer : action.rank;
+  const WorldRank target = is_inbound ? action.rank : action.peer;
+  const Endpoint start = endpoint(source, from, action.rail);
+  const Endpoint end = endpoint(target, to, action.rail);
+  transfer.on_gpu = start.on_gpu || end.on_gpu;
+  if (transfer.is_by_kernel() && action.channel >= 0 && !action.by_adapter)
+    transfer.protocol = static_cast<std::int8_t>(action.protocol);
+  transfer.locality = machine_.locality(start, end);
+  if (action.by_adapter) {
+    if (start.node == end.node && source != target) transfer.locality = PeerLocality::other_node;
+    transfer.by_adapter = transfer.locality == PeerLocality::other_node;
+  }
+  return {{source, start}, {target, end}, transfer};
+}
+
+}  // namespace collsim::sim

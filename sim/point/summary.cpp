@@ -1,0 +1,188 @@
+#include "sim/point/summary.hpp"
+
+#include <set>
+
+namespace collsim::sim {
+namespace {
+
+using Summary = detail::MachineSummary;
+
+Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
+  Route route;
+  machine.route(from, to, route);
+  const PeerLocality locality = machine.locality(from, to);
+  const auto seconds = [&](Bytes bytes) {
+    return to_seconds(
+        idle_time(machine.costs().message_costs(
+                      {.locality = locality, .on_gpu = from.on_gpu, .bytes = bytes}, route),
+                  route));
+  };
+  const auto line_through = [&](Bytes first, Bytes second) {
+    const double beta = (seconds(second) - seconds(first)) / static_cast<double>(second - first);
+    return Summary::Line{seconds(first) - beta * static_cast<double>(first), beta};
+  };
+  constexpr Bytes span = 1 << 16;
+  const Bytes limit = machine.costs().eager_limit(locality, from.on_gpu);
+  Summary::Path path{.eager = {}, .rendezvous = line_through(limit + 1, limit + 1 + span)};
+  if (limit > 0) {
+    path.eager_limit = static_cast<double>(limit);
+    path.eager = line_through(0, limit);
+  }
+  return path;
+}
+
+// The slot whose messages are the slowest, as a step waits for those.
+template <class PathFrom>
+Summary::Path slowest_path(int slots, const PathFrom& path_from) {
+  Summary::Path slowest = path_from(0);
+  for (int slot = 1; slot < slots; ++slot) {
+    const Summary::Path path = path_from(slot);
+    if (path.rendezvous.beta > slowest.rendezvous.beta * (1 + 1e-6)) slowest = path;
+  }
+  return slowest;
+}
+
+void add_channels(const Machine& machine, Summary& summary) {
+  const CostParams& params = machine.costs().params();
+  summary.in_order = params.in_order();
+  for (std::size_t protocol = 0; protocol < summary.protocols.size(); ++protocol) {
+    summary.protocols.at(protocol) = {
+        static_cast<double>(with_flags(120, static_cast<int>(protocol))) / 120,
+        to_seconds(params.sync_latency() - params.channel_latencies.at(protocol)()),
+        machine.costs().channel_rate(static_cast<int>(protocol), false).bytes_per_second,
+        machine.costs().channel_rate(static_cast<int>(protocol), true).bytes_per_second};
+  }
+  const Node& node = machine.cluster().node();
+  summary.mesh_rings = static_cast<int>(machine.rings().size());
+  if (machine.cluster().has_nvswitch())
+    summary.nvlink_bandwidth = node.gpu_to_switch.begin()->second.bytes_per_second;
+  for (const auto& [pair, rate] : node.gpu_to_gpu) {
+    if (pair.first == 0 && summary.mesh_rings > 0 && pair.second < machine.bindings().size())
+      summary.nvlink_bandwidth += rate.bytes_per_second;
+  }
+  summary.adapters_are_near =
+      !node.gpu_to_socket.empty() ||
+      std::ranges::all_of(machine.bindings(), [&](const RankBinding& binding) {
+        return distance_between(node.gpus.at(binding.gpu),
+                                node.adapters.at(static_cast<std::size_t>(binding.rail))) <=
+               Distance::pxb;
+      });
+}
+
+}  // namespace
+
+Offloads offloads_of(const Cluster& cluster) {
+  const System& system = cluster.system();
+  Offloads offloads;
+  const auto offer = [&](Offload engine, bool is_there) {
+    offloads.set(static_cast<std::size_t>(engine), is_there);
+  };
+  offer(Offload::sharp, system.get(param::sharp));
+  offer(Offload::multicast, system.get(param::multicast));
+  offer(Offload::nvls, system.get(param::nvls) && cluster.has_nvswitch());
+  offer(Offload::core_direct, system.get(param::core_direct));
+  return offloads;
+}
+
+Transport default_transport(const System& system, const std::optional<Library>& library,
+                            int ranks) {
+  const Transport usual = collsim::default_transport(system);
+  if (!library) return usual;
+  if (library->name == Library::Name::nccl && usual == Transport::automatic) return Transport::rc;
+  const bool is_hybrid = library->name == Library::Name::mvapich &&
+                         system.find(param::transport.key) == nullptr &&
+                         ranks >= system.get(param::mvapich_hybrid_from);
+  return is_hybrid ? Transport::hybrid : usual;
+}
+
+Layout layout_of(const JobShape& shape) {
+  if (shape.hosts.empty()) return {shape.nodes, shape.ranks_per_node};
+  std::vector<int> nodes;
+  nodes.reserve(shape.hosts.size());
+  for (const NodeId host : shape.hosts) nodes.push_back(number(host));
+  return collsim::layout_of(nodes);
+}
+
+Layout layout_on(const Machine& machine, Layout layout) {
+  layout.rails = machine.cluster().rails();
+  layout.rings = &machine.rings();
+  layout.nodes_per_domain =
+      static_cast<int>(std::ranges::count_if(machine.nodes(), [&](NodeId node) {
+        return machine.share_nvswitch(machine.nodes().front(), node);
+      }));
+  return layout;
+}
+
+Summary summarize(const Machine& machine, Memory memory, bool cyclic) {
+  Layout layout = layout_of(machine.shape());
+  layout.cyclic = cyclic;
+  return summarize(machine, memory, layout, {machine.nodes().begin(), machine.nodes().end()});
+}
+
+Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
+                  std::vector<NodeId> places) {
+  if (!machine.link_faults().empty())
+    return summarize(machine.without_faults(), memory, layout, std::move(places));
+  const int slots = layout.ranks_per_node;
+  const bool on_gpu = memory == Memory::gpu;
+  const auto nodes = static_cast<int>(places.size());
+  const bool is_shuffled = machine.shape().is_shuffled;
+  if (is_shuffled) std::ranges::sort(places);
+  const auto at = [&](int node, int slot) {
+    return Endpoint{places[static_cast<std::size_t>(node)], static_cast<std::uint16_t>(slot),
+                    on_gpu};
+  };
+  Summary summary;
+  summary.cyclic = layout.cyclic;
+  summary.uneven = layout.min_per_node() < layout.ranks_per_node;
+  summary.offloads = offloads_of(machine.cluster());
+  const CostParams& params = machine.costs().params();
+  summary.overhead = to_seconds(on_gpu ? params.gpu_message_overhead()
+                                       : params.send_overhead() + params.recv_overhead());
+  summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
+  summary.copy = 1 / machine.costs().copying(on_gpu).bytes_per_second;
+  summary.rails = machine.cluster().rails();
+  if (on_gpu) add_channels(machine, summary);
+  summary.on_gpu = on_gpu;
+  summary.within_node = slowest_path(slots, [&](int slot) {
+    return path_between(machine, at(0, slot), at(0, (slot + 1) % slots));
+  });
+  if (nodes == 1) return summary;
+  summary.between_nodes = slowest_path(
+      slots, [&](int slot) { return path_between(machine, at(0, slot), at(1, slot)); });
+
+  Route route;
+  std::set<int> rails;
+  summary.node_bandwidth = 0;
+  // The node with the fewest adapters in use sets the pace.
+  for (int slot = 0; slot < layout.min_per_node(); ++slot) {
+    machine.route(at(0, slot), at(1, slot), route);
+    if (rails.insert(machine.port_of(at(0, slot)).rail).second) {
+      summary.node_bandwidth += route.narrowest().bytes_per_second;
+    }
+  }
+
+  summary.adapters_in_use = static_cast<int>(rails.size());
+  machine.route(at(0, 0), at(1, 0), route, RouteKind::bare);
+  summary.adapter_bandwidth = route.narrowest().bytes_per_second;
+
+  Fabric::LeafGroup group = machine.fabric().leaf_group();
+  if (machine.locality(at(0, 0), at(1, 0)) == PeerLocality::same_node) {
+    // An NVLink domain stands for the leaf, and its adapters for the uplinks.
+    group.nodes = static_cast<int>(std::ranges::count_if(
+        places, [&](NodeId node) { return machine.share_nvswitch(places[0], node); }));
+    summary.nodes_per_domain = group.nodes;
+    group.uplinks = route.narrowest() * group.nodes * static_cast<double>(rails.size());
+  }
+  if (nodes <= group.nodes) return summary;
+  // Placed at random, a node's neighbours are on other leaves.
+  summary.nodes_per_leaf = is_shuffled ? 1 : group.nodes;
+  summary.leaf_bandwidth = group.uplinks.bytes_per_second / (is_shuffled ? group.nodes : 1);
+  machine.route(at(0, 0), at(1, 0), route);
+  const Time near = route.latency;
+  machine.route(at(0, 0), at(nodes - 1, 0), route);
+  summary.leaf_latency = to_seconds(std::max(route.latency - near, Time{}));
+  return summary;
+}
+
+}  // namespace collsim::sim

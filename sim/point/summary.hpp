@@ -1,0 +1,28 @@
+#pragma once
+
+#include "algorithms/core/layout.hpp"
+#include "algorithms/core/machine_summary.hpp"
+#include "algorithms/libraries/library.hpp"
+#include "collsim/registry.hpp"
+#include "models/machine/machine.hpp"
+
+namespace collsim::sim {
+
+Offloads offloads_of(const Cluster& cluster);
+
+// The system's, unless the library has its own way: NCCL knows only RC.
+Transport default_transport(const System& system, const std::optional<Library>& library, int ranks);
+
+// In blocks, unless the shape lists its hosts.
+Layout layout_of(const JobShape& shape);
+// With what algorithms may ask of the machine: its rails, rings and NVLink domains.
+Layout layout_on(const Machine& machine, Layout layout);
+
+// What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
+// Faults are left out, so that a fault changes a job's time and not its algorithm.
+detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
+// The same for a group with that layout on those nodes.
+detail::MachineSummary summarize(const Machine& machine, Memory memory, const Layout& layout,
+                                 std::vector<NodeId> places);
+
+}  // namespace collsim::sim

@@ -1,0 +1,41 @@
+#include "sim/run/benchmark_timer.hpp"
+
+#include <cmath>
+
+#include "models/base/hash.hpp"
+
+namespace collsim::sim {
+
+Time BenchmarkTimer::start_of(int rank) const {
+  const Job& job = point_.job;
+  if (!point_.library_traits.is_mpi || point_.timing == Timing::queued ||
+      traits_of(job.operation).point_to_point || skew_() == Time{})
+    return {};
+  const double draw = to_unit_interval(
+      hash_mix(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
+  return from_seconds(draw * to_seconds(skew_()) * std::log2(job.ranks()));
+}
+
+void BenchmarkTimer::stop(int rank, Laps laps) {
+  if (!is_timed(point_.job, rank) || (point_.on_first_rank && rank != 0)) return;
+  const Time taken = laps.end - start_of(rank);
+  end_ = std::max(end_, laps.end);
+  longest_ = std::max(longest_, taken);
+  total_seconds_ += to_seconds(taken);
+  total_late_seconds_ += to_seconds(laps.end - laps.halfway);
+  total_per_second_ += laps.last_receipt == Time{} ? HUGE_VAL : 1 / to_seconds(laps.last_receipt);
+  ++ranks_;
+}
+
+double BenchmarkTimer::seconds() const {
+  if (point_.timing == Timing::mean) return total_seconds_ / ranks_;
+  const int played = point_.rounds();
+  if (point_.timing == Timing::slowest || played == point_.timed_calls) return to_seconds(longest_);
+  // A delay travels from rank to rank, so only their mean pace is steady.
+  const int late_rounds = played - played / 2;
+  const double pace = total_late_seconds_ / ranks_ / late_rounds;
+  return (to_seconds(longest_) + (point_.timed_calls - played) * pace) * played /
+         point_.timed_calls;
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,350 @@
+#include "sim/run/loggops.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <queue>
+#include <unordered_map>
+
+#include "algorithms/drivers/tag_matcher.hpp"
+
+namespace collsim::sim {
+namespace {
+
+using detail::Action;
+using drivers::PostedOp;
+using drivers::TraceOp;
+
+class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail::Executor {
+ public:
+  explicit LogGopsReplay(LogGopsSetup setup)
+      : setup_(std::move(setup)),
+        clocks_(static_cast<std::size_t>(setup_.layout.ranks())),
+        letters_(setup_.layout.ranks()),
+        transfers_(setup_.layout.ranks()),
+        runtime_(setup_.layout, *this, *this) {}
+
+  detail::Runtime& runtime() override { return runtime_; }
+
+  // With one stream, what has ended releases the next at once, which then waits for the clock.
+  [[nodiscard]] Time now(WorldRank rank) const override {
+    const auto& clocks = clocks_[static_cast<std::size_t>(rank)];
+    return setup_.has_streams || clocks.empty() ? now_ : std::max(now_, clocks.front().cpu);
+  }
+
+  [[nodiscard]] detail::MachineSummary summary(const RankGroup& /*roster*/) const override {
+    const double overhead = 2 * to_seconds(model_.overhead);
+    const detail::MachineSummary::Line line{
+        overhead + to_seconds(model_.latency),
+        std::max(model_.gap_per_byte, model_.overhead_per_byte) * 1e-12};
+    const detail::MachineSummary::Path path{static_cast<double>(model_.eager_limit), line, line};
+    detail::MachineSummary machine;
+    machine.within_node = machine.between_nodes = path;
+    machine.overhead = overhead;
+    if (line.beta > 0) machine.node_bandwidth = 1 / line.beta;
+    return machine;
+  }
+
+  void prepare(drivers::Selection& plan) override {
+    if (setup_.on_plan) setup_.on_plan(plan);
+  }
+
+  void post(const PostedOp& posting) override {
+    constexpr std::array first_phases{Phase::send, Phase::receive, Phase::compute, Phase::pause};
+    const TraceOp& op = *posting.op;
+    make_ready({.phase = first_phases.at(op.kind),
+                .posting = posting,
+                .rank = posting.rank,
+                .peer = posting.peer,
+                .bytes = op.amount,
+                .tag = op.tag,
+                .stream = op.stream,
+                .nic = op.nic,
+                .is_eager = posting.is_buffered || op.amount <= model_.eager_limit});
+  }
+
+  void run() override {
+    number_the_ready();
+    while (!queue_.empty()) {
+      const Entry entry = queue_.top();
+      queue_.pop();
+      now_ = entry.time;
+      entry.item->is_queued = false;
+      if (takes_its_turn(*entry.item)) handle(*entry.item);
+      number_the_ready();
+    }
+  }
+
+  [[nodiscard]] std::vector<PostedOp> unmatched() const override {
+    std::vector<PostedOp> postings;
+    for (const Item* item : letters_.unmatched()) postings.push_back(item->posting);
+    return postings;
+  }
+
+ private:
+  // Those that are ready together are numbered in this order.
+  enum class Phase : std::uint8_t { send, receive, compute, pause, arrive, finish };
+
+  struct Item;
+  struct Entry {
+    Time time;
+    std::uint64_t number;
+    Item* item;
+    bool operator>(const Entry& other) const {
+      return std::pair(time, number) > std::pair(other.time, other.number);
+    }
+  };
+  using Entries = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
+
+  // An errand, or an algorithm's action.
+  struct Item {
+    Phase phase = Phase::send;
+    PostedOp posting{};
+    Action* action = nullptr;
+    WorldRank rank{};
+    WorldRank peer{};
+    Bytes bytes = 0;
+    std::uint64_t tag = 0;
+    std::uint8_t stream = 0;
+    std::uint8_t nic = 0;
+    bool is_eager = true;
+    bool is_queued = false;
+    enum class Get : std::uint8_t { none, request, reply } get = Get::none;
+    Buffer exposed{};
+    std::uint64_t number = 0;
+    Entries* line = nullptr;  // that it has been postponed in
+  };
+
+  // Of the stream and of the adapter with one number.
+  struct Clocks {
+    Time cpu{};
+    Time tx{};
+    Time rx{};
+  };
+
+  void allocate(WorldRank /*rank*/, const Buffer& /*scratch*/, Where /*where*/) override {}
+  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
+  void copy(Action& action) override { runtime_.complete(action); }
+  void reduce(Action& action) override { runtime_.complete(action); }
+
+  static Item item_for(Phase phase, Action& action) {
+    return {.phase = phase,
+            .action = &action,
+            .rank = action.rank,
+            .peer = action.peer,
+            .tag = action.context + static_cast<std::uint64_t>(action.match_class())};
+  }
+
+  void send(Action& action) override {
+    Item item = item_for(Phase::send, action);
+    if (action.kind == Action::expose) {
+      item.exposed = action.source;
+    } else {
+      item.bytes = action.source.bytes();
+    }
+    item.is_eager = action.kind != Action::send || item.bytes <= model_.eager_limit;
+    make_ready(item);
+  }
+  void put(Action& action) override { send(action); }
+  void receive(Action& action) override { make_ready(item_for(Phase::receive, action)); }
+  void get(Action& action) override {
+    Item item = item_for(Phase::send, action);
+    item.get = Item::Get::request;
+    make_ready(item);
+  }
+
+  void make_ready(const Item& item) { ready_.push_back(&(items_.take() = item)); }
+
+  Clocks& clocks(WorldRank rank, std::uint8_t index) {
+    std::vector<Clocks>& all = clocks_[static_cast<std::size_t>(rank)];
+    if (index >= all.size()) all.resize(index + 1U);
+    return all[index];
+  }
+  static WorldRank host_of(const Item& item) {
+    return item.phase == Phase::arrive ? item.peer : item.rank;
+  }
+  Time& cpu_of(const Item& item) { return clocks(host_of(item), item.stream).cpu; }
+
+  Time free_for(const Item& item) {
+    const Time cpu = std::max(now_, cpu_of(item));
+    if (item.phase == Phase::send) return std::max(cpu, clocks(item.rank, item.nic).tx);
+    if (item.phase == Phase::arrive) return std::max(cpu, clocks(item.peer, item.nic).rx);
+    return cpu;
+  }
+
+  void enqueue(Item& item, Time time) {
+    if (time > time_horizon) throw_past_horizon();
+    item.is_queued = true;
+    queue_.push({time, item.number, &item});
+  }
+
+  void schedule(Item& item, Phase phase, Time time) {
+    item.phase = phase;
+    item.number = numbered_++;
+    enqueue(item, time);
+  }
+
+  void number_the_ready() {
+    runtime_.run();
+    const auto order = [](const Item* item) {
+      return std::tuple(item->rank, item->phase, std::bit_cast<std::uintptr_t>(item->posting.op));
+    };
+    if (!std::ranges::is_sorted(ready_, {}, order)) std::ranges::stable_sort(ready_, {}, order);
+    for (Item* item : ready_) {
+      const bool is_free_of_clocks = item->phase == Phase::pause && setup_.has_streams;
+      schedule(*item, item->phase, is_free_of_clocks ? now_ : free_for(*item));
+    }
+    ready_.clear();
+  }
+
+  // Those that wait for the same clocks stand in a line, and only its first is in the queue.
+  // Postponing each of them again and again gives the same order, in quadratic time.
+  bool takes_its_turn(Item& item) {
+    if (item.phase != Phase::send && item.phase != Phase::arrive && item.phase != Phase::compute)
+      return true;
+    const Time free = free_for(item);
+    if (free > now_ && item.line == nullptr) {
+      const auto key = static_cast<std::uint64_t>(host_of(item)) << 24U |
+                       static_cast<std::uint64_t>(item.phase) << 16U |
+                       std::uint64_t{item.stream} << 8U | item.nic;
+      item.line = &lines_[key];
+      item.line->push({{}, item.number, &item});
+    }
+    if (item.line == nullptr) return true;
+    if (item.line->top().item != &item) return false;
+    if (free > now_) {
+      enqueue(item, free);
+      return false;
+    }
+    Entries& line = *std::exchange(item.line, nullptr);
+    line.pop();
+    if (!line.empty() && !line.top().item->is_queued) enqueue(*line.top().item, now_);
+    return true;
+  }
+
+  void handle(Item& item) {
+    if (item.phase < Phase::arrive && item.posting.listener != nullptr)
+      item.posting.listener->started(item.posting);
+    switch (item.phase) {
+      case Phase::send:
+        depart(item);
+        return;
+      case Phase::receive:
+        if (const auto sent =
+                matcher_of(item).receive(item.rank, {number(item.peer), item.tag}, &item))
+          match(**sent, item);
+        return;
+      case Phase::compute:
+        finish_at(item, cpu_of(item) = now_ + item.posting.op->duration());
+        return;
+      case Phase::pause:
+        schedule(item, Phase::finish, now(item.rank) + item.posting.op->duration());
+        return;
+      case Phase::arrive:
+        arrive(item);
+        return;
+      case Phase::finish:
+        report(item);
+        items_.give_back(item);
+    }
+  }
+
+  drivers::TagMatcher<Item*>& matcher_of(const Item& item) {
+    return item.posting.op != nullptr ? letters_ : transfers_;
+  }
+
+  static Time for_later_bytes(const Item& item, double picoseconds) {
+    const double total = static_cast<double>(std::max<Bytes>(item.bytes, 1) - 1) * picoseconds;
+    if (total > static_cast<double>(time_horizon.count())) throw_past_horizon();
+    return Time{std::llround(total)};
+  }
+
+  void depart(Item& item) {
+    if (item.posting.op != nullptr) {
+      runtime_.count_message(
+          detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host));
+    }
+    const Time end = now_ + model_.overhead + for_later_bytes(item, model_.overhead_per_byte);
+    cpu_of(item) = end;
+    clocks(item.rank, item.nic).tx = now_ + model_.gap + for_later_bytes(item, model_.gap_per_byte);
+    if (item.is_eager && item.get == Item::Get::none) finish_at(items_.take() = item, end);
+    schedule(item, Phase::arrive, now_ + model_.overhead + model_.latency);
+  }
+
+  void arrive(Item& item) {
+    const Time end = now_ + model_.overhead +
+                     for_later_bytes(item, std::max(model_.overhead_per_byte, model_.gap_per_byte));
+    cpu_of(item) = end;
+    clocks(item.peer, item.nic).rx = now_ + model_.gap + for_later_bytes(item, model_.gap_per_byte);
+    if (item.get == Item::Get::request) {
+      std::swap(item.rank, item.peer);
+      item.get = Item::Get::reply;
+      item.bytes = item.action->target.bytes();
+      schedule(item, Phase::send, end);
+    } else if (item.get == Item::Get::reply) {
+      finish_at(item, end);
+    } else if (const auto waiting = matcher_of(item).send(item.peer, {number(item.rank), item.tag},
+                                                          &item, item.posting.is_reserved)) {
+      match(item, **waiting);
+    }
+  }
+
+  void match(Item& sent, Item& receive) {
+    if (setup_.on_pair && sent.posting.op != nullptr) setup_.on_pair(sent.posting, receive.posting);
+
+    if (receive.action != nullptr && receive.action->kind == Action::attach)
+      receive.action->target = sent.exposed;
+    finish_at(receive, std::max(now_, clocks(sent.peer, sent.stream).cpu));
+    if (sent.is_eager) {
+      items_.give_back(sent);
+      return;
+    }
+    sent.phase = Phase::send;
+    const Time end = cpu_of(sent) = std::max(cpu_of(sent), now_);
+    Time& tx = clocks(sent.rank, sent.nic).tx;
+    tx = std::max(tx, now_);
+    finish_at(sent, end);
+  }
+
+  void finish_at(Item& item, Time end) {
+    if (end > time_horizon) throw_past_horizon();
+    // A message is under way only while it holds a cpu.
+    if (item.action == nullptr && item.phase != Phase::compute)
+      item.posting.listener->moves(item.posting);
+    if (setup_.has_streams) {
+      schedule(item, Phase::finish, end);
+      return;
+    }
+    report(item);
+    items_.give_back(item);
+  }
+
+  void report(const Item& item) {
+    if (item.action != nullptr) {
+      runtime_.complete(*item.action);
+    } else {
+      item.posting.listener->finished(item.posting);
+    }
+  }
+
+  LogGopsSetup setup_;
+  const LogGops& model_ = setup_.model;
+  Time now_{};
+  std::uint64_t numbered_ = 0;
+  std::vector<std::vector<Clocks>> clocks_;
+  detail::Pool<Item> items_;
+  std::vector<Item*> ready_;
+  Entries queue_;
+  std::unordered_map<std::uint64_t, Entries> lines_;
+  drivers::TagMatcher<Item*> letters_;
+  drivers::TagMatcher<Item*> transfers_;  // of algorithms
+  detail::Runtime runtime_;
+};
+
+}  // namespace
+
+std::unique_ptr<drivers::ReplayBackend> make_loggops_replay(LogGopsSetup setup) {
+  return std::make_unique<LogGopsReplay>(std::move(setup));
+}
+
+}  // namespace collsim::sim

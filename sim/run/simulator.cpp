@@ -1,0 +1,66 @@
+#include "sim/run/simulator.hpp"
+
+#include "sim/engine/max_min_solver.hpp"
+
+namespace collsim::sim {
+namespace {
+
+// Beside that of a message, by profile.
+constexpr double work_of_instant_or_rate = 0.4;
+
+std::unique_ptr<FlowSolver> make_sharing(const Point& point, Platform* platform) {
+  if (point.solver == Solver::simgrid) return platform->make_solver();
+  auto solver = std::make_unique<MaxMinSolver>(*point.machine, point.solver == Solver::batched);
+  if (platform != nullptr)
+    platform->on_bandwidth_change(std::bind_front(&MaxMinSolver::set_capacity, solver.get()));
+  return solver;
+}
+
+}  // namespace
+
+Simulator::Simulator(const Point& point, Platform* platform)
+    : rank_map_(point),
+      platform_(platform),
+      solver_(make_sharing(point, platform_)),
+      flows_(*point.machine, queue_, *solver_, std::bind_front(&Simulator::set_bandwidth, this)),
+      network_(rank_map_, queue_, flows_) {}
+
+void Simulator::run(const std::function<void()>& after_each_instant) {
+  const auto play = [&](Time now) {
+    play_instant(now);
+    after_each_instant();
+  };
+  if (platform_ != nullptr) {
+    platform_->run(std::bind_front(&Simulator::next_instant, this), play);
+  } else {
+    for (Time now{}; now != EventQueue::never; now = next_instant()) play(now);
+  }
+}
+
+double Simulator::work() {
+  return static_cast<double>(network_.runtime().traffic().messages) +
+         work_of_instant_or_rate * static_cast<double>(instants_ + solver_->rates_found());
+}
+
+void Simulator::set_bandwidth(LinkId link, Bandwidth bandwidth) {
+  if (platform_ != nullptr) {
+    platform_->set_bandwidth(link, bandwidth);
+  } else {
+    dynamic_cast<MaxMinSolver&>(*solver_).set_capacity(link, bandwidth);
+  }
+}
+
+Time Simulator::next_instant() { return std::min(queue_.next_time(), solver_->next_end()); }
+
+void Simulator::play_instant(Time now) {
+  ++instants_;
+  queue_.advance_to(now);
+  solver_->fire_ended(now);
+  do {
+    while (Event* event = queue_.take_due()) event->fire();
+    network_.runtime().run();
+  } while (queue_.next_time() == now);
+  solver_->settle();
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,253 @@
+#include "sim/simgrid/platform.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <csignal>
+#include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/kernel/routing/NetPoint.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/Link.hpp>
+#include <unordered_map>
+
+#include "models/base/errors.hpp"
+#include "sim/simgrid/versions.hpp"
+
+namespace collsim::sim {
+namespace {
+
+namespace s4u = simgrid::s4u;
+namespace routing = simgrid::kernel::routing;
+
+constexpr double finest_precision = ExactTime::slack * 1e-12;
+std::string precision_setting(double seconds) {
+  return fmt::format("{}:{}", any_simgrid::time_precision, seconds);
+}
+
+s4u::Engine& start_engine() {
+  // SimGrid's defaults model TCP, and round times to a nanosecond.
+  std::vector<std::string> words{"collsim",
+                                 "--log=root.thres:warning",
+                                 "--cfg=network/model:CM02",
+                                 "--cfg=network/crosstraffic:0",
+                                 "--cfg=network/TCP-gamma:1e30",
+                                 "--cfg=" + precision_setting(finest_precision),
+                                 fmt::format("--cfg={}:1e-9", any_simgrid::work_precision)};
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  auto count = static_cast<int>(arguments.size());
+  arguments.push_back(nullptr);
+  static s4u::Engine engine(&count, arguments.data());
+  // SimGrid's handler would list its actors, of which there are none.
+  (void)std::signal(SIGINT, SIG_DFL);
+  return engine;
+}
+
+// A host for each endpoint and a link for each of the machine's, made when SimGrid first needs
+// them. A flow brings the route that the machine gave it, so there is no table of them.
+class MachineZone final : public routing::NetZoneImpl {
+ public:
+  // The engine seals the root zone and its children when it starts, and a sealed zone takes no new
+  // host. So this one stands outside that tree, and borrows its models.
+  MachineZone(const Machine& machine, const NetZoneImpl& root)
+      : NetZoneImpl("machine"), machine_(machine) {
+    set_network_model(root.get_network_model());
+    set_cpu_pm_model(root.get_cpu_pm_model());
+    set_cpu_vm_model(root.get_cpu_vm_model());
+    set_disk_model(root.get_disk_model());
+    set_host_model(root.get_host_model());
+  }
+
+  s4u::Host* host(Endpoint endpoint) {
+    s4u::Host*& host = hosts_[std::bit_cast<std::uint64_t>(endpoint)];
+    if (host == nullptr) {
+      const std::string name =
+          fmt::format("node{}.{}{}.rail{}", number(endpoint.node), endpoint.on_gpu ? "gpu" : "core",
+                      endpoint.slot, endpoint.rail);
+      host = (this->*any_simgrid::add_host)(name, {1.0})->seal();
+    }
+    return host;
+  }
+
+  // With no latency: the stock solver weighs a flow by its inverse, and the caller has paid it.
+  s4u::Link* link(LinkId id) {
+    s4u::Link*& link = links_[id];
+    if (link == nullptr) {
+      link = (this->*any_simgrid::add_link)(std::to_string(number(id)),
+                                            {machine_.bandwidth(id).bytes_per_second})
+                 ->seal();
+    }
+    return link;
+  }
+  // The flow that the engine is about to route.
+  void expect(const Flow& flow) { expected_ = &flow; }
+
+  static LinkId id_of(const s4u::Link& link) {
+    return static_cast<LinkId>(std::stoul(link.get_name()));
+  }
+
+ private:
+  // A link that is listed twice carries twice the bytes. A limit is a link that is not shared.
+  void get_local_route(const routing::NetPoint* /*source*/,
+                       const routing::NetPoint* /*destination*/, routing::Route* into,
+                       double* /*latency*/) override {
+    for (const LinkUse& use : expected_->links) {
+      into->link_list_.insert(into->link_list_.end(), static_cast<std::size_t>(use.share),
+                              link(use.link)->get_impl());
+    }
+    if (expected_->limit.unlimited()) return;
+    const double rate = expected_->limit.bytes_per_second;
+    s4u::Link*& cap = limits_[rate];
+    if (cap == nullptr) {
+      cap = (this->*any_simgrid::add_link)(fmt::format("limit{}", rate), {rate})
+                ->set_sharing_policy(s4u::Link::SharingPolicy::FATPIPE)
+                ->seal();
+    }
+    into->link_list_.push_back(cap->get_impl());
+  }
+
+  const Machine& machine_;
+  std::unordered_map<std::uint64_t, s4u::Host*> hosts_;
+  std::unordered_map<LinkId, s4u::Link*> links_;
+  std::unordered_map<double, s4u::Link*> limits_;
+  const Flow* expected_ = nullptr;
+};
+
+// Steps the engine's clock to each of our instants. That clock is a double, which loses
+// picoseconds after an hour, so an instant is played at its own integer time.
+class InstantModel final : public simgrid::kernel::resource::Model {
+ public:
+  InstantModel() : Model("collsim") {}
+
+  double next_occurring_event(double now) override {
+    next_ = has_begun_ ? next_instant() : Time{};
+    step_ = fault || next_ == EventQueue::never ? -1 : std::max(0.0, to_seconds(next_) - now);
+    return std::exchange(precision_changed_, false) ? 0 : step_;
+  }
+
+  void update_actions_state(double now, double delta) override {
+    if (engine_has_flows) keep_precision_above_rounding(now);
+    if (step_ < 0 || delta < step_) return;
+    // The engine reports the flows that end in a step only after it, so take one more, of no time.
+    if (engine_has_flows && !std::exchange(has_waited_, true)) return;
+    has_waited_ = false;
+    has_begun_ = true;
+    // An exception must not unwind through the engine.
+    try {
+      play_instant(next_);
+    } catch (...) {
+      fault = std::current_exception();
+    }
+  }
+
+  std::function<Time()> next_instant;
+  std::function<void(Time)> play_instant;
+  bool engine_has_flows = false;
+  std::exception_ptr fault;
+
+ private:
+  // The stock model never ends a flow if the clock misses its end by more than the precision.
+  void keep_precision_above_rounding(double now) {
+    if (now * 1e-15 <= precision_) return;
+    precision_ = now * 2e-15;
+    precision_changed_ = true;
+    s4u::Engine::set_config(precision_setting(precision_));
+  }
+
+  Time next_{};
+  double step_ = -1;
+  double precision_ = finest_precision;
+  bool precision_changed_ = false;
+  bool has_begun_ = false;
+  bool has_waited_ = false;
+};
+
+class SimGridSolver final : public FlowSolver {
+ public:
+  SimGridSolver(MachineZone& zone, InstantModel& model) : zone_(zone) {
+    model.engine_has_flows = true;
+    any_simgrid::EndedComm::on_completion_cb(
+        [this, &model](const any_simgrid::EndedComm& activity) {
+          try {
+            auto [comm, flow] = std::move(running_.extract(&activity).mapped());
+            finished_.push_back(std::move(comm));
+            ends_.schedule(*flow,
+                           std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
+          } catch (...) {
+            model.fault = std::current_exception();
+          }
+        });
+  }
+
+  void settle() override { finished_.clear(); }
+
+ private:
+  [[noreturn]] static void refuse(std::string_view what) {
+    throw InputError("--sharing simgrid cannot express {}.\n  Use --sharing fast.", what);
+  }
+
+  std::vector<RemainingFlow> withdraw_if(
+      const std::function<bool(const Flow&)>& /*is_wanted*/) override {
+    refuse("routes that change during the run");
+  }
+
+  void add(Flow& flow, Bytes bytes) override {
+    if (bytes == endless) refuse("background traffic");
+    if (std::ranges::any_of(
+            flow.links, [](const LinkUse& each) { return each.share != std::floor(each.share); }))
+      refuse("a message that is spread over several paths or rails");
+    zone_.expect(flow);
+    const s4u::CommPtr comm =
+        s4u::Comm::sendto_async(zone_.host(flow.from), zone_.host(flow.to), bytes);
+    running_[comm.get()] = {comm, &flow};
+  }
+
+  MachineZone& zone_;
+  std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, Flow*>> running_;
+  std::vector<s4u::CommPtr> finished_;  // the engine still uses one just after reporting it
+};
+
+}  // namespace
+
+struct Platform::Parts {
+  s4u::Engine& engine;
+  MachineZone* zone;  // never freed, since the engine refers to it for as long as the process lasts
+  std::shared_ptr<InstantModel> model;
+};
+
+Platform::Platform(const Machine& machine) {
+  s4u::Engine& engine = start_engine();
+  parts_ = std::make_unique<Parts>(Parts{engine,
+                                         new MachineZone(machine, any_simgrid::root_zone(engine)),
+                                         std::make_shared<InstantModel>()});
+  engine.add_model(parts_->model);
+}
+
+Platform::~Platform() = default;
+
+void Platform::run(const std::function<Time()>& next_instant,
+                   const std::function<void(Time)>& play_instant) {
+  parts_->model->next_instant = next_instant;
+  parts_->model->play_instant = play_instant;
+  parts_->engine.run();
+  if (parts_->model->fault) std::rethrow_exception(parts_->model->fault);
+}
+
+std::unique_ptr<FlowSolver> Platform::make_solver() {
+  return std::make_unique<SimGridSolver>(*parts_->zone, *parts_->model);
+}
+
+void Platform::set_bandwidth(LinkId link, Bandwidth bandwidth) {
+  parts_->zone->link(link)->set_bandwidth(bandwidth.bytes_per_second);
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the engine must exist
+void Platform::on_bandwidth_change(const std::function<void(LinkId, Bandwidth)>& listener) {
+  s4u::Link::on_bandwidth_change_cb([listener](const s4u::Link& link) {
+    listener(MachineZone::id_of(link), Bandwidth{link.get_bandwidth()});
+  });
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,155 @@
+#include "sim/studies/log_points.hpp"
+
+#include <charconv>
+
+#include "algorithms/formats/library_settings.hpp"
+#include "sim/point/summary.hpp"
+
+namespace collsim::studies {
+namespace {
+
+// All that decides a prediction.
+auto identity_of(Sample sample) {
+  const logs::Measurement& row = *sample.row;
+  const Job& job = row.job;
+  return std::tie(job.operation, job.nodes, job.ranks_per_node, job.count, job.datatype, job.root,
+                  job.memory, row.cyclic, row.library, row.algorithm, row.transport, row.timing,
+                  row.queued_calls, row.on_first_rank, row.in_flight, row.is_cold, row.stride_block,
+                  job.in_place, sample.log->nccl_version);
+}
+
+std::optional<Library> library_of(Sample sample, const System& system) {
+  const std::string name = library_for(*sample.row, system);
+  if (name.empty() || name == logs::bare_verbs) return std::nullopt;
+  Library library = library_of(
+      static_cast<Library::Name>(reading(
+          "the library",
+          [&] { return parse_name(name, library_names(), "one that collsim has a profile of"); })),
+      system);
+  if (const std::string_view version = nccl_version_like(sample.log->nccl_version);
+      !version.empty() && system.find(param::nccl_version.key) == nullptr)
+    library.nccl.version = static_cast<Library::Nccl::Version>(
+        parse_name(version, split(param::nccl_version.choices, ','), "a version"));
+  library.non_blocking =
+      sample.row->in_flight > 1 && !traits_of(sample.row->job.operation).point_to_point;
+  return library;
+}
+
+Variant variant_for(const std::optional<Library>& library, const Registry& registry,
+                    const std::string& wanted, const Job& job,
+                    const detail::MachineSummary& machine) {
+  if (lowercase(wanted) == "all") throw InputError("the algorithm is all, but a time is of one.");
+  if (!library) return select(registry, wanted, job, machine).front();
+  // `sim` and `emu` name what ran, and a library may have that name for something else.
+  Variant usual = select_as(*library, registry, "auto", job, machine).front();
+  if (wanted == "auto" || usual.name() == wanted) return usual;
+  return select_as(*library, registry, wanted, job, machine).front();
+}
+
+}  // namespace
+
+std::vector<Sample> samples_of(const std::vector<logs::Log>& logs) {
+  std::vector<Sample> samples;
+  for (const logs::Log& log : logs) {
+    for (const logs::Measurement& row : log.rows) samples.push_back({&log, &row});
+  }
+  return samples;
+}
+
+std::string_view nccl_version_like(std::string_view version) {
+  const Names parts = split(version, '.');
+  if (parts.size() < 2) return {};
+  int minor = 0;
+  std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), minor);
+  if (minor < 23) return "2.18";
+  return minor < 29 ? "2.27" : "2.30";
+}
+
+std::string library_for(const logs::Measurement& row, const System& system) {
+  if (row.library != logs::some_mpi) return row.library;
+  const Choice name = system.get(param::mpi_name);
+  return std::string(name == "auto" ? default_mpi : name);
+}
+
+LogPoints::LogPoints(const Cluster& cluster, const Registry& registry,
+                     std::span<const Sample> samples, Effort effort)
+    : cluster_(cluster), registry_(registry), effort_(effort) {
+  std::map<decltype(identity_of({})), std::size_t> known;
+  for (const Sample sample : samples) {
+    const auto [entry, is_new] = known.try_emplace(identity_of(sample), points_.size());
+    point_of_.push_back(entry->second);
+    if (is_new)
+      reading(fmt::format("{}:{}:", sample.log->name, sample.row->line),
+              [&] { add_point(sample); });
+  }
+}
+
+const LogPoints::CachedMachine& LogPoints::machine_for(const logs::Measurement& row) {
+  const Job& job = row.job;
+  const std::tuple key(job.nodes, job.ranks_per_node, job.memory, row.cyclic);
+  if (const auto known = machines_.find(key); known != machines_.end()) return known->second;
+  if (job.memory == Memory::gpu && job.ranks_per_node > cluster_.max_ranks_on_gpus()) {
+    throw InputError(
+        "the log's layout contradicts the system: it has {} with GPU buffers on each node, but a "
+        "node of {} has {}.",
+        counted(static_cast<std::size_t>(job.ranks_per_node), "rank"),
+        printable(cluster_.system().name),
+        counted(static_cast<std::size_t>(cluster_.gpus()), "GPU"));
+  }
+  CachedMachine& cached =
+      machines_
+          .emplace(key, reading("the log's layout contradicts the system:",
+                                [&] {
+                                  return CachedMachine{
+                                      Machine(cluster_, {job.nodes, job.ranks_per_node})};
+                                }))
+          .first->second;
+  cached.summary = sim::summarize(cached.machine, job.memory, row.cyclic);
+  return cached;
+}
+
+void LogPoints::add_point(Sample sample) {
+  const logs::Measurement& row = *sample.row;
+  const System& system = cluster_.system();
+  if (row.may_be_on_gpu && cluster_.gpus() > 0)
+    throw InputError(
+        "this OSU test prints the same for host and GPU buffers, and {} has GPUs.\n  Add "
+        "memory=host or memory=gpu after the @ of the log's name.",
+        printable(system.name));
+  const CachedMachine& cached = machine_for(row);
+  const std::optional<Library> library = library_of(sample, system);
+  Job job = row.job;
+  job.offloads = cached.summary.offloads;
+  const Variant variant = variant_for(library, registry_, row.algorithm, job, cached.summary);
+
+  Transport transport = sim::default_transport(system, library, job.ranks());
+  if (!row.transport.empty()) {
+    transport = static_cast<Transport>(reading("the transport", [&] {
+      return parse_name(row.transport, transport_names(), "one that collsim has");
+    }));
+  }
+  // A rooted call returns early on some ranks, so it takes longer to find its pace.
+  const int fewest_calls = traits_of(job.operation).rooted ? 6 : 2;
+  const double each = std::max(estimate(variant, job, cached.summary).value_or(Cost{}).messages,
+                               static_cast<double>(job.ranks()));
+  const double affordable = std::max<double>(fewest_calls, effort_.queued_messages / each);
+  const sim::Point& point = points_.emplace_back(sim::Point{
+      .machine = &cached.machine,
+      .variant = variant,
+      .job = rounded_for(variant, job),
+      .cyclic = row.cyclic,
+      .timing = row.timing,
+      .solver = effort_.solver,
+      .transport = transport_for(system, transport, job.ranks()),
+      .is_cold = row.is_cold,
+      .stride_block = row.stride_block,
+      .overlap = {.in_flight = row.in_flight},
+      .library_traits = library ? library_traits_of(*library, variant, job) : LibraryTraits{},
+      .on_bare_verbs = row.library == logs::bare_verbs,
+      .on_first_rank = row.on_first_rank,
+      .timed_calls = row.queued_calls,
+      .played_calls = static_cast<int>(std::min<double>(row.queued_calls, affordable))});
+  messages_.push_back(each * point.calls());
+}
+
+}  // namespace collsim::studies

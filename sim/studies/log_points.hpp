@@ -1,0 +1,60 @@
+// From measurements to the simulations that predict them.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "sim/run/simulation.hpp"
+#include "traces/logs/log.hpp"
+
+namespace collsim::studies {
+
+struct Sample {
+  const logs::Log* log;
+  const logs::Measurement* row;
+};
+std::vector<Sample> samples_of(const std::vector<logs::Log>& logs);
+
+struct Effort {
+  sim::Solver solver = sim::Solver::batched;
+  double queued_messages = 5e4;  // of a point, beyond which fewer of its calls are played
+};
+
+class LogPoints {
+ public:
+  // Throws an InputError that names the log and the line, if the system cannot run a sample.
+  LogPoints(const Cluster& cluster, const Registry& registry, std::span<const Sample> samples,
+            Effort effort);
+
+  // Repeats of a measurement share one.
+  [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
+  [[nodiscard]] std::size_t point_of(std::size_t sample) const { return point_of_[sample]; }
+  // Of each point, by the cost formulas.
+  [[nodiscard]] const std::vector<double>& messages() const { return messages_; }
+
+ private:
+  struct CachedMachine {
+    Machine machine;
+    detail::MachineSummary summary{};
+  };
+
+  const CachedMachine& machine_for(const logs::Measurement& row);
+  void add_point(Sample sample);
+
+  const Cluster& cluster_;
+  const Registry& registry_;
+  Effort effort_;
+  std::map<std::tuple<int, int, Memory, bool>, CachedMachine> machines_;
+  std::vector<sim::Point> points_;
+  std::vector<std::size_t> point_of_;
+  std::vector<double> messages_;
+};
+
+constexpr std::string_view default_mpi = "openmpi";
+// As library.nccl.version has it: the nearest whose tuning model there is, or "" for "".
+std::string_view nccl_version_like(std::string_view version);
+
+// The profile that stands for a measurement's library, or "" or "verbs".
+std::string library_for(const logs::Measurement& row, const System& system);
+
+}  // namespace collsim::studies

@@ -1,0 +1,105 @@
+#include "sim/studies/objective.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "sim/run/worker_pool.hpp"
+
+namespace collsim::studies {
+namespace {
+
+constexpr Effort trial_effort{.queued_messages = 1500};
+// What a point costs to set up, in messages.
+constexpr double setup_of_point = 300;
+constexpr double setup_of_rank = 3;
+// Other alltoalls' blocks are either sent among many others, or copied again and again.
+constexpr double cost_of_pair = 8;
+
+Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t part,
+                     std::size_t parts) {
+  System system = objective.base;
+  for (const auto& [key, text] : trial.assignments) system.set(key, {text, "calibrate", INT32_MAX});
+  const Cluster cluster(std::move(system));
+  std::vector<Sample> samples;
+  std::ranges::copy_if(objective.samples, std::back_inserter(samples),
+                       [&](Sample sample) { return trial.scope.covers(*sample.row); });
+  const LogPoints log_points(cluster, objective.registry, samples, trial_effort);
+  Numbers by_point(log_points.points().size());
+  for (std::size_t point = part; point < by_point.size(); point += parts)
+    by_point[point] = sim::predict_in_process(log_points.points()[point]).seconds;
+  Numbers seconds;
+  for (std::size_t index = 0; const Sample sample : objective.samples)
+    seconds.push_back(trial.scope.covers(*sample.row) ? by_point[log_points.point_of(index++)] : 0);
+  return seconds;
+}
+
+}  // namespace
+
+std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
+                                  std::span<const Sample> samples, double messages) {
+  const LogPoints log_points(cluster, registry, samples, trial_effort);
+  const auto cost_of = [&](std::size_t point) {
+    const Job& job = log_points.points()[point].job;
+    const double ranks = job.ranks();
+    const bool is_stepwise =
+        log_points.points()[point].variant.algorithm->name.starts_with("pairwise");
+    const double pairs = job.operation == Operation::alltoall && !is_stepwise ? ranks * ranks : 0;
+    return std::max(log_points.messages()[point], cost_of_pair * pairs) + setup_of_point +
+           setup_of_rank * ranks;
+  };
+  // Every fourth point goes ahead of others that cost as little as a ninth, and a log's first few
+  // go ahead of the rest of a cheaper one.
+  std::vector<const logs::Log*> log_of(log_points.points().size());
+  for (std::size_t index = 0; index < samples.size(); ++index)
+    log_of[log_points.point_of(index)] = samples[index].log;
+  std::vector<std::pair<double, std::size_t>> queue;
+  queue.reserve(log_of.size());
+  for (std::size_t point = 0; point < log_of.size(); ++point)
+    queue.emplace_back(cost_of(point) / std::pow(3, std::countr_zero(point | 4U)), point);
+  std::ranges::sort(queue);
+  std::map<const logs::Log*, int> places;
+  for (auto& [priority, point] : queue) priority *= ++places[log_of[point]];
+  std::ranges::sort(queue);
+  std::vector<bool> is_taken(queue.size());
+  for (const auto& [priority, point] : queue) {
+    if (cost_of(point) > messages) continue;
+    // Contention can make a message ten times as dear, and only a run shows it.
+    const double cost =
+        std::max(cost_of(point), sim::predict_in_process(log_points.points()[point]).work);
+    messages -= cost;
+    is_taken[point] = true;
+  }
+  std::vector<Sample> cheap;
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    if (is_taken[log_points.point_of(index)]) cheap.push_back(samples[index]);
+  }
+  return cheap;
+}
+
+std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numbers& earlier,
+                                    const std::function<void(double)>& on_step) const {
+  if (trials.empty()) return {};
+  const std::size_t parts = (static_cast<std::size_t>(jobs) + trials.size() - 1) / trials.size();
+  std::vector<Numbers> results(trials.size(), Numbers(samples.size()));
+  const auto work = [&](std::size_t task, sim::Progress& /*progress*/) {
+    const Numbers seconds = predict_part(*this, trials[task / parts], task % parts, parts);
+    std::string bytes(seconds.size() * sizeof(double), '\0');
+    std::memcpy(bytes.data(), seconds.data(), bytes.size());
+    return bytes;
+  };
+  const auto on_result = [&](std::size_t task, const std::string& bytes) {
+    Numbers seconds(samples.size());
+    std::memcpy(seconds.data(), bytes.data(), bytes.size());
+    for (std::size_t row = 0; row < seconds.size(); ++row) {
+      double& result = results[task / parts][row];
+      result = trials[task / parts].scope.covers(*samples[row].row) ? result + seconds[row]
+                                                                    : earlier[row];
+    }
+    on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
+  };
+  sim::run_in_workers({trials.size() * parts, jobs, work, on_result, {}});
+  return results;
+}
+
+}  // namespace collsim::studies
