@@ -1,16 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT COLLSIM_WITH_SIMGRID)
-  list(FILTER sources EXCLUDE REGEX "/(sim_|compare_|calibrate_|log_|tune_|sweep_)[a-z]*\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(sim_command|trace_reports|(compare|calibrate|tune|sweep)_command)\\.cpp$")
   add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
 endif()
-
-# From flags to the points that they ask for. The library reads its questions with these too.
-set(flag_sources ${sources})
-set(reads_flags "/((algorithm|job|library|placement|system)_flags|sim_plan|terminal|values)\\.cpp$")
-list(FILTER flag_sources INCLUDE REGEX ${reads_flags})
-list(FILTER sources EXCLUDE REGEX ${reads_flags})
-add_library(collsim_flags STATIC ${flag_sources})
-target_link_libraries(collsim_flags PUBLIC collsim_sim collsim_formats)
 
 set(page_parts ${CMAKE_CURRENT_SOURCE_DIR}/page/page.html ${CHART_JS} ${CMAKE_CURRENT_SOURCE_DIR}/page/page.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_parts})
@@ -26,7 +18,7 @@ if(COLLSIM_WITH_SIMGRID)
 endif()
 # Plug-ins find all of the public interface in the program itself.
 target_sources(collsim PRIVATE $<TARGET_OBJECTS:collsim_algorithms>)
-target_link_libraries(collsim PRIVATE collsim_flags collsim_emu collsim_traces CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(collsim PRIVATE collsim_plan CLI11::CLI11)
 # A sweep tells the results of one build from those of another by it.
 target_link_options(collsim PRIVATE LINKER:--build-id=sha1)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -38,7 +38,7 @@ struct OverlapFlags {
 
 // What `sim` and `emu` share.
 struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
-  std::string operation;
+  Flag operation;
   Flag size;
   std::string default_size;
   Flag counts;
@@ -91,7 +91,7 @@ struct ReplayFlags : SimFlags {
   Flag rows;
 };
 
-struct ExportFlags : JobFlags, PlacementFlags {
+struct ExportFlags : SimFlags {
   Flag output;
 };
 
@@ -157,7 +157,7 @@ int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
 int run_replay(const ReplayFlags& flags);
 int run_export(const ExportFlags& flags);
-int run_tune(const TuneFlags& given);
+int run_tune(const TuneFlags& flags);
 int run_sweep(const SweepFlags& flags);
 int run_check(const CheckFlags& flags);
 int run_list(const ListFlags& flags);

@@ -1,27 +1,25 @@
-#include "algorithms/check/check.hpp"
-#include "cli/emu_flags.hpp"
-#include "cli/job_flags.hpp"
-#include "cli/library_flags.hpp"
 #include "cli/page.hpp"
+#include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
 #include "cli/timeline.hpp"
+#include "sim/plan/emulation.hpp"
 
 namespace collsim::cli {
 namespace {
 
-TimeReport::Row row_for(const emu::JobInfo& site, const emu::BenchmarkCase& point,
+TimeReport::Row row_for(const emu::JobInfo& job_info, const drivers::Selection& call,
                         const emu::Measurement& measurement) {
-  return {point.variant,
-          point.job,
-          site.provider,
-          site.gpu_path.empty() ? "" : ", path " + site.gpu_path,
+  return {call.variant,
+          call.job,
+          job_info.provider,
+          job_info.gpu_path.empty() ? "" : ", path " + job_info.gpu_path,
           measurement.median_seconds,
           measurement.messages,
           measurement.payload_bytes,
-          {{"provider", site.provider},
+          {{"provider", job_info.provider},
            {"wrong", measurement.wrong},
-           {"gpu_path", site.gpu_path.empty() ? Value() : Value(site.gpu_path)},
+           {"gpu_path", job_info.gpu_path.empty() ? Value() : Value(job_info.gpu_path)},
            {"min_us", measurement.min_seconds * 1e6},
            {"max_us", measurement.max_seconds * 1e6},
            {"repeats", measurement.repeats}},
@@ -30,24 +28,24 @@ TimeReport::Row row_for(const emu::JobInfo& site, const emu::BenchmarkCase& poin
            {"wrong", std::to_string(measurement.wrong)}}};
 }
 
-void write_page(Page& page, const System& system, const emu::JobInfo& site,
-                const std::vector<emu::BenchmarkCase>& points, const std::vector<Record>& records) {
+void write_page(Page& page, const plan::EmuPlan& planned, const std::vector<Record>& records) {
   constexpr Bytes largest_in_steps = Bytes{64} << 20;
   std::vector<std::string> names;
-  for (const auto& [variant, job] : points) {
-    const bool is_providers =
-        std::ranges::count(site.offloads, variant.algorithm->name, &Algorithm::name) > 0;
-    names.push_back(is_providers || job.bytes() > largest_in_steps
-                        ? ""
-                        : fmt::format("{} {}", name_of(job.operation), variant.algorithm->name));
+  for (const auto& [call, rivals] : planned.items) {
+    names.push_back(
+        planned.is_providers(call.variant) || call.job.bytes() > largest_in_steps
+            ? ""
+            : fmt::format("{} {}", name_of(call.job.operation), call.variant.algorithm->name));
   }
-  const std::vector<bool> chosen = choose_closeups(names);
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    const auto& [variant, job] = points[index];
-    const std::string steps = chosen[index] ? picture_steps(variant, job, site.layout) : "";
-    if (!steps.empty()) page.add_closeup({.title = title_of(variant, job), .steps = steps});
+  const std::vector<bool> chosen = choose_details(names);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const drivers::Selection& call = planned.items[index].selection;
+    const std::string steps =
+        chosen[index] ? picture_steps(call.variant, call.job, planned.job.layout) : "";
+    if (!steps.empty())
+      page.add_detail({.title = title_of(call.variant, call.job), .steps = steps});
   }
-  page.add_system(system);
+  page.add_system(planned.cluster->system());
   page.add_table("Results", records);
   page.write("emu");
 }
@@ -55,61 +53,35 @@ void write_page(Page& page, const System& system, const emu::JobInfo& site,
 }  // namespace
 
 int run_emu(const EmuFlags& flags) {
-  const Memory memory = parse_memory(flags.memory, Memory::host);
-  const Cluster cluster = cluster_for(with_library_settings(flags), memory);
-  JobMatrix workload(flags, cluster.system());
-  emu::Setup setup = setup_from(flags, memory, workload.timing());
+  const Format format = parse_format(flags.format);
+  const Memory memory = plan::parse_memory(flags.memory.value_or("host"));
+  plan::EmuRequest request{system_request(flags, flags.library), algorithm_request(flags),
+                           call_request(flags), memory, emu_setup(flags, memory)};
+  request.setup.traces_actions = flags.timeline.has_value();
+  plan::EmuPlan planned = plan::plan_emulation(request, terminal());
   Page page(flags.report);
   Timeline timeline(flags.timeline);
-  setup.traces_actions = timeline.is_wanted();
-  TimeReport report({parse_format(flags.format), workload.timing(), "Median",
-                     workload.library_name(), setup.overlap});
-  std::vector<std::size_t> rivals_of;
-  emu::JobInfo site;
-  std::vector<emu::BenchmarkCase> points;
-  ProgressBar bar;
-  std::size_t measured = 0;
 
-  const auto plan = [&](const emu::JobInfo& found) {
-    site = found;
-    std::optional<Notebook> silence;  // so that each warning is printed once
-    if (site.rank != 0) silence.emplace();
-    for (const Algorithm& algorithm : site.offloads) workload.registry().add(algorithm);
-    for (const auto& [variant, job, rivals] :
-         workload.items(site.layout, memory, summary_for(cluster, site.layout, memory))) {
-      points.push_back({variant, job});
-      rivals_of.push_back(rivals);
-      report.make_room_for(variant);
-      const bool is_providers =
-          std::ranges::count(site.offloads, variant.algorithm->name, &Algorithm::name) > 0;
-      if (is_providers && setup.overlap.in_flight > 1)
-        throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
-      if (site.rank == 0 && !is_providers && !flags.unchecked &&
-          workload.catalogue().is_foreign(variant))
-        checking::verify(variant, job, site.layout);
+  TimeReport report({format, planned.setup.timing, "Median", planned.matrix->library_name(),
+                     planned.setup.overlap});
+  const auto add_row = [&](std::size_t index, const emu::Measurement& measurement) {
+    if (index == 0) {
+      for (const auto& item : planned.items) report.make_room_for(item.selection.variant);
     }
-    if (site.rank == 0) {
-      warn_about(site);
-      workload.warn(site.layout.ranks());
-    }
-    return points;
-  };
-  const auto on_measurement = [&](const emu::BenchmarkCase& point,
-                                  const emu::Measurement& measurement) {
-    TimeReport::Row row = row_for(site, point, measurement);
+    const auto& [call, rivals] = planned.items[index];
+    TimeReport::Row row = row_for(planned.job, call, measurement);
     row.overlap = measurement.overlap;
     row.is_wrong = measurement.wrong > 0;
-    report.add(std::move(row), rivals_of.at(measured++));
-    timeline.add(title_of(point.variant, point.job), point.job.ranks(), measurement.actions);
-    bar.show(static_cast<double>(measured) / static_cast<double>(points.size()));
+    report.add(std::move(row), rivals);
+    timeline.add(title_of(call.variant, call.job), call.job.ranks(), measurement.actions);
   };
-  const auto on_finish = [&] {
-    emit("");  // clears the bar
+  const auto finish = [&] {
+    clear_progress();
     report.finish();
     timeline.write();
-    if (page.is_wanted()) write_page(page, cluster.system(), site, points, report.records());
+    if (page.is_wanted()) write_page(page, planned, report.records());
   };
-  emu::emulate(setup, {plan, on_measurement, on_finish});
+  plan::emulate(planned, add_row, finish, terminal());
   return 0;
 }
 

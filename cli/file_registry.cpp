@@ -3,9 +3,7 @@
 #include <sys/stat.h>
 
 #include <map>
-#include <memory>
 #include <tuple>
-#include <utility>
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
@@ -26,7 +24,6 @@ struct FileRegistry {
   std::map<FileId, std::string> inputs;
   std::map<FileId, std::string> outputs;
   std::map<std::string, FileVersion> versions;
-  std::weak_ptr<std::vector<std::string>> recording;
 };
 
 FileRegistry& file_registry() {
@@ -55,7 +52,6 @@ void register_input(const std::string& path) {
   const FileVersion version{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
   if (registry.versions.emplace(path, version).first->second != version)
     throw InputError("{} has changed while this command ran.", printable(path));
-  if (const auto recording = registry.recording.lock()) recording->push_back(path);
 }
 
 void register_output(const fs::path& path) {
@@ -69,15 +65,6 @@ void register_output(const fs::path& path) {
   if (!registry.outputs.emplace(id, path).second)
     throw InputError("cannot write {}: this command names it for something else too.",
                      in_quotes(path.string()));
-}
-
-std::vector<std::string> inputs_of(const std::function<void()>& read) {
-  const auto paths = std::make_shared<std::vector<std::string>>();
-  const auto outer = std::exchange(file_registry().recording, paths).lock();
-  read();
-  file_registry().recording = outer;
-  if (outer) outer->insert(outer->end(), paths->begin(), paths->end());
-  return *paths;
 }
 
 fs::path resolve_symlinks(const fs::path& path) {

@@ -3,9 +3,7 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <string>
-#include <vector>
 
 namespace collsim::cli {
 
@@ -14,9 +12,6 @@ namespace collsim::cli {
 void register_input(const std::string& path);
 // Throws an InputError if the file or folder is an input, or another output.
 void register_output(const std::filesystem::path& path);
-
-// Runs `read`, and returns the regular files that it opened, in order.
-std::vector<std::string> inputs_of(const std::function<void()>& read);
 
 // The absolute path that writing to `path` would reach, even through a dangling symbolic link.
 std::filesystem::path resolve_symlinks(const std::filesystem::path& path);

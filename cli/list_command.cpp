@@ -1,11 +1,11 @@
 #include "algorithms/core/collective_offload.hpp"
 #include "algorithms/core/operations.hpp"
-#include "cli/algorithm_flags.hpp"
 #include "cli/records.hpp"
+#include "cli/requests.hpp"
 #include "cli/terminal.hpp"
-#include "cli/values.hpp"
 #include "models/system/presets.hpp"
 #include "models/system/system_file.hpp"
+#include "sim/plan/catalogue.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -119,14 +119,15 @@ void list_parameters(const ListFlags& flags, Listing& listing) {
 int run_list(const ListFlags& flags) {
   const Format format = parse_format(flags.format);
   const auto topic =
-      parse_choice<Topic>("the topic", flags.what.value_or("algorithms"),
-                          {"algorithms", "systems", "parameters"}, "something to list");
+      plan::parse_choice<Topic>("the topic", flags.what.value_or("algorithms"),
+                                {"algorithms", "systems", "parameters"}, "something to list");
   if (flags.system ? topic != Topic::parameters : !flags.overrides.empty()) {
     throw InputError(
         "--system and --set go together with `list parameters`, to show a system's values.");
   }
   Listing listing(format);
-  if (topic == Topic::algorithms) list_algorithms(Catalogue(flags).registry, listing);
+  if (topic == Topic::algorithms)
+    list_algorithms(plan::Catalogue(algorithm_request(flags)).registry, listing);
   if (topic == Topic::systems) list_systems(listing);
   if (topic == Topic::parameters) list_parameters(flags, listing);
   if (!flags.what && format == Format::table) {

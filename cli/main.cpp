@@ -8,7 +8,6 @@
 #include "cli/terminal.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/input_hook.hpp"
-#include "traces/logs/log.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -406,9 +405,6 @@ int run(int argc, char** argv) {
   if (sim.parsed() || compare.parsed() || calibrate.parsed() || tune.parsed() || sweep.parsed())
     throw InputError("this collsim was built without SimGrid.");
 #else
-  // Logs are read after the outputs are checked. Known now, they get the plainer refusal.
-  for (const std::string& log : compare.parsed() ? compare_flags.logs : calibrate_flags.logs)
-    register_input(logs::source_of(log).path);
   if (sim.parsed()) return run_sim(sim_flags);
   if (compare.parsed()) return run_compare(compare_flags);
   if (calibrate.parsed()) return run_calibrate(calibrate_flags);
@@ -429,7 +425,9 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return collsim::cli::run(argc, argv);
+    const int status = collsim::cli::run(argc, argv);
+    collsim::cli::clear_progress();
+    return status;
   } catch (const collsim::InputError& error) {
     collsim::cli::log("error", error.what());
     return 2;

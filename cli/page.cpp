@@ -66,7 +66,7 @@ void Page::write(std::string_view command) const {
             {"tables", Json::array()}, {"closeups", Json::array()}, {"systems", Json::array()}};
   for (const auto& [title, records] : tables_)
     data["tables"].push_back({{"title", title}, {"rows", Json::parse(records)["results"]}});
-  for (const RunDetail& each : closeups_) {
+  for (const RunDetail& each : details_) {
     data["closeups"].push_back({{"title", each.title},
                                 {"explanation", each.explanation},
                                 {"topology", parsed(each.topology)},

@@ -28,7 +28,7 @@ std::string picture_steps(const Variant& variant, const Job& job, const Layout& 
 // Such as "allreduce/ring, 1 MiB on 8 ranks".
 std::string title_of(const Variant& variant, const Job& job);
 // Of points with those names, the last of each, up to the number that a page shows.
-std::vector<bool> choose_closeups(const std::vector<std::string>& names);
+std::vector<bool> choose_details(const std::vector<std::string>& names);
 
 // Without a path it writes nothing.
 class Page {
@@ -38,14 +38,14 @@ class Page {
 
   void add_system(const System& system);
   void add_table(std::string title, const std::vector<Record>& records);
-  void add_closeup(RunDetail closeup) { closeups_.push_back(std::move(closeup)); }
+  void add_detail(RunDetail run_detail) { details_.push_back(std::move(run_detail)); }
   // The plots are of the first table, and depend on the command.
   void write(std::string_view command) const;
 
  private:
   std::optional<OutputFile> file_;
   std::vector<std::pair<std::string, std::string>> tables_;
-  std::vector<RunDetail> closeups_;
+  std::vector<RunDetail> details_;
   std::vector<System> systems_;
 };
 

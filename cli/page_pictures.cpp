@@ -66,11 +66,11 @@ std::string title_of(const Variant& variant, const Job& job) {
                      counted(static_cast<std::size_t>(job.ranks()), "rank"));
 }
 
-std::vector<bool> choose_closeups(const std::vector<std::string>& names) {
-  constexpr std::size_t max_closeups = 12;
+std::vector<bool> choose_details(const std::vector<std::string>& names) {
+  constexpr std::size_t max_details = 12;
   std::vector<bool> chosen(names.size());
   std::set<std::string_view> seen;
-  for (std::size_t index = names.size(); index-- > 0 && seen.size() < max_closeups;)
+  for (std::size_t index = names.size(); index-- > 0 && seen.size() < max_details;)
     chosen[index] = !names[index].empty() && seen.insert(names[index]).second;
   return chosen;
 }

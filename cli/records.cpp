@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.hpp"
-#include "cli/values.hpp"
+#include "sim/plan/request_text.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -49,7 +49,7 @@ std::string csv_row(const Record& record) {
 }  // namespace
 
 Format parse_format(std::string_view text) {
-  return parse_choice<Format>("--format", text, {"table", "csv", "json"}, "a format");
+  return plan::parse_choice<Format>("--format", text, {"table", "csv", "json"}, "a format");
 }
 
 void RecordWriter::add(const Record& record) {

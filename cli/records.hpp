@@ -1,25 +1,16 @@
 // Results for programs to read.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
+#include "sim/plan/record.hpp"
 
 namespace collsim::cli {
 
 enum class Format : std::uint8_t { table, csv, json };
 Format parse_format(std::string_view text);
 
-// monostate where a field does not apply.
-using Value = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string>;
-
-struct Field {
-  std::string_view name;
-  Value value;
-};
-using Record = std::vector<Field>;
+using plan::Field;
+using plan::Record;
+using plan::Value;
 
 std::string to_csv(const std::vector<Record>& records);
 std::string to_json(const std::vector<Record>& records);

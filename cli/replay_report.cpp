@@ -45,14 +45,12 @@ Record joined(Record record, const Split& split, const Record& more = {}) {
 
 Value ratio(double above, double below) { return below > 0 ? Value(above / below) : Value(); }
 
-Record job_record(const Results& results, const Played& job) {
+Record job_record(const plan::ReplayResults& results, const plan::ReplayedJob& job) {
   const replay::Outcome& outcome = job.outcome;
   const double seconds = to_seconds(outcome.finish());
-  const replay::HplShape shape = job.hpl != nullptr ? job.hpl->shape : replay::HplShape{};
-  const auto of_hpl = [&](std::int64_t value) {
-    return job.hpl != nullptr ? Value(value) : Value();
-  };
-  return joined({{"job", job.name}, {"system", results.place}, {"ranks", outcome.ranks.size()}},
+  const replay::HplShape shape = job.hpl.value_or(replay::HplShape{});
+  const auto of_hpl = [&](std::int64_t value) { return job.hpl ? Value(value) : Value(); };
+  return joined({{"job", job.name}, {"system", results.backend}, {"ranks", outcome.ranks.size()}},
                 split_of(outcome.ranks, outcome.finish()),
                 {{"messages", outcome.traffic.messages},
                  {"payload_bytes", outcome.traffic.payload_bytes},
@@ -64,11 +62,11 @@ Record job_record(const Results& results, const Played& job) {
                  {"q", of_hpl(shape.q)},
                  {"bcast", of_hpl(shape.bcast)},
                  {"depth", of_hpl(shape.depth)},
-                 {"gflops", job.hpl != nullptr ? ratio(shape.flops() / 1e9, seconds) : Value()},
+                 {"gflops", job.hpl ? ratio(shape.flops() / 1e9, seconds) : Value()},
                  {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()}});
 }
 
-void add_collective_records(const Played& job, std::vector<Record>& records) {
+void add_collective_records(const plan::ReplayedJob& job, std::vector<Record>& records) {
   std::vector<replay::Row> rows = job.outcome.rows;
   const auto per_member = [](const replay::Row& row) {
     return row.seconds / static_cast<double>(row.members);
@@ -88,14 +86,14 @@ void add_collective_records(const Played& job, std::vector<Record>& records) {
 }
 
 // With more digits of a time under 10 s than HPL prints.
-std::string hpl_table(const std::vector<Played>& jobs) {
+std::string hpl_table(const std::vector<plan::ReplayedJob>& jobs) {
   std::string text = fmt::format("{:<8}{:>12} {:>5} {:>5} {:>5} {:>18} {:>22}\n{:-<80}\n", "T/V",
                                  "N", "NB", "P", "Q", "Time", "Gflops", "");
-  for (const Played& job : jobs) {
-    const replay::HplShape& shape = job.hpl->shape;
+  for (const plan::ReplayedJob& job : jobs) {
+    const replay::HplShape shape = job.hpl.value_or(replay::HplShape{});
     const double seconds = to_seconds(job.outcome.finish());
-    text += fmt::format("{:<9}{:>11} {:>5} {:>5} {:>5} {:>18.{}f} {:>22.4e}\n", job.hpl->code,
-                        shape.n, shape.nb, shape.p, shape.q, seconds, seconds < 10 ? 4 : 2,
+    text += fmt::format("{:<9}{:>11} {:>5} {:>5} {:>5} {:>18.{}f} {:>22.4e}\n", job.name, shape.n,
+                        shape.nb, shape.p, shape.q, seconds, seconds < 10 ? 4 : 2,
                         shape.flops() / 1e9 / seconds);
   }
   return text + '\n';
@@ -108,27 +106,41 @@ std::string format_flop_rate(FlopRate rate) {
   return fmt::format("{:g} {}flop/s", rate.per_second, prefixes[power]);
 }
 
-void print_tables(const Results& results, const std::vector<Played>& jobs,
-                  std::optional<Rows> rows) {
-  const bool is_hpl = jobs.front().hpl != nullptr;
+std::string conditions_of(const plan::ReplayResults& results, bool is_measured) {
+  const std::string_view memory = results.memory == Memory::gpu ? "GPU memory" : "host memory";
+  if (is_measured) return fmt::format(": measured, {}", memory);
+  const plan::ReplayedJob& first = results.jobs.front();
+  if (!first.machine) return "";
+  if (results.nodes_used == 0) return fmt::format(": {}", memory);
+  std::size_t ranks = first.alone ? 0 : first.outcome.ranks.size();
+  for (const plan::ReplayedJob& job : results.jobs)
+    ranks += job.alone ? job.outcome.ranks.size() : 0;
+  const auto nodes = static_cast<std::size_t>(results.nodes_used);
+  const auto per_node = static_cast<std::size_t>(first.machine->shape().ranks_per_node);
+  return fmt::format(": {} of {}{}, {}", counted(nodes, "node"),
+                     nodes * per_node == ranks ? "" : "up to ", counted(per_node, "rank"), memory);
+}
+
+void print_tables(const plan::ReplayResults& results, bool is_measured, std::optional<Rows> rows) {
+  const std::vector<plan::ReplayedJob>& jobs = results.jobs;
+  const bool is_hpl = jobs.front().hpl.has_value();
   Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops", "rank_flops_per_s"};
   if (jobs.size() == 1) hidden.emplace_back("job");
   if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
   const std::string subject =
       jobs.size() > 1 ? counted(jobs.size(), "job") : printable(jobs.front().name);
-  std::string text =
-      fmt::format("# {} on {}{}{}\n", is_hpl ? "HPL" : subject, printable(results.place),
-                  results.detail.empty() ? "" : ": ", results.detail);
-  for (const Played& job : std::span(jobs).first(is_hpl ? 1 : jobs.size())) {
+  std::string text = fmt::format("# {} on {}{}\n", is_hpl ? "HPL" : subject,
+                                 printable(results.backend), conditions_of(results, is_measured));
+  for (const plan::ReplayedJob& job : std::span(jobs).first(is_hpl ? 1 : jobs.size())) {
     if (job.flop_rate)
       text += fmt::format("# Each rank{} computes at {}\n",
                           is_hpl || jobs.size() == 1 ? "" : " of " + printable(job.name),
                           format_flop_rate(*job.flop_rate));
   }
   if (is_hpl && !rows) text += hpl_table(jobs);
-  text += table_of(records_of(results, jobs, rows.value_or(Rows::job)), hidden);
+  text += table_of(records_of(results, rows.value_or(Rows::job)), hidden);
   if (!rows && (!is_hpl || jobs.size() == 1)) {
-    const std::string collectives = table_of(records_of(results, jobs, Rows::collective), hidden);
+    const std::string collectives = table_of(records_of(results, Rows::collective), hidden);
     text += collectives.empty() ? "" : '\n' + collectives;
   }
   emit(text);
@@ -136,9 +148,9 @@ void print_tables(const Results& results, const std::vector<Played>& jobs,
 
 }  // namespace
 
-std::vector<Record> records_of(const Results& results, const std::vector<Played>& jobs, Rows rows) {
+std::vector<Record> records_of(const plan::ReplayResults& results, Rows rows) {
   std::vector<Record> records;
-  for (const Played& job : jobs) {
+  for (const plan::ReplayedJob& job : results.jobs) {
     if (rows == Rows::job) records.push_back(job_record(results, job));
     if (rows == Rows::collective) add_collective_records(job, records);
     for (std::size_t rank = 0; rows == Rows::rank && rank < job.outcome.ranks.size(); ++rank) {
@@ -150,15 +162,14 @@ std::vector<Record> records_of(const Results& results, const std::vector<Played>
   return records;
 }
 
-void report_replay(const Results& results, const std::vector<Played>& jobs, Format format,
+void report_replay(const plan::ReplayResults& results, bool is_measured, Format format,
                    std::optional<Rows> rows) {
   if (format == Format::table) {
-    print_tables(results, jobs, rows);
+    print_tables(results, is_measured, rows);
     return;
   }
   RecordWriter writer(format);
-  for (const Record& record : records_of(results, jobs, rows.value_or(Rows::job)))
-    writer.add(record);
+  for (const Record& record : records_of(results, rows.value_or(Rows::job))) writer.add(record);
   writer.finish();
 }
 

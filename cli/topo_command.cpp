@@ -1,11 +1,10 @@
 #include "cli/records.hpp"
-#include "cli/system_flags.hpp"
+#include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
-#include "cli/topo_route.hpp"
-#include "cli/values.hpp"
 #include "models/fabric/graph.hpp"
 #include "models/fabric/metrics.hpp"
+#include "sim/plan/topology.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -48,7 +47,7 @@ std::string gpu_to_adapter(const Machine& machine, const RankBinding& binding) {
           : "GPUDirect RDMA");
 }
 
-void print_seats(const Machine& machine) {
+void print_bindings(const Machine& machine) {
   const Node& node = machine.cluster().node();
   const bool has_gpus = machine.shape().ranks_per_node <= machine.cluster().max_ranks_on_gpus();
   emit(fmt::format(
@@ -75,18 +74,18 @@ int max_ports_in_use(const FabricGraph& graph) {
 }
 
 void print_fabric(const Machine& machine, const FabricMetrics& found) {
-  const Fabric::DeviceCounts census = machine.fabric().device_counts();
+  const Fabric::DeviceCounts counts = machine.fabric().device_counts();
   print_fact("fabric", machine.fabric().describe());
-  print_fact("nodes", census.nodes);
+  print_fact("nodes", counts.nodes);
   if (machine.cluster().imported()) {
     const auto [first, last] = std::ranges::minmax(machine.nodes());
     print_fact("lent to a job", fmt::format("{}, from {} to {}", machine.shape().nodes,
                                             machine.host_name(first), machine.host_name(last)));
   }
-  print_fact("switches", census.switches);
+  print_fact("switches", counts.switches);
   print_fact("largest switch",
              fmt::format("{} ports in use", max_ports_in_use(machine.fabric().graph())));
-  print_fact("cables", census.cables);
+  print_fact("cables", counts.cables);
   if (const LinkFaults& link_faults = machine.link_faults(); !link_faults.empty()) {
     const auto failed =
         std::ranges::count(link_faults, Bandwidth{0}, &LinkFaults::value_type::second);
@@ -114,7 +113,7 @@ void print_node(const Machine& machine) {
   });
   if (domain > 1)
     print_fact("NVLink domain", fmt::format("{} of the job's nodes in the first", domain));
-  print_seats(machine);
+  print_bindings(machine);
 }
 
 void print_degraded(const FabricGraph& graph, const std::vector<DegradedCable>& degraded) {
@@ -127,12 +126,24 @@ void print_degraded(const FabricGraph& graph, const std::vector<DegradedCable>& 
   }
 }
 
-void print_route(const RouteReport& report) {
-  emit(fmt::format("\n{}:\n", report.title));
+std::vector<std::string> links_of(const Machine& machine, const plan::RouteReport& report) {
+  std::vector<std::string> links;
+  links.reserve(report.hops.size());
+  for (const Hop& hop : report.hops) links.push_back(machine.name_of(hop.link));
+  return links;
+}
+
+void print_route(const Machine& machine, const plan::RouteReport& report) {
+  emit(fmt::format("\nFrom rank {} on {} to rank {} on {}, in {} memory:\n", report.ranks[0],
+                   machine.host_name(report.from.node), report.ranks[1],
+                   machine.host_name(report.to.node), report.from.on_gpu ? "GPU" : "host"));
+  const std::vector<std::string> links = links_of(machine, report);
   std::size_t width = 0;
-  for (const std::string& link : report.links) width = std::max(width, link.size());
-  for (std::size_t at = 0; at < report.links.size(); ++at)
-    emit(fmt::format("  {:<{}}  {}\n", report.links[at], width, report.rates[at]));
+  for (const std::string& link : links) width = std::max(width, link.size());
+  for (std::size_t at = 0; const Hop& hop : report.hops) {
+    emit(fmt::format("  {:<{}}  {}{}\n", links[at++], width, format_bandwidth(hop.bandwidth),
+                     hop.share == 1 ? "" : fmt::format(", carrying {:.3g}%", 100 * hop.share)));
+  }
   emit(fmt::format("  {} us over the links, and at most {}{}\n",
                    format_microseconds(to_seconds(report.route.latency)),
                    format_bandwidth(report.route.narrowest()),
@@ -143,26 +154,34 @@ Value gigabytes_per_second(std::optional<Bandwidth> rate) {
   return rate && !rate->unlimited() ? Value(rate->bytes_per_second / 1e9) : Value();
 }
 
+plan::TopologyRequest topology_request(const TopoFlags& flags) {
+  plan::TopologyRequest request{system_request(flags), job_request(flags, flags)};
+  if (!flags.route) return request;
+  const Names ends = split(*flags.route, ',');
+  if (ends.size() != 2)
+    throw InputError("--route is {}.\n  Give two ranks, like 0,5.", in_quotes(*flags.route));
+  request.route = {plan::parse_count("--route's first rank", ends[0], 0, max_ranks_in_job),
+                   plan::parse_count("--route's second rank", ends[1], 0, max_ranks_in_job)};
+  return request;
+}
+
 }  // namespace
 
 int run_topo(const TopoFlags& flags) {
   const Names formats{"table", "csv", "json", "dot"};
-  const auto format = parse_choice<std::size_t>("--format", flags.format, formats, "a format");
-  const Cluster cluster = open_cluster(flags);
-  const std::vector<PlacedJob> jobs = place_jobs(flags, flags, cluster);
-  if (jobs.size() > 1) throw InputError("--nodes is a list, but topo describes one size.");
-  const auto& [shape, layout] = jobs.front();
-  const Machine machine(cluster, shape);
+  const auto format =
+      plan::parse_choice<std::size_t>("--format", flags.format, formats, "a format");
+  if (formats[format] == "dot" && flags.route)
+    throw InputError("--route does not go with --format dot.");
+  const plan::TopologyReport report = plan::describe_topology(topology_request(flags), terminal());
+  const Cluster& cluster = *report.cluster;
+  const Machine& machine = *report.machine;
+  const std::optional<plan::RouteReport>& route = report.route;
   const Fabric& fabric = machine.fabric();
   if (formats[format] == "dot") {
-    if (flags.route) throw InputError("--route does not go with --format dot.");
     emit(to_dot(fabric.graph(), machine.link_faults()));
     return 0;
   }
-  std::optional<RouteReport> route;
-  if (flags.route)
-    route = report_route(machine, layout, memory_for(flags, cluster, shape.ranks_per_node),
-                         *flags.route);
   const FabricMetrics found = fabric_metrics(fabric, machine.link_faults());
   const std::vector<DegradedCable> degraded =
       cluster.imported() ? degraded_cables(fabric.graph()) : std::vector<DegradedCable>{};
@@ -171,15 +190,17 @@ int run_topo(const TopoFlags& flags) {
     print_fabric(machine, found);
     print_node(machine);
     print_degraded(fabric.graph(), degraded);
-    if (route) print_route(*route);
+    if (route) print_route(machine, *route);
     return 0;
   }
-  const Fabric::DeviceCounts census = fabric.device_counts();
+  const Fabric::DeviceCounts counts = fabric.device_counts();
+  const std::vector<std::string> links =
+      route ? links_of(machine, *route) : std::vector<std::string>();
   RecordWriter writer(parse_format(flags.format));
   writer.add(
-      {{"nodes", census.nodes},
-       {"switches", census.switches},
-       {"cables", census.cables},
+      {{"nodes", counts.nodes},
+       {"switches", counts.switches},
+       {"cables", counts.cables},
        {"gpus_per_node", cluster.gpus()},
        {"nics_per_node", cluster.rails()},
        {"diameter", found.diameter ? Value(*found.diameter) : Value()},
@@ -187,7 +208,7 @@ int run_topo(const TopoFlags& flags) {
        {"oversubscription", found.oversubscription ? Value(*found.oversubscription) : Value()},
        {"degraded_cables", std::ssize(degraded)},
        {"most_ports", max_ports_in_use(fabric.graph())},
-       {"route", route ? Value(join({route->links.begin(), route->links.end()}, "; ")) : Value()},
+       {"route", route ? Value(join({links.begin(), links.end()}, "; ")) : Value()},
        {"route_us", route ? Value(to_seconds(route->route.latency) * 1e6) : Value()},
        {"route_GBps", route ? gigabytes_per_second(route->route.narrowest()) : Value()}});
   writer.finish();

@@ -1,6 +1,24 @@
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp point/*.cpp host/*.cpp nic/*.cpp transport/*.cpp run/*.cpp simgrid/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp point/*.cpp host/*.cpp nic/*.cpp nic/*/*.cpp transport/*.cpp run/*.cpp)
 add_library(collsim_sim STATIC ${sources})
-target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models PRIVATE PkgConfig::simgrid)
-file(GLOB hot engine/*.cpp transport/*.cpp nic/connections.cpp host/thread_blocks.cpp host/page_faults.cpp point/rank_map.cpp run/simulator.cpp)
-hot_sources(${hot})
+target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models nlohmann_json::nlohmann_json)
+file(GLOB hot engine/*.cpp nic/*/*.cpp transport/*.cpp)
+hot_sources(${hot} host/page_faults.cpp host/thread_blocks.cpp point/rank_map.cpp run/rank_driver.cpp run/simulator.cpp)
+
+add_subdirectory(plan)
+if(NOT COLLSIM_WITH_SIMGRID)
+  target_sources(collsim_sim PRIVATE simgrid/without_simgrid.cpp)
+  return()
+endif()
+target_sources(collsim_sim PRIVATE simgrid/platform.cpp)
+target_link_libraries(collsim_sim PRIVATE PkgConfig::simgrid)
 add_subdirectory(studies)
+
+# Shared, so that a user's project needs none of the libraries that it is made with.
+add_library(collsim_library SHARED plan/predict.cpp $<TARGET_OBJECTS:collsim_algorithms>)
+add_library(collsim::collsim ALIAS collsim_library)
+target_sources(collsim_library PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/collsim/predict.hpp)
+target_link_libraries(collsim_library PUBLIC collsim_plugin PRIVATE collsim_plan)
+target_link_options(collsim_library PRIVATE LINKER:--as-needed)
+set_target_properties(collsim_library PROPERTIES
+                      OUTPUT_NAME collsim EXPORT_NAME collsim INSTALL_RPATH_USE_LINK_PATH ON
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp ../cli/sweep_store.cpp */*_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
 add_executable(collsim_tests ${sources})
-target_link_libraries(collsim_tests PRIVATE collsim_studies collsim_flags collsim_emu Boost::headers
+target_link_libraries(collsim_tests PRIVATE collsim_studies Boost::headers
                                             GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::simgrid)
 # A bundle for each folder, so that a new file cannot bring two others' names together.
 set_target_properties(collsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -26,8 +26,8 @@ gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 
 
 if(COLLSIM_FUZZ)
   # These few sources spare the fuzzer the build of the whole simulator.
-  add_executable(collsim_fuzz fuzz/entry.cpp fuzz/targets.cpp ../cli/library_flags.cpp ../cli/sweep_store.cpp
-                              ../cli/values.cpp ../sim/run/loggops_params.cpp ../sim/run/worker_pool.cpp ../sim/studies/study.cpp)
+  add_executable(collsim_fuzz fuzz/entry.cpp fuzz/targets.cpp ../sim/plan/request_text.cpp
+                              ../sim/run/loggops_params.cpp ../sim/studies/study.cpp ../sim/studies/sweep_store.cpp)
   target_link_libraries(collsim_fuzz PRIVATE collsim_formats collsim_traces nlohmann_json::nlohmann_json
                                              yaml-cpp::yaml-cpp)
   target_link_options(collsim_fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,7 +1,9 @@
 // Lets a program learn of every file that the readers open.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <vector>
 
 namespace collsim {
 
@@ -12,5 +14,8 @@ void set_input_hook(InputHook hook);
 
 // Whatever opens a user's file calls this before reading it.
 void announce_input(const std::string& path);
+
+// Runs `read`, and returns the regular files that this process opened meanwhile, in order.
+std::vector<std::string> inputs_of(const std::function<void()>& read);
 
 }  // namespace collsim

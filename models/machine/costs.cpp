@@ -1,5 +1,7 @@
 #include "models/machine/costs.hpp"
 
+#include <utility>
+
 namespace collsim {
 
 const Names& transport_names() {
@@ -17,25 +19,47 @@ Transport transport_for(const System& system, Transport wanted, int ranks) {
   return ranks <= system.get(param::rc_limit) ? Transport::rc : Transport::dc;
 }
 
-Time idle_time(const MessageCosts& costs, const Route& route) {
-  const Time handshake = costs.rendezvous ? 2 * costs.control + costs.answer : Time{};
-  const Time flow = std::min(route.narrowest(), costs.limit).time_for(costs.wire_bytes);
-  return costs.post + costs.issue + handshake + costs.latency + std::max(flow, costs.drain) +
-         costs.deliver;
+Time MessageCosts::idle_time(const Route& route) const {
+  const Time handshake = is_rendezvous() ? 2 * control + rts_handling : Time{};
+  const Time flow = std::min(route.narrowest(), limit).time_for(wire_bytes);
+  return post + issue + handshake + latency + std::max(flow, receiver_copy) + deliver;
 }
 
-void add_idle_time(MessageCosts& costs, const Route& route, Time idle) {
-  if (costs.wire_bytes == 0 || idle == Time{}) return;
-  const auto bytes = static_cast<double>(costs.wire_bytes);
-  const double sending = bytes / std::min(route.narrowest(), costs.limit).bytes_per_second;
-  costs.limit = {bytes / (sending + to_seconds(idle))};
+void MessageCosts::add_pause(const Route& route, Time pause) {
+  if (wire_bytes == 0 || pause == Time{}) return;
+  const auto bytes = static_cast<double>(wire_bytes);
+  const double sending = bytes / std::min(route.narrowest(), limit).bytes_per_second;
+  limit = {bytes / (sending + to_seconds(pause))};
+}
+
+void MessageCosts::stretch_sender_copy(Time duration) {
+  if (duration > std::exchange(sender_copy, duration))
+    limit = std::min(limit, Bandwidth{static_cast<double>(wire_bytes) / to_seconds(duration)});
+}
+
+void MessageCosts::pace_by_write(Time duration, Time remaining, Time fence_time) {
+  const double rate = static_cast<double>(wire_bytes) / to_seconds(duration + Time{1});
+  sender_copy = std::max(remaining, Time{});
+  if (remaining < duration) wire_bytes = static_cast<Bytes>(rate * to_seconds(sender_copy));
+  limit = std::min(limit, Bandwidth{rate});
+  latency += fence_time;
+  ordering = Ordering::none;
+}
+
+void MessageCosts::set_fifo_has_room(bool has_room) {
+  if (has_room) {
+    protocol = ProtocolKind::eager_bcopy;
+  } else {
+    sender_copy = {};
+  }
 }
 
 MessageCosts Costs::message_costs(const Transfer& transfer, const Route& route) const {
   const bool is_remote = transfer.locality == PeerLocality::other_node;
   MessageCosts costs;
 
-  costs.rendezvous = waits_for_receive(transfer);
+  if (transfer.verb != Verb::send) costs.protocol = ProtocolKind::one_sided;
+  if (waits_for_receive(transfer)) costs.protocol = ProtocolKind::rendezvous;
   costs.latency = route.latency;
   costs.limit = route.limit;
   costs.wire_bytes = transfer.locality == PeerLocality::same_rank
@@ -68,16 +92,16 @@ MessageCosts Costs::message_costs(const Transfer& transfer, const Route& route) 
   return costs;
 }
 
-// No route leads from a rank to itself, so it copies. A GPU does that on every receive.
+// A message from a rank to itself is a local copy. A GPU already pays for one on every receive.
 void Costs::add_own_copy(MessageCosts& costs, const Transfer& transfer) const {
-  if (costs.buffered || (transfer.on_gpu && transfer.verb == Verb::send)) return;
+  if (costs.is_buffered() || (transfer.on_gpu && transfer.verb == Verb::send)) return;
   (transfer.verb == Verb::send ? costs.deliver : costs.post) +=
       copying(transfer.on_gpu).time_for(transfer.bytes);
 }
 
 void Costs::add_wire(MessageCosts& costs, const Transfer& transfer) const {
   costs.issue = params_.message_gap();
-  costs.in_order = params_.in_order();
+  costs.ordering = params_.in_order() ? Ordering::per_connection : Ordering::none;
   const Bytes header = params_.headers.at(static_cast<std::size_t>(transfer.qp_type))();
   if (header != 0) costs.wire_bytes += header * pieces_in(costs.wire_bytes, params_.mtu());
   const bool is_inline = transfer.bytes <= params_.inline_limit();
@@ -94,7 +118,8 @@ Bandwidth Costs::channel_rate(int protocol, bool is_remote) const {
                   is_remote ? params_.ll_remote_bandwidth() : params_.ll_bandwidth());
 }
 
-// A thread block writes a whole message before an adapter is told of it, but straight into a peer.
+// Between nodes a thread block writes the whole message before the NIC is told. Within a node it
+// writes straight into the peer.
 void Costs::add_channel(MessageCosts& costs, const Transfer& transfer) const {
   const bool is_ll = transfer.protocol == 1;
   const bool is_remote = transfer.locality == PeerLocality::other_node;
@@ -104,8 +129,8 @@ void Costs::add_channel(MessageCosts& costs, const Transfer& transfer) const {
   costs.latency += params_.gpu_message_overhead();
   if (is_remote && !is_ll) costs.flush = params_.flush_latency();
   if (is_remote) costs.latency += params_.proxy_latency() + costs.flush;
-  costs.in_order = params_.in_order();
-  costs.holds_slot = true;
+  costs.ordering = params_.in_order() ? Ordering::per_connection : Ordering::none;
+  costs.on_channel = true;
 }
 
 void Costs::add_kernel_send(MessageCosts& costs, const Transfer& transfer) const {
@@ -120,7 +145,7 @@ void Costs::add_kernel_send(MessageCosts& costs, const Transfer& transfer) const
   }
 }
 
-// What it adds to a flow over the whole route: the start of each copy, and the time that the first
+// The latency that staging in host memory adds: the start of each copy, and the time that the first
 // chunk spends in every stage but the slowest.
 Time Costs::staging(const Route& route, Bytes bytes) const {
   const Bytes chunk = std::min(bytes, params_.staging_chunk());

@@ -6,30 +6,32 @@
 
 namespace collsim {
 
-// GPUs of one NVLink domain count as being on one node.
+// The GPUs of one NVLink domain count as being on one node.
 enum class PeerLocality : std::uint8_t { same_rank, same_node, other_node };
 enum class Verb : std::uint8_t { send, put, get };
-// What carries a message; and what a job asks for, in the order of nic.transport's choices.
+// The kind of queue pair that carries one message.
 enum class QpType : std::uint8_t { rc, xrc, ud, dc };
+// What a job asks for, in the order of nic.transport's choices.
 enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic };
 
-// What starts a message. Under MPI a core does, even for a GPU's buffer. Bare verbs have no
-// protocol.
+// The software that posts a message. Under MPI a core posts it, even for a GPU's buffer. Bare verbs
+// add no protocol of their own.
 enum class Stack : std::uint8_t { own, mpi, mpi_blocking, verbs };
 
 const Names& transport_names();
 Transport default_transport(const System& system);
-// Settles `automatic`.
+// Resolves `automatic` for a job of that size.
 Transport transport_for(const System& system, Transport wanted, int ranks);
 
+// All that a message's costs depend on, apart from its route.
 struct Transfer {
   Verb verb = Verb::send;
   PeerLocality locality = PeerLocality::other_node;
   bool on_gpu = false;
   QpType qp_type = QpType::rc;
-  bool by_adapter = false;    // it follows a schedule, with no host
+  bool by_adapter = false;    // the NIC posts it from a schedule, as in CORE-Direct
   std::int8_t protocol = -1;  // on a GPU's channel: Simple, LL or LL128
-  bool is_eager = false;      // whatever its size
+  bool is_eager = false;      // even above the eager limit
   Stack stack = Stack::own;
   float uncached = 0;  // the share of the call's buffers that outgrows the cache
   Bytes bytes = 0;
@@ -51,36 +53,58 @@ constexpr Bytes pieces_in(Bytes bytes, Bytes piece) {
   return std::max<Bytes>(1, (bytes + piece - 1) / piece);
 }
 
-// The stages of one message, in order.
-struct MessageCosts {
-  Time post{};                // on the initiator's processor
-  Time write{};               // on a GPU's channel, instead
-  Time fence{};               // which then tells the peer
-  Time flush{};               // between nodes, for which its share of the connection stands idle
-  Time issue{};               // on its adapter, for each packet that the adapter is handed
-  Time control{};             // one way, for each request or notice
-  Time answer{};              // on the receiver's processor, before it asks for the data
-  Time push{};                // on the sender's processor, while the data flows
-  Time latency{};             // of the data's first byte
-  Bytes wire_bytes = 0;       // flow over the route; none if processors do the moving
-  Bandwidth limit{};          // on that flow
-  Time drain{};               // on the receiver's processor, while the data flows
-  Time deliver{};             // on the receiver's processor, afterwards
-  std::uint32_t packets = 1;  // that the host hands over
-  // Data waits for the receive: request, answer, read request, data, then a notice to the sender.
-  bool rendezvous = false;
-  bool buffered = false;    // the sender is done once it has posted
-  bool holds_slot = false;  // the sender is done only once the receiver has taken the data
-  bool in_order = false;    // flows after earlier messages of its connection
-  bool in_turn = false;     // and after those that go the other way
+// With bcopy an eager message is copied into a buffer of the library's, so its send completes at
+// once. With zcopy the send completes only after the data has arrived.
+enum class ProtocolKind : std::uint8_t { eager_bcopy, eager_zcopy, rendezvous, one_sided };
+
+// Which earlier messages a message's data must wait for.
+enum class Ordering : std::uint8_t {
+  none,
+  per_connection,
+  half_duplex,  // those between the same two ranks, in either direction
 };
 
-// A message's time on an idle machine, with its receive already posted.
-Time idle_time(const MessageCosts& costs, const Route& route);
+// What each stage of one message takes on an idle machine, in the order of the stages.
+struct MessageCosts {
+  Time post{};                // on the initiator's core
+  Time write{};               // on a channel: the thread block's time to write the data
+  Time fence{};               // on a channel: the thread block's time to signal the peer
+  Time flush{};               // on a channel between nodes: the connection is idle for this long
+  Time issue{};               // on the initiator's NIC, for each packet that the host posts
+  Time control{};             // one-way latency of an RTS, a read request or a FIN
+  Time rts_handling{};        // on the receiver's core, before it asks for the data
+  Time sender_copy{};         // on the sender's core, while the data flows
+  Time latency{};             // of the data's first byte
+  Bytes wire_bytes = 0;       // that load the route; none if cores move the data within a cache
+  Bandwidth limit{};          // on the rate of the flow
+  Time receiver_copy{};       // on the receiver's core, while the data flows
+  Time deliver{};             // on the receiver's core, after the last byte
+  std::uint32_t packets = 1;  // that the host posts to the NIC
+  ProtocolKind protocol = ProtocolKind::eager_zcopy;
+  Ordering ordering = Ordering::none;
+  bool on_channel = false;  // a GPU's thread block writes it into the peer's FIFO, as in NCCL
 
-// Lengthens a flow by time in which it sends nothing. That caps its mean rate, and leaves the links
-// free for others.
-void add_idle_time(MessageCosts& costs, const Route& route, Time idle);
+  [[nodiscard]] bool is_rendezvous() const { return protocol == ProtocolKind::rendezvous; }
+  [[nodiscard]] bool is_buffered() const { return protocol == ProtocolKind::eager_bcopy; }
+  // The whole message's time, with its receive already posted.
+  [[nodiscard]] Time idle_time(const Route& route) const;
+
+  // The rest adjust the costs to what only a run can know.
+  void add_latency(Time delay) { latency += delay; }
+  // A pause in the flow caps its mean rate, and leaves the links free for other flows.
+  void add_pause(const Route& route, Time pause);
+  // The receiver's core, which copies at `core_rate`, runs at only `speed` times that.
+  void slow_receiver(Bandwidth core_rate, double speed) {
+    limit = std::min(limit, core_rate) * speed;
+  }
+  // A slow or interrupted core needs `duration` for the sender's copy, and the flow waits for it.
+  void stretch_sender_copy(Time duration);
+  // Within a node the flow is the thread block's write. That takes `duration` in all, of which
+  // `remaining` is still to come.
+  void pace_by_write(Time duration, Time remaining, Time fence_time);
+  // A send on a channel completes once it is written, but only if the peer's FIFO has room.
+  void set_fifo_has_room(bool has_room);
+};
 
 class Costs {
  public:
@@ -128,9 +152,9 @@ class Costs {
   [[nodiscard]] Bandwidth reducing(bool on_gpu) const {
     return on_gpu ? params_.gpu_memory() * (1.0 / 3) : params_.reduce_bandwidth();
   }
-  // At which one thread block writes, flags included.
+  // The rate at which one thread block writes, flags included.
   [[nodiscard]] Bandwidth channel_rate(int protocol, bool is_remote) const;
-  // Of so many of its bytes, by a core, packing them if they are strided.
+  // A core's time to copy so many of a message's bytes, and to pack them if they are strided.
   [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
 
  private:

@@ -24,11 +24,11 @@ bool changes_sockets(const Route& route) { return route.latency > Time{}; }
 
 // Only what misses the cache, or changes sockets, loads the links. It is spread over the copy.
 void flow_beside_copy(MessageCosts& costs, const Transfer& transfer, const Route& route) {
-  if (!changes_sockets(route) && costs.drain > Time{}) {
+  if (!changes_sockets(route) && costs.receiver_copy > Time{}) {
     costs.wire_bytes = std::max<Bytes>(
         1, static_cast<Bytes>(static_cast<double>(transfer.bytes) * transfer.uncached));
   }
-  costs.limit = std::min(costs.limit, rate_of(costs.wire_bytes, costs.drain));
+  costs.limit = std::min(costs.limit, rate_of(costs.wire_bytes, costs.receiver_copy));
 }
 
 }  // namespace
@@ -56,29 +56,31 @@ void Costs::add_host_protocol(MessageCosts& costs, const Transfer& transfer,
   if (transfer.stack == Stack::verbs) return;
   if (transfer.on_gpu && is_remote && transfer.bytes > 0)
     costs.latency += params_.gpudirect_latency();
-  costs.buffered = transfer.verb == Verb::send && !costs.rendezvous;
-  const bool shakes_hands = costs.rendezvous && !params_.instant_handshake();
+  if (costs.protocol == ProtocolKind::eager_zcopy) costs.protocol = ProtocolKind::eager_bcopy;
+  const bool shakes_hands = costs.is_rendezvous() && !params_.instant_handshake();
   if (is_remote && transfer.qp_type == QpType::ud) {
-    if (shakes_hands) costs.answer = params_.recv_overhead() + params_.send_overhead();
+    if (shakes_hands) costs.rts_handling = params_.recv_overhead() + params_.send_overhead();
     return;
   }
   if (shakes_hands) {
     costs.post += params_.rendezvous_overhead();
-    costs.answer = costs.deliver + params_.rendezvous_overhead();
-    costs.in_turn = transfer.stack == Stack::mpi_blocking && params_.exchanges_in_turn();
+    costs.rts_handling = costs.deliver + params_.rendezvous_overhead();
+    if (transfer.stack == Stack::mpi_blocking && params_.exchanges_in_turn() &&
+        costs.ordering != Ordering::none)
+      costs.ordering = Ordering::half_duplex;
   }
   if (uses_rdma(transfer)) {
     const Time lookup = params_.is_pinned() ? params_.registration_lookup() : Time{};
     costs.post += lookup;
-    if (costs.rendezvous) costs.answer += lookup;
+    if (costs.is_rendezvous()) costs.rts_handling += lookup;
     if (transfer.verb != Verb::put) costs.limit = std::min(costs.limit, params_.read_bandwidth());
   }
   if (uses_umr(transfer)) {
     costs.limit = std::min(costs.limit, gathering(transfer));
-  } else if (costs.buffered && outgrows_gdrcopy(transfer)) {
+  } else if (costs.is_buffered() && outgrows_gdrcopy(transfer)) {
     // A trace's eager send: the copy engine takes the data out of the library's buffer.
     costs.deliver += params_.memcpy_latency();
-  } else if (costs.buffered) {
+  } else if (costs.is_buffered()) {
     add_eager_copies(costs, transfer, route);
   } else if (transfer.is_strided()) {
     const Time copy = host_copy(transfer, transfer.bytes);
@@ -102,15 +104,15 @@ void Costs::add_eager_copies(MessageCosts& costs, const Transfer& transfer,
   };
   const Time out = copy_out(transfer, first);
   const Time in = copy_in(transfer, first);
-  if (rest > 0) costs.drain = for_the_rest(costs.deliver, in);
+  if (rest > 0) costs.receiver_copy = for_the_rest(costs.deliver, in);
   costs.deliver += in;
   // The adapter reads a long message from the caller's buffer, which it holds until it is
   // acknowledged.
   if (is_remote && rest > 0) {
-    costs.buffered = false;
+    costs.protocol = ProtocolKind::eager_zcopy;
     return;
   }
-  if (rest > 0) costs.push = for_the_rest(costs.post, out);
+  if (rest > 0) costs.sender_copy = for_the_rest(costs.post, out);
   costs.post += out;
   if (rest > 0 && !transfer.on_gpu) {
     flow_beside_copy(costs, transfer, route);
@@ -123,10 +125,10 @@ void Costs::add_eager_copies(MessageCosts& costs, const Transfer& transfer,
 void Costs::add_single_copy(MessageCosts& costs, const Transfer& transfer,
                             const Route& route) const {
   if (transfer.on_gpu) {
-    costs.answer += params_.memcpy_latency();
+    costs.rts_handling += params_.memcpy_latency();
     return;
   }
-  costs.drain = host_copy(transfer, transfer.bytes);
+  costs.receiver_copy = host_copy(transfer, transfer.bytes);
   flow_beside_copy(costs, transfer, route);
 }
 
@@ -140,7 +142,8 @@ void Costs::add_datagrams(MessageCosts& costs, const Transfer& transfer) const {
       params_.packet_overhead() + std::max(params_.send_overhead(), params_.recv_overhead()) /
                                       std::min(params_.ack_interval(), params_.window());
   const Time head = each + host_copy(transfer, first);
-  costs.push = costs.drain = times(packets - 1, each) + host_copy(transfer, transfer.bytes - first);
+  costs.sender_copy = costs.receiver_copy =
+      times(packets - 1, each) + host_copy(transfer, transfer.bytes - first);
   costs.deliver += head;
   costs.packets = static_cast<std::uint32_t>(std::min<Bytes>(packets, UINT32_MAX));
   if (packets > 1) {
@@ -154,7 +157,7 @@ void Costs::add_datagrams(MessageCosts& costs, const Transfer& transfer) const {
     }
   }
   // Data that was asked for starts when the request arrives, not when it is posted.
-  (costs.rendezvous || transfer.verb == Verb::get ? costs.latency : costs.post) += head;
+  (costs.is_rendezvous() || transfer.verb == Verb::get ? costs.latency : costs.post) += head;
 }
 
 Bandwidth Costs::gathering(const Transfer& transfer) const {

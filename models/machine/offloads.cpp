@@ -170,10 +170,23 @@ OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsW
   return group;
 }
 
-Time nvls_fill_time(const Machine& machine, const Route& route, std::size_t gpus, Bytes share) {
+OffloadCosts nvls_allreduce(const Machine& machine, const Members& members, Bytes bytes) {
   const System& system = machine.cluster().system();
-  const Bytes first_chunks = gpus * std::min(share, system.get(param::nvls_chunk));
-  return route.narrowest().time_for(with_losses(first_chunks, system.get(param::nvls_efficiency)));
+  // A GPU's own share goes through the switch like any other GPU's.
+  const Bytes share = bytes / members.size();
+  OffloadCosts group = nvls_exchange(machine, members, NvlsWay::both, bytes + share);
+  // Nothing is multicast until the first chunk of each share has been reduced.
+  const Bytes first_chunks = members.size() * std::min(share, system.get(param::nvls_chunk));
+  group.costs.add_pause(group.route, group.route.narrowest().time_for(with_losses(
+                                         first_chunks, system.get(param::nvls_efficiency))));
+  return group;
+}
+
+void add_packing(const Machine& machine, const Transfer& data, OffloadCosts& group) {
+  if (!data.is_strided()) return;
+  const Time packing = machine.costs().host_copy(data, data.bytes);
+  group.costs.post += packing;
+  group.costs.deliver += packing;
 }
 
 }  // namespace collsim

@@ -5,12 +5,13 @@
 
 namespace collsim {
 
-// Once every sender has posted, it waits for its switches, then the latency, and then flows.
+// Once every sender has posted, an operation waits for room on its switches, then for the latency,
+// and then its data flows.
 struct OffloadCosts {
   MessageCosts costs{};
   Route route{};
   std::vector<std::uint32_t> switches{};
-  bool streams = false;  // which of their resources it takes
+  bool streams = false;  // it takes a switch's streaming tree, not a low-latency one
 };
 
 using Members = std::vector<Endpoint>;
@@ -22,7 +23,9 @@ OffloadCosts multicast(const Machine& machine, const Members& members, std::size
 enum class NvlsWay : std::uint8_t { up, down, both };
 OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
                            Bytes bytes);
-// For which an allreduce multicasts nothing, as the first chunk of each GPU's share is reduced.
-Time nvls_fill_time(const Machine& machine, const Route& route, std::size_t gpus, Bytes share);
+OffloadCosts nvls_allreduce(const Machine& machine, const Members& members, Bytes bytes);
+
+// Switches take only contiguous data, so each member packs and unpacks strided data.
+void add_packing(const Machine& machine, const Transfer& data, OffloadCosts& group);
 
 }  // namespace collsim

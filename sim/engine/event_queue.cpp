@@ -20,45 +20,46 @@ EventQueue::Bucket& EventQueue::add_bucket(Time time) {
   Bucket& bucket = buckets_.take();
   bucket.time = time;
   bucket.events = {&bucket.events, &bucket.events};
-  file({time, &bucket});
+  insert({time, &bucket});
   return bucket;
 }
 
-void EventQueue::file(Entry entry) {
+void EventQueue::insert(Entry entry) {
   const std::size_t index = level_between(entry.time, now_);
   Level& level = levels_[index];
   if (level.entries.empty() || entry.time < level.earliest.time) level.earliest = entry;
   level.entries.push_back(entry);
-  filled_ |= std::uint64_t{1} << index;
+  nonempty_levels_ |= std::uint64_t{1} << index;
 }
 
 bool EventQueue::drop_if_empty(Bucket& bucket) {
   if (bucket.events.next != &bucket.events) return false;
-  Bucket*& open = open_[slot_for(bucket.time)];
-  if (open == &bucket) open = nullptr;
+  Bucket*& recent = recent_[slot_for(bucket.time)];
+  if (recent == &bucket) recent = nullptr;
   buckets_.give_back(bucket);
   return true;
 }
 
-void EventQueue::refile(std::size_t level) {
-  spare_.clear();
-  std::swap(spare_, levels_[level].entries);
-  filled_ &= ~(std::uint64_t{1} << level);
-  for (const Entry entry : spare_) {
-    if (!drop_if_empty(*entry.bucket)) file(entry);
+void EventQueue::redistribute(std::size_t level) {
+  scratch_.clear();
+  std::swap(scratch_, levels_[level].entries);
+  nonempty_levels_ &= ~(std::uint64_t{1} << level);
+  for (const Entry entry : scratch_) {
+    if (!drop_if_empty(*entry.bucket)) insert(entry);
   }
 }
 
-// Finding the next time drops all empty buckets before it, so no lower level has any.
+// find_next_time drops all empty buckets before the next event, which leaves the lower levels
+// empty.
 void EventQueue::sort_for(Time time) {
   find_next_time();
   const std::size_t level = level_between(time, std::exchange(now_, time));
-  if ((filled_ >> level & 1U) != 0) refile(level);
+  if ((nonempty_levels_ >> level & 1U) != 0) redistribute(level);
 }
 
 Time EventQueue::find_next_time() {
   due_ = nullptr;
-  if ((filled_ & 1U) != 0) {
+  if ((nonempty_levels_ & 1U) != 0) {
     std::vector<Entry>& due = levels_[0].entries;
     while (first_due_ < due.size() && drop_if_empty(*due[first_due_].bucket)) ++first_due_;
     if (first_due_ < due.size()) {
@@ -67,13 +68,13 @@ Time EventQueue::find_next_time() {
     }
     due.clear();
     first_due_ = 0;
-    filled_ &= ~std::uint64_t{1};
+    nonempty_levels_ &= ~std::uint64_t{1};
   }
-  while (filled_ != 0) {
-    const auto level = static_cast<std::size_t>(std::countr_zero(filled_));
+  while (nonempty_levels_ != 0) {
+    const auto level = static_cast<std::size_t>(std::countr_zero(nonempty_levels_));
     const Entry earliest = levels_[level].earliest;
     if (earliest.bucket->events.next != &earliest.bucket->events) return earliest.time;
-    refile(level);
+    redistribute(level);
   }
   return never;
 }

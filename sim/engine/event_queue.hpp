@@ -16,18 +16,19 @@ struct EventLink {
   EventLink* next = nullptr;
 };
 
-// Lives inside whatever it concerns, so scheduling allocates nothing.
+// An event is embedded in the object that it concerns, so scheduling allocates nothing.
 class Event : public EventLink {
  public:
   virtual ~Event() = default;
   virtual void fire() = 0;
 };
 
-// Events fire by time, and those of one time in the order scheduled. Ranks mostly move in step, so
+// Events fire in order of time, and ties in the order scheduled. Ranks mostly move in step, so
 // events of one time share a bucket, and only buckets are sorted, in a radix heap.
 class EventQueue {
  public:
-  // The next time, if there is none. GCC passes an optional through the stack, which stalls.
+  // The next time of an empty queue. An optional would be slower: GCC returns one through the
+  // stack.
   static constexpr Time never = Time::max();
 
   [[nodiscard]] Time now() const { return now_; }
@@ -35,12 +36,12 @@ class EventQueue {
   // Moves the event, if it is already scheduled.
   void schedule(Event& event, Time time) {
     cancel(event);
-    Bucket*& open = open_[slot_for(time)];
-    if (open == nullptr || open->time != time) open = &add_bucket(time);
-    event.previous = open->events.previous;
-    event.next = &open->events;
+    Bucket*& recent = recent_[slot_for(time)];
+    if (recent == nullptr || recent->time != time) recent = &add_bucket(time);
+    event.previous = recent->events.previous;
+    event.next = &recent->events;
     event.previous->next = &event;
-    open->events.previous = &event;
+    recent->events.previous = &event;
   }
 
   static void cancel(Event& event) {
@@ -51,7 +52,7 @@ class EventQueue {
     if (due_ != nullptr && due_->next != due_) return now_;
     return find_next_time();
   }
-  // Not past next_time().
+  // `time` must not be after next_time().
   void advance_to(Time time) {
     if (time != now_) sort_for(time);
   }
@@ -73,8 +74,8 @@ class EventQueue {
     Time time;
     Bucket* bucket;
   };
-  // Level i has the buckets whose times first differ from now in bit i - 1, oldest first. So a
-  // bucket is sorted only as its time nears, and one that has been emptied costs next to nothing.
+  // Level i holds the buckets whose time first differs from now in bit i - 1. A bucket moves down
+  // only as its time nears, so a bucket whose events were all cancelled costs almost nothing.
   struct Level {
     std::vector<Entry> entries;
     Entry earliest{};
@@ -90,20 +91,20 @@ class EventQueue {
     event.next = nullptr;
   }
   Bucket& add_bucket(Time time);
-  void file(Entry entry);
+  void insert(Entry entry);
   bool drop_if_empty(Bucket& bucket);
-  void refile(std::size_t level);
+  void redistribute(std::size_t level);
   void sort_for(Time time);
   Time find_next_time();
 
   Time now_{};
   EventLink* due_ = nullptr;  // the bucket being emptied
   // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
-  std::array<Bucket*, 1024> open_{};
+  std::array<Bucket*, 1024> recent_{};
   std::array<Level, 64> levels_;
-  std::uint64_t filled_ = 0;   // a bit for each level that has entries
-  std::size_t first_due_ = 0;  // in level 0
-  std::vector<Entry> spare_;
+  std::uint64_t nonempty_levels_ = 0;  // a bit for each level that has entries
+  std::size_t first_due_ = 0;          // in level 0
+  std::vector<Entry> scratch_;
   detail::Pool<Bucket> buckets_;
 };
 

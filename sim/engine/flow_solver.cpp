@@ -13,8 +13,8 @@ void FlowSolver::fire_ended(Time now) {
   for (std::size_t at = 0; at < ended_.size(); ++at) {
     if (at + 3 * lookahead < ended_.size()) {
       detail::prefetch(ended_[at + 3 * lookahead], typical_flow_bytes);
-      ended_[at + 2 * lookahead]->prefetch_parties();
-      ended_[at + lookahead]->prefetch_waiters();
+      ended_[at + 2 * lookahead]->prefetch_actions();
+      ended_[at + lookahead]->prefetch_fibers();
     }
     ended_[at]->fire();
   }

@@ -18,12 +18,12 @@ Flows::Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver,
 
 // Each node sends to the next in a shuffled ring, on every rail.
 void Flows::start_background() {
-  const std::span<const NodeId> among =
+  const std::span<const NodeId> nodes =
       machine_.other_nodes().empty() ? machine_.nodes() : machine_.other_nodes();
-  if (among.size() < 2) return;
+  if (nodes.size() < 2) return;
   const double load = machine_.cluster().system().get(param::background_load).value;
   if (load == 0) return;
-  std::vector<NodeId> ring(among.begin(), among.end());
+  std::vector<NodeId> ring(nodes.begin(), nodes.end());
   shuffle(ring, ~machine_.shape().seed);
   for (std::size_t at = 0; at < ring.size(); ++at) {
     for (int rail = 0; rail < machine_.cluster().rails(); ++rail) {
@@ -51,7 +51,7 @@ bool Flows::crosses_dead_link(const Flow& flow) const {
 }
 
 // Only flows between two nodes have a route that can change.
-void Flows::start_among_faults(Flow& flow, Bytes bytes) {
+void Flows::start_with_faults(Flow& flow, Bytes bytes) {
   if (flow.epoch != epoch_ && flow.from.node != flow.to.node) route(flow);
   if (crosses_dead_link(flow)) {
     stalled_.push_back({&flow, bytes});
@@ -80,7 +80,7 @@ void Flows::begin_epoch() {
   for (const FlowSolver::RemainingFlow& rest :
        solver_.withdraw_if([](const Flow& flow) { return flow.from.node != flow.to.node; }))
     moved.push_back(rest);
-  for (const auto& [flow, bytes] : moved) start_among_faults(*flow, bytes);
+  for (const auto& [flow, bytes] : moved) start_with_faults(*flow, bytes);
 }
 
 }  // namespace collsim::sim

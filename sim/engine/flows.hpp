@@ -16,24 +16,25 @@ class Flows {
   // Schedules the machine's faults, and starts its background traffic.
   Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver, SetBandwidth set_bandwidth);
 
-  // Adds what each flow but the background's carries, on the route that it starts on.
+  // From now on, adds each flow's bytes to the links that it starts on. Background traffic is left
+  // out.
   void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
-  // Routes stay the same while this does.
+  // Counts the changes of routing after failures. Within one epoch, routes stay the same.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
-  // Gives a flow the links between its ends. The route lasts until the next call.
+  // Sets the flow's links from its two ends. The returned route lasts until the next call.
   const Route& route(Flow& flow) {
     flow.epoch = epoch_;
     machine_.route(flow.from, flow.to, route_, flow.route_kind, epoch_);
-    flow.follow(route_);
+    flow.set_route(route_);
     return route_;
   }
-  // False if nothing would hold the flow back, so that it has ended already.
+  // False if the flow takes no time, and so will not fire.
   bool start(Flow& flow, Bytes bytes) {
     if (bytes == 0 || (flow.links.empty() && flow.limit.unlimited())) return false;
     if (link_bytes_ != nullptr) [[unlikely]]
       count(flow, bytes);
     if (flow.epoch != epoch_ || !dead_links_.empty()) {
-      start_among_faults(flow, bytes);
+      start_with_faults(flow, bytes);
     } else {
       solver_.start(flow, bytes);
     }
@@ -41,8 +42,8 @@ class Flows {
   }
 
  private:
-  struct Change final : Event {
-    explicit Change(std::function<void()> what) : apply(std::move(what)) {}
+  struct ScheduledChange final : Event {
+    explicit ScheduledChange(std::function<void()> what) : apply(std::move(what)) {}
     void fire() override { apply(); }
     std::function<void()> apply;
   };
@@ -52,7 +53,7 @@ class Flows {
 
   void count(const Flow& flow, Bytes bytes);
   void start_background();
-  void start_among_faults(Flow& flow, Bytes bytes);
+  void start_with_faults(Flow& flow, Bytes bytes);
   [[nodiscard]] bool crosses_dead_link(const Flow& flow) const;
   void apply(const CableFault& fault);
   void begin_epoch();
@@ -65,7 +66,7 @@ class Flows {
   std::uint32_t epoch_ = 0;
   std::set<LinkId> dead_links_;
   std::vector<FlowSolver::RemainingFlow> stalled_;
-  std::deque<Change> changes_;
+  std::deque<ScheduledChange> changes_;
   std::deque<Background> background_;
 };
 

@@ -8,25 +8,25 @@ namespace collsim::sim {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// A solve over fewer flows is cheap enough for every event.
-constexpr std::size_t min_batch = 48;
-constexpr double ends_in_batch = 0.08;
+// With fewer flows than this, solving at every event is cheap enough.
+constexpr std::size_t min_flows_for_batching = 48;
+constexpr double share_ending_per_batch = 0.08;
 constexpr double slack_in_batch = 1.005;
-// A change that keeps spreading is then solved over all that it could reach.
+// After so many attempts, a solve includes every flow that the change could reach.
 constexpr int max_attempts = 8;
 
-void MaxMinSolver::settle() {
+void MaxMinSolver::update_rates() {
   attach_started();
-  if (ends_.now() >= next_solve_ || changed_.size() >= starts_left_) {
+  if (ends_.now() >= next_solve_ || changed_.size() >= starts_until_solve_) {
     solve({ends_.now()});
   } else {
-    put_off();
+    defer_solve();
   }
 }
 
-void MaxMinSolver::put_off() {
+void MaxMinSolver::defer_solve() {
   now_ = {ends_.now()};
-  starts_left_ -= changed_.size();
+  starts_until_solve_ -= changed_.size();
   for (Flow* flow : changed_) {
     double part = 1;
     for (const LinkUse& use : flow->links) {
@@ -39,30 +39,30 @@ void MaxMinSolver::put_off() {
     set_rate(*flow, flow->ceiling * part);
   }
   changed_.clear();
-  if (!dirty_.empty() && alarm_.next == nullptr) ends_.schedule(alarm_, next_solve_);
+  if (!dirty_.empty() && solve_timer_.next == nullptr) ends_.schedule(solve_timer_, next_solve_);
 }
 
-// Of the flows just solved.
-void MaxMinSolver::plan_batch() {
-  EventQueue::cancel(alarm_);
+// The next solve is due when a given share of the flows just solved should have ended.
+void MaxMinSolver::schedule_next_solve() {
+  EventQueue::cancel(solve_timer_);
   double ends_per_second = 0;
   for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
-  const bool is_dear = slack_ == slack_in_batch && ends_per_second > 0;
-  starts_left_ = is_dear ? changed_.size() / 2 : 0;
+  const bool is_batching = slack_ == slack_in_batch && ends_per_second > 0;
+  starts_until_solve_ = is_batching ? changed_.size() / 2 : 0;
   next_solve_ = now_.tick;
-  if (is_dear)
-    next_solve_ +=
-        from_seconds(ends_in_batch * static_cast<double>(changed_.size()) / ends_per_second);
+  if (is_batching)
+    next_solve_ += from_seconds(share_ending_per_batch * static_cast<double>(changed_.size()) /
+                                ends_per_second);
 }
 
 void MaxMinSolver::add(Flow& flow, Bytes bytes) {
-  if (std::exchange(flow.has_inherited, false)) return;
+  if (std::exchange(flow.has_inherited_rate, false)) return;
   flow.bytes = bytes == endless ? infinity : static_cast<double>(bytes);
   flow.rate = 0;
   started_.push_back(&flow);
 }
 
-// All together, so that their links can be fetched ahead.
+// New flows are attached together, so that their links can be prefetched.
 void MaxMinSolver::attach_started() {
   for (std::size_t at = 0; at < started_.size(); ++at) {
     prefetch_links(started_, at);
@@ -71,7 +71,7 @@ void MaxMinSolver::attach_started() {
   started_.clear();
 }
 
-// The flows of one tick end in their exact order, as each may speed up the rest.
+// The flows of one tick end in their exact order, since each end may speed the others up.
 void MaxMinSolver::collect(std::vector<Flow*>& ended) {
   while (ends_.next_time() == ends_.now()) {
     std::size_t kept = ended.size();
@@ -85,7 +85,7 @@ void MaxMinSolver::collect(std::vector<Flow*>& ended) {
       if (flow->end.early < first.early - ExactTime::slack) {
         ends_.schedule(*flow, first.tick);
       } else {
-        if (!hand_over(*flow)) detach(*flow);
+        if (!pass_to_successor(*flow)) detach(*flow);
         ended[kept++] = flow;
       }
     }
@@ -102,15 +102,15 @@ void MaxMinSolver::prefetch_links(std::span<Flow* const> flows, std::size_t at) 
     detail::prefetch(&links_[number(use.link)]);
 }
 
-bool MaxMinSolver::hand_over(Flow& flow) {
+bool MaxMinSolver::pass_to_successor(Flow& flow) {
   const auto [successor, bytes] = flow.successor();
   const double seconds = static_cast<double>(bytes) / flow.rate;
-  // It must not end before its owner has heard that it began.
+  // A successor that is too short would end before its message has started it.
   if (successor == nullptr || seconds < 1e-9) return false;
   std::swap(successor->links, flow.links);
   for (LinkUse& use : successor->links) use.flow = successor;
-  if (batches_) under_way_[successor->place = flow.place] = successor;
-  successor->has_inherited = true;
+  if (batches_) all_flows_[successor->index = flow.index] = successor;
+  successor->has_inherited_rate = true;
   successor->rate = flow.rate;
   successor->bottleneck_link = flow.bottleneck_link;
   successor->ceiling = flow.ceiling;
@@ -122,8 +122,8 @@ bool MaxMinSolver::hand_over(Flow& flow) {
 
 void MaxMinSolver::attach(Flow& flow) {
   if (batches_) {
-    flow.place = static_cast<std::uint32_t>(under_way_.size());
-    under_way_.push_back(&flow);
+    flow.index = static_cast<std::uint32_t>(all_flows_.size());
+    all_flows_.push_back(&flow);
   }
   flow.ceiling = flow.limit.bytes_per_second;
   for (const LinkUse& use : flow.links) {
@@ -145,9 +145,9 @@ void MaxMinSolver::attach(Flow& flow) {
 }
 
 void MaxMinSolver::detach(Flow& flow) {
-  if (batches_ && &flow != &alarm_) {
-    under_way_[under_way_.back()->place = flow.place] = under_way_.back();
-    under_way_.pop_back();
+  if (batches_ && &flow != &solve_timer_) {
+    all_flows_[all_flows_.back()->index = flow.index] = all_flows_.back();
+    all_flows_.pop_back();
   }
   for (const LinkUse& use : flow.links) {
     Link& link = links_[number(use.link)];
@@ -196,14 +196,14 @@ void MaxMinSolver::enqueue(Flow& flow) {
 }
 
 void MaxMinSolver::enqueue_flows_of(const Link& link) {
-  if (reaches_most_) return;
+  if (solves_all_flows_) return;
   for (const LinkUse* at = link.first; at != nullptr; at = at->next) enqueue(*at->flow);
 }
 
-// Those that a change is sure to reach, or likely to.
+// Queues the flows whose rates a change is sure or likely to affect.
 void MaxMinSolver::enqueue_neighbours() {
-  if (reaches_most_) std::ranges::for_each(under_way_, [this](Flow* flow) { enqueue(*flow); });
-  fresh_ = changed_.size();
+  if (solves_all_flows_) std::ranges::for_each(all_flows_, [this](Flow* flow) { enqueue(*flow); });
+  new_flows_ = changed_.size();
   for (Link* link : dirty_) {
     link->is_dirty = false;
     if (batches_) {
@@ -226,49 +226,51 @@ void MaxMinSolver::solve(ExactTime now) {
     active.flow->bottleneck_link = active.bottleneck_link;
     set_rate(*active.flow, active.bound);
   }
-  if (batches_) plan_batch();
+  if (batches_) schedule_next_solve();
   for (Flow* flow : changed_) flow->is_queued = false;
   changed_.clear();
 }
 
-bool MaxMinSolver::try_rates(bool frees_all) {
+bool MaxMinSolver::try_rates(bool includes_all) {
   settled_.clear();
   for (std::size_t index = 0; index < changed_.size(); ++index) {
     prefetch_links(changed_, index);
-    gather(*changed_[index], frees_all || index < fresh_);
+    activate(*changed_[index], includes_all || index < new_flows_);
   }
   if (bottlenecks_.empty()) {
     slack_ = tolerance;
-    reaches_most_ = false;
+    solves_all_flows_ = false;
     return true;
   }
   for (Bottleneck& bottleneck : bottlenecks_) {
-    if (!bottleneck.is_free) allow_for_fixed_flows(bottleneck);
+    if (!bottleneck.has_no_fixed_flows) subtract_fixed_flows(bottleneck);
   }
-  rates_found_ += active_.size();
-  slack_ = batches_ && active_.size() >= min_batch ? slack_in_batch : tolerance;
-  reaches_most_ = slack_ == slack_in_batch && 3 * active_.size() > under_way_.size();
-  while (!active_.empty()) fill();
+  rates_computed_ += active_.size();
+  slack_ = batches_ && active_.size() >= min_flows_for_batching ? slack_in_batch : tolerance;
+  solves_all_flows_ = slack_ == slack_in_batch && 3 * active_.size() > all_flows_.size();
+  while (!active_.empty()) fill_round();
 
-  const std::size_t freed = changed_.size();
+  const std::size_t queued = changed_.size();
   for (const Bottleneck& bottleneck : bottlenecks_) {
-    bottleneck.link->bottleneck = unreached;
-    if (!bottleneck.is_free) enqueue_wronged(bottleneck);
+    bottleneck.link->bottleneck = no_index;
+    if (!bottleneck.has_no_fixed_flows) enqueue_unfair(bottleneck);
   }
   bottlenecks_.clear();
   shares_.clear();
-  return changed_.size() == freed;
+  return changed_.size() == queued;
 }
 
-void MaxMinSolver::gather(Flow& flow, bool frees_neighbours) {
+void MaxMinSolver::activate(Flow& flow, bool includes_neighbours) {
   const auto first = static_cast<std::uint32_t>(shares_.size());
   for (const LinkUse& use : flow.links) {
     Link& link = links_[number(use.link)];
     if (!link.is_congested()) continue;
-    if (link.bottleneck == unreached) {
+    if (link.bottleneck == no_index) {
       link.bottleneck = static_cast<std::uint32_t>(bottlenecks_.size());
-      bottlenecks_.push_back({.link = &link, .spare = link.capacity, .is_free = frees_neighbours});
-      if (frees_neighbours) enqueue_flows_of(link);
+      bottlenecks_.push_back({.link = &link,
+                              .spare_capacity = link.capacity,
+                              .has_no_fixed_flows = includes_neighbours});
+      if (includes_neighbours) enqueue_flows_of(link);
     }
     ++bottlenecks_[link.bottleneck].flow_count;
     bottlenecks_[link.bottleneck].weight += use.share;
@@ -283,32 +285,32 @@ void MaxMinSolver::gather(Flow& flow, bool frees_neighbours) {
   }
 }
 
-void MaxMinSolver::allow_for_fixed_flows(Bottleneck& bottleneck) {
-  bottleneck.is_free = true;
+void MaxMinSolver::subtract_fixed_flows(Bottleneck& bottleneck) {
+  bottleneck.has_no_fixed_flows = true;
   for (const LinkUse* at = bottleneck.link->first; at != nullptr; at = at->next) {
     if (at->flow->is_queued) continue;
-    bottleneck.is_free = false;
-    bottleneck.spare -= at->flow->rate * at->share;
+    bottleneck.has_no_fixed_flows = false;
+    bottleneck.spare_capacity -= at->flow->rate * at->share;
   }
 }
 
-// Shares are max-min fair if each flow is at its ceiling, or else on a full link that gives no
-// other more. This frees the fixed flows that stand in the way of that.
-void MaxMinSolver::enqueue_wronged(const Bottleneck& bottleneck) {
-  const bool has_room = bottleneck.spare > bottleneck.link->capacity * (tolerance - 1);
+// Rates are max-min fair if each flow is at its ceiling, or is the fastest flow on some full link.
+// This queues the fixed flows that break that rule.
+void MaxMinSolver::enqueue_unfair(const Bottleneck& bottleneck) {
+  const bool has_room = bottleneck.spare_capacity > bottleneck.link->capacity * (tolerance - 1);
   for (const LinkUse* at = bottleneck.link->first; at != nullptr; at = at->next) {
     Flow& flow = *at->flow;
-    const bool has_too_much = bottleneck.holds && flow.rate > bottleneck.top_rate * tolerance;
+    const bool has_too_much = bottleneck.is_limiting && flow.rate > bottleneck.max_rate * tolerance;
     const bool has_too_little = flow.bottleneck_link == at->link &&
-                                (has_room || bottleneck.top_rate > flow.rate * tolerance);
+                                (has_room || bottleneck.max_rate > flow.rate * tolerance);
     if (has_too_much || has_too_little) enqueue(flow);
   }
 }
 
-// One round of progressive filling. Fair rates only grow from round to round, so it can settle
-// every local bottleneck at once, not just the narrowest of all.
-void MaxMinSolver::fill() {
-  bound_claims();
+// One round of progressive filling. Fair rates only grow from round to round, so a round can
+// settle every local bottleneck at once, and not only the narrowest link of all.
+void MaxMinSolver::fill_round() {
+  compute_bounds();
   std::size_t kept = 0;
   for (ActiveFlow& active : active_) {
     if (!is_final(active)) {
@@ -317,9 +319,9 @@ void MaxMinSolver::fill() {
     }
     for (std::uint32_t at = active.first; at < active.last; ++at) {
       Bottleneck& bottleneck = bottlenecks_[shares_[at].bottleneck];
-      bottleneck.spare -= active.bound * shares_[at].share;
+      bottleneck.spare_capacity -= active.bound * shares_[at].share;
       bottleneck.weight -= shares_[at].share;
-      bottleneck.top_rate = std::max(bottleneck.top_rate, active.bound);
+      bottleneck.max_rate = std::max(bottleneck.max_rate, active.bound);
       --bottleneck.flow_count;
     }
     settled_.push_back(active);
@@ -327,10 +329,10 @@ void MaxMinSolver::fill() {
   active_.resize(kept);
 }
 
-void MaxMinSolver::bound_claims() {
+void MaxMinSolver::compute_bounds() {
   for (Bottleneck& bottleneck : bottlenecks_) {
     if (bottleneck.flow_count == 0) continue;
-    bottleneck.fair_rate = bottleneck.spare / bottleneck.weight;
+    bottleneck.fair_rate = bottleneck.spare_capacity / bottleneck.weight;
     bottleneck.min_bound = infinity;
   }
   for (ActiveFlow& active : active_) {
@@ -345,13 +347,13 @@ void MaxMinSolver::bound_claims() {
   }
 }
 
-// At its ceiling, or on a link that holds back every one of its claimants.
+// A flow's rate is final at its ceiling, or on a link that limits every one of that link's flows.
 bool MaxMinSolver::is_final(ActiveFlow& active) {
   if (active.bound == active.ceiling) return true;
   for (std::uint32_t at = active.first; at < active.last; ++at) {
     Bottleneck& bottleneck = bottlenecks_[shares_[at].bottleneck];
     if (bottleneck.fair_rate > bottleneck.min_bound * slack_) continue;
-    bottleneck.holds = true;
+    bottleneck.is_limiting = true;
     active.bottleneck_link = static_cast<LinkId>(bottleneck.link - links_.data());
     return true;
   }

@@ -7,35 +7,36 @@
 
 namespace collsim::sim {
 
-// Max-min fair shares, all flows weighing the same.
+// Computes max-min fair rates, with equal weights for all flows.
 //
-// No flow runs above its ceiling, so a link on which the ceilings sum to no more than its capacity
-// limits nothing. Only the other, congested, links tie flows together. A change is solved over the
-// flows next to it, with all others fixed, and then again with any of those that the result wrongs.
+// A flow's ceiling is its rate on idle links. A link is congested only if the ceilings of its flows
+// exceed its capacity, and only congested links couple flows. When a flow starts or ends, the
+// solver recomputes the flows that share a link with it, and holds the others fixed. If the result
+// is unfair to a fixed flow, the solver includes that flow and tries again.
 //
-// With many flows out of step on each link, even that is most of them at every event. Batching then
-// puts the next solve off until a small part of them have ended, and meanwhile gives new flows a
-// proportional share.
+// With many unsynchronised flows on each link, nearly every event still recomputes most flows.
+// Batching then defers the next solve until a small share of the flows has ended. Until then, a new
+// flow gets a proportional share of its links.
 class MaxMinSolver final : public FlowSolver {
  public:
   MaxMinSolver(const Machine& machine, bool batches)
       : machine_(machine), batches_(batches), links_(machine.links()) {}
 
-  void settle() override;
+  void update_rates() override;
   std::vector<RemainingFlow> withdraw_if(
       const std::function<bool(const Flow&)>& is_wanted) override;
   void set_capacity(LinkId link, Bandwidth capacity);
 
  private:
-  static constexpr std::uint32_t unreached = UINT32_MAX;
-  // Far above the rounding of sums, and far below anything that a result shows.
+  static constexpr std::uint32_t no_index = UINT32_MAX;
+  // Rates within this ratio are equal. It is far above rounding errors, and invisible in results.
   static constexpr double tolerance = 1 + 1e-11;
 
   struct Link {
     double capacity = 0;  // 0 until first used
-    double demand = 0;    // of its flows, at their ceilings
+    double demand = 0;    // the sum of its flows' ceilings
     LinkUse* first = nullptr;
-    std::uint32_t bottleneck = unreached;  // its index during a solve
+    std::uint32_t bottleneck = no_index;  // in `bottlenecks_`, during a solve
     bool is_dirty = false;
 
     [[nodiscard]] bool is_congested() const { return demand > capacity * tolerance; }
@@ -43,16 +44,16 @@ class MaxMinSolver final : public FlowSolver {
   // A congested link during a solve.
   struct Bottleneck {
     Link* link;
-    double spare;
-    bool is_free;        // of fixed flows
-    bool holds = false;  // some claimant back
+    double spare_capacity;
+    bool has_no_fixed_flows;
+    bool is_limiting = false;  // it limits the rate of at least one flow
     std::uint32_t flow_count = 0;
-    double weight = 0;  // the sum of their shares
+    double weight = 0;  // the sum of the shares of the flows not yet settled
     double fair_rate = 0;
-    double min_bound = 0;  // among its claimants
-    double top_rate = 0;   // likewise
+    double min_bound = 0;  // the lowest bound among those flows
+    double max_rate = 0;   // the highest rate among its settled flows
   };
-  // A flow during a solve. Its bottlenecks are shares_[first, last).
+  // A flow whose rate is being computed. Its congested links are shares_[first, last).
   struct ActiveFlow {
     Flow* flow;
     double ceiling;
@@ -62,7 +63,7 @@ class MaxMinSolver final : public FlowSolver {
     LinkId bottleneck_link = Flow::no_bottleneck;
   };
 
-  struct Alarm final : Flow {
+  struct SolveTimer final : Flow {
     void fire() override {}
   };
 
@@ -76,39 +77,39 @@ class MaxMinSolver final : public FlowSolver {
   void attach_started();
   void attach(Flow& flow);
   void detach(Flow& flow);
-  // For a loop that is at that flow.
+  // Prefetches the flows some steps after flows[at], and their links.
   void prefetch_links(std::span<Flow* const> flows, std::size_t at) const;
-  bool hand_over(Flow& flow);
+  bool pass_to_successor(Flow& flow);
   void solve(ExactTime now);
-  void put_off();
-  void plan_batch();
+  void defer_solve();
+  void schedule_next_solve();
   void enqueue(Flow& flow);
   void enqueue_flows_of(const Link& link);
   void enqueue_neighbours();
-  // False if it had to add to `changed_`.
-  bool try_rates(bool frees_all);
-  void gather(Flow& flow, bool frees_neighbours);
-  static void allow_for_fixed_flows(Bottleneck& bottleneck);
-  void enqueue_wronged(const Bottleneck& bottleneck);
-  void fill();
-  void bound_claims();
+  // False if the rates were unfair to a fixed flow, which is then added to `changed_`.
+  bool try_rates(bool includes_all);
+  void activate(Flow& flow, bool includes_neighbours);
+  static void subtract_fixed_flows(Bottleneck& bottleneck);
+  void enqueue_unfair(const Bottleneck& bottleneck);
+  void fill_round();
+  void compute_bounds();
   bool is_final(ActiveFlow& active);
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
   bool batches_;
   Time next_solve_{};
-  std::size_t starts_left_ = 0;  // before a solve is due in any case
-  double slack_ = tolerance;     // within which two fair rates count as one
-  Alarm alarm_;
-  std::vector<Flow*> under_way_;  // kept only when batching
-  bool reaches_most_ = false;     // as the last solve did, so that finding them is not worth while
-  ExactTime now_;                 // of the present solve
+  std::size_t starts_until_solve_ = 0;  // so many new flows force a solve before its time
+  double slack_ = tolerance;            // rates within this ratio are equal; wider when batching
+  SolveTimer solve_timer_;
+  std::vector<Flow*> all_flows_;   // kept only when batching
+  bool solves_all_flows_ = false;  // the last solve reached most flows, so the next takes them all
+  ExactTime now_;                  // of the present solve
   std::vector<Link> links_;
-  std::vector<Link*> dirty_;    // were congested when a flow left
-  std::vector<Flow*> started_;  // and not yet attached to their links
-  std::vector<Flow*> changed_;  // may need a new rate
-  std::size_t fresh_ = 0;       // the first so many of those have no rate that fits their links
+  std::vector<Link*> dirty_;    // links that were congested when a flow left them
+  std::vector<Flow*> started_;  // flows not yet attached to their links
+  std::vector<Flow*> changed_;  // flows that may need a new rate
+  std::size_t new_flows_ = 0;   // so many at the front of `changed_` have no valid rate yet
   std::vector<Bottleneck> bottlenecks_;
   std::vector<ActiveFlow> active_;
   std::vector<ActiveFlow> settled_;

@@ -3,30 +3,30 @@
 namespace collsim::sim {
 
 PageFaults::PageFaults(const System& system)
-    : min_(system.tracked(param::fresh_from)), rate_(system.tracked(param::fresh_bandwidth)) {}
+    : min_size_(system.tracked(param::fresh_from)), rate_(system.tracked(param::fresh_bandwidth)) {}
 
 void PageFaults::allocate(WorldRank rank, const Buffer& scratch, const CallContext& call) {
   if (is_fresh(scratch.bytes(), call) &&
       call.library_traits.working_copy != LibraryTraits::WorkingCopy::in_scratch)
-    untouched_[{rank, detail::BufferAccess::region(scratch)}] = scratch.bytes();
+    unmapped_[{rank, detail::BufferAccess::region(scratch)}] = scratch.bytes();
 }
 
 Time PageFaults::write(WorldRank rank, const Buffer& target) {
-  const auto found = untouched_.find({rank, detail::BufferAccess::region(target)});
-  if (found == untouched_.end()) return {};
+  const auto found = unmapped_.find({rank, detail::BufferAccess::region(target)});
+  if (found == unmapped_.end()) return {};
   const Bytes touched = std::min(found->second, target.bytes());
   found->second -= touched;
   return rate_().time_for(touched);
 }
 
-Time PageFaults::fill_inbox(WorldRank rank, Bytes bytes, const CallContext& call) {
+Time PageFaults::write_bounce_buffer(WorldRank rank, Bytes bytes, const CallContext& call) {
   if (!is_fresh(bytes, call)) return {};
-  Bytes& touched = inboxes_[rank];
+  Bytes& touched = bounce_buffers_[rank];
   return bytes <= touched ? Time{} : rate_().time_for(bytes - std::exchange(touched, bytes));
 }
 
 Time PageFaults::begin_call(WorldRank rank, const CallContext& call) {
-  inboxes_.erase(rank);
+  bounce_buffers_.erase(rank);
   return call.library_traits.working_copy == LibraryTraits::WorkingCopy::in_scratch &&
                  is_fresh(call.bytes, call)
              ? rate_().time_for(call.bytes)

@@ -13,23 +13,23 @@ class PageFaults {
   explicit PageFaults(const System& system);
 
   void allocate(WorldRank rank, const Buffer& scratch, const CallContext& call);
-  // Each of these returns the time of the faults. A write takes untouched pages while there are
-  // any.
+  // The next three return the time spent in page faults. A write is assumed to touch new pages of
+  // its buffer for as long as any are left.
   Time write(WorldRank rank, const Buffer& target);
-  // Where a message waits to be reduced.
-  Time fill_inbox(WorldRank rank, Bytes bytes, const CallContext& call);
-  // It stands for the algorithm's own scratch.
+  // For the buffer in which a received message waits to be reduced.
+  Time write_bounce_buffer(WorldRank rank, Bytes bytes, const CallContext& call);
+  // For the library's working copy of the input, which replaces the algorithm's own scratch.
   Time begin_call(WorldRank rank, const CallContext& call);
 
  private:
   [[nodiscard]] bool is_fresh(Bytes bytes, const CallContext& call) const {
-    return call.library_traits.is_mpi && call.memory == Memory::host && bytes >= min_();
+    return call.library_traits.is_mpi && call.memory == Memory::host && bytes >= min_size_();
   }
 
-  Tracked<Bytes> min_;
+  Tracked<Bytes> min_size_;
   Tracked<Bandwidth> rate_;
-  std::map<std::pair<WorldRank, detail::RegionId>, Bytes> untouched_;
-  std::map<WorldRank, Bytes> inboxes_;
+  std::map<std::pair<WorldRank, detail::RegionId>, Bytes> unmapped_;
+  std::map<WorldRank, Bytes> bounce_buffers_;
 };
 
 }  // namespace collsim::sim

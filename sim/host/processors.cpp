@@ -8,23 +8,19 @@ namespace collsim::sim {
 Processors::Processors(const RankMap& rank_map, const EventQueue& queue)
     : rank_map_(rank_map),
       queue_(queue),
-      speeds_(read_rank_speeds(rank_map.machine().cluster().system(), rank_map.layout().ranks())),
-      noise_period_(rank_map.machine().cluster().system().tracked(param::noise_period)),
-      noise_duration_(rank_map.machine().cluster().system().get(param::noise_duration)),
-      is_plain_(speeds_.empty() && noise_duration_ == Time{}),
-      cores_(read_rank_delays(rank_map.machine().cluster().system(), rank_map.layout().ranks())) {
+      speeds_(read_rank_speeds(rank_map.system(), rank_map.layout().ranks())),
+      noise_period_(rank_map.system().tracked(param::noise_period)),
+      noise_duration_(rank_map.system().get(param::noise_duration)),
+      is_undisturbed_(speeds_.empty() && noise_duration_ == Time{}),
+      cores_(read_rank_delays(rank_map.system(), rank_map.layout().ranks())) {
   cores_.resize(rank_map.ranks());
-  if (rank_map.point().overlap.computes) worked_.resize(rank_map.ranks());
+  if (rank_map.point().overlap.computes) busy_time_.resize(rank_map.ranks());
 }
 
-Time Processors::start_pushing(WorldRank rank, Time lead, MessageCosts& costs) {
-  if (costs.push == Time{}) return occupy(rank, lead);
-  const Time start = occupy_from(rank, queue_.now(), lead);
-  const Time taken = occupy_from(rank, start, costs.push) - start;
-  if (taken > std::exchange(costs.push, taken)) {
-    const Bandwidth pace{static_cast<double>(costs.wire_bytes) / to_seconds(taken)};
-    costs.limit = std::min(costs.limit, pace);
-  }
+Time Processors::start_sender_copy(WorldRank rank, Time overhead, MessageCosts& costs) {
+  if (costs.sender_copy == Time{}) return occupy(rank, overhead);
+  const Time start = occupy_from(rank, queue_.now(), overhead);
+  costs.stretch_sender_copy(occupy_from(rank, start, costs.sender_copy) - start);
   return start;
 }
 
@@ -36,16 +32,16 @@ Time Processors::occupy_gpu_memory(WorldRank rank, Time start, Time duration) {
       static_cast<std::size_t>(home.node) * machine.cluster().node().gpus.size() +
       machine.bindings()[home.slot].gpu;
   if (gpu >= gpu_memories_.size()) gpu_memories_.resize(gpu + 1);
-  return gpu_memories_[gpu] = std::max(gpu_memories_[gpu], start) + stretched(rank, duration);
+  return gpu_memories_[gpu] = std::max(gpu_memories_[gpu], start) + at_speed(rank, duration);
 }
 
-Time Processors::stretched(WorldRank rank, Time duration) const {
+Time Processors::at_speed(WorldRank rank, Time duration) const {
   return speed(rank) == 1 ? duration : from_seconds(to_seconds(duration) / speed(rank));
 }
 
-// Each period starts with its interruption.
+// OS noise interrupts a core at the start of each period, and each rank has its own phase.
 Time Processors::end_of(WorldRank rank, Time start, Time duration) const {
-  duration = stretched(rank, duration);
+  duration = at_speed(rank, duration);
   if (noise_duration_ == Time{}) return start + duration;
   const Time period = noise_period_();
   const std::uint64_t draw =

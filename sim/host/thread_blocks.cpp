@@ -7,12 +7,12 @@
 namespace collsim::sim {
 namespace {
 
-// By Protocol: what a block's first warps handle at once. With flags in the data, a peer can start
-// on that while the rest is written.
+// The bytes that a block writes in one pass, by Protocol. LL and LL128 put flags in the data, so
+// the peer can start on the first pass while the rest is written.
 constexpr std::array<Bytes, 3> bytes_in_pass{largest_size, 1024, 7680};
-// The slices of a chunk, which a ring may receive before it sends any on.
+// A ring may receive all the slices of a chunk before it forwards any.
 constexpr std::size_t max_unread = 4;
-// So that rounding never lets two writes overlap.
+// This gap between two writes keeps rounding from making them overlap.
 constexpr Time gap{2};
 
 Time part_of(Time time, double part) {
@@ -35,7 +35,7 @@ ThreadBlocks::Block& ThreadBlocks::block_of(const detail::Action& action) {
   return block;
 }
 
-// The channels that have sent on the route's first link, this one included.
+// Counts the channels that have sent on the route's first link, including `channel`.
 int ThreadBlocks::channels_sharing(const Route& route, int channel) {
   if (route.hops.empty()) return 1;
   if (channels_on_link_.empty()) channels_on_link_.resize(rank_map_.machine().links());
@@ -44,18 +44,19 @@ int ThreadBlocks::channels_sharing(const Route& route, int channel) {
   return std::popcount(channels);
 }
 
-// Blocks run in step, so one that pauses leaves its share unused. That also spares the solver.
+// Each channel gets a fixed share of a link. Blocks run in step, so no block could use the share of
+// one that pauses, and the solver has no contention to resolve.
 Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   if (route.hops.empty()) return {};
   return route.narrowest() * (1.0 / channels_sharing(route, channel));
 }
 
-// One pass over the data writes it to several peers.
+// Sends of the same buffer that are posted together start together: one pass writes to all peers.
 Time ThreadBlocks::start_of_write(Block& block, const Buffer& source) {
   const Time now = queue_.now();
   if (block.last_post == now && block.last_source == source) return block.last_start;
   Time earliest = now;
-  if (const auto own = std::ranges::find(block.unread, source, &Unread::data);
+  if (const auto own = std::ranges::find(block.unread, source, &Received::data);
       own != block.unread.end()) {
     earliest -= own->head_start;
     block.unread.erase(own);
@@ -73,44 +74,39 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   Time duration = costs.write;
   if (is_paced)
     duration = std::max(duration, share_of_link(route, action.channel).time_for(costs.wire_bytes));
-  duration = processors_.stretched(action.rank, duration);
-  const Time fence = processors_.stretched(action.rank, costs.fence);
+  duration = processors_.at_speed(action.rank, duration);
+  const Time fence = processors_.at_speed(action.rank, costs.fence);
   Block& block = block_of(action);
   const Time start = start_of_write(block, action.source);
   const Time end = start + duration;
   block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
   // A flush idles only this channel's share of the connection.
   if (costs.flush > Time{})
-    add_idle_time(costs, route, costs.flush / channels_sharing(route, action.channel));
+    costs.add_pause(route, costs.flush / channels_sharing(route, action.channel));
   if (!is_paced) return std::max(end + fence, queue_.now());
 
-  // The flow is what is still to be written.
-  const Time from = std::max(start, queue_.now());
-  const double rate = static_cast<double>(costs.wire_bytes) / to_seconds(duration + Time{1});
-  costs.push = std::max(end - from, Time{});
-  if (from > start) costs.wire_bytes = static_cast<Bytes>(rate * to_seconds(costs.push));
-  costs.limit = std::min(costs.limit, Bandwidth{rate});
-  costs.latency += fence;
-  costs.in_order = false;
-  return from;
+  // The write may have begun in the past, so only its rest becomes a flow.
+  const Time flow_start = std::max(start, queue_.now());
+  costs.pace_by_write(duration, end - flow_start, fence);
+  return flow_start;
 }
 
-ThreadBlocks::Handle ThreadBlocks::take_slot(const detail::Action& action, MessageCosts& costs) {
+bool ThreadBlocks::take_slot(const detail::Action& action, BlockId& sender) {
   Block& block = block_of(action);
-  costs.buffered = ++block.unconsumed <= slots_ahead;
-  return static_cast<Handle>(&block - blocks_.data());
+  sender = static_cast<BlockId>(&block - blocks_.data());
+  return ++block.slots_in_use <= slots_ahead;
 }
 
-void ThreadBlocks::receive(const detail::Action& action, Handle sender, bool is_remote,
+void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool is_remote,
                            const MessageCosts& costs) {
-  if (sender != none) --blocks_[static_cast<std::size_t>(sender)].unconsumed;
+  if (sender != no_block) --blocks_[static_cast<std::size_t>(sender)].slots_in_use;
   if (action.channel < 0 || costs.write == Time{}) return;
   Block& block = block_of(action);
   if (!block.unread.empty() && block.unread.back().data == action.target) block.unread.pop_back();
   if (block.unread.size() == max_unread) block.read(1);
   const Bytes bytes = action.target.bytes();
   const Bytes first = std::min(bytes, bytes_in_pass.at(static_cast<std::size_t>(action.protocol)));
-  const Time duration = processors_.stretched(action.rank, costs.write);
+  const Time duration = processors_.at_speed(action.rank, costs.write);
   block.unread.push_back(
       {action.target, queue_.now(), duration,
        is_remote || first == bytes
@@ -124,7 +120,8 @@ Time ThreadBlocks::finish(WorldRank rank) {
        index += rank_map_.ranks()) {
     Block& block = blocks_[index];
     block.read(block.unread.size());
-    // All blocks set up at once, so it comes to the same at the end of a call as at its start.
+    // All blocks set up in parallel, so the setup can be charged at the kernel's end, not its
+    // start.
     const Time setup = std::exchange(block.needs_setup, false)
                            ? rank_map_.machine().costs().params().channel_setup()
                            : Time{};

@@ -4,41 +4,42 @@
 
 namespace collsim::sim {
 
-// Each channel of each GPU, which reads and writes one message at a time.
+// The thread block of each NCCL channel on each GPU. A block reads or writes one message at a time.
 class ThreadBlocks {
  public:
-  // What a message remembers of its sender's block.
-  using Handle = std::int32_t;
-  static constexpr Handle none = -1;
+  // A message keeps its sender's block, to free the FIFO slot on delivery.
+  using BlockId = std::int32_t;
+  static constexpr BlockId no_block = -1;
 
   ThreadBlocks(const RankMap& rank_map, const EventQueue& queue, const Processors& processors)
       : rank_map_(rank_map), queue_(queue), processors_(processors) {}
 
-  // Fits the passage to the block's work, and returns when its data sets out.
+  // Queues the write on the sender's block, and returns the time at which the data starts to flow.
   Time write(const detail::Action& action, const Route& route, bool is_remote, MessageCosts& costs);
-  // While the peer's buffer has room, a send is done once it is written.
-  Handle take_slot(const detail::Action& action, MessageCosts& costs);
-  // The data is read as the block sends it on, or else before the block does anything more.
-  void receive(const detail::Action& action, Handle sender, bool is_remote,
+  // Takes a slot of the peer's FIFO, and sets `sender`. False if the FIFO was already full.
+  bool take_slot(const detail::Action& action, BlockId& sender);
+  // Frees the sender's slot. Reading the data is free if the block forwards it next; otherwise the
+  // block reads it before its next write.
+  void receive(const detail::Action& action, BlockId sender, bool is_remote,
                const MessageCosts& costs);
-  // When all of the rank's have nothing left to do.
+  // The time at which all of the rank's blocks are idle, which ends its kernel.
   Time finish(WorldRank rank);
 
  private:
-  struct Unread {
+  struct Received {
     Buffer data;
     Time arrival;
     Time duration;
-    Time head_start;  // for which the block could already have been sending it on
+    Time head_start;  // how long before `arrival` the block could begin to forward the data
   };
   struct Block {
     Time free_at{};
-    std::uint32_t unconsumed = 0;
+    std::uint32_t slots_in_use = 0;
     bool needs_setup = false;
     Buffer last_source{};
     Time last_post{-1};
     Time last_start{};
-    std::vector<Unread> unread{};
+    std::vector<Received> unread{};
 
     void read(std::size_t count);
   };
@@ -51,8 +52,8 @@ class ThreadBlocks {
   const RankMap& rank_map_;
   const EventQueue& queue_;
   const Processors& processors_;
-  std::vector<Block> blocks_;                    // all ranks' first, then their second
-  std::vector<std::uint64_t> channels_on_link_;  // a bit for each
+  std::vector<Block> blocks_;                    // by channel, then by rank
+  std::vector<std::uint64_t> channels_on_link_;  // by link, a bit for each channel
 };
 
 }  // namespace collsim::sim

@@ -1,28 +1,51 @@
 #pragma once
 
-#include "sim/nic/connections.hpp"
-#include "sim/nic/dc_initiators.hpp"
-#include "sim/nic/registration_cache.hpp"
+#include <memory>
+
+#include "sim/host/processors.hpp"
+#include "sim/nic/work_request.hpp"
 
 namespace collsim::sim {
 
-// All that the adapters remember from one call to the next.
-struct Adapters {
-  Adapters(const RankMap& rank_map, Processors& processors)
-      : connections(rank_map, processors), initiators(rank_map), registrations(rank_map) {}
+// The network adapters of a job. Each network technology implements this interface in a folder of
+// its own, and the transport calls it only for messages that pass through a NIC.
+class Nic {
+ public:
+  struct Connection {
+    QpType qp_type = QpType::rc;
+    RouteKind route_kind = RouteKind::plain;
+    Time ready{};  // in a cold run, when the cores have set the connection up
+  };
 
-  Connections connections;
-  DcInitiators initiators;
-  RegistrationCache registrations;
+  virtual ~Nic() = default;
+
+  // The steps of one message, in order.
+  virtual Connection connect(const SendDescriptor& send) = 0;
+  // Returns the time at which RDMA can use the buffer, or 0 if it can already.
+  virtual Time register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
+                               bool is_written) = 0;
+  // Returns the time at which the initiator has a queue pair for the request. If its pool is
+  // exhausted, returns EventQueue::never and schedules the request when one is released.
+  virtual Time acquire_qp(WorkRequest& request) = 0;
+  // Returns the time at which the first packet leaves the initiator's NIC.
+  virtual Time transmit(WorkRequest& request) = 0;
+  // The first packet reaches the responder's NIC now. Returns the time at which it is accepted.
+  virtual Time receive(WorkRequest& request) = 0;
+  // Only for a request that holds a `shared_qp`.
+  virtual void release_qp(WorkRequest& request, Time acknowledged) = 0;
+
+  // A warm run needs the state that an earlier call would have left. False if no such state can
+  // matter; otherwise the caller passes each action of one call to `warm_up`, with no clock.
+  virtual bool begin_warmup() = 0;
+  virtual void warm_up(const detail::Action& action) = 0;
+  virtual void end_warmup() = 0;
+  // A replay has no single call to warm up with, so its connections exist but are not cached.
+  virtual void start_with_empty_caches() = 0;
+
+  [[nodiscard]] virtual NicUsage usage() const = 0;
 };
 
-// From one adapter to another and back.
-inline Time rtt_over(const Route& route, const Costs& costs) {
-  return 2 * (route.fabric_latency + costs.params().nic_latency());
-}
-
-// Leaves the adapters as an earlier call would have. Where that can matter, it runs the algorithm
-// once with no clock, which takes a fraction of the time of simulating it.
-void warm_up(const RankMap& rank_map, Adapters& adapters);
+// The only place that chooses the network technology.
+std::unique_ptr<Nic> make_nic(const RankMap& rank_map, EventQueue& queue, Processors& processors);
 
 }  // namespace collsim::sim

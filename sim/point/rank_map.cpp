@@ -18,19 +18,14 @@ Stack stack_of(const LibraryTraits& library_traits) {
   return library_traits.sends_block ? Stack::mpi_blocking : Stack::mpi;
 }
 
-// Its messages are mostly of data that the sender has just received.
-bool passes_data_on(Operation operation) {
+// True if most of the operation's messages carry data that their sender has just received.
+bool forwards_data(Operation operation) {
   using enum Operation;
   return operation == allgather || operation == allgatherv || operation == bcast ||
          traits_of(operation).reduces;
 }
 
 }  // namespace
-
-Task call_once(Comm comm, const Point* point) {
-  if (point->overlap.progress == ProgressMode::adapter) comm = comm.on_adapter();
-  co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
-}
 
 RankMap::RankMap(const Point& point)
     : point_(point),
@@ -39,15 +34,17 @@ RankMap::RankMap(const Point& point)
                                    .ranks_per_node = point.job.ranks_per_node,
                                    .cyclic = point.cyclic,
                                    .map = point.job.node_map})),
-      extent_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
+      node_count_(static_cast<std::size_t>(std::ranges::max(machine_.nodes())) + 1),
       rails_(static_cast<std::size_t>(layout_.rails)) {
   add_call(point.job, point.library_traits);
-  homes_.reserve(static_cast<std::size_t>(layout_.ranks()));
-  std::unordered_map<NodeId, std::uint16_t> seated;
-  for (const NodeId node : machine_.shape().hosts) homes_.push_back({node, seated[node]++});
-  for (auto rank = static_cast<int>(homes_.size()); rank < layout_.ranks(); ++rank) {
-    homes_.push_back({machine_.nodes()[static_cast<std::size_t>(layout_.node_of(WorldRank{rank}))],
-                      static_cast<std::uint16_t>(layout_.slot_of(WorldRank{rank}))});
+  endpoints_.reserve(static_cast<std::size_t>(layout_.ranks()));
+  std::unordered_map<NodeId, std::uint16_t> slots_taken;
+  for (const NodeId node : machine_.shape().hosts)
+    endpoints_.push_back({node, slots_taken[node]++});
+  for (auto rank = static_cast<int>(endpoints_.size()); rank < layout_.ranks(); ++rank) {
+    endpoints_.push_back(
+        {machine_.nodes()[static_cast<std::size_t>(layout_.node_of(WorldRank{rank}))],
+         static_cast<std::uint16_t>(layout_.slot_of(WorldRank{rank}))});
   }
 }
 
@@ -63,14 +60,14 @@ std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_tra
                   .stack = point_.on_bare_verbs ? Stack::verbs : stack_of(library_traits),
                   .sends_are_eager = sends_are_eager,
                   .uncached_share = uncached,
-                  .sources_are_recent = uncached > 0 && passes_data_on(job.operation)});
-  call.memory_is_crowded = memory_is_crowded(call);
+                  .forwards_data = uncached > 0 && forwards_data(job.operation)});
+  call.is_memory_bound = is_memory_bound(call);
   return static_cast<std::uint32_t>(calls_.size() - 1);
 }
 
 // True if the buffers are too large to stay in cache, and a socket's cores and adapters could
-// together ask more of its memory than it gives. Only then is it worth a flow to find out.
-bool RankMap::memory_is_crowded(const CallContext& call) const {
+// together ask more of its memory than it gives. Only then are local copies simulated as flows.
+bool RankMap::is_memory_bound(const CallContext& call) const {
   const System& system = machine_.cluster().system();
   if (call.uncached_share == 0) return false;
   const Bandwidth core =
@@ -101,7 +98,7 @@ bool RankMap::offers(Offload engine, detail::Group group) const {
   return point_.job.memory == Memory::gpu;
 }
 
-SendDescriptor RankMap::descriptor(const Action& action) const {
+SendDescriptor RankMap::describe(const Action& action) const {
   const CallContext& call = calls_[action.call_id];
   const bool is_receive = action.kind == Action::recv || action.kind == Action::recv_reduce;
   const bool is_inbound = is_receive || action.kind == Action::get;
@@ -111,9 +108,9 @@ SendDescriptor RankMap::descriptor(const Action& action) const {
                     .uncached = call.uncached_share,
                     .bytes = action.kind == Action::expose ? 0 : data.bytes(),
                     .block = point_.stride_block};
-  if (call.sources_are_recent)
+  if (call.forwards_data)
     transfer.uncached = (call.uncached_share + machine_.costs().uncached_share(transfer.bytes)) / 2;
-  // One end of a send cannot know the other's memory, and takes it to be like its own.
+  // A sender cannot know where the receiver's buffer is, and assumes the same kind of memory.
   Memory from = data.memory();
   Memory to = from;
   if (action.kind == Action::signal) {

@@ -13,9 +13,9 @@ Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
   const PeerLocality locality = machine.locality(from, to);
   const auto seconds = [&](Bytes bytes) {
     return to_seconds(
-        idle_time(machine.costs().message_costs(
-                      {.locality = locality, .on_gpu = from.on_gpu, .bytes = bytes}, route),
-                  route));
+        machine.costs()
+            .message_costs({.locality = locality, .on_gpu = from.on_gpu, .bytes = bytes}, route)
+            .idle_time(route));
   };
   const auto line_through = [&](Bytes first, Bytes second) {
     const double beta = (seconds(second) - seconds(first)) / static_cast<double>(second - first);
@@ -31,7 +31,7 @@ Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
   return path;
 }
 
-// The slot whose messages are the slowest, as a step waits for those.
+// The slowest path of any slot, since a step of an algorithm waits for its slowest message.
 template <class PathFrom>
 Summary::Path slowest_path(int slots, const PathFrom& path_from) {
   Summary::Path slowest = path_from(0);
@@ -93,6 +93,11 @@ Transport default_transport(const System& system, const std::optional<Library>& 
                          system.find(param::transport.key) == nullptr &&
                          ranks >= system.get(param::mvapich_hybrid_from);
   return is_hybrid ? Transport::hybrid : usual;
+}
+
+void require_valid_rank_faults(const System& system, int ranks) {
+  read_rank_speeds(system, ranks);
+  read_rank_delays(system, ranks);
 }
 
 Layout layout_of(const JobShape& shape) {
@@ -168,7 +173,7 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
 
   Fabric::LeafGroup group = machine.fabric().leaf_group();
   if (machine.locality(at(0, 0), at(1, 0)) == PeerLocality::same_node) {
-    // An NVLink domain stands for the leaf, and its adapters for the uplinks.
+    // The formulas treat an NVLink domain as a leaf, and the domain's NICs as uplinks.
     group.nodes = static_cast<int>(std::ranges::count_if(
         places, [&](NodeId node) { return machine.share_nvswitch(places[0], node); }));
     summary.nodes_per_domain = group.nodes;

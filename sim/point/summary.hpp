@@ -10,15 +10,18 @@ namespace collsim::sim {
 
 Offloads offloads_of(const Cluster& cluster);
 
-// The system's, unless the library has its own way: NCCL knows only RC.
+// The system's transport, unless the library has its own default. NCCL knows only RC.
 Transport default_transport(const System& system, const std::optional<Library>& library, int ranks);
 
-// In blocks, unless the shape lists its hosts.
+// Throws an InputError if the system lists slow or late ranks that a job of that size lacks.
+void require_valid_rank_faults(const System& system, int ranks);
+
+// Ranks lie in blocks, unless the shape lists their hosts.
 Layout layout_of(const JobShape& shape);
-// With what algorithms may ask of the machine: its rails, rings and NVLink domains.
+// Adds what algorithms may ask of the machine: its rails, rings and NVLink domains.
 Layout layout_on(const Machine& machine, Layout layout);
 
-// What the cost formulas need to know of a machine, taken from the same Costs that a run plays.
+// What the cost formulas need to know of a machine, taken from the same Costs that a run uses.
 // Faults are left out, so that a fault changes a job's time and not its algorithm.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
 // The same for a group with that layout on those nodes.

@@ -16,25 +16,27 @@ Time BenchmarkTimer::start_of(int rank) const {
   return from_seconds(draw * to_seconds(skew_()) * std::log2(job.ranks()));
 }
 
-void BenchmarkTimer::stop(int rank, Laps laps) {
-  if (!is_timed(point_.job, rank) || (point_.on_first_rank && rank != 0)) return;
-  const Time taken = laps.end - start_of(rank);
-  end_ = std::max(end_, laps.end);
+void BenchmarkTimer::stop(int rank, RankTimes times) {
+  if (!is_timed(point_.job, rank) || (point_.times_first_rank && rank != 0)) return;
+  const Time taken = times.end - start_of(rank);
+  end_ = std::max(end_, times.end);
   longest_ = std::max(longest_, taken);
   total_seconds_ += to_seconds(taken);
-  total_late_seconds_ += to_seconds(laps.end - laps.halfway);
-  total_per_second_ += laps.last_receipt == Time{} ? HUGE_VAL : 1 / to_seconds(laps.last_receipt);
+  total_late_seconds_ += to_seconds(times.end - times.halfway);
+  total_per_second_ += times.last_receipt == Time{} ? HUGE_VAL : 1 / to_seconds(times.last_receipt);
   ++ranks_;
 }
 
 double BenchmarkTimer::seconds() const {
   if (point_.timing == Timing::mean) return total_seconds_ / ranks_;
-  const int played = point_.rounds();
-  if (point_.timing == Timing::slowest || played == point_.timed_calls) return to_seconds(longest_);
-  // A delay travels from rank to rank, so only their mean pace is steady.
-  const int late_rounds = played - played / 2;
+  const int simulated = point_.rounds();
+  if (point_.timing == Timing::slowest || simulated == point_.timed_calls)
+    return to_seconds(longest_);
+  // The other calls are extrapolated from the mean over ranks, since no single rank's pace is
+  // steady.
+  const int late_rounds = simulated - simulated / 2;
   const double pace = total_late_seconds_ / ranks_ / late_rounds;
-  return (to_seconds(longest_) + (point_.timed_calls - played) * pace) * played /
+  return (to_seconds(longest_) + (point_.timed_calls - simulated) * pace) * simulated /
          point_.timed_calls;
 }
 

@@ -1,26 +1,26 @@
 #pragma once
 
-#include "sim/run/simulation.hpp"
+#include "sim/point/point.hpp"
 
 namespace collsim::sim {
 
 // Turns the ranks' own times into the one that a benchmark would report.
 class BenchmarkTimer {
  public:
-  // Of one rank.
-  struct Laps {
-    Time halfway;  // through the rounds
+  struct RankTimes {
+    Time halfway;  // when half of the queued calls had been made
     Time last_receipt;
     Time end;
   };
 
   explicit BenchmarkTimer(const Point& point) : point_(point) {}
 
-  // Unless MPI's is skewed, all ranks start together, as after a perfect barrier.
+  // All ranks start at 0, unless the system says that MPI's barrier releases them at different
+  // times.
   [[nodiscard]] Time start_of(int rank) const;
-  void stop(int rank, Laps laps);
+  void stop(int rank, RankTimes times);
 
-  // Of the rounds that were played, as if all were like the mean of those that are timed.
+  // The mean time of a timed call, multiplied by the number of calls that were simulated.
   [[nodiscard]] double seconds() const;
   [[nodiscard]] double mean_per_second() const { return total_per_second_ / ranks_; }
   [[nodiscard]] Time end() const { return end_; }

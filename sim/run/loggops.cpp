@@ -20,13 +20,14 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
   explicit LogGopsReplay(LogGopsSetup setup)
       : setup_(std::move(setup)),
         clocks_(static_cast<std::size_t>(setup_.layout.ranks())),
-        letters_(setup_.layout.ranks()),
-        transfers_(setup_.layout.ranks()),
+        trace_matcher_(setup_.layout.ranks()),
+        action_matcher_(setup_.layout.ranks()),
         runtime_(setup_.layout, *this, *this) {}
 
   detail::Runtime& runtime() override { return runtime_; }
 
-  // With one stream, what has ended releases the next at once, which then waits for the clock.
+  // With one stream, LogGOPSim releases an operation's successors as soon as it starts. They then
+  // wait for the rank's CPU clock, which is therefore the rank's time.
   [[nodiscard]] Time now(WorldRank rank) const override {
     const auto& clocks = clocks_[static_cast<std::size_t>(rank)];
     return setup_.has_streams || clocks.empty() ? now_ : std::max(now_, clocks.front().cpu);
@@ -34,55 +35,56 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
 
   [[nodiscard]] detail::MachineSummary summary(const RankGroup& /*roster*/) const override {
     const double overhead = 2 * to_seconds(model_.overhead);
-    const detail::MachineSummary::Line line{
+    const detail::MachineSummary::Line wait_list{
         overhead + to_seconds(model_.latency),
         std::max(model_.gap_per_byte, model_.overhead_per_byte) * 1e-12};
-    const detail::MachineSummary::Path path{static_cast<double>(model_.eager_limit), line, line};
+    const detail::MachineSummary::Path path{static_cast<double>(model_.eager_limit), wait_list,
+                                            wait_list};
     detail::MachineSummary machine;
     machine.within_node = machine.between_nodes = path;
     machine.overhead = overhead;
-    if (line.beta > 0) machine.node_bandwidth = 1 / line.beta;
+    if (wait_list.beta > 0) machine.node_bandwidth = 1 / wait_list.beta;
     return machine;
   }
 
-  void prepare(drivers::Selection& plan) override {
-    if (setup_.on_plan) setup_.on_plan(plan);
+  void prepare(drivers::Selection& selection) override {
+    if (setup_.on_plan) setup_.on_plan(selection);
   }
 
-  void post(const PostedOp& posting) override {
+  void post(const PostedOp& posted) override {
     constexpr std::array first_phases{Phase::send, Phase::receive, Phase::compute, Phase::pause};
-    const TraceOp& op = *posting.op;
+    const TraceOp& op = *posted.op;
     make_ready({.phase = first_phases.at(op.kind),
-                .posting = posting,
-                .rank = posting.rank,
-                .peer = posting.peer,
+                .posted = posted,
+                .rank = posted.rank,
+                .peer = posted.peer,
                 .bytes = op.amount,
                 .tag = op.tag,
                 .stream = op.stream,
                 .nic = op.nic,
-                .is_eager = posting.is_buffered || op.amount <= model_.eager_limit});
+                .is_eager = posted.is_buffered || op.amount <= model_.eager_limit});
   }
 
   void run() override {
-    number_the_ready();
+    enqueue_ready();
     while (!queue_.empty()) {
       const Entry entry = queue_.top();
       queue_.pop();
       now_ = entry.time;
       entry.item->is_queued = false;
-      if (takes_its_turn(*entry.item)) handle(*entry.item);
-      number_the_ready();
+      if (is_next(*entry.item)) handle(*entry.item);
+      enqueue_ready();
     }
   }
 
   [[nodiscard]] std::vector<PostedOp> unmatched() const override {
-    std::vector<PostedOp> postings;
-    for (const Item* item : letters_.unmatched()) postings.push_back(item->posting);
-    return postings;
+    std::vector<PostedOp> ops;
+    for (const Item* item : trace_matcher_.unmatched()) ops.push_back(item->posted);
+    return ops;
   }
 
  private:
-  // Those that are ready together are numbered in this order.
+  // Operations that become ready together run in this order.
   enum class Phase : std::uint8_t { send, receive, compute, pause, arrive, finish };
 
   struct Item;
@@ -96,10 +98,10 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
   };
   using Entries = std::priority_queue<Entry, std::vector<Entry>, std::greater<>>;
 
-  // An errand, or an algorithm's action.
+  // An operation of a trace, or an action of an algorithm.
   struct Item {
     Phase phase = Phase::send;
-    PostedOp posting{};
+    PostedOp posted{};
     Action* action = nullptr;
     WorldRank rank{};
     WorldRank peer{};
@@ -112,10 +114,10 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     enum class Get : std::uint8_t { none, request, reply } get = Get::none;
     Buffer exposed{};
     std::uint64_t number = 0;
-    Entries* line = nullptr;  // that it has been postponed in
+    Entries* wait_list = nullptr;  // set while it waits for a busy CPU or NIC
   };
 
-  // Of the stream and of the adapter with one number.
+  // When the CPU stream and the NIC with one index are next free.
   struct Clocks {
     Time cpu{};
     Time tx{};
@@ -184,10 +186,10 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     enqueue(item, time);
   }
 
-  void number_the_ready() {
+  void enqueue_ready() {
     runtime_.run();
     const auto order = [](const Item* item) {
-      return std::tuple(item->rank, item->phase, std::bit_cast<std::uintptr_t>(item->posting.op));
+      return std::tuple(item->rank, item->phase, std::bit_cast<std::uintptr_t>(item->posted.op));
     };
     if (!std::ranges::is_sorted(ready_, {}, order)) std::ranges::stable_sort(ready_, {}, order);
     for (Item* item : ready_) {
@@ -197,34 +199,35 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     ready_.clear();
   }
 
-  // Those that wait for the same clocks stand in a line, and only its first is in the queue.
-  // Postponing each of them again and again gives the same order, in quadratic time.
-  bool takes_its_turn(Item& item) {
+  // Items that wait for the same CPU and NIC share a wait list, and only its head is in the event
+  // queue. LogGOPSim reschedules every waiting item, which gives the same order in quadratic time.
+  bool is_next(Item& item) {
     if (item.phase != Phase::send && item.phase != Phase::arrive && item.phase != Phase::compute)
       return true;
     const Time free = free_for(item);
-    if (free > now_ && item.line == nullptr) {
+    if (free > now_ && item.wait_list == nullptr) {
       const auto key = static_cast<std::uint64_t>(host_of(item)) << 24U |
                        static_cast<std::uint64_t>(item.phase) << 16U |
                        std::uint64_t{item.stream} << 8U | item.nic;
-      item.line = &lines_[key];
-      item.line->push({{}, item.number, &item});
+      item.wait_list = &wait_lists_[key];
+      item.wait_list->push({{}, item.number, &item});
     }
-    if (item.line == nullptr) return true;
-    if (item.line->top().item != &item) return false;
+    if (item.wait_list == nullptr) return true;
+    if (item.wait_list->top().item != &item) return false;
     if (free > now_) {
       enqueue(item, free);
       return false;
     }
-    Entries& line = *std::exchange(item.line, nullptr);
-    line.pop();
-    if (!line.empty() && !line.top().item->is_queued) enqueue(*line.top().item, now_);
+    Entries& wait_list = *std::exchange(item.wait_list, nullptr);
+    wait_list.pop();
+    if (!wait_list.empty() && !wait_list.top().item->is_queued)
+      enqueue(*wait_list.top().item, now_);
     return true;
   }
 
   void handle(Item& item) {
-    if (item.phase < Phase::arrive && item.posting.listener != nullptr)
-      item.posting.listener->started(item.posting);
+    if (item.phase < Phase::arrive && item.posted.listener != nullptr)
+      item.posted.listener->started(item.posted);
     switch (item.phase) {
       case Phase::send:
         depart(item);
@@ -235,10 +238,10 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
           match(**sent, item);
         return;
       case Phase::compute:
-        finish_at(item, cpu_of(item) = now_ + item.posting.op->duration());
+        finish_at(item, cpu_of(item) = now_ + item.posted.op->duration());
         return;
       case Phase::pause:
-        schedule(item, Phase::finish, now(item.rank) + item.posting.op->duration());
+        schedule(item, Phase::finish, now(item.rank) + item.posted.op->duration());
         return;
       case Phase::arrive:
         arrive(item);
@@ -250,32 +253,35 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
   }
 
   drivers::TagMatcher<Item*>& matcher_of(const Item& item) {
-    return item.posting.op != nullptr ? letters_ : transfers_;
+    return item.posted.op != nullptr ? trace_matcher_ : action_matcher_;
   }
 
-  static Time for_later_bytes(const Item& item, double picoseconds) {
+  static Time time_after_first_byte(const Item& item, double picoseconds) {
     const double total = static_cast<double>(std::max<Bytes>(item.bytes, 1) - 1) * picoseconds;
     if (total > static_cast<double>(time_horizon.count())) throw_past_horizon();
     return Time{std::llround(total)};
   }
 
   void depart(Item& item) {
-    if (item.posting.op != nullptr) {
+    if (item.posted.op != nullptr) {
       runtime_.count_message(
           detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host));
     }
-    const Time end = now_ + model_.overhead + for_later_bytes(item, model_.overhead_per_byte);
+    const Time end = now_ + model_.overhead + time_after_first_byte(item, model_.overhead_per_byte);
     cpu_of(item) = end;
-    clocks(item.rank, item.nic).tx = now_ + model_.gap + for_later_bytes(item, model_.gap_per_byte);
+    clocks(item.rank, item.nic).tx =
+        now_ + model_.gap + time_after_first_byte(item, model_.gap_per_byte);
     if (item.is_eager && item.get == Item::Get::none) finish_at(items_.take() = item, end);
     schedule(item, Phase::arrive, now_ + model_.overhead + model_.latency);
   }
 
   void arrive(Item& item) {
-    const Time end = now_ + model_.overhead +
-                     for_later_bytes(item, std::max(model_.overhead_per_byte, model_.gap_per_byte));
+    const Time end =
+        now_ + model_.overhead +
+        time_after_first_byte(item, std::max(model_.overhead_per_byte, model_.gap_per_byte));
     cpu_of(item) = end;
-    clocks(item.peer, item.nic).rx = now_ + model_.gap + for_later_bytes(item, model_.gap_per_byte);
+    clocks(item.peer, item.nic).rx =
+        now_ + model_.gap + time_after_first_byte(item, model_.gap_per_byte);
     if (item.get == Item::Get::request) {
       std::swap(item.rank, item.peer);
       item.get = Item::Get::reply;
@@ -284,13 +290,13 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     } else if (item.get == Item::Get::reply) {
       finish_at(item, end);
     } else if (const auto waiting = matcher_of(item).send(item.peer, {number(item.rank), item.tag},
-                                                          &item, item.posting.is_reserved)) {
+                                                          &item, item.posted.is_reserved)) {
       match(item, **waiting);
     }
   }
 
   void match(Item& sent, Item& receive) {
-    if (setup_.on_pair && sent.posting.op != nullptr) setup_.on_pair(sent.posting, receive.posting);
+    if (setup_.on_pair && sent.posted.op != nullptr) setup_.on_pair(sent.posted, receive.posted);
 
     if (receive.action != nullptr && receive.action->kind == Action::attach)
       receive.action->target = sent.exposed;
@@ -308,9 +314,9 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
 
   void finish_at(Item& item, Time end) {
     if (end > time_horizon) throw_past_horizon();
-    // A message is under way only while it holds a cpu.
+    // In this model a message counts as communication only while it occupies a CPU.
     if (item.action == nullptr && item.phase != Phase::compute)
-      item.posting.listener->moves(item.posting);
+      item.posted.listener->moves(item.posted);
     if (setup_.has_streams) {
       schedule(item, Phase::finish, end);
       return;
@@ -323,7 +329,7 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     if (item.action != nullptr) {
       runtime_.complete(*item.action);
     } else {
-      item.posting.listener->finished(item.posting);
+      item.posted.listener->finished(item.posted);
     }
   }
 
@@ -335,9 +341,9 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
   detail::Pool<Item> items_;
   std::vector<Item*> ready_;
   Entries queue_;
-  std::unordered_map<std::uint64_t, Entries> lines_;
-  drivers::TagMatcher<Item*> letters_;
-  drivers::TagMatcher<Item*> transfers_;  // of algorithms
+  std::unordered_map<std::uint64_t, Entries> wait_lists_;
+  drivers::TagMatcher<Item*> trace_matcher_;
+  drivers::TagMatcher<Item*> action_matcher_;
   detail::Runtime runtime_;
 };
 

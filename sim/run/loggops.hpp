@@ -25,7 +25,7 @@ LogGops parse_loggops(std::string_view text);
 struct LogGopsSetup {
   LogGops model{};
   Layout layout{};
-  bool has_streams = false;  // some errand is on a stream other than 0
+  bool has_streams = false;  // some operation is on a stream other than 0
   std::function<void(const drivers::PostedOp& send, const drivers::PostedOp& receive)> on_pair{};
   std::function<void(const drivers::Selection&)> on_plan{};
 };

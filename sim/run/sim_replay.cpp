@@ -17,11 +17,11 @@ using drivers::TraceOp;
 
 class SimReplay final : public drivers::ReplayBackend {
  public:
-  SimReplay(Point point, Bytes eager_limit)
+  SimReplay(Point point, Bytes eager_limit, bool uses_simgrid)
       : point_(std::move(point)),
         eager_limit_(eager_limit),
-        platform_(*point_.machine),
-        simulator_(point_, &platform_),
+        platform_(uses_simgrid ? std::make_unique<Platform>(*point_.machine) : nullptr),
+        simulator_(point_, platform_.get()),
         matcher_(point_.job.ranks()),
         streams_(point_.job.ranks()) {}
 
@@ -30,7 +30,7 @@ class SimReplay final : public drivers::ReplayBackend {
     simulator_.flows().count_into(link_bytes);
   }
 
-  detail::Runtime& runtime() override { return network_.runtime(); }
+  detail::Runtime& runtime() override { return transport_.runtime(); }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return simulator_.now(); }
 
   [[nodiscard]] detail::MachineSummary summary(const RankGroup& rank_group) const override {
@@ -46,107 +46,110 @@ class SimReplay final : public drivers::ReplayBackend {
     return summarize(*point_.machine, point_.job.memory, layout, std::move(places));
   }
 
-  void prepare(Selection& plan) override {
-    if (plan.library_traits.through_host) plan.job.memory = Memory::host;
-    plan.call_id = rank_map_.add_call(plan.job, plan.library_traits);
+  void prepare(Selection& selection) override {
+    if (selection.library_traits.through_host) selection.job.memory = Memory::host;
+    selection.call_id = rank_map_.add_call(selection.job, selection.library_traits);
   }
 
-  Task call(Comm comm, const Selection* plan) override {
-    co_await network_.launch();
-    co_await network_.make_working_copy();
-    co_await ReplayBackend::call(comm, plan);
-    co_await network_.finish_call();
+  Task call(Comm comm, const Selection* selection) override {
+    co_await driver_.launch();
+    co_await driver_.make_working_copy();
+    co_await ReplayBackend::call(comm, selection);
+    co_await driver_.finish_call();
   }
 
-  void post(const PostedOp& posting) override {
-    const TraceOp& op = *posting.op;
+  void post(const PostedOp& posted) override {
+    const TraceOp& op = *posted.op;
     if (op.kind == TraceOp::send) {
-      post_send(posting);
+      post_send(posted);
     } else if (op.kind == TraceOp::receive) {
-      posting.listener->started(posting);
+      posted.listener->started(posted);
       if (const auto sent =
-              matcher_.receive(posting.rank, {number(posting.peer), op.tag}, {.posting = posting}))
-        match(*sent, posting);
-    } else if (streams_.admit(posting)) {
-      begin(posting);
+              matcher_.receive(posted.rank, {number(posted.peer), op.tag}, {.posted = posted}))
+        match(*sent, posted);
+    } else if (streams_.admit(posted)) {
+      begin(posted);
     }
   }
 
   void run() override {
-    network_.start_with_empty_caches();
+    simulator_.nic().start_with_empty_caches();
     simulator_.run([] {});
   }
 
   [[nodiscard]] std::vector<PostedOp> unmatched() const override {
     std::vector<PostedOp> postings;
-    for (const PendingOp& letter : matcher_.unmatched()) postings.push_back(letter.posting);
+    for (const PendingOp& pending : matcher_.unmatched()) postings.push_back(pending.posted);
     return postings;
   }
 
  private:
-  // The buffer that takes a message which is too large to be eager, yet must not wait.
+  // Receives a buffered send that is too large to be eager, so that the send need not wait for its
+  // receive.
   struct BounceBuffer {
     bool is_full = false;
-    std::optional<PostedOp> taker{};
+    std::optional<PostedOp> receiver{};
   };
   struct PendingOp {
-    PostedOp posting;
-    // Of a send.
+    PostedOp posted;
+    // The rest is set only for a send. Each send travels on a context of its own, numbered by
+    // `serial`.
     std::uint64_t serial = 0;
-    BounceBuffer* landing = nullptr;
+    BounceBuffer* bounce = nullptr;
   };
 
   // A computation or a pause.
-  struct Work final : Event {
+  struct LocalOp final : Event {
     SimReplay* backend = nullptr;
-    PostedOp posting;
+    PostedOp posted;
     void fire() override {
-      backend->works_.give_back(*this);
-      backend->end(posting);
+      backend->local_ops_.give_back(*this);
+      backend->end(posted);
     }
   };
 
-  [[nodiscard]] bool waits(const PostedOp& send) const {
+  [[nodiscard]] bool is_rendezvous(const PostedOp& send) const {
     return !send.is_buffered && !drivers::is_eager(send.op->amount, eager_limit_);
   }
 
-  void post_send(const PostedOp& posting) {
-    PendingOp sent{posting, ++letters_};
-    if (!waits(posting)) posting.listener->moves(posting);
-    if (posting.is_buffered && !drivers::is_eager(posting.op->amount, eager_limit_)) {
-      sent.landing = &(landings_.take() = {});
-      start(land(sent), posting.peer, sent);
+  void post_send(const PostedOp& posted) {
+    PendingOp sent{posted, ++sends_};
+    if (!is_rendezvous(posted)) posted.listener->moves(posted);
+    if (posted.is_buffered && !drivers::is_eager(posted.op->amount, eager_limit_)) {
+      sent.bounce = &(bounce_buffers_.take() = {});
+      start(bounce_task(sent), posted.peer, sent);
     }
-    if (const auto waiting = matcher_.send(posting.peer, {number(posting.rank), posting.op->tag},
-                                           sent, posting.is_reserved))
-      match(sent, waiting->posting);
-    start(give(sent), posting.rank, sent);
-    posting.listener->started(posting);
+    if (const auto waiting = matcher_.send(posted.peer, {number(posted.rank), posted.op->tag}, sent,
+                                           posted.is_reserved))
+      match(sent, waiting->posted);
+    start(send_task(sent), posted.rank, sent);
+    posted.listener->started(posted);
   }
 
-  void match(const PendingOp& sent, const PostedOp& taker) {
-    if (waits(sent.posting)) sent.posting.listener->moves(sent.posting);
-    taker.listener->moves(taker);
-    if (sent.landing == nullptr) {
-      start(take(taker, sent), taker.rank, sent);
+  void match(const PendingOp& sent, const PostedOp& receiver) {
+    if (is_rendezvous(sent.posted)) sent.posted.listener->moves(sent.posted);
+    receiver.listener->moves(receiver);
+    if (sent.bounce == nullptr) {
+      start(receive_task(receiver, sent), receiver.rank, sent);
       return;
     }
-    sent.landing->taker = taker;
-    hand_over(*sent.landing);
+    sent.bounce->receiver = receiver;
+    deliver_bounced(*sent.bounce);
   }
 
-  void hand_over(BounceBuffer& landing) {
-    if (!landing.is_full || !landing.taker) return;
-    const PostedOp taker = *landing.taker;
-    landings_.give_back(landing);
-    taker.listener->finished(taker);
+  void deliver_bounced(BounceBuffer& bounce) {
+    if (!bounce.is_full || !bounce.receiver) return;
+    const PostedOp receiver = *bounce.receiver;
+    bounce_buffers_.give_back(bounce);
+    receiver.listener->finished(receiver);
   }
 
-  void start(Task half, WorldRank rank, const PendingOp& sent) {
-    runtime().spawn(rank, std::move(half)).call_id = call_id_for(sent.posting.op->amount);
+  void start(Task task, WorldRank rank, const PendingOp& sent) {
+    runtime().spawn(rank, std::move(task)).call_id = call_id_for(sent.posted.op->amount);
   }
 
-  // A ticket gives the share of the data that is out of cache, which changes slowly with size.
+  // A call's context holds the share of the data that is out of cache. That share changes slowly
+  // with size, so messages of similar size use one context.
   std::uint32_t call_id_for(Bytes bytes) {
     constexpr int kept_bits = 4;
     const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);
@@ -164,90 +167,91 @@ class SimReplay final : public drivers::ReplayBackend {
   }
 
   [[nodiscard]] Buffer payload(detail::Region region, const PendingOp& sent) const {
-    return drivers::bytes_of(region, sent.posting.op->amount, point_.job.memory);
+    return drivers::bytes_of(region, sent.posted.op->amount, point_.job.memory);
   }
 
-  Task give(PendingOp sent) {
-    const Comm comm = runtime().world(sent.posting.rank).tagged(sent.serial);
-    co_await comm.send(payload(detail::Region::input, sent), number(sent.posting.peer));
-    sent.posting.listener->finished(sent.posting);
+  Task send_task(PendingOp sent) {
+    const Comm comm = runtime().world(sent.posted.rank).tagged(sent.serial);
+    co_await comm.send(payload(detail::Region::input, sent), number(sent.posted.peer));
+    sent.posted.listener->finished(sent.posted);
   }
 
   Request receive(const PendingOp& sent) {
-    const Comm comm = runtime().world(sent.posting.peer).tagged(sent.serial);
-    return comm.recv(payload(detail::Region::output, sent), number(sent.posting.rank));
+    const Comm comm = runtime().world(sent.posted.peer).tagged(sent.serial);
+    return comm.recv(payload(detail::Region::output, sent), number(sent.posted.rank));
   }
-  Task take(PostedOp posting, PendingOp sent) {
+  Task receive_task(PostedOp posted, PendingOp sent) {
     co_await receive(sent);
-    posting.listener->finished(posting);
+    posted.listener->finished(posted);
   }
-  Task land(PendingOp sent) {
+  Task bounce_task(PendingOp sent) {
     co_await receive(sent);
-    sent.landing->is_full = true;
-    hand_over(*sent.landing);
+    sent.bounce->is_full = true;
+    deliver_bounced(*sent.bounce);
   }
 
-  [[nodiscard]] Time end_of(const PostedOp& posting) const {
-    const TraceOp& op = *posting.op;
-    const Time end =
-        op.kind == TraceOp::compute
-            ? network_.processors().end_of(posting.rank, simulator_.now(), op.duration())
-            : simulator_.now() + op.duration();
+  [[nodiscard]] Time end_of(const PostedOp& posted) const {
+    const TraceOp& op = *posted.op;
+    const Time end = op.kind == TraceOp::compute ? simulator_.processors().end_of(
+                                                       posted.rank, simulator_.now(), op.duration())
+                                                 : simulator_.now() + op.duration();
     if (end > time_horizon) throw_past_horizon();
     return end;
   }
 
-  void begin(const PostedOp& posting) {
-    if (is_between_calls(posting)) {
-      runtime().spawn(posting.rank, between_calls(posting));
+  void begin(const PostedOp& posted) {
+    if (is_between_calls(posted)) {
+      runtime().spawn(posted.rank, between_calls(posted));
       return;
     }
-    Work& work = works_.take();
-    work.backend = this;
-    work.posting = posting;
-    simulator_.queue().schedule(work, end_of(posting));
-    posting.listener->started(posting);
+    LocalOp& local = local_ops_.take();
+    local.backend = this;
+    local.posted = posted;
+    simulator_.queue().schedule(local, end_of(posted));
+    posted.listener->started(posted);
   }
 
-  Task between_calls(PostedOp posting) {
-    co_await network_.until_core_is_idle();
-    posting.listener->started(posting);
-    if (posting.op->kind == TraceOp::compute) {
-      network_.set_attention(false);
-      co_await network_.compute_between_calls(end_of(posting) - simulator_.now());
-      posting.listener->was_quiet(posting, network_.quiet_for());
-      network_.set_attention(true);
+  Task between_calls(PostedOp posted) {
+    co_await driver_.until_core_is_idle();
+    posted.listener->started(posted);
+    if (posted.op->kind == TraceOp::compute) {
+      transport_.progress().set_progress(false);
+      co_await driver_.compute_between_calls(end_of(posted) - simulator_.now());
+      posted.listener->was_quiet(posted, transport_.progress().time_since_last_event());
+      transport_.progress().set_progress(true);
     } else {
-      co_await network_.sleep_until(end_of(posting));
+      co_await driver_.sleep_until(end_of(posted));
     }
-    end(posting);
+    end(posted);
   }
 
-  void end(PostedOp posting) {
-    const std::optional<PostedOp> next = streams_.after(posting);
-    posting.listener->finished(posting);
+  void end(PostedOp posted) {
+    const std::optional<PostedOp> next = streams_.after(posted);
+    posted.listener->finished(posted);
     if (next) begin(*next);
   }
 
   Point point_;
   Bytes eager_limit_;
-  Platform platform_;
+  std::unique_ptr<Platform> platform_;
   Simulator simulator_;
   RankMap& rank_map_ = simulator_.rank_map();
-  SimTransport& network_ = simulator_.network();
+  SimTransport& transport_ = simulator_.transport();
+  RankDriver& driver_ = simulator_.driver();
   drivers::TagMatcher<PendingOp> matcher_;
-  std::uint64_t letters_ = 0;
+  std::uint64_t sends_ = 0;
   std::unordered_map<Bytes, std::uint32_t> call_ids_;
   drivers::Streams streams_;
-  detail::Pool<Work> works_;
-  detail::Pool<BounceBuffer> landings_;
+  detail::Pool<LocalOp> local_ops_;
+  detail::Pool<BounceBuffer> bounce_buffers_;
 };
 
 }  // namespace
 
 std::unique_ptr<drivers::ReplayBackend> make_sim_replay(const Point& point, Bytes eager_limit,
+                                                        bool uses_simgrid,
                                                         std::vector<double>* link_bytes) {
-  auto backend = std::make_unique<SimReplay>(point, eager_limit);
+  auto backend = std::make_unique<SimReplay>(point, eager_limit, uses_simgrid);
   if (link_bytes != nullptr) backend->count_into(*link_bytes);
   return backend;
 }

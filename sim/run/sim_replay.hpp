@@ -1,15 +1,15 @@
 #pragma once
 
-#include <memory>
-
 #include "algorithms/drivers/replay_backend.hpp"
-#include "sim/run/simulation.hpp"
+#include "sim/point/point.hpp"
 
 namespace collsim::sim {
 
-// Plays workloads on a point's machine, once in a process. The point gives the layout, the memory
-// and the habits of point-to-point messages; it computes if any workload needs calls.
+// Replays workloads on a point's machine. The point gives the layout, and the memory and library
+// traits of point-to-point messages. With `uses_simgrid`, a process can make only one such back
+// end. If `link_bytes` is set, it receives the bytes that each link carries.
 std::unique_ptr<drivers::ReplayBackend> make_sim_replay(const Point& point, Bytes eager_limit,
-                                                        std::vector<double>* link_bytes = nullptr);
+                                                        bool uses_simgrid,
+                                                        std::vector<double>* link_bytes);
 
 }  // namespace collsim::sim

@@ -1,41 +1,53 @@
 #include "sim/run/simulation.hpp"
 
-#include <cstring>
-
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/window.hpp"
 #include "sim/run/benchmark_timer.hpp"
+#include "sim/run/parallel_map.hpp"
 #include "sim/run/simulator.hpp"
-#include "sim/run/worker_pool.hpp"
+#include "sim/run/untimed_runs.hpp"
+
+namespace collsim {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OverlapTimes, overall_seconds, compute_seconds)
+}  // namespace collsim
 
 namespace collsim::sim {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NicUsage, queue_pairs, connection_bytes, cache_misses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, seconds, messages, payload_bytes, mean_per_second,
+                                   usage, end, overlap, work)
+
 namespace {
 
-Point as_it_runs(Point point) {
+// MPI reduces GPU buffers on the host, so the algorithm then runs on host memory.
+Point with_working_memory(Point point) {
   if (point.library_traits.through_host) point.job.memory = Memory::host;
   return point;
 }
 
+// Runs one point as a benchmark would: every rank makes the timed calls.
 class Simulation {
  public:
   Simulation(const Point& point, std::optional<Time> computation, Platform* platform)
-      : point_(as_it_runs(point)), computation_(computation), simulator_(point_, platform) {}
+      : point_(with_working_memory(point)),
+        computation_(computation),
+        simulator_(point_, platform) {}
 
-  Prediction run(Progress& progress) {
-    detail::Runtime& runtime = network_.runtime();
+  Prediction run(ProgressCounter& progress) {
+    detail::Runtime& runtime = transport_.runtime();
     for (int rank = 0; rank < point_.job.ranks(); ++rank) {
-      if (simulator_.rank_map().plays(WorldRank{rank}))
-        runtime.spawn(WorldRank{rank}, drive(runtime.world(WorldRank{rank})));
+      if (simulator_.rank_map().is_simulated(WorldRank{rank}))
+        runtime.spawn(WorldRank{rank}, run_rank(runtime.world(WorldRank{rank})));
     }
     try {
-      if (!point_.is_cold) network_.warm_up();
+      if (!point_.is_cold) warm_up(simulator_.rank_map(), simulator_.nic());
       simulator_.run([&] {
-        progress.store(runtime.traffic().messages * copies(), std::memory_order_relaxed);
+        progress.store(runtime.traffic().messages * ranks_represented(), std::memory_order_relaxed);
       });
-      network_.require_finished();
+      transport_.require_finished();
     } catch (const InputError&) {
       throw;
-    } catch (const RailSymmetry::Broken&) {
+    } catch (const RailSymmetry::Violated&) {
       throw;
     } catch (const std::bad_alloc&) {
       throw;
@@ -46,27 +58,29 @@ class Simulation {
   }
 
   RunTrace run_traced() {
-    network_.report_to(tracer_.emplace(*point_.machine, simulator_.queue()));
-    Progress unwatched;
-    tracer_->trace().end = run(unwatched).end;
-    tracer_->trace().cache_misses = network_.usage().cache_misses;
+    transport_.set_tracer(tracer_.emplace(*point_.machine, simulator_.queue()));
+    ProgressCounter progress;
+    tracer_->trace().end = run(progress).end;
+    tracer_->trace().cache_misses = simulator_.nic().usage().cache_misses;
     return tracer_->finish();
   }
 
  private:
-  std::uint64_t copies() { return static_cast<std::uint64_t>(simulator_.rank_map().copies()); }
-
-  void note_ending(int rank) {
-    if (!tracer_ || !is_timed(point_.job, rank)) return;
-    const RunTrace::Ending ending{tracer_->action_tracer().waker_of(network_.runtime().running()),
-                                  timer_.start_of(rank), simulator_.now()};
-    RunTrace::Ending& slowest = tracer_->trace().slowest;
-    if (ending.end - ending.start > slowest.end - slowest.start) slowest = ending;
+  std::uint64_t ranks_represented() {
+    return static_cast<std::uint64_t>(simulator_.rank_map().ranks_represented());
   }
 
-  Task drive(Comm world) {
+  void record_if_slowest(int rank) {
+    if (!tracer_ || !is_timed(point_.job, rank)) return;
+    const RunTrace::RankSpan span{tracer_->action_tracer().waker_of(transport_.runtime().running()),
+                                  timer_.start_of(rank), simulator_.now()};
+    RunTrace::RankSpan& slowest = tracer_->trace().slowest;
+    if (span.end - span.start > slowest.end - slowest.start) slowest = span;
+  }
+
+  Task run_rank(Comm world) {
     if (const Time start = timer_.start_of(world.rank()); start > Time{})
-      co_await network_.sleep_until(start);
+      co_await driver_.sleep_until(start);
     Time halfway{};
     for (int call = 0; call < point_.rounds(); ++call) {
       if (call == point_.rounds() / 2) halfway = simulator_.now();
@@ -74,39 +88,40 @@ class Simulation {
         co_await start_and_wait(world);
         continue;
       }
-      co_await network_.launch();
-      co_await network_.make_working_copy();
+      co_await driver_.launch();
+      co_await driver_.make_working_copy();
       co_await start_call(detail::Runtime::for_next_call(world));
-      co_await network_.finish_call();
+      co_await driver_.finish_call();
     }
-    note_ending(world.rank());
+    record_if_slowest(world.rank());
     timer_.stop(world.rank(),
-                {halfway, network_.last_receipt(WorldRank{world.rank()}), simulator_.now()});
+                {halfway, transport_.last_receipt(WorldRank{world.rank()}), simulator_.now()});
   }
 
   Task start_and_wait(Comm world) {
     const Overlap& overlap = point_.overlap;
-    network_.set_attention(!computation_ || overlap.progress != ProgressMode::calls);
+    transport_.progress().set_progress(!computation_ || overlap.progress != ProgressMode::calls);
     collsim::Batch calls;
     for (int call = 0; call < overlap.in_flight; ++call) {
-      co_await network_.launch();
+      co_await driver_.launch();
       calls.post(world.fork(std::bind_front(&Simulation::start_call, this)));
     }
     for (int slice = 0; computation_ && slice <= overlap.tests; ++slice) {
       const Time duration = *computation_ / (overlap.tests + 1);
-      if (slice > 0) network_.attend();
+      if (slice > 0) transport_.progress().progress();
       if (overlap.progress == ProgressMode::thread) {
-        co_await network_.sleep_until(simulator_.now() + duration);
+        co_await driver_.sleep_until(simulator_.now() + duration);
       } else {
-        co_await network_.compute_between_calls(duration);
+        co_await driver_.compute_between_calls(duration);
       }
     }
-    network_.set_attention(true);
+    transport_.progress().set_progress(true);
     co_await calls.drain();
-    co_await network_.finish_kernel();
+    co_await driver_.finish_kernel();
   }
 
-  // Apart from `drive`, so that the arguments do not stay in every rank's frame.
+  // Separate from `run_rank`, so that the call's arguments do not enlarge every rank's coroutine
+  // frame.
   [[nodiscard]] Task start_call(const Comm& comm) const {
     return point_.variant.algorithm->run(
         point_.overlap.progress == ProgressMode::adapter ? comm.on_adapter() : comm,
@@ -114,11 +129,11 @@ class Simulation {
   }
 
   Prediction prediction() {
-    const detail::Traffic traffic = network_.runtime().traffic().times(copies());
+    const detail::Traffic traffic = transport_.runtime().traffic().times(ranks_represented());
     const auto calls = static_cast<std::uint64_t>(point_.calls());
     const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
-    Usage usage = network_.usage();
-    usage.cache_misses = (usage.cache_misses * copies() + calls - 1) / calls;
+    NicUsage usage = simulator_.nic().usage();
+    usage.cache_misses = (usage.cache_misses * ranks_represented() + calls - 1) / calls;
     return {timer_.seconds() / transfers,
             traffic.messages / calls,
             traffic.payload_bytes / calls,
@@ -132,28 +147,31 @@ class Simulation {
   Point point_;
   std::optional<Time> computation_;
   Simulator simulator_;
-  SimTransport& network_ = simulator_.network();
+  SimTransport& transport_ = simulator_.transport();
+  RankDriver& driver_ = simulator_.driver();
   BenchmarkTimer timer_{point_};
   std::optional<MessageTracer> tracer_;
 };
 
-std::optional<Prediction> predict_one_rail(Point point, Progress& progress) {
-  if (!RailSymmetry::suits(point)) return std::nullopt;
+std::optional<Prediction> predict_one_rail(Point point, ProgressCounter& progress) {
+  if (!RailSymmetry::may_hold(point)) return std::nullopt;
   point.uses_rail_symmetry = true;
   try {
     return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(progress);
-  } catch (const RailSymmetry::Broken&) {
+  } catch (const RailSymmetry::Violated&) {
     return std::nullopt;
   }
 }
 
-Prediction predict_on_engine(const Point& point, std::optional<Time> computation,
-                             Progress& progress) {
+Prediction predict_one(const Point& point, std::optional<Time> computation, bool is_in_worker,
+                       ProgressCounter& progress) {
   constexpr int many_ranks = 512;
-  if (point.job.ranks() >= many_ranks)
+  if (is_in_worker && point.job.ranks() >= many_ranks)
     ask_for_huge_pages(std::min(memory_needed(point), Bytes{4} << 30));
   if (const auto prediction = predict_one_rail(point, progress)) return *prediction;
-  // The process ends with this point, which frees it all far sooner than destructors would.
+  if (!is_in_worker)
+    return std::make_unique<Simulation>(point, computation, nullptr)->run(progress);
+  // A worker ends with its point, which frees the memory far sooner than destructors would.
   static auto* const simulation = new Simulation(point, computation, new Platform(*point.machine));
   return simulation->run(progress);
 }
@@ -161,20 +179,12 @@ Prediction predict_on_engine(const Point& point, std::optional<Time> computation
 void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
                 const OnPrediction& on_prediction,
                 const std::function<void(std::uint64_t)>& on_progress) {
-  const auto work = [&](std::size_t index, Progress& progress) {
-    const Prediction prediction = predict_on_engine(
-        points[index], computations.empty() ? std::nullopt : std::optional(computations[index]),
-        progress);
-    std::string bytes(sizeof prediction, '\0');
-    std::memcpy(bytes.data(), &prediction, sizeof prediction);
-    return bytes;
+  const auto work = [&](std::size_t index, ProgressCounter& progress) {
+    return predict_one(points[index],
+                       computations.empty() ? std::nullopt : std::optional(computations[index]),
+                       jobs != in_process, progress);
   };
-  const auto on_result = [&](std::size_t index, const std::string& bytes) {
-    Prediction prediction;
-    std::memcpy(&prediction, bytes.data(), sizeof prediction);
-    on_prediction(index, prediction);
-  };
-  run_in_workers({points.size(), jobs, work, on_result, on_progress});
+  parallel_map<Prediction>({points.size(), jobs, work, on_prediction, on_progress});
 }
 
 }  // namespace
@@ -194,7 +204,7 @@ Bytes memory_needed(const Point& point) {
       in_flight = std::min(in_flight, ranks * static_cast<Bytes>(value.number));
     if (value.name == "channels") in_flight *= static_cast<Bytes>(value.number);
   }
-  // While the table of pairs doubles.
+  // The table of connected pairs peaks at this size while it doubles.
   constexpr Bytes per_pair = 64;
   const Bytes pairs =
       point.job.operation == Operation::alltoall || point.job.operation == Operation::alltoallv
@@ -204,9 +214,8 @@ Bytes memory_needed(const Point& point) {
 }
 
 Prediction predict_in_process(const Point& point) {
-  Progress unwatched;
-  if (const auto prediction = predict_one_rail(point, unwatched)) return *prediction;
-  return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run(unwatched);
+  ProgressCounter progress;
+  return predict_one(point, std::nullopt, false, progress);
 }
 
 RunTrace run_traced(Point point) {

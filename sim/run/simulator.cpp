@@ -1,15 +1,22 @@
 #include "sim/run/simulator.hpp"
 
+#include "models/base/errors.hpp"
 #include "sim/engine/max_min_solver.hpp"
 
 namespace collsim::sim {
 namespace {
 
-// Beside that of a message, by profile.
+// The cost of one instant, or of computing one rate, relative to a message's. It comes from
+// profiles.
 constexpr double work_of_instant_or_rate = 0.4;
 
-std::unique_ptr<FlowSolver> make_sharing(const Point& point, Platform* platform) {
-  if (point.solver == Solver::simgrid) return platform->make_solver();
+std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platform) {
+  if (point.solver == Solver::simgrid) {
+    if (platform == nullptr)
+      throw InputError(
+          "SimGrid's solver needs a worker process, as its engine runs only once in each.");
+    return platform->make_solver();
+  }
   auto solver = std::make_unique<MaxMinSolver>(*point.machine, point.solver == Solver::batched);
   if (platform != nullptr)
     platform->on_bandwidth_change(std::bind_front(&MaxMinSolver::set_capacity, solver.get()));
@@ -21,25 +28,24 @@ std::unique_ptr<FlowSolver> make_sharing(const Point& point, Platform* platform)
 Simulator::Simulator(const Point& point, Platform* platform)
     : rank_map_(point),
       platform_(platform),
-      solver_(make_sharing(point, platform_)),
-      flows_(*point.machine, queue_, *solver_, std::bind_front(&Simulator::set_bandwidth, this)),
-      network_(rank_map_, queue_, flows_) {}
+      solver_(make_flow_solver(point, platform_)),
+      flows_(*point.machine, queue_, *solver_, std::bind_front(&Simulator::set_bandwidth, this)) {}
 
 void Simulator::run(const std::function<void()>& after_each_instant) {
-  const auto play = [&](Time now) {
-    play_instant(now);
+  const auto step = [&](Time now) {
+    run_instant(now);
     after_each_instant();
   };
   if (platform_ != nullptr) {
-    platform_->run(std::bind_front(&Simulator::next_instant, this), play);
+    platform_->run(std::bind_front(&Simulator::next_instant, this), step);
   } else {
-    for (Time now{}; now != EventQueue::never; now = next_instant()) play(now);
+    for (Time now{}; now != EventQueue::never; now = next_instant()) step(now);
   }
 }
 
 double Simulator::work() {
-  return static_cast<double>(network_.runtime().traffic().messages) +
-         work_of_instant_or_rate * static_cast<double>(instants_ + solver_->rates_found());
+  return static_cast<double>(transport_.runtime().traffic().messages) +
+         work_of_instant_or_rate * static_cast<double>(instants_ + solver_->rates_computed());
 }
 
 void Simulator::set_bandwidth(LinkId link, Bandwidth bandwidth) {
@@ -52,15 +58,15 @@ void Simulator::set_bandwidth(LinkId link, Bandwidth bandwidth) {
 
 Time Simulator::next_instant() { return std::min(queue_.next_time(), solver_->next_end()); }
 
-void Simulator::play_instant(Time now) {
+void Simulator::run_instant(Time now) {
   ++instants_;
   queue_.advance_to(now);
   solver_->fire_ended(now);
   do {
     while (Event* event = queue_.take_due()) event->fire();
-    network_.runtime().run();
+    transport_.runtime().run();
   } while (queue_.next_time() == now);
-  solver_->settle();
+  solver_->update_rates();
 }
 
 }  // namespace collsim::sim

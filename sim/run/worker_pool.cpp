@@ -23,12 +23,12 @@
 namespace collsim::sim {
 namespace {
 
-// A worker's exit status, which says what its output is.
-enum Verdict : std::uint8_t { result = 0, run_error = 101, input_error = 102 };
+// Says whether a worker's output is a result or an error message.
+enum ExitStatus : std::uint8_t { succeeded = 0, run_error = 101, input_error = 102 };
 
-struct Outcome {
-  int verdict = result;
-  std::string output;
+struct WorkerOutput {
+  int status = succeeded;
+  std::string text;
 };
 
 [[noreturn]] void throw_system_error(std::string_view action) {
@@ -36,9 +36,10 @@ struct Outcome {
                  std::generic_category().message(errno));
 }
 
-Outcome attempt(const WorkerJob& job, std::size_t task, Progress& progress) {
+WorkerOutput run_task(const Tasks<std::string>& tasks, std::size_t task,
+                      ProgressCounter& progress) {
   try {
-    return {result, job.work(task, progress)};
+    return {succeeded, tasks.work(task, progress)};
   } catch (const InputError& error) {
     return {input_error, error.what()};
   } catch (const std::bad_alloc&) {
@@ -52,16 +53,16 @@ Outcome attempt(const WorkerJob& job, std::size_t task, Progress& progress) {
 
 class Worker {
  public:
-  Worker(const WorkerJob& job, std::size_t task) : task_(task) {
-    void* page =
-        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  Worker(const Tasks<std::string>& tasks, std::size_t task) : task_(task) {
+    void* page = mmap(nullptr, sizeof(ProgressCounter), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) throw_system_error("map memory for a worker");
-    progress_.reset(new (page) Progress(0));
+    progress_.reset(new (page) ProgressCounter(0));
     std::array<int, 2> ends{};
     if (pipe(ends.data()) != 0) throw_system_error("open a pipe to a worker");
     const pid_t parent = getpid();
     pid_ = fork();
-    if (pid_ == 0) serve(job, parent, ends[1]);
+    if (pid_ == 0) serve(tasks, parent, ends[1]);
     close(ends[1]);
     pipe_ = ends[0];
     if (pid_ < 0) {
@@ -86,70 +87,71 @@ class Worker {
   }
 
   // A worker writes only as it ends, so this does not wait for long once the pipe is readable.
-  Outcome collect(const WorkerJob& job) {
-    Outcome outcome;
+  WorkerOutput collect(const Tasks<std::string>& tasks) {
+    WorkerOutput output;
     std::array<char, 4096> block{};
     for (ssize_t size = 0;
          (size = TEMP_FAILURE_RETRY(read(pipe_, block.data(), block.size()))) > 0;) {
-      outcome.output.append(block.data(), static_cast<std::size_t>(size));
+      output.text.append(block.data(), static_cast<std::size_t>(size));
     }
-    int status = 0;
+    int wait_status = 0;
     const pid_t pid = std::exchange(pid_, 0);
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) {
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &wait_status, 0)) < 0) {
       throw_system_error("learn how a worker ended");
     }
-    if (WIFSIGNALED(status)) {
-      return {run_error, fmt::format("{} was ended by signal {} ({}).{}", job.name_of(task_),
-                                     WTERMSIG(status), strsignal(WTERMSIG(status)),
-                                     WTERMSIG(status) == SIGKILL
+    if (WIFSIGNALED(wait_status)) {
+      return {run_error, fmt::format("{} was ended by signal {} ({}).{}",
+                                     tasks.name_of ? tasks.name_of(task_) : "a simulation",
+                                     WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)),
+                                     WTERMSIG(wait_status) == SIGKILL
                                          ? " It may have run out of memory: try fewer --jobs."
                                          : "")};
     }
-    outcome.verdict = WEXITSTATUS(status);
-    if (outcome.output.empty()) {
+    output.status = WEXITSTATUS(wait_status);
+    if (output.text.empty()) {
       return {run_error,
-              fmt::format("a simulation exited with status {} and no result.", outcome.verdict)};
+              fmt::format("a simulation exited with status {} and no result.", output.status)};
     }
-    return outcome;
+    return output;
   }
 
  private:
   struct Unmap {
-    void operator()(Progress* page) const { munmap(page, sizeof(Progress)); }
+    void operator()(ProgressCounter* page) const { munmap(page, sizeof(ProgressCounter)); }
   };
 
-  [[noreturn]] void serve(const WorkerJob& job, pid_t parent, int output) {
+  [[noreturn]] void serve(const Tasks<std::string>& tasks, pid_t parent, int descriptor) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(run_error);
-    const Outcome outcome = attempt(job, task_, *progress_);
-    for (std::string_view rest = outcome.output; !rest.empty();) {
-      const ssize_t size = TEMP_FAILURE_RETRY(write(output, rest.data(), rest.size()));
+    const WorkerOutput output = run_task(tasks, task_, *progress_);
+    for (std::string_view rest = output.text; !rest.empty();) {
+      const ssize_t size = TEMP_FAILURE_RETRY(write(descriptor, rest.data(), rest.size()));
       if (size < 0) _exit(run_error);
       rest.remove_prefix(static_cast<std::size_t>(size));
     }
-    _exit(outcome.verdict);
+    _exit(output.status);
   }
 
   std::size_t task_;
-  std::unique_ptr<Progress, Unmap> progress_;
+  std::unique_ptr<ProgressCounter, Unmap> progress_;
   pid_t pid_ = 0;
   int pipe_ = -1;
 };
 
 class WorkerPool {
  public:
-  explicit WorkerPool(const WorkerJob& job) : job_(job) {}
+  explicit WorkerPool(const Tasks<std::string>& tasks) : tasks_(tasks) {}
 
-  Outcome await(std::size_t task) {
-    while (!outcomes_.contains(task)) {
-      while (std::ssize(workers_) < job_.jobs && next_ < job_.tasks && !has_failure_)
-        workers_.emplace_back(job_, next_++);
+  WorkerOutput await(std::size_t task) {
+    while (!outputs_.contains(task)) {
+      while (std::ssize(workers_) < tasks_.jobs && next_ < tasks_.count && !has_failure_)
+        workers_.emplace_back(tasks_, next_++);
       collect_finished();
       std::uint64_t progress = finished_progress_;
       for (const Worker& worker : workers_) progress += worker.progress();
-      if (job_.on_progress) job_.on_progress(progress);
+      if (tasks_.on_progress) tasks_.on_progress(progress);
     }
-    return std::move(outcomes_.extract(task).mapped());
+    return std::move(outputs_.extract(task).mapped());
   }
 
  private:
@@ -166,16 +168,16 @@ class WorkerPool {
         ++worker;
         continue;
       }
-      const Outcome& outcome = outcomes_[worker->task()] = worker->collect(job_);
-      has_failure_ = has_failure_ || (outcome.verdict != result && !job_.on_failure);
+      const WorkerOutput& output = outputs_[worker->task()] = worker->collect(tasks_);
+      has_failure_ = has_failure_ || (output.status != succeeded && !tasks_.on_failure);
       finished_progress_ += worker->progress();
       worker = workers_.erase(worker);
     }
   }
 
-  const WorkerJob& job_;
+  const Tasks<std::string>& tasks_;
   std::list<Worker> workers_;
-  std::map<std::size_t, Outcome> outcomes_;
+  std::map<std::size_t, WorkerOutput> outputs_;
   std::size_t next_ = 0;
   bool has_failure_ = false;
   std::uint64_t finished_progress_ = 0;
@@ -183,21 +185,21 @@ class WorkerPool {
 
 }  // namespace
 
-void run_in_workers(const WorkerJob& job) {
-  WorkerPool crew(job);
-  for (std::size_t task = 0; task < job.tasks; ++task) {
-    const Outcome outcome = crew.await(task);
-    if (outcome.verdict != result && job.on_failure) {
-      job.on_failure(task, outcome.output);
+void run_in_workers(const Tasks<std::string>& tasks) {
+  WorkerPool crew(tasks);
+  for (std::size_t task = 0; task < tasks.count; ++task) {
+    const WorkerOutput output = crew.await(task);
+    if (output.status != succeeded && tasks.on_failure) {
+      tasks.on_failure(task, output.text);
       continue;
     }
-    if (outcome.verdict == input_error) throw InputError("{}", outcome.output);
-    if (outcome.verdict != result) throw RunError("{}", outcome.output);
-    job.on_result(task, outcome.output);
+    if (output.status == input_error) throw InputError("{}", output.text);
+    if (output.status != succeeded) throw RunError("{}", output.text);
+    tasks.on_result(task, output.text);
   }
 }
 
-// The heap grows by that much at once, untouched, and stays so.
+// Grows the heap by `bytes` without touching it, and keeps malloc from shrinking it again.
 void ask_for_huge_pages(std::uint64_t bytes) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
@@ -207,12 +209,13 @@ void ask_for_huge_pages(std::uint64_t bytes) {
   operator delete(room, page);
 }
 
-int sensible_jobs(std::uint64_t bytes_per_job) {
+int resolve_jobs(int jobs, std::uint64_t bytes_per_job) {
+  if (jobs != one_per_core) return jobs;
   cpu_set_t cores;
   const int core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return static_cast<int>(std::clamp<std::uint64_t>(memory / 2 / bytes_per_job, 1,
-                                                    static_cast<std::uint64_t>(core_count)));
+  return static_cast<int>(std::clamp<std::uint64_t>(
+      memory / 2 / bytes_per_job, 1, static_cast<std::uint64_t>(std::min(core_count, max_jobs))));
 }
 
 }  // namespace collsim::sim

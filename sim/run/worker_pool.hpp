@@ -7,29 +7,36 @@
 
 namespace collsim::sim {
 
-using Progress = std::atomic<std::uint64_t>;
+// Two special values for a number of `jobs`. Any other is a number of forked worker processes.
+constexpr int in_process = 0;     // the calling thread does the work, and nothing is forked
+constexpr int one_per_core = -1;  // or fewer, if they would not fit in half the memory
+constexpr int max_jobs = 512;
+int resolve_jobs(int jobs, std::uint64_t bytes_per_job);
 
-struct WorkerJob {
-  std::size_t tasks = 0;
-  int jobs = 1;
-  // Runs in a forked process, one for each task.
-  std::function<std::string(std::size_t task, Progress& progress)> work;
-  // These run in the caller's. Results come in task order; progress is summed over all tasks.
-  std::function<void(std::size_t task, const std::string& result)> on_result;
-  std::function<void(std::uint64_t progress)> on_progress;
-  // If set, it is told of a task that fails, and the others go on.
+using ProgressCounter = std::atomic<std::uint64_t>;
+
+// Independent tasks for `parallel_map`.
+template <class Result>
+struct Tasks {
+  std::size_t count = 0;
+  int jobs = in_process;  // not `one_per_core`
+  // Only this runs in the workers, one process for each task.
+  std::function<Result(std::size_t task, ProgressCounter& progress)> work;
+  // Results come in the order of the tasks.
+  std::function<void(std::size_t task, Result result)> on_result{};
+  // Gets the sum of all tasks' counters, several times a second.
+  std::function<void(std::uint64_t progress)> on_progress{};
+  // If set, a failed task is reported here, and the others go on.
   std::function<void(std::size_t task, const std::string& error)> on_failure{};
-  // For a task that crashes.
-  std::function<std::string(std::size_t task)> name_of = [](std::size_t) { return "a simulation"; };
+  // Names a task whose worker crashes.
+  std::function<std::string(std::size_t task)> name_of{};
 };
 
-// A task's InputError or RunError is thrown here, in its turn. No worker outlives the call.
-void run_in_workers(const WorkerJob& job);
+// A task's InputError or RunError is rethrown here, after the results of all earlier tasks. No
+// worker outlives the call.
+void run_in_workers(const Tasks<std::string>& tasks);
 
-// As many as there are cores to run on, and as fit in half the memory.
-int sensible_jobs(std::uint64_t bytes_per_job);
-
-// For a worker whose heap may grow by that much. Huge pages spare it most misses of the TLB.
+// For a worker whose heap may grow by that much. Huge pages save it most TLB misses.
 void ask_for_huge_pages(std::uint64_t bytes);
 
 }  // namespace collsim::sim

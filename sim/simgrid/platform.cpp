@@ -45,12 +45,12 @@ s4u::Engine& start_engine() {
   return engine;
 }
 
-// A host for each endpoint and a link for each of the machine's, made when SimGrid first needs
-// them. A flow brings the route that the machine gave it, so there is no table of them.
+// The machine as a SimGrid zone. Hosts and links are created on first use. Each flow brings its own
+// route, so the zone has no routing table.
 class MachineZone final : public routing::NetZoneImpl {
  public:
   // The engine seals the root zone and its children when it starts, and a sealed zone takes no new
-  // host. So this one stands outside that tree, and borrows its models.
+  // host. So this zone stays outside that tree, and borrows the root's models.
   MachineZone(const Machine& machine, const NetZoneImpl& root)
       : NetZoneImpl("machine"), machine_(machine) {
     set_network_model(root.get_network_model());
@@ -71,7 +71,8 @@ class MachineZone final : public routing::NetZoneImpl {
     return host;
   }
 
-  // With no latency: the stock solver weighs a flow by its inverse, and the caller has paid it.
+  // Links have no latency, because SimGrid's solver would weigh flows by it. The protocols add
+  // latency.
   s4u::Link* link(LinkId id) {
     s4u::Link*& link = links_[id];
     if (link == nullptr) {
@@ -89,7 +90,8 @@ class MachineZone final : public routing::NetZoneImpl {
   }
 
  private:
-  // A link that is listed twice carries twice the bytes. A limit is a link that is not shared.
+  // A link that is listed twice carries twice the bytes. A flow's rate limit becomes a link of its
+  // own.
   void get_local_route(const routing::NetPoint* /*source*/,
                        const routing::NetPoint* /*destination*/, routing::Route* into,
                        double* /*latency*/) override {
@@ -115,11 +117,11 @@ class MachineZone final : public routing::NetZoneImpl {
   const Flow* expected_ = nullptr;
 };
 
-// Steps the engine's clock to each of our instants. That clock is a double, which loses
-// picoseconds after an hour, so an instant is played at its own integer time.
-class InstantModel final : public simgrid::kernel::resource::Model {
+// A SimGrid model that advances the engine's clock to each of collsim's events. That clock is a
+// double, which loses picoseconds after an hour, so events run at their own integer times.
+class ClockModel final : public simgrid::kernel::resource::Model {
  public:
-  InstantModel() : Model("collsim") {}
+  ClockModel() : Model("collsim") {}
 
   double next_occurring_event(double now) override {
     next_ = has_begun_ ? next_instant() : Time{};
@@ -130,25 +132,27 @@ class InstantModel final : public simgrid::kernel::resource::Model {
   void update_actions_state(double now, double delta) override {
     if (engine_has_flows) keep_precision_above_rounding(now);
     if (step_ < 0 || delta < step_) return;
-    // The engine reports the flows that end in a step only after it, so take one more, of no time.
+    // The engine reports the flows that end in a step only after the step, so one empty step
+    // follows.
     if (engine_has_flows && !std::exchange(has_waited_, true)) return;
     has_waited_ = false;
     has_begun_ = true;
     // An exception must not unwind through the engine.
     try {
-      play_instant(next_);
+      run_instant(next_);
     } catch (...) {
       fault = std::current_exception();
     }
   }
 
   std::function<Time()> next_instant;
-  std::function<void(Time)> play_instant;
+  std::function<void(Time)> run_instant;
   bool engine_has_flows = false;
   std::exception_ptr fault;
 
  private:
-  // The stock model never ends a flow if the clock misses its end by more than the precision.
+  // SimGrid's network model never ends a flow if the clock misses its end by more than the
+  // precision.
   void keep_precision_above_rounding(double now) {
     if (now * 1e-15 <= precision_) return;
     precision_ = now * 2e-15;
@@ -166,7 +170,7 @@ class InstantModel final : public simgrid::kernel::resource::Model {
 
 class SimGridSolver final : public FlowSolver {
  public:
-  SimGridSolver(MachineZone& zone, InstantModel& model) : zone_(zone) {
+  SimGridSolver(MachineZone& zone, ClockModel& model) : zone_(zone) {
     model.engine_has_flows = true;
     any_simgrid::EndedComm::on_completion_cb(
         [this, &model](const any_simgrid::EndedComm& activity) {
@@ -181,7 +185,7 @@ class SimGridSolver final : public FlowSolver {
         });
   }
 
-  void settle() override { finished_.clear(); }
+  void update_rates() override { finished_.clear(); }
 
  private:
   [[noreturn]] static void refuse(std::string_view what) {
@@ -206,7 +210,8 @@ class SimGridSolver final : public FlowSolver {
 
   MachineZone& zone_;
   std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, Flow*>> running_;
-  std::vector<s4u::CommPtr> finished_;  // the engine still uses one just after reporting it
+  std::vector<s4u::CommPtr>
+      finished_;  // the engine still uses a communication just after reporting it
 };
 
 }  // namespace
@@ -214,23 +219,23 @@ class SimGridSolver final : public FlowSolver {
 struct Platform::Parts {
   s4u::Engine& engine;
   MachineZone* zone;  // never freed, since the engine refers to it for as long as the process lasts
-  std::shared_ptr<InstantModel> model;
+  std::shared_ptr<ClockModel> model;
 };
 
 Platform::Platform(const Machine& machine) {
   s4u::Engine& engine = start_engine();
   parts_ = std::make_unique<Parts>(Parts{engine,
                                          new MachineZone(machine, any_simgrid::root_zone(engine)),
-                                         std::make_shared<InstantModel>()});
+                                         std::make_shared<ClockModel>()});
   engine.add_model(parts_->model);
 }
 
 Platform::~Platform() = default;
 
 void Platform::run(const std::function<Time()>& next_instant,
-                   const std::function<void(Time)>& play_instant) {
+                   const std::function<void(Time)>& run_instant) {
   parts_->model->next_instant = next_instant;
-  parts_->model->play_instant = play_instant;
+  parts_->model->run_instant = run_instant;
   parts_->engine.run();
   if (parts_->model->fault) std::rethrow_exception(parts_->model->fault);
 }

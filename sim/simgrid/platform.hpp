@@ -1,4 +1,4 @@
-// All that touches SimGrid. Its headers are heavy, so they stay out of this one.
+// collsim's one interface to SimGrid. SimGrid's headers are heavy, so this header includes none.
 #pragma once
 
 #include <functional>
@@ -17,12 +17,11 @@ class Platform {
   Platform& operator=(const Platform&) = delete;
   ~Platform();
 
-  // Runs the engine with a Model of ours, which plays time 0 and then each next instant until that
-  // is never. What `play_instant` throws ends the run, and is thrown from here.
-  void run(const std::function<Time()>& next_instant,
-           const std::function<void(Time)>& play_instant);
+  // Runs SimGrid's engine, which calls `run_instant` for time 0 and then for each `next_instant`,
+  // until that is EventQueue::never. An exception from `run_instant` ends the run and is rethrown.
+  void run(const std::function<Time()>& next_instant, const std::function<void(Time)>& run_instant);
 
-  // Flows as communications on SimGrid's own solver.
+  // A solver that starts each flow as a SimGrid communication, and lets SimGrid share the links.
   [[nodiscard]] std::unique_ptr<FlowSolver> make_solver();
 
   void set_bandwidth(LinkId link, Bandwidth bandwidth);

@@ -2,12 +2,14 @@
 
 #include <cmath>
 
+#include "models/fabric/params.hpp"
 #include "sim/studies/search.hpp"
 
 namespace collsim::studies {
 namespace {
 
-// Of a prediction, for a change of a parameter by its own size.
+// A sample is evidence for a parameter if doubling the parameter moves its prediction by this
+// share.
 constexpr double min_evidence = 0.02;
 
 Spread spread_with(const std::vector<Sample>& samples, const Numbers& predicted) {
@@ -50,7 +52,7 @@ void report_continuous(const Search& search, Calibration& result) {
            continuous.text(continuous.base, Search::final_digits), std::move(evidence),
            variable.now < 1.01 * continuous.least || variable.now > 0.99 * continuous.most});
     } else {
-      // A fitted limit may hide one that bound at first.
+      // A fitted limit may now hide this parameter, which mattered at the base values.
       const bool is_hidden = evidence.empty();
       const Numbers& slopes = is_hidden ? search.slopes_at_base(index) : variable.slopes;
       const auto [nearest, own_part] = surrogate.collinearity_of(slopes, fitted);
@@ -85,26 +87,57 @@ void report_discrete(const Search& search, Calibration& result) {
   }
 }
 
+// A fit matches a degraded network as readily as a healthy one.
+void warn_of_slow_cables(const Calibration& calibration, const Diagnostics& diagnostics) {
+  for (const Calibration::Value& value : calibration.values) {
+    if (value.key != param::link_bandwidth.key ||
+        parse(param::link_bandwidth, value.text) >= parse(param::link_bandwidth, value.base) * 0.7)
+      continue;
+    diagnostics.warn(
+        fmt::format("the cables fit {}, not {}. If the base system is right, the network "
+                    "is sick, and other fitted values may have taken part of the blame.",
+                    value.text, value.base));
+  }
+}
+
 }  // namespace
 
-Calibration calibrate(const CalibrationRequest& request) {
-  const Objective objective{
-      request.base.system(), request.registry,
-      cheap_samples(request.base, request.registry, request.samples, request.messages),
-      request.jobs};
+Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagnostics) {
+  constexpr Bytes memory_per_trial = Bytes{512} << 20;
+  const int jobs = sim::resolve_jobs(set.jobs, memory_per_trial);
+  const Cluster& base = *set.cluster;
+  const Registry& registry = set.catalogue.registry;
+  set.catalogue.verify(LogPoints(base, registry, set.samples, {}).points(), jobs);
+  diagnostics.note("fitting takes some minutes on two cores. A lower --budget is quicker.");
+  const Objective objective{base.system(), registry,
+                            cheap_samples(base, registry, set.samples, budget), jobs};
   if (objective.samples.empty())
     throw InputError(
         "no point takes as few as {:g} messages to simulate.\n  Raise --budget, or add logs of "
         "smaller jobs.",
-        request.messages);
-  Search search(objective, continuous_params_for(request.base, objective.samples),
-                discrete_params_for(request.base, objective.samples), request.on_progress);
+        budget);
+  Search search(objective, continuous_params_for(base, objective.samples),
+                discrete_params_for(base, objective.samples),
+                std::bind_front(&Diagnostics::progress, &diagnostics));
   Calibration result;
   result.before = spread_with(objective.samples, search.predicted());
   search.run(max_fitted_values);
   result.after = spread_with(objective.samples, search.predicted());
   report_discrete(search, result);
   report_continuous(search, result);
+
+  if (result.after.points < 5 * result.values.size()) {
+    diagnostics.warn(fmt::format("{} rest on only {}. Add logs, or raise --budget.",
+                                 counted(result.values.size(), "fitted value"),
+                                 counted(result.after.points, "point")));
+  }
+  warn_of_slow_cables(result, diagnostics);
+  if (result.after.median > 0.2) {
+    diagnostics.warn(
+        fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "
+                    "logs' layouts; `collsim compare` shows where it misses.",
+                    100 * result.after.median));
+  }
   return result;
 }
 

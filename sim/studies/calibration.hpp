@@ -12,31 +12,25 @@ struct Calibration {
     std::string_view key;
     std::string text;
     std::string base;
-    std::vector<Sample> evidence;  // that it moves, the most moved first
+    std::vector<Sample> evidence;  // the samples that the value affects, the most affected first
     bool is_at_bound = false;
   };
   struct Undetermined {
     std::string_view key;
-    std::string_view stand_in;  // the fitted key that has its effect; empty if it has none
+    std::string_view
+        stand_in;  // the fitted key with the same effect; empty if this key has no effect
   };
 
   std::vector<Value> values;
   std::vector<Undetermined> undetermined;
-  Names kept;  // determined, but a change gains too little
-  // Of the points that it was fitted on.
+  Names kept;  // keys that the logs determine, but whose change would gain too little
+  // The errors of the points that were fitted on.
   Spread before;
   Spread after;
 };
 
-struct CalibrationRequest {
-  const Cluster& base;
-  const Registry& registry;
-  std::span<const Sample> samples;
-  double messages;  // to simulate in each trial, which decides the points that it is fitted on
-  int jobs;
-  std::function<void(double part)> on_progress;
-};
-
-Calibration calibrate(const CalibrationRequest& request);
+// Fits on the cheapest points that together cost `budget` messages to simulate. The logs must
+// outlive the result.
+Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagnostics);
 
 }  // namespace collsim::studies

@@ -1,6 +1,9 @@
 #include "sim/studies/comparison.hpp"
 
 #include <cmath>
+#include <numeric>
+#include "sim/plan/plan.hpp"
+#include "sim/plan/system_setup.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -32,7 +35,8 @@ std::string name_of(const Compared& row) {
                      counted(static_cast<std::size_t>(job.nodes), "node"));
 }
 
-// An error of the model's would show in the neighbours too.
+// An error of the model would show in neighbouring points too, so a lone slow point is the
+// cluster's.
 std::string symptom_of(const Compared& row, const std::vector<const Compared*>& series) {
   if (excess_of(row) < clearly_slower) return {};
   const logs::Measurement& own = *row.sample.row;
@@ -86,6 +90,63 @@ std::vector<std::string> symptoms_of(std::span<const Compared> rows) {
     symptoms.push_back(std::move(symptom));
   }
   return symptoms;
+}
+
+std::array<std::pair<std::string_view, Spread>, 4> spreads_by_size(std::span<const Compared> rows) {
+  constexpr Bytes small = 64 << 10;
+  constexpr Bytes large = 64 << 20;
+  return {std::pair("small (to 64 KiB)", spread_of(rows, 0, small)),
+          std::pair("middle", spread_of(rows, small + 1, large - 1)),
+          std::pair("large (from 64 MiB)", spread_of(rows, large)),
+          std::pair("all", spread_of(rows))};
+}
+
+Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& diagnostics) {
+  Comparison comparison{std::make_unique<LogPoints>(*set.cluster, set.catalogue.registry,
+                                                    set.samples, Effort{solver})};
+  const LogPoints& points = *comparison.points;
+  if (set.cluster->system().get(param::mpi_name) == "auto" &&
+      std::ranges::any_of(set.samples,
+                          [](Sample sample) { return sample.row->library == logs::some_mpi; }))
+    diagnostics.note(
+        "OSU and IMB do not name their MPI, so it is taken to be Open MPI. For another, add "
+        "@library=NAME or set library.mpi.name.");
+  const int jobs = plan::jobs_for(points.points(), set.jobs);
+  set.catalogue.verify(points.points(), jobs);
+  const double messages = std::accumulate(points.messages().begin(), points.messages().end(), 0.0);
+  plan::check_message_count(messages, diagnostics);
+
+  std::vector<double> seconds;
+  sim::predict(
+      points.points(), jobs,
+      [&](std::size_t /*index*/, const sim::Prediction& prediction) {
+        seconds.push_back(prediction.seconds);
+      },
+      [&](std::uint64_t sent) { diagnostics.progress(static_cast<double>(sent) / messages); });
+  for (std::size_t index = 0; index < set.samples.size(); ++index)
+    comparison.rows.push_back({set.samples[index], seconds[points.point_of(index)]});
+  comparison.symptoms = symptoms_of(comparison.rows);
+  plan::warn_of_unread_keys(*set.cluster, diagnostics);
+  return comparison;
+}
+
+void require_accuracy(const LogSet& set, const Comparison& comparison, double max_percent) {
+  for (const logs::Log& log : set.logs) {
+    if (log.crash_line != 0)
+      throw RunError("{}:{}: a run crashed, so the machine does not pass.", log.name,
+                     log.crash_line);
+    if (log.broken_line != 0)
+      throw RunError("{}:{}: a row cannot be read, so the machine does not pass.", log.name,
+                     log.broken_line);
+  }
+  // The median of all points would let the many small sizes outvote a slow cable.
+  std::string failures;
+  for (const auto& [name, spread] : spreads_by_size(comparison.rows)) {
+    if (100 * spread.median > max_percent)
+      failures += fmt::format("\n  {}: {:.3g}%", name, 100 * spread.median);
+  }
+  if (!failures.empty())
+    throw RunError("the median error is above {:g}% for these messages:{}", max_percent, failures);
 }
 
 }  // namespace collsim::studies

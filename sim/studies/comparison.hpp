@@ -1,7 +1,7 @@
 // Predictions beside measurements.
 #pragma once
 
-#include "sim/studies/log_points.hpp"
+#include "sim/studies/log_set.hpp"
 
 namespace collsim::studies {
 
@@ -12,7 +12,7 @@ struct Compared {
   [[nodiscard]] double error() const { return predicted / sample.row->seconds - 1; }
 };
 
-// Of the errors' magnitudes.
+// A summary of the errors' magnitudes.
 struct Spread {
   std::size_t points = 0;
   double median = 0;
@@ -20,7 +20,25 @@ struct Spread {
 };
 Spread spread_of(std::span<const Compared> rows, Bytes least = 0, Bytes most = largest_size);
 
-// For each row, why the other measurements suggest a sick cluster, or "".
+// For each row, why it looks like an outlier beside the other measurements, or "".
 std::vector<std::string> symptoms_of(std::span<const Compared> rows);
+
+// Small, middle and large messages, and then all of them.
+std::array<std::pair<std::string_view, Spread>, 4> spreads_by_size(std::span<const Compared> rows);
+
+struct Comparison {
+  std::unique_ptr<const LogPoints> points;
+  std::vector<Compared> rows{};         // one for each sample
+  std::vector<std::string> symptoms{};  // by row
+
+  [[nodiscard]] const sim::Point& point_of(std::size_t row) const {
+    return points->points()[points->point_of(row)];
+  }
+};
+
+// The logs must outlive the result.
+Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& diagnostics);
+// Throws a RunError if a log is incomplete, or the median error of a range of sizes is too high.
+void require_accuracy(const LogSet& set, const Comparison& comparison, double max_percent);
 
 }  // namespace collsim::studies

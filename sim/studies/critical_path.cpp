@@ -89,9 +89,9 @@ class Walk {
   }
 
   ActionId end_of_send(const MessageRecord& message) {
-    if (message.costs.buffered || cursor_ < message.flow_end) return posting(message);
+    if (message.costs.is_buffered() || cursor_ < message.flow_end) return posting(message);
     if (const ActionRecord* receive = receiver_of(message);
-        receive != nullptr && message.costs.holds_slot && receive->posted > message.flow_end &&
+        receive != nullptr && message.costs.on_channel && receive->posted > message.flow_end &&
         receive->posted <= cursor_) {
       charge(Cause::latency, receive->posted);
       return receive->cause;
@@ -118,13 +118,13 @@ class Walk {
     flow(message);
     const MessageCosts& costs = message.costs;
     const ActionRecord* receive = receiver_of(message);
-    const bool is_answered = message.announced && receive != nullptr;
+    const bool is_answered = message.rts_arrived && receive != nullptr;
     // What it takes beyond its latencies, it has queued for at the adapters.
     const bool asks = is_answered || trace_.actions[message.sender].kind == Action::get;
     charge_up_to(Cause::latency, costs.latency + (asks ? costs.control : Time{}) + costs.issue,
-                 is_answered ? message.answered : message.left);
+                 is_answered ? message.rts_handled : message.posted);
     path_.in_adapter_queues +=
-        charge(Cause::contention, is_answered ? message.answered : message.left);
+        charge(Cause::contention, is_answered ? message.rts_handled : message.posted);
     if (message.from.node != message.to.node) {
       const Time span = message.from.on_gpu ? before - cursor_
                                             : std::min(before - cursor_, cost_of_crossing(message));
@@ -132,11 +132,11 @@ class Walk {
       if (message.to.slot != message.from.slot) path_.bindings[message.to.slot] += span;
     }
     if (!is_answered) return posting(message);
-    const Time announced = message.announced.value_or(Time{});
+    const Time announced = message.rts_arrived.value_or(Time{});
     work(Cause::software, receive->rank, std::max(announced, receive->posted));
     if (receive->posted > announced) return receive->cause;
-    charge_up_to(Cause::latency, costs.control + costs.issue, message.left);
-    path_.in_adapter_queues += charge(Cause::contention, message.left);
+    charge_up_to(Cause::latency, costs.control + costs.issue, message.posted);
+    path_.in_adapter_queues += charge(Cause::contention, message.posted);
     return posting(message);
   }
 
@@ -161,7 +161,7 @@ class Walk {
     blame(message, charge(Cause::contention, message.flow_start),
           [&](const Hop& hop) { return busy_seconds(trace_, machine_, hop.link); });
     // It has waited for earlier messages of its own connection.
-    charge(Cause::serialisation, message.reached);
+    charge(Cause::serialisation, message.first_byte);
   }
 
   void blame(const MessageRecord& message, Time span, const auto& weight) {
@@ -172,7 +172,8 @@ class Walk {
   ActionId posting(const MessageRecord& message) {
     const ActionRecord& send = trace_.actions[message.sender];
     handle(send.bytes == 0 ? Cause::software : Cause::copies, send.rank,
-           message.costs.rendezvous ? time_horizon : overhead_ + message.costs.fence, send.posted);
+           message.costs.is_rendezvous() ? time_horizon : overhead_ + message.costs.fence,
+           send.posted);
     return send.cause;
   }
 

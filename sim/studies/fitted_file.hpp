@@ -1,18 +1,14 @@
 #pragma once
 
+#include <filesystem>
+
 #include "sim/studies/calibration.hpp"
 
 namespace collsim::studies {
 
-struct Provenance {
-  std::string extends;
-  std::string description;
-  std::vector<std::pair<std::string, std::string>> given{};  // by --set
-  std::size_t logs = 0;
-  std::size_t points = 0;
-};
-
-// A system file, with what each value was fitted from in its comments.
-std::string fitted_yaml(const Calibration& calibration, const Provenance& provenance);
+// The text of a system file that extends the logs' system, with the evidence for each fitted value
+// in its comments. Paths in it are relative to `output`, where the file will be.
+std::string fitted_yaml(const LogSet& set, const Calibration& calibration,
+                        const std::filesystem::path& output);
 
 }  // namespace collsim::studies

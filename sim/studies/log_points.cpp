@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "algorithms/formats/library_settings.hpp"
+#include "sim/plan/selector.hpp"
 #include "sim/point/summary.hpp"
 
 namespace collsim::studies {
@@ -35,26 +36,18 @@ std::optional<Library> library_of(Sample sample, const System& system) {
   return library;
 }
 
-Variant variant_for(const std::optional<Library>& library, const Registry& registry,
-                    const std::string& wanted, const Job& job,
-                    const detail::MachineSummary& machine) {
+drivers::Selection selection_for(const plan::Selector& selector, const std::string& wanted,
+                                 const Job& job, const detail::MachineSummary& machine) {
   if (lowercase(wanted) == "all") throw InputError("the algorithm is all, but a time is of one.");
-  if (!library) return select(registry, wanted, job, machine).front();
-  // `sim` and `emu` name what ran, and a library may have that name for something else.
-  Variant usual = select_as(*library, registry, "auto", job, machine).front();
-  if (wanted == "auto" || usual.name() == wanted) return usual;
-  return select_as(*library, registry, wanted, job, machine).front();
+  // A log of `sim` or `emu` names collsim's algorithm, and a library may use that name for another.
+  if (selector.library && wanted != "auto") {
+    drivers::Selection by_default = selector.select("auto", job, machine).front();
+    if (by_default.variant.name() == wanted) return by_default;
+  }
+  return selector.select(wanted, job, machine).front();
 }
 
 }  // namespace
-
-std::vector<Sample> samples_of(const std::vector<logs::Log>& logs) {
-  std::vector<Sample> samples;
-  for (const logs::Log& log : logs) {
-    for (const logs::Measurement& row : log.rows) samples.push_back({&log, &row});
-  }
-  return samples;
-}
 
 std::string_view nccl_version_like(std::string_view version) {
   const Names parts = split(version, '.');
@@ -117,39 +110,35 @@ void LogPoints::add_point(Sample sample) {
         "memory=host or memory=gpu after the @ of the log's name.",
         printable(system.name));
   const CachedMachine& cached = machine_for(row);
-  const std::optional<Library> library = library_of(sample, system);
+  const plan::Selector selector{&registry_, library_of(sample, system)};
   Job job = row.job;
   job.offloads = cached.summary.offloads;
-  const Variant variant = variant_for(library, registry_, row.algorithm, job, cached.summary);
+  const drivers::Selection selection = selection_for(selector, row.algorithm, job, cached.summary);
 
-  Transport transport = sim::default_transport(system, library, job.ranks());
+  std::optional<Transport> transport;
   if (!row.transport.empty()) {
     transport = static_cast<Transport>(reading("the transport", [&] {
       return parse_name(row.transport, transport_names(), "one that collsim has");
     }));
   }
-  // A rooted call returns early on some ranks, so it takes longer to find its pace.
+  // A rooted call returns early on some ranks, so its pace takes more calls to settle.
   const int fewest_calls = traits_of(job.operation).rooted ? 6 : 2;
-  const double each = std::max(estimate(variant, job, cached.summary).value_or(Cost{}).messages,
-                               static_cast<double>(job.ranks()));
+  const double each =
+      std::max(estimate(selection.variant, job, cached.summary).value_or(Cost{}).messages,
+               static_cast<double>(job.ranks()));
   const double affordable = std::max<double>(fewest_calls, effort_.queued_messages / each);
-  const sim::Point& point = points_.emplace_back(sim::Point{
-      .machine = &cached.machine,
-      .variant = variant,
-      .job = rounded_for(variant, job),
-      .cyclic = row.cyclic,
+  const sim::RunOptions options{
       .timing = row.timing,
       .solver = effort_.solver,
-      .transport = transport_for(system, transport, job.ranks()),
       .is_cold = row.is_cold,
       .stride_block = row.stride_block,
       .overlap = {.in_flight = row.in_flight},
-      .library_traits = library ? library_traits_of(*library, variant, job) : LibraryTraits{},
       .on_bare_verbs = row.library == logs::bare_verbs,
-      .on_first_rank = row.on_first_rank,
+      .times_first_rank = row.on_first_rank,
       .timed_calls = row.queued_calls,
-      .played_calls = static_cast<int>(std::min<double>(row.queued_calls, affordable))});
-  messages_.push_back(each * point.calls());
+      .simulated_calls = static_cast<int>(std::min<double>(row.queued_calls, affordable))};
+  points_.push_back(selector.point_for(selection, cached.machine, row.cyclic, options, transport));
+  messages_.push_back(each * options.calls());
 }
 
 }  // namespace collsim::studies

@@ -9,15 +9,16 @@
 
 namespace collsim::studies {
 
+// One row of one log.
 struct Sample {
   const logs::Log* log;
   const logs::Measurement* row;
 };
-std::vector<Sample> samples_of(const std::vector<logs::Log>& logs);
 
+// How far accuracy is traded for speed.
 struct Effort {
   sim::Solver solver = sim::Solver::batched;
-  double queued_messages = 5e4;  // of a point, beyond which fewer of its calls are played
+  double queued_messages = 5e4;  // a point with more simulates only some of its queued calls
 };
 
 class LogPoints {
@@ -26,10 +27,10 @@ class LogPoints {
   LogPoints(const Cluster& cluster, const Registry& registry, std::span<const Sample> samples,
             Effort effort);
 
-  // Repeats of a measurement share one.
+  // Repeats of a measurement share one point.
   [[nodiscard]] const std::vector<sim::Point>& points() const { return points_; }
   [[nodiscard]] std::size_t point_of(std::size_t sample) const { return point_of_[sample]; }
-  // Of each point, by the cost formulas.
+  // By point, from the cost formulas.
   [[nodiscard]] const std::vector<double>& messages() const { return messages_; }
 
  private:
@@ -51,10 +52,10 @@ class LogPoints {
 };
 
 constexpr std::string_view default_mpi = "openmpi";
-// As library.nccl.version has it: the nearest whose tuning model there is, or "" for "".
+// The nearest version that has a tuning model, as library.nccl.version spells it. Empty if unknown.
 std::string_view nccl_version_like(std::string_view version);
 
-// The profile that stands for a measurement's library, or "" or "verbs".
+// The name of the profile for a measurement's library; "verbs" for perftest; empty for no library.
 std::string library_for(const logs::Measurement& row, const System& system);
 
 }  // namespace collsim::studies

@@ -2,9 +2,8 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
-#include "sim/run/worker_pool.hpp"
+#include "sim/run/parallel_map.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -80,17 +79,13 @@ std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& regist
 std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numbers& earlier,
                                     const std::function<void(double)>& on_step) const {
   if (trials.empty()) return {};
-  const std::size_t parts = (static_cast<std::size_t>(jobs) + trials.size() - 1) / trials.size();
+  const std::size_t parts =
+      (static_cast<std::size_t>(std::max(jobs, 1)) + trials.size() - 1) / trials.size();
   std::vector<Numbers> results(trials.size(), Numbers(samples.size()));
-  const auto work = [&](std::size_t task, sim::Progress& /*progress*/) {
-    const Numbers seconds = predict_part(*this, trials[task / parts], task % parts, parts);
-    std::string bytes(seconds.size() * sizeof(double), '\0');
-    std::memcpy(bytes.data(), seconds.data(), bytes.size());
-    return bytes;
+  const auto work = [&](std::size_t task, sim::ProgressCounter& /*progress*/) {
+    return predict_part(*this, trials[task / parts], task % parts, parts);
   };
-  const auto on_result = [&](std::size_t task, const std::string& bytes) {
-    Numbers seconds(samples.size());
-    std::memcpy(seconds.data(), bytes.data(), bytes.size());
+  const auto on_result = [&](std::size_t task, const Numbers& seconds) {
     for (std::size_t row = 0; row < seconds.size(); ++row) {
       double& result = results[task / parts][row];
       result = trials[task / parts].scope.covers(*samples[row].row) ? result + seconds[row]
@@ -98,7 +93,7 @@ std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numb
     }
     on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
   };
-  sim::run_in_workers({trials.size() * parts, jobs, work, on_result, {}});
+  sim::parallel_map<Numbers>({trials.size() * parts, jobs, work, on_result});
   return results;
 }
 

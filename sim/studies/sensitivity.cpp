@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "models/base/errors.hpp"
-#include "sim/run/worker_pool.hpp"
+#include "sim/run/parallel_map.hpp"
 #include "sim/studies/explanation.hpp"
 
 namespace collsim::studies {
@@ -104,14 +104,14 @@ std::vector<Explanation::Remedy> find_remedies(sim::Point point, const Explanati
   if (point.solver == sim::Solver::simgrid) point.solver = sim::Solver::fast;
   const std::vector<Setting> settings = settings_to_try(point, explanation);
   std::vector<Explanation::Remedy> remedies;
-  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
-    return fmt::format("{}", seconds_with(point, settings[index]));
+  const auto work = [&](std::size_t index, sim::ProgressCounter& /*progress*/) {
+    return seconds_with(point, settings[index]);
   };
-  const auto on_result = [&](std::size_t index, const std::string& result) {
-    if (const double changed = std::stod(result); changed < seconds * (1 - min_gain))
+  const auto on_result = [&](std::size_t index, double changed) {
+    if (changed < seconds * (1 - min_gain))
       remedies.push_back({settings[index].first + "=" + settings[index].second, changed});
   };
-  sim::run_in_workers({settings.size(), jobs, work, on_result, {}});
+  sim::parallel_map<double>({settings.size(), jobs, work, on_result});
   std::ranges::stable_sort(remedies, {}, &Explanation::Remedy::seconds);
   return remedies;
 }

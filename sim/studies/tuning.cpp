@@ -3,7 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/run/worker_pool.hpp"
+#include "sim/plan/system_setup.hpp"
+#include "sim/run/parallel_map.hpp"
 #include "sim/studies/tuning_candidates.hpp"
 #include "sim/studies/tuning_files.hpp"
 
@@ -12,29 +13,27 @@ namespace {
 
 using Candidates = std::vector<Candidate>;
 
-sim::Point with_variant(const TuningRequest& request, sim::Point point, const Variant& variant) {
-  point.variant = variant;
-  if (request.library)
-    point.library_traits = library_traits_of(*request.library, variant, point.job);
-  return point;
+sim::Point with_variant(const TuningPlan& tuning, const sim::Point& point, const Variant& variant) {
+  return tuning.selector.point_for(tuning.selector.selection_of(variant, point.job), *point.machine,
+                                   point.cyclic, point, point.transport);
 }
 
-std::vector<double> simulate(const TuningRequest& request, const std::vector<sim::Point>& points) {
+std::vector<double> simulate(const TuningPlan& tuning, const std::vector<sim::Point>& points,
+                             const Diagnostics& diagnostics) {
   std::vector<double> seconds;
-  const auto work = [&](std::size_t index, sim::Progress& /*progress*/) {
-    return fmt::format("{}", sim::predict_in_process(points[index]).seconds);
+  const auto work = [&](std::size_t index, sim::ProgressCounter& /*progress*/) {
+    return sim::predict_in_process(points[index]).seconds;
   };
-  const auto on_result = [&](std::size_t index, const std::string& result) {
-    seconds.push_back(std::stod(result));
-    if (request.on_progress)
-      request.on_progress(static_cast<double>(index) / static_cast<double>(points.size()));
-  };
-  sim::run_in_workers({points.size(), request.jobs, work, on_result, {}});
+  sim::parallel_map<double>(
+      {points.size(), tuning.source.jobs, work, [&](std::size_t index, double result) {
+         seconds.push_back(result);
+         diagnostics.progress(static_cast<double>(index) / static_cast<double>(points.size()));
+       }});
   return seconds;
 }
 
 bool is_default(const Tuned& tuned) {
-  return tuned.best.variant.name() == tuned.usual.variant.name();
+  return tuned.best.variant.name() == tuned.default_point.variant.name();
 }
 
 // A choice, at a size that its rule would cover.
@@ -46,10 +45,10 @@ struct Coverage {
 };
 
 // The call of that size, on the tuned layout and then on each other one.
-std::vector<sim::Point> points_covered(const TuningRequest& request, const Coverage& coverage) {
-  const Job& job = coverage.tuned->usual.job;
-  std::vector<sim::Point> points{coverage.tuned->usual};
-  std::ranges::copy_if(request.other_layouts, std::back_inserter(points),
+std::vector<sim::Point> points_covered(const TuningPlan& tuning, const Coverage& coverage) {
+  const Job& job = coverage.tuned->default_point.job;
+  std::vector<sim::Point> points{coverage.tuned->default_point};
+  std::ranges::copy_if(tuning.other_layouts, std::back_inserter(points),
                        [&](const sim::Point& other) {
                          return other.job.operation == job.operation &&
                                 other.job.ranks() == job.ranks() && other.job.count == job.count;
@@ -62,16 +61,17 @@ std::vector<sim::Point> points_covered(const TuningRequest& request, const Cover
 }
 
 // Simulates each choice beside the default, and marks those that are slower.
-void check_coverage(const TuningRequest& request, std::vector<Coverage>& coverages) {
+void check_coverage(const TuningPlan& tuning, std::vector<Coverage>& coverages,
+                    const Diagnostics& diagnostics) {
   constexpr double max_loss_on_other_layouts = 1.05;
   std::vector<std::pair<Coverage*, double>> checks;  // each with the ratio of times that it allows
   std::vector<sim::Point> points;                    // for each check, the default and the choice
   for (Coverage& coverage : coverages) {
     const Tuned& tuned = *coverage.tuned;
-    for (const sim::Point& point : points_covered(request, coverage)) {
-      const bool is_tuned_layout = point.machine == tuned.usual.machine;
-      if (is_tuned_layout && point.job.count == tuned.usual.job.count) continue;
-      const CandidateGenerator generator(request, point);
+    for (const sim::Point& point : points_covered(tuning, coverage)) {
+      const bool is_tuned_layout = point.machine == tuned.default_point.machine;
+      if (is_tuned_layout && point.job.count == tuned.default_point.job.count) continue;
+      const CandidateGenerator generator(tuning, point);
       const std::optional<Variant> variant = generator.variant_for(tuned.best);
       if (!variant) {
         coverage.is_harmless = false;
@@ -79,11 +79,11 @@ void check_coverage(const TuningRequest& request, std::vector<Coverage>& coverag
       }
       if (is_tuned_layout) coverage.keeps_variant = variant->name() == tuned.best.variant.name();
       checks.emplace_back(&coverage, is_tuned_layout ? 1 : max_loss_on_other_layouts);
-      points.push_back(with_variant(request, point, generator.default_variant()));
-      points.push_back(with_variant(request, point, *variant));
+      points.push_back(with_variant(tuning, point, generator.default_variant()));
+      points.push_back(with_variant(tuning, point, *variant));
     }
   }
-  const std::vector<double> seconds = simulate(request, points);
+  const std::vector<double> seconds = simulate(tuning, points, diagnostics);
   for (std::size_t index = 0; index < checks.size(); ++index) {
     if (seconds[2 * index + 1] > checks[index].second * seconds[2 * index])
       checks[index].first->is_harmless = false;
@@ -95,13 +95,13 @@ using Ranking = std::vector<std::pair<Candidate, double>>;
 
 // A near tie goes to the default, and then to the choice before, so that a file stays short.
 void choose(Tuned& tuned, const Ranking& ranking, const Tuned* before) {
-  tuned.best = {tuned.usual.variant};
+  tuned.best = {tuned.default_point.variant};
   tuned.seconds = tuned.default_seconds;
   double least = HUGE_VAL;
   for (const auto& [candidate, seconds] : ranking) {
     const std::string name = candidate.variant.name();
     double weight = before != nullptr && name == before->best.variant.name() ? 0.995 : 1;
-    if (name == tuned.usual.variant.name()) weight = 0.99;
+    if (name == tuned.default_point.variant.name()) weight = 0.99;
     if (weight * seconds >= least) continue;
     least = weight * seconds;
     tuned.best = candidate;
@@ -110,8 +110,8 @@ void choose(Tuned& tuned, const Ranking& ranking, const Tuned* before) {
 }
 
 // Each point gets its fastest candidate that does no harm on the other layouts.
-void choose_harmless(const TuningRequest& request, std::vector<Tuned>& choices,
-                     std::vector<Ranking> rankings) {
+void choose_harmless(const TuningPlan& tuning, std::vector<Tuned>& choices,
+                     std::vector<Ranking> rankings, const Diagnostics& diagnostics) {
   std::vector<std::size_t> undecided(choices.size());
   std::iota(undecided.begin(), undecided.end(), 0);
   while (!undecided.empty()) {
@@ -119,9 +119,9 @@ void choose_harmless(const TuningRequest& request, std::vector<Tuned>& choices,
     for (const std::size_t index : std::exchange(undecided, {})) {
       Tuned& tuned = choices[index];
       choose(tuned, rankings[index], starts_scale(choices, index) ? nullptr : &choices[index - 1]);
-      if (!is_default(tuned)) coverages.push_back({&tuned, tuned.usual.job.bytes()});
+      if (!is_default(tuned)) coverages.push_back({&tuned, tuned.default_point.job.bytes()});
     }
-    check_coverage(request, coverages);
+    check_coverage(tuning, coverages, diagnostics);
     for (const Coverage& coverage : coverages) {
       if (coverage.is_harmless) continue;
       undecided.push_back(static_cast<std::size_t>(coverage.tuned - choices.data()));
@@ -135,16 +135,17 @@ void choose_harmless(const TuningRequest& request, std::vector<Tuned>& choices,
 // A choice also covers the sizes up to the next one tried, if it does no harm at the far end too.
 // Two ends say too little about a gap wider than a doubling, which rounding to whole blocks can
 // stretch to three times.
-void extend_ranges(const TuningRequest& request, std::vector<Tuned>& choices) {
+void extend_ranges(const TuningPlan& tuning, std::vector<Tuned>& choices,
+                   const Diagnostics& diagnostics) {
   std::vector<Coverage> coverages;
   for (std::size_t index = 0; index + 1 < choices.size(); ++index) {
     Tuned& tuned = choices[index];
-    const Bytes next = choices[index + 1].usual.job.bytes();
-    if (!starts_scale(choices, index + 1) && next <= 3 * tuned.usual.job.bytes() &&
+    const Bytes next = choices[index + 1].default_point.job.bytes();
+    if (!starts_scale(choices, index + 1) && next <= 3 * tuned.default_point.job.bytes() &&
         !is_default(tuned))
       coverages.push_back({&tuned, next - 1});
   }
-  check_coverage(request, coverages);
+  check_coverage(tuning, coverages, diagnostics);
   for (const Coverage& coverage : coverages) {
     if (!coverage.is_harmless) continue;
     coverage.tuned->max_bytes = coverage.bytes;
@@ -153,18 +154,19 @@ void extend_ranges(const TuningRequest& request, std::vector<Tuned>& choices) {
 }
 
 // Some of Open MPI's algorithms call other collectives, which the same file tunes.
-void settle_nested_calls(const TuningRequest& request, std::vector<Tuned>& choices) {
+void settle_nested_calls(const TuningPlan& tuning, std::vector<Tuned>& choices,
+                         const Diagnostics& diagnostics) {
   const TunedRules rules = open_mpi_rules(choices);
   std::vector<Tuned*> changed;
   std::vector<sim::Point> points;
   for (Tuned& tuned : choices) {
-    const Variant variant = CandidateGenerator(request, tuned.usual).variant_under(rules);
+    const Variant variant = CandidateGenerator(tuning, tuned.default_point).variant_under(rules);
     if (variant.name() == tuned.best.variant.name()) continue;
     tuned.best.variant = variant;
     changed.push_back(&tuned);
-    points.push_back(with_variant(request, tuned.usual, variant));
+    points.push_back(with_variant(tuning, tuned.default_point, variant));
   }
-  const std::vector<double> seconds = simulate(request, points);
+  const std::vector<double> seconds = simulate(tuning, points, diagnostics);
   for (std::size_t index = 0; index < changed.size(); ++index)
     changed[index]->seconds = seconds[index];
 }
@@ -173,69 +175,45 @@ void settle_nested_calls(const TuningRequest& request, std::vector<Tuned>& choic
 
 bool starts_scale(const std::vector<Tuned>& choices, std::size_t index) {
   const auto scale_of = [&](std::size_t at) {
-    return std::pair(choices[at].usual.job.operation, choices[at].usual.job.ranks());
+    return std::pair(choices[at].default_point.job.operation,
+                     choices[at].default_point.job.ranks());
   };
   return index == 0 || scale_of(index) != scale_of(index - 1);
 }
 
-void require_tunable(Target target, const std::optional<Library>& library, const Job& job) {
-  using enum Operation;
-  const Operation operation = job.operation;
-  const auto is_among = [&](std::initializer_list<Operation> some) {
-    return std::ranges::count(some, operation) > 0;
-  };
-  if (target == Target::nccl && !is_among({allreduce, allgather, reduce_scatter, bcast, reduce}))
-    throw InputError(
-        "NCCL's tuner has no {}; it has allreduce, allgather, reduce_scatter, bcast and reduce.",
-        name_of(operation));
-  if (target != Target::openmpi) return;
-  if (is_among({gather, scatter}))
-    throw InputError(
-        "a rules file cannot safely choose for {} by its size. Open MPI looks the rule up by the "
-        "send count, which MPI lets some ranks leave at 0, so they would run different algorithms.",
-        name_of(operation));
-  if (!is_among({allreduce, allgather, alltoall, barrier, bcast, reduce, reduce_scatter}))
-    throw InputError(
-        "a rules file cannot choose for {} by its size; it can for allreduce, allgather, alltoall, "
-        "barrier, bcast, reduce and reduce_scatter.",
-        name_of(operation));
-  if (library && library->openmpi.by_node && job.nodes > 1 && job.ranks() > job.nodes)
-    throw InputError(
-        "this system's Open MPI has a node-aware component such as hcoll, which outranks a rules "
-        "file.\n  To tune for runs with that component off, add --library openmpi:by_node=false.");
-}
-
-std::vector<Tuned> tune(const TuningRequest& request) {
+std::vector<Tuned> tune(const TuningPlan& tuning, const Diagnostics& diagnostics) {
   std::vector<Tuned> choices;
   std::vector<Candidates> shortlists;
   std::vector<sim::Point> points;  // for each choice, the default and then its other candidates
-  for (const sim::Point& point : request.points) {
+  for (const sim::Point& point : tuning.points) {
     choices.push_back({point});
     points.push_back(point);
     for (const Candidate& each :
-         shortlists.emplace_back(CandidateGenerator(request, point).shortlist())) {
+         shortlists.emplace_back(CandidateGenerator(tuning, point).shortlist())) {
       if (each.variant.name() != point.variant.name())
-        points.push_back(with_variant(request, point, each.variant));
+        points.push_back(with_variant(tuning, point, each.variant));
     }
     if (shortlists.back().empty())
       throw InputError("the file can ask for nothing that serves {} of {}.",
                        name_of(point.job.operation), describe(point.job));
   }
-  if (request.vet) request.vet(points);
-  const std::vector<double> simulated = simulate(request, points);
+  diagnostics.note(fmt::format("this simulates {}.", counted(points.size(), "candidate")));
+  tuning.source.matrix->catalogue().verify(points, tuning.source.jobs);
+  const std::vector<double> simulated = simulate(tuning, points, diagnostics);
   auto next = simulated.begin();
   std::vector<Ranking> rankings(choices.size());
   for (std::size_t index = 0; index < choices.size(); ++index) {
     Tuned& tuned = choices[index];
     tuned.default_seconds = *next++;
     for (const Candidate& each : shortlists[index])
-      rankings[index].emplace_back(each, each.variant.name() == tuned.usual.variant.name()
+      rankings[index].emplace_back(each, each.variant.name() == tuned.default_point.variant.name()
                                              ? tuned.default_seconds
                                              : *next++);
   }
-  choose_harmless(request, choices, std::move(rankings));
-  extend_ranges(request, choices);
-  if (request.target == Target::openmpi) settle_nested_calls(request, choices);
+  choose_harmless(tuning, choices, std::move(rankings), diagnostics);
+  extend_ranges(tuning, choices, diagnostics);
+  if (tuning.target == Target::openmpi) settle_nested_calls(tuning, choices, diagnostics);
+  plan::warn_of_unread_keys(*tuning.source.cluster, diagnostics);
   return choices;
 }
 

@@ -25,28 +25,30 @@ bool keeps_rank_order(Operation operation, std::string_view algorithm) {
 
 }  // namespace
 
-CandidateGenerator::CandidateGenerator(const TuningRequest& request, sim::Point point)
-    : request_(request),
-      library_(request.library.value_or(Library{})),
+CandidateGenerator::CandidateGenerator(const TuningPlan& tuning, sim::Point point)
+    : tuning_(tuning),
+      library_(tuning.selector.library.value_or(Library{})),
       point_(std::move(point)),
       machine_(sim::summarize(*point_.machine, point_.job.memory, point_.cyclic)) {}
 
 Variant CandidateGenerator::select_in(const Library& library, std::string_view wanted) const {
-  return select_as(library, *request_.registry, wanted, point_.job, machine_).front();
+  return plan::Selector{tuning_.selector.registry, library}
+      .select(wanted, point_.job, machine_)
+      .front()
+      .variant;
 }
 
 Variant CandidateGenerator::default_variant() const {
-  return request_.library ? select_in(library_)
-                          : select(*request_.registry, "auto", point_.job, machine_).front();
+  return tuning_.selector.select("auto", point_.job, machine_).front().variant;
 }
 
 NcclChoice CandidateGenerator::nccl_default() const {
-  const std::string usual = default_variant().name();
+  const std::string default_point = default_variant().name();
   for (const Candidate& candidate : nccl_candidates()) {
     const std::optional<Variant> variant = variant_for(candidate);
-    if (variant && variant->name() == usual) return candidate.nccl;
+    if (variant && variant->name() == default_point) return candidate.nccl;
   }
-  throw RunError("no row of NCCL's tuner asks for {}.", usual);
+  throw RunError("no row of NCCL's tuner asks for {}.", default_point);
 }
 
 Variant CandidateGenerator::variant_under(const TunedRules& rules) const {
@@ -58,11 +60,11 @@ Variant CandidateGenerator::variant_under(const TunedRules& rules) const {
 std::optional<Variant> CandidateGenerator::variant_for(const Candidate& candidate) const {
   Variant variant = candidate.variant;
   try {
-    if (request_.target == Target::openmpi) {
+    if (tuning_.target == Target::openmpi) {
       TunedRules rules;
       rules.blocks[point_.job.operation] = {{.rules = {{.choice = candidate.rule}}}};
       variant = variant_under(rules);
-    } else if (request_.target == Target::nccl) {
+    } else if (tuning_.target == Target::nccl) {
       Library library = library_;
       library.nccl.protocol = candidate.nccl.protocol;
       if (candidate.nccl.channels > 0) library.nccl.channels = candidate.nccl.channels;
@@ -85,7 +87,7 @@ std::vector<Candidate> CandidateGenerator::open_mpi_candidates() const {
     ++number;
     // Open MPI 6 applies a classic block to other communicator sizes, where two_proc fails.
     if (name == "two_proc") continue;
-    if (!request_.assumes_commutative && !keeps_rank_order(point_.job.operation, name)) continue;
+    if (!tuning_.assumes_commutative && !keeps_rank_order(point_.job.operation, name)) continue;
     for (const Bytes segment : {0U, 8U << 10U, 32U << 10U, 128U << 10U, 1U << 20U}) {
       if (segment >= std::max<Bytes>(point_.job.bytes(), 1)) break;
       for (const int fanout : fanouts_of(name))
@@ -115,7 +117,7 @@ std::vector<Candidate> CandidateGenerator::nccl_candidates() const {
 
 std::vector<Candidate> CandidateGenerator::own_candidates() const {
   std::vector<Candidate> candidates{{point_.variant}};
-  for (const Algorithm* algorithm : request_.registry->algorithms(point_.job.operation)) {
+  for (const Algorithm* algorithm : tuning_.selector.registry->algorithms(point_.job.operation)) {
     for (const Variant& variant : variants_of(*algorithm)) candidates.push_back({variant});
   }
   return candidates;
@@ -123,9 +125,9 @@ std::vector<Candidate> CandidateGenerator::own_candidates() const {
 
 std::vector<Candidate> CandidateGenerator::distinct_candidates() const {
   std::vector<Candidate> all;
-  if (request_.target == Target::openmpi) all = open_mpi_candidates();
-  if (request_.target == Target::nccl) all = nccl_candidates();
-  if (request_.target == Target::collsim) all = own_candidates();
+  if (tuning_.target == Target::openmpi) all = open_mpi_candidates();
+  if (tuning_.target == Target::nccl) all = nccl_candidates();
+  if (tuning_.target == Target::collsim) all = own_candidates();
   std::vector<Candidate> distinct;
   std::set<std::string> names;
   for (const Candidate& candidate : all) {

@@ -7,7 +7,7 @@ namespace collsim::studies {
 
 class CandidateGenerator {
  public:
-  CandidateGenerator(const TuningRequest& request, sim::Point point);
+  CandidateGenerator(const TuningPlan& tuning, sim::Point point);
 
   // Those that are worth simulating. Of two that run the same variant, only the first is kept, and
   // the default comes first.
@@ -31,7 +31,7 @@ class CandidateGenerator {
   [[nodiscard]] std::vector<Candidate> own_candidates() const;
   [[nodiscard]] std::vector<Candidate> distinct_candidates() const;
 
-  const TuningRequest& request_;
+  const TuningPlan& tuning_;
   Library library_;
   sim::Point point_;
   detail::MachineSummary machine_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "algorithms/formats/tuned_rules_file.hpp"
 #include "sim/studies/tuning_candidates.hpp"
 
 namespace collsim::studies {
@@ -23,11 +24,11 @@ void append_nccl_row(std::vector<NcclRow>& rows, const NcclRow& row) {
 }
 
 // What NCCL's own tuning model chooses at the point's scale, for every size.
-std::vector<NcclRow> nccl_default_rows(const TuningRequest& request, sim::Point point) {
+std::vector<NcclRow> nccl_default_rows(const TuningPlan& tuning, sim::Point point) {
   const auto choice_at = [&](Bytes bytes) {
     const Bytes smallest = size_of(point.job.datatype) * static_cast<Bytes>(point.job.ranks());
     point.job.count = count_for(point.job, std::max(bytes, smallest));
-    return CandidateGenerator(request, point).nccl_default();
+    return CandidateGenerator(tuning, point).nccl_default();
   };
   constexpr Bytes last_change = Bytes{16} << 30;
   std::vector<NcclRow> rows;
@@ -73,11 +74,62 @@ std::string nccl_lines(Operation operation, const std::vector<NcclRow>& rows, in
 std::vector<NcclRow> nccl_tuned_rows(const std::vector<Tuned>& choices, const Job& job) {
   std::vector<NcclRow> rows;
   for (const Tuned& tuned : choices) {
-    if (tuned.usual.job.operation == job.operation && tuned.usual.job.ranks() == job.ranks() &&
-        tuned.best.variant.name() != tuned.usual.variant.name())
-      append_nccl_row(rows, {tuned.usual.job.bytes(), tuned.max_bytes, tuned.best.nccl});
+    if (tuned.default_point.job.operation == job.operation &&
+        tuned.default_point.job.ranks() == job.ranks() &&
+        tuned.best.variant.name() != tuned.default_point.variant.name())
+      append_nccl_row(rows, {tuned.default_point.job.bytes(), tuned.max_bytes, tuned.best.nccl});
   }
   return rows;
+}
+
+SelectionTable selection_table(const std::vector<Tuned>& choices) {
+  const auto rule_of = [](const Tuned& tuned) {
+    const Bytes size = tuned.default_point.job.bytes();
+    return SelectionTable::Rule{size, tuned.keeps_variant ? tuned.max_bytes : size,
+                                tuned.best.variant.name()};
+  };
+  SelectionTable table;
+  for (std::size_t index = 0; index < choices.size();) {
+    const Job& job = choices[index].default_point.job;
+    SelectionTable::Rule rule = rule_of(choices[index]);
+    while (++index < choices.size() && !starts_scale(choices, index)) {
+      const SelectionTable::Rule next = rule_of(choices[index]);
+      if (next.variant != rule.variant || next.min_bytes != rule.max_bytes + 1) break;
+      rule.max_bytes = next.max_bytes;
+    }
+    table.add(job.operation, {job.ranks(), job.nodes}, std::move(rule));
+  }
+  return table;
+}
+
+// The example plug-in takes the first row that matches a call and that NCCL has not ruled out. If
+// there is none, the call gets one channel, and no row can leave the algorithm to NCCL. So every
+// collective gets rows that repeat NCCL's own choices, and a last one that NCCL can always run.
+std::string nccl_tuner_file(const TuningPlan& tuning, const std::vector<Tuned>& choices,
+                            std::string_view comment) {
+  constexpr std::size_t longest_comment = 200;  // as a line must be under 256 bytes
+  std::string text = fmt::format(
+      "# {}\n# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n",
+      comment.substr(0, longest_comment));
+  std::map<int, sim::Point> scales;
+  for (const Tuned& tuned : choices)
+    scales.emplace(tuned.default_point.job.ranks(), tuned.default_point);
+  using enum Operation;
+  for (const Operation operation : {allreduce, allgather, reduce_scatter, bcast, reduce}) {
+    for (auto& [ranks, point] : scales) {
+      point.job.operation = operation;
+      const int nodes = CandidateGenerator(tuning, point).nccl_nodes();
+      if (const std::vector<NcclRow> rows = nccl_tuned_rows(choices, point.job); !rows.empty())
+        text += "# Tuned\n" + nccl_lines(operation, rows, nodes, ranks);
+      const std::vector<NcclRow> defaults = nccl_default_rows(tuning, point);
+      text += ranks != scales.rbegin()->first
+                  ? "# NCCL's own choices\n" + nccl_lines(operation, defaults, nodes, ranks)
+                  : fmt::format("# NCCL's own choices on {} ranks, for any other call\n{}", ranks,
+                                nccl_lines(operation, defaults));
+    }
+    text += nccl_lines(operation, {{0, INT64_MAX, {"ring"}}});
+  }
+  return text;
 }
 
 }  // namespace
@@ -90,7 +142,7 @@ TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
   TunedRules file;
   for (std::size_t index = 0; index < choices.size(); ++index) {
     const Tuned& tuned = choices[index];
-    const Job& job = tuned.usual.job;
+    const Job& job = tuned.default_point.job;
     std::vector<TunedRules::Block>& blocks = file.blocks[job.operation];
     if (starts_scale(choices, index))
       blocks.push_back({.min_ranks = job.ranks(), .max_ranks = job.ranks()});
@@ -106,53 +158,20 @@ TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
   return file;
 }
 
-SelectionTable selection_table(const std::vector<Tuned>& choices) {
-  const auto rule_of = [](const Tuned& tuned) {
-    const Bytes size = tuned.usual.job.bytes();
-    return SelectionTable::Rule{size, tuned.keeps_variant ? tuned.max_bytes : size,
-                                tuned.best.variant.name()};
-  };
-  SelectionTable table;
-  for (std::size_t index = 0; index < choices.size();) {
-    const Job& job = choices[index].usual.job;
-    SelectionTable::Rule rule = rule_of(choices[index]);
-    while (++index < choices.size() && !starts_scale(choices, index)) {
-      const SelectionTable::Rule next = rule_of(choices[index]);
-      if (next.variant != rule.variant || next.min_bytes != rule.max_bytes + 1) break;
-      rule.max_bytes = next.max_bytes;
-    }
-    table.add(job.operation, {job.ranks(), job.nodes}, std::move(rule));
-  }
-  return table;
-}
-
-// The example plug-in takes the first row that matches a call and that NCCL has not ruled out. If
-// there is none, the call gets one channel, and no row can leave the algorithm to NCCL. So every
-// collective gets rows that repeat NCCL's own choices, and a last one that NCCL can always run.
-std::string nccl_tuner_file(const TuningRequest& request, const std::vector<Tuned>& choices,
-                            std::string_view comment) {
-  constexpr std::size_t longest_comment = 200;  // as a line must be under 256 bytes
-  std::string text = fmt::format(
-      "# {}\n# collective,min_bytes,max_bytes,algorithm,protocol,channels,nodes,ranks\n",
-      comment.substr(0, longest_comment));
-  std::map<int, sim::Point> scales;
-  for (const Tuned& tuned : choices) scales.emplace(tuned.usual.job.ranks(), tuned.usual);
-  using enum Operation;
-  for (const Operation operation : {allreduce, allgather, reduce_scatter, bcast, reduce}) {
-    for (auto& [ranks, point] : scales) {
-      point.job.operation = operation;
-      const int nodes = CandidateGenerator(request, point).nccl_nodes();
-      if (const std::vector<NcclRow> rows = nccl_tuned_rows(choices, point.job); !rows.empty())
-        text += "# Tuned\n" + nccl_lines(operation, rows, nodes, ranks);
-      const std::vector<NcclRow> defaults = nccl_default_rows(request, point);
-      text += ranks != scales.rbegin()->first
-                  ? "# NCCL's own choices\n" + nccl_lines(operation, defaults, nodes, ranks)
-                  : fmt::format("# NCCL's own choices on {} ranks, for any other call\n{}", ranks,
-                                nccl_lines(operation, defaults));
-    }
-    text += nccl_lines(operation, {{0, INT64_MAX, {"ring"}}});
-  }
-  return text;
+std::string tuning_file(Target target, const TuningPlan& tuning,
+                        const std::vector<Tuned>& choices) {
+  const std::string comment = fmt::format(
+      "Written by collsim tune for {}, with {} on a node.",
+      printable(tuning.source.cluster->system().name),
+      counted(static_cast<std::size_t>(tuning.source.points.front().job.ranks_per_node), "rank"));
+  if (target == Target::nccl) return nccl_tuner_file(tuning, choices, comment);
+  if (target == Target::collsim) return selection_table(choices).text(comment);
+  // In Open MPI 5, han outranks tuned, and so its rules.
+  constexpr std::string_view usage =
+      "mpirun --mca coll ^han --mca coll_tuned_use_dynamic_rules 1 --mca "
+      "coll_tuned_dynamic_rules_filename FILE";
+  return write_tuned_rules(open_mpi_rules(choices),
+                           fmt::format("{}\n# Use it with: {}", comment, usage));
 }
 
 }  // namespace collsim::studies

@@ -1,14 +1,13 @@
 // From choices to the rules of each kind of tuning file. A rule covers only what was simulated.
 #pragma once
 
-#include "algorithms/formats/selection_table.hpp"
 #include "sim/studies/tuning.hpp"
 
 namespace collsim::studies {
 
 TunedRules open_mpi_rules(const std::vector<Tuned>& choices);
-SelectionTable selection_table(const std::vector<Tuned>& choices);
-std::string nccl_tuner_file(const TuningRequest& request, const std::vector<Tuned>& choices,
-                            std::string_view comment);
+
+// The text of the file for `target`, which is the plan's own or else Target::collsim.
+std::string tuning_file(Target target, const TuningPlan& tuning, const std::vector<Tuned>& choices);
 
 }  // namespace collsim::studies

@@ -1,131 +1,151 @@
-// The work that ranks do themselves.
+#include "sim/transport/local_executor.hpp"
+
+#include <utility>
+
 #include "models/base/errors.hpp"
-#include "sim/transport/sim_transport.hpp"
 
 namespace collsim::sim {
 
-Request SimTransport::compute(Time duration) {
-  const WorldRank rank = runtime_.running().rank;
-  const Time end = processors_.occupy_from(rank, queue_.now(), duration);
-  if (end == queue_.now()) return {};
-  Action& action = runtime_.prepare(Action::pause, {});
-  complete_at(action, end);
-  return runtime_.request_for(action);
-}
+using detail::Action;
 
-Request SimTransport::launch() {
-  const CallContext& call = running_call();
-  const CostParams& params = costs_.params();
-  Time duration{};
-  if (call.library_traits.through_host) {
-    duration = params.memcpy_latency() + params.pageable_bandwidth().time_for(call.bytes);
-  } else if (call.memory == Memory::gpu && call.stack == Stack::own) {
-    duration = rank_map_.point().timing == Timing::queued ? params.queued_launch_latency()
-                                                          : params.launch_latency();
-  }
-  return compute(duration);
-}
+LocalExecutor::LocalExecutor(const RankMap& rank_map, EventQueue& queue, Flows& flows, Hosts& hosts,
+                             HostProgress& progress, detail::Runtime& runtime)
+    : rank_map_(rank_map),
+      costs_(rank_map.machine().costs()),
+      queue_(queue),
+      flows_(flows),
+      hosts_(hosts),
+      progress_(progress),
+      runtime_(runtime),
+      has_gpu_per_rank_(rank_map.machine().shape().ranks_per_node <=
+                        rank_map.machine().cluster().max_ranks_on_gpus()) {}
 
-Request SimTransport::finish_call() {
-  return running_call().library_traits.through_host ? launch() : finish_kernel();
-}
-
-Request SimTransport::finish_kernel() {
-  const Time end = thread_blocks_.finish(runtime_.running().rank);
-  return end == queue_.now() ? Request{} : sleep_until(end);
-}
-
-Request SimTransport::make_working_copy() {
-  const CallContext& call = running_call();
-  if (!call.library_traits.is_mpi) return {};
-  const Time faults = page_faults_.begin_call(runtime_.running().rank, call);
-  if (call.library_traits.working_copy == LibraryTraits::WorkingCopy::none) return {};
-  Action& action = runtime_.prepare(Action::pause, {});
-  action.target = detail::BufferAccess::make({}, call.bytes, Datatype::u8, Memory::host);
-  work_on_host(action, faults + costs_.host_copying(call.uncached_share).time_for(call.bytes),
-               false);
-  return runtime_.request_for(action);
-}
-
-void SimTransport::allocate(WorldRank rank, const Buffer& scratch, Where where) {
-  page_faults_.allocate(rank, scratch, running_call());
-  if (scratch.memory() == Memory::gpu && machine_.shape().ranks_per_node > gpu_seats_) {
+void LocalExecutor::allocate(WorldRank rank, const Buffer& scratch, Where where) {
+  hosts_.page_faults.allocate(rank, scratch, rank_map_.call(runtime_.running().call_id));
+  if (scratch.memory() == Memory::gpu && !has_gpu_per_rank_) {
     throw RunError("needs a GPU for each rank:\n  rank {} asks at {} for scratch on one",
                    number(rank), detail::describe(where));
   }
 }
 
-SimTransport::Message& SimTransport::new_local_flow(Action& action) {
-  Message& message = new_message();
-  message.outgoing = &action;
-  message.kind = Action::copy;
-  message.from = message.to = rank_map_.endpoint(action.rank, action.target.memory());
-  message.route_kind = RouteKind::plain;
-  return message;
-}
-
-void SimTransport::work_on_host(Action& action, Time duration, bool reduces) {
-  const CallContext& call = call_of(action);
-  duration += page_faults_.write(action.rank, action.target);
-  const auto bytes =
-      static_cast<Bytes>(static_cast<double>(action.target.bytes()) * call.uncached_share);
-  if (!call.memory_is_crowded || bytes == 0) {
-    complete_at(action, processors_.occupy(action.rank, duration));
-    return;
-  }
-  const Time start = processors_.next_free(action.rank);
-  const Time alone = processors_.occupy_from(action.rank, start, duration) - start;
-  Message& message = new_local_flow(action);
-  const NodeTopology::Place memory = machine_.place_of(message.to);
-  route_.clear();
-  machine_.add_node_hops(message.to.node, memory, memory, route_);
-  route_.hops.front().share = reduces ? passes_of_reduction : passes_of_copy;
-  message.follow(route_);
-  message.costs = {.wire_bytes = bytes};
-  if (alone > Time{}) message.costs.limit = {static_cast<double>(bytes) / to_seconds(alone)};
-  if (reach(message, Stage::reached, start)) advance(message);
-}
-
-void SimTransport::copy(Action& action) {
+void LocalExecutor::copy(Action& action) {
   const Memory memory = action.target.memory();
   const Bytes bytes = action.source.bytes();
   if (action.source.memory() != memory) {
-    Message& message = new_local_flow(action);
-    message.from.on_gpu = !message.to.on_gpu;
-    const Time latency = flows_.route(message).latency + costs_.params().staging_latency();
-    message.costs = {.wire_bytes = bytes};
-    if (reach(message, Stage::reached, queue_.now() + latency)) advance(message);
+    LocalFlow& flow = new_flow(action, bytes);
+    flow.from.on_gpu = !flow.to.on_gpu;
+    start_at(flow, queue_.now() + flows_.route(flow).latency + costs_.params().staging_latency());
   } else if (memory == Memory::gpu) {
-    complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(),
-                                                      costs_.copying(true).time_for(bytes)));
+    progress_.complete_at(
+        action, hosts_.processors.occupy_gpu_memory(action.rank, queue_.now(),
+                                                    costs_.copying(true).time_for(bytes)));
   } else {
-    const CallContext& call = call_of(action);
+    const CallContext& call = rank_map_.call(action.call_id);
     const Time overhead = call.library_traits.is_mpi ? costs_.params().copy_overhead() : Time{};
-    work_on_host(action, overhead + costs_.host_copying(call.uncached_share).time_for(bytes),
-                 false);
+    run_on_core(action, overhead + costs_.host_copying(call.uncached_share).time_for(bytes),
+                passes_of_copy);
   }
 }
 
-void SimTransport::reduce(Action& action) {
+void LocalExecutor::reduce(Action& action) {
   const Memory memory = action.target.memory();
-  const Time duration =
-      time_to_move(action.rank, action.source, memory) +
-      time_to_move(action.rank, action.operand, memory) +
-      (memory == Memory::gpu ? costs_.reducing(true)
-                             : costs_.host_reducing(call_of(action).uncached_share))
-          .time_for(action.target.bytes());
+  const Bandwidth rate = memory == Memory::gpu
+                             ? costs_.reducing(true)
+                             : costs_.host_reducing(rank_map_.call(action.call_id).uncached_share);
+  const Time duration = time_to_move(action.rank, action.source, memory) +
+                        time_to_move(action.rank, action.operand, memory) +
+                        rate.time_for(action.target.bytes());
   if (memory == Memory::gpu) {
-    complete_at(action, processors_.occupy_gpu_memory(action.rank, queue_.now(), duration));
+    progress_.complete_at(action,
+                          hosts_.processors.occupy_gpu_memory(action.rank, queue_.now(), duration));
   } else {
-    work_on_host(action, duration, true);
+    run_on_core(action, duration, passes_of_reduction);
   }
 }
 
-// For an operation that mixes host and GPU buffers: a copy between them, on an idle bus.
-Time SimTransport::time_to_move(WorldRank rank, const Buffer& data, Memory destination) {
+Time LocalExecutor::finish_receive(const Message& message) {
+  Action& action = *message.incoming;
+  Processors& processors = hosts_.processors;
+  const Memory memory = action.target.memory();
+  const Bytes bytes = action.kind == Action::get ? 0 : action.target.bytes();
+  const bool reduces = action.kind == Action::recv_reduce;
+  Time work = message.costs.deliver;
+  Time copied{};
+  if (message.costs.receiver_copy != Time{})
+    copied =
+        processors.occupy_from(action.rank, message.receive_start, message.costs.receiver_copy);
+  if (action.kind != Action::attach && bytes > 0) {
+    if (message.payload.memory() != memory)
+      work += time_to_move(action.rank, message.payload, memory);
+    if (reduces) work += time_to_move(action.rank, action.operand, memory);
+    // A kernel consumes data as it arrives, but a core waits for the last byte.
+    if (memory == Memory::gpu) {
+      const Bandwidth rate = reduces ? costs_.reducing(true) : costs_.copying(true);
+      copied = std::max(copied, processors.occupy_gpu_memory(action.rank, message.receive_start,
+                                                             rate.time_for(bytes)));
+    }
+  }
+  if (reduces && memory == Memory::host) {
+    const Bandwidth rate = costs_.host_reducing(rank_map_.call(action.call_id).uncached_share);
+    run_on_core(action, work + rate.time_for(bytes), passes_of_reduction);
+    return EventQueue::never;
+  }
+  const Time end = std::max(copied, processors.occupy(action.rank, work));
+  progress_.complete_at(action, end);
+  return end;
+}
+
+void LocalExecutor::run_on_core(Action& action, Time duration, float memory_passes) {
+  Processors& processors = hosts_.processors;
+  const CallContext& call = rank_map_.call(action.call_id);
+  duration += hosts_.page_faults.write(action.rank, action.target);
+  const auto uncached =
+      static_cast<Bytes>(static_cast<double>(action.target.bytes()) * call.uncached_share);
+  if (!call.is_memory_bound || uncached == 0) {
+    progress_.complete_at(action, processors.occupy(action.rank, duration));
+    return;
+  }
+  // The bytes that miss the cache become a flow on the memory bus, at most at the core's own pace.
+  const Time start = processors.next_free(action.rank);
+  const Time alone = processors.occupy_from(action.rank, start, duration) - start;
+  LocalFlow& flow = new_flow(action, uncached);
+  const NodeTopology::Place memory = rank_map_.machine().place_of(flow.to);
+  route_.clear();
+  rank_map_.machine().add_node_hops(flow.to.node, memory, memory, route_);
+  route_.hops.front().share = memory_passes;
+  flow.set_route(route_);
+  if (alone > Time{}) flow.limit = {static_cast<double>(uncached) / to_seconds(alone)};
+  start_at(flow, start);
+}
+
+LocalExecutor::LocalFlow& LocalExecutor::new_flow(Action& action, Bytes bytes) {
+  LocalFlow& flow = local_flows_.take();
+  flow.owner = this;
+  flow.action = &action;
+  flow.bytes_to_start = bytes;
+  flow.from = flow.to = rank_map_.endpoint(action.rank, action.target.memory());
+  flow.limit = {};
+  return flow;
+}
+
+void LocalExecutor::start_at(LocalFlow& flow, Time time) {
+  if (time == queue_.now()) {
+    flow.fire();
+  } else {
+    queue_.schedule(flow, time);
+  }
+}
+
+void LocalExecutor::LocalFlow::fire() {
+  if (owner->flows_.start(*this, std::exchange(bytes_to_start, 0))) return;
+  owner->runtime_.complete(*action);
+  owner->local_flows_.give_back(*this);
+}
+
+Time LocalExecutor::time_to_move(WorldRank rank, const Buffer& data, Memory destination) {
   if (data.memory() == destination || data.empty()) return {};
-  machine_.route(rank_map_.endpoint(rank, data.memory()), rank_map_.endpoint(rank, destination),
-                 route_);
+  rank_map_.machine().route(rank_map_.endpoint(rank, data.memory()),
+                            rank_map_.endpoint(rank, destination), route_);
   return route_.latency + costs_.params().staging_latency() +
          route_.narrowest().time_for(data.bytes());
 }

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "sim/transport/message.hpp"
 #include "sim/transport/run_trace.hpp"
 
 namespace collsim::sim {
 
-// Fills a journal as the network plays. A message is known by its address while it lasts.
+// Fills a RunTrace as the simulation runs.
 class MessageTracer {
  public:
   MessageTracer(const Machine& machine, const EventQueue& queue)
@@ -14,26 +15,19 @@ class MessageTracer {
 
   drivers::ActionTracer& action_tracer() { return action_tracer_; }
   RunTrace& trace() { return trace_; }
-
-  void open(const Flow& message, const detail::Action& action, const Route& route) {
-    open_[&message] = trace_.messages.size();
-    trace_.messages.push_back({.sender = action_tracer_.number_of(action),
-                               .narrowest = route.narrowest(),
-                               .from = message.from,
-                               .to = message.to,
-                               .hops = route.hops});
+  MessageRecord& record_of(const Message& message) {
+    return trace_.messages[in_flight_.at(&message)];
   }
-  MessageRecord& trip(const Flow& message) { return trace_.messages[open_.at(&message)]; }
 
-  RunTrace finish() {
-    trace_.actions = action_tracer_.take();
-    return std::move(trace_);
-  }
+  void record_send(const Message& message, const Route& route);
+  void record_stage(const Message& message, Time time);
+  void record_receive(const Message& message);
+  RunTrace finish();
 
  private:
   drivers::ActionTracer action_tracer_;
   RunTrace trace_;
-  std::unordered_map<const Flow*, std::size_t> open_;
+  std::unordered_map<const Message*, std::size_t> in_flight_;
 };
 
 }  // namespace collsim::sim

@@ -6,7 +6,7 @@
 
 namespace collsim::sim {
 
-bool RailSymmetry::suits(const Point& point) {
+bool RailSymmetry::may_hold(const Point& point) {
   const Algorithm& algorithm = *point.variant.algorithm;
   const Machine& machine = *point.machine;
   if (!algorithm.is_builtin || algorithm.has_like_rails == nullptr ||
@@ -29,49 +29,50 @@ bool RailSymmetry::suits(const Point& point) {
          });
 }
 
-void RailSymmetry::require_images(Endpoint from, Endpoint to, RouteKind route_kind) {
+void RailSymmetry::check_route(Endpoint from, Endpoint to, RouteKind route_kind) {
   if (to.slot != 0 || from.slot != 0 || from.rail >= 0 || to.rail >= 0 || !from.on_gpu ||
       !to.on_gpu || route_kind != RouteKind::plain)
-    throw Broken();
+    throw Violated();
   if (!routes_.insert(
           {PairTable::Key::pack(number(from.node), 0), PairTable::Key::pack(number(to.node), 0)}))
     return;
-  require_images([&](std::uint16_t slot, Route& route) {
+  check_all_rails([&](std::uint16_t slot, Route& route) {
     machine_.route({from.node, slot, true}, {to.node, slot, true}, route);
   });
 }
 
-void RailSymmetry::keep_first_rail(NodeId node, Route& route) {
+void RailSymmetry::restrict_to_first_rail(NodeId node, Route& route) {
   const NodeTopology::Place nvswitch = machine_.cluster().node_topology().nvswitch();
-  require_images([&](std::uint16_t slot, Route& loop) {
+  check_all_rails([&](std::uint16_t slot, Route& loop) {
     const NodeTopology::Place gpu = machine_.place_of({node, slot, true});
     machine_.add_node_hops(node, gpu, nvswitch, loop);
     machine_.add_node_hops(node, nvswitch, gpu, loop);
   });
-  std::erase_if(route.hops, [this](const Hop& hop) { return originals_.at(hop.link).second != 0; });
+  std::erase_if(route.hops,
+                [this](const Hop& hop) { return rail_links_.at(hop.link).second != 0; });
 }
 
-template <class Trace>
-void RailSymmetry::require_images(const Trace& trace) {
+template <class RouteOnRail>
+void RailSymmetry::check_all_rails(const RouteOnRail& route_on_rail) {
   Route first;
-  trace(0, first);
+  route_on_rail(0, first);
   for (std::uint16_t slot = 0; std::cmp_less(slot, machine_.bindings().size()); ++slot) {
-    Route image;
-    trace(slot, image);
-    require_image(first, image, slot);
+    Route on_rail;
+    route_on_rail(slot, on_rail);
+    check_rail(first, on_rail, slot);
   }
 }
 
-void RailSymmetry::require_image(const Route& first, const Route& image, std::uint16_t slot) {
-  Route original = image;
-  for (std::size_t at = 0; at < std::min(first.hops.size(), image.hops.size()); ++at) {
-    const Copy copy{first.hops[at].link, slot};
-    const LinkId link = std::exchange(original.hops[at].link, copy.first);
-    if (originals_.try_emplace(link, copy).first->second != copy ||
-        images_.try_emplace(copy, link).first->second != link)
-      throw Broken();
+void RailSymmetry::check_rail(const Route& first, const Route& on_rail, std::uint16_t slot) {
+  Route mapped = on_rail;
+  for (std::size_t at = 0; at < std::min(first.hops.size(), on_rail.hops.size()); ++at) {
+    const RailLink rail_link{first.hops[at].link, slot};
+    const LinkId link = std::exchange(mapped.hops[at].link, rail_link.first);
+    if (rail_links_.try_emplace(link, rail_link).first->second != rail_link ||
+        links_.try_emplace(rail_link, link).first->second != link)
+      throw Violated();
   }
-  if (original != first) throw Broken();
+  if (mapped != first) throw Violated();
 }
 
 }  // namespace collsim::sim

@@ -3,39 +3,40 @@
 #include <map>
 #include <unordered_map>
 
-#include "sim/point/pair_table.hpp"
-#include "sim/run/simulation.hpp"
+#include "sim/nic/pair_table.hpp"
+#include "sim/point/point.hpp"
 
 namespace collsim::sim {
 
-// Where all rails of a machine are alike and do the same, the first rank of each node can stand for
-// the rest. That the machine's are alike is not assumed: each route that the first rail takes must
-// have a copy on every other, made of links that no two rails share.
+// If all rails are identical and run the same schedule, only the first rank of each node needs to
+// be simulated. The symmetry is checked during the run: every route of the first rail must have a
+// twin on each other rail, and no two rails may share a link.
 class RailSymmetry {
  public:
-  struct Broken : std::exception {};
+  struct Violated : std::exception {};
 
-  // All that can be told before the run.
-  static bool suits(const Point& point);
+  // The part of the check that can be made before the run.
+  static bool may_hold(const Point& point);
 
   explicit RailSymmetry(const Machine& machine) : machine_(machine) {}
 
-  // Both throw Broken if another rail would fare differently.
-  void require_images(Endpoint from, Endpoint to, RouteKind route_kind);
-  // Of the route of a node's NVLS operation.
-  void keep_first_rail(NodeId node, Route& route);
+  // Both throw Violated if the route has no twin on some rail.
+  void check_route(Endpoint from, Endpoint to, RouteKind route_kind);
+  // Drops the other rails' links from the route of one node's NVLS operation.
+  void restrict_to_first_rail(NodeId node, Route& route);
 
  private:
-  template <class Trace>
-  void require_images(const Trace& trace);
-  void require_image(const Route& first, const Route& image, std::uint16_t slot);
+  template <class RouteOnRail>
+  void check_all_rails(const RouteOnRail& route_on_rail);
+  void check_rail(const Route& first, const Route& on_rail, std::uint16_t slot);
 
-  using Copy = std::pair<LinkId, std::uint16_t>;  // of that link of the first rail, for that slot
+  using RailLink =
+      std::pair<LinkId, std::uint16_t>;  // a link of the first rail, and the slot of its twin
 
   const Machine& machine_;
   PairSet routes_;
-  std::unordered_map<LinkId, Copy> originals_;
-  std::map<Copy, LinkId> images_;
+  std::unordered_map<LinkId, RailLink> rail_links_;
+  std::map<RailLink, LinkId> links_;
 };
 
 }  // namespace collsim::sim

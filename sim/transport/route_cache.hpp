@@ -7,56 +7,54 @@
 
 namespace collsim::sim {
 
-// Finds each message's route and stages. A rank in a ring sends alike message after message, so the
-// last are kept for one that has the same peer twice in a row.
+// Finds each message's route and costs. A rank in a ring sends many equal messages, so both are
+// cached for a rank that sends to the same peer twice in a row.
 class RouteCache {
  public:
   RouteCache(const RankMap& rank_map, Flows& flows)
       : costs_(rank_map.machine().costs()),
         flows_(flows),
-        last_targets_(std::min(rank_map.ranks(), max_kept), WorldRank{-1}),
-        kept_(last_targets_.size()) {}
+        last_targets_(std::min(rank_map.ranks(), max_entries), WorldRank{-1}),
+        entries_(last_targets_.size()) {}
 
-  // Gives the flow its links. The route lasts until the next call.
-  const Route& plan(Flow& flow, const SendDescriptor& descriptor, MessageCosts& costs) {
-    const std::size_t slot = static_cast<std::size_t>(descriptor.source.rank) % max_kept;
-    const bool repeats =
-        std::exchange(last_targets_[slot], descriptor.target.rank) == descriptor.target.rank;
-    const Question question{flow.from, flow.to, flow.route_kind, flows_.epoch(),
-                            descriptor.transfer};
-    Kept& kept = kept_[slot];
-    if (repeats && kept.question == question) {
-      flow.epoch = question.epoch;
-      flow.follow(kept.route);
-      costs = kept.costs;
-      return kept.route;
+  // Sets the flow's links and `costs`. The returned route lasts until the next call.
+  const Route& find(Flow& flow, const SendDescriptor& send, MessageCosts& costs) {
+    const std::size_t slot = static_cast<std::size_t>(send.source.rank) % max_entries;
+    const bool repeats = std::exchange(last_targets_[slot], send.target.rank) == send.target.rank;
+    const CacheKey key{flow.from, flow.to, flow.route_kind, flows_.epoch(), send.transfer};
+    Entry& entry = entries_[slot];
+    if (repeats && entry.key == key) {
+      flow.epoch = key.epoch;
+      flow.set_route(entry.route);
+      costs = entry.costs;
+      return entry.route;
     }
     const Route& route = flows_.route(flow);
-    costs = costs_.message_costs(descriptor.transfer, route);
+    costs = costs_.message_costs(send.transfer, route);
     if (repeats) {
-      kept.question = question;
-      kept.route = route;
-      kept.costs = costs;
+      entry.key = key;
+      entry.route = route;
+      entry.costs = costs;
     }
     return route;
   }
 
  private:
-  // Beyond so many ranks, reading them back from memory would cost more than it spares.
-  static constexpr std::size_t max_kept = 4096;
+  // A larger table would miss the CPU cache, and cost more than it saves.
+  static constexpr std::size_t max_entries = 4096;
 
-  // All that a route and its stages depend on.
-  struct Question {
+  // All that a route and its costs depend on.
+  struct CacheKey {
     Endpoint from;
     Endpoint to;
     RouteKind route_kind = RouteKind::plain;
     std::uint32_t epoch = UINT32_MAX;
     Transfer transfer;
 
-    bool operator==(const Question&) const = default;
+    bool operator==(const CacheKey&) const = default;
   };
-  struct Kept {
-    Question question;
+  struct Entry {
+    CacheKey key;
     Route route;
     MessageCosts costs;
   };
@@ -64,7 +62,7 @@ class RouteCache {
   const Costs& costs_;
   Flows& flows_;
   std::vector<WorldRank> last_targets_;
-  std::vector<Kept> kept_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace collsim::sim

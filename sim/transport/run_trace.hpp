@@ -1,20 +1,23 @@
-// All that happened in one simulated call.
 #pragma once
 
+#include <optional>
+#include <unordered_map>
+
 #include "algorithms/drivers/action_tracer.hpp"
-#include "sim/engine/flow_solver.hpp"
+#include "models/machine/machine.hpp"
 
 namespace collsim::sim {
 
-// When a message reached each stage.
+// One message, with the time of each stage.
 struct MessageRecord {
   drivers::ActionId sender = drivers::no_action;
   drivers::ActionId receiver = drivers::no_action;
-  Time left{};  // its sender's processor
-  std::optional<Time> announced{};
-  Time answered{};
-  Time reached{};
-  Time flow_start{};
+  Time posted{};
+  std::optional<Time> rts_arrived{};  // only for a rendezvous
+  Time rts_handled{};
+  Time first_byte{};
+  Time
+      flow_start{};  // later than `first_byte` if it waited behind other messages of its connection
   Time flow_end{};
   MessageCosts costs{};
   Bandwidth narrowest{};
@@ -23,15 +26,16 @@ struct MessageRecord {
   std::vector<Hop> hops{};
 };
 
-// The flow of an offload, as one member sees it.
+// The flow of a switch offload, recorded for each member.
 struct OffloadRecord {
   Time flow_start{};
   Time flow_end{};
-  Time alone{};  // on idle links
+  Time alone{};  // what the flow would take on idle links
 };
 
+// All that happened in one simulated run.
 struct RunTrace {
-  struct Ending {
+  struct RankSpan {
     drivers::ActionId last = drivers::no_action;
     Time start{};
     Time end{};
@@ -42,7 +46,7 @@ struct RunTrace {
   std::unordered_map<drivers::ActionId, OffloadRecord> offloads;
   std::vector<double> link_bytes;  // by LinkId, headers included
   std::uint64_t cache_misses = 0;
-  Ending slowest{};  // of the ranks that are timed
+  RankSpan slowest{};  // among the ranks that are timed
   Time end{};
 };
 

@@ -73,6 +73,8 @@ TEST_F(ReleasedFiles, ASweepsPointsStayButAreNotThisBuilds) {
   EXPECT_EQ(stored[0].at("time_us"), 1.5);
   EXPECT_EQ(stored[1].at("time_us"), 470.915882);
   EXPECT_EQ(stored[1].at("switches"), 22);
+  // The released results are still known as a sweep's own, which -o may replace.
+  EXPECT_EQ(run_here("sweep study.yaml -o study.csv").status, 0);
   EXPECT_NE(stored[2].at("build"), "0.1.0");
   EXPECT_THAT(stored[2].at("point").get<std::string>(), says({"fabric.uplinks_per_leaf="}));
 }

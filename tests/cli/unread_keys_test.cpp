@@ -1,9 +1,8 @@
 // The warning that a key of --set has no effect.
 #include <regex>
 
-#include "cli/sim_plan.hpp"
-#include "cli/system_flags.hpp"
-#include "cli/terminal.hpp"
+#include "sim/plan/plan.hpp"
+#include "sim/plan/request_text.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {
@@ -66,20 +65,22 @@ struct KeyOutcome {
   bool is_called_unread = false;
 };
 
-KeyOutcome outcome_with(cli::SimFlags flags, const std::string& change) {
-  if (!change.empty()) flags.overrides.push_back(change);
-  const cli::Notebook notebook;
-  const Cluster cluster = cli::open_cluster(flags);
-  const cli::JobMatrix workload(flags, cluster.system());
-  const cli::SimPlan plan(flags, workload, cluster);
-  const sim::Point& point = plan.points().front();
-  const sim::Prediction prediction = sim::predict_in_process(point);
-  cli::warn_of_unread_keys(cluster);
-  const std::string warning = change.substr(0, change.find('=')) + " has no effect";
-  return {{prediction.seconds, prediction.usage.connection_bytes, point.variant.name()},
-          std::ranges::any_of(notebook.lines, [&](const std::string& line) {
-            return line.find(warning) != std::string::npos;
-          })};
+KeyOutcome outcome_with(plan::CollectiveRequest request, const std::string& change) {
+  if (!change.empty()) request.system.overrides.push_back(change);
+  KeyOutcome outcome;
+  const Diagnostics diagnostics{[&](const std::string& warning) {
+    outcome.is_called_unread |=
+        warning.find(change.substr(0, change.find('=')) + " has no effect") != std::string::npos;
+  }};
+  const plan::Plan planned = plan::make_plan(request, diagnostics);
+  plan::run(
+      planned,
+      [&](std::size_t index, const sim::Prediction& prediction) {
+        outcome.result = {prediction.seconds, prediction.usage.connection_bytes,
+                          planned.points[index].variant.name()};
+      },
+      diagnostics);
+  return outcome;
 }
 
 TEST(UnreadKeys, NeverIncludeOneThatChangesTheResult) {
@@ -89,20 +90,19 @@ TEST(UnreadKeys, NeverIncludeOneThatChangesTheResult) {
         "bcast dgx-1v 2 openmpi 4K", "allgather gb200-nvl72 2 - 1M",
         "allreduce hdr-cpu 24 mvapich 8", "alltoall edr-cpu 3 openmpi 2M"}) {
     const Names words = words_of(job);
-    cli::SimFlags flags;
-    flags.operation = words[0];
-    flags.system = words[1];
-    flags.nodes = words[2];
-    if (words[3] != "-") flags.library = words[3];
-    flags.size = words[4];
-    flags.cold = words[0] == "alltoall";
-    const KeyOutcome before = outcome_with(flags, "");
+    plan::CollectiveRequest request{
+        .system = {std::string(words[1])},
+        .job = {{plan::parse_count("nodes", words[2], 1, 24)}},
+        .calls = {plan::parse_operations(words[0]), plan::parse_sizes("size", words[4])},
+        .options = {.is_cold = words[0] == "alltoall"}};
+    if (words[3] != "-") request.system.library = plan::parse_library(words[3]);
+    const KeyOutcome before = outcome_with(request, "");
     for (const json& key : results(fmt::format("list parameters --system {}", words[1]))) {
       const std::string value = changed_value(key.at("value"));
       if (value.empty()) continue;
       const std::string change = key.at("key").get<std::string>() + "=" + value;
       try {
-        const KeyOutcome after = outcome_with(flags, change);
+        const KeyOutcome after = outcome_with(request, change);
         EXPECT_TRUE(!after.is_called_unread || after.result == before.result)
             << job << ": " << change;
         named += after.is_called_unread ? 1 : 0;

@@ -9,14 +9,13 @@
 #include "algorithms/formats/msccl.hpp"
 #include "algorithms/formats/selection_table.hpp"
 #include "algorithms/formats/tuned_rules_file.hpp"
-#include "cli/library_flags.hpp"
-#include "cli/sweep_store.hpp"
-#include "cli/values.hpp"
 #include "models/machine/machine.hpp"
 #include "models/system/hostlist.hpp"
 #include "models/system/system_file.hpp"
+#include "sim/plan/request_text.hpp"
 #include "sim/run/loggops.hpp"
 #include "sim/studies/study.hpp"
+#include "sim/studies/sweep_store.hpp"
 #include "traces/formats/chakra_files.hpp"
 #include "traces/logs/log.hpp"
 #include "traces/workloads/scenario.hpp"
@@ -54,8 +53,8 @@ void parse_units(const Input& input) {
   const std::string_view text = input.bytes;
   try_each([&] { parse_time(text); }, [&] { format_bandwidth(parse_bandwidth(text)); },
            [&] { parse_frequency(text); }, [&] { parse_flop_rate(text); },
-           [&] { parse_fraction(text); }, [&] { cli::parse_sizes("--size", text); },
-           [&] { cli::parse_counts("--nodes", text, max_ranks_in_job, cli::Steps::doubling); });
+           [&] { parse_fraction(text); }, [&] { plan::parse_sizes("--size", text); },
+           [&] { plan::parse_counts("--nodes", text, max_ranks_in_job, plan::Steps::doubling); });
 }
 
 // Some values, such as a torus's sides, are read only once there is a job.
@@ -71,11 +70,7 @@ void parse_settings(const Input& input) {
   start_job(Cluster(load_system("hdr-cpu", {lines.begin(), lines.end()})));
 }
 
-void parse_library(const Input& input) {
-  cli::JobFlags flags;
-  flags.library = std::string(input.bytes);
-  cli::with_library_settings(flags);
-}
+void parse_library(const Input& input) { plan::parse_library(input.bytes); }
 
 void import_as(const Input& input, const std::string& key, const std::string& name) {
   static const System preset = load_system("hdr-cpu");
@@ -132,7 +127,7 @@ void open_as(const Input& input, const std::string& name) {
 
 void parse_kept_points(const Input& input) {
   std::ignore = input.as_file("0-of-1.jsonl");
-  std::ignore = cli::SweepStore(input.folder, "0-of-1").read();
+  std::ignore = studies::SweepStore(input.folder, "0-of-1").read();
 }
 
 struct NamedTarget {

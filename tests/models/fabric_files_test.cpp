@@ -149,7 +149,7 @@ TEST_F(FabricFile, ACableSlowerThanItsNeighboursIsDegraded) {
 // For each pair of hosts: their names, the latency, and the narrowest link.
 std::string routes_by_simgrid(const std::string& path) {
   std::string result;
-  const auto work = [&](std::size_t /*task*/, sim::Progress& /*progress*/) {
+  const auto work = [&](std::size_t /*task*/, sim::ProgressCounter& /*progress*/) {
     const auto* engine = new simgrid::s4u::Engine("peer");  // NOLINT: the process ends with it
     engine->load_platform(path);
     engine->seal_platform();

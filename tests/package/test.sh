@@ -27,6 +27,14 @@ predicted=$(user/user)
 prefix/bin/collsim sim allreduce --system dgx-h100 --nodes 4 --size 64M --library nccl --format csv |
   grep -F ",$predicted,"
 
+# The examples of release 0.1.0, unchanged.
+for example in plugin embedding; do
+  cmake -S "$project/../data/released/$example" -B "$example" -DCMAKE_PREFIX_PATH="$work/prefix" "$@"
+  cmake --build "$example"
+done
+prefix/bin/collsim check bcast --plugin plugin/libmine.so --algorithm relay --ranks 1:4 | grep 'relay *passed'
+[[ $(embedding/mine | grep -c ' us$') == 3 ]]
+
 # The tutorial, as it is written.
 block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$project/../../docs/plugins.md"; }
 mkdir tutorial

@@ -4,6 +4,7 @@
 #include "algorithms/formats/library_settings.hpp"
 #include "algorithms/libraries/library.hpp"
 #include "models/system/presets.hpp"
+#include "sim/plan/selector.hpp"
 #include "sim/point/summary.hpp"
 #include "sim/studies/explanation.hpp"
 #include "tests/support/simulate.hpp"
@@ -100,20 +101,13 @@ sim::Point point_for(const RandomJob& drawn, const Rig& rig, Bytes size,
         static_cast<Library::Name>(parse_name(drawn.library, library_names(), "a library")),
         rig.cluster.system());
   }
-  const auto choose = [&] {
-    const detail::MachineSummary summary = sim::summarize(rig.machine, job.memory, drawn.cyclic);
-    return library ? select_as(*library, builtins(), "auto", job, summary).front()
-                   : select(builtins(), "auto", job, summary).front();
-  };
-  const Variant variant = given != nullptr ? *given : choose();
-  const System& system = rig.cluster.system();
-  return {.machine = &rig.machine,
-          .variant = variant,
-          .job = job,
-          .cyclic = drawn.cyclic,
-          .transport = transport_for(system, sim::default_transport(system, library, job.ranks()),
-                                     job.ranks()),
-          .library_traits = library ? library_traits_of(*library, variant, job) : LibraryTraits{}};
+  const plan::Selector selector{&builtins(), library};
+  const drivers::Selection selection =
+      given != nullptr
+          ? selector.selection_of(*given, job)
+          : selector.select("auto", job, sim::summarize(rig.machine, job.memory, drawn.cyclic))
+                .front();
+  return selector.point_for(selection, rig.machine, drawn.cyclic, {}, {});
 }
 
 template <class Law>

@@ -4,7 +4,7 @@
 
 #include "sim/engine/event_queue.hpp"
 #include "sim/engine/max_min_solver.hpp"
-#include "sim/run/message_count.hpp"
+#include "sim/run/untimed_runs.hpp"
 #include "sim/transport/rail_symmetry.hpp"
 #include "sim/transport/route_cache.hpp"
 #include "sim/transport/run_trace.hpp"
@@ -96,11 +96,11 @@ void expect_as_if_found_anew(sim::RouteCache& route_cache, const Machine& machin
   Route route;
   machine.route(flow.from, flow.to, route, flow.route_kind, epoch);
   MessageCosts costs;
-  EXPECT_EQ(route_cache.plan(flow, descriptor, costs), route);
+  EXPECT_EQ(route_cache.find(flow, descriptor, costs), route);
   EXPECT_TRUE(std::ranges::equal(flow.links, route.hops, {}, &sim::LinkUse::link, &Hop::link));
   const MessageCosts anew = machine.costs().message_costs(descriptor.transfer, route);
   EXPECT_EQ(costs.wire_bytes, anew.wire_bytes);
-  EXPECT_EQ(idle_time(costs, route), idle_time(anew, route));
+  EXPECT_EQ(costs.idle_time(route), anew.idle_time(route));
 }
 
 TEST(RouteCache, FollowEachChangeOfPeerSizeOrRouting) {

@@ -43,7 +43,7 @@ TEST(Transports, CountTheirQueuePairs) {
                                                           {"ud", 1, 200},
                                                           {"dc", 8 + 1, 0},
                                                           {"hybrid", 6 + 1, 200}}) {
-    const sim::Usage usage =
+    const sim::NicUsage usage =
         on_ideal(keys + Words{"nic.transport=" + name}, Operation::alltoall, 20, {5, 4}).usage;
     EXPECT_EQ(usage.queue_pairs, queue_pairs) << name;
     EXPECT_EQ(usage.connection_bytes, 1000 * queue_pairs + 16 + unacknowledged) << name;

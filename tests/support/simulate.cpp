@@ -2,6 +2,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "models/system/system_file.hpp"
+#include "sim/plan/selector.hpp"
 #include "sim/point/summary.hpp"
 
 namespace collsim::test {
@@ -29,11 +30,7 @@ sim::Point Rig::point(const Variant& variant, Bytes size) const {
           .memory = cluster.gpus() > 0 ? Memory::gpu : Memory::host};
   job.count = count_for(job, size);
   job.offloads = sim::offloads_of(cluster);
-  return {.machine = &machine,
-          .variant = variant,
-          .job = job,
-          .transport =
-              transport_for(cluster.system(), default_transport(cluster.system()), job.ranks())};
+  return plan::Selector{}.point_for({variant, job}, machine, false, {}, {});
 }
 
 double Rig::microseconds(Operation operation, const std::string& algorithm, Bytes size) const {

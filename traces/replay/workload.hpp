@@ -42,10 +42,6 @@ struct Outcome {
   void merge(const Outcome& part);
 };
 
-// For passing between processes.
-std::string pack(const std::vector<Outcome>& outcomes);
-std::vector<Outcome> unpack(const std::string& bytes);
-
 // Where and how a workload is to be played.
 struct ReplayContext {
   using Choose =

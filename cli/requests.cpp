@@ -1,0 +1,105 @@
+#include "cli/requests.hpp"
+
+#include "algorithms/core/layout.hpp"
+
+namespace collsim::cli {
+
+using plan::parse_choice;
+using plan::parse_count;
+
+int parse_jobs(const Flag& jobs) {
+  return jobs ? parse_count("--jobs", *jobs, 1, sim::max_jobs) : sim::one_per_core;
+}
+
+sim::Solver parse_solver(std::string_view text) {
+  return parse_choice<sim::Solver>("--sharing", text, {"fast", "simgrid", "batched"},
+                                   "a sharing model");
+}
+
+plan::SystemRequest system_request(const SystemFlags& flags, const Flag& library) {
+  plan::SystemRequest request{flags.system.value_or(""), flags.overrides};
+  if (library) request.library = plan::parse_library(*library);
+  return request;
+}
+
+plan::JobRequest job_request(const SystemFlags& flags, const PlacementFlags& placement) {
+  plan::JobRequest request{.placement = plan::parse_placement("--placement", placement.placement)};
+  if (flags.nodes)
+    request.nodes =
+        plan::parse_counts("--nodes", *flags.nodes, max_ranks_in_job, plan::Steps::doubling);
+  if (flags.ranks_per_node)
+    request.ranks_per_node =
+        parse_count("--ranks-per-node", *flags.ranks_per_node, 1, max_ranks_per_node);
+  if (placement.memory) request.memory = plan::parse_memory(*placement.memory);
+  request.seed = static_cast<std::uint64_t>(
+      reading("--seed", [&] { return parse_integer(placement.seed, 0, INT64_MAX); }));
+  return request;
+}
+
+plan::AlgorithmRequest algorithm_request(const AlgorithmFlags& flags) {
+  return {flags.algorithm, flags.plugins, {}, flags.unchecked};
+}
+
+plan::CallRequest call_request(const JobFlags& flags) {
+  plan::CallRequest request{
+      .counts = flags.counts,
+      .datatype = plan::parse_datatype(flags.datatype),
+      .op = plan::parse_op(flags.op),
+      .root = parse_count("--root", flags.root, 0, max_ranks_in_job - 1),
+      .in_place = flags.in_place,
+      .overlap = {parse_count("--in-flight", flags.in_flight, 1, 1024), flags.overlap},
+      .rival = flags.rival};
+  if (flags.operation) request.operations = plan::parse_operations(*flags.operation);
+  if (flags.size || !flags.counts)
+    request.sizes = plan::parse_sizes("--size", flags.size.value_or(flags.default_size));
+  if (flags.timing) request.timing = plan::parse_timing(*flags.timing);
+  if (flags.progress)
+    request.overlap.progress = parse_choice<ProgressMode>(
+        "--progress", *flags.progress, {"calls", "thread", "adapter"}, "a kind of progress");
+  if (flags.tests) request.overlap.tests = parse_count("--tests", *flags.tests, 0, 100'000);
+  return request;
+}
+
+plan::SimOptions sim_options(const SimFlags& flags) {
+  plan::SimOptions options{.is_cold = flags.cold, .solver = parse_solver(flags.sharing)};
+  if (flags.transport) options.transports = plan::parse_transports(*flags.transport);
+  if (!flags.strided) return options;
+  options.stride_block =
+      reading("--strided", [&] { return parse_size(*flags.strided, BareNumber::is_bytes); });
+  if (options.stride_block == 0)
+    throw InputError("--strided is 0, but a block has at least one byte.");
+  return options;
+}
+
+plan::CollectiveRequest collective_request(const SimFlags& flags) {
+  return {system_request(flags, flags.library),
+          job_request(flags, flags),
+          algorithm_request(flags),
+          call_request(flags),
+          sim_options(flags),
+          parse_jobs(flags.jobs)};
+}
+
+emu::Setup emu_setup(const EmuFlags& flags, Memory memory) {
+  emu::Setup setup;
+  if (flags.ranks) setup.ranks = parse_count("--ranks", *flags.ranks, 1, max_ranks_in_job);
+  if (flags.namespace_prefix) setup.ranks_per_node = 1;
+  if (flags.ranks_per_node)
+    setup.ranks_per_node =
+        parse_count("--ranks-per-node", *flags.ranks_per_node, 1, emu::Setup::max_local_ranks);
+  setup.namespace_prefix = flags.namespace_prefix.value_or("");
+  setup.provider = flags.provider.value_or("");
+  setup.interface = flags.interface.value_or("");
+  if (memory == Memory::gpu) setup.open_device = emu::open_cuda;
+  setup.always_stage =
+      parse_choice<int>("--gpu-path", flags.gpu_path, {"auto", "staged"}, "a path") == 1;
+  if (setup.always_stage && memory != Memory::gpu)
+    throw InputError("--gpu-path needs --memory gpu.");
+  setup.warmups = parse_count("--warmup", flags.warmup, 0, emu::Setup::max_repeats);
+  if (flags.repeats)
+    setup.repeats = parse_count("--repeats", *flags.repeats, 1, emu::Setup::max_repeats);
+  setup.timeout = std::chrono::seconds(parse_count("--timeout", flags.timeout, 1, 86'400));
+  return setup;
+}
+
+}  // namespace collsim::cli

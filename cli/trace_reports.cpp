@@ -1,0 +1,152 @@
+#include "cli/trace_reports.hpp"
+
+#include <cmath>
+
+#include "cli/terminal.hpp"
+#include "cli/time_report.hpp"
+#include "sim/point/rank_map.hpp"
+#include "sim/studies/explanation.hpp"
+
+namespace collsim::cli {
+namespace {
+
+using studies::Explanation;
+
+constexpr double max_messages_traced = 5e6;
+
+std::string bound_in_words(const Explanation& explanation, double seconds) {
+  if (!explanation.lower_bound || *explanation.lower_bound <= 0)
+    return "No lower bound is given for a mean over ranks, for pairs, for uneven blocks, or within "
+           "one host's "
+           "memory.\n";
+  return fmt::format(
+      "Lower bound: {} us, for the data that must cross the narrowest cut. This takes {:.2f} "
+      "times that.\n",
+      format_microseconds(*explanation.lower_bound), seconds / *explanation.lower_bound);
+}
+
+std::string in_words(const Explanation& explanation, double seconds) {
+  std::string text = fmt::format(
+      "The critical path ends on the slowest rank, and has {} in the whole run. For one call:\n",
+      counted(explanation.messages_on_path, "message"));
+  const auto line = [&](std::string_view name, double part) {
+    const double share = explanation.seconds > 0 ? part / explanation.seconds : 0;
+    text +=
+        fmt::format("  {:<14}{:>12} us {:>4.0f}%", name, format_microseconds(part), 100 * share);
+    return share;
+  };
+  for (std::size_t cause = 0; cause < explanation.causes.size(); ++cause) {
+    const auto width = static_cast<std::size_t>(
+        std::lround(30 * line(studies::cause_names()[cause], explanation.causes[cause])));
+    text += (width > 0 ? "  " : "") + std::string(width, '#') + '\n';
+  }
+  line("total", explanation.seconds);
+  text += '\n';
+  for (const std::string& finding : explanation.findings) text += printable(finding) + '\n';
+  if (!explanation.links.empty()) text += "The busiest links:\n  busy  of the path\n";
+  for (const Explanation::Link& link : explanation.links) {
+    text += fmt::format("  {:>3.0f}% {:>11.0f}%  {}, {}\n", 100 * link.busy, 100 * link.on_path,
+                        printable(link.name), format_bandwidth(link.rate));
+  }
+  return text + bound_in_words(explanation, seconds);
+}
+
+std::string remedies_in_words(const Explanation& explanation, double seconds) {
+  constexpr std::size_t max_shown = 3;
+  if (explanation.remedies.empty()) return "No one parameter, made twice as good, helps.\n";
+  std::string text =
+      "What helps most, of each parameter made twice as good and each fault removed:\n";
+  for (std::size_t index = 0; index < std::min(max_shown, explanation.remedies.size()); ++index) {
+    const auto& [setting, changed] = explanation.remedies[index];
+    text += fmt::format("  {:>12} us {:>+4.0f}%  --set {}\n", format_microseconds(changed),
+                        100 * (changed / seconds - 1), setting);
+  }
+  return text;
+}
+
+Record fields_of(const Explanation& explanation) {
+  constexpr std::array names{"software_us",   "latency_us", "serialisation_us",
+                             "contention_us", "copies_us",  "reduction_us"};
+  Record record;
+  for (std::size_t cause = 0; cause < names.size(); ++cause)
+    record.push_back({names[cause], explanation.causes[cause] * 1e6});
+  const auto& remedies = explanation.remedies;
+  record.insert(
+      record.end(),
+      {{"lower_bound_us",
+        explanation.lower_bound ? Value(*explanation.lower_bound * 1e6) : Value()},
+       {"busiest_link",
+        explanation.links.empty() ? Value() : Value(explanation.links.front().name)},
+       {"findings",
+        explanation.findings.empty()
+            ? Value()
+            : Value(join({explanation.findings.begin(), explanation.findings.end()}, " "))},
+       {"remedy", remedies.empty() ? Value() : Value(remedies.front().setting)},
+       {"remedy_us", remedies.empty() ? Value() : Value(remedies.front().seconds * 1e6)}});
+  return record;
+}
+
+}  // namespace
+
+TraceReports::TraceReports(const SimFlags& flags, const plan::Plan& planned)
+    : plan_(planned), explains_(flags.explain), page_(flags.report), timeline_(flags.timeline) {
+  if (timeline_.is_wanted() && planned.total_messages > Timeline::max_messages) {
+    throw InputError(
+        "--timeline has a limit of {:.0e} messages, and this sends {:.2g}. Give one --size, or "
+        "fewer ranks.",
+        Timeline::max_messages, planned.total_messages);
+  }
+  constexpr double max_messages_in_detail = 5e5;
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < planned.points.size(); ++index) {
+    const sim::Point& point = planned.points[index];
+    if (explains_ && planned.messages[index] > max_messages_traced) {
+      throw InputError("--explain has a limit of {:.0e} messages, and {} sends {:.2g}.",
+                       max_messages_traced, title_of(point.variant, point.job),
+                       planned.messages[index]);
+    }
+    const bool is_shown =
+        page_.is_wanted() && (explains_ || planned.messages[index] <= max_messages_in_detail);
+    names.push_back(is_shown ? fmt::format("{} {} {}", name_of(point.job.operation),
+                                           point.variant.algorithm->name, point.job.nodes)
+                             : "");
+  }
+  has_detail_ = choose_details(names);
+  page_.add_system(planned.points.front().machine->cluster().system());
+}
+
+Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
+  if (!explains_ && !timeline_.is_wanted() && !has_detail_[index]) return {};
+  const sim::Point& point = plan_.points[index];
+  const std::string title =
+      fmt::format("{} over {}", title_of(point.variant, point.job),
+                  transport_names().at(static_cast<std::size_t>(point.transport)));
+  const sim::RunTrace trace = sim::run_traced(point);
+  timeline_.add(title, point.job.ranks(), trace.actions);
+  Explanation explanation = studies::explain(point, trace);
+  std::string text = in_words(explanation, prediction.seconds);
+  if (explains_) {
+    explanation.remedies =
+        studies::find_remedies(point, explanation, prediction.seconds, plan_.jobs);
+    text += remedies_in_words(explanation, prediction.seconds);
+    explanations_ += fmt::format("\n# Why {} takes {} us\n{}", printable(title),
+                                 format_microseconds(prediction.seconds), text);
+  }
+  if (has_detail_[index]) {
+    constexpr std::uint64_t max_messages_in_steps = 20'000;
+    page_.add_detail({title, text, picture_topology(*point.machine, trace.link_bytes, trace.end),
+                      prediction.messages > max_messages_in_steps
+                          ? ""
+                          : picture_steps(point.variant, point.job, sim::RankMap(point).layout())});
+  }
+  return explains_ ? fields_of(explanation) : Record{};
+}
+
+void TraceReports::finish(Format format, const std::vector<Record>& records) {
+  if (format == Format::table) emit(explanations_);
+  page_.add_table("Results", records);
+  page_.write("sim");
+  timeline_.write();
+}
+
+}  // namespace collsim::cli

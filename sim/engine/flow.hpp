@@ -1,0 +1,83 @@
+#pragma once
+
+#include <vector>
+
+#include "models/machine/machine.hpp"
+#include "sim/engine/event_queue.hpp"
+
+namespace collsim::sim {
+
+class Flow;
+
+// One hop of a flow. It is also a node in the list of that link's flows.
+struct LinkUse {
+  LinkId link{};
+  float share = 1;
+  Flow* flow = nullptr;
+  LinkUse* next = nullptr;
+  LinkUse** pointed_from = nullptr;
+};
+
+// A time finer than the clock: `early` picoseconds, less than one, before `tick`.
+struct ExactTime {
+  // Times this close count as equal, so that floating-point noise decides nothing.
+  static constexpr double slack = 0.007;
+
+  Time tick{};
+  double early = 0;
+
+  [[nodiscard]] ExactTime after(double seconds) const {
+    if (!(seconds < to_seconds(time_horizon))) throw_past_horizon();
+    const double picoseconds = seconds * 1e12 - early;
+    const auto whole = static_cast<std::int64_t>(std::max(0.0, picoseconds - slack + 1));
+    return {tick + Time{whole}, static_cast<double>(whole) - picoseconds};
+  }
+  [[nodiscard]] double seconds_since(ExactTime start) const {
+    return (static_cast<double>((tick - start.tick).count()) + start.early - early) * 1e-12;
+  }
+};
+
+// Bytes moving over a route. The flow fires at the first tick by which its last byte has arrived.
+class Flow : public Event {
+ public:
+  Endpoint from;
+  Endpoint to;
+  std::vector<LinkUse> links;  // in the order of the route's hops
+  Bandwidth limit;
+  std::uint64_t serial = 0;  // flows are numbered as they start
+  std::uint32_t epoch = 0;   // the routing that `links` came from
+  RouteKind route_kind = RouteKind::plain;
+
+  void set_route(const Route& route) {
+    links.resize(route.hops.size());
+    for (std::size_t at = 0; at < route.hops.size(); ++at) {
+      links[at].link = route.hops[at].link;
+      links[at].share = route.hops[at].share;
+    }
+  }
+
+  // A flow that is sure to start as this one ends, on the same links and with the same limit. The
+  // solver passes the rate on to a successor, which saves two solves.
+  struct Successor {
+    Flow* flow = nullptr;
+    Bytes bytes = 0;
+  };
+  [[nodiscard]] virtual Successor successor() const { return {}; }
+
+  // Before `fire`, these prefetch the actions that it will complete, and then the fibers they wake.
+  virtual void prefetch_actions() const {}
+  virtual void prefetch_fibers() const {}
+
+  // The rest belongs to MaxMinSolver. Rates are in bytes per second.
+  static constexpr LinkId no_bottleneck{UINT32_MAX};
+  LinkId bottleneck_link = no_bottleneck;  // the link that keeps the rate below the ceiling
+  bool is_queued = false;                  // for a new rate
+  bool has_inherited_rate = false;         // it is a successor, and already on its links
+  std::uint32_t index = 0;                 // in the solver's list of all flows
+  double rate = 0;
+  double ceiling = 0;  // the rate on idle links
+  double bytes = 0;
+  ExactTime end;  // at the present rate
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "sim/nic/infiniband/connections.hpp"
+#include "sim/nic/infiniband/dc_initiators.hpp"
+#include "sim/nic/infiniband/registration_cache.hpp"
+#include "sim/nic/nic.hpp"
+
+namespace collsim::sim {
+
+// InfiniBand HCAs with RC, XRC, UD and DC queue pairs. The pool of shared queue pairs is DC's.
+class InfiniBandNic final : public Nic {
+ public:
+  InfiniBandNic(const RankMap& rank_map, EventQueue& queue, Processors& processors);
+
+  Connection connect(const SendDescriptor& send) override;
+  Time register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
+                       bool is_written) override;
+  Time acquire_qp(WorkRequest& request) override;
+  Time transmit(WorkRequest& request) override;
+  Time receive(WorkRequest& request) override;
+  void release_qp(WorkRequest& request, Time acknowledged) override;
+
+  bool begin_warmup() override;
+  void warm_up(const detail::Action& action) override;
+  void end_warmup() override;
+  void start_with_empty_caches() override;
+
+  [[nodiscard]] NicUsage usage() const override { return connections_.usage(); }
+
+ private:
+  // The time at which each direction of one NIC can process its next packet.
+  struct Pipelines {
+    Time outbound{};
+    Time inbound{};
+  };
+
+  int warm_up_dci(WorldRank rank, WorldRank target);
+
+  const RankMap& rank_map_;
+  const Costs& costs_;
+  EventQueue& queue_;
+  Processors& processors_;
+  Connections connections_;
+  DcInitiators dc_initiators_;
+  RegistrationCache registrations_;
+  Tracked<Time> miss_time_;
+  Tracked<Time> miss_latency_;
+  std::vector<Pipelines> pipelines_;
+  detail::Matcher<QueueEntry> waiting_for_dci_;  // a queue for each rank
+};
+
+}  // namespace collsim::sim

@@ -1,0 +1,78 @@
+#include "sim/plan/emulation.hpp"
+
+#include "algorithms/check/check.hpp"
+#include "models/base/errors.hpp"
+#include "sim/plan/system_setup.hpp"
+#include "sim/point/summary.hpp"
+
+namespace collsim::plan {
+
+std::shared_ptr<const Cluster> open_emulated_cluster(SystemRequest request, Memory memory,
+                                                     const Diagnostics& diagnostics) {
+  if (request.name.empty()) request.name = memory == Memory::gpu ? "dgx-h100" : "hdr-cpu";
+  return open_cluster(request, diagnostics);
+}
+
+detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
+                                        Memory memory) {
+  const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
+  // Real ranks may share a GPU, which no system describes.
+  detail::MachineSummary summary = sim::summarize(
+      machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
+      layout.cyclic);
+  summary.offloads.reset();
+  return summary;
+}
+
+void warn_of_launch(const emu::JobInfo& job, const Diagnostics& diagnostics) {
+  if (job.cores_are_short)
+    diagnostics.warn("there are more ranks than cores, so times include waiting for one.");
+}
+
+EmuPlan plan_emulation(const EmuRequest& request, const Diagnostics& diagnostics) {
+  const auto cluster = open_emulated_cluster(request.system, request.memory, diagnostics);
+  EmuPlan plan{cluster,
+               std::make_shared<JobMatrix>(request.calls, request.algorithms,
+                                           library_for(request.system, cluster->system())),
+               request.memory, request.setup};
+  plan.setup.timing = plan.matrix->timing();
+  plan.setup.overlap = plan.matrix->overlap(Memory::host);
+  if (plan.setup.overlap.progress == ProgressMode::adapter)
+    throw InputError("--progress adapter needs CORE-Direct, which only `sim` offers.");
+  return plan;
+}
+
+void emulate(EmuPlan& plan,
+             const std::function<void(std::size_t item, const emu::Measurement&)>& on_measurement,
+             const std::function<void()>& on_finish, const Diagnostics& diagnostics) {
+  const auto list_cases = [&](const emu::JobInfo& job) {
+    plan.job = job;
+    // Every rank makes the same plan, but only rank 0 checks it and warns.
+    const Diagnostics own = job.rank == 0 ? diagnostics : Diagnostics{};
+    for (const Algorithm& algorithm : job.offloads) plan.matrix->add_algorithm(algorithm);
+    plan.items = plan.matrix->items(job.layout, plan.memory,
+                                    emulated_summary(*plan.cluster, job.layout, plan.memory), own);
+    std::vector<emu::BenchmarkCase> cases;
+    for (const auto& [selection, rivals] : plan.items) {
+      const Variant& variant = selection.variant;
+      cases.push_back({variant, selection.job});
+      if (plan.is_providers(variant) && plan.setup.overlap.in_flight > 1)
+        throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
+      if (job.rank == 0 && !plan.is_providers(variant) &&
+          plan.matrix->catalogue().needs_check(variant))
+        checking::verify(variant, selection.job, job.layout);
+    }
+    warn_of_launch(job, own);
+    plan.matrix->warn_of_operations(job.layout.ranks(), own);
+    return cases;
+  };
+  std::size_t measured = 0;
+  const auto on_case = [&](const emu::BenchmarkCase& /*measured_case*/,
+                           const emu::Measurement& measurement) {
+    on_measurement(measured++, measurement);
+    diagnostics.progress(static_cast<double>(measured) / static_cast<double>(plan.items.size()));
+  };
+  emu::emulate(plan.setup, {list_cases, on_case, on_finish});
+}
+
+}  // namespace collsim::plan

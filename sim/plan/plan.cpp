@@ -1,0 +1,191 @@
+#include "sim/plan/plan.hpp"
+
+#include "models/base/errors.hpp"
+#include "models/fabric/params.hpp"
+#include "models/machine/disturbance_params.hpp"
+#include "sim/plan/job_placement.hpp"
+#include "sim/plan/system_setup.hpp"
+#include "sim/point/summary.hpp"
+#include "sim/run/parallel_map.hpp"
+#include "sim/run/untimed_runs.hpp"
+
+namespace collsim::plan {
+namespace {
+
+constexpr std::size_t max_points = 100'000;
+constexpr double many_messages = 1e9;
+constexpr double max_messages = 1e12;
+
+sim::RunOptions run_options_for(const Plan& plan, const SimOptions& options, Memory memory) {
+  const Overlap overlap = plan.matrix->overlap(memory);
+  if (overlap.progress == ProgressMode::adapter &&
+      !sim::offloads_of(*plan.cluster).test(static_cast<std::size_t>(Offload::core_direct)))
+    throw InputError("--progress adapter needs CORE-Direct, and nic.core_direct.enabled is false.");
+  if (options.stride_block != 0 && memory == Memory::gpu)
+    throw InputError("--strided needs --memory host.");
+  return {plan.matrix->timing(), options.solver, options.is_cold, options.stride_block, overlap};
+}
+
+// For algorithms without a cost formula. This runs them, so they must have been checked.
+void count_unknown_messages(Plan& plan) {
+  std::vector<std::size_t> unknown;
+  for (std::size_t index = 0; index < plan.points.size(); ++index) {
+    if (!has_estimate(plan.points[index].variant)) unknown.push_back(index);
+  }
+  const auto work = [&](std::size_t at, sim::ProgressCounter& /*progress*/) {
+    const sim::Point& point = plan.points[unknown[at]];
+    return sim::count_messages(point) * point.calls();
+  };
+  sim::parallel_map<double>({unknown.size(), plan.jobs, work, [&](std::size_t at, double messages) {
+                               plan.total_messages += plan.messages[unknown[at]] = messages;
+                             }});
+}
+
+void warn_of_options(const Plan& plan, const SimOptions& options, const Diagnostics& diagnostics) {
+  const auto needs = [&](Offload engine) {
+    return std::ranges::any_of(plan.points, [&](const sim::Point& point) {
+      return point.variant.involves(
+          [&](const Algorithm& algorithm) { return algorithm.needs == engine; });
+    });
+  };
+  const sim::Point& first = plan.points.front();
+  const bool on_gpu = first.job.memory == Memory::gpu && !first.library_traits.is_mpi;
+  const auto uses_fabric = [&](const std::shared_ptr<const Machine>& machine) {
+    return std::ranges::any_of(machine->nodes(), [&](NodeId node) {
+      return machine->locality({machine->nodes().front(), 0, on_gpu}, {node, 0, on_gpu}) ==
+             PeerLocality::other_node;
+    });
+  };
+  if (!options.transports.empty() && std::ranges::none_of(plan.machines, uses_fabric) &&
+      !needs(Offload::core_direct) && first.overlap.progress != ProgressMode::adapter)
+    diagnostics.warn("--transport has no effect, as the job fits in one node or NVLink domain.");
+  if (options.is_cold && first.timing == Timing::queued)
+    diagnostics.warn(fmt::format(
+        "only the first of the {} queued calls is cold; the time is their mean.", first.calls()));
+  if ((needs(Offload::sharp) || needs(Offload::multicast)) &&
+      (options.is_cold || plan.cluster->system().get(param::jitter) > Time{}))
+    diagnostics.warn(
+        "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
+}
+
+void warn_of_pxn(const Job& job, const Cluster& cluster, const Diagnostics& diagnostics) {
+  const System& system = cluster.system();
+  if (job.operation == Operation::alltoall && job.nodes > 1 && job.ranks_per_node > 1 &&
+      !cluster.imported() && system.get(param::rail_optimized) &&
+      system.get(param::uplinks_per_leaf) < system.get(param::hosts_per_leaf)) {
+    diagnostics.warn(
+        "NCCL's PXN, which is not modelled, keeps an alltoall on its rails, so the taper may cost "
+        "less than predicted.");
+  }
+}
+
+// Messages that all contend take far longer to simulate than their number suggests.
+void note_contention(const Plan& plan, const Diagnostics& diagnostics) {
+  constexpr double many_at_once = 2e5;
+  for (std::size_t index = 0; index < plan.points.size(); ++index) {
+    const sim::Point& point = plan.points[index];
+    if (point.solver == sim::Solver::batched || plan.messages[index] < many_at_once ||
+        !point.variant.involves(&Algorithm::all_at_once))
+      continue;
+    diagnostics.note(
+        fmt::format("{} on {} ranks has {:.2g} messages that slow one another, which may "
+                    "take from minutes to hours. --sharing batched is far quicker.",
+                    point.variant.title(), point.job.ranks(), plan.messages[index]));
+    return;
+  }
+}
+
+}  // namespace
+
+void check_message_count(double messages, const Diagnostics& diagnostics) {
+  if (messages > max_messages)
+    throw InputError("the request passes the limit of {:.0e} messages.", max_messages);
+  if (messages > many_messages)
+    diagnostics.note(fmt::format(
+        "this simulates {:.2g} messages, at a few million a second on each core.", messages));
+}
+
+int jobs_for(const std::vector<sim::Point>& points, int jobs) {
+  Bytes memory = 1;
+  for (const sim::Point& point : points) memory = std::max(memory, sim::memory_needed(point));
+  return sim::resolve_jobs(jobs, memory);
+}
+
+void add_points(Plan& plan, const JobRequest& request, const SimOptions& options,
+                const Diagnostics& diagnostics) {
+  std::vector<std::optional<Transport>> transports(options.transports.begin(),
+                                                   options.transports.end());
+  if (transports.empty()) transports.emplace_back();
+  const std::vector<PlacedJob> jobs = place_jobs(request, *plan.cluster);
+  if (jobs.size() * plan.matrix->size() * transports.size() > max_points)
+    throw InputError("--nodes, --size and --transport make more than the limit of {} points.",
+                     max_points);
+  const Memory memory = memory_for(request, *plan.cluster, jobs.front().shape.ranks_per_node);
+  const sim::RunOptions run_options = run_options_for(plan, options, memory);
+  const Selector selector = plan.matrix->selector();
+
+  for (const auto& [shape, layout] : jobs) {
+    const Machine& machine =
+        *plan.machines.emplace_back(std::make_shared<Machine>(*plan.cluster, shape));
+    if (plan.machines.size() == 1) plan.matrix->warn_of_operations(layout.ranks(), diagnostics);
+    sim::require_valid_rank_faults(plan.cluster->system(), layout.ranks());
+    detail::MachineSummary summary = sim::summarize(machine, memory, layout.cyclic);
+    if (!options.allows_offloads) summary.offloads.reset();
+    for (const auto& [selection, rivals] :
+         plan.matrix->items(layout, memory, summary, diagnostics)) {
+      const double messages =
+          estimate(selection.variant, selection.job, summary).value_or(Cost{}).messages *
+          run_options.calls();
+      for (const std::optional<Transport> transport : transports) {
+        plan.points.push_back(
+            selector.point_for(selection, machine, layout.cyclic, run_options, transport));
+        plan.total_messages += plan.messages.emplace_back(messages);
+      }
+      plan.rivals.push_back(rivals * transports.size());
+      plan.rivals.resize(plan.points.size());
+      if (plan.total_messages > max_messages) {
+        throw InputError("with {} on {} ranks, the request passes the limit of {:.0e} messages.",
+                         selection.variant.title(), layout.ranks(), max_messages);
+      }
+    }
+  }
+}
+
+Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics) {
+  const std::shared_ptr<const Cluster> cluster = open_cluster(request.system, diagnostics);
+  Plan plan{cluster, std::make_shared<JobMatrix>(request.calls, request.algorithms,
+                                                 library_for(request.system, cluster->system()))};
+  add_points(plan, request.job, request.options, diagnostics);
+  warn_of_options(plan, request.options, diagnostics);
+  if (plan.matrix->library_name() == "nccl")
+    warn_of_pxn(plan.points.back().job, *cluster, diagnostics);
+  plan.jobs = jobs_for(plan.points, request.jobs);
+  plan.matrix->catalogue().verify(plan.points, plan.jobs);
+  count_unknown_messages(plan);
+  return plan;
+}
+
+void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics) {
+  check_message_count(plan.total_messages, diagnostics);
+  note_contention(plan, diagnostics);
+  Time longest{};
+  sim::predict(
+      plan.points, plan.jobs,
+      [&](std::size_t index, const sim::Prediction& prediction) {
+        longest = std::max(longest, prediction.end);
+        on_prediction(index, prediction);
+      },
+      [&](std::uint64_t sent) {
+        diagnostics.progress(static_cast<double>(sent) / std::max(plan.total_messages, 1.0));
+      });
+
+  warn_of_unread_keys(*plan.cluster, diagnostics);
+  const std::vector<CableFault>& faults = plan.machines.back()->later_faults();
+  if (!faults.empty() && faults.back().time >= longest) {
+    diagnostics.warn(
+        fmt::format("the fault at {:g} us has no effect, as the longest run ends at {:g} us.",
+                    to_seconds(faults.back().time) * 1e6, to_seconds(longest) * 1e6));
+  }
+}
+
+}  // namespace collsim::plan

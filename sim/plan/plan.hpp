@@ -1,0 +1,37 @@
+// Predictions for collectives: the library behind `collsim sim`.
+#pragma once
+
+#include "sim/plan/job_matrix.hpp"
+#include "sim/run/simulation.hpp"
+
+namespace collsim::plan {
+
+// Every point of a request, checked and ready to simulate.
+struct Plan {
+  std::shared_ptr<const Cluster> cluster;
+  std::shared_ptr<const JobMatrix> matrix;
+  std::vector<std::shared_ptr<const Machine>> machines{};
+  std::vector<sim::Point> points{};
+  // By point. On the first of several that compete for one job, their number; otherwise 0.
+  std::vector<std::size_t> rivals{};
+  std::vector<double> messages{};  // by point, estimated
+  double total_messages = 0;
+  int jobs = sim::in_process;  // never `one_per_core`
+};
+
+// Reads all the request's files and chooses the algorithms. Throws an InputError on a bad request,
+// and a RunError if a user's algorithm fails the symbolic check.
+Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics);
+// Simulates the points, and hands their predictions over in order.
+void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics);
+
+// Adds the plan's calls on further jobs. Unlike make_plan, this does not check the algorithms.
+void add_points(Plan& plan, const JobRequest& request, const SimOptions& options,
+                const Diagnostics& diagnostics);
+// Notes that a run of so many messages will be long, or throws an InputError if it is past the
+// limit.
+void check_message_count(double messages, const Diagnostics& diagnostics);
+// Resolves `one_per_core` by the memory that the points need.
+int jobs_for(const std::vector<sim::Point>& points, int jobs);
+
+}  // namespace collsim::plan

@@ -1,0 +1,38 @@
+// The text of a request's fields, as flags, study files and Questions all write it. Each function
+// throws an InputError that names the flag.
+#pragma once
+
+#include "models/base/errors.hpp"
+#include "sim/plan/request.hpp"
+
+namespace collsim::plan {
+
+// `names` are in the order of the enumeration.
+template <class Enum>
+Enum parse_choice(std::string_view flag, std::string_view text, const Names& names,
+                  std::string_view kind) {
+  return static_cast<Enum>(reading(flag, [&] { return parse_name(text, names, kind); }));
+}
+
+int parse_count(std::string_view flag, std::string_view text, int min, int max);
+// The same check, for a number that was never text.
+void require_range(std::string_view flag, std::int64_t value, std::int64_t min, std::int64_t max);
+
+// Lists with commas, whose items may be ranges such as 8:1G.
+enum class Steps : std::uint8_t { doubling, by_one };
+std::vector<int> parse_counts(std::string_view flag, std::string_view text, int max, Steps steps);
+std::vector<Bytes> parse_sizes(std::string_view flag, std::string_view text);
+
+Operation parse_operation(std::string_view text);
+// Empty for "all".
+std::vector<Operation> parse_operations(std::string_view text);
+std::vector<Transport> parse_transports(std::string_view text);
+Datatype parse_datatype(std::string_view text);
+Op parse_op(std::string_view text);
+Memory parse_memory(std::string_view text);
+Timing parse_timing(std::string_view text);
+Placement parse_placement(std::string_view flag, const std::string& text);
+// Such as "nccl:protocol=ll".
+LibraryRequest parse_library(std::string_view text);
+
+}  // namespace collsim::plan

@@ -1,0 +1,46 @@
+#include "sim/plan/selector.hpp"
+
+#include "sim/point/summary.hpp"
+
+namespace collsim::plan {
+
+std::vector<drivers::Selection> Selector::select(std::string_view wanted, const Job& job,
+                                                 const detail::MachineSummary& machine) const {
+  const std::string tabled =
+      table != nullptr && wanted == "auto" ? table->choice_for(job, *registry) : "auto";
+  std::vector<Variant> variants;
+  if (tabled != "auto") {
+    // A table names collsim's algorithms, even where the library has one of the same name.
+    variants = collsim::select(*registry, tabled, job, machine);
+  } else {
+    variants = library ? select_as(*library, *registry, wanted, job, machine)
+                       : collsim::select(*registry, wanted, job, machine);
+  }
+  std::vector<drivers::Selection> selections;
+  selections.reserve(variants.size());
+  for (const Variant& variant : variants) selections.push_back(selection_of(variant, job));
+  return selections;
+}
+
+drivers::Selection Selector::selection_of(const Variant& variant, const Job& job) const {
+  const Job rounded = rounded_for(variant, job);
+  return {variant, rounded,
+          library ? library_traits_of(*library, variant, rounded) : LibraryTraits{}};
+}
+
+sim::Point Selector::point_for(const drivers::Selection& selection, const Machine& machine,
+                               bool cyclic, const sim::RunOptions& options,
+                               std::optional<Transport> transport) const {
+  const System& system = machine.cluster().system();
+  const int ranks = selection.job.ranks();
+  if (!transport) transport = sim::default_transport(system, library, ranks);
+  return {options,
+          &machine,
+          selection.variant,
+          selection.job,
+          selection.library_traits,
+          cyclic,
+          transport_for(system, *transport, ranks)};
+}
+
+}  // namespace collsim::plan

@@ -1,0 +1,59 @@
+#include "sim/plan/topology.hpp"
+
+#include "models/fabric/graph.hpp"
+#include "sim/plan/job_placement.hpp"
+#include "sim/plan/request_text.hpp"
+#include "sim/plan/system_setup.hpp"
+#include "sim/point/rank_map.hpp"
+
+namespace collsim::plan {
+namespace {
+
+// A router that spreads traffic lists every link only on a fabric with faults, so this gives it one
+// that changes no rate.
+std::vector<Hop> every_link_between(const Machine& machine, Endpoint from, Endpoint to) {
+  LinkFaults listed = machine.link_faults();
+  listed.try_emplace(0, machine.fabric().graph().cables.front().total());
+  Route route;
+  machine.fabric()
+      .router(listed, machine.shape().seed)
+      ->route(machine.port_of(from), machine.port_of(to), route);
+  return route.hops;
+}
+
+RouteReport report_route(const Machine& machine, const Layout& layout, Memory memory,
+                         std::array<int, 2> ranks) {
+  require_range("--route's first rank", ranks[0], 0, layout.ranks() - 1);
+  require_range("--route's second rank", ranks[1], 0, layout.ranks() - 1);
+  const sim::Point point{{}, &machine, {}, placed_on({}, layout), {}, layout.cyclic};
+  const sim::RankMap rank_map(point);
+  RouteReport report{ranks, rank_map.endpoint(WorldRank{ranks[0]}, memory),
+                     rank_map.endpoint(WorldRank{ranks[1]}, memory)};
+  machine.route(report.from, report.to, report.route);
+  std::vector<Hop>& hops = report.hops = report.route.hops;
+  const auto is_in_fabric = [&](const Hop& hop) { return machine.is_in_fabric(hop.link); };
+  if (const auto start = std::ranges::find_if(hops, is_in_fabric);
+      start != hops.end() && machine.epochs().front().router->spreads()) {
+    const std::vector<Hop> all = every_link_between(machine, report.from, report.to);
+    hops.insert(hops.erase(start, std::find_if_not(start, hops.end(), is_in_fabric)), all.begin(),
+                all.end());
+  }
+  return report;
+}
+
+}  // namespace
+
+TopologyReport describe_topology(const TopologyRequest& request, const Diagnostics& diagnostics) {
+  const std::shared_ptr<const Cluster> cluster = open_cluster(request.system, diagnostics);
+  const std::vector<PlacedJob> jobs = place_jobs(request.job, *cluster);
+  if (jobs.size() > 1) throw InputError("--nodes is a list, but topo describes one size.");
+  const auto& [shape, layout] = jobs.front();
+  TopologyReport report{cluster, std::make_shared<Machine>(*cluster, shape)};
+  if (request.route)
+    report.route =
+        report_route(*report.machine, layout,
+                     memory_for(request.job, *cluster, shape.ranks_per_node), *request.route);
+  return report;
+}
+
+}  // namespace collsim::plan

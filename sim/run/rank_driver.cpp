@@ -1,0 +1,56 @@
+#include "sim/run/rank_driver.hpp"
+
+namespace collsim::sim {
+
+Request RankDriver::launch() {
+  const CostParams& params = rank_map_.machine().costs().params();
+  Time duration{};
+  if (call().library_traits.through_host) {
+    duration = params.memcpy_latency() + params.pageable_bandwidth().time_for(call().bytes);
+  } else if (call().memory == Memory::gpu && call().stack == Stack::own) {
+    duration = rank_map_.point().timing == Timing::queued ? params.queued_launch_latency()
+                                                          : params.launch_latency();
+  }
+  const Time end = hosts_.processors.occupy_from(rank(), queue_.now(), duration);
+  return end == queue_.now() ? Request{} : sleep_until(end);
+}
+
+Request RankDriver::make_working_copy() {
+  if (!call().library_traits.is_mpi) return {};
+  const Time faults = hosts_.page_faults.begin_call(rank(), call());
+  if (call().library_traits.working_copy == LibraryTraits::WorkingCopy::none) return {};
+  detail::Action& action = transport_.runtime().prepare(detail::Action::pause, {});
+  action.target = detail::BufferAccess::make({}, call().bytes, Datatype::u8, Memory::host);
+  const Bandwidth rate = rank_map_.machine().costs().host_copying(call().uncached_share);
+  transport_.executor().run_on_core(action, faults + rate.time_for(call().bytes), passes_of_copy);
+  return transport_.runtime().request_for(action);
+}
+
+// The copy back to the GPU costs the same as the copy to the host.
+Request RankDriver::finish_call() {
+  return call().library_traits.through_host ? launch() : finish_kernel();
+}
+
+Request RankDriver::finish_kernel() {
+  const Time end = hosts_.thread_blocks.finish(rank());
+  return end == queue_.now() ? Request{} : sleep_until(end);
+}
+
+Task RankDriver::until_core_is_idle() {
+  // The second sleep lets fibers that wake at the same instant queue their work.
+  do {
+    co_await sleep_until(hosts_.processors.next_free(rank()));
+    co_await sleep_until(queue_.now());
+  } while (hosts_.processors.next_free(rank()) > queue_.now());
+}
+
+Task RankDriver::compute_between_calls(Time duration) {
+  co_await until_core_is_idle();
+  while (duration > Time{}) {
+    const Time before = hosts_.processors.busy_time(rank());
+    co_await sleep_until(queue_.now() + duration);
+    duration = hosts_.processors.busy_time(rank()) - before;
+  }
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "sim/nic/nic.hpp"
+#include "sim/transport/local_executor.hpp"
+#include "sim/transport/message_tracer.hpp"
+#include "sim/transport/self_signals.hpp"
+
+namespace collsim::sim {
+
+// What all protocols of one simulation share.
+struct ProtocolContext {
+  const RankMap& rank_map;
+  EventQueue& queue;
+  Flows& flows;
+  Hosts& hosts;
+  Nic& nic;
+  HostProgress& progress;
+  LocalExecutor& executor;
+  SelfSignals self_signals;
+  std::vector<Time> last_receipts = std::vector<Time>(rank_map.ranks());
+  detail::Pool<Message> messages{};
+  detail::Matcher<QueueEntry> send_queues{};  // of ordered messages, one for each connection
+  MessageTracer* tracer = nullptr;
+};
+
+// Takes a message through its stages. A subclass gives the order of the stages, and this class has
+// the steps that they share.
+class MessageProtocol {
+ public:
+  explicit MessageProtocol(ProtocolContext& context) : context_(context), queue_(context.queue) {}
+  virtual ~MessageProtocol() = default;
+
+  // Queues the initiator's work, and returns the time at which the message is handed over.
+  virtual Time post(Message& message, const Route& route) = 0;
+  // Runs from `message.stage` until the message has to wait.
+  virtual void advance(Message& message) = 0;
+  // Continues an unexpected message whose receive is now posted.
+  virtual void on_match(Message& message) { deliver(message); }
+  // Completes the receive of a message whose data has arrived, and frees the message.
+  void deliver(Message& message);
+
+  // Sets the next stage. True if that begins now; otherwise the message is scheduled for `time`.
+  bool enter(Message& message, Stage stage, Time time) {
+    message.stage = stage;
+    if (context_.tracer != nullptr) [[unlikely]]
+      context_.tracer->record_stage(message, time);
+    if (time == queue_.now()) return true;
+    queue_.schedule(message, time);
+    return false;
+  }
+
+ protected:
+  // As with `enter`, each of these returns true if the caller is to go straight on.
+  bool acquire_qp(Message& message, Stage next) {
+    message.stage = next;
+    const Time ready = message.is_remote ? context_.nic.acquire_qp(message) : queue_.now();
+    return ready != EventQueue::never && enter(message, next, ready);
+  }
+  bool send_header(Message& message, Time latency) {
+    const Time sent = message.is_remote ? context_.nic.transmit(message) : queue_.now();
+    return enter(message, Stage::header_arrived, sent + latency);
+  }
+  bool accept_header(Message& message, Stage next) {
+    return enter(message, next, message.is_remote ? context_.nic.receive(message) : queue_.now());
+  }
+  bool serve_read(Message& message);
+  bool send_data(Message& message);
+
+  // At the last byte, in this order.
+  void end_flow(Message& message);
+  virtual void arrive(Message& message);
+
+  // A send completes when its acknowledgement or FIN comes back.
+  virtual void complete_send(Message& message);
+  virtual void before_delivery(Message& /*message*/) {}
+
+  ProtocolContext& context_;
+  EventQueue& queue_;
+
+ private:
+  bool start_flow(Message& message);
+};
+
+}  // namespace collsim::sim
