@@ -14,13 +14,13 @@ Space space_of(const Buffer& buffer) {
 
 }  // namespace
 
-Backend::Backend(const Layout& layout, WorldRank rank, const Means& means)
-    : layout_(layout), rank_(rank), means_(means), runtime_(layout, *this, *this) {
-  means_.messenger.on_notice = std::bind_front(&Backend::serve_access, this);
+Backend::Backend(const Layout& layout, WorldRank rank, const Resources& resources)
+    : layout_(layout), rank_(rank), resources_(resources), runtime_(layout, *this, *this) {
+  resources_.protocol.on_active_message = std::bind_front(&Backend::serve_access, this);
 }
 
 void Backend::provide(const Call& call) {
-  for (Span& region : call_regions_) means_.arena.give_back(std::exchange(region, {}));
+  for (Span& region : call_regions_) resources_.arena.give_back(std::exchange(region, {}));
   for (const Buffer& region : std::exchange(duplicates_, {})) release(rank_, region);
   attached_.clear();
   // In place, one lies within the other, and the larger is the whole region.
@@ -28,14 +28,14 @@ void Backend::provide(const Call& call) {
   for (const Buffer& buffer :
        {input_first ? call.input : call.output, input_first ? call.output : call.input}) {
     Span& region = call_regions_.at(BufferAccess::region(buffer));
-    if (region.size == 0) region = means_.arena.take(buffer.bytes(), space_of(buffer));
+    if (region.size == 0) region = resources_.arena.take(buffer.bytes(), space_of(buffer));
   }
 }
 
 void Backend::provide_for_any_call(std::uint64_t bytes, Memory memory) {
   provide({});
   for (Span& region : call_regions_)
-    region = means_.arena.take(bytes, memory == Memory::gpu ? Space::device : Space::host);
+    region = resources_.arena.take(bytes, memory == Memory::gpu ? Space::device : Space::host);
 }
 
 Call Backend::duplicate(Call call) {
@@ -64,33 +64,34 @@ Span Backend::span_of(const Buffer& buffer) const {
 
 void Backend::allocate(WorldRank /*rank*/, const Buffer& scratch, Where /*where*/) {
   if (!scratch.empty())
-    scratch_[BufferAccess::region(scratch)] = means_.arena.take(scratch.bytes(), space_of(scratch));
+    scratch_[BufferAccess::region(scratch)] =
+        resources_.arena.take(scratch.bytes(), space_of(scratch));
 }
 
 void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
   if (!scratch.empty())
-    means_.arena.give_back(scratch_.extract(BufferAccess::region(scratch)).mapped());
+    resources_.arena.give_back(scratch_.extract(BufferAccess::region(scratch)).mapped());
 }
 
 // An empty message needs no GPU path, and gets a context apart so that it cannot overtake on one.
-Carrier& Backend::carrier_for(MatchKey& key, const Span& data) const {
-  if (means_.device == nullptr) return means_.messenger;
+DataPath& Backend::path_for(MatchKey& key, const Span& data) const {
+  if (resources_.device == nullptr) return resources_.protocol;
   if (data.size == 0) {
     key.context = ~key.context;
-    return means_.messenger;
+    return resources_.protocol;
   }
-  return layout_.node_of(key.from) == layout_.node_of(key.to) ? means_.within_node
-                                                              : means_.between_nodes;
+  return layout_.node_of(key.from) == layout_.node_of(key.to) ? resources_.within_node
+                                                              : resources_.between_nodes;
 }
 
 void Backend::send_payload(MatchKey key, const Span& data, const Done& done) {
-  Carrier& carrier = carrier_for(key, data);
-  carrier.send(key, data, done);
+  DataPath& path = path_for(key, data);
+  path.send(key, data, done);
 }
 
 void Backend::receive_payload(MatchKey key, const Span& data, const Done& done) {
-  Carrier& carrier = carrier_for(key, data);
-  carrier.receive(key, data, done);
+  DataPath& path = path_for(key, data);
+  path.receive(key, data, done);
 }
 
 void Backend::send(Action& action) {
@@ -99,10 +100,10 @@ void Backend::send(Action& action) {
     send_payload(MatchKey::outgoing(action), data, completion_of(action));
     return;
   }
-  const bool uses_rma = means_.device == nullptr && data.size > 0 && action.peer != rank_;
-  means_.messenger.send_value(
+  const bool uses_rma = resources_.device == nullptr && data.size > 0 && action.peer != rank_;
+  resources_.protocol.send_value(
       MatchKey::outgoing(action),
-      Handle{action.source, uses_rma ? means_.endpoint.expose(*data.block) : RemoteBlock{}});
+      Handle{action.source, uses_rma ? resources_.endpoint.expose(*data.block) : RemoteBlock{}});
   runtime_.complete(action);
 }
 
@@ -113,9 +114,9 @@ void Backend::receive(Action& action) {
   } else if (action.kind == Action::recv_reduce) {
     receive_and_reduce(action);
   } else if (action.kind == Action::wait_signal) {
-    means_.messenger.receive(key, {}, completion_of(action));
+    resources_.protocol.receive(key, {}, completion_of(action));
   } else {
-    means_.messenger.receive_value<Handle>(key, [this, &action](const Handle& handle) {
+    resources_.protocol.receive_value<Handle>(key, [this, &action](const Handle& handle) {
       action.target = handle.buffer;
       // An empty slice must not hide what another has told of its region.
       if (!handle.buffer.empty())
@@ -127,12 +128,12 @@ void Backend::receive(Action& action) {
 
 // The message lands where the result goes, unless that holds the operand.
 void Backend::receive_and_reduce(Action& action) {
-  const Span spare = means_.arena.take(action.operand == action.target ? action.target.bytes() : 0,
-                                       space_of(action.target));
-  const Span landing = spare.size > 0 ? spare : span_of(action.target);
-  receive_payload(MatchKey::incoming(action), landing, [this, &action, spare, landing] {
-    reduce(span_of(action.operand), landing, action, [this, &action, spare] {
-      means_.arena.give_back(spare);
+  const Span spare = resources_.arena.take(
+      action.operand == action.target ? action.target.bytes() : 0, space_of(action.target));
+  const Span inbox = spare.size > 0 ? spare : span_of(action.target);
+  receive_payload(MatchKey::incoming(action), inbox, [this, &action, spare, inbox] {
+    reduce(span_of(action.operand), inbox, action, [this, &action, spare] {
+      resources_.arena.give_back(spare);
       runtime_.complete(action);
     });
   });
@@ -148,10 +149,10 @@ void Backend::copy(const Span& source, const Span& target, Done done) const {
     done();
     return;
   }
-  auto stream = Device::Stream::local;
-  if (!source.on_device()) stream = Device::Stream::to_device;
-  if (!target.on_device()) stream = Device::Stream::to_host;
-  means_.device->copy(stream, target.data(), source.data(), target.size, std::move(done));
+  auto stream = GpuDevice::Stream::local;
+  if (!source.on_device()) stream = GpuDevice::Stream::to_device;
+  if (!target.on_device()) stream = GpuDevice::Stream::to_host;
+  resources_.device->copy(stream, target.data(), source.data(), target.size, std::move(done));
 }
 
 void Backend::reduce(Action& action) {
@@ -162,18 +163,18 @@ void Backend::reduce(Action& action) {
 void Backend::reduce(const Span& left, const Span& right, const Action& action, Done done) {
   const Span result = span_of(action.target);
   if (left.on_device() != result.on_device()) {
-    const Span near = means_.arena.take(left.size, space_of(action.target));
+    const Span near = resources_.arena.take(left.size, space_of(action.target));
     copy(left, near, [=, this, &action] {
       reduce(near, right, action, [=, this] {
-        means_.arena.give_back(near);
+        resources_.arena.give_back(near);
         done();
       });
     });
   } else if (right.on_device() != result.on_device()) {
     reduce(right, left, action, std::move(done));  // NOLINT(readability-suspicious-call-argument)
   } else if (result.on_device()) {
-    means_.device->reduce(result.data(), left.data(), right.data(), action.target.count(),
-                          action.target.datatype(), action.op, std::move(done));
+    resources_.device->reduce(result.data(), left.data(), right.data(), action.target.count(),
+                              action.target.datatype(), action.op, std::move(done));
   } else {
     reduce_on_host(result.data(), left.data(), right.data(), action.target.count(),
                    action.target.datatype(), action.op);

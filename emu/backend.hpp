@@ -5,24 +5,24 @@
 #include <unordered_map>
 
 #include "algorithms/core/runtime.hpp"
-#include "emu/fabric/messenger.hpp"
+#include "emu/fabric/fabric_protocol.hpp"
 
 namespace collsim::emu {
 
 // The real back end: it gives buffers memory, and hands each action to what can carry it out.
 class Backend final : detail::Wire, detail::Executor {
  public:
-  struct Means {
+  struct Resources {
     Arena& arena;
-    Endpoint& endpoint;
-    Messenger& messenger;
-    Device* device;
+    FabricEndpoint& endpoint;
+    FabricProtocol& protocol;
+    GpuDevice* device;
     // For payloads. Both are the messenger in a host job.
-    Carrier& within_node;
-    Carrier& between_nodes;
+    DataPath& within_node;
+    DataPath& between_nodes;
   };
 
-  Backend(const Layout& layout, WorldRank rank, const Means& means);
+  Backend(const Layout& layout, WorldRank rank, const Resources& resources);
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
   // Gives memory to the buffers of a call, in place of the last call's.
@@ -43,7 +43,7 @@ class Backend final : detail::Wire, detail::Executor {
   // A put or a signal. Signals leave in the order posted, each once all earlier data has landed.
   struct Write {
     Action* action;
-    bool has_landed = false;
+    bool is_delivered = false;
   };
 
   void send(Action& action) override;
@@ -60,17 +60,17 @@ class Backend final : detail::Wire, detail::Executor {
   }
   void send_payload(MatchKey key, const Span& data, const Done& done);
   void receive_payload(MatchKey key, const Span& data, const Done& done);
-  Carrier& carrier_for(MatchKey& key, const Span& data) const;
+  DataPath& path_for(MatchKey& key, const Span& data) const;
   void receive_and_reduce(Action& action);
   void reduce(const Span& left, const Span& right, const Action& action, Done done);
 
   void access(Action& action, bool writes, Done done);
-  void serve_access(int peer, const Messenger::Notice& notice);
+  void serve_access(int peer, const FabricProtocol::ActiveMessage& active_message);
   void release_signals();
 
   Layout layout_;
   WorldRank rank_;
-  Means means_;
+  Resources resources_;
   std::array<Span, static_cast<std::size_t>(detail::Region::first_scratch)> call_regions_{};
   std::unordered_map<detail::RegionId, Span> scratch_;
   std::vector<Buffer> duplicates_;

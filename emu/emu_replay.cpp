@@ -15,7 +15,7 @@ using drivers::TraceOp;
 class EmuReplay final : public drivers::ReplayBackend {
  public:
   EmuReplay(Session& session, LiveSetup setup)
-      : session_(session), setup_(std::move(setup)), streams_(session.peers.size()) {
+      : session_(session), setup_(std::move(setup)), streams_(session.bootstrap.size()) {
     if (!setup_.is_warm_up) return;
     require_room_for_buffers();
     session.release_memory();
@@ -24,30 +24,30 @@ class EmuReplay final : public drivers::ReplayBackend {
 
   detail::Runtime& runtime() override { return session_.backend().runtime(); }
   [[nodiscard]] bool hosts(WorldRank rank) const override {
-    return number(rank) == session_.peers.rank();
+    return number(rank) == session_.bootstrap.rank();
   }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return clock(); }
   [[nodiscard]] detail::MachineSummary summary(const RankGroup& rank_group) const override {
     return setup_.summary(rank_group);
   }
 
-  void post(const PostedOp& posting) override {
-    if (posting.op->kind <= TraceOp::receive) {
-      runtime().spawn(posting.rank, transfer(posting));
-    } else if (streams_.admit(posting)) {
-      runtime().spawn(posting.rank, begin(posting));
+  void post(const PostedOp& posted) override {
+    if (posted.op->kind <= TraceOp::receive) {
+      runtime().spawn(posted.rank, transfer(posted));
+    } else if (streams_.admit(posted)) {
+      runtime().spawn(posted.rank, begin(posted));
     }
   }
 
   void run() override {
-    session_.waiter.exchange();
+    session_.progress.exchange();
     origin_ = std::chrono::steady_clock::now();
-    const auto has_no_cause_to_wait = [&] {
+    const auto can_proceed = [&] {
       runtime().run();
       return runtime().finished() || !timers_.empty();
     };
     while (!runtime().finished() || !timers_.empty()) {
-      if (!session_.waiter.until(has_no_cause_to_wait)) {
+      if (!session_.progress.until(can_proceed)) {
         throw RunError("stalls for {} s (--timeout):{}", session_.setup.timeout.count(),
                        runtime().describe_waits());
       }
@@ -75,48 +75,47 @@ class EmuReplay final : public drivers::ReplayBackend {
     return origin_ ? std::chrono::steady_clock::now() - *origin_ : Time{};
   }
 
-  Task transfer(PostedOp posting) {
-    const DryRunMatches::Pairing& pairing = setup_.matches->pairings.at({posting.rank, posting.op});
-    const Comm comm = runtime().world(posting.rank).tagged(pairing.serial);
-    const bool is_send = posting.op->kind == TraceOp::send;
+  Task transfer(PostedOp posted) {
+    const DryRunMatches::Pairing& pairing = setup_.matches->pairings.at({posted.rank, posted.op});
+    const Comm comm = runtime().world(posted.rank).tagged(pairing.serial);
+    const bool is_send = posted.op->kind == TraceOp::send;
     const Buffer data = drivers::bytes_of(is_send ? detail::Region::input : detail::Region::output,
                                           pairing.bytes, memory_);
-    posting.listener->started(posting);
-    posting.listener->moves(posting);
+    posted.listener->started(posted);
+    posted.listener->moves(posted);
     Request request =
-        is_send ? comm.send(data, number(posting.peer)) : comm.recv(data, number(pairing.sender));
-    const bool waits =
-        !posting.is_buffered && !drivers::is_eager(pairing.bytes, setup_.eager_limit);
+        is_send ? comm.send(data, number(posted.peer)) : comm.recv(data, number(pairing.sender));
+    const bool waits = !posted.is_buffered && !drivers::is_eager(pairing.bytes, setup_.eager_limit);
     if (!is_send || waits) co_await request;
-    posting.listener->finished(posting);
+    posted.listener->finished(posted);
     co_await request;
   }
 
   // As a strand, so that the messages posted before it leave first.
-  Task begin(PostedOp posting) {
-    if (posting.op->kind == TraceOp::pause) session_.waiter.poll_once();
-    posting.listener->started(posting);
-    timers_.emplace(clock() + (setup_.is_warm_up ? Time{} : posting.op->duration()), posting);
-    if (blocks(posting)) ++blocking_;
+  Task begin(PostedOp posted) {
+    if (posted.op->kind == TraceOp::pause) session_.progress.poll_once();
+    posted.listener->started(posted);
+    timers_.emplace(clock() + (setup_.is_warm_up ? Time{} : posted.op->duration()), posted);
+    if (blocks(posted)) ++blocking_;
     co_return;
   }
-  static bool blocks(const PostedOp& posting) {
-    return posting.op->kind == TraceOp::compute && is_between_calls(posting);
+  static bool blocks(const PostedOp& posted) {
+    return posted.op->kind == TraceOp::compute && is_between_calls(posted);
   }
 
   void pass_time() {
-    session_.peers.beat();
-    session_.peers.note_arrival();
+    session_.bootstrap.heartbeat();
+    session_.bootstrap.note_progress();
     if (clock() < timers_.begin()->first) {
-      if (blocking_ == 0) session_.waiter.poll_once();
-      if (session_.waiter.cores_are_short) sched_yield();
+      if (blocking_ == 0) session_.progress.poll_once();
+      if (session_.progress.cores_are_short) sched_yield();
       return;
     }
-    const PostedOp posting = timers_.extract(timers_.begin()).mapped();
-    if (blocks(posting)) --blocking_;
-    if (const std::optional<PostedOp> next = streams_.after(posting))
+    const PostedOp posted = timers_.extract(timers_.begin()).mapped();
+    if (blocks(posted)) --blocking_;
+    if (const std::optional<PostedOp> next = streams_.after(posted))
       runtime().spawn(next->rank, begin(*next));
-    posting.listener->finished(posting);
+    posted.listener->finished(posted);
   }
 
   Session& session_;
@@ -132,13 +131,13 @@ class EmuReplay final : public drivers::ReplayBackend {
 
 void run_live(const Setup& setup, const std::function<void(const LiveRank&)>& rank_main) {
   run_ranks(setup, [&](Session& session) {
-    session.peers.set_activity("the replay");
-    as_rank(session.peers, [&] {
+    session.bootstrap.set_activity("the replay");
+    as_rank(session.bootstrap, [&] {
       rank_main(
-          {site_of(session),
+          {job_info_of(session),
            [&](LiveSetup live) { return std::make_unique<EmuReplay>(session, std::move(live)); },
-           [&](const std::string& own) { return session.waiter.gather(own); }});
-      session.waiter.exchange();
+           [&](const std::string& own) { return session.progress.gather(own); }});
+      session.progress.exchange();
     });
   });
 }

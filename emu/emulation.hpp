@@ -52,6 +52,6 @@ void require_launchable(const Setup& setup);
 
 // Joins the launcher that started this process, or else starts `setup.ranks` processes. A wrong
 // result is handed over, and then thrown as a RunError, as is a rank that dies or hangs.
-void emulate(const Setup& setup, const Callbacks& script);
+void emulate(const Setup& setup, const Callbacks& callbacks);
 
 }  // namespace collsim::emu

@@ -25,7 +25,7 @@ double median_of(const std::vector<double>& sorted) {
 }
 
 // A rank's post, which its samples follow.
-struct Tally {
+struct RankReport {
   detail::Traffic traffic;
   Mismatch mismatch;
 };
@@ -37,22 +37,22 @@ class Benchmark {
         point_(point),
         job_(point.job),
         runtime_(session.backend().runtime()),
-        rank_(session.peers.rank()),
+        rank_(session.bootstrap.rank()),
         world_(runtime_.world(WorldRank{rank_})),
         calls_{call_for(job_, rank_, point.variant.settings)} {}
 
   // The first call is checked, and so is the last, which shows what repeating does.
-  Verdict run() {
+  CaseResult run() {
     session_.backend().provide(calls_.front());
     while (std::cmp_less(calls_.size(), session_.setup.overlap.in_flight))
       calls_.push_back(session_.backend().duplicate(calls_.front()));
-    Tally tally;
+    RankReport report;
     const detail::Traffic before = runtime_.traffic();
     reset_buffers();
     session_.run(call_once());
-    tally.traffic = {(runtime_.traffic().messages - before.messages) / calls_.size(),
-                     (runtime_.traffic().payload_bytes - before.payload_bytes) / calls_.size()};
-    tally.mismatch = compare();
+    report.traffic = {(runtime_.traffic().messages - before.messages) / calls_.size(),
+                      (runtime_.traffic().payload_bytes - before.payload_bytes) / calls_.size()};
+    report.mismatch = compare();
 
     std::vector<double> samples(static_cast<std::size_t>(warm_up()));
     reset_buffers();
@@ -64,23 +64,23 @@ class Benchmark {
       reset_buffers();
       session_.run(call_once());
     }
-    if (tally.mismatch.wrong == 0) tally.mismatch = compare();
+    if (report.mismatch.wrong == 0) report.mismatch = compare();
 
-    session_.waiter.exchange(to_bytes(tally).append(reinterpret_cast<const char*>(samples.data()),
-                                                    samples.size() * sizeof(double)));
-    Verdict verdict = rank_ == 0 ? gather(samples.size()) : Verdict{};
-    verdict.measurement.overlap = overlap;
-    if (session_.setup.traces_actions) verdict.measurement.actions = follow_one_call();
-    return verdict;
+    session_.progress.exchange(to_bytes(report).append(
+        reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)));
+    CaseResult outcome = rank_ == 0 ? gather(samples.size()) : CaseResult{};
+    outcome.measurement.overlap = overlap;
+    if (session_.setup.traces_actions) outcome.measurement.actions = trace_one_call();
+    return outcome;
   }
 
  private:
   Task call_once() { co_await start_calls(); }
 
   // Ranks on one machine share its clock. Others count from the end of a barrier.
-  std::vector<drivers::ActionRecord> follow_one_call() {
-    session_.waiter.exchange(to_bytes(Clock::now()));
-    const auto shared_start = from_bytes<Clock::time_point>(session_.peers.read(0));
+  std::vector<drivers::ActionRecord> trace_one_call() {
+    session_.progress.exchange(to_bytes(Clock::now()));
+    const auto shared_start = from_bytes<Clock::time_point>(session_.bootstrap.read(0));
     session_.run(barrier_once());
     const Clock::time_point start =
         session_.ranks_on_host == job_.ranks() ? shared_start : Clock::now();
@@ -91,9 +91,9 @@ class Benchmark {
     std::string own;
     for (const drivers::ActionRecord& record : action_tracer.take()) own += to_bytes(record);
     std::vector<drivers::ActionRecord> actions;
-    for (const std::string_view post : session_.waiter.gather(own)) {
-      for (std::size_t at = 0; at < post.size(); at += sizeof(drivers::ActionRecord))
-        actions.push_back(from_bytes<drivers::ActionRecord>(post.substr(at)));
+    for (const std::string_view published : session_.progress.gather(own)) {
+      for (std::size_t at = 0; at < published.size(); at += sizeof(drivers::ActionRecord))
+        actions.push_back(from_bytes<drivers::ActionRecord>(published.substr(at)));
     }
     return actions;
   }
@@ -110,24 +110,24 @@ class Benchmark {
   }
 
   // On every rank: the median over the repeats of the mean over the ranks.
-  double typical(const std::vector<double>& samples) {
-    session_.waiter.exchange(
+  double median_of_means(const std::vector<double>& samples) {
+    session_.progress.exchange(
         {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)});
-    std::vector<double> means(samples.size());
+    std::vector<double> resources(samples.size());
     for (int rank = 0; rank < job_.ranks(); ++rank) {
-      const std::string post = session_.peers.read(rank);
-      for (std::size_t repeat = 0; repeat < means.size(); ++repeat)
-        means[repeat] +=
-            from_bytes<double>(std::string_view(post).substr(repeat * sizeof(double))) /
+      const std::string published = session_.bootstrap.read(rank);
+      for (std::size_t repeat = 0; repeat < resources.size(); ++repeat)
+        resources[repeat] +=
+            from_bytes<double>(std::string_view(published).substr(repeat * sizeof(double))) /
             job_.ranks();
     }
-    std::ranges::sort(means);
-    return median_of(means);
+    std::ranges::sort(resources);
+    return median_of(resources);
   }
 
   OverlapTimes measure_overlap(const std::vector<double>& alone) {
     const auto in_flight = static_cast<double>(calls_.size());
-    const double seconds = typical(alone) * in_flight;
+    const double seconds = median_of_means(alone) * in_flight;
     std::vector<double> exposed;
     std::vector<double> computing;
     if (!job_.in_place) reset_buffers();
@@ -138,8 +138,8 @@ class Benchmark {
       computing.push_back(times.compute_seconds / in_flight);
     }
     session_.run(barrier_once());
-    const double compute = typical(computing);
-    return {compute + typical(exposed), compute};
+    const double compute = median_of_means(computing);
+    return {compute + median_of_means(exposed), compute};
   }
 
   Task barrier_once() { co_await barrier(); }
@@ -152,7 +152,7 @@ class Benchmark {
       for (int call = 0; call < calls; ++call) co_await start_calls();
       seconds = seconds_since(start) / calls / session_.setup.overlap.in_flight /
                 traits_of(job_.operation).transfers;
-      session_.peers.beat();
+      session_.bootstrap.heartbeat();
     }
     co_await barrier();
   }
@@ -172,9 +172,9 @@ class Benchmark {
       seconds = seconds_since(start);
     }
     if (session_.setup.repeats) return *session_.setup.repeats;
-    session_.waiter.exchange(
+    session_.progress.exchange(
         to_bytes(static_cast<int>(std::clamp(seconds_per_point / seconds, 5.0, 1000.0))));
-    return from_bytes<int>(session_.peers.read(0));
+    return from_bytes<int>(session_.bootstrap.read(0));
   }
 
   // Runs `use` on the buffer's bytes, or on a copy of them in host memory.
@@ -184,13 +184,13 @@ class Benchmark {
     if (!data.on_device()) {
       use(std::span(data.data(), data.size));
     } else {
-      const Span mirror = session_.arena().take(data.size, Space::host);
-      if (!writes) session_.copy(data, mirror);
-      use(std::span(mirror.data(), mirror.size));
-      if (writes) session_.copy(mirror, data);
-      session_.arena().give_back(mirror);
+      const Span host_copy = session_.arena().take(data.size, Space::host);
+      if (!writes) session_.copy(data, host_copy);
+      use(std::span(host_copy.data(), host_copy.size));
+      if (writes) session_.copy(host_copy, data);
+      session_.arena().give_back(host_copy);
     }
-    session_.peers.beat();
+    session_.bootstrap.heartbeat();
   }
 
   void reset_buffers() {
@@ -212,29 +212,29 @@ class Benchmark {
     return mismatch;
   }
 
-  Verdict gather(std::size_t repeats) {
-    Verdict verdict;
-    Measurement& result = verdict.measurement;
+  CaseResult gather(std::size_t repeats) {
+    CaseResult outcome;
+    Measurement& result = outcome.measurement;
     detail::Traffic traffic;
     std::vector<double> times(repeats);
     const bool takes_mean = session_.setup.timing == Timing::mean;
     int timed_ranks = 0;
     for (int rank = 0; rank < job_.ranks(); ++rank) {
-      const std::string post = session_.peers.read(rank);
-      const auto tally = from_bytes<Tally>(post);
-      traffic = {traffic.messages + tally.traffic.messages,
-                 traffic.payload_bytes + tally.traffic.payload_bytes};
-      if (tally.mismatch.wrong > 0 && result.wrong == 0) {
-        verdict.fault =
+      const std::string published = session_.bootstrap.read(rank);
+      const auto report = from_bytes<RankReport>(published);
+      traffic = {traffic.messages + report.traffic.messages,
+                 traffic.payload_bytes + report.traffic.payload_bytes};
+      if (report.mismatch.wrong > 0 && result.wrong == 0) {
+        outcome.fault =
             fmt::format("gives a wrong result:\n  on rank {}, {} of the output, from element {}",
-                        rank, counted(tally.mismatch.wrong, "element"), tally.mismatch.first);
+                        rank, counted(report.mismatch.wrong, "element"), report.mismatch.first);
       }
-      result.wrong += tally.mismatch.wrong;
+      result.wrong += report.mismatch.wrong;
       if (!is_timed(job_, rank)) continue;
       ++timed_ranks;
       for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
         const auto seconds = from_bytes<double>(
-            std::string_view(post).substr(sizeof tally + repeat * sizeof(double)));
+            std::string_view(published).substr(sizeof report + repeat * sizeof(double)));
         times[repeat] = takes_mean ? times[repeat] + seconds : std::max(times[repeat], seconds);
       }
     }
@@ -244,11 +244,11 @@ class Benchmark {
     result.min_seconds = times.front() / divisor;
     result.max_seconds = times.back() / divisor;
     result.repeats = static_cast<int>(repeats);
-    if (point_.variant.algorithm->name != Offload::name) {
+    if (point_.variant.algorithm->name != FabricCollectives::name) {
       result.messages = traffic.messages;
       result.payload_bytes = traffic.payload_bytes;
     }
-    return verdict;
+    return outcome;
   }
 
   Session& session_;
@@ -262,12 +262,12 @@ class Benchmark {
 
 }  // namespace
 
-Verdict measure(Session& session, const BenchmarkCase& point) {
-  if (point.variant.algorithm->name == Offload::name)
-    session.offload().join(session.peers, session.waiter);
-  Verdict verdict = Benchmark(session, point).run();
+CaseResult measure(Session& session, const BenchmarkCase& point) {
+  if (point.variant.algorithm->name == FabricCollectives::name)
+    session.collectives().join(session.bootstrap, session.progress);
+  CaseResult outcome = Benchmark(session, point).run();
   session.release_memory();
-  return verdict;
+  return outcome;
 }
 
 void require_room(const Session& session, const BenchmarkCase& point,

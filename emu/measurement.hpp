@@ -5,13 +5,13 @@
 
 namespace collsim::emu {
 
-struct Verdict {
+struct CaseResult {
   Measurement measurement;
   std::string fault;  // empty if every result was right
 };
 
 // All ranks call it together. Only rank 0's answer is filled in.
-Verdict measure(Session& session, const BenchmarkCase& point);
+CaseResult measure(Session& session, const BenchmarkCase& point);
 
 // Throws an InputError if the point's buffers would not fit.
 void require_room(const Session& session, const BenchmarkCase& point,

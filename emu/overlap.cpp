@@ -17,23 +17,23 @@ double seconds_on(clockid_t clock) {
 }
 
 // Returns how long it really took.
-double keep_busy(clockid_t clock, double seconds, Peers* peers = nullptr) {
+double keep_busy(clockid_t clock, double seconds, Bootstrap* bootstrap = nullptr) {
   const double start = seconds_on(clock);
   double spent = 0;
   while ((spent = seconds_on(clock) - start) < seconds) {
-    if (peers != nullptr) peers->beat();
+    if (bootstrap != nullptr) bootstrap->heartbeat();
   }
   return spent;
 }
 
-OverlapTimes moved_by_calls(Session& session, const std::function<Task()>& calls, double seconds) {
+OverlapTimes with_test_calls(Session& session, const std::function<Task()>& calls, double seconds) {
   const int tests = session.setup.overlap.tests;
   OverlapTimes times;
   const double start = seconds_on(CLOCK_MONOTONIC);
   session.start(calls());
   for (int slice = 0; slice <= tests; ++slice) {
     if (slice > 0) session.test();
-    times.compute_seconds += keep_busy(CLOCK_MONOTONIC, seconds / (tests + 1), &session.peers);
+    times.compute_seconds += keep_busy(CLOCK_MONOTONIC, seconds / (tests + 1), &session.bootstrap);
   }
   session.wait();
   times.overall_seconds = seconds_on(CLOCK_MONOTONIC) - start;
@@ -42,8 +42,8 @@ OverlapTimes moved_by_calls(Session& session, const std::function<Task()>& calls
 
 // It is the computation that gets the new thread, as the provider and the GPU belong to this one.
 // That counts only its own CPU time, so that waiting for a core does not pass for work.
-OverlapTimes moved_by_thread(Session& session, Task barrier, const std::function<Task()>& calls,
-                             double seconds) {
+OverlapTimes with_progress_thread(Session& session, Task barrier,
+                                  const std::function<Task()>& calls, double seconds) {
   OverlapTimes times;
   std::atomic<bool> may_start = false;
   std::atomic<bool> has_ended = false;
@@ -61,7 +61,7 @@ OverlapTimes moved_by_thread(Session& session, Task barrier, const std::function
   session.run(calls());
   while (!has_ended) {
     session.test();
-    session.peers.beat();
+    session.bootstrap.heartbeat();
     sched_yield();
   }
   times.overall_seconds = seconds_on(CLOCK_MONOTONIC) - start;
@@ -73,9 +73,9 @@ OverlapTimes moved_by_thread(Session& session, Task barrier, const std::function
 OverlapTimes overlap_once(Session& session, Task barrier, const std::function<Task()>& calls,
                           double seconds) {
   if (session.setup.overlap.progress == ProgressMode::thread)
-    return moved_by_thread(session, std::move(barrier), calls, seconds);
+    return with_progress_thread(session, std::move(barrier), calls, seconds);
   session.run(std::move(barrier));
-  return moved_by_calls(session, calls, seconds);
+  return with_test_calls(session, calls, seconds);
 }
 
 }  // namespace collsim::emu

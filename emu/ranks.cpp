@@ -4,9 +4,9 @@
 
 namespace collsim::emu {
 
-JobInfo site_of(const Session& session) {
-  return {session.layout,   session.peers.rank(),           session.provider,
-          session.gpu_path, session.waiter.cores_are_short, session.offload().algorithms()};
+JobInfo job_info_of(const Session& session) {
+  return {session.layout,   session.bootstrap.rank(),         session.provider,
+          session.gpu_path, session.progress.cores_are_short, session.collectives().algorithms()};
 }
 
 void require_launchable(const Setup& setup) {
@@ -30,15 +30,16 @@ void require_launchable(const Setup& setup) {
 
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
   require_launchable(setup);
-  const RankMain rank_main = [&](Peers& peers) {
-    work(*as_rank(peers, [&] { return std::make_unique<Session>(setup, peers); }));
+  const RankMain rank_main = [&](Bootstrap& bootstrap) {
+    work(*as_rank(bootstrap, [&] { return std::make_unique<Session>(setup, bootstrap); }));
   };
   if (has_launcher()) {
-    join_launcher([&](Peers& peers) {
-      if (setup.ranks != 0 && setup.ranks != peers.size()) {
-        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks, peers.size());
+    join_launcher([&](Bootstrap& bootstrap) {
+      if (setup.ranks != 0 && setup.ranks != bootstrap.size()) {
+        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks,
+                         bootstrap.size());
       }
-      rank_main(peers);
+      rank_main(bootstrap);
     });
     return;
   }

@@ -9,15 +9,15 @@ namespace collsim::emu {
 // Joins the launcher that started this process, or else starts `setup.ranks` processes.
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work);
 
-JobInfo site_of(const Session& session);
+JobInfo job_info_of(const Session& session);
 
 // A back end's RunError reads on from whoever failed.
 template <class Step>
-auto as_rank(const Peers& peers, const Step& step) {
+auto as_rank(const Bootstrap& bootstrap, const Step& step) {
   try {
     return step();
   } catch (const RunError& error) {
-    throw RunError("rank {} {}", peers.rank(), error.what());
+    throw RunError("rank {} {}", bootstrap.rank(), error.what());
   }
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
 #include "emu/backend.hpp"
-#include "emu/gpu/carriers.hpp"
+#include "emu/fabric_collectives.hpp"
+#include "emu/gpu/data_paths.hpp"
 #include "emu/launch/locality.hpp"
-#include "emu/offload.hpp"
-#include "emu/waiter.hpp"
+#include "emu/progress_engine.hpp"
 
 namespace collsim::emu {
 
 // One rank with everything open. All ranks make one together.
 class Session {
  public:
-  Session(const Setup& launch, Peers& job_peers);
+  Session(const Setup& launch, Bootstrap& job_bootstrap);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -30,36 +30,36 @@ class Session {
   void release_memory();
 
   const Setup& setup;
-  Peers& peers;
-  Waiter waiter;
+  Bootstrap& bootstrap;
+  ProgressEngine progress;
   Layout layout;
   int ranks_on_host = 0;  // that share this machine's cores and memory
   int ranks_on_gpu = 0;
   std::string provider;
   std::string gpu_path;  // empty for a host job
 
-  [[nodiscard]] Device* device() const { return device_.get(); }
+  [[nodiscard]] GpuDevice* device() const { return device_.get(); }
   [[nodiscard]] Arena& arena() const { return *arena_; }
   [[nodiscard]] Backend& backend() const { return *backend_; }
-  [[nodiscard]] Offload& offload() const { return *offload_; }
+  [[nodiscard]] FabricCollectives& collectives() const { return *collectives_; }
 
  private:
   void find_neighbours();
   std::size_t choose_near(const Locality& locality, const std::vector<std::string>& pci_addresses,
                           Prefer prefer);
-  void connect(const Offer& offer);
-  Backend::Means choose_carriers();
+  void connect(const ProviderInfo& provider_info);
+  Backend::Resources choose_paths();
   bool ipc_works(Block& trial);
 
   std::vector<int> neighbours_;  // the ranks on this host, this one among them
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Endpoint> endpoint_;
+  std::unique_ptr<GpuDevice> device_;
+  std::unique_ptr<FabricEndpoint> endpoint_;
   std::unique_ptr<Arena> arena_;
-  std::unique_ptr<Messenger> messenger_;
-  std::unique_ptr<Carrier> fabric_carrier_;
-  std::unique_ptr<IpcCarrier> ipc_carrier_;
+  std::unique_ptr<FabricProtocol> protocol_;
+  std::unique_ptr<DataPath> fabric_path_;
+  std::unique_ptr<IpcPath> ipc_path_;
   std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Offload> offload_;
+  std::unique_ptr<FabricCollectives> collectives_;
 };
 
 }  // namespace collsim::emu

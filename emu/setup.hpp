@@ -7,12 +7,12 @@
 #include <string>
 
 #include "algorithms/core/operations.hpp"
-#include "emu/memory/device.hpp"
+#include "emu/memory/gpu_device.hpp"
 
 namespace collsim::emu {
 
 // Holds any provider to the stricter rules of verbs or efa, so that their code can be tested.
-struct ProviderDemands {
+struct ProviderRestrictions {
   bool local_registration = false;
   bool narrow_completion_data = false;
   std::size_t largest_message = SIZE_MAX;
@@ -32,11 +32,11 @@ struct Setup {
 
   std::string provider{};
   std::string interface{};
-  ProviderDemands demands{};
+  ProviderRestrictions restrictions{};
   std::optional<std::size_t> eager_limit{};
 
   // Unset for a job in host memory.
-  std::function<std::unique_ptr<Device>()> open_device{};
+  std::function<std::unique_ptr<GpuDevice>()> open_device{};
   bool always_stage = false;
   std::size_t staging_chunk = std::size_t{512} << 10U;
 

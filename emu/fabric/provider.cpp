@@ -24,8 +24,8 @@ std::string pci_address_of(const fi_info& info) {
                      pci.function_id);
 }
 
-// Best first. The hints state every demand that Endpoint can meet.
-std::vector<Offer> query(const std::string& name, std::uint64_t capabilities) {
+// Best first. The hints state every demand that FabricEndpoint can meet.
+std::vector<ProviderInfo> query(const std::string& name, std::uint64_t capabilities) {
   const std::shared_ptr<fi_info> hints = own(libfabric().dupinfo(nullptr));
   hints->caps = capabilities;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
@@ -43,76 +43,80 @@ std::vector<Offer> query(const std::string& name, std::uint64_t capabilities) {
   if (libfabric().getinfo(FI_VERSION(1, 15), nullptr, nullptr, 0, hints.get(), &first) != 0)
     return {};
   const std::shared_ptr<fi_info> list = own(first);
-  std::vector<Offer> offers;
+  std::vector<ProviderInfo> candidates;
   for (const fi_info* info = first; info != nullptr; info = info->next) {
-    offers.push_back({own(libfabric().dupinfo(info)), info->fabric_attr->prov_name,
-                      info->domain_attr->name, pci_address_of(*info)});
+    candidates.push_back({own(libfabric().dupinfo(info)), info->fabric_attr->prov_name,
+                          info->domain_attr->name, pci_address_of(*info)});
   }
-  return offers;
+  return candidates;
 }
 
-bool uses_sockets(const Offer& offer) {
-  const std::uint32_t format = offer.info->addr_format;
+bool uses_sockets(const ProviderInfo& candidate) {
+  const std::uint32_t format = candidate.info->addr_format;
   // verbs has IP addresses too, but only to find its peers' adapters.
   return (format == FI_SOCKADDR || format == FI_SOCKADDR_IN || format == FI_SOCKADDR_IN6) &&
-         !offer.provider.starts_with("verbs");
+         !candidate.provider.starts_with("verbs");
 }
 
-bool suits(const Offer& offer, const ProviderWish& wish) {
-  if (!wish.on_one_host && offer.provider == "shm") return false;
-  if (!wish.interface.empty()) return offer.domain == wish.interface;
-  return !uses_sockets(offer) || (offer.domain == "lo") == wish.on_one_host;
+bool suits(const ProviderInfo& candidate, const ProviderHints& hints) {
+  if (!hints.on_one_host && candidate.provider == "shm") return false;
+  if (!hints.interface.empty()) return candidate.domain == hints.interface;
+  return !uses_sockets(candidate) || (candidate.domain == "lo") == hints.on_one_host;
 }
 
 // A name also finds the providers that are layered over it, so an exact one is preferred.
-std::vector<Offer> best_offers(const std::string& name, std::uint64_t capabilities,
-                               const ProviderWish& wish) {
-  std::vector<Offer> offers = query(name, capabilities);
-  std::erase_if(offers, [&](const Offer& offer) { return !suits(offer, wish); });
-  if (offers.empty()) return {};
-  const auto exact = std::ranges::find(offers, name, &Offer::provider);
-  const Offer best = exact != offers.end() ? *exact : offers.front();
+std::vector<ProviderInfo> best_providers(const std::string& name, std::uint64_t capabilities,
+                                         const ProviderHints& hints) {
+  std::vector<ProviderInfo> candidates = query(name, capabilities);
+  std::erase_if(candidates,
+                [&](const ProviderInfo& candidate) { return !suits(candidate, hints); });
+  if (candidates.empty()) return {};
+  const auto exact = std::ranges::find(candidates, name, &ProviderInfo::provider);
+  const ProviderInfo best = exact != candidates.end() ? *exact : candidates.front();
   std::set<std::string> domains;
   // Adapters are for choosing among. IP interfaces lie on different networks, so are not.
-  std::erase_if(offers, [&](const Offer& offer) {
-    return offer.provider != best.provider || (uses_sockets(best) && offer.domain != best.domain) ||
-           !domains.insert(offer.domain).second;
+  std::erase_if(candidates, [&](const ProviderInfo& candidate) {
+    return candidate.provider != best.provider ||
+           (uses_sockets(best) && candidate.domain != best.domain) ||
+           !domains.insert(candidate.domain).second;
   });
-  return offers;
+  return candidates;
 }
 
-[[noreturn]] void throw_missing(const std::string& name, const ProviderWish& wish) {
+[[noreturn]] void throw_missing(const std::string& name, const ProviderHints& hints) {
   std::set<std::string> present;
-  for (const Offer& offer : query({}, point_to_point)) {
-    present.insert(wish.interface.empty() ? offer.provider
-                                          : fmt::format("{} on {}", offer.provider, offer.domain));
+  for (const ProviderInfo& candidate : query({}, point_to_point)) {
+    present.insert(hints.interface.empty()
+                       ? candidate.provider
+                       : fmt::format("{} on {}", candidate.provider, candidate.domain));
   }
   throw InputError(
       "libfabric has no provider{}{} that can join ranks on {}.\n  Those present are: {}.",
       name.empty() ? "" : " " + in_quotes(name),
-      wish.interface.empty() ? "" : " on " + in_quotes(wish.interface),
-      wish.on_one_host ? "one host" : "several hosts",
+      hints.interface.empty() ? "" : " on " + in_quotes(hints.interface),
+      hints.on_one_host ? "one host" : "several hosts",
       present.empty() ? "none" : join({present.begin(), present.end()}));
 }
 
 }  // namespace
 
-std::vector<Offer> find_offers(const ProviderWish& wish) {
+std::vector<ProviderInfo> find_providers(const ProviderHints& hints) {
   const std::string name =
-      wish.name.empty() && wish.on_one_host && wish.interface.empty() ? "shm" : wish.name;
-  std::vector<Offer> offers = best_offers(name, point_to_point, wish);
+      hints.name.empty() && hints.on_one_host && hints.interface.empty() ? "shm" : hints.name;
+  std::vector<ProviderInfo> candidates = best_providers(name, point_to_point, hints);
   // libfabric 2 renamed it.
-  if (offers.empty() && name == "net") offers = best_offers("tcp", point_to_point, wish);
-  if (offers.empty()) throw_missing(name, wish);
-  if (!wish.for_gpu) return offers;
-  const std::string provider = offers.front().provider;
-  std::vector<Offer> for_gpu = best_offers(provider, point_to_point | FI_HMEM, wish);
-  return !for_gpu.empty() && for_gpu.front().provider == provider ? for_gpu : offers;
+  if (candidates.empty() && name == "net")
+    candidates = best_providers("tcp", point_to_point, hints);
+  if (candidates.empty()) throw_missing(name, hints);
+  if (!hints.for_gpu) return candidates;
+  const std::string provider = candidates.front().provider;
+  std::vector<ProviderInfo> for_gpu = best_providers(provider, point_to_point | FI_HMEM, hints);
+  return !for_gpu.empty() && for_gpu.front().provider == provider ? for_gpu : candidates;
 }
 
-Offer with_collectives(const Offer& offer) {
-  for (const Offer& other : query(offer.provider, FI_MSG | FI_COLLECTIVE)) {
-    if (other.provider == offer.provider && other.domain == offer.domain) return other;
+ProviderInfo with_collectives(const ProviderInfo& candidate) {
+  for (const ProviderInfo& other : query(candidate.provider, FI_MSG | FI_COLLECTIVE)) {
+    if (other.provider == candidate.provider && other.domain == candidate.domain) return other;
   }
   return {};
 }

@@ -1,4 +1,4 @@
-#include "emu/memory/device.hpp"
+#include "emu/memory/gpu_device.hpp"
 #include "models/base/errors.hpp"
 
 #ifdef COLLSIM_HAS_CUDA
@@ -24,7 +24,7 @@ bool succeeded(cudaError_t result) {
 }
 
 // Its streams and events last as long as the process.
-class CudaDevice final : public Device {
+class CudaDevice final : public GpuDevice {
  public:
   explicit CudaDevice(int count) : count_(count) {}
 
@@ -142,7 +142,7 @@ class CudaDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda() {
+std::unique_ptr<GpuDevice> open_cuda() {
   int count = 0;
   const cudaError_t result = cudaGetDeviceCount(&count);
   if (result == cudaSuccess && count > 0) return std::make_unique<CudaDevice>(count);
@@ -158,7 +158,7 @@ std::unique_ptr<Device> open_cuda() {
 
 #else
 
-std::unique_ptr<collsim::emu::Device> collsim::emu::open_cuda() {
+std::unique_ptr<collsim::emu::GpuDevice> collsim::emu::open_cuda() {
   throw InputError(
       "--memory gpu finds no GPU, as this collsim was built without CUDA.\n  Put nvcc on PATH and "
       "configure afresh, or use --memory host.");

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <span>
 
-#include "emu/launch/peers.hpp"
+#include "emu/launch/bootstrap.hpp"
 #include "models/base/errors.hpp"
 
 namespace collsim::emu {
@@ -27,26 +27,26 @@ struct Text {
 };
 
 // One rank's part of the memory that all share. It starts as zeros.
-struct Desk {
-  alignas(64) std::atomic<std::uint64_t> beats;
-  std::atomic<std::uint64_t> arrivals;
+struct RankSlot {
+  alignas(64) std::atomic<std::uint64_t> heartbeats;
+  std::atomic<std::uint64_t> progress_count;
   alignas(64) std::atomic<std::uint64_t> published;
   Text<256> activity;
   Text<4096> failure;
   // A rank can be one exchange ahead of another, and no more.
-  std::array<Text<Peers::max_published>, 2> posts;
+  std::array<Text<Bootstrap::max_published>, 2> published_data;
 };
 
-class LocalPeers final : public Peers {
+class LocalBootstrap final : public Bootstrap {
  public:
-  LocalPeers(std::span<Desk> desks, int rank, int ranks_per_node)
-      : desks_(desks),
-        own_(desks[static_cast<std::size_t>(rank)]),
+  LocalBootstrap(std::span<RankSlot> slots, int rank, int ranks_per_node)
+      : slots_(slots),
+        own_(slots[static_cast<std::size_t>(rank)]),
         rank_(rank),
         ranks_per_node_(ranks_per_node) {}
 
   [[nodiscard]] int rank() const override { return rank_; }
-  [[nodiscard]] int size() const override { return static_cast<int>(desks_.size()); }
+  [[nodiscard]] int size() const override { return static_cast<int>(slots_.size()); }
   [[nodiscard]] std::string node_name() const override {
     return std::to_string(rank_ / ranks_per_node_);
   }
@@ -54,33 +54,35 @@ class LocalPeers final : public Peers {
 
   void publish(const std::string& bytes) override {
     if (bytes.size() > max_published) throw RunError("has too much to tell the other ranks");
-    own_.posts.at(++exchanges_ % 2).set(bytes);
+    own_.published_data.at(++exchanges_ % 2).set(bytes);
     own_.published = exchanges_;
   }
   bool all_published() override {
-    return std::ranges::all_of(desks_,
-                               [this](const Desk& desk) { return desk.published >= exchanges_; });
+    return std::ranges::all_of(
+        slots_, [this](const RankSlot& slot) { return slot.published >= exchanges_; });
   }
   std::string read(int rank) override {
-    return desks_[static_cast<std::size_t>(rank)].posts.at(exchanges_ % 2).get();
+    return slots_[static_cast<std::size_t>(rank)].published_data.at(exchanges_ % 2).get();
   }
-  void beat() override { own_.beats.store(++beats_, std::memory_order_relaxed); }
-  void note_arrival() override { own_.arrivals.store(++arrivals_, std::memory_order_relaxed); }
-  [[nodiscard]] std::uint64_t arrivals() const override {
+  void heartbeat() override { own_.heartbeats.store(++heartbeats_, std::memory_order_relaxed); }
+  void note_progress() override {
+    own_.progress_count.store(++progress_count_, std::memory_order_relaxed);
+  }
+  [[nodiscard]] std::uint64_t progress_count() const override {
     std::uint64_t sum = 0;
-    for (const Desk& desk : desks_) sum += desk.arrivals.load(std::memory_order_relaxed);
+    for (const RankSlot& slot : slots_) sum += slot.progress_count.load(std::memory_order_relaxed);
     return sum;
   }
   void set_activity(const std::string& activity) override { own_.activity.set(activity); }
 
  private:
-  std::span<Desk> desks_;
-  Desk& own_;
+  std::span<RankSlot> slots_;
+  RankSlot& own_;
   int rank_;
   int ranks_per_node_;
   std::uint64_t exchanges_ = 0;
-  std::uint64_t beats_ = 0;
-  std::uint64_t arrivals_ = 0;
+  std::uint64_t heartbeats_ = 0;
+  std::uint64_t progress_count_ = 0;
 };
 
 // libfabric's shm provider names its files PID:UID:N, and cannot remove them when it is killed.
@@ -102,10 +104,10 @@ class Supervisor {
  public:
   explicit Supervisor(const Setup& setup) : setup_(setup) {
     const auto count = static_cast<std::size_t>(setup.ranks);
-    void* memory = mmap(nullptr, count * sizeof(Desk), PROT_READ | PROT_WRITE,
+    void* memory = mmap(nullptr, count * sizeof(RankSlot), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw RunError("cannot map memory for {} ranks.", count);
-    desks_ = {static_cast<Desk*>(memory), count};
+    slots_ = {static_cast<RankSlot*>(memory), count};
     // If it were inherited as ignored, the ranks' exit statuses would be lost.
     (void)std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched_);
@@ -127,7 +129,7 @@ class Supervisor {
       if (child.is_running) waitpid(child.pid, nullptr, 0);
       remove_shared_memory_of(child.pid);
     }
-    munmap(desks_.data(), desks_.size_bytes());
+    munmap(slots_.data(), slots_.size_bytes());
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
   }
 
@@ -149,7 +151,7 @@ class Supervisor {
       const int signal = sigtimedwait(&watched_, nullptr, &tick);
       if (signal > 0 && signal != SIGCHLD) return signal;
       if (reap() == SIGPIPE) return SIGPIPE;
-      check_pulses();
+      check_heartbeats();
     }
     return 0;
   }
@@ -162,7 +164,7 @@ class Supervisor {
     pid_t pid;
     bool is_running = true;
     int status = 0;
-    std::uint64_t beats = 0;
+    std::uint64_t heartbeats = 0;
     std::int64_t silent_ticks = 0;
   };
 
@@ -172,16 +174,16 @@ class Supervisor {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
     if (getppid() != supervisor) return 1;
-    Desk& desk = desks_[static_cast<std::size_t>(rank)];
+    RankSlot& slot = slots_[static_cast<std::size_t>(rank)];
     try {
-      desk.activity.set("start-up");
-      LocalPeers peers(desks_, rank,
-                       setup_.ranks_per_node > 0 ? setup_.ranks_per_node : setup_.ranks);
-      rank_main(peers);
-      desk.activity.set({});
+      slot.activity.set("start-up");
+      LocalBootstrap bootstrap(slots_, rank,
+                               setup_.ranks_per_node > 0 ? setup_.ranks_per_node : setup_.ranks);
+      rank_main(bootstrap);
+      slot.activity.set({});
       return 0;
     } catch (const std::exception& error) {
-      desk.failure.set(error.what());
+      slot.failure.set(error.what());
       return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
     }
   }
@@ -198,11 +200,11 @@ class Supervisor {
       return SIGPIPE;
     for (std::size_t rank = 0; rank < children_.size(); ++rank) {
       const Child& child = children_[rank];
-      const Desk& desk = desks_[rank];
-      if (child.is_running || desk.failure.size > 0 ||
-          (child.status == 0 && desk.activity.size == 0))
+      const RankSlot& slot = slots_[rank];
+      if (child.is_running || slot.failure.size > 0 ||
+          (child.status == 0 && slot.activity.size == 0))
         continue;
-      throw RunError("rank {} died in {}: {}.", rank, desk.activity.get(),
+      throw RunError("rank {} died in {}: {}.", rank, slot.activity.get(),
                      WIFSIGNALED(child.status)
                          ? fmt::format("signal {} ({})", WTERMSIG(child.status),
                                        strsignal(WTERMSIG(child.status)))
@@ -212,27 +214,28 @@ class Supervisor {
       const int status = children_[rank].status;
       if (status == 0) continue;
       if (WIFEXITED(status) && WEXITSTATUS(status) == 2)
-        throw InputError("{}", desks_[rank].failure.get());
-      throw RunError("{}", desks_[rank].failure.get());
+        throw InputError("{}", slots_[rank].failure.get());
+      throw RunError("{}", slots_[rank].failure.get());
     }
     return 0;
   }
 
-  void check_pulses() {
+  void check_heartbeats() {
     for (std::size_t rank = 0; rank < children_.size(); ++rank) {
       Child& child = children_[rank];
-      const std::uint64_t beats = desks_[rank].beats;
-      child.silent_ticks = std::exchange(child.beats, beats) == beats && child.is_running
-                               ? child.silent_ticks + 1
-                               : 0;
+      const std::uint64_t heartbeats = slots_[rank].heartbeats;
+      child.silent_ticks =
+          std::exchange(child.heartbeats, heartbeats) == heartbeats && child.is_running
+              ? child.silent_ticks + 1
+              : 0;
       if (child.silent_ticks < setup_.timeout.count() * ticks_per_second) continue;
       throw RunError("rank {} hangs in {}: it has been silent for {} s (--timeout).", rank,
-                     desks_[rank].activity.get(), setup_.timeout.count());
+                     slots_[rank].activity.get(), setup_.timeout.count());
     }
   }
 
   const Setup& setup_;
-  std::span<Desk> desks_;
+  std::span<RankSlot> slots_;
   std::vector<Child> children_;
   sigset_t watched_{};
   sigset_t old_mask_{};

@@ -79,13 +79,13 @@ std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Pref
   std::map<std::size_t, int> users;
   std::size_t chosen = 0;
   for (const std::string& nearness : nearness_by_rank) {
-    const auto drawback = [&](std::size_t device) {
+    const auto penalty = [&](std::size_t device) {
       const int far = nearness[device] == 'n' ? 0 : 1;
       return prefer == Prefer::near ? std::pair(far, users[device]) : std::pair(users[device], far);
     };
     chosen = 0;
     for (std::size_t device = 1; device < nearness.size(); ++device) {
-      if (drawback(device) < drawback(chosen)) chosen = device;
+      if (penalty(device) < penalty(chosen)) chosen = device;
     }
     ++users[chosen];
   }

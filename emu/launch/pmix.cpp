@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "emu/launch/peers.hpp"
+#include "emu/launch/bootstrap.hpp"
 #include "models/base/errors.hpp"
 
 namespace collsim::emu {
@@ -21,9 +21,9 @@ struct FreeValue {
 };
 
 // The launcher itself ends the job when a rank dies, so nothing here watches.
-class PmixPeers final : public Peers {
+class PmixBootstrap final : public Bootstrap {
  public:
-  PmixPeers() {
+  PmixBootstrap() {
     const pmix_status_t status = PMIx_Init(&self_, nullptr, 0);
     if (status != PMIX_SUCCESS)
       throw InputError("cannot join the launcher through PMIx: {}.", PMIx_Error_string(status));
@@ -68,9 +68,9 @@ class PmixPeers final : public Peers {
     const auto value = get(static_cast<pmix_rank_t>(rank), key_.c_str());
     return {value->data.bo.bytes + 1, value->data.bo.size - 1};
   }
-  void beat() override {}
-  void note_arrival() override {}
-  [[nodiscard]] std::uint64_t arrivals() const override { return 0; }
+  void heartbeat() override {}
+  void note_progress() override {}
+  [[nodiscard]] std::uint64_t progress_count() const override { return 0; }
   void set_activity(const std::string& /*activity*/) override {}
 
  private:
@@ -110,12 +110,12 @@ bool has_launcher() {
 
 void join_launcher(const RankMain& rank_main) {
   // PMIx's own thread may still finish a fence after an error has unwound this.
-  static PmixPeers peers;
+  static PmixBootstrap bootstrap;
   try {
-    rank_main(peers);
+    rank_main(bootstrap);
   } catch (const InputError&) {
     // All ranks find the same fault. The launcher ends the others once rank 0 has reported it.
-    if (peers.rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(3));
+    if (bootstrap.rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(3));
     throw;
   }
   PMIx_Finalize(nullptr, 0);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "emu/memory/device.hpp"
+#include "emu/memory/gpu_device.hpp"
 
 namespace collsim::emu {
 
@@ -23,7 +23,7 @@ struct Block {
   std::size_t size = 0;
   Space space = Space::host;
   Registration registration{};
-  std::optional<Device::IpcHandle> ipc_handle{};
+  std::optional<GpuDevice::IpcHandle> ipc_handle{};
 };
 
 // Bytes of a block. An empty one may have no block.
@@ -45,7 +45,7 @@ struct Span {
 // page fault and no registration: this is the registration cache, and it can never go stale.
 class Arena {
  public:
-  explicit Arena(Device* device) : device_(device) {}
+  explicit Arena(GpuDevice* device) : device_(device) {}
 
   Span take(std::size_t size, Space space);
   void give_back(const Span& span);
@@ -53,7 +53,7 @@ class Arena {
   void trim();
 
  private:
-  Device* device_;
+  GpuDevice* device_;
   std::map<const Block*, std::unique_ptr<Block>> blocks_;
   std::map<std::pair<Space, std::size_t>, std::vector<Block*>> free_;
 };

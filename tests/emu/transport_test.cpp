@@ -22,7 +22,7 @@ bool has_cuda_gpu() {
 struct Path {
   std::string name;
   std::string provider;
-  emu::ProviderDemands demands{};
+  emu::ProviderRestrictions restrictions{};
   std::optional<SoftGpu> soft_gpu{};
   bool cuda = false;
   std::string gpu_path{};  // a pattern, for two nodes of two ranks
@@ -38,7 +38,7 @@ class Transport : public testing::TestWithParam<Path> {
     const Path& path = GetParam();
     emu::Setup setup = quick_setup(ranks, path.provider);
     setup.ranks_per_node = ranks_per_node;
-    setup.demands = path.demands;
+    setup.restrictions = path.restrictions;
     setup.staging_chunk = 40'000;
     if (path.soft_gpu) setup.open_device = [kind = *path.soft_gpu] { return open_soft_gpu(kind); };
     if (path.cuda) setup.open_device = emu::open_cuda;
@@ -151,10 +151,10 @@ TEST_P(Transport, NeverHangsOnAProvidersLimits) {
               testing::Each(testing::Field(&emu::Measurement::messages, 2 * 3502)));
 }
 
-constexpr emu::ProviderDemands like_efa{.local_registration = true,
-                                        .narrow_completion_data = true,
-                                        .largest_message = 30'000,
-                                        .largest_inject = 0};
+constexpr emu::ProviderRestrictions like_efa{.local_registration = true,
+                                             .narrow_completion_data = true,
+                                             .largest_message = 30'000,
+                                             .largest_inject = 0};
 
 INSTANTIATE_TEST_SUITE_P(Paths, Transport,
                          testing::Values(Path{"shm", "shm"}, Path{"net", "net"},

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "emu/waiter.hpp"
+#include "emu/progress_engine.hpp"
 
 namespace collsim::test {
 
@@ -22,12 +22,12 @@ emu::BenchmarkCase point_of(const Variant& variant, std::uint64_t count) {
 Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCase>& points) {
   TempDir dir;
   const std::string log = dir.write("log", "");
-  const auto plan = [&](const emu::JobInfo& site) {
-    if (site.rank == 0) dir.write("path", site.gpu_path);
+  const auto plan = [&](const emu::JobInfo& info) {
+    if (info.rank == 0) dir.write("path", info.gpu_path);
     std::vector<emu::BenchmarkCase> shaped = points;
     for (auto& [variant, job] : shaped) {
-      job.nodes = site.layout.nodes;
-      job.ranks_per_node = site.layout.ranks_per_node;
+      job.nodes = info.layout.nodes;
+      job.ranks_per_node = info.layout.ranks_per_node;
       job.memory = setup.open_device ? Memory::gpu : Memory::host;
       job.count = count_for(job, job.bytes());
     }

@@ -18,7 +18,7 @@ namespace {
 
 using emu::Done;
 
-class Soft final : public emu::Device {
+class Soft final : public emu::GpuDevice {
  public:
   explicit Soft(SoftGpu kind) : kind_(kind) {}
 
@@ -123,6 +123,6 @@ class Soft final : public emu::Device {
 
 }  // namespace
 
-std::unique_ptr<emu::Device> open_soft_gpu(SoftGpu kind) { return std::make_unique<Soft>(kind); }
+std::unique_ptr<emu::GpuDevice> open_soft_gpu(SoftGpu kind) { return std::make_unique<Soft>(kind); }
 
 }  // namespace collsim::test

@@ -15,7 +15,7 @@ namespace collsim::emu {
 using Done = std::function<void()>;
 
 // A rank's GPU. Work on one stream ends in order, and `poll` calls each Done.
-class Device {
+class GpuDevice {
  public:
   enum class Stream : std::uint8_t { to_host, to_device, local };
   using IpcHandle = std::array<std::byte, 64>;
@@ -25,7 +25,7 @@ class Device {
     int ordinal = 0;
   };
 
-  virtual ~Device() = default;
+  virtual ~GpuDevice() = default;
 
   // The PCI address of each GPU that the process can see. One is chosen before any other call.
   [[nodiscard]] virtual std::vector<std::string> candidates() const = 0;
@@ -49,6 +49,6 @@ class Device {
 };
 
 // Throws an InputError if there is no GPU, or the build has no CUDA.
-std::unique_ptr<Device> open_cuda();
+std::unique_ptr<GpuDevice> open_cuda();
 
 }  // namespace collsim::emu

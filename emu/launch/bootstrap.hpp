@@ -8,11 +8,11 @@
 namespace collsim::emu {
 
 // The job's processes as their launcher joins them, apart from the fabric.
-class Peers {
+class Bootstrap {
  public:
   static constexpr std::size_t max_published = sizeof(double) * Setup::max_repeats + 1024;
 
-  virtual ~Peers() = default;
+  virtual ~Bootstrap() = default;
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
   // Ranks with the same name share a node.
@@ -26,15 +26,15 @@ class Peers {
   [[nodiscard]] virtual std::string read(int rank) = 0;
 
   // A count over all ranks, where that can be known, by which an idle one sees that others get on.
-  virtual void note_arrival() = 0;
-  [[nodiscard]] virtual std::uint64_t arrivals() const = 0;
+  virtual void note_progress() = 0;
+  [[nodiscard]] virtual std::uint64_t progress_count() const = 0;
 
   // For whoever watches: a sign of life, and what to say that the rank was doing.
-  virtual void beat() = 0;
+  virtual void heartbeat() = 0;
   virtual void set_activity(const std::string& activity) = 0;
 };
 
-using RankMain = std::function<void(Peers&)>;
+using RankMain = std::function<void(Bootstrap&)>;
 
 // Starts `setup.ranks` processes and supervises them. The first failure ends them all, and is
 // thrown.

@@ -22,17 +22,18 @@ struct RemoteBlock {
 
 // A reliable datagram endpoint. Sends start in the order asked for, however often the provider says
 // "try again". Only `poll` calls a Done.
-class Endpoint {
+class FabricEndpoint {
  public:
-  struct Arrival {
-    bool has_come = false;
+  struct EagerCompletion {
+    bool is_complete = false;
     std::size_t size = 0;
-    std::uint64_t label = 0;
+    std::uint64_t header = 0;
   };
   // Posts one operation with that context, and returns libfabric's result.
   using Post = std::function<ssize_t(void* context)>;
 
-  Endpoint(const Offer& offer, const ProviderDemands& demands, const Device* device);
+  FabricEndpoint(const ProviderInfo& provider_info, const ProviderRestrictions& restrictions,
+                 const GpuDevice* device);
 
   [[nodiscard]] std::string address() const;
   // In rank order, one's own too.
@@ -41,15 +42,15 @@ class Endpoint {
   [[nodiscard]] std::size_t largest_message() const { return largest_message_; }
   [[nodiscard]] std::size_t receive_slots() const { return info_->rx_attr->size; }
 
-  // A letter has a label of `label_bits`, and lands in whichever `receive_letter` is oldest.
-  static constexpr unsigned label_bits = 58;
-  // False if it must go by `send_letter`.
-  bool try_inject_letter(int peer, std::uint64_t label, const void* data, std::size_t size);
-  void send_letter(int peer, std::uint64_t label, const Span& data, Done done);
-  void receive_letter(const Span& data, Arrival& arrival);
+  // A letter has a label of `header_bits`, and lands in whichever `receive_eager` is oldest.
+  static constexpr unsigned header_bits = 58;
+  // False if it must go by `send_eager`.
+  bool try_inject_eager(int peer, std::uint64_t header, const void* data, std::size_t size);
+  void send_eager(int peer, std::uint64_t header, const Span& data, Done done);
+  void receive_eager(const Span& data, EagerCompletion& completion);
   // These pair up by a ticket of the receiver's.
-  void send(int peer, std::uint64_t call_id, const Span& data, Done done);
-  void receive(std::uint64_t call_id, const Span& data, Done done);
+  void send(int peer, std::uint64_t message_id, const Span& data, Done done);
+  void receive(std::uint64_t message_id, const Span& data, Done done);
   // Of any size. A write is done once its data is visible to the peer.
   void write(int peer, const Span& data, RemoteBlock target, Done done);
   void read(int peer, const Span& data, RemoteBlock source, Done done);
@@ -64,7 +65,7 @@ class Endpoint {
 
   // For fi_collective.
   [[nodiscard]] fid_ep* handle() const { return endpoint_.get(); }
-  [[nodiscard]] fid_av* peers() const { return peers_.get(); }
+  [[nodiscard]] fid_av* address_vector() const { return address_vector_.get(); }
   [[nodiscard]] fid_eq* events() const { return events_.get(); }
 
   // No receive is filled after this, so its buffer can be freed.
@@ -74,11 +75,11 @@ class Endpoint {
   struct Operation {
     fi_context2 context{};  // first, as the provider hands back its address
     Done done;
-    Arrival* arrival = nullptr;
+    EagerCompletion* completion = nullptr;
     int peer = -1;
     bool is_started = false;  // and is no receive
   };
-  struct Delayed {
+  struct BackloggedOp {
     Post post;
     Operation* operation;
   };
@@ -87,28 +88,28 @@ class Endpoint {
   ssize_t try_to_start(const Post& post, Operation& operation);
   void post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
                     Operation& operation);
-  void transfer(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
+  void rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
   void* descriptor(const Span& data);
   int register_block(Block& block);
-  [[nodiscard]] bool demands(int mode) const { return (memory_mode_ & mode) != 0; }
+  [[nodiscard]] bool has_mr_mode(int mode) const { return (memory_mode_ & mode) != 0; }
   [[noreturn]] void throw_failed_operation();
 
   std::shared_ptr<fi_info> info_;
-  const Device* device_;
+  const GpuDevice* device_;
   int memory_mode_;
   std::size_t largest_message_;
   std::size_t largest_inject_;
   // Else in the tag, whose wildcards libfabric 1.17's shm never matches to an unexpected message.
-  bool labels_in_completion_data_;
+  bool headers_in_cq_data_;
   std::size_t started_ = 0;
   std::uint64_t next_key_ = 1;
   std::vector<fi_addr_t> addresses_;
   detail::Pool<Operation> operations_;
-  std::deque<Delayed> backlog_;
+  std::deque<BackloggedOp> backlog_;
   Fid<fid_fabric> fabric_;
   Fid<fid_eq> events_;
   Fid<fid_domain> domain_;
-  Fid<fid_av> peers_;
+  Fid<fid_av> address_vector_;
   Fid<fid_cq> completions_;
   Fid<fid_ep> endpoint_;
 };

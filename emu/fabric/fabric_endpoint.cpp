@@ -1,4 +1,4 @@
-#include "emu/fabric/endpoint.hpp"
+#include "emu/fabric/fabric_endpoint.hpp"
 
 #include <rdma/fi_cm.h>
 #include <rdma/fi_rma.h>
@@ -11,24 +11,26 @@
 
 namespace collsim::emu {
 
-constexpr std::uint64_t ticket_bit = std::uint64_t{1} << Endpoint::label_bits;
+constexpr std::uint64_t rendezvous_bit = std::uint64_t{1} << FabricEndpoint::header_bits;
 constexpr std::string_view registering = "fi_mr_regattr (is `ulimit -l` too low?)";
 
-Endpoint::Endpoint(const Offer& offer, const ProviderDemands& demands, const Device* device)
-    : info_(offer.info),
+FabricEndpoint::FabricEndpoint(const ProviderInfo& provider_info,
+                               const ProviderRestrictions& restrictions, const GpuDevice* device)
+    : info_(provider_info.info),
       device_(device),
-      memory_mode_(info_->domain_attr->mr_mode | (demands.local_registration ? FI_MR_LOCAL : 0)),
-      largest_message_(std::min(info_->ep_attr->max_msg_size, demands.largest_message)),
-      largest_inject_(std::min(info_->tx_attr->inject_size, demands.largest_inject)),
-      labels_in_completion_data_(info_->domain_attr->cq_data_size >= 8 &&
-                                 !demands.narrow_completion_data) {
+      memory_mode_(info_->domain_attr->mr_mode |
+                   (restrictions.local_registration ? FI_MR_LOCAL : 0)),
+      largest_message_(std::min(info_->ep_attr->max_msg_size, restrictions.largest_message)),
+      largest_inject_(std::min(info_->tx_attr->inject_size, restrictions.largest_inject)),
+      headers_in_cq_data_(info_->domain_attr->cq_data_size >= 8 &&
+                          !restrictions.narrow_completion_data) {
   open_fid(fabric_, "fi_fabric",
            [&](auto** out) { return libfabric().fabric(info_->fabric_attr, out, nullptr); });
   open_fid(domain_, "fi_domain",
            [&](auto** out) { return fi_domain(fabric_.get(), info_.get(), out, nullptr); });
   fi_av_attr av{};
   av.type = FI_AV_TABLE;
-  open_fid(peers_, "fi_av_open",
+  open_fid(address_vector_, "fi_av_open",
            [&](auto** out) { return fi_av_open(domain_.get(), &av, out, nullptr); });
   fi_cq_attr cq{};
   cq.format = FI_CQ_FORMAT_TAGGED;
@@ -37,7 +39,7 @@ Endpoint::Endpoint(const Offer& offer, const ProviderDemands& demands, const Dev
            [&](auto** out) { return fi_cq_open(domain_.get(), &cq, out, nullptr); });
   open_fid(endpoint_, "fi_endpoint",
            [&](auto** out) { return fi_endpoint(domain_.get(), info_.get(), out, nullptr); });
-  require_success(fi_ep_bind(handle(), &peers_->fid, 0), "fi_ep_bind");
+  require_success(fi_ep_bind(handle(), &address_vector_->fid, 0), "fi_ep_bind");
   require_success(fi_ep_bind(handle(), &completions_->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
   // Joining a group crashes unless this is bound before the endpoint is enabled.
   if ((info_->caps & FI_COLLECTIVE) != 0) {
@@ -49,7 +51,7 @@ Endpoint::Endpoint(const Offer& offer, const ProviderDemands& demands, const Dev
   require_success(fi_enable(handle()), "fi_enable");
 }
 
-std::string Endpoint::address() const {
+std::string FabricEndpoint::address() const {
   std::string name(256, '\0');
   std::size_t size = name.size();
   require_success(fi_getname(&endpoint_->fid, name.data(), &size), "fi_getname");
@@ -57,13 +59,14 @@ std::string Endpoint::address() const {
   return name;
 }
 
-void Endpoint::add_peer(const std::string& address) {
-  if (fi_av_insert(peers(), address.c_str(), 1, &addresses_.emplace_back(), 0, nullptr) != 1) {
+void FabricEndpoint::add_peer(const std::string& address) {
+  if (fi_av_insert(address_vector(), address.c_str(), 1, &addresses_.emplace_back(), 0, nullptr) !=
+      1) {
     throw RunError("cannot use the address of rank {}", addresses_.size() - 1);
   }
 }
 
-int Endpoint::register_block(Block& block) {
+int FabricEndpoint::register_block(Block& block) {
   if (block.registration.region) return 0;
   const iovec range{block.memory.get(), block.size};
   fi_mr_attr attributes{};
@@ -72,7 +75,7 @@ int Endpoint::register_block(Block& block) {
   attributes.access = FI_SEND | FI_RECV | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
   attributes.requested_key = next_key_++;
   if (block.space == Space::device) {
-    const std::optional<Device::Registrable> gpu = device_->registrable();
+    const std::optional<GpuDevice::Registrable> gpu = device_->registrable();
     // Without the capability, a provider would ignore `iface` and take the address for the host's.
     if (!gpu || (gpu->interface != FI_HMEM_SYSTEM && (info_->caps & FI_HMEM) == 0))
       return -FI_ENOSYS;
@@ -83,7 +86,7 @@ int Endpoint::register_block(Block& block) {
   if (const int result = fi_mr_regattr(domain_.get(), &attributes, 0, &opened); result != 0)
     return result;
   Fid<fid_mr> region(opened);
-  if (demands(FI_MR_ENDPOINT)) {
+  if (has_mr_mode(FI_MR_ENDPOINT)) {
     require_success(fi_mr_bind(opened, &endpoint_->fid, 0), "fi_mr_bind");
     require_success(fi_mr_enable(opened), "fi_mr_enable");
   }
@@ -91,38 +94,38 @@ int Endpoint::register_block(Block& block) {
   return 0;
 }
 
-bool Endpoint::can_register(Block& block) { return register_block(block) == 0; }
+bool FabricEndpoint::can_register(Block& block) { return register_block(block) == 0; }
 
-void* Endpoint::descriptor(const Span& data) {
-  if (data.block == nullptr || (!demands(FI_MR_LOCAL) && !data.on_device())) return nullptr;
+void* FabricEndpoint::descriptor(const Span& data) {
+  if (data.block == nullptr || (!has_mr_mode(FI_MR_LOCAL) && !data.on_device())) return nullptr;
   require_success(register_block(*data.block), registering);
   return data.block->registration.descriptor;
 }
 
-RemoteBlock Endpoint::expose(Block& block) {
+RemoteBlock FabricEndpoint::expose(Block& block) {
   require_success(register_block(block), registering);
-  return {demands(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
+  return {has_mr_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
           block.registration.key};
 }
 
-Endpoint::Operation& Endpoint::begin(int peer, Done done) {
+FabricEndpoint::Operation& FabricEndpoint::begin(int peer, Done done) {
   Operation& operation = operations_.take();
   operation.done = std::move(done);
-  operation.arrival = nullptr;
+  operation.completion = nullptr;
   operation.peer = peer;
   operation.is_started = false;
   return operation;
 }
 
 // shm ends sends at once, and would overrun the completion queue if it were let.
-ssize_t Endpoint::try_to_start(const Post& post, Operation& operation) {
+ssize_t FabricEndpoint::try_to_start(const Post& post, Operation& operation) {
   const ssize_t result = started_ < info_->tx_attr->size ? post(&operation) : -FI_EAGAIN;
   operation.is_started = result == 0;
   started_ += result == 0 ? 1 : 0;
   return result;
 }
 
-void Endpoint::post(int peer, Post post, Done done) {
+void FabricEndpoint::post(int peer, Post post, Done done) {
   Operation& operation = begin(peer, std::move(done));
   const ssize_t result = backlog_.empty() ? try_to_start(post, operation) : -FI_EAGAIN;
   if (result == -FI_EAGAIN) {
@@ -132,43 +135,42 @@ void Endpoint::post(int peer, Post post, Done done) {
   }
 }
 
-bool Endpoint::try_inject_letter(int peer, std::uint64_t label, const void* data,
-                                 std::size_t size) {
+bool FabricEndpoint::try_inject_eager(int peer, std::uint64_t header, const void* data,
+                                      std::size_t size) {
   if (size > largest_inject_ || largest_inject_ == 0 || !backlog_.empty()) return false;
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
-  const ssize_t result = labels_in_completion_data_
-                             ? fi_tinjectdata(handle(), data, size, label, to, 0)
-                             : fi_tinject(handle(), data, size, to, label);
+  const ssize_t result = headers_in_cq_data_ ? fi_tinjectdata(handle(), data, size, header, to, 0)
+                                             : fi_tinject(handle(), data, size, to, header);
   if (result != -FI_EAGAIN) require_success(result, "fi_tinject");
   return result == 0;
 }
 
-void Endpoint::send_letter(int peer, std::uint64_t label, const Span& data, Done done) {
+void FabricEndpoint::send_eager(int peer, std::uint64_t header, const Span& data, Done done) {
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
   void* memory = descriptor(data);
-  const auto post_letter = [=, this](void* context) {
-    return labels_in_completion_data_
-               ? fi_tsenddata(handle(), data.data(), data.size, memory, label, to, 0, context)
-               : fi_tsend(handle(), data.data(), data.size, memory, to, label, context);
+  const auto post_eager = [=, this](void* context) {
+    return headers_in_cq_data_
+               ? fi_tsenddata(handle(), data.data(), data.size, memory, header, to, 0, context)
+               : fi_tsend(handle(), data.data(), data.size, memory, to, header, context);
   };
-  post(peer, post_letter, std::move(done));
+  post(peer, post_eager, std::move(done));
 }
 
-void Endpoint::send(int peer, std::uint64_t call_id, const Span& data, Done done) {
+void FabricEndpoint::send(int peer, std::uint64_t message_id, const Span& data, Done done) {
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
   void* memory = descriptor(data);
   post(
       peer,
       [=, this](void* context) {
-        return fi_tsend(handle(), data.data(), data.size, memory, to, ticket_bit | call_id,
+        return fi_tsend(handle(), data.data(), data.size, memory, to, rendezvous_bit | message_id,
                         context);
       },
       std::move(done));
 }
 
 // Callers keep within `receive_slots`, so a refusal passes once the provider has made progress.
-void Endpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
-                            Operation& operation) {
+void FabricEndpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
+                                  Operation& operation) {
   ssize_t result = -FI_EAGAIN;
   for (int tries = 0; result == -FI_EAGAIN && tries < 1'000'000; ++tries) {
     if (tries > 0) fi_cq_read(completions_.get(), nullptr, 0);
@@ -178,46 +180,47 @@ void Endpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const
   require_success(result, "fi_trecv");
 }
 
-void Endpoint::receive(std::uint64_t call_id, const Span& data, Done done) {
-  post_receive(ticket_bit | call_id, 0, data, begin(-1, std::move(done)));
+void FabricEndpoint::receive(std::uint64_t message_id, const Span& data, Done done) {
+  post_receive(rendezvous_bit | message_id, 0, data, begin(-1, std::move(done)));
 }
 
-void Endpoint::receive_letter(const Span& data, Arrival& arrival) {
+void FabricEndpoint::receive_eager(const Span& data, EagerCompletion& completion) {
   Operation& operation = begin(-1, {});
-  operation.arrival = &arrival;
-  arrival.has_come = false;
-  post_receive(0, labels_in_completion_data_ ? 0 : ticket_bit - 1, data, operation);
+  operation.completion = &completion;
+  completion.is_complete = false;
+  post_receive(0, headers_in_cq_data_ ? 0 : rendezvous_bit - 1, data, operation);
 }
 
-void Endpoint::write(int peer, const Span& data, RemoteBlock target, Done done) {
-  transfer(true, peer, data, target, std::move(done));
+void FabricEndpoint::write(int peer, const Span& data, RemoteBlock target, Done done) {
+  rma(true, peer, data, target, std::move(done));
 }
 
-void Endpoint::read(int peer, const Span& data, RemoteBlock source, Done done) {
-  transfer(false, peer, data, source, std::move(done));
+void FabricEndpoint::read(int peer, const Span& data, RemoteBlock source, Done done) {
+  rma(false, peer, data, source, std::move(done));
 }
 
-void Endpoint::transfer(bool writes, int peer, const Span& data, RemoteBlock remote, Done done) {
+void FabricEndpoint::rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done) {
   const Span piece = data.part(0, largest_message_);
   if (piece.size < data.size) {
     done = [=, this, last = std::move(done)] {
-      transfer(writes, peer, data.part(piece.size, data.size),
-               {remote.address + piece.size, remote.key}, last);
+      rma(writes, peer, data.part(piece.size, data.size), {remote.address + piece.size, remote.key},
+          last);
     };
   }
   const auto post_piece = [=, this](void* context) {
     const iovec local{piece.data(), piece.size};
-    const fi_rma_iov far{remote.address, piece.size, remote.key};
+    const fi_rma_iov remote_range{remote.address, piece.size, remote.key};
     void* memory = descriptor(piece);
-    const fi_msg_rma message{&local, &memory, 1,       addresses_[static_cast<std::size_t>(peer)],
-                             &far,   1,       context, 0};
+    const fi_msg_rma message{
+        &local,        &memory, 1,       addresses_[static_cast<std::size_t>(peer)],
+        &remote_range, 1,       context, 0};
     return writes ? fi_writemsg(handle(), &message, FI_COMPLETION | FI_DELIVERY_COMPLETE)
                   : fi_readmsg(handle(), &message, FI_COMPLETION);
   };
   post(peer, post_piece, std::move(done));
 }
 
-bool Endpoint::poll() {
+bool FabricEndpoint::poll() {
   for (; !backlog_.empty(); backlog_.pop_front()) {
     const ssize_t result = try_to_start(backlog_.front().post, *backlog_.front().operation);
     if (result == -FI_EAGAIN) break;
@@ -232,8 +235,8 @@ bool Endpoint::poll() {
        std::span(entries).first(static_cast<std::size_t>(count))) {
     auto& operation = *static_cast<Operation*>(entry.op_context);
     started_ -= operation.is_started ? 1 : 0;
-    if (operation.arrival != nullptr) {
-      *operation.arrival = {true, entry.len, labels_in_completion_data_ ? entry.data : entry.tag};
+    if (operation.completion != nullptr) {
+      *operation.completion = {true, entry.len, headers_in_cq_data_ ? entry.data : entry.tag};
     } else {
       std::exchange(operation.done, {})();
     }
@@ -242,7 +245,7 @@ bool Endpoint::poll() {
   return count > 0;
 }
 
-void Endpoint::throw_failed_operation() {
+void FabricEndpoint::throw_failed_operation() {
   fi_cq_err_entry error{};
   require_success(fi_cq_readerr(completions_.get(), &error, 0), "fi_cq_readerr");
   const int peer =

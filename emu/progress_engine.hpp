@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/launch/peers.hpp"
+#include "emu/launch/bootstrap.hpp"
 
 namespace collsim::emu {
 
@@ -21,9 +21,10 @@ T from_bytes(std::string_view bytes) {
 }
 
 // All of a rank's waiting. Providers make progress only when polled, so every wait polls.
-class Waiter {
+class ProgressEngine {
  public:
-  Waiter(Peers& peers, std::chrono::seconds timeout) : peers_(peers), timeout_(timeout) {}
+  ProgressEngine(Bootstrap& bootstrap, std::chrono::seconds timeout)
+      : bootstrap_(bootstrap), timeout_(timeout) {}
 
   // Each returns true if anything happened.
   std::vector<std::function<bool()>> pollers;
@@ -33,8 +34,8 @@ class Waiter {
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
-      peers_.beat();
-      if (idle_rounds == 0) peers_.note_arrival();
+      bootstrap_.heartbeat();
+      if (idle_rounds == 0) bootstrap_.note_progress();
       idle_rounds = poll() ? 0 : idle_rounds + 1;
       if (idle_rounds > 0 && !idle(idle_rounds)) return false;
     }
@@ -45,12 +46,12 @@ class Waiter {
     for (const auto& poller : pollers) poller();
   }
 
-  // Afterwards, Peers::read gives what any rank passed in.
+  // Afterwards, Bootstrap::read gives what any rank passed in.
   void exchange(const std::string& bytes = {});
   // Of any size. Only rank 0 gets what all have passed in.
   std::vector<std::string> gather(const std::string& own);
   // True if it is so on every rank.
-  bool agree(bool holds);
+  bool all_true(bool holds);
 
  private:
   // The shorter the loop, the sooner a message is seen.
@@ -63,11 +64,11 @@ class Waiter {
   }
   bool idle(std::uint64_t rounds);
 
-  Peers& peers_;
+  Bootstrap& bootstrap_;
   std::chrono::seconds timeout_;
-  std::chrono::steady_clock::time_point last_look_;
-  std::chrono::steady_clock::duration quiet_{};
-  std::uint64_t arrivals_seen_ = 0;
+  std::chrono::steady_clock::time_point last_check_;
+  std::chrono::steady_clock::duration idle_time_{};
+  std::uint64_t progress_seen_ = 0;
 };
 
 }  // namespace collsim::emu

@@ -4,27 +4,27 @@
 
 #include "collsim/registry.hpp"
 #include "emu/backend.hpp"
-#include "emu/waiter.hpp"
+#include "emu/progress_engine.hpp"
 
 namespace collsim::emu {
 
 // libfabric's own collectives, as algorithms named "offload". They have an endpoint to themselves,
 // as a provider that does them in software uses tags of its own.
-class Offload {
+class FabricCollectives {
  public:
   static constexpr std::string_view name = "offload";
 
-  Offload(const Offer& offer, Backend& backend);
+  FabricCollectives(const ProviderInfo& provider_info, Backend& backend);
 
   // They refer to this object.
   [[nodiscard]] std::vector<Algorithm> algorithms();
   // All ranks call this together, before the first runs. Later calls do nothing.
-  void join(Peers& peers, Waiter& waiter);
+  void join(Bootstrap& bootstrap, ProgressEngine& progress);
 
  private:
   [[nodiscard]] std::string refusal(const Job& job) const;
   [[nodiscard]] std::uint64_t step_for(const Buffer& buffer, int copies) const;
-  Request start(const Endpoint::Post& post);
+  Request start(const FabricEndpoint::Post& post);
   Task barrier(Comm comm, Call call);
   Task allreduce(Comm comm, Call call);
   Task allgather(Comm comm, Call call);
@@ -35,9 +35,9 @@ class Offload {
   }
 
   std::string provider_;
-  Offer offer_;
+  ProviderInfo provider_info_;
   Backend& backend_;
-  std::unique_ptr<Endpoint> endpoint_;
+  std::unique_ptr<FabricEndpoint> endpoint_;
   Fid<fid_av_set> members_;
   Fid<fid_mc> group_;
   fi_addr_t group_address_ = 0;

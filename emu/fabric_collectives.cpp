@@ -1,4 +1,4 @@
-#include "emu/offload.hpp"
+#include "emu/fabric_collectives.hpp"
 
 #include "models/base/errors.hpp"
 
@@ -26,16 +26,19 @@ fi_op to_fabric(Op op) {
 
 }  // namespace
 
-Offload::Offload(const Offer& offer, Backend& backend)
-    : provider_(offer.provider), offer_(with_collectives(offer)), backend_(backend) {}
+FabricCollectives::FabricCollectives(const ProviderInfo& provider_info, Backend& backend)
+    : provider_(provider_info.provider),
+      provider_info_(with_collectives(provider_info)),
+      backend_(backend) {}
 
-std::vector<Algorithm> Offload::algorithms() {
+std::vector<Algorithm> FabricCollectives::algorithms() {
   std::vector<Algorithm> all;
-  for (const auto& [operation, run] : {std::pair(Operation::barrier, &Offload::barrier),
-                                       std::pair(Operation::allreduce, &Offload::allreduce),
-                                       std::pair(Operation::allgather, &Offload::allgather),
-                                       std::pair(Operation::bcast, &Offload::bcast),
-                                       std::pair(Operation::scatter, &Offload::scatter)}) {
+  for (const auto& [operation, run] :
+       {std::pair(Operation::barrier, &FabricCollectives::barrier),
+        std::pair(Operation::allreduce, &FabricCollectives::allreduce),
+        std::pair(Operation::allgather, &FabricCollectives::allgather),
+        std::pair(Operation::bcast, &FabricCollectives::bcast),
+        std::pair(Operation::scatter, &FabricCollectives::scatter)}) {
     all.push_back(
         {.operation = operation,
          .name = std::string(name),
@@ -46,10 +49,10 @@ std::vector<Algorithm> Offload::algorithms() {
   return all;
 }
 
-std::string Offload::refusal(const Job& job) const {
-  if (!offer_.info)
+std::string FabricCollectives::refusal(const Job& job) const {
+  if (!provider_info_.info)
     return fmt::format("the provider {} has no fi_collective, as \"tcp;ofi_rxm\" does", provider_);
-  if ((offer_.info->domain_attr->mr_mode & FI_MR_LOCAL) != 0)
+  if ((provider_info_.info->domain_attr->mr_mode & FI_MR_LOCAL) != 0)
     return "the provider's collectives need registered buffers";
   if (job.memory == Memory::gpu) return "it takes host buffers only";
   if (job.in_place && job.operation != Operation::bcast)
@@ -59,26 +62,27 @@ std::string Offload::refusal(const Job& job) const {
   return {};
 }
 
-void Offload::join(Peers& peers, Waiter& waiter) {
+void FabricCollectives::join(Bootstrap& bootstrap, ProgressEngine& progress) {
   if (endpoint_) return;
-  endpoint_ = std::make_unique<Endpoint>(offer_, ProviderDemands{}, nullptr);
-  waiter.exchange(endpoint_->address());
-  for (int rank = 0; rank < peers.size(); ++rank) endpoint_->add_peer(peers.read(rank));
-  waiter.exchange();
-  waiter.pollers.emplace_back([this] { return endpoint_->poll(); });
+  endpoint_ = std::make_unique<FabricEndpoint>(provider_info_, ProviderRestrictions{}, nullptr);
+  progress.exchange(endpoint_->address());
+  for (int rank = 0; rank < bootstrap.size(); ++rank) endpoint_->add_peer(bootstrap.read(rank));
+  progress.exchange();
+  progress.pollers.emplace_back([this] { return endpoint_->poll(); });
 
   fi_av_set_attr everyone{};
-  everyone.count = static_cast<std::size_t>(peers.size());
+  everyone.count = static_cast<std::size_t>(bootstrap.size());
   everyone.end_addr = everyone.count - 1;
   everyone.stride = 1;
-  open_fid(members_, "fi_av_set",
-           [&](auto** out) { return fi_av_set(endpoint_->peers(), &everyone, out, nullptr); });
+  open_fid(members_, "fi_av_set", [&](auto** out) {
+    return fi_av_set(endpoint_->address_vector(), &everyone, out, nullptr);
+  });
   fi_addr_t world = 0;
   require_success(fi_av_set_addr(members_.get(), &world), "fi_av_set_addr");
   open_fid(group_, "fi_join_collective", [&](auto** out) {
     return fi_join_collective(endpoint_->handle(), world, members_.get(), 0, out, nullptr);
   });
-  const bool has_joined = waiter.until([this] {
+  const bool has_joined = progress.until([this] {
     std::uint32_t event = 0;
     fi_eq_entry entry{};
     const ssize_t result = fi_eq_read(endpoint_->events(), &event, &entry, sizeof entry, 0);
@@ -89,33 +93,33 @@ void Offload::join(Peers& peers, Waiter& waiter) {
   group_address_ = fi_mc_addr(group_.get());
 }
 
-Request Offload::start(const Endpoint::Post& post) {
+Request FabricCollectives::start(const FabricEndpoint::Post& post) {
   detail::Runtime& runtime = backend_.runtime();
   detail::Action& action = runtime.prepare(detail::Action::pause, Where::current());
   endpoint_->post(-1, post, [&runtime, &action] { runtime.complete(action); });
   return runtime.request_for(action);
 }
 
-Task Offload::barrier(Comm /*comm*/, Call /*call*/) {
-  const Endpoint::Post post = [this](void* context) {
+Task FabricCollectives::barrier(Comm /*comm*/, Call /*call*/) {
+  const FabricEndpoint::Post post = [this](void* context) {
     return fi_barrier(endpoint_->handle(), group_address_, context);
   };
   co_await start(post);
 }
 
 // The elements to do at once, when one message may hold `copies` of them.
-std::uint64_t Offload::step_for(const Buffer& buffer, int copies) const {
+std::uint64_t FabricCollectives::step_for(const Buffer& buffer, int copies) const {
   const std::uint64_t safe =
       largest_safe_message / size_of(buffer.datatype()) / static_cast<std::uint64_t>(copies);
   return provider_.ends_with("ofi_rxm") ? std::min(std::max<std::uint64_t>(safe, 1), buffer.count())
                                         : buffer.count();
 }
 
-Task Offload::allreduce(Comm /*comm*/, Call call) {
+Task FabricCollectives::allreduce(Comm /*comm*/, Call call) {
   const std::uint64_t step = step_for(call.input, 1);
   for (std::uint64_t first = 0; first < call.input.count(); first += step) {
     const Buffer input = piece_of(call.input, first, step);
-    const Endpoint::Post post = [&](void* context) {
+    const FabricEndpoint::Post post = [&](void* context) {
       return fi_allreduce(endpoint_->handle(), address_of(input), input.count(), nullptr,
                           address_of(piece_of(call.output, first, step)), nullptr, group_address_,
                           to_fabric(input.datatype()).value_or(FI_UINT8), to_fabric(call.op), 0,
@@ -125,14 +129,14 @@ Task Offload::allreduce(Comm /*comm*/, Call call) {
   }
 }
 
-Task Offload::allgather(Comm comm, Call call) {
+Task FabricCollectives::allgather(Comm comm, Call call) {
   const std::uint64_t step = step_for(call.input, 1);
   const auto ranks = static_cast<std::uint64_t>(comm.size());
   const Scratch packed = comm.scratch(call.input, step < call.input.count() ? step * ranks : 0);
   for (std::uint64_t first = 0; first < call.input.count(); first += step) {
     const Buffer input = piece_of(call.input, first, step);
     const Buffer all = packed.empty() ? call.output : packed.first(input.count() * ranks);
-    const Endpoint::Post post = [&](void* context) {
+    const FabricEndpoint::Post post = [&](void* context) {
       return fi_allgather(endpoint_->handle(), address_of(input), input.bytes(), nullptr,
                           address_of(all), nullptr, group_address_, FI_UINT8, 0, context);
     };
@@ -145,7 +149,7 @@ Task Offload::allgather(Comm comm, Call call) {
 }
 
 // The provider writes past the buffer unless the count is a multiple of the ranks, so it is padded.
-Task Offload::bcast(Comm comm, Call call) {
+Task FabricCollectives::bcast(Comm comm, Call call) {
   const auto ranks = static_cast<std::uint64_t>(comm.size());
   const std::uint64_t step = std::max(step_for(call.output, 1) / ranks, std::uint64_t{1}) * ranks;
   for (std::uint64_t first = 0; first < call.output.count(); first += step) {
@@ -153,7 +157,7 @@ Task Offload::bcast(Comm comm, Call call) {
     const std::uint64_t excess = data.count() % ranks;
     const Scratch padded = comm.scratch(data, excess == 0 ? 0 : data.count() + ranks - excess);
     const Buffer whole = padded.empty() ? data : static_cast<const Buffer&>(padded);
-    const Endpoint::Post post = [&](void* context) {
+    const FabricEndpoint::Post post = [&](void* context) {
       return fi_broadcast(endpoint_->handle(), address_of(whole), whole.bytes(), nullptr,
                           group_address_, static_cast<fi_addr_t>(call.root), FI_UINT8, 0, context);
     };
@@ -163,7 +167,7 @@ Task Offload::bcast(Comm comm, Call call) {
   }
 }
 
-Task Offload::scatter(Comm comm, Call call) {
+Task FabricCollectives::scatter(Comm comm, Call call) {
   const std::uint64_t step = step_for(call.output, comm.size());
   const auto ranks = static_cast<std::uint64_t>(comm.size());
   const bool packs = comm.rank() == call.root && step < call.output.count();
@@ -175,7 +179,7 @@ Task Offload::scatter(Comm comm, Call call) {
       co_await comm.copy(piece_of(call.input.split(comm.size())[rank], first, step),
                          into(all.split(comm.size())[rank]));
     }
-    const Endpoint::Post post = [&](void* context) {
+    const FabricEndpoint::Post post = [&](void* context) {
       return fi_scatter(endpoint_->handle(), address_of(all), output.bytes(), nullptr,
                         address_of(output), nullptr, group_address_,
                         static_cast<fi_addr_t>(call.root), FI_UINT8, 0, context);
