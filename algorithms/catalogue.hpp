@@ -10,29 +10,29 @@ namespace collsim {
 void add_bcast_trees(Registry& registry);
 void add_bcast_scatter_gather(Registry& registry);
 void add_bcast_hpl(Registry& registry);
-void add_bcast_layered(Registry& registry);
+void add_bcast_hierarchical(Registry& registry);
 void add_reduce_trees(Registry& registry);
 void add_reduce_rabenseifner(Registry& registry);
-void add_reduce_layered(Registry& registry);
+void add_reduce_hierarchical(Registry& registry);
 void add_gather_gather(Registry& registry);
 void add_scatter_scatter(Registry& registry);
-void add_allgather_classic(Registry& registry);
-void add_allgather_recent(Registry& registry);
-void add_allgather_layered(Registry& registry);
-void add_reduce_scatter_classic(Registry& registry);
+void add_allgather_ring_bruck_doubling(Registry& registry);
+void add_allgather_pat_swing_bine(Registry& registry);
+void add_allgather_hierarchical(Registry& registry);
+void add_reduce_scatter_ring_pairwise(Registry& registry);
 void add_reduce_scatter_halving(Registry& registry);
-void add_reduce_scatter_recent(Registry& registry);
-void add_reduce_scatter_layered(Registry& registry);
+void add_reduce_scatter_circulant_pat_swing(Registry& registry);
+void add_reduce_scatter_hierarchical(Registry& registry);
 void add_alltoall_exchanges(Registry& registry);
 void add_alltoall_combining(Registry& registry);
 void add_scan_scan(Registry& registry);
 void add_allreduce_hypercubes(Registry& registry);
 void add_allreduce_rings(Registry& registry);
 void add_allreduce_recursive_multiplying(Registry& registry);
-void add_allreduce_sequences(Registry& registry);
+void add_allreduce_composed(Registry& registry);
 void add_allreduce_torus(Registry& registry);
 void add_allreduce_channels(Registry& registry);
-void add_allreduce_layered(Registry& registry);
+void add_allreduce_hierarchical(Registry& registry);
 void add_allreduce_sharp(Registry& registry);
 void add_allreduce_nvls(Registry& registry);
 void add_barrier_barrier(Registry& registry);
@@ -101,9 +101,9 @@ Cost sequence_cost(const CostModel& model, double bytes, const Settings& setting
 Cost block_layers_cost(const CostModel& model, double bytes, const Settings& settings);
 
 // That of the algorithm which it mirrors, with the reductions.
-template <Cost (*RailSymmetry)(const CostModel&, double, const Settings&)>
+template <Cost (*BaseCost)(const CostModel&, double, const Settings&)>
 Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {
-  return RailSymmetry(model, bytes, settings) + model.reduce_on_receipt(bytes);
+  return BaseCost(model, bytes, settings) + model.reduce_on_receipt(bytes);
 }
 
 // A block from each rank to each other: so many peers at a time, one, or all.

@@ -5,31 +5,31 @@ namespace collsim {
 namespace {
 
 Task allreduce_on_ring_channel(Comm comm, Call call, int channel) {
-  const ChannelRing tour(comm, channel);
+  const ChannelRing ring(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (int loop = 0; loop < slices.loops(); ++loop) {
-    co_await reduce_round_tour(comm, &tour, slices, loop, blocks.over(call.input),
-                               blocks[comm.rank()], call.op);
-    co_await gather_round_tour(comm, &tour, slices, loop, blocks);
+    co_await channel_ring_reduce(comm, &ring, slices, loop, blocks.over(call.input),
+                                 blocks[comm.rank()], call.op);
+    co_await channel_ring_gather(comm, &ring, slices, loop, blocks);
   }
 }
 
 Cost allreduce_channel_ring_cost(const CostModel& model, double bytes, const Settings& settings) {
-  return 2 * tour_cost(model, bytes, settings) + model.reduce_on_receipt(bytes);
+  return 2 * channel_ring_cost(model, bytes, settings) + model.reduce_on_receipt(bytes);
 }
 
 // A chain runs through each node, and its first rank joins the tree over the nodes.
 Task allreduce_on_tree_channel(Comm comm, Call call, int channel) {
   const NodeGrid grid(comm);
-  Links links = chain_through_node(comm, channel / 2);
-  if (links.is_root()) {
-    const Links above = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
-    if (!above.is_root()) links.parent = grid.rank_at(above.parent, grid.node.rank());
+  TreeNeighbors tree = chain_through_node(comm, channel / 2);
+  if (tree.is_root()) {
+    const TreeNeighbors above = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
+    if (!above.is_root()) tree.parent = grid.rank_at(above.parent, grid.node.rank());
     for (const int child : above.children)
-      links.children.insert(links.children.begin(), grid.rank_at(child, grid.node.rank()));
+      tree.children.insert(tree.children.begin(), grid.rank_at(child, grid.node.rank()));
   }
-  return up_and_down(comm, std::move(links), share_of_channel(call, channel), {});
+  return reduce_then_bcast(comm, std::move(tree), share_of_channel(call, channel), {});
 }
 
 // The first chunk goes up and down, and the others follow; a node sends each of them twice.

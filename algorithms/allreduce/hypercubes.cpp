@@ -48,7 +48,7 @@ template <Order Dimensions>
 Task allreduce_halving(Comm comm, Call call) {
   const bool by_halves = call.settings->choice("fold") == "halves";
   const Hypercube cube(comm, Dimensions,
-                       by_halves ? Hypercube::Inside::even : Hypercube::Inside::odd);
+                       by_halves ? Hypercube::Participant::even : Hypercube::Participant::odd);
   if (by_halves && cube.is_paired()) return fold_halves_first(comm, cube, call);
   return allreduce_on_hypercube(comm, cube, call, halve_then_double);
 }

@@ -37,19 +37,19 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
           ? Chunks{{inputs.over(partial), heads, grid.node.rank()}, total, call.op}
           : Chunks{{partial.first(0).split(inputs.size())}, total.first(0), call.op};
 
-  Stages stages;
-  stages.first = [&, node = grid.node.tagged(0)](int chunk) {
+  ChunkCallbacks callbacks;
+  callbacks.first = [&, node = grid.node.tagged(0)](int chunk) {
     return node.offload_reduce_scatter(Offload::nvls, inputs[chunk], into(chunks.input[chunk]),
                                        call.op, heads);
   };
-  stages.last = [&, node = grid.node.tagged(1)](int chunk) {
+  callbacks.last = [&, node = grid.node.tagged(1)](int chunk) {
     return node.offload_allgather(Offload::nvls, chunks.input.over(chunks.output)[chunk],
                                   into(outputs[chunk]), heads);
   };
-  const Links links = grid.has_full_rail()
-                          ? double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size())
-                          : Links{};
-  co_await up_and_down(grid.rail, links, chunks, stages);
+  const TreeNeighbors tree =
+      grid.has_full_rail() ? double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size())
+                           : TreeNeighbors{};
+  co_await reduce_then_bcast(grid.rail, tree, chunks, callbacks);
 }
 
 bool shares_are_equal(const Job& job, const Settings& settings) {

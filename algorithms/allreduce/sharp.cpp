@@ -34,7 +34,8 @@ Task collnet_chain_channel(Comm comm, Call call, int channel) {
                               op = call.op](int chunk) {
     return heads.offload_allreduce(Offload::sharp, sums[chunk], into(sums[chunk]), op);
   };
-  return up_and_down(comm, chain_through_node(comm, channel), chunks, {.at_root = between_heads});
+  return reduce_then_bcast(comm, chain_through_node(comm, channel), chunks,
+                           {.at_root = between_heads});
 }
 
 // Every rank heads a rail. A channel takes one chunk for each at a time, and channels overlap.

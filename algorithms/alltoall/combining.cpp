@@ -23,8 +23,9 @@ Task alltoall_bruck(Comm comm, Call call) {
         if (slot / weight % radix == digit) moving.push_back(slot);
       }
       round.post(comm.fork(
-          trade_blocks, slots,
-          BlockTrade{moving, ring.at(+digit * weight), moving, ring.at(-digit * weight)}, nullptr));
+          exchange_blocks, slots,
+          BlockExchange{moving, ring.at(+digit * weight), moving, ring.at(-digit * weight)},
+          nullptr));
     }
     co_await round.drain();
   }

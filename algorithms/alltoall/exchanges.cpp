@@ -19,7 +19,7 @@ struct Exchange {
 
 // In place, a block would be overwritten before its turn to be sent.
 template <Task (*Steps)(Comm, Exchange, const Settings*)>
-Task from_a_safe_copy(Comm comm, Call call) {
+Task with_saved_input(Comm comm, Call call) {
   const bool in_place = call.input == call.output;
   const Scratch saved = comm.scratch(call.input, in_place ? call.input.count() : 0);
   Exchange exchange{call.input_blocks(comm.size()), call.output_blocks(comm.size())};
@@ -140,14 +140,14 @@ void add_alltoall_exchanges(Registry& registry) {
                   .formula = "(P-1)*(a + n/P*b)",
                   .source = sources::mpich,
                   .cost = pairwise_cost,
-                  .run = from_a_safe_copy<shift_steps>});
+                  .run = with_saved_input<shift_steps>});
     registry.add({.operation = operation,
                   .name = "linear",
                   .summary = "all messages at once",
                   .formula = "a + (P-1)/P*n*b",
                   .source = sources::open_mpi,
                   .cost = all_pairs_cost,
-                  .run = from_a_safe_copy<all_steps>,
+                  .run = with_saved_input<all_steps>,
                   .all_at_once = true});
     registry.add({.operation = operation,
                   .name = "scattered",
@@ -156,7 +156,7 @@ void add_alltoall_exchanges(Registry& registry) {
                   .source = sources::mpich,
                   .parameters = {{.name = "window", .help = "peers in a batch", .values = {"32"}}},
                   .cost = some_steps_cost,
-                  .run = from_a_safe_copy<some_steps<false>>,
+                  .run = with_saved_input<some_steps<false>>,
                   .all_at_once = true});
     registry.add(
         {.operation = operation,
@@ -166,7 +166,7 @@ void add_alltoall_exchanges(Registry& registry) {
          .source = sources::nccl,
          .parameters = {{.name = "window", .help = "peers served at once", .values = {"8"}}},
          .cost = some_steps_cost,
-         .run = from_a_safe_copy<triangular_steps>,
+         .run = with_saved_input<triangular_steps>,
          .all_at_once = true});
     registry.add({.operation = operation,
                   .name = "swap",
@@ -183,7 +183,7 @@ void add_alltoall_exchanges(Registry& registry) {
                 .source = sources::open_mpi,
                 .parameters = {{.name = "window", .help = "peers served at once", .values = {"8"}}},
                 .cost = some_steps_cost,
-                .run = from_a_safe_copy<some_steps<true>>,
+                .run = with_saved_input<some_steps<true>>,
                 .all_at_once = true});
   registry.add({.operation = Operation::alltoall,
                 .name = "pairwise_xor",
@@ -192,7 +192,7 @@ void add_alltoall_exchanges(Registry& registry) {
                 .source = sources::mpich,
                 .refusal = unless_power_of_two,
                 .cost = pairwise_cost,
-                .run = from_a_safe_copy<xor_steps>});
+                .run = with_saved_input<xor_steps>});
   registry.add({.operation = Operation::alltoall,
                 .name = "two_proc",
                 .summary = "one swap",
@@ -200,7 +200,7 @@ void add_alltoall_exchanges(Registry& registry) {
                 .source = sources::open_mpi,
                 .refusal = unless_two_ranks,
                 .cost = pairwise_cost,
-                .run = from_a_safe_copy<shift_steps>});
+                .run = with_saved_input<shift_steps>});
 }
 
 }  // namespace collsim

@@ -66,18 +66,18 @@ Cost hpl_long_cost(const CostModel& model, double bytes, const Settings& /*setti
 
 }  // namespace
 
-Links hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
+TreeNeighbors hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
   const int position = places.position();
   const std::set<int> heads = hpl_heads(places.size(), is_modified, has_two_rings);
-  Links links;
+  TreeNeighbors tree;
   if (position == 0) {
-    for (const int head : heads) links.children.push_back(places.rank_at(head));
+    for (const int head : heads) tree.children.push_back(places.rank_at(head));
   } else {
-    links.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
+    tree.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
     if (position + 1 < places.size() && !heads.contains(position + 1))
-      links.children.push_back(places.rank_at(position + 1));
+      tree.children.push_back(places.rank_at(position + 1));
   }
-  return links;
+  return tree;
 }
 
 void add_bcast_hpl(Registry& registry) {

@@ -5,6 +5,7 @@
 namespace collsim {
 
 // The caller's edges in HPL's BCAST 0 to 3.
-Links hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings);
+TreeNeighbors hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings);
+using Links = TreeNeighbors;  // for traces/workloads/hpl.cpp
 
 }  // namespace collsim

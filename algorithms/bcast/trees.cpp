@@ -17,10 +17,10 @@ Algorithm down_a_tree(Algorithm entry, BcastStyle (*style_for)(const Settings&))
   };
   entry.run = [=](Comm comm, Call call) {
     const BcastStyle style = style_for(*call.settings);
-    Links links = style.shape.of(FromRoot(comm, call.root));
-    const PipelineOptions pace{std::min(style.at_once, links.children.size())};
-    return bcast_down(comm, std::move(links),
-                      {call.output.segments(call.settings->size("segment"))}, pace);
+    TreeNeighbors tree = style.shape.of(FromRoot(comm, call.root));
+    const PipelineOptions options{std::min(style.at_once, tree.children.size())};
+    return bcast_down(comm, std::move(tree), {call.output.segments(call.settings->size("segment"))},
+                      options);
   };
   return entry;
 }
@@ -47,12 +47,12 @@ Task bcast_split_binary(Comm comm, Call call) {
   const Blocks halves = call.output.split(2);
   std::array<Request, 2> flows;
   for (int half = 0; half < 2; ++half) {
-    Links links;
-    if (position == 0 && half + 1 < comm.size()) links.children.push_back(places.rank_at(half + 1));
-    if (position > 0 && half == own) links = TreeShape{TreeShape::binary}.of(places);
-    const PipelineOptions pace{links.children.size()};
+    TreeNeighbors tree;
+    if (position == 0 && half + 1 < comm.size()) tree.children.push_back(places.rank_at(half + 1));
+    if (position > 0 && half == own) tree = TreeShape{TreeShape::binary}.of(places);
+    const PipelineOptions options{tree.children.size()};
     flows.at(static_cast<std::size_t>(half)) = comm.fork(
-        bcast_down, links, Pieces{halves[half].segments(call.settings->size("segment"))}, pace);
+        bcast_down, tree, Pieces{halves[half].segments(call.settings->size("segment"))}, options);
   }
   for (Request& flow : flows) co_await flow;
 

@@ -34,13 +34,13 @@ std::vector<Layout> layouts_for(int ranks) {
 // Nodes of 3, 2 and 5 ranks by turns, in blocks; and ranks strewn over up to four nodes.
 void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
   std::vector<int> in_blocks;
-  std::vector<int> strewn;
+  std::vector<int> scattered;
   for (int rank = 0; rank < ranks; ++rank) {
     in_blocks.push_back(rank / 10 * 3 + (rank % 10 >= 3 ? 1 : 0) + (rank % 10 >= 5 ? 1 : 0));
-    strewn.push_back(static_cast<int>(
+    scattered.push_back(static_cast<int>(
         hash_mix(static_cast<std::uint64_t>(ranks), static_cast<std::uint64_t>(rank)) % 4));
   }
-  for (const std::vector<int>& nodes : {in_blocks, strewn}) {
+  for (const std::vector<int>& nodes : {in_blocks, scattered}) {
     Layout layout = layout_of(nodes);
     layout.rails = 2;
     layout.nodes_per_domain = 2;
@@ -49,7 +49,7 @@ void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
 }
 
 // Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
-std::vector<Job> flavours_of(Operation operation) {
+std::vector<Job> base_jobs_of(Operation operation) {
   const bool in_place = traits_of(operation).has_in_place;
   std::vector<Job> jobs{{.operation = operation},
                         {.operation = operation,
@@ -111,7 +111,7 @@ void make_uneven(Job& job, int rank_count) {
 
 std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   const Operation operation = variant.algorithm->operation;
-  const std::vector<Job> flavours = flavours_of(operation);
+  const std::vector<Job> base_jobs = base_jobs_of(operation);
   std::vector<Layout> layouts = layouts_for(ranks);
   // A plug-in need not serve uneven nodes. It is checked on each such job before that runs.
   if (!variant.involves([](const Algorithm& algorithm) { return !algorithm.is_builtin; }))
@@ -119,9 +119,9 @@ std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   const std::set<int> root_set =
       traits_of(operation).rooted ? std::set{0, ranks / 2, ranks - 1} : std::set{0};
   const std::vector<int> roots(root_set.begin(), root_set.end());
-  const std::size_t sizes = counts_for(variant, flavours.front(), ranks).size();
-  const auto job_for = [&](std::size_t size, std::size_t root, std::size_t flavour) {
-    Job job = flavours[flavour % flavours.size()];
+  const std::size_t sizes = counts_for(variant, base_jobs.front(), ranks).size();
+  const auto job_for = [&](std::size_t size, std::size_t root, std::size_t base_job) {
+    Job job = base_jobs[base_job % base_jobs.size()];
     job.count = counts_for(variant, job, ranks)[size % sizes];
     job.root = roots[root % roots.size()];
     job.offloads.set();
@@ -131,9 +131,9 @@ std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
 
   std::vector<Trial> trials;
   if (depth == Depth::every_combination || ranks <= max_ranks_for_every_combination || sizes == 1) {
-    for (std::size_t index = 0; index < sizes * roots.size() * flavours.size(); ++index) {
+    for (std::size_t index = 0; index < sizes * roots.size() * base_jobs.size(); ++index) {
       trials.push_back(
-          {job_for(index / flavours.size() / roots.size(), index / flavours.size(), index),
+          {job_for(index / base_jobs.size() / roots.size(), index / base_jobs.size(), index),
            layouts});
     }
     return trials;

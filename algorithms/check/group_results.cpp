@@ -6,7 +6,7 @@ using detail::Action;
 using detail::GroupCall;
 
 void claim_for_offload(SymbolicMemory& memory, const std::shared_ptr<Use>& use,
-                       const GroupCall& call, const Clock& now) {
+                       const GroupCall& call, const VectorClock& now) {
   const Action& action = use->action;
   const auto claim = [&](const Buffer& buffer, bool writes) {
     memory.claim(action.rank, {buffer, writes, use}, now);

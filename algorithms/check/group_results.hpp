@@ -8,7 +8,7 @@ namespace collsim::checking {
 
 // One member's buffers, from its posting on.
 void claim_for_offload(SymbolicMemory& memory, const std::shared_ptr<Use>& use,
-                       const detail::GroupCall& call, const Clock& now);
+                       const detail::GroupCall& call, const VectorClock& now);
 void write_group_results(SymbolicMemory& memory, const std::vector<detail::Action*>& members,
                          const detail::GroupCall& call);
 

@@ -31,7 +31,7 @@ void SymbolicMemory::allocate(WorldRank owner, const Buffer& scratch, Where wher
   region(owner, scratch).allocated_at = where;
 }
 
-void SymbolicMemory::release(WorldRank owner, const Buffer& scratch, const Clock& now) {
+void SymbolicMemory::release(WorldRank owner, const Buffer& scratch, const VectorClock& now) {
   Region& freed = region(owner, scratch);
   if (const Access* earlier = freed.history.race_with(scratch, true, now)) {
     throw RunError(
@@ -42,7 +42,8 @@ void SymbolicMemory::release(WorldRank owner, const Buffer& scratch, const Clock
   freed.released = true;
 }
 
-void SymbolicMemory::hand_back(WorldRank owner, const Buffer& buffer, const Clock& now) {
+void SymbolicMemory::return_to_caller(WorldRank owner, const Buffer& buffer,
+                                      const VectorClock& now) {
   if (const Access* earlier = region(owner, buffer).history.race_with(buffer, true, now)) {
     throw RunError(
         "returns while a buffer is still in use:\n  {}\n"
@@ -51,7 +52,7 @@ void SymbolicMemory::hand_back(WorldRank owner, const Buffer& buffer, const Cloc
   }
 }
 
-void SymbolicMemory::claim(WorldRank owner, const Access& access, const Clock& now) {
+void SymbolicMemory::claim(WorldRank owner, const Access& access, const VectorClock& now) {
   if (access.buffer.empty()) return;
   const Action& action = access.use->action;
   Region& used = region(owner, access.buffer);

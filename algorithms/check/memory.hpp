@@ -12,12 +12,12 @@ namespace collsim::checking {
 class SymbolicMemory {
  public:
   void allocate(WorldRank owner, const Buffer& scratch, Where where);
-  void release(WorldRank owner, const Buffer& scratch, const Clock& now);
+  void release(WorldRank owner, const Buffer& scratch, const VectorClock& now);
   // The caller takes back a buffer of the call.
-  void hand_back(WorldRank owner, const Buffer& buffer, const Clock& now);
+  void return_to_caller(WorldRank owner, const Buffer& buffer, const VectorClock& now);
 
   // Reserves a buffer from now until the use ends.
-  void claim(WorldRank owner, const Access& access, const Clock& now);
+  void claim(WorldRank owner, const Access& access, const VectorClock& now);
   // What a claimed buffer holds, which must all be initialised.
   Snapshot read(WorldRank owner, const Buffer& buffer, const detail::Action& reader);
   Contents& contents(WorldRank owner, const Buffer& buffer) {
@@ -27,7 +27,7 @@ class SymbolicMemory {
  private:
   struct Region {
     Contents contents;
-    History history;
+    AccessHistory history;
     Where allocated_at;
     bool released = false;
   };

@@ -13,20 +13,20 @@ std::uint64_t end_of(const Buffer& buffer) { return first_of(buffer) + buffer.co
 
 }  // namespace
 
-bool Clock::knows(Epoch epoch) const {
+bool VectorClock::has_seen(Epoch epoch) const {
   const auto entry = std::ranges::lower_bound(latest_, epoch.fiber, {}, &Epoch::fiber);
   return epoch.tick != 0 && entry != latest_.end() && entry->fiber == epoch.fiber &&
          entry->tick >= epoch.tick;
 }
 
-Epoch Clock::advance(std::uint32_t fiber) {
+Epoch VectorClock::advance(std::uint32_t fiber) {
   auto entry = std::ranges::lower_bound(latest_, fiber, {}, &Epoch::fiber);
   if (entry == latest_.end() || entry->fiber != fiber) entry = latest_.insert(entry, {fiber, 0});
   ++entry->tick;
   return *entry;
 }
 
-void Clock::learn(const Clock& other) {
+void VectorClock::merge(const VectorClock& other) {
   const std::size_t known = latest_.size();
   std::size_t at = 0;
   for (const Epoch theirs : other.latest_) {
@@ -46,34 +46,36 @@ bool overlap(const Buffer& a, const Buffer& b) {
          std::max(first_of(a), first_of(b)) < std::min(end_of(a), end_of(b));
 }
 
-const Access* History::race_with(const Buffer& buffer, bool writes, const Clock& now) const {
-  for (const Shelf& shelf : shelves_) {
-    if (!writes && !shelf.writes) continue;
-    for (auto entry = shelf.accesses.lower_bound(first_of(buffer) -
-                                                 std::min(first_of(buffer), shelf.longest));
-         entry != shelf.accesses.end() && entry->first < end_of(buffer); ++entry) {
-      if (overlap(buffer, entry->second.buffer) && !now.knows(entry->second.use->ended))
+const Access* AccessHistory::race_with(const Buffer& buffer, bool writes,
+                                       const VectorClock& now) const {
+  for (const Bucket& bucket : buckets_) {
+    if (!writes && !bucket.writes) continue;
+    for (auto entry = bucket.accesses.lower_bound(first_of(buffer) -
+                                                  std::min(first_of(buffer), bucket.longest));
+         entry != bucket.accesses.end() && entry->first < end_of(buffer); ++entry) {
+      if (overlap(buffer, entry->second.buffer) && !now.has_seen(entry->second.use->ended))
         return &entry->second;
     }
   }
   return nullptr;
 }
 
-void History::add(Access access) {
+void AccessHistory::add(Access access) {
   const std::uint64_t first = first_of(access.buffer);
   const std::uint64_t end = end_of(access.buffer);
   // Whatever is ordered after a write is also ordered after all that the write covered.
-  for (auto shelf = shelves_.begin(); access.writes && shelf != shelves_.end(); ++shelf) {
-    for (auto entry = shelf->accesses.lower_bound(first);
-         entry != shelf->accesses.end() && entry->first < end;)
-      entry = end_of(entry->second.buffer) <= end ? shelf->accesses.erase(entry) : std::next(entry);
+  for (auto bucket = buckets_.begin(); access.writes && bucket != buckets_.end(); ++bucket) {
+    for (auto entry = bucket->accesses.lower_bound(first);
+         entry != bucket->accesses.end() && entry->first < end;)
+      entry =
+          end_of(entry->second.buffer) <= end ? bucket->accesses.erase(entry) : std::next(entry);
   }
   const std::uint64_t longest = std::bit_ceil(end - first);
-  auto shelf = std::ranges::find_if(shelves_, [&](const Shelf& each) {
+  auto bucket = std::ranges::find_if(buckets_, [&](const Bucket& each) {
     return each.writes == access.writes && each.longest == longest;
   });
-  if (shelf == shelves_.end()) shelf = shelves_.insert(shelf, {access.writes, longest});
-  shelf->accesses.emplace(first, std::move(access));
+  if (bucket == buckets_.end()) bucket = buckets_.insert(bucket, {access.writes, longest});
+  bucket->accesses.emplace(first, std::move(access));
 }
 
 }  // namespace collsim::checking

@@ -17,11 +17,11 @@ struct Epoch {
 };
 
 // What a strand knows to have happened.
-class Clock {
+class VectorClock {
  public:
-  [[nodiscard]] bool knows(Epoch epoch) const;
+  [[nodiscard]] bool has_seen(Epoch epoch) const;
   Epoch advance(std::uint32_t fiber);
-  void learn(const Clock& other);
+  void merge(const VectorClock& other);
 
  private:
   std::vector<Epoch> latest_;  // by strand. Of thousands of branches, one hears from few
@@ -42,20 +42,21 @@ struct Access {
 bool overlap(const Buffer& a, const Buffer& b);
 
 // The accesses to one region that a later one could still race with.
-class History {
+class AccessHistory {
  public:
   // An earlier access that conflicts with this one, and is not known to have ended; or null.
-  [[nodiscard]] const Access* race_with(const Buffer& buffer, bool writes, const Clock& now) const;
+  [[nodiscard]] const Access* race_with(const Buffer& buffer, bool writes,
+                                        const VectorClock& now) const;
   void add(Access access);
 
  private:
   // By their first element, among those of about one length, so that only neighbours are searched.
-  struct Shelf {
+  struct Bucket {
     bool writes;
     std::uint64_t longest;
     std::multimap<std::uint64_t, Access> accesses{};
   };
-  std::vector<Shelf> shelves_;
+  std::vector<Bucket> buckets_;
 };
 
 }  // namespace collsim::checking

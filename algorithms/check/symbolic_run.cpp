@@ -21,21 +21,21 @@ using detail::MatchKey;
 enum class Buffering : std::uint8_t { none, unlimited };
 
 // One posted action.
-struct Posting {
+struct PostedAction {
   Action* action = nullptr;  // null once complete
   std::shared_ptr<Use> use;
   Snapshot data;  // a send's message, or a reducing receive's operand
   // For outgoing actions, what the sender knew; for incoming ones, what awaiting them teaches.
-  Clock clock;
+  VectorClock clock;
   std::shared_ptr<Use> put_write;  // ends when the put's signal is awaited
   std::uint32_t branch = 0;        // of a join
   int round = 0;                   // its strand's when posted, and its own once delivered
   MatchKey key;
-  Posting* next_queued = nullptr;
+  PostedAction* next_queued = nullptr;
 };
 
 struct FiberState {
-  Clock clock;
+  VectorClock clock;
   int round = 0;
   // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
   // same entry. That keeps clocks short in pipelines.
@@ -43,13 +43,13 @@ struct FiberState {
 };
 
 struct LastPost {
-  const Posting* posting = nullptr;
+  const PostedAction* posted = nullptr;
   Epoch epoch;
 };
 // A key, and whether this is its sending end.
-using ChannelEnd = std::pair<MatchKey, bool>;
-struct ChannelEndHash {
-  std::size_t operator()(const ChannelEnd& end) const {
+using MatchEnd = std::pair<MatchKey, bool>;
+struct MatchEndHash {
+  std::size_t operator()(const MatchEnd& end) const {
     const auto ranks = number(end.first.from) * 2 * max_checked_ranks + number(end.first.to);
     return end.first.context + static_cast<std::size_t>(ranks) * 2 + (end.second ? 1 : 0);
   }
@@ -87,10 +87,10 @@ class SymbolicRun final : detail::Wire,
     for (int rank = 0; rank < job_.ranks(); ++rank) {
       const Call call = call_for(job_, rank, variant_.settings);
       for (const Buffer& buffer : {call.input, call.output}) {
-        memory_.hand_back(WorldRank{rank}, buffer, clock_of(rank));
+        memory_.return_to_caller(WorldRank{rank}, buffer, clock_of(rank));
       }
     }
-    if (const Posting* left = outgoing_.any()) {
+    if (const PostedAction* left = outgoing_.any()) {
       throw RunError("leaves a signal behind:\n  {}, and that rank never waits for it",
                      describe_request(left->use->action));
     }
@@ -103,8 +103,8 @@ class SymbolicRun final : detail::Wire,
   }
 
   void list_sends(SymbolicOutcome& outcome) const {
-    for (const Posting& posting : postings_) {
-      const Action& action = posting.use->action;
+    for (const PostedAction& posted : posted_) {
+      const Action& action = posted.use->action;
       if (action.kind != Action::send) continue;
       detail::Traffic& traffic = outcome.sends[{number(action.rank), number(action.peer)}];
       traffic = {traffic.messages + 1, traffic.payload_bytes + action.source.bytes()};
@@ -119,7 +119,7 @@ class SymbolicRun final : detail::Wire,
 
   void verify_barrier(int rank) {
     for (int other = 0; other < job_.ranks(); ++other) {
-      if (clock_of(rank).knows({static_cast<std::uint32_t>(other), 1})) continue;
+      if (clock_of(rank).has_seen({static_cast<std::uint32_t>(other), 1})) continue;
       throw RunError("is not a barrier:\n  rank {} can leave before rank {} has entered", rank,
                      other);
     }
@@ -128,57 +128,58 @@ class SymbolicRun final : detail::Wire,
   void verify_round_trip(int rank) {
     const Pairing pair(rank, job_.ranks());
     if (!pair.leads || job_.count == 0 ||
-        clock_of(rank).knows(first_receipts_[WorldRank{pair.peer}]))
+        clock_of(rank).has_seen(first_receipts_[WorldRank{pair.peer}]))
       return;
     throw RunError(
         "is not a round trip:\n  rank {} can finish before rank {} has received its data", rank,
         pair.peer);
   }
 
-  const Clock& clock_of(int rank) { return fibers_[static_cast<std::size_t>(rank)].clock; }
+  const VectorClock& clock_of(int rank) { return fibers_[static_cast<std::size_t>(rank)].clock; }
   FiberState& current() { return fibers_[runtime_.running().call_id]; }
 
-  Posting& post(Action& action) {
-    if (postings_.size() > max_actions) {
+  PostedAction& post(Action& action) {
+    if (posted_.size() > max_actions) {
       throw RunError("does not end:\n  after {} operations, {}", max_actions,
                      describe_request(action));
     }
-    action.call_id = static_cast<std::uint32_t>(postings_.size());
-    Posting& posting = postings_.emplace_back();
-    posting.action = &action;
-    posting.round = current().round;
-    posting.use = std::make_shared<Use>(Use{.action = action, .ended = {}});
-    return posting;
+    action.call_id = static_cast<std::uint32_t>(posted_.size());
+    PostedAction& posted = posted_.emplace_back();
+    posted.action = &action;
+    posted.round = current().round;
+    posted.use = std::make_shared<Use>(Use{.action = action, .ended = {}});
+    return posted;
   }
 
-  void note(const Posting& posting, WorldRank from, WorldRank to, const Snapshot& data) {
+  void record_delivery(const PostedAction& posted, WorldRank from, WorldRank to,
+                       const Snapshot& data) {
     if (deliveries_ != nullptr && !data.empty())
-      deliveries_->push_back({posting.round, number(from), number(to), data});
+      deliveries_->push_back({posted.round, number(from), number(to), data});
   }
 
-  void complete(Posting& posting) {
-    if (posting.action != nullptr) runtime_.complete(*std::exchange(posting.action, nullptr));
+  void complete(PostedAction& posted) {
+    if (posted.action != nullptr) runtime_.complete(*std::exchange(posted.action, nullptr));
   }
 
-  Snapshot claim_and_read(WorldRank owner, const Buffer& buffer, const Posting& posting) {
-    memory_.claim(owner, {buffer, false, posting.use}, current().clock);
-    return memory_.read(owner, buffer, posting.use->action);
+  Snapshot claim_and_read(WorldRank owner, const Buffer& buffer, const PostedAction& posted) {
+    memory_.claim(owner, {buffer, false, posted.use}, current().clock);
+    return memory_.read(owner, buffer, posted.use->action);
   }
 
-  void claim_target(const Posting& posting) {
-    const Action& action = posting.use->action;
-    memory_.claim(action.rank, {action.target, true, posting.use}, current().clock);
+  void claim_target(const PostedAction& posted) {
+    const Action& action = posted.use->action;
+    memory_.claim(action.rank, {action.target, true, posted.use}, current().clock);
   }
 
   // Call after claim_target. An operand may be the target itself, but may not straddle it.
-  Snapshot read_operand(const Buffer& operand, const Posting& posting) {
-    const Action& action = posting.use->action;
+  Snapshot read_operand(const Buffer& operand, const PostedAction& posted) {
+    const Action& action = posted.use->action;
     if (operand == action.target) return memory_.read(action.rank, operand, action);
     if (overlap(operand, action.target)) {
       throw RunError("writes over what it is reading:\n  {}\n  That overlaps {}.",
                      describe_request(action), detail::describe(operand));
     }
-    return claim_and_read(action.rank, operand, posting);
+    return claim_and_read(action.rank, operand, posted);
   }
 
   void write_target(WorldRank owner, const Action& action, const Snapshot& data) {
@@ -192,31 +193,31 @@ class SymbolicRun final : detail::Wire,
   }
 
   // Matching is first in, first out, so timing must not decide which is first.
-  void require_order(const Posting& posting, const MatchKey& key, bool is_outgoing) {
-    Clock& clock = current().clock;
+  void require_order(const PostedAction& posted, const MatchKey& key, bool is_outgoing) {
+    VectorClock& clock = current().clock;
     LastPost& last = last_posts_[{key, is_outgoing}];
-    if (last.posting != nullptr && !clock.knows(last.epoch)) {
+    if (last.posted != nullptr && !clock.has_seen(last.epoch)) {
       throw RunError(
           "lets two branches race for one message:\n  {}\n  {}\n  Either could be first. Use the "
           "Comm that fork gives each branch.",
-          describe_request(last.posting->use->action), describe_request(posting.use->action));
+          describe_request(last.posted->use->action), describe_request(posted.use->action));
     }
-    last = {&posting, clock.advance(runtime_.running().call_id)};
+    last = {&posted, clock.advance(runtime_.running().call_id)};
   }
 
-  void offer(Posting& posting, const MatchKey& key, bool is_outgoing) {
-    require_order(posting, key, is_outgoing);
+  void match_or_queue(PostedAction& posted, const MatchKey& key, bool is_outgoing) {
+    require_order(posted, key, is_outgoing);
     auto& others = is_outgoing ? incoming_ : outgoing_;
-    posting.key = key;
-    if (Posting* other = others.front(key)) {
+    posted.key = key;
+    if (PostedAction* other = others.front(key)) {
       others.erase(*other);
-      deliver(is_outgoing ? posting : *other, is_outgoing ? *other : posting);
+      deliver(is_outgoing ? posted : *other, is_outgoing ? *other : posted);
     } else {
-      (is_outgoing ? outgoing_ : incoming_).push(posting);
+      (is_outgoing ? outgoing_ : incoming_).push(posted);
     }
   }
 
-  void deliver(Posting& sender, Posting& receiver) {
+  void deliver(PostedAction& sender, PostedAction& receiver) {
     const Action& sent = sender.use->action;
     Action& received = *receiver.action;
     detail::require_same_shape(sent, received);
@@ -227,7 +228,7 @@ class SymbolicRun final : detail::Wire,
     const Snapshot message = std::move(sender.data);
     if (sent.kind == Action::send) {
       sender.round = std::max(sender.round, receiver.round) + 1;
-      note(sender, sent.rank, received.rank, message);
+      record_delivery(sender, sent.rank, received.rank, message);
     }
     receiver.round = std::max(sender.round, receiver.round);
     if (received.kind == Action::attach) received.target = sent.source;
@@ -243,46 +244,46 @@ class SymbolicRun final : detail::Wire,
   }
 
   void send(Action& action) override {
-    Posting& posting = post(action);
+    PostedAction& posted = post(action);
     if (action.kind == Action::send) {
-      posting.data = claim_and_read(action.rank, action.source, posting);
+      posted.data = claim_and_read(action.rank, action.source, posted);
     }
-    posting.clock = current().clock;
-    offer(posting, MatchKey::outgoing(action), true);
-    if (buffering_ == Buffering::unlimited) complete(posting);
+    posted.clock = current().clock;
+    match_or_queue(posted, MatchKey::outgoing(action), true);
+    if (buffering_ == Buffering::unlimited) complete(posted);
   }
 
   void receive(Action& action) override {
-    Posting& posting = post(action);
-    claim_target(posting);
+    PostedAction& posted = post(action);
+    claim_target(posted);
     if (action.kind == Action::recv_reduce) {
       require_right_op(action);
-      posting.data = read_operand(action.operand, posting);
+      posted.data = read_operand(action.operand, posted);
     }
-    offer(posting, MatchKey::incoming(action), false);
+    match_or_queue(posted, MatchKey::incoming(action), false);
   }
 
   void put(Action& action) override {
-    Posting& posting = post(action);
-    const Snapshot data = claim_and_read(action.rank, action.source, posting);
-    posting.put_write = std::make_shared<Use>(*posting.use);
-    memory_.claim(action.peer, {action.target, true, posting.put_write}, current().clock);
+    PostedAction& posted = post(action);
+    const Snapshot data = claim_and_read(action.rank, action.source, posted);
+    posted.put_write = std::make_shared<Use>(*posted.use);
+    memory_.claim(action.peer, {action.target, true, posted.put_write}, current().clock);
     write_target(action.peer, action, data);
-    ++posting.round;
-    note(posting, action.rank, action.peer, data);
-    posting.clock = current().clock;
-    offer(posting, MatchKey::outgoing(action), true);
-    complete(posting);
+    ++posted.round;
+    record_delivery(posted, action.rank, action.peer, data);
+    posted.clock = current().clock;
+    match_or_queue(posted, MatchKey::outgoing(action), true);
+    complete(posted);
   }
 
   void get(Action& action) override {
-    Posting& posting = post(action);
-    claim_target(posting);
-    const Snapshot data = claim_and_read(action.peer, action.source, posting);
+    PostedAction& posted = post(action);
+    claim_target(posted);
+    const Snapshot data = claim_and_read(action.peer, action.source, posted);
     write_target(action.rank, action, data);
-    ++posting.round;
-    note(posting, action.peer, action.rank, data);
-    complete(posting);
+    ++posted.round;
+    record_delivery(posted, action.peer, action.rank, data);
+    complete(posted);
   }
 
   void allocate(WorldRank rank, const Buffer& scratch, Where where) override {
@@ -294,20 +295,20 @@ class SymbolicRun final : detail::Wire,
   }
 
   void copy(Action& action) override {
-    Posting& posting = post(action);
-    claim_target(posting);
-    write_target(action.rank, action, read_operand(action.source, posting));
-    complete(posting);
+    PostedAction& posted = post(action);
+    claim_target(posted);
+    write_target(action.rank, action, read_operand(action.source, posted));
+    complete(posted);
   }
 
   void reduce(Action& action) override {
-    Posting& posting = post(action);
+    PostedAction& posted = post(action);
     require_right_op(action);
-    claim_target(posting);
-    const Snapshot left = read_operand(action.source, posting);
-    const Snapshot right = read_operand(action.operand, posting);
+    claim_target(posted);
+    const Snapshot left = read_operand(action.source, posted);
+    const Snapshot right = read_operand(action.operand, posted);
     write_target(action.rank, action, reduced(left, right, action.where));
-    complete(posting);
+    complete(posted);
   }
 
   // An NVLink domain is taken to hold two nodes, so that both sides of its edge are checked.
@@ -321,28 +322,28 @@ class SymbolicRun final : detail::Wire,
   }
 
   void post(Action& action, const detail::GroupCall& call, detail::Group group) override {
-    Posting& posting = post(action);
+    PostedAction& posted = post(action);
     if (call.pattern <= detail::GroupCall::reduce_scatter) require_right_op(action);
-    claim_for_offload(memory_, posting.use, call, current().clock);
-    posting.clock = current().clock;
+    claim_for_offload(memory_, posted.use, call, current().clock);
+    posted.clock = current().clock;
     const std::vector<Action*> members = offload_matcher_.join(action, call, group);
     if (members.empty()) return;
     write_group_results(memory_, members, call);
     // Only those whose data a member gets are sure to have come, on every kind of hardware.
-    Clock known;
+    VectorClock known;
     int round = 0;
     for (const Action* member : members) {
-      round = std::max(round, postings_[member->call_id].round + 1);
+      round = std::max(round, posted_[member->call_id].round + 1);
       if (call.pattern != detail::GroupCall::bcast || member->rank == member->peer)
-        known.learn(postings_[member->call_id].clock);
+        known.merge(posted_[member->call_id].clock);
     }
     for (const Action* member : members) {
-      postings_[member->call_id].clock = known;
-      postings_[member->call_id].round = round;
+      posted_[member->call_id].clock = known;
+      posted_[member->call_id].round = round;
       if (deliveries_ != nullptr)
-        note(postings_[member->call_id], member->rank, member->rank,
-             memory_.contents(member->rank, member->target).read(member->target));
-      complete(postings_[member->call_id]);
+        record_delivery(posted_[member->call_id], member->rank, member->rank,
+                        memory_.contents(member->rank, member->target).read(member->target));
+      complete(posted_[member->call_id]);
     }
   }
 
@@ -361,29 +362,29 @@ class SymbolicRun final : detail::Wire,
   }
 
   void awaited(const Action& action) override {
-    Posting& posting = postings_[action.call_id];
+    PostedAction& posted = posted_[action.call_id];
     FiberState& fiber = current();
     const Epoch now = fiber.clock.advance(runtime_.running().call_id);
-    posting.use->ended = now;
+    posted.use->ended = now;
     fiber.round = std::max(
-        fiber.round, action.kind == Action::join ? fibers_[posting.branch].round : posting.round);
+        fiber.round, action.kind == Action::join ? fibers_[posted.branch].round : posted.round);
     const bool took_data = action.kind == Action::wait_signal || action.kind == Action::recv ||
                            action.kind == Action::get;
     if (took_data && job_.operation == Operation::pingpong)
       first_receipts_.try_emplace(action.rank, now);
     switch (action.kind) {
       case Action::join:
-        fiber.clock.learn(fibers_[posting.branch].clock);
-        fiber.joined.push_back(posting.branch);
+        fiber.clock.merge(fibers_[posted.branch].clock);
+        fiber.joined.push_back(posted.branch);
         break;
       case Action::wait_signal:
-        posting.put_write->ended = now;
+        posted.put_write->ended = now;
         [[fallthrough]];
       case Action::recv:
       case Action::recv_reduce:
       case Action::attach:
       case Action::offload:
-        fiber.clock.learn(std::exchange(posting.clock, {}));
+        fiber.clock.merge(std::exchange(posted.clock, {}));
         break;
       default:
         break;
@@ -396,11 +397,11 @@ class SymbolicRun final : detail::Wire,
   const Job& job_;
   Buffering buffering_;
   SymbolicMemory memory_;
-  std::deque<Posting> postings_;
+  std::deque<PostedAction> posted_;
   std::deque<FiberState> fibers_;
-  detail::Matcher<Posting> outgoing_;
-  detail::Matcher<Posting> incoming_;
-  std::unordered_map<ChannelEnd, LastPost, ChannelEndHash> last_posts_;
+  detail::Matcher<PostedAction> outgoing_;
+  detail::Matcher<PostedAction> incoming_;
+  std::unordered_map<MatchEnd, LastPost, MatchEndHash> last_posts_;
   std::map<WorldRank, Epoch> first_receipts_;
   detail::OffloadMatcher offload_matcher_;
   std::vector<Delivery>* deliveries_ = nullptr;

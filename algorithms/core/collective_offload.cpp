@@ -7,18 +7,18 @@
 namespace collsim::detail {
 
 std::vector<Action*> OffloadMatcher::join(Action& action, const GroupCall& call, Group group) {
-  const auto [entry, is_new] = open_.try_emplace(action.context, Meeting{call, &action, {}});
-  Meeting& meeting = entry->second;
-  if (call != meeting.call) {
+  const auto [entry, is_new] = open_.try_emplace(action.context, PendingCall{call, &action, {}});
+  PendingCall& pending = entry->second;
+  if (call != pending.call) {
     throw RunError(
         "asks for different offloads on one group:\n  rank {} asks at {} to {}\n  rank {} asks at "
         "{} to {}",
-        number(meeting.first->rank), describe(meeting.first->where), describe(*meeting.first),
+        number(pending.first->rank), describe(pending.first->where), describe(*pending.first),
         number(action.rank), describe(action.where), describe(action));
   }
-  meeting.actions.resize(static_cast<std::size_t>(group.size));
-  meeting.actions[static_cast<std::size_t>(group.caller)] = &action;
-  if (++meeting.present < group.size) return {};
+  pending.actions.resize(static_cast<std::size_t>(group.size));
+  pending.actions[static_cast<std::size_t>(group.caller)] = &action;
+  if (++pending.present < group.size) return {};
   return std::move(open_.extract(entry).mapped().actions);
 }
 

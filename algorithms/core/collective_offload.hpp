@@ -57,13 +57,13 @@ class OffloadMatcher {
   std::vector<Action*> join(Action& action, const GroupCall& call, Group group);
 
  private:
-  struct Meeting {
+  struct PendingCall {
     GroupCall call;
     const Action* first;
     std::vector<Action*> actions;
     int present = 0;
   };
-  std::unordered_map<std::uint64_t, Meeting> open_;
+  std::unordered_map<std::uint64_t, PendingCall> open_;
 };
 
 std::string_view name_of(Offload engine);

@@ -28,7 +28,8 @@ detail::Group Comm::as_group() const {
 }
 
 bool Comm::offers(Offload engine) const {
-  return runtime_->groups() != nullptr && runtime_->groups()->offers(engine, as_group());
+  return runtime_->collective_offload() != nullptr &&
+         runtime_->collective_offload()->offers(engine, as_group());
 }
 
 Comm Comm::on_adapter(Where where) const {
@@ -52,7 +53,7 @@ Request Comm::offload(const GroupCall& call, const Buffer& source, const Buffer&
   action.source = source;
   action.target = target;
   if (call.pattern != GroupCall::bcast || rank_ == call.root) runtime_->count_message(source);
-  runtime_->groups()->post(action, call, as_group());
+  runtime_->collective_offload()->post(action, call, as_group());
   return runtime_->request_for(action);
 }
 

@@ -43,12 +43,12 @@ struct Traffic {
 // from the algorithm's name.
 class Runtime {
  public:
-  Runtime(const Layout& layout, Wire& wire, Executor& executor, CollectiveOffload* groups = nullptr,
-          OrderHook* order_hook = nullptr)
+  Runtime(const Layout& layout, Wire& wire, Executor& executor,
+          CollectiveOffload* collective_offload = nullptr, OrderHook* order_hook = nullptr)
       : rank_groups_{{layout}},
         wire_(wire),
         executor_(executor),
-        groups_(groups),
+        collective_offload_(collective_offload),
         order_hook_(order_hook) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
@@ -101,7 +101,7 @@ class Runtime {
   Wire& wire() { return wire_; }
   Executor& executor() { return executor_; }
   // Null where the back end has none.
-  CollectiveOffload* groups() { return groups_; }
+  CollectiveOffload* collective_offload() { return collective_offload_; }
   [[noreturn]] void throw_misuse(Where where, std::string_view what) const;
   void require_alike(const Buffer& a, const Buffer& b, Where where) const {
     if (a.count() != b.count() || (a.datatype() != b.datatype() && !a.empty()))
@@ -161,7 +161,7 @@ class Runtime {
   std::map<std::tuple<std::uint32_t, int, int, int>, UnevenGroup> uneven_groups_;
   Wire& wire_;
   Executor& executor_;
-  CollectiveOffload* groups_;
+  CollectiveOffload* collective_offload_;
   OrderHook* order_hook_;
   TraceHook* trace_hook_ = nullptr;
   Pool<Action> actions_;

@@ -44,20 +44,20 @@ struct PostedOp {
 class Listener {
  public:
   virtual ~Listener() = default;
-  virtual void started(const PostedOp& posting) = 0;
+  virtual void started(const PostedOp& posted) = 0;
   // Of a send or a receive, once between the other two: it no longer waits for its partner.
   virtual void moves(const PostedOp& /*posting*/) {}
   // Of a computation between calls, as it ends: for so long, its rank's messages have only waited
   // to be noticed.
-  virtual void was_quiet(const PostedOp& posting, Time span) = 0;
-  virtual void finished(const PostedOp& posting) = 0;
+  virtual void was_quiet(const PostedOp& posted, Time span) = 0;
+  virtual void finished(const PostedOp& posted) = 0;
   // True if a rank that computes does nothing for its messages until the computation ends.
   [[nodiscard]] virtual bool needs_calls() const = 0;
 };
 
 // True for work on the one thread that would otherwise move the rank's messages on.
-inline bool is_between_calls(const PostedOp& posting) {
-  return posting.op->stream == 0 && posting.listener->needs_calls();
+inline bool is_between_calls(const PostedOp& posted) {
+  return posted.op->stream == 0 && posted.listener->needs_calls();
 }
 
 // A send of so many bytes never waits for its receive. A limit of 0 leaves none such.
@@ -95,7 +95,7 @@ class ReplayBackend {
     return plan->variant(comm, call_for(plan->job, comm.rank(), plan->variant.settings));
   }
   // Any errand but a collective. Messages match as MPI's do, by source and tag.
-  virtual void post(const PostedOp& posting) = 0;
+  virtual void post(const PostedOp& posted) = 0;
 
   // Until nothing more can happen.
   virtual void run() = 0;

@@ -13,11 +13,11 @@ class Streams {
   explicit Streams(int ranks) : ranks_(static_cast<std::size_t>(ranks)) {}
 
   // True if it may begin now.
-  bool admit(const PostedOp& posting) {
-    if (posting.op->kind != TraceOp::compute) return true;
-    Stream& stream = stream_of(posting);
+  bool admit(const PostedOp& posted) {
+    if (posted.op->kind != TraceOp::compute) return true;
+    Stream& stream = stream_of(posted);
     if (!std::exchange(stream.is_busy, true)) return true;
-    stream.waiting.push_back(posting);
+    stream.waiting.push_back(posted);
     return false;
   }
 
@@ -38,10 +38,10 @@ class Streams {
     std::list<PostedOp> waiting;
   };
 
-  Stream& stream_of(const PostedOp& posting) {
-    std::vector<Stream>& streams = ranks_[static_cast<std::size_t>(posting.rank)];
-    if (posting.op->stream >= streams.size()) streams.resize(posting.op->stream + 1U);
-    return streams[posting.op->stream];
+  Stream& stream_of(const PostedOp& posted) {
+    std::vector<Stream>& streams = ranks_[static_cast<std::size_t>(posted.rank)];
+    if (posted.op->stream >= streams.size()) streams.resize(posted.op->stream + 1U);
+    return streams[posted.op->stream];
   }
 
   std::vector<std::vector<Stream>> ranks_;

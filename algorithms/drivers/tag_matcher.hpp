@@ -23,49 +23,50 @@ class TagMatcher {
     return {{exact, {any_rank, exact.tag}, {exact.from, any_tag}, {any_rank, any_tag}}};
   }
 
-  explicit TagMatcher(int ranks) : boxes_(static_cast<std::size_t>(ranks)) {}
+  explicit TagMatcher(int ranks) : queues_(static_cast<std::size_t>(ranks)) {}
 
   // Each returns the partner, or else keeps the item.
   std::optional<Item> send(WorldRank to, Envelope envelope, const Item& item,
                            bool is_reserved = false) {
-    Box& box = boxes_[static_cast<std::size_t>(to)];
-    auto oldest = box.receives.end();
+    RankQueues& queues = queues_[static_cast<std::size_t>(to)];
+    auto oldest = queues.receives.end();
     const auto patterns = patterns_of(envelope);
-    for (std::size_t index = 0; index < (is_reserved ? 1 : box.patterns); ++index) {
-      const auto found = first_of(box.receives, patterns[index]);
-      if (found == box.receives.end()) continue;
-      if (oldest == box.receives.end() || found->first.second < oldest->first.second)
+    for (std::size_t index = 0; index < (is_reserved ? 1 : queues.patterns); ++index) {
+      const auto found = first_of(queues.receives, patterns[index]);
+      if (found == queues.receives.end()) continue;
+      if (oldest == queues.receives.end() || found->first.second < oldest->first.second)
         oldest = found;
     }
-    if (oldest != box.receives.end()) return box.receives.extract(oldest).mapped();
-    file(box, {envelope, item, is_reserved}, age_++);
+    if (oldest != queues.receives.end()) return queues.receives.extract(oldest).mapped();
+    enqueue_send(queues, {envelope, item, is_reserved}, age_++);
     return std::nullopt;
   }
 
   std::optional<Item> receive(WorldRank to, Envelope pattern, const Item& item) {
-    Box& box = boxes_[static_cast<std::size_t>(to)];
-    if (box.patterns == 1 && (pattern.from == any_rank || pattern.tag == any_tag)) {
-      box.patterns = 4;
-      for (const auto& [key, sent] : std::exchange(box.sends, {})) file(box, sent, key.second);
+    RankQueues& queues = queues_[static_cast<std::size_t>(to)];
+    if (queues.patterns == 1 && (pattern.from == any_rank || pattern.tag == any_tag)) {
+      queues.patterns = 4;
+      for (const auto& [key, sent] : std::exchange(queues.sends, {}))
+        enqueue_send(queues, sent, key.second);
     }
-    const auto found = first_of(box.sends, pattern);
-    if (found == box.sends.end()) {
-      box.receives.emplace(Key{pattern, age_++}, item);
+    const auto found = first_of(queues.sends, pattern);
+    if (found == queues.sends.end()) {
+      queues.receives.emplace(Key{pattern, age_++}, item);
       return std::nullopt;
     }
     const std::uint64_t age = found->first.second;
     const Sent sent = found->second;
     const auto patterns = patterns_of(sent.envelope);
-    for (std::size_t index = 0; index < box.patterns; ++index)
-      box.sends.erase({patterns[index], age});
+    for (std::size_t index = 0; index < queues.patterns; ++index)
+      queues.sends.erase({patterns[index], age});
     return sent.item;
   }
 
   [[nodiscard]] std::vector<Item> unmatched() const {
     std::vector<Item> items;
-    for (const Box& box : boxes_) {
-      for (const auto& [key, item] : box.receives) items.push_back(item);
-      for (const auto& [key, sent] : box.sends) {
+    for (const RankQueues& queues : queues_) {
+      for (const auto& [key, item] : queues.receives) items.push_back(item);
+      for (const auto& [key, sent] : queues.sends) {
         if (key.first == sent.envelope) items.push_back(sent.item);
       }
     }
@@ -79,24 +80,24 @@ class TagMatcher {
     Item item;
     bool is_reserved;
   };
-  struct Box {
+  struct RankQueues {
     std::map<Key, Item> receives;
     std::map<Key, Sent> sends;
     std::size_t patterns = 1;  // that each send is filed under: all, once a wildcard has been seen
   };
 
-  static auto first_of(auto& shelf, Envelope envelope) {
-    const auto found = shelf.lower_bound({envelope, 0});
-    return found != shelf.end() && found->first.first == envelope ? found : shelf.end();
+  static auto first_of(auto& queue, Envelope envelope) {
+    const auto found = queue.lower_bound({envelope, 0});
+    return found != queue.end() && found->first.first == envelope ? found : queue.end();
   }
 
-  static void file(Box& box, const Sent& sent, std::uint64_t age) {
+  static void enqueue_send(RankQueues& queues, const Sent& sent, std::uint64_t age) {
     const auto patterns = patterns_of(sent.envelope);
-    for (std::size_t index = 0; index < (sent.is_reserved ? 1 : box.patterns); ++index)
-      box.sends.emplace(Key{patterns[index], age}, sent);
+    for (std::size_t index = 0; index < (sent.is_reserved ? 1 : queues.patterns); ++index)
+      queues.sends.emplace(Key{patterns[index], age}, sent);
   }
 
-  std::vector<Box> boxes_;
+  std::vector<RankQueues> queues_;
   std::uint64_t age_ = 0;
 };
 

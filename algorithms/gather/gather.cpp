@@ -59,13 +59,13 @@ Cost gather_linear_sync_cost(const CostModel& model, double bytes, const Setting
 
 Task gather_binomial(Comm comm, Call call) {
   const FromRoot places(comm, call.root);
-  const Links links = TreeShape{}.at(places.position(), comm.size());
+  const TreeNeighbors tree = TreeShape{}.at(places.position(), comm.size());
   const SubtreeBlocks held(comm, places, call.output, call.input);
   co_await comm.copy(call.input, into(held.own()));
-  for (auto child = links.children.rbegin(); child != links.children.rend(); ++child)
+  for (auto child = tree.children.rbegin(); child != tree.children.rend(); ++child)
     co_await comm.recv(held.under(*child), places.rank_at(*child));
-  if (!links.is_root()) co_await comm.send(held.all(), places.rank_at(links.parent));
-  if (links.is_root() && call.root != 0)
+  if (!tree.is_root()) co_await comm.send(held.all(), places.rank_at(tree.parent));
+  if (tree.is_root() && call.root != 0)
     co_await rotate(comm, held.all(), call.output, comm.size() - call.root);
 }
 

@@ -41,23 +41,23 @@ Task unpack(Comm comm, Buffer packed, Blocks blocks, BlockList list, const Op* o
 }
 
 // A single block needs no packing.
-Task trade_blocks(Comm comm, Blocks blocks, BlockTrade trade, const Op* op) {
-  if (trade.outgoing.size() == 1 && trade.incoming.size() == 1 &&
-      trade.outgoing != trade.incoming) {
-    const Buffer outgoing = blocks[trade.outgoing.front()];
-    const Buffer incoming = blocks[trade.incoming.front()];
-    Request swap = op != nullptr ? comm.sendrecv_reduce(outgoing, trade.to, trade.from, incoming,
-                                                        into(incoming), *op)
-                                 : comm.sendrecv(outgoing, trade.to, incoming, trade.from);
+Task exchange_blocks(Comm comm, Blocks blocks, BlockExchange exchange, const Op* op) {
+  if (exchange.outgoing.size() == 1 && exchange.incoming.size() == 1 &&
+      exchange.outgoing != exchange.incoming) {
+    const Buffer outgoing = blocks[exchange.outgoing.front()];
+    const Buffer incoming = blocks[exchange.incoming.front()];
+    Request swap = op != nullptr ? comm.sendrecv_reduce(outgoing, exchange.to, exchange.from,
+                                                        incoming, into(incoming), *op)
+                                 : comm.sendrecv(outgoing, exchange.to, incoming, exchange.from);
     co_await swap;
     co_return;
   }
-  const Scratch outbox = comm.scratch(blocks.whole(), count_in(blocks, trade.outgoing));
-  const Scratch inbox = comm.scratch(blocks.whole(), count_in(blocks, trade.incoming));
-  const Task packing = pack(comm, blocks, std::move(trade.outgoing), outbox);
+  const Scratch outbox = comm.scratch(blocks.whole(), count_in(blocks, exchange.outgoing));
+  const Scratch inbox = comm.scratch(blocks.whole(), count_in(blocks, exchange.incoming));
+  const Task packing = pack(comm, blocks, std::move(exchange.outgoing), outbox);
   co_await packing;
-  co_await comm.sendrecv(outbox, trade.to, inbox, trade.from);
-  const Task unpacking = unpack(comm, inbox, blocks, std::move(trade.incoming), op);
+  co_await comm.sendrecv(outbox, exchange.to, inbox, exchange.from);
+  const Task unpacking = unpack(comm, inbox, blocks, std::move(exchange.incoming), op);
   co_await unpacking;
 }
 

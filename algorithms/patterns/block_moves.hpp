@@ -16,13 +16,13 @@ Task pack(Comm comm, Blocks blocks, BlockList list, Buffer packed);
 Task unpack(Comm comm, Buffer packed, Blocks blocks, BlockList list, const Op* op = nullptr);
 
 // Sends some blocks to one rank, and copies or reduces others in from another.
-struct BlockTrade {
+struct BlockExchange {
   BlockList outgoing;
   int to = 0;
   BlockList incoming;
   int from = 0;
 };
-Task trade_blocks(Comm comm, Blocks blocks, BlockTrade trade, const Op* op = nullptr);
+Task exchange_blocks(Comm comm, Blocks blocks, BlockExchange exchange, const Op* op = nullptr);
 
 // From rows of `columns` equal blocks to columns of `rows`.
 Task transpose(Comm comm, Buffer source, Buffer target, int rows, int columns);

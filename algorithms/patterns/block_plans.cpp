@@ -27,31 +27,31 @@ std::uint64_t blocks_in_chunk(std::uint64_t chunk, std::uint64_t block_bytes) {
 }  // namespace
 
 // A binomial tree for each block, with the near dimensions first.
-std::vector<BlockTrade> pat_trades(const Comm& comm, const Buffer& whole,
-                                   const Settings& settings) {
+std::vector<BlockExchange> pat_exchanges(const Comm& comm, const Buffer& whole,
+                                         const Settings& settings) {
   const std::uint64_t max_blocks =
       blocks_in_chunk(settings.size("chunk"), whole.split(comm.size())[0].bytes());
   const Ring ring(comm);
-  std::vector<BlockTrade> trades;
+  std::vector<BlockExchange> exchanges;
   for (int distance = 1; distance < comm.size(); distance *= 2) {
     for (int offset = 0; offset + distance < comm.size(); offset += 2 * distance) {
-      if (offset == 0 || trades.back().outgoing.size() == max_blocks)
-        trades.push_back({{}, ring.at(+distance), {}, ring.at(-distance)});
-      trades.back().outgoing.push_back(ring.at(offset + distance));
-      trades.back().incoming.push_back(ring.at(offset));
+      if (offset == 0 || exchanges.back().outgoing.size() == max_blocks)
+        exchanges.push_back({{}, ring.at(+distance), {}, ring.at(-distance)});
+      exchanges.back().outgoing.push_back(ring.at(offset + distance));
+      exchanges.back().incoming.push_back(ring.at(offset));
     }
   }
-  return trades;
+  return exchanges;
 }
 
-std::vector<BlockTrade> swing_trades(const Comm& comm) {
-  std::vector<BlockTrade> trades;
+std::vector<BlockExchange> swing_exchanges(const Comm& comm) {
+  std::vector<BlockExchange> exchanges;
   for (int step = 0; 2 << step <= comm.size(); ++step) {
     const int peer = negabinary::swing_peer(comm.rank(), step, comm.size());
-    trades.push_back({reached_by_swing(peer, step + 1, comm.size()), peer,
-                      reached_by_swing(comm.rank(), step + 1, comm.size()), peer});
+    exchanges.push_back({reached_by_swing(peer, step + 1, comm.size()), peer,
+                         reached_by_swing(comm.rank(), step + 1, comm.size()), peer});
   }
-  return trades;
+  return exchanges;
 }
 
 Parameter pat_parameter() {
@@ -62,24 +62,24 @@ Parameter pat_parameter() {
           .least = 0};
 }
 
-Task reduce_scatter_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades) {
+Task reduce_scatter_by_exchanges(Comm comm, Call call, std::vector<BlockExchange> exchanges) {
   const Scratch partial = comm.scratch(call.input, call.input.count());
   const Blocks blocks = partial.split(comm.size());
   co_await comm.copy(call.input, into(partial));
-  for (BlockTrade& trade : trades) {
-    const Task step = trade_blocks(comm, blocks, std::move(trade), &call.op);
+  for (BlockExchange& exchange : exchanges) {
+    const Task step = exchange_blocks(comm, blocks, std::move(exchange), &call.op);
     co_await step;
   }
   co_await comm.copy(blocks[comm.rank()], into(call.output));
 }
 
-Task allgather_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades) {
+Task allgather_by_exchanges(Comm comm, Call call, std::vector<BlockExchange> exchanges) {
   const Blocks blocks = call.output_blocks(comm.size());
   co_await comm.copy(call.input, into(blocks[comm.rank()]));
-  for (auto trade = trades.rbegin(); trade != trades.rend(); ++trade) {
-    const Task step = trade_blocks(
-        comm, blocks,
-        {std::move(trade->incoming), trade->from, std::move(trade->outgoing), trade->to});
+  for (auto exchange = exchanges.rbegin(); exchange != exchanges.rend(); ++exchange) {
+    const Task step = exchange_blocks(comm, blocks,
+                                      {std::move(exchange->incoming), exchange->from,
+                                       std::move(exchange->outgoing), exchange->to});
     co_await step;
   }
 }

@@ -7,12 +7,13 @@
 namespace collsim {
 
 // The trades of a reduce-scatter. Swing needs a power of two.
-std::vector<BlockTrade> pat_trades(const Comm& comm, const Buffer& whole, const Settings& settings);
-std::vector<BlockTrade> swing_trades(const Comm& comm);
+std::vector<BlockExchange> pat_exchanges(const Comm& comm, const Buffer& whole,
+                                         const Settings& settings);
+std::vector<BlockExchange> swing_exchanges(const Comm& comm);
 Parameter pat_parameter();
 
-Task reduce_scatter_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades);
-Task allgather_by_trades(Comm comm, Call call, std::vector<BlockTrade> trades);
+Task reduce_scatter_by_exchanges(Comm comm, Call call, std::vector<BlockExchange> exchanges);
+Task allgather_by_exchanges(Comm comm, Call call, std::vector<BlockExchange> exchanges);
 
 Cost pat_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost swing_cost(const CostModel& model, double bytes, const Settings& settings);

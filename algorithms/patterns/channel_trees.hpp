@@ -12,13 +12,13 @@ struct Chunks {
 };
 Chunks share_of_channel(const Call& call, int channel);
 
-struct Stages {
-  Hook first{};    // before a chunk goes up
-  Hook at_root{};  // between its ways up and down
-  Hook last{};     // after it has come down
+struct ChunkCallbacks {
+  SegmentCallback first{};    // before a chunk goes up
+  SegmentCallback at_root{};  // between its ways up and down
+  SegmentCallback last{};     // after it has come down
 };
 
 // Each hook runs in a branch of its own, and so needs a group or a tag of its own.
-Task up_and_down(Comm comm, Links links, Chunks chunks, Stages stages);
+Task reduce_then_bcast(Comm comm, TreeNeighbors tree, Chunks chunks, ChunkCallbacks callbacks);
 
 }  // namespace collsim

@@ -51,43 +51,43 @@ ChannelRing::ChannelRing(const Comm& comm, int ring)
     : grid_(comm),
       slots_(detail::Runtime::ring_through_slots(comm, ring)),
       domain_(comm.nodes_in_domain()),
-      turn_(ring / grid_.min_slots()),
+      rotation_(ring / grid_.min_slots()),
       size_(comm.size()) {
   const int width = grid_.node.size();
   const int node = grid_.node_of(comm.rank());
-  const int stop = turned(node, -1);
+  const int ring_node = rotated_node(node, -1);
   const auto index =
       static_cast<int>(std::count_if(slots_.begin(), std::ranges::find(slots_, grid_.node.rank()),
                                      [&](int slot) { return slot < width; }));
-  const int on_node = stop % 2 == 0 ? index : width - 1 - index;
+  const int on_node = ring_node % 2 == 0 ? index : width - 1 - index;
   position_ = grid_.uneven != nullptr
-                  ? turned_position(grid_.uneven->ranks_before(node) + on_node, -1)
-                  : stop * width + on_node;
+                  ? rotated_position(grid_.uneven->ranks_before(node) + on_node, -1)
+                  : ring_node * width + on_node;
 }
 
-int ChannelRing::turned(int node, int direction) const {
+int ChannelRing::rotated_node(int node, int direction) const {
   if (domain_ == 1) return node;
   const int first = node / domain_ * domain_;
   const int size = std::min(domain_, grid_.nodes() - first);
-  return first + (node - first + size + direction * (turn_ % size)) % size;
+  return first + (node - first + size + direction * (rotation_ % size)) % size;
 }
 
-int ChannelRing::turned_position(int position, int direction) const {
+int ChannelRing::rotated_position(int position, int direction) const {
   const detail::NodeMap& map = *grid_.uneven;
   const int first = map.node_at(position) / domain_ * domain_;
   const int start = map.ranks_before(first);
   const int size = map.ranks_before(std::min(first + domain_, map.nodes())) - start;
-  const int shift = map.ranks_before(turned(first, +1)) - start;
+  const int shift = map.ranks_before(rotated_node(first, +1)) - start;
   return start + (position - start + size + direction * shift) % size;
 }
 
 int ChannelRing::at_uneven(int position) const {
   const detail::NodeMap& map = *grid_.uneven;
-  position = turned_position(position, +1);
+  position = rotated_position(position, +1);
   const int node = map.node_at(position);
   const int width = map.size_of(node);
   const int on_node = position - map.ranks_before(node);
-  int index = turned(node, -1) % 2 == 0 ? on_node : width - 1 - on_node;
+  int index = rotated_node(node, -1) % 2 == 0 ? on_node : width - 1 - on_node;
   return map.rank_at(
       node, *std::ranges::find_if(slots_, [&](int slot) { return slot < width && index-- == 0; }));
 }
@@ -97,27 +97,27 @@ int ChannelRing::at(int offset) const {
   if (position < 0 || position >= size_) position += position < 0 ? size_ : -size_;
   if (grid_.uneven != nullptr) return at_uneven(position);
   const int width = grid_.node.size();
-  const int stop = position / width;
-  const int index = stop % 2 == 0 ? position % width : width - 1 - position % width;
-  return grid_.rank_at(turned(stop, +1), slots_[static_cast<std::size_t>(index)]);
+  const int ring_node = position / width;
+  const int index = ring_node % 2 == 0 ? position % width : width - 1 - position % width;
+  return grid_.rank_at(rotated_node(ring_node, +1), slots_[static_cast<std::size_t>(index)]);
 }
 
-Links ChannelRing::chain_from(int root, int direction) const {
-  Links links;
-  if (at(0) != root) links.parent = at(-direction);
-  if (at(direction) != root) links.children.push_back(at(direction));
-  return links;
+TreeNeighbors ChannelRing::chain_from(int root, int direction) const {
+  TreeNeighbors tree;
+  if (at(0) != root) tree.parent = at(-direction);
+  if (at(direction) != root) tree.children.push_back(at(direction));
+  return tree;
 }
 
-Links chain_through_node(const Comm& comm, int ring) {
+TreeNeighbors chain_through_node(const Comm& comm, int ring) {
   const NodeGrid grid(comm);
   const std::vector<int> slots = comm.ring_through_node(ring);
   const auto own = std::ranges::find(slots, grid.node.rank());
   const int node = grid.node_of(comm.rank());
-  Links links;
-  if (own != slots.begin()) links.parent = grid.rank_at(node, own[-1]);
-  if (own + 1 != slots.end()) links.children.push_back(grid.rank_at(node, own[1]));
-  return links;
+  TreeNeighbors tree;
+  if (own != slots.begin()) tree.parent = grid.rank_at(node, own[-1]);
+  if (own + 1 != slots.end()) tree.children.push_back(grid.rank_at(node, own[1]));
+  return tree;
 }
 
 Slices::Slices(const Blocks& blocks, const Settings& settings, int channel)
@@ -146,11 +146,11 @@ Blocks Slices::of(const Buffer& block, int loop) const {
 }
 
 // A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
-Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks,
-                       Buffer result, Op op) {
+Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int loop, Blocks blocks,
+                         Buffer result, Op op) {
   const int count = slices.in_loop(loop);
-  const int next = tour->at(+1);
-  const int previous = tour->at(-1);
+  const int next = ring->at(+1);
+  const int previous = ring->at(-1);
   const int slots = std::clamp(count * (comm.size() - 2), 1, static_cast<int>(slots_ahead) + 1);
   const Scratch scratch =
       comm.scratch(result, static_cast<std::uint64_t>(slots) * slices.largest());
@@ -160,7 +160,7 @@ Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int lo
 
   for (int step = 0, slot = 0; step < comm.size(); ++step) {
     const bool is_last = step + 1 == comm.size();
-    const Blocks own = slices.of(blocks[tour->at(-step - 1)], loop);
+    const Blocks own = slices.of(blocks[ring->at(-step - 1)], loop);
     for (int slice = 0; slice < count; ++slice) {
       Buffer partial = own[slice];
       if (step > 0) {
@@ -179,13 +179,14 @@ Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int lo
   co_await sends.drain();
 }
 
-Task gather_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks) {
+Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int loop,
+                         Blocks blocks) {
   const int count = slices.in_loop(loop);
-  const int next = tour->at(+1);
-  const int previous = tour->at(-1);
+  const int next = ring->at(+1);
+  const int previous = ring->at(-1);
   Window sends(slots_ahead);
   for (int step = 0; step < comm.size(); ++step) {
-    const Blocks block = slices.of(blocks[tour->at(-step)], loop);
+    const Blocks block = slices.of(blocks[ring->at(-step)], loop);
     for (int slice = 0; slice < count; ++slice) {
       const Buffer data = block[slice];
       if (step > 0) co_await comm.recv(data, previous);
@@ -197,7 +198,7 @@ Task gather_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int lo
   co_await sends.drain();
 }
 
-Cost tour_cost(const CostModel& model, double bytes, const Settings& settings) {
+Cost channel_ring_cost(const CostModel& model, double bytes, const Settings& settings) {
   const ChannelPlan plan(settings);
   const double share = bytes / model.ranks() / plan.channels;
   const double loops = segments_in(share, plan.chunk);

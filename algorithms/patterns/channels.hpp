@@ -40,26 +40,26 @@ class ChannelRing {
   [[nodiscard]] int at(int offset) const;
   // The caller's edges in the chain that this ring makes from `root`, in the ring's direction or
   // against it.
-  [[nodiscard]] Links chain_from(int root, int direction) const;
+  [[nodiscard]] TreeNeighbors chain_from(int root, int direction) const;
 
  private:
-  [[nodiscard]] int turned(int node, int direction) const;
+  [[nodiscard]] int rotated_node(int node, int direction) const;
   // On uneven nodes: between places on the ring and in NodeMap::ranks_by_node, which differ by each
   // domain's turn; and the rank at a place.
-  [[nodiscard]] int turned_position(int position, int direction) const;
+  [[nodiscard]] int rotated_position(int position, int direction) const;
   [[nodiscard]] int at_uneven(int position) const;
 
   NodeGrid grid_;
   std::vector<int> slots_;  // of the fullest node
   int domain_;
-  int turn_;  // of each domain's nodes
+  int rotation_;  // of each domain's nodes
   int size_;
   int position_;
 };
 
 // The caller's edges in a chain through its node, as ranks of the group. It starts at the same
 // slot on every node.
-Links chain_through_node(const Comm& comm, int ring);
+TreeNeighbors chain_through_node(const Comm& comm, int ring);
 
 // The part of one block that a channel moves at a time. All blocks have equally many slices, of
 // which some may be empty.
@@ -91,11 +91,12 @@ class Slices {
 std::vector<Parameter> ring_channel_parameters();
 
 // One loop of a ring on one channel. The first leaves the caller's part in `result`, a whole block.
-Task reduce_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks,
-                       Buffer result, Op op);
-Task gather_round_tour(Comm comm, const ChannelRing* tour, Slices slices, int loop, Blocks blocks);
+Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int loop, Blocks blocks,
+                         Buffer result, Op op);
+Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int loop,
+                         Blocks blocks);
 // P - 1 steps of all loops.
-Cost tour_cost(const CostModel& model, double bytes, const Settings& settings);
+Cost channel_ring_cost(const CostModel& model, double bytes, const Settings& settings);
 // Of a chain through all ranks.
 Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,
                         bool reduces);

@@ -16,12 +16,12 @@ Buffer half_of(const Buffer& data, int side) {
   return side == 0 ? data.first(lower) : data.slice(lower, data.count() - lower);
 }
 
-Task stay_outside(Comm comm, Call call, int partner) {
+Task run_as_extra_rank(Comm comm, Call call, int partner) {
   co_await comm.send(call.input, partner);
   co_await comm.recv(call.output, partner);
 }
 
-Task represent_another(Comm comm, Hypercube cube, Call call, CubeStep allreduce) {
+Task run_for_pair(Comm comm, Hypercube cube, Call call, CubeStep allreduce) {
   co_await comm.recv_reduce(cube.partner(), call.input, into(call.output), call.op);
   call.input = call.output;
   co_await allreduce(comm, cube, call);
@@ -110,8 +110,8 @@ Cost fold_cost(const CostModel& model, double bytes, const Settings& settings) {
 
 Task allreduce_on_hypercube(Comm comm, Hypercube cube, Call call, CubeStep allreduce) {
   if (cube.size() == 1) return copy_alone(comm, call);
-  if (cube.is_outside()) return stay_outside(comm, call, cube.partner());
-  if (cube.is_paired()) return represent_another(comm, cube, call, allreduce);
+  if (cube.is_outside()) return run_as_extra_rank(comm, call, cube.partner());
+  if (cube.is_paired()) return run_for_pair(comm, cube, call, allreduce);
   return allreduce(comm, cube, call);
 }
 

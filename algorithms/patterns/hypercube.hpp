@@ -12,16 +12,16 @@ class Hypercube {
  public:
   // Of its dimensions: the nearest first, the farthest first, or Swing's.
   enum class Order : std::uint8_t { near, far, swing };
-  enum class Inside : std::uint8_t { even, odd };
+  enum class Participant : std::uint8_t { even, odd };
 
-  Hypercube(const Comm& comm, Order order, Inside inside = Inside::odd)
-      : Hypercube(comm.rank(), comm.size(), order, inside) {}
-  Hypercube(int rank, int ranks, Order order, Inside inside = Inside::odd)
+  Hypercube(const Comm& comm, Order order, Participant participant = Participant::odd)
+      : Hypercube(comm.rank(), comm.size(), order, participant) {}
+  Hypercube(int rank, int ranks, Order order, Participant participant = Participant::odd)
       : rank_(rank),
         size_(size_for(ranks)),
         extra_(ranks - size_),
         order_(order),
-        inside_(inside) {}
+        participant_(participant) {}
 
   static int size_for(int ranks) {
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)));
@@ -40,7 +40,7 @@ class Hypercube {
   // A corner stands for the ranks from its first to the next one's.
   [[nodiscard]] int first_rank(int corner) const { return corner + std::min(corner, extra_); }
   [[nodiscard]] int rank_at(int corner) const {
-    return first_rank(corner) + (corner < extra_ && inside_ == Inside::odd ? 1 : 0);
+    return first_rank(corner) + (corner < extra_ && participant_ == Participant::odd ? 1 : 0);
   }
 
   [[nodiscard]] int peer(int step) const;
@@ -55,7 +55,7 @@ class Hypercube {
   int size_;
   int extra_;
   Order order_;
-  Inside inside_;
+  Participant participant_;
 };
 
 // The half of what it still holds that a corner keeps at a step, or the half that it gives away.

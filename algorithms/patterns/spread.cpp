@@ -13,12 +13,12 @@ Buffer run_of(const Blocks& blocks, int first, int length) {
 
 Task scatter_in_place(Comm comm, FromRoot places, Blocks blocks) {
   const int position = places.position();
-  const Links links = TreeShape{}.at(position, places.size());
-  if (!links.is_root()) {
-    const Buffer subtree = run_of(blocks, position, position - links.parent);
-    if (!subtree.empty()) co_await comm.recv(subtree, places.rank_at(links.parent));
+  const TreeNeighbors tree = TreeShape{}.at(position, places.size());
+  if (!tree.is_root()) {
+    const Buffer subtree = run_of(blocks, position, position - tree.parent);
+    if (!subtree.empty()) co_await comm.recv(subtree, places.rank_at(tree.parent));
   }
-  for (const int child : links.children) {
+  for (const int child : tree.children) {
     const Buffer subtree = run_of(blocks, child, child - position);
     if (!subtree.empty()) co_await comm.send(subtree, places.rank_at(child));
   }

@@ -8,7 +8,7 @@
 namespace collsim {
 
 // One member's edges. The child with the largest subtree comes first.
-struct Links {
+struct TreeNeighbors {
   int parent = -1;  // none at the root
   std::vector<int> children{};
 
@@ -29,12 +29,12 @@ struct TreeShape {
   int width = 2;
 
   // In positions, of which the root has 0.
-  [[nodiscard]] Links at(int position, int size) const;
+  [[nodiscard]] TreeNeighbors at(int position, int size) const;
   // The caller's, in ranks.
-  [[nodiscard]] Links of(const FromRoot& places) const;
+  [[nodiscard]] TreeNeighbors of(const FromRoot& places) const;
 };
 
 // In one of two binary trees, of which each member is a leaf in at least one.
-Links double_binary_tree(int tree, int member, int size);
+TreeNeighbors double_binary_tree(int tree, int member, int size);
 
 }  // namespace collsim

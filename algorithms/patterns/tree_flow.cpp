@@ -4,50 +4,51 @@
 
 namespace collsim {
 
-Task bcast_down(Comm comm, Links links, Pieces segments, PipelineOptions pace) {
-  Window sends(pace.sends);
+Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options) {
+  Window sends(options.sends);
   for (int index = 0; index < segments.size(); ++index) {
-    if (pace.before) co_await pace.before(index);
-    if (!links.is_root()) co_await comm.recv(segments[index], links.parent);
-    for (const int child : links.children) {
+    if (options.before) co_await options.before(index);
+    if (!tree.is_root()) co_await comm.recv(segments[index], tree.parent);
+    for (const int child : tree.children) {
       co_await sends.room();
       sends.post(comm.send(segments[index], child));
     }
-    if (pace.after) co_await pace.after(index);
+    if (options.after) co_await options.after(index);
   }
   co_await sends.drain();
 }
 
 // The smallest subtree comes first, as it is ready first.
-Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op, PipelineOptions pace) {
-  const int window = static_cast<int>(pace.sends);
-  const int lag = links.is_root() ? 0 : window;
+Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op,
+               PipelineOptions options) {
+  const int window = static_cast<int>(options.sends);
+  const int lag = tree.is_root() ? 0 : window;
   const int slots = std::min(window + 1, input.size());
-  const bool is_inner = !links.is_root() && !links.children.empty();
+  const bool is_inner = !tree.is_root() && !tree.children.empty();
   const Scratch scratch =
       comm.scratch(input[0], is_inner ? input.largest() * static_cast<std::uint64_t>(slots) : 0);
-  Window sends(pace.sends);
+  Window sends(options.sends);
 
   for (int index = 0; index < input.size(); ++index) {
-    if (pace.before) co_await pace.before(index);
+    if (options.before) co_await options.before(index);
     Buffer partial = input[index];
-    for (auto child = links.children.rbegin(); child != links.children.rend(); ++child) {
+    for (auto child = tree.children.rbegin(); child != tree.children.rend(); ++child) {
       const Buffer sum = is_inner ? scratch.split(slots)[index % slots].first(partial.count())
                                   : input.over(result)[index];
       co_await comm.recv_reduce(*child, partial, into(sum), op);
       partial = sum;
     }
-    if (links.is_root()) {
+    if (tree.is_root()) {
       co_await comm.copy(partial, into(input.over(result)[index]));
     } else {
       co_await sends.room();
-      sends.post(comm.send(partial, links.parent));
+      sends.post(comm.send(partial, tree.parent));
     }
-    if (pace.after && index >= lag) co_await pace.after(index - lag);
+    if (options.after && index >= lag) co_await options.after(index - lag);
   }
   co_await sends.drain();
-  for (int index = std::max(0, input.size() - lag); pace.after && index < input.size(); ++index)
-    co_await pace.after(index);
+  for (int index = std::max(0, input.size() - lag); options.after && index < input.size(); ++index)
+    co_await options.after(index);
 }
 
 Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work) {
@@ -73,16 +74,16 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
   const bool is_staggered =
       shape.kind >= TreeShape::knomial && work.at_once < static_cast<std::size_t>(shape.width);
 
-  const Links root = shape.at(0, size);
+  const TreeNeighbors root = shape.at(0, size);
   double first = 0;
   double busiest = 0;
   int depth = 0;
   for (int position = 0; position >= 0; ++depth) {
-    const Links links = position == 0 ? root : shape.at(position, size);
-    if (links.children.empty()) break;
-    const std::size_t children = links.children.size();
-    const int apart = std::max(std::abs(links.children.front() - position),
-                               std::abs(links.children.back() - position));
+    const TreeNeighbors tree = position == 0 ? root : shape.at(position, size);
+    if (tree.children.empty()) break;
+    const std::size_t children = tree.children.size();
+    const int apart = std::max(std::abs(tree.children.front() - position),
+                               std::abs(tree.children.back() - position));
     const double step = serve(
         std::min(apart, size / 2),
         is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
@@ -92,7 +93,7 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
     first += is_hidden ? 0 : step;
     // A pipeline moves at the pace of its slowest edge, and some edge is as long as any.
     busiest = std::max(busiest, serve(size / 2, children));
-    position = links.children.front();
+    position = tree.children.front();
     if (shape.kind == TreeShape::chains && depth == 1) {
       const int length = (size - 2) / static_cast<int>(root.children.size()) + 1;
       first += (length - 2) * std::max(step, model.shift(1, piece).seconds);

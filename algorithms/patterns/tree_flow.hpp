@@ -7,18 +7,19 @@
 namespace collsim {
 
 // Something to await for one segment. Unset, nothing.
-using Hook = std::function<Request(int segment)>;
+using SegmentCallback = std::function<Request(int segment)>;
 
 struct PipelineOptions {
   std::size_t sends = 1;  // that may be under way
-  Hook before{};
-  Hook after{};  // on the way down, once the segment has come; on the way up, once it is done with
+  SegmentCallback before{};
+  SegmentCallback
+      after{};  // on the way down, once the segment has come; on the way up, once it is done with
 };
 
-Task bcast_down(Comm comm, Links links, Pieces segments, PipelineOptions pace = {});
+Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options = {});
 // Only the root uses `result`, which is cut like the input.
-Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op,
-               PipelineOptions pace = {});
+Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op,
+               PipelineOptions options = {});
 
 struct TreeWork {
   std::uint64_t segment = 0;

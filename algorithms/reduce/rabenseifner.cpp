@@ -6,12 +6,12 @@ namespace {
 
 // Each corner passes what it holds towards the root's, across the dimensions in reverse.
 Task gather_halves(Comm comm, Hypercube cube, Buffer work, int root) {
-  const Hypercube roots(root, comm.size(), Hypercube::Order::near, Hypercube::Inside::even);
+  const Hypercube roots(root, comm.size(), Hypercube::Order::near, Hypercube::Participant::even);
   // A root outside the hypercube takes over the first corner.
   const bool takes_over = roots.is_outside();
   const int first = cube.rank_at(0);
   if (takes_over && (comm.rank() == root || comm.rank() == first)) {
-    cube = Hypercube(first, comm.size(), Hypercube::Order::near, Hypercube::Inside::even);
+    cube = Hypercube(first, comm.size(), Hypercube::Order::near, Hypercube::Participant::even);
     const Buffer part = kept_at(work, cube, cube.steps() - 1);
     if (comm.rank() == first) {
       co_await comm.send(part, root);
@@ -30,7 +30,7 @@ Task gather_halves(Comm comm, Hypercube cube, Buffer work, int root) {
 }
 
 Task reduce_rabenseifner(Comm comm, Call call) {
-  const Hypercube cube(comm, Hypercube::Order::near, Hypercube::Inside::even);
+  const Hypercube cube(comm, Hypercube::Order::near, Hypercube::Participant::even);
   const Scratch scratch =
       comm.scratch(call.input, comm.rank() == call.root ? 0 : call.input.count());
   const Buffer work = comm.rank() == call.root ? call.output : Buffer(scratch);

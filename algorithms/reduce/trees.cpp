@@ -19,14 +19,14 @@ Algorithm up_a_tree(Algorithm entry, TreeShape (*shape_for)(const Settings&)) {
 // The tree is the same for every root, and ends at the last rank, which passes the result on.
 Task reduce_in_order(Comm comm, Call call) {
   const int last = comm.size() - 1;
-  Links links = TreeShape{TreeShape::in_order}.at(last - comm.rank(), comm.size());
-  if (!links.is_root()) links.parent = last - links.parent;
-  for (int& child : links.children) child = last - child;
+  TreeNeighbors tree = TreeShape{TreeShape::in_order}.at(last - comm.rank(), comm.size());
+  if (!tree.is_root()) tree.parent = last - tree.parent;
+  for (int& child : tree.children) child = last - child;
   const bool forwards = comm.rank() == last && call.root != last;
   const Scratch sum = comm.scratch(call.input, forwards ? call.input.count() : 0);
   const Buffer result = forwards ? Buffer(sum) : call.output;
 
-  co_await reduce_up(comm, links, {call.input.segments(call.settings->size("segment"))}, result,
+  co_await reduce_up(comm, tree, {call.input.segments(call.settings->size("segment"))}, result,
                      call.op);
   if (forwards) co_await comm.send(sum, call.root);
   if (comm.rank() == call.root && call.root != last) co_await comm.recv(call.output, last);

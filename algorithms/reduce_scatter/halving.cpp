@@ -7,7 +7,7 @@ namespace {
 
 // Only the far order leaves each corner with its own blocks; after the others, a last step sends
 // them home.
-Task send_blocks_home(Comm comm, Hypercube cube, Blocks blocks, Buffer output) {
+Task send_blocks_to_owners(Comm comm, Hypercube cube, Blocks blocks, Buffer output) {
   const int place = cube.place();
   const int owner = cube.rank_at(place);
   Request to_outsider;
@@ -45,7 +45,7 @@ Task reduce_scatter_halving(Comm comm, Call call) {
                                   into(corners(work, kept, width)), call.op);
     partial = work;
   }
-  co_await send_blocks_home(comm, cube, partial.split(comm.size()), call.output);
+  co_await send_blocks_to_owners(comm, cube, partial.split(comm.size()), call.output);
 }
 
 template <Hypercube::Order Order>
@@ -65,16 +65,16 @@ Cost reduce_scatter_halving_cost(const CostModel& model, double bytes,
 
 // Each step swaps all blocks but those of the ranks that the sender has heard from.
 Task reduce_scatter_doubling(Comm comm, Call call) {
-  std::vector<BlockTrade> trades;
+  std::vector<BlockExchange> exchanges;
   for (int width = 1; width < comm.size(); width *= 2) {
     const int peer = comm.rank() ^ width;
-    BlockTrade& trade = trades.emplace_back(BlockTrade{{}, peer, {}, peer});
+    BlockExchange& exchange = exchanges.emplace_back(BlockExchange{{}, peer, {}, peer});
     for (int block = 0; block < comm.size(); ++block) {
-      if (block / width != comm.rank() / width) trade.outgoing.push_back(block);
-      if (block / width != peer / width) trade.incoming.push_back(block);
+      if (block / width != comm.rank() / width) exchange.outgoing.push_back(block);
+      if (block / width != peer / width) exchange.incoming.push_back(block);
     }
   }
-  return reduce_scatter_by_trades(comm, call, std::move(trades));
+  return reduce_scatter_by_exchanges(comm, call, std::move(exchanges));
 }
 
 Cost reduce_scatter_doubling_cost(const CostModel& model, double bytes,

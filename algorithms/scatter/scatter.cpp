@@ -26,11 +26,11 @@ Task scatter_flat(Comm comm, Call call) {
 
 Task scatter_binomial(Comm comm, Call call) {
   const FromRoot places(comm, call.root);
-  const Links links = TreeShape{}.at(places.position(), comm.size());
+  const TreeNeighbors tree = TreeShape{}.at(places.position(), comm.size());
   const SubtreeBlocks held(comm, places, call.input, call.output);
-  if (links.is_root() && call.root != 0) co_await rotate(comm, call.input, held.all(), call.root);
-  if (!links.is_root()) co_await comm.recv(held.all(), places.rank_at(links.parent));
-  for (const int child : links.children)
+  if (tree.is_root() && call.root != 0) co_await rotate(comm, call.input, held.all(), call.root);
+  if (!tree.is_root()) co_await comm.recv(held.all(), places.rank_at(tree.parent));
+  for (const int child : tree.children)
     co_await comm.send(held.under(child), places.rank_at(child));
   co_await comm.copy(held.own(), into(call.output));
 }

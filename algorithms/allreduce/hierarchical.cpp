@@ -60,7 +60,7 @@ Cost allreduce_leaders_cost(const CostModel& model, double bytes, const Settings
 
 }  // namespace
 
-void add_allreduce_layered(Registry& registry) {
+void add_allreduce_hierarchical(Registry& registry) {
   registry.add(
       {.operation = Operation::allreduce,
        .name = "hierarchical",

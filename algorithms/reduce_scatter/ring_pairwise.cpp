@@ -62,7 +62,7 @@ Task reduce_scatter_via_root(Comm comm, Call call) {
 
 }  // namespace
 
-void add_reduce_scatter_classic(Registry& registry) {
+void add_reduce_scatter_ring_pairwise(Registry& registry) {
   registry.add({.operation = Operation::reduce_scatter,
                 .name = "ring",
                 .summary = "passes partial results round a ring; for large messages",

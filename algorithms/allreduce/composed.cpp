@@ -37,7 +37,7 @@ Algorithm through_blocks(Algorithm entry, const std::string& steps) {
 
 }  // namespace
 
-void add_allreduce_sequences(Registry& registry) {
+void add_allreduce_composed(Registry& registry) {
   registry.add(through_root({.operation = Operation::allreduce,
                              .name = "reduce_bcast",
                              .summary = "up a tree and down again; the fewest messages",

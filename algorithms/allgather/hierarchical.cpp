@@ -105,19 +105,19 @@ Task allgather_nvls(Comm comm, Call call) {
 }
 
 Task allgather_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing tour(comm, channel);
+  const ChannelRing ring(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   const int channels = call.settings->integer("channels");
   co_await comm.copy(call.input.split(channels)[channel],
                      into(blocks[comm.rank()].split(channels)[channel]));
   for (int loop = 0; loop < slices.loops(); ++loop)
-    co_await gather_round_tour(comm, &tour, slices, loop, blocks);
+    co_await channel_ring_gather(comm, &ring, slices, loop, blocks);
 }
 
 }  // namespace
 
-void add_allgather_layered(Registry& registry) {
+void add_allgather_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::allgather,
                 .name = "hierarchical",
                 .summary = "along each rail, then within the nodes",
@@ -148,7 +148,7 @@ void add_allgather_layered(Registry& registry) {
                 .formula = "(P-1)*(m*a + n/P*b)",
                 .source = sources::nccl,
                 .parameters = ring_channel_parameters(),
-                .cost = tour_cost,
+                .cost = channel_ring_cost,
                 .run = on_channels<allgather_on_channel>});
   registry.add(
       {.operation = Operation::allgather,

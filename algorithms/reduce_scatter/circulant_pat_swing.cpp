@@ -20,16 +20,16 @@ Task reduce_scatter_circulant(Comm comm, Call call) {
 }
 
 Task reduce_scatter_pat(Comm comm, Call call) {
-  return reduce_scatter_by_trades(comm, call, pat_trades(comm, call.input, *call.settings));
+  return reduce_scatter_by_exchanges(comm, call, pat_exchanges(comm, call.input, *call.settings));
 }
 
 Task reduce_scatter_swing(Comm comm, Call call) {
-  return reduce_scatter_by_trades(comm, call, swing_trades(comm));
+  return reduce_scatter_by_exchanges(comm, call, swing_exchanges(comm));
 }
 
 }  // namespace
 
-void add_reduce_scatter_recent(Registry& registry) {
+void add_reduce_scatter_circulant_pat_swing(Registry& registry) {
   registry.add({.operation = Operation::reduce_scatter,
                 .name = "circulant",
                 .summary = "the fewest steps and the fewest bytes, for any P",

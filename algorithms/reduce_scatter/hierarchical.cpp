@@ -55,16 +55,16 @@ Task reduce_scatter_nvls(Comm comm, Call call) {
 }
 
 Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing tour(comm, channel);
+  const ChannelRing ring(comm, channel);
   const Blocks blocks = call.input.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (int loop = 0; loop < slices.loops(); ++loop)
-    co_await reduce_round_tour(comm, &tour, slices, loop, blocks, call.output, call.op);
+    co_await channel_ring_reduce(comm, &ring, slices, loop, blocks, call.output, call.op);
 }
 
 }  // namespace
 
-void add_reduce_scatter_layered(Registry& registry) {
+void add_reduce_scatter_hierarchical(Registry& registry) {
   registry.add(
       {.operation = Operation::reduce_scatter,
        .name = "hierarchical",
@@ -84,7 +84,7 @@ void add_reduce_scatter_layered(Registry& registry) {
                 .formula = "(P-1)*(m*a + n/P*b)",
                 .source = sources::nccl,
                 .parameters = ring_channel_parameters(),
-                .cost = with_reductions<tour_cost>,
+                .cost = with_reductions<channel_ring_cost>,
                 .run = on_channels<reduce_scatter_on_channel>});
   registry.add(
       {.operation = Operation::reduce_scatter,

@@ -22,11 +22,11 @@ Task allgather_circulant(Comm comm, Call call) {
 }
 
 Task allgather_pat(Comm comm, Call call) {
-  return allgather_by_trades(comm, call, pat_trades(comm, call.output, *call.settings));
+  return allgather_by_exchanges(comm, call, pat_exchanges(comm, call.output, *call.settings));
 }
 
 Task allgather_swing(Comm comm, Call call) {
-  return allgather_by_trades(comm, call, swing_trades(comm));
+  return allgather_by_exchanges(comm, call, swing_exchanges(comm));
 }
 
 // Each block first goes to the rank from which Swing's steps move only runs of blocks.
@@ -48,7 +48,7 @@ Task allgather_bine(Comm comm, Call call) {
 
 }  // namespace
 
-void add_allgather_recent(Registry& registry) {
+void add_allgather_pat_swing_bine(Registry& registry) {
   registry.add({.operation = Operation::allgather,
                 .name = "circulant",
                 .summary = "Bruck's, with skips that halve from P",

@@ -36,7 +36,7 @@ Task reduce_on_channel(Comm comm, Call call, int channel) {
 
 }  // namespace
 
-void add_reduce_layered(Registry& registry) {
+void add_reduce_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::reduce,
                 .name = "leaders",
                 .summary = "within the nodes, then between one rank of each",

@@ -98,7 +98,7 @@ Task allgather_via_root(Comm comm, Call call) {
 
 }  // namespace
 
-void add_allgather_classic(Registry& registry) {
+void add_allgather_ring_bruck_doubling(Registry& registry) {
   for (const Operation operation : {Operation::allgather, Operation::allgatherv}) {
     registry.add({.operation = operation,
                   .name = "recursive_doubling",

@@ -47,7 +47,7 @@ Task bcast_on_channel(Comm comm, Call call, int channel) {
 
 }  // namespace
 
-void add_bcast_layered(Registry& registry) {
+void add_bcast_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::bcast,
                 .name = "leaders",
                 .summary = "between one rank of each node, then within the nodes",
