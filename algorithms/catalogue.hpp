@@ -84,6 +84,7 @@ Parameter fanout_parameter();
 Parameter choice_parameter(std::string name, std::string help, Texts values);
 Parameter algorithm_parameter(std::string name, std::string help, Operation operation,
                               Texts values);
+Parameter between_parameter(Operation operation, Texts values);
 
 std::string unless_power_of_two(const Job& job, const Settings& settings);
 std::string unless_even(const Job& job, const Settings& settings);
@@ -92,7 +93,8 @@ std::string unless_two_ranks(const Job& job, const Settings& settings);
 std::string unless_blocks_are_equal(const Job& job, const Settings& settings);
 std::string equal_layers_refusal(const Job& job, const Settings& settings);
 std::string nvls_refusal(const Job& job, const Settings& settings);
-std::string nvls_blocks_refusal(const Job& job, const Settings& settings);
+Algorithm nvls_entry(Operation operation, const char* summary, const char* default_between,
+                     Task (*run)(Comm, Call));
 
 // For an algorithm that is the ones that its parameters name, one after the other.
 std::string sequence_refusal(const Job& job, const Settings& settings);
@@ -100,6 +102,7 @@ Cost sequence_cost(const CostModel& model, double bytes, const Settings& setting
 // For whole blocks within each node, and each rail's between them.
 Cost block_layers_cost(const CostModel& model, double bytes, const Settings& settings);
 
+Cost rooted_leaders_cost(const CostModel& model, double bytes, const Settings& settings);
 // That of the algorithm which it mirrors, with the reductions.
 template <Cost (*BaseCost)(const CostModel&, double, const Settings&)>
 Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "algorithms/catalogue.hpp"
+#include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/by_node.hpp"
 
 namespace collsim {
@@ -36,6 +37,11 @@ Parameter algorithm_parameter(std::string name, std::string help, Operation oper
           .operation = operation};
 }
 
+Parameter between_parameter(Operation operation, Texts values) {
+  return algorithm_parameter("between", fmt::format("the {} between nodes", name_of(operation)),
+                             operation, std::move(values));
+}
+
 std::string unless_power_of_two(const Job& job, const Settings& /*settings*/) {
   return std::has_single_bit(static_cast<unsigned>(job.ranks()))
              ? ""
@@ -65,10 +71,25 @@ std::string nvls_refusal(const Job& job, const Settings& settings) {
   return job.memory == Memory::gpu ? layers_refusal(job, settings) : "it takes GPU buffers only";
 }
 
-// One NVLink domain takes any blocks, and a node lies in one.
-std::string nvls_blocks_refusal(const Job& job, const Settings& settings) {
-  const std::string reason = nvls_refusal(job, settings);
-  return reason.empty() && job.nodes > 1 ? unless_blocks_are_equal(job, settings) : reason;
+Algorithm nvls_entry(Operation operation, const char* summary, const char* default_between,
+                     Task (*run)(Comm, Call)) {
+  // One NVLink domain takes blocks of any size, and a single node lies in one domain.
+  const auto refusal = [blocked = traits_of(operation).blocked](const Job& job,
+                                                                const Settings& settings) {
+    const std::string reason = nvls_refusal(job, settings);
+    return reason.empty() && blocked && job.nodes > 1 ? unless_blocks_are_equal(job, settings)
+                                                      : reason;
+  };
+  const std::string help = fmt::format("the {} between NVLink domains", name_of(operation));
+  return {.operation = operation,
+          .name = "nvls",
+          .summary = summary,
+          .formula = "as between",
+          .source = sources::nccl,
+          .parameters = {algorithm_parameter("between", help, operation, {default_between})},
+          .needs = Offload::nvls,
+          .refusal = refusal,
+          .run = run};
 }
 
 std::string sequence_refusal(const Job& job, const Settings& settings) {
@@ -89,6 +110,11 @@ Cost block_layers_cost(const CostModel& model, double bytes, const Settings& set
   const CostModel node = model.within_node();
   return settings.algorithm("within").cost(node, bytes) + model.copy(bytes) +
          settings.algorithm("between").cost(model.across_nodes(), bytes / node.ranks());
+}
+
+Cost rooted_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return settings.algorithm("between").cost(model.leaders(), bytes) +
+         settings.algorithm("within").cost(model.within_node(), bytes);
 }
 
 // The messages of a batch share one latency. Beyond a thousand steps, a sample stands for the rest.

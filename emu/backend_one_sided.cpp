@@ -46,11 +46,7 @@ void Backend::access(Action& action, bool writes, Done done) {
   } else if (resources_.device == nullptr) {
     RemoteBlock block = attached_.at({action.peer, BufferAccess::region(remote)});
     block.address += offset;
-    if (writes) {
-      resources_.endpoint.write(peer, local, block, std::move(done));
-    } else {
-      resources_.endpoint.read(peer, local, block, std::move(done));
-    }
+    resources_.endpoint.rma(writes, peer, local, block, std::move(done));
   } else {
     const std::uint64_t context = context_of_access(accesses_++, rank_);
     resources_.protocol.send_active_message(

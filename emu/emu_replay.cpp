@@ -47,10 +47,7 @@ class EmuReplay final : public drivers::ReplayBackend {
       return runtime().finished() || !timers_.empty();
     };
     while (!runtime().finished() || !timers_.empty()) {
-      if (!session_.progress.until(can_proceed)) {
-        throw RunError("stalls for {} s (--timeout):{}", session_.setup.timeout.count(),
-                       runtime().describe_waits());
-      }
+      session_.wait_until(can_proceed);
       if (!timers_.empty()) pass_time();
     }
   }

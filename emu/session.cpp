@@ -131,13 +131,10 @@ void Session::test() {
 
 void Session::wait() {
   detail::Runtime& runtime = backend_->runtime();
-  const bool has_ended = progress.until([&] {
+  wait_until([&] {
     runtime.run();
     return runtime.finished();
   });
-  if (!has_ended)
-    throw RunError("stalls for {} s (--timeout):{}", setup.timeout.count(),
-                   runtime.describe_waits());
 }
 
 void Session::copy(const Span& source, const Span& target) {

@@ -5,6 +5,7 @@
 #include "emu/gpu/data_paths.hpp"
 #include "emu/launch/locality.hpp"
 #include "emu/progress_engine.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
@@ -25,6 +26,12 @@ class Session {
   void start(Task task);
   void test();
   void wait();
+  template <class Condition>
+  void wait_until(const Condition& is_met) {
+    if (progress.until(is_met)) return;
+    throw RunError("stalls for {} s (--timeout):{}", setup.timeout.count(),
+                   backend_->runtime().describe_waits());
+  }
   void copy(const Span& source, const Span& target);
   // Frees the memory of the last point. All ranks call it together.
   void release_memory();

@@ -37,8 +37,8 @@ Task allgather_on_uneven_nodes(Comm comm, Call call, Within within) {
 
 template <class Within>
 Task allgather_by_node(Comm comm, Call call, Within within) {
-  return NodeGrid(comm).uneven != nullptr ? allgather_on_uneven_nodes(comm, call, within)
-                                          : allgather_on_even_nodes(comm, call, within);
+  return NodeGrid(comm).is_uneven() ? allgather_on_uneven_nodes(comm, call, within)
+                                    : allgather_on_even_nodes(comm, call, within);
 }
 
 Task allgather_hierarchical(Comm comm, Call call) {
@@ -52,8 +52,8 @@ Task allgather_leaders(Comm comm, Call call) {
   const std::uint64_t block = call.input.count();
   const int own_node = grid.node_of(comm.rank());
   const auto ranks_before = [&](int node) {
-    return static_cast<std::uint64_t>(grid.uneven != nullptr ? grid.uneven->ranks_before(node)
-                                                             : node * grid.node.size());
+    return static_cast<std::uint64_t>(grid.is_uneven() ? grid.layout.map->ranks_before(node)
+                                                       : node * grid.node.size());
   };
   const Buffer node = by_node.slice(block * ranks_before(own_node),
                                     block * static_cast<std::uint64_t>(grid.node.size()));
@@ -63,7 +63,7 @@ Task allgather_leaders(Comm comm, Call call) {
     // Between uneven nodes, this is an allgatherv.
     Call between = call.with_buffers(node, by_node);
     std::vector<std::uint64_t> offsets;
-    for (int each = 0; grid.uneven != nullptr && each <= grid.nodes(); ++each)
+    for (int each = 0; grid.is_uneven() && each <= grid.nodes(); ++each)
       offsets.push_back(block * ranks_before(each));
     if (!offsets.empty()) between.output_offsets = offsets.data();
     co_await call.settings->algorithm("between")(grid.rail, between);
@@ -71,8 +71,8 @@ Task allgather_leaders(Comm comm, Call call) {
   co_await call.settings->algorithm("within")(grid.node, call.with_buffers(by_node, by_node));
   if (grid.in_blocks) co_return;
   const Task reordering =
-      grid.uneven != nullptr
-          ? unpack(comm, scratch, call.output.split(comm.size()), grid.uneven->ranks_by_node())
+      grid.is_uneven()
+          ? unpack(comm, scratch, call.output.split(comm.size()), grid.layout.map->ranks_by_node())
           : transpose(comm, scratch, call.output, grid.rail.size(), grid.node.size());
   co_await reordering;
 }
@@ -123,8 +123,7 @@ void add_allgather_hierarchical(Registry& registry) {
                 .summary = "along each rail, then within the nodes",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allgather between nodes",
-                                                   Operation::allgather, {"ring", "bruck"}),
+                .parameters = {between_parameter(Operation::allgather, {"ring", "bruck"}),
                                algorithm_parameter("within", "the allgather within a node",
                                                    Operation::allgather, {"ring"})},
                 .refusal = equal_layers_refusal,
@@ -135,8 +134,7 @@ void add_allgather_hierarchical(Registry& registry) {
                 .summary = "each node gathers to one rank, and those allgather; for small messages",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allgather between nodes",
-                                                   Operation::allgather, {"bruck"}),
+                .parameters = {between_parameter(Operation::allgather, {"bruck"}),
                                algorithm_parameter("within", "the bcast within a node",
                                                    Operation::bcast, {"binomial"})},
                 .refusal = allgather_leaders_refusal,
@@ -151,16 +149,7 @@ void add_allgather_hierarchical(Registry& registry) {
                 .cost = channel_ring_cost,
                 .run = on_channels<allgather_on_channel>});
   registry.add(
-      {.operation = Operation::allgather,
-       .name = "nvls",
-       .summary = "NVSwitches multicast each block",
-       .formula = "as between",
-       .source = sources::nccl,
-       .parameters = {algorithm_parameter("between", "the allgather between NVLink domains",
-                                          Operation::allgather, {"ring"})},
-       .needs = Offload::nvls,
-       .refusal = nvls_blocks_refusal,
-       .run = allgather_nvls});
+      nvls_entry(Operation::allgather, "NVSwitches multicast each block", "ring", allgather_nvls));
 }
 
 }  // namespace collsim

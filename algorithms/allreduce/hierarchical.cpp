@@ -68,8 +68,7 @@ void add_allreduce_hierarchical(Registry& registry) {
        .formula = "as between",
        .source = sources::by_node,
        .parameters =
-           {algorithm_parameter("between", "the allreduce between nodes", Operation::allreduce,
-                                {"rabenseifner", "recursive_doubling", "ring"}),
+           {between_parameter(Operation::allreduce, {"rabenseifner", "recursive_doubling", "ring"}),
             {.name = "segments",
              .help = "pieces in a pipeline, so that links within and between nodes work at once",
              .values = {"1", "4", "16"},
@@ -85,9 +84,8 @@ void add_allreduce_hierarchical(Registry& registry) {
                 .summary = "each node reduces to one rank, and those allreduce",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allreduce between nodes",
-                                                   Operation::allreduce,
-                                                   {"recursive_doubling", "rabenseifner"})},
+                .parameters = {between_parameter(Operation::allreduce,
+                                                 {"recursive_doubling", "rabenseifner"})},
                 .refusal = layers_refusal,
                 .cost = allreduce_leaders_cost,
                 .run = allreduce_leaders});

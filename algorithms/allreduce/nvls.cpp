@@ -61,17 +61,8 @@ bool shares_are_equal(const Job& job, const Settings& settings) {
 }  // namespace
 
 void add_allreduce_nvls(Registry& registry) {
-  registry.add(
-      {.operation = Operation::allreduce,
-       .name = "nvls",
-       .summary = "NVSwitches reduce and multicast",
-       .formula = "as between",
-       .source = sources::nccl,
-       .parameters = {algorithm_parameter("between", "the allreduce between NVLink domains",
-                                          Operation::allreduce, {"rabenseifner"})},
-       .needs = Offload::nvls,
-       .refusal = nvls_refusal,
-       .run = allreduce_nvls});
+  registry.add(nvls_entry(Operation::allreduce, "NVSwitches reduce and multicast", "rabenseifner",
+                          allreduce_nvls));
   registry.add({.operation = Operation::allreduce,
                 .name = "nvls_tree",
                 .summary = "NCCL's: NVSwitches within nodes, and a double binary tree on each rail",

@@ -125,8 +125,8 @@ Task alltoall_on_uneven_nodes(Comm comm, Call call) {
 }
 
 Task alltoall_hierarchical(Comm comm, Call call) {
-  return NodeGrid(comm).uneven != nullptr ? alltoall_on_uneven_nodes(comm, call)
-                                          : alltoall_on_even_nodes(comm, call);
+  return NodeGrid(comm).is_uneven() ? alltoall_on_uneven_nodes(comm, call)
+                                    : alltoall_on_even_nodes(comm, call);
 }
 
 std::string alltoall_hierarchical_refusal(const Job& job, const Settings& settings) {
@@ -158,8 +158,7 @@ void add_alltoall_combining(Registry& registry) {
                 .summary = "bundles go along each rail, and are shared out within the node",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the alltoall between nodes",
-                                                   Operation::alltoall, {"pairwise"}),
+                .parameters = {between_parameter(Operation::alltoall, {"pairwise"}),
                                algorithm_parameter("within", "the one within a node",
                                                    Operation::alltoall, {"pairwise"})},
                 .refusal = alltoall_hierarchical_refusal,

@@ -155,8 +155,7 @@ void add_barrier_barrier(Registry& registry) {
                 .summary = "within the nodes, and between one rank of each",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the barrier between nodes",
-                                                   Operation::barrier, {"dissemination"})},
+                .parameters = {between_parameter(Operation::barrier, {"dissemination"})},
                 .refusal = layers_refusal,
                 .cost = barrier_leaders_cost,
                 .run = barrier_leaders});

@@ -21,11 +21,6 @@ Task bcast_leaders(Comm comm, Call call) {
                        &call.settings->algorithm("within"));
 }
 
-Cost bcast_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
-  return settings.algorithm("between").cost(model.leaders(), bytes) +
-         settings.algorithm("within").cost(model.within_node(), bytes);
-}
-
 Task multicast_between_nodes(Comm rail, Call call) {
   co_await rail.offload_bcast(Offload::multicast, call.output, call.root);
 }
@@ -53,25 +48,14 @@ void add_bcast_hierarchical(Registry& registry) {
                 .summary = "between one rank of each node, then within the nodes",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the bcast between nodes",
-                                                   Operation::bcast, {"binomial", "scatter_ring"}),
+                .parameters = {between_parameter(Operation::bcast, {"binomial", "scatter_ring"}),
                                algorithm_parameter("within", "the bcast within a node",
                                                    Operation::bcast, {"binomial"})},
                 .refusal = layers_refusal,
-                .cost = bcast_leaders_cost,
+                .cost = rooted_leaders_cost,
                 .run = bcast_leaders});
   registry.add(multi_rail_entry(Operation::bcast, "scatter_ring"));
-  registry.add({.operation = Operation::bcast,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined chain on each channel",
-                .formula = "(P-2+c)*(a + n/c*b)",
-                .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("512K"),
-                .cost =
-                    [](const CostModel& model, double bytes, const Settings& settings) {
-                      return channel_chain_cost(model, bytes, settings, false);
-                    },
-                .run = on_channels<bcast_on_channel>});
+  registry.add(channel_chain_entry(Operation::bcast, on_channels<bcast_on_channel>));
   registry.add({.operation = Operation::bcast,
                 .name = "multicast",
                 .summary = "switches copy the root's packets to every node",

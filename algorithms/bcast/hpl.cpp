@@ -81,48 +81,28 @@ TreeNeighbors hpl_ring_links(const FromRoot& places, bool is_modified, bool has_
 }
 
 void add_bcast_hpl(Registry& registry) {
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_1ring",
-                .summary = "HPL's BCAST 0: one chain",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<false, false>,
-                .run = hpl_rings<false, false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_1ringm",
-                .summary = "HPL's BCAST 1: the next rank, then one chain",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<true, false>,
-                .run = hpl_rings<true, false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_2ring",
-                .summary = "HPL's BCAST 2: two chains",
-                .formula = "(P/2+1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<false, true>,
-                .run = hpl_rings<false, true>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_2ringm",
-                .summary = "HPL's BCAST 3: the next rank, then two chains",
-                .formula = "(P/2+2)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<true, true>,
-                .run = hpl_rings<true, true>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_long",
-                .summary = "HPL's BCAST 4: scatter, then roll",
-                .formula = "(lg(P)+P-1)*a + 2*(P-1)/P*n*b",
-                .source = sources::hpl,
-                .cost = hpl_long_cost<false>,
-                .run = hpl_long<false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_longm",
-                .summary = "HPL's BCAST 5: the next rank, then scatter and roll",
-                .formula = "about (lg(P)+P)*a + (3*P-5)/(P-1)*n*b",
-                .source = sources::hpl,
-                .cost = hpl_long_cost<true>,
-                .run = hpl_long<true>});
+  const auto add = [&](const char* name, const char* summary, const char* formula,
+                       decltype(Algorithm::cost) cost, Task (*run)(Comm, Call)) {
+    registry.add({.operation = Operation::bcast,
+                  .name = name,
+                  .summary = summary,
+                  .formula = formula,
+                  .source = sources::hpl,
+                  .cost = std::move(cost),
+                  .run = run});
+  };
+  add("hpl_1ring", "HPL's BCAST 0: one chain", "(P-1)*(a + n*b)", hpl_rings_cost<false, false>,
+      hpl_rings<false, false>);
+  add("hpl_1ringm", "HPL's BCAST 1: the next rank, then one chain", "(P-1)*(a + n*b)",
+      hpl_rings_cost<true, false>, hpl_rings<true, false>);
+  add("hpl_2ring", "HPL's BCAST 2: two chains", "(P/2+1)*(a + n*b)", hpl_rings_cost<false, true>,
+      hpl_rings<false, true>);
+  add("hpl_2ringm", "HPL's BCAST 3: the next rank, then two chains", "(P/2+2)*(a + n*b)",
+      hpl_rings_cost<true, true>, hpl_rings<true, true>);
+  add("hpl_long", "HPL's BCAST 4: scatter, then roll", "(lg(P)+P-1)*a + 2*(P-1)/P*n*b",
+      hpl_long_cost<false>, hpl_long<false>);
+  add("hpl_longm", "HPL's BCAST 5: the next rank, then scatter and roll",
+      "about (lg(P)+P)*a + (3*P-5)/(P-1)*n*b", hpl_long_cost<true>, hpl_long<true>);
 }
 
 }  // namespace collsim

@@ -11,6 +11,7 @@ struct BcastStyle {
 
 // Completes an entry for segments that go down a tree.
 Algorithm down_a_tree(Algorithm entry, BcastStyle (*style_for)(const Settings&)) {
+  entry.operation = Operation::bcast;
   entry.cost = [=](const CostModel& model, double bytes, const Settings& settings) {
     const BcastStyle style = style_for(settings);
     return tree_cost(model, style.shape, bytes, {settings.size("segment"), style.at_once});
@@ -81,8 +82,7 @@ void add_bcast_trees(Registry& registry) {
   const Parameter pipelined = segment_parameter({"64K", "1M"});
 
   registry.add(down_a_tree(
-      {.operation = Operation::bcast,
-       .name = "binomial",
+      {.name = "binomial",
        .summary = "down a binomial tree; for small messages",
        .formula = "s*lg(P)*(a + n/s*b)",
        .source = sources::mpich,
@@ -90,30 +90,26 @@ void add_bcast_trees(Registry& registry) {
                       choice_parameter("first", "the child that heads the largest subtree",
                                        {"far", "near"})}},
       binomial_style));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "knomial",
+  registry.add(down_a_tree({.name = "knomial",
                             .summary = "down a tree of radix k",
                             .formula = "s*logk(radix, P)*(a + (radix-1)*n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {radix_parameter({"4", "3"}), whole, sends}},
                            knomial_style));
   registry.add(
-      down_a_tree({.operation = Operation::bcast,
-                   .name = "linear",
+      down_a_tree({.name = "linear",
                    .summary = "the root sends to all others at once",
                    .formula = "s*(a + (P-1)*n/s*b)",
                    .source = sources::open_mpi,
                    .parameters = {whole}},
                   [](const Settings&) { return BcastStyle{{TreeShape::chains, INT32_MAX}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "pipeline",
+  registry.add(down_a_tree({.name = "pipeline",
                             .summary = "segments follow each other along one chain",
                             .formula = "(P-2+s)*(a + n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {pipelined}},
                            [](const Settings&) { return BcastStyle{{TreeShape::chains, 1}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "chain",
+  registry.add(down_a_tree({.name = "chain",
                             .summary = "segments follow each other along several chains",
                             .formula = "s*(a + fanout*n/s*b) + (ceil((P-1)/fanout)-1)*(a + n/s*b)",
                             .source = sources::open_mpi,
@@ -121,15 +117,13 @@ void add_bcast_trees(Registry& registry) {
                            [](const Settings& settings) {
                              return BcastStyle{{TreeShape::chains, settings.integer("fanout")}};
                            }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "binary",
+  registry.add(down_a_tree({.name = "binary",
                             .summary = "segments follow each other down a binary tree",
                             .formula = "about (s+lg(P)-1)*(a + 2*n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {pipelined}},
                            [](const Settings&) { return BcastStyle{{TreeShape::binary}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "bine",
+  registry.add(down_a_tree({.name = "bine",
                             .summary = "a binomial tree in base -2, whose edges are shorter",
                             .formula = "s*lg(P)*(a + n/s*b)",
                             .source = sources::bine,

@@ -1,5 +1,6 @@
 #include "algorithms/patterns/channels.hpp"
 
+#include "algorithms/catalogue.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/core/runtime.hpp"
 #include "algorithms/patterns/window.hpp"
@@ -60,8 +61,8 @@ ChannelRing::ChannelRing(const Comm& comm, int ring)
       static_cast<int>(std::count_if(slots_.begin(), std::ranges::find(slots_, grid_.node.rank()),
                                      [&](int slot) { return slot < width; }));
   const int on_node = ring_node % 2 == 0 ? index : width - 1 - index;
-  position_ = grid_.uneven != nullptr
-                  ? rotated_position(grid_.uneven->ranks_before(node) + on_node, -1)
+  position_ = grid_.is_uneven()
+                  ? rotated_position(grid_.layout.map->ranks_before(node) + on_node, -1)
                   : ring_node * width + on_node;
 }
 
@@ -73,7 +74,7 @@ int ChannelRing::rotated_node(int node, int direction) const {
 }
 
 int ChannelRing::rotated_position(int position, int direction) const {
-  const detail::NodeMap& map = *grid_.uneven;
+  const detail::NodeMap& map = *grid_.layout.map;
   const int first = map.node_at(position) / domain_ * domain_;
   const int start = map.ranks_before(first);
   const int size = map.ranks_before(std::min(first + domain_, map.nodes())) - start;
@@ -82,7 +83,7 @@ int ChannelRing::rotated_position(int position, int direction) const {
 }
 
 int ChannelRing::at_uneven(int position) const {
-  const detail::NodeMap& map = *grid_.uneven;
+  const detail::NodeMap& map = *grid_.layout.map;
   position = rotated_position(position, +1);
   const int node = map.node_at(position);
   const int width = map.size_of(node);
@@ -95,7 +96,7 @@ int ChannelRing::at_uneven(int position) const {
 int ChannelRing::at(int offset) const {
   int position = position_ + offset;
   if (position < 0 || position >= size_) position += position < 0 ? size_ : -size_;
-  if (grid_.uneven != nullptr) return at_uneven(position);
+  if (grid_.is_uneven()) return at_uneven(position);
   const int width = grid_.node.size();
   const int ring_node = position / width;
   const int index = ring_node % 2 == 0 ? position % width : width - 1 - position % width;
@@ -210,15 +211,25 @@ Cost channel_ring_cost(const CostModel& model, double bytes, const Settings& set
   return (model.ranks() - 1) * loops * step;
 }
 
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,
-                        bool reduces) {
-  if (model.ranks() == 1) return {};
-  const ChannelPlan plan(settings);
-  const double chunks = segments_in(bytes / plan.channels, plan.chunk);
-  const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks) +
-                    model.reduce_on_receipt(reduces ? bytes / chunks : 0);
-  return {(model.ranks() - 2 + chunks) * step.seconds,
-          plan.channels * chunks * model.messages(model.ranks() - 1)};
+Algorithm channel_chain_entry(Operation operation, Task (*run)(Comm, Call)) {
+  const bool reduces = operation == Operation::reduce;
+  const auto cost = [reduces](const CostModel& model, double bytes, const Settings& settings) {
+    if (model.ranks() == 1) return Cost{};
+    const ChannelPlan plan(settings);
+    const double chunks = segments_in(bytes / plan.channels, plan.chunk);
+    const Cost step = model.on_channels(plan.channels, plan.protocol).shift(1, bytes / chunks) +
+                      model.reduce_on_receipt(reduces ? bytes / chunks : 0);
+    return Cost{(model.ranks() - 2 + chunks) * step.seconds,
+                plan.channels * chunks * model.messages(model.ranks() - 1)};
+  };
+  return {.operation = operation,
+          .name = "channel_ring",
+          .summary = "NCCL's: a pipelined chain on each channel",
+          .formula = "(P-2+c)*(a + n/c*b)",
+          .source = sources::nccl,
+          .parameters = ChannelPlan::parameters("512K"),
+          .cost = cost,
+          .run = run};
 }
 
 }  // namespace collsim

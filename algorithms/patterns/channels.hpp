@@ -97,8 +97,7 @@ Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int 
                          Blocks blocks);
 // P - 1 steps of all loops.
 Cost channel_ring_cost(const CostModel& model, double bytes, const Settings& settings);
-// Of a chain through all ranks.
-Cost channel_chain_cost(const CostModel& model, double bytes, const Settings& settings,
-                        bool reduces);
+// The `channel_ring` entry of bcast or reduce: a pipelined chain through all ranks.
+Algorithm channel_chain_entry(Operation operation, Task (*run)(Comm, Call));
 
 }  // namespace collsim

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms/core/node_map.hpp"
+#include "algorithms/core/layout.hpp"
 #include "collsim/comm.hpp"
 
 namespace collsim {
@@ -9,38 +9,27 @@ namespace collsim {
 struct NodeGrid {
   explicit NodeGrid(const Comm& comm);
 
-  [[nodiscard]] int nodes() const { return uneven != nullptr ? uneven->nodes() : rail.size(); }
+  [[nodiscard]] bool is_uneven() const { return layout.map != nullptr; }
+  [[nodiscard]] int nodes() const { return layout.nodes; }
   [[nodiscard]] int size_of(int node_number) const {
-    return uneven != nullptr ? uneven->size_of(node_number) : node.size();
+    return is_uneven() ? layout.map->size_of(node_number) : node.size();
   }
-  // The slots that every node has, and that any has.
-  [[nodiscard]] int min_slots() const {
-    return uneven != nullptr ? uneven->min_size() : node.size();
-  }
-  [[nodiscard]] int max_slots() const {
-    return uneven != nullptr ? uneven->max_size() : node.size();
-  }
+  // The number of ranks on the emptiest node, and on the fullest.
+  [[nodiscard]] int min_slots() const { return layout.min_per_node(); }
+  [[nodiscard]] int max_slots() const { return layout.ranks_per_node; }
   // True if the caller's `rail` has a rank on every node.
   [[nodiscard]] bool has_full_rail() const { return node.rank() < min_slots(); }
 
-  // A rank of the group as a slot and a node, and back.
-  [[nodiscard]] int slot_of(int rank) const {
-    if (uneven != nullptr) return uneven->slot_of(rank);
-    return in_blocks ? rank % node.size() : rank / rail.size();
-  }
-  [[nodiscard]] int node_of(int rank) const {
-    if (uneven != nullptr) return uneven->node_of(rank);
-    return in_blocks ? rank / node.size() : rank % rail.size();
-  }
+  [[nodiscard]] int slot_of(int rank) const { return layout.slot_of(WorldRank{rank}); }
+  [[nodiscard]] int node_of(int rank) const { return layout.node_of(WorldRank{rank}); }
   [[nodiscard]] int rank_at(int node_number, int slot) const {
-    if (uneven != nullptr) return uneven->rank_at(node_number, slot);
-    return in_blocks ? node_number * node.size() + slot : slot * rail.size() + node_number;
+    return layout.rank_at(node_number, slot);
   }
 
-  const detail::NodeMap* uneven;  // null if the ranks are in equal blocks, or cyclic
   Comm node;
   Comm rail;       // the ranks in the caller's slot
-  bool in_blocks;  // ranks count through a node first, not through the nodes
+  Layout layout;   // of the group, in the group's own rank numbers
+  bool in_blocks;  // each node holds consecutive ranks
 };
 
 // One rank of each node, the root among them: that in the root's slot, modulo the node's size.

@@ -2,6 +2,7 @@
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/pairing.hpp"
 #include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/window.hpp"
 
 namespace collsim {
 namespace {
@@ -59,12 +60,10 @@ Task incast_direct(Comm comm, Call call) {
     co_return;
   }
   const Blocks slots = call.output.split(std::max(comm.size() - 1, 1));
-  std::vector<Request> receives;
-  receives.reserve(static_cast<std::size_t>(slots.size()));
-  for (int slot = 0; slot < comm.size() - 1; ++slot) {
-    receives.push_back(comm.recv(slots[slot], slot < call.root ? slot : slot + 1));
-  }
-  for (Request& receive : receives) co_await receive;
+  Batch receives;
+  for (int slot = 0; slot < comm.size() - 1; ++slot)
+    receives.post(comm.recv(slots[slot], slot < call.root ? slot : slot + 1));
+  co_await receives.drain();
 }
 
 Cost incast_direct_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {

@@ -46,16 +46,6 @@ Request whole_message(const Comm& comm, const MessageSide& side, const Buffer& d
   return side.sends ? comm.send(data, side.peer) : comm.recv(data, side.peer);
 }
 
-Task in_segments(Comm comm, MessageSide side) {
-  const Blocks segments = side.data.segments(side.settings->size("segment"));
-  Window window(side.settings->size("window"));
-  for (int index = 0; index < segments.size(); ++index) {
-    co_await window.room();
-    window.post(whole_message(comm, side, segments[index]));
-  }
-  co_await window.drain();
-}
-
 Task in_stripes(Comm comm, MessageSide side) {
   const Blocks stripes = side.data.split(comm.rails());
   Batch rails;
@@ -71,12 +61,17 @@ Task stage_segment(Comm comm, MessageSide side, Buffer segment) {
   if (!side.sends) co_await comm.copy(stage, into(segment));
 }
 
-Task through_host(Comm comm, MessageSide side) {
+template <bool ThroughHost>
+Task in_segments(Comm comm, MessageSide side) {
   const Blocks segments = side.data.segments(side.settings->size("segment"));
   Window window(side.settings->size("window"));
   for (int index = 0; index < segments.size(); ++index) {
     co_await window.room();
-    window.post(comm.fork(stage_segment, side, segments[index]));
+    if constexpr (ThroughHost) {
+      window.post(comm.fork(stage_segment, side, segments[index]));
+    } else {
+      window.post(whole_message(comm, side, segments[index]));
+    }
   }
   co_await window.drain();
 }
@@ -178,13 +173,14 @@ void add_point_to_point_protocols(Registry& registry) {
   add_protocol(registry,
                {"get", "rendezvous, in which the receiver reads",
                 "Sur, Jin, Chai and Panda, PPoPP 2006", by_get, "3*a + n*b", "3*a/64 + n*b", 3});
-  add_protocol(registry, {"segmented", "segments, with a window of them in flight",
-                          "Open MPI's pipeline protocol", in_segments, "ceil(s/window)*a + n*b",
-                          "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "8")});
+  add_protocol(registry,
+               {"segmented", "segments, with a window of them in flight",
+                "Open MPI's pipeline protocol", in_segments<false>, "ceil(s/window)*a + n*b",
+                "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "8")});
   add_protocol(registry, {"striped", "a stripe on each rail", sources::multi_rail, in_stripes,
                           "a + n*b", "a/64 + n*b"});
   add_protocol(registry, {"staged", "segments, copied through host memory at both ends",
-                          "Wang and others, ISC 2011", through_host, "ceil(s/window)*a + n*b",
+                          "Wang and others, ISC 2011", in_segments<true>, "ceil(s/window)*a + n*b",
                           "ceil(s/window)*a/64 + n*b", 1, pipeline("512K", "4")});
 }
 

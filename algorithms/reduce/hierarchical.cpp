@@ -22,11 +22,6 @@ Task reduce_leaders(Comm comm, Call call) {
                                                  call.with_buffers(sum, call.output));
 }
 
-Cost reduce_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
-  return settings.algorithm("within").cost(model.within_node(), bytes) +
-         settings.algorithm("between").cost(model.leaders(), bytes);
-}
-
 Task reduce_on_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
   return reduce_up(comm, ChannelRing(comm, channel).chain_from(call.root, -1),
@@ -42,25 +37,14 @@ void add_reduce_hierarchical(Registry& registry) {
                 .summary = "within the nodes, then between one rank of each",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the reduce between nodes",
-                                                   Operation::reduce, {"binomial", "rabenseifner"}),
+                .parameters = {between_parameter(Operation::reduce, {"binomial", "rabenseifner"}),
                                algorithm_parameter("within", "the reduce within a node",
                                                    Operation::reduce, {"binomial"})},
                 .refusal = layers_refusal,
-                .cost = reduce_leaders_cost,
+                .cost = rooted_leaders_cost,
                 .run = reduce_leaders});
   registry.add(multi_rail_entry(Operation::reduce, "rabenseifner"));
-  registry.add({.operation = Operation::reduce,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined chain on each channel",
-                .formula = "(P-2+c)*(a + n/c*b)",
-                .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("512K"),
-                .cost =
-                    [](const CostModel& model, double bytes, const Settings& settings) {
-                      return channel_chain_cost(model, bytes, settings, true);
-                    },
-                .run = on_channels<reduce_on_channel>});
+  registry.add(channel_chain_entry(Operation::reduce, on_channels<reduce_on_channel>));
 }
 
 }  // namespace collsim

@@ -6,6 +6,7 @@ namespace {
 
 // Completes an entry for segments that go up a tree.
 Algorithm up_a_tree(Algorithm entry, TreeShape (*shape_for)(const Settings&)) {
+  entry.operation = Operation::reduce;
   entry.cost = [=](const CostModel& model, double bytes, const Settings& settings) {
     return tree_cost(model, shape_for(settings), bytes, {settings.size("segment"), 1, true});
   };
@@ -44,15 +45,13 @@ void add_reduce_trees(Registry& registry) {
   const Parameter whole = segment_parameter({"0"});
   const Parameter pipelined = segment_parameter({"64K", "1M"});
 
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "binomial",
+  registry.add(up_a_tree({.name = "binomial",
                           .summary = "up a binomial tree; for small messages",
                           .formula = "s*lg(P)*(a + n/s*b)",
                           .source = sources::mpich,
                           .parameters = {whole}},
                          [](const Settings&) { return TreeShape{}; }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "knomial",
+  registry.add(up_a_tree({.name = "knomial",
                           .summary = "up a tree of radix k",
                           .formula = "s*logk(radix, P)*(radix-1)*(a + n/s*b)",
                           .source = sources::open_mpi,
@@ -60,22 +59,19 @@ void add_reduce_trees(Registry& registry) {
                          [](const Settings& settings) {
                            return TreeShape{TreeShape::knomial, settings.integer("radix")};
                          }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "linear",
+  registry.add(up_a_tree({.name = "linear",
                           .summary = "the root takes each vector in turn",
                           .formula = "s*(P-1)*(a + n/s*b)",
                           .source = sources::open_mpi,
                           .parameters = {whole}},
                          [](const Settings&) { return TreeShape{TreeShape::chains, INT32_MAX}; }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "pipeline",
+  registry.add(up_a_tree({.name = "pipeline",
                           .summary = "segments follow each other along one chain",
                           .formula = "(P-2+s)*(a + n/s*b)",
                           .source = sources::open_mpi,
                           .parameters = {pipelined}},
                          [](const Settings&) { return TreeShape{TreeShape::chains, 1}; }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "chain",
+  registry.add(up_a_tree({.name = "chain",
                           .summary = "segments follow each other along several chains",
                           .formula = "about (s*fanout + ceil((P-1)/fanout)-1)*(a + n/s*b)",
                           .source = sources::open_mpi,
@@ -83,15 +79,13 @@ void add_reduce_trees(Registry& registry) {
                          [](const Settings& settings) {
                            return TreeShape{TreeShape::chains, settings.integer("fanout")};
                          }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "binary",
+  registry.add(up_a_tree({.name = "binary",
                           .summary = "segments follow each other up a binary tree",
                           .formula = "2*(s+lg(P)-2)*(a + n/s*b)",
                           .source = sources::open_mpi,
                           .parameters = {pipelined}},
                          [](const Settings&) { return TreeShape{TreeShape::binary}; }));
-  registry.add(up_a_tree({.operation = Operation::reduce,
-                          .name = "bine",
+  registry.add(up_a_tree({.name = "bine",
                           .summary = "a binomial tree in base -2, whose edges are shorter",
                           .formula = "s*lg(P)*(a + n/s*b)",
                           .source = sources::bine,

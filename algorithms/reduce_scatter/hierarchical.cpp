@@ -37,8 +37,8 @@ Task reduce_scatter_on_uneven_nodes(Comm comm, Call call, Within within) {
 
 template <class Within>
 Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
-  return NodeGrid(comm).uneven != nullptr ? reduce_scatter_on_uneven_nodes(comm, call, within)
-                                          : reduce_scatter_on_even_nodes(comm, call, within);
+  return NodeGrid(comm).is_uneven() ? reduce_scatter_on_uneven_nodes(comm, call, within)
+                                    : reduce_scatter_on_even_nodes(comm, call, within);
 }
 
 Task reduce_scatter_hierarchical(Comm comm, Call call) {
@@ -65,19 +65,17 @@ Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
 }  // namespace
 
 void add_reduce_scatter_hierarchical(Registry& registry) {
-  registry.add(
-      {.operation = Operation::reduce_scatter,
-       .name = "hierarchical",
-       .summary = "within the nodes, then along each rail",
-       .formula = "as between",
-       .source = sources::by_node,
-       .parameters = {algorithm_parameter("between", "the reduce_scatter between nodes",
-                                          Operation::reduce_scatter, {"ring", "circulant"}),
-                      algorithm_parameter("within", "the one within a node",
-                                          Operation::reduce_scatter, {"ring"})},
-       .refusal = equal_layers_refusal,
-       .cost = block_layers_cost,
-       .run = reduce_scatter_hierarchical});
+  registry.add({.operation = Operation::reduce_scatter,
+                .name = "hierarchical",
+                .summary = "within the nodes, then along each rail",
+                .formula = "as between",
+                .source = sources::by_node,
+                .parameters = {between_parameter(Operation::reduce_scatter, {"ring", "circulant"}),
+                               algorithm_parameter("within", "the one within a node",
+                                                   Operation::reduce_scatter, {"ring"})},
+                .refusal = equal_layers_refusal,
+                .cost = block_layers_cost,
+                .run = reduce_scatter_hierarchical});
   registry.add({.operation = Operation::reduce_scatter,
                 .name = "channel_ring",
                 .summary = "NCCL's: a pipelined ring on each channel",
@@ -86,17 +84,8 @@ void add_reduce_scatter_hierarchical(Registry& registry) {
                 .parameters = ring_channel_parameters(),
                 .cost = with_reductions<channel_ring_cost>,
                 .run = on_channels<reduce_scatter_on_channel>});
-  registry.add(
-      {.operation = Operation::reduce_scatter,
-       .name = "nvls",
-       .summary = "NVSwitches reduce each block",
-       .formula = "as between",
-       .source = sources::nccl,
-       .parameters = {algorithm_parameter("between", "the reduce_scatter between NVLink domains",
-                                          Operation::reduce_scatter, {"ring"})},
-       .needs = Offload::nvls,
-       .refusal = nvls_blocks_refusal,
-       .run = reduce_scatter_nvls});
+  registry.add(nvls_entry(Operation::reduce_scatter, "NVSwitches reduce each block", "ring",
+                          reduce_scatter_nvls));
 }
 
 }  // namespace collsim

@@ -64,34 +64,23 @@ Cost scan_doubling_cost(const CostModel& model, double bytes, const Settings& /*
 }  // namespace
 
 void add_scan_scan(Registry& registry) {
-  registry.add({.operation = Operation::scan,
-                .name = "recursive_doubling",
-                .summary = "swaps running totals with rank r xor 2^k",
-                .formula = "lg(P)*(a + n*b)",
-                .source = "Hillis and Steele, CACM 29(12), 1986",
-                .cost = scan_doubling_cost,
-                .run = scan_doubling<true>});
-  registry.add({.operation = Operation::scan,
-                .name = "linear",
-                .summary = "passes the running total along the ranks",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::open_mpi,
-                .cost = scan_linear_cost,
-                .run = scan_linear<true>});
-  registry.add({.operation = Operation::exscan,
-                .name = "recursive_doubling",
-                .summary = "swaps running totals with rank r xor 2^k",
-                .formula = "lg(P)*(a + n*b)",
-                .source = "Hillis and Steele, CACM 29(12), 1986",
-                .cost = scan_doubling_cost,
-                .run = scan_doubling<false>});
-  registry.add({.operation = Operation::exscan,
-                .name = "linear",
-                .summary = "passes the running total along the ranks",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::open_mpi,
-                .cost = scan_linear_cost,
-                .run = scan_linear<false>});
+  for (const Operation operation : {Operation::scan, Operation::exscan}) {
+    const bool inclusive = operation == Operation::scan;
+    registry.add({.operation = operation,
+                  .name = "recursive_doubling",
+                  .summary = "swaps running totals with rank r xor 2^k",
+                  .formula = "lg(P)*(a + n*b)",
+                  .source = "Hillis and Steele, CACM 29(12), 1986",
+                  .cost = scan_doubling_cost,
+                  .run = inclusive ? scan_doubling<true> : scan_doubling<false>});
+    registry.add({.operation = operation,
+                  .name = "linear",
+                  .summary = "passes the running total along the ranks",
+                  .formula = "(P-1)*(a + n*b)",
+                  .source = sources::open_mpi,
+                  .cost = scan_linear_cost,
+                  .run = inclusive ? scan_linear<true> : scan_linear<false>});
+  }
 }
 
 }  // namespace collsim

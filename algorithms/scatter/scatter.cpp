@@ -46,34 +46,23 @@ void add_scatter_scatter(Registry& registry) {
                 .refusal = unless_blocks_are_equal,
                 .cost = binomial_blocks_cost,
                 .run = scatter_binomial});
-  registry.add({.operation = Operation::scatter,
-                .name = "direct",
-                .summary = "the root sends all blocks at once",
-                .formula = "a + (P-1)/P*n*b",
-                .source = sources::mpich,
-                .cost = at_once_cost,
-                .run = scatter_flat<false, true>});
-  registry.add({.operation = Operation::scatter,
-                .name = "linear",
-                .summary = "the root sends each block in turn",
-                .formula = "(P-1)*(a + n/P*b)",
-                .source = sources::open_mpi,
-                .cost = in_turn_cost,
-                .run = scatter_flat<false, false>});
-  registry.add({.operation = Operation::scatterv,
-                .name = "direct",
-                .summary = "the root sends all blocks at once",
-                .formula = "a + (P-1)/P*n*b",
-                .source = sources::mpich,
-                .cost = at_once_cost,
-                .run = scatter_flat<true, true>});
-  registry.add({.operation = Operation::scatterv,
-                .name = "linear",
-                .summary = "the root sends each block in turn",
-                .formula = "(P-1)*(a + n/P*b)",
-                .source = sources::open_mpi,
-                .cost = in_turn_cost,
-                .run = scatter_flat<true, false>});
+  for (const Operation operation : {Operation::scatter, Operation::scatterv}) {
+    const bool skips_empty = operation == Operation::scatterv;
+    registry.add({.operation = operation,
+                  .name = "direct",
+                  .summary = "the root sends all blocks at once",
+                  .formula = "a + (P-1)/P*n*b",
+                  .source = sources::mpich,
+                  .cost = at_once_cost,
+                  .run = skips_empty ? scatter_flat<true, true> : scatter_flat<false, true>});
+    registry.add({.operation = operation,
+                  .name = "linear",
+                  .summary = "the root sends each block in turn",
+                  .formula = "(P-1)*(a + n/P*b)",
+                  .source = sources::open_mpi,
+                  .cost = in_turn_cost,
+                  .run = skips_empty ? scatter_flat<true, false> : scatter_flat<false, false>});
+  }
 }
 
 }  // namespace collsim

@@ -94,8 +94,6 @@ int FabricEndpoint::register_block(Block& block) {
   return 0;
 }
 
-bool FabricEndpoint::can_register(Block& block) { return register_block(block) == 0; }
-
 void* FabricEndpoint::descriptor(const Span& data) {
   if (data.block == nullptr || (!has_mr_mode(FI_MR_LOCAL) && !data.on_device())) return nullptr;
   require_success(register_block(*data.block), registering);
@@ -189,14 +187,6 @@ void FabricEndpoint::receive_eager(const Span& data, EagerCompletion& completion
   operation.completion = &completion;
   completion.is_complete = false;
   post_receive(0, headers_in_cq_data_ ? 0 : rendezvous_bit - 1, data, operation);
-}
-
-void FabricEndpoint::write(int peer, const Span& data, RemoteBlock target, Done done) {
-  rma(true, peer, data, target, std::move(done));
-}
-
-void FabricEndpoint::read(int peer, const Span& data, RemoteBlock source, Done done) {
-  rma(false, peer, data, source, std::move(done));
 }
 
 void FabricEndpoint::rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done) {

@@ -52,13 +52,12 @@ class FabricEndpoint {
   void send(int peer, std::uint64_t message_id, const Span& data, Done done);
   void receive(std::uint64_t message_id, const Span& data, Done done);
   // Of any size. A write is done once its data is visible to the peer.
-  void write(int peer, const Span& data, RemoteBlock target, Done done);
-  void read(int peer, const Span& data, RemoteBlock source, Done done);
+  void rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
   void post(int peer, Post post, Done done);
 
   RemoteBlock expose(Block& block);
   // Providers advertise FI_HMEM without having it, so only a trial tells.
-  bool can_register(Block& block);
+  bool can_register(Block& block) { return register_block(block) == 0; }
 
   // True if anything ended.
   bool poll();
@@ -88,7 +87,6 @@ class FabricEndpoint {
   ssize_t try_to_start(const Post& post, Operation& operation);
   void post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
                     Operation& operation);
-  void rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
   void* descriptor(const Span& data);
   int register_block(Block& block);
   [[nodiscard]] bool has_mr_mode(int mode) const { return (memory_mode_ & mode) != 0; }

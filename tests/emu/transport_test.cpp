@@ -3,6 +3,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/window.hpp"
 #include "tests/support/conformance.hpp"
 #include "tests/support/emulate.hpp"
 #include "tests/support/soft_gpu.hpp"
@@ -98,20 +99,13 @@ TEST_P(Transport, ReducesEveryDatatypeWithEveryOperator) {
               testing::Each(testing::Field(&emu::Measurement::wrong, 0)));
 }
 
-Task send_all(Comm comm, Blocks blocks) {
-  std::vector<Request> sends;
-  sends.reserve(static_cast<std::size_t>(blocks.size()));
+Task transfer_all(Comm comm, Blocks blocks, bool sends) {
+  const Ring ring(comm);
+  Batch transfers;
   for (int block = 0; block < blocks.size(); ++block)
-    sends.push_back(comm.send(blocks[block], Ring(comm).at(+1)));
-  for (Request& send : sends) co_await send;
-}
-
-Task receive_all(Comm comm, Blocks blocks) {
-  std::vector<Request> receives;
-  receives.reserve(static_cast<std::size_t>(blocks.size()));
-  for (int block = 0; block < blocks.size(); ++block)
-    receives.push_back(comm.recv(blocks[block], Ring(comm).at(-1)));
-  for (Request& receive : receives) co_await receive;
+    transfers.post(sends ? comm.send(blocks[block], ring.at(+1))
+                         : comm.recv(blocks[block], ring.at(-1)));
+  co_await transfers.drain();
 }
 
 // One end posts all its messages at once, and the other nothing, until one more has got past them.
@@ -123,8 +117,7 @@ Task overtakes_a_crowd(Comm comm, Call call) {
   const Blocks inputs = call.input.split(8);
   const Blocks outputs = call.output.split(8);
   const auto half = [&](bool sends) {
-    return sends ? send_all(side, inputs.range(0, 7).split(crowd))
-                 : receive_all(side, outputs.range(0, 7).split(crowd));
+    return transfer_all(side, (sends ? inputs : outputs).range(0, 7).split(crowd), sends);
   };
   // Meanwhile, all that rank 0 may send piles up in the provider.
   if (comm.rank() == 1) usleep(20'000);
