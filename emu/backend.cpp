@@ -23,7 +23,7 @@ void Backend::provide(const Call& call) {
   for (Span& region : call_regions_) resources_.arena.give_back(std::exchange(region, {}));
   for (const Buffer& region : std::exchange(duplicates_, {})) release(rank_, region);
   attached_.clear();
-  // In place, one lies within the other, and the larger is the whole region.
+  // In place, one buffer lies within the other, so the larger is allocated first.
   const bool input_first = call.input.count() >= call.output.count();
   for (const Buffer& buffer :
        {input_first ? call.input : call.output, input_first ? call.output : call.input}) {
@@ -43,7 +43,7 @@ Call Backend::duplicate(Call call) {
   for (Buffer* buffer : {&call.input, &call.output}) {
     const detail::RegionId old = BufferAccess::region(*buffer);
     if (!regions.contains(old)) {
-      // Scratch is numbered from the other end.
+      // Region ids count down from the top, clear of the ids of scratch.
       const auto id = static_cast<detail::RegionId>(UINT32_MAX - duplicates_.size());
       regions[old] = duplicates_.emplace_back(
           BufferAccess::make(id, call_regions_.at(old).size / size_of(buffer->datatype()),
@@ -73,7 +73,7 @@ void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
     resources_.arena.give_back(scratch_.extract(BufferAccess::region(scratch)).mapped());
 }
 
-// An empty message needs no GPU path, and gets a context apart so that it cannot overtake on one.
+// Empty messages bypass the GPU paths, on a context of their own to keep matching in order.
 DataPath& Backend::path_for(MatchKey& key, const Span& data) const {
   if (resources_.device == nullptr) return resources_.protocol;
   if (data.size == 0) {
@@ -118,7 +118,7 @@ void Backend::receive(Action& action) {
   } else {
     resources_.protocol.receive_value<Handle>(key, [this, &action](const Handle& handle) {
       action.target = handle.buffer;
-      // An empty slice must not hide what another has told of its region.
+      // An empty slice must not overwrite the key that an earlier slice gave its region.
       if (!handle.buffer.empty())
         attached_[{action.peer, BufferAccess::region(handle.buffer)}] = handle.block;
       runtime_.complete(action);
@@ -126,7 +126,7 @@ void Backend::receive(Action& action) {
   }
 }
 
-// The message lands where the result goes, unless that holds the operand.
+// The message is received into the result buffer, unless the result is also the operand.
 void Backend::receive_and_reduce(Action& action) {
   const Span spare = resources_.arena.take(
       action.operand == action.target ? action.target.bytes() : 0, space_of(action.target));
@@ -159,7 +159,7 @@ void Backend::reduce(Action& action) {
   reduce(span_of(action.source), span_of(action.operand), action, completion_of(action));
 }
 
-// The work is done where the result lives, and an operand from the other memory is fetched first.
+// A reduction runs in the result's memory. An operand in the other memory is copied over first.
 void Backend::reduce(const Span& left, const Span& right, const Action& action, Done done) {
   const Span result = span_of(action.target);
   if (left.on_device() != result.on_device()) {

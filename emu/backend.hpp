@@ -9,7 +9,7 @@
 
 namespace collsim::emu {
 
-// The real back end: it gives buffers memory, and hands each action to what can carry it out.
+// The real back end: allocates buffers, and routes each action to a data path, the GPU or the CPU.
 class Backend final : detail::Wire, detail::Executor {
  public:
   struct Resources {
@@ -17,7 +17,7 @@ class Backend final : detail::Wire, detail::Executor {
     FabricEndpoint& endpoint;
     FabricProtocol& protocol;
     GpuDevice* device;
-    // For payloads. Both are the messenger in a host job.
+    // The paths for payloads. In a host job, both are `protocol`.
     DataPath& within_node;
     DataPath& between_nodes;
   };
@@ -25,11 +25,11 @@ class Backend final : detail::Wire, detail::Executor {
   Backend(const Layout& layout, WorldRank rank, const Resources& resources);
 
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
-  // Gives memory to the buffers of a call, in place of the last call's.
+  // Allocates the buffers of a call, and frees those of the previous call.
   void provide(const Call& call);
-  // The same for all calls whose buffers have at most so many bytes.
+  // Allocates buffers that fit any call of at most `bytes`.
   void provide_for_any_call(std::uint64_t bytes, Memory memory);
-  // The same call on buffers of its own, which last until the next `provide`.
+  // A copy of the call with separate buffers, which last until the next `provide`.
   Call duplicate(Call call);
   [[nodiscard]] Span span_of(const Buffer& buffer) const;
   void copy(const Span& source, const Span& target, Done done) const;

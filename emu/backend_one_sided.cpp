@@ -7,7 +7,7 @@ namespace {
 
 using detail::BufferAccess;
 
-// Apart from every context that an algorithm has.
+// A context that no algorithm uses.
 std::uint64_t context_of_access(std::uint64_t message_id, WorldRank initiator) {
   return hash_mix(hash_mix(0x0a11'ce55, message_id), static_cast<std::uint64_t>(initiator));
 }
@@ -32,8 +32,8 @@ void Backend::release_signals() {
   }
 }
 
-// In a host job this is RMA. RMA cannot reach a staged GPU buffer, so in a GPU job the owner is
-// asked to take part in an ordinary message.
+// A host job uses RMA. RMA cannot reach a staged GPU buffer, so a GPU job sends an active message,
+// and the buffer's owner posts the matching send or receive.
 void Backend::access(Action& action, bool writes, Done done) {
   const Span local = span_of(writes ? action.source : action.target);
   const Buffer& remote = writes ? action.target : action.source;
@@ -51,7 +51,7 @@ void Backend::access(Action& action, bool writes, Done done) {
     const std::uint64_t context = context_of_access(accesses_++, rank_);
     resources_.protocol.send_active_message(
         peer, {writes ? 1U : 0U, BufferAccess::region(remote), offset, local.size, context});
-    // A get waits for the receipt too: until then the owner's side may still use its buffer.
+    // A get also waits for the ack, because the owner may use its buffer until then.
     const Done await_ack = [this, context, from = action.peer, done = std::move(done)] {
       resources_.protocol.receive({context + 1, from, rank_}, {}, done);
     };

@@ -55,7 +55,7 @@ class EmuReplay final : public drivers::ReplayBackend {
   [[nodiscard]] std::vector<PostedOp> unmatched() const override { return {}; }
 
  private:
-  // A rank has three such buffers, and few algorithms take more scratch than two.
+  // A rank has three buffers of the largest size, and few algorithms need more than two of scratch.
   void require_room_for_buffers() const {
     const bool on_gpu = memory_ == Memory::gpu;
     const double needed = 5.0 * static_cast<double>(setup_.matches->largest_buffer) *
@@ -88,7 +88,7 @@ class EmuReplay final : public drivers::ReplayBackend {
     co_await request;
   }
 
-  // As a strand, so that the messages posted before it leave first.
+  // Runs as a fiber, so that messages posted earlier are sent first.
   Task begin(PostedOp posted) {
     if (posted.op->kind == TraceOp::pause) session_.progress.poll_once();
     posted.listener->started(posted);

@@ -9,30 +9,29 @@
 
 namespace collsim::emu {
 
-// What a dry run has found. The back end matches no wildcards, and both ends must know the size.
+// The matches of a dry run. The real back end has no wildcards, and both ends must know the size.
 struct DryRunMatches {
   struct Pairing {
     WorldRank sender{};
     std::uint64_t serial = 0;
     Bytes bytes = 0;
   };
-  std::map<std::pair<WorldRank, const drivers::TraceOp*>, Pairing>
-      pairings;  // of sends and receives
+  std::map<std::pair<WorldRank, const drivers::TraceOp*>, Pairing> pairings;  // by send or receive
   Bytes largest_buffer = 0;
 };
 
 struct LiveSetup {
   const DryRunMatches* matches = nullptr;
   Bytes eager_limit = 0;
-  bool is_warm_up = false;  // so computations and pauses take no time
+  bool is_warm_up = false;  // computations and pauses then take no time
   std::function<detail::MachineSummary(const RankGroup&)> summary{};
 };
 
-// One rank's process. All ranks make the same calls, and keep one stage at a time.
+// One rank's process. All ranks make the same calls, and keep one back end at a time.
 struct LiveRank {
   JobInfo site;
   std::function<std::unique_ptr<drivers::ReplayBackend>(LiveSetup)> make_backend;
-  // What each rank has passed in; only rank 0 gets it.
+  // Gathers a string from each rank to rank 0.
   std::function<std::vector<std::string>(const std::string&)> gather;
 };
 

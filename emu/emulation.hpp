@@ -1,4 +1,4 @@
-// Runs algorithms for real. This and setup.hpp are all that the rest of collsim includes.
+// Runs algorithms for real, and times them.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@
 
 namespace collsim::emu {
 
-// What the ranks find once they have met.
+// What every rank knows of the job after start-up.
 struct JobInfo {
   Layout layout;
   int rank = 0;
@@ -27,7 +27,7 @@ struct BenchmarkCase {
   Job job;
 };
 
-// Of one call, over the repeats.
+// The time and traffic of one call, with statistics over the repeats.
 struct Measurement {
   double median_seconds = 0;
   double min_seconds = 0;
@@ -37,21 +37,21 @@ struct Measurement {
   std::optional<std::uint64_t> payload_bytes;
   std::uint64_t wrong = 0;  // elements, over all ranks
   OverlapTimes overlap{};
-  std::vector<drivers::ActionRecord> actions{};  // with a diary; rank by rank
+  std::vector<drivers::ActionRecord> actions{};  // if traced; rank by rank
 };
 
-// These run in the ranks' processes: `plan` on all, which must agree, and the others on rank 0.
+// Called in the ranks' processes: `plan` on all ranks, which must agree, and the others on rank 0.
 struct Callbacks {
   std::function<std::vector<BenchmarkCase>(const JobInfo&)> plan;
   std::function<void(const BenchmarkCase&, const Measurement&)> on_measurement{};
   std::function<void()> on_finish{};
 };
 
-// Throws the InputError that a launch would, where that can be known before.
+// Throws an InputError for a setup that cannot be launched.
 void require_launchable(const Setup& setup);
 
-// Joins the launcher that started this process, or else starts `setup.ranks` processes. A wrong
-// result is handed over, and then thrown as a RunError, as is a rank that dies or hangs.
+// Joins the launcher that started this process, or else starts `setup.ranks` processes. Throws a
+// RunError if a rank dies or hangs, or after passing a wrong result to `on_measurement`.
 void emulate(const Setup& setup, const Callbacks& callbacks);
 
 }  // namespace collsim::emu

@@ -107,7 +107,7 @@ Task FabricCollectives::barrier(Comm /*comm*/, Call /*call*/) {
   co_await start(post);
 }
 
-// The elements to do at once, when one message may hold `copies` of them.
+// The elements in one fi_collective call, when a message may hold `copies` times as many.
 std::uint64_t FabricCollectives::step_for(const Buffer& buffer, int copies) const {
   const std::uint64_t safe =
       largest_safe_message / size_of(buffer.datatype()) / static_cast<std::uint64_t>(copies);
@@ -148,7 +148,7 @@ Task FabricCollectives::allgather(Comm comm, Call call) {
   }
 }
 
-// The provider writes past the buffer unless the count is a multiple of the ranks, so it is padded.
+// The provider overruns the buffer unless the count is a multiple of the ranks, hence the padding.
 Task FabricCollectives::bcast(Comm comm, Call call) {
   const auto ranks = static_cast<std::uint64_t>(comm.size());
   const std::uint64_t step = std::max(step_for(call.output, 1) / ranks, std::uint64_t{1}) * ranks;

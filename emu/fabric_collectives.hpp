@@ -8,17 +8,17 @@
 
 namespace collsim::emu {
 
-// libfabric's own collectives, as algorithms named "offload". They have an endpoint to themselves,
-// as a provider that does them in software uses tags of its own.
+// libfabric's own collectives, as algorithms named "offload". They use a separate endpoint, because
+// a provider that emulates them in software would clash with FabricProtocol's tags.
 class FabricCollectives {
  public:
   static constexpr std::string_view name = "offload";
 
   FabricCollectives(const ProviderInfo& provider_info, Backend& backend);
 
-  // They refer to this object.
+  // The entries must not outlive this object.
   [[nodiscard]] std::vector<Algorithm> algorithms();
-  // All ranks call this together, before the first runs. Later calls do nothing.
+  // Collective; call before running any of the algorithms. Later calls do nothing.
   void join(Bootstrap& bootstrap, ProgressEngine& progress);
 
  private:

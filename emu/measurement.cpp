@@ -24,7 +24,7 @@ double median_of(const std::vector<double>& sorted) {
   return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
-// A rank's post, which its samples follow.
+// What each rank publishes after a case, followed by its time samples.
 struct RankReport {
   detail::Traffic traffic;
   Mismatch mismatch;
@@ -41,7 +41,7 @@ class Benchmark {
         world_(runtime_.world(WorldRank{rank_})),
         calls_{call_for(job_, rank_, point.variant.settings)} {}
 
-  // The first call is checked, and so is the last, which shows what repeating does.
+  // Checks the first call, and the last, which exposes state left over from earlier calls.
   CaseResult run() {
     session_.backend().provide(calls_.front());
     while (std::cmp_less(calls_.size(), session_.setup.overlap.in_flight))
@@ -59,7 +59,7 @@ class Benchmark {
     session_.run(sample(&samples));
     const OverlapTimes overlap =
         session_.setup.overlap.computes ? measure_overlap(samples) : OverlapTimes{};
-    // In place, each call has fed on the last one's result.
+    // In place, each call overwrote its input, so the check needs a fresh call.
     if (job_.in_place) {
       reset_buffers();
       session_.run(call_once());
@@ -77,7 +77,7 @@ class Benchmark {
  private:
   Task call_once() { co_await start_calls(); }
 
-  // Ranks on one machine share its clock. Others count from the end of a barrier.
+  // Ranks on one host share a clock origin. Across hosts, each counts from the end of a barrier.
   std::vector<drivers::ActionRecord> trace_one_call() {
     session_.progress.exchange(to_bytes(Clock::now()));
     const auto shared_start = from_bytes<Clock::time_point>(session_.bootstrap.read(0));
@@ -109,7 +109,7 @@ class Benchmark {
     co_await started.drain();
   }
 
-  // On every rank: the median over the repeats of the mean over the ranks.
+  // Collective: the median over the repeats of the mean over the ranks.
   double median_of_means(const std::vector<double>& samples) {
     session_.progress.exchange(
         {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)});

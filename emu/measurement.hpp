@@ -10,7 +10,7 @@ struct CaseResult {
   std::string fault;  // empty if every result was right
 };
 
-// All ranks call it together. Only rank 0's answer is filled in.
+// Collective. Only rank 0's result is filled in.
 CaseResult measure(Session& session, const BenchmarkCase& point);
 
 // Throws an InputError if the point's buffers would not fit.

@@ -16,7 +16,7 @@ double seconds_on(clockid_t clock) {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
-// Returns how long it really took.
+// Spins for `seconds`, and returns the time actually spent.
 double keep_busy(clockid_t clock, double seconds, Bootstrap* bootstrap = nullptr) {
   const double start = seconds_on(clock);
   double spent = 0;
@@ -40,8 +40,8 @@ OverlapTimes with_test_calls(Session& session, const std::function<Task()>& call
   return times;
 }
 
-// It is the computation that gets the new thread, as the provider and the GPU belong to this one.
-// That counts only its own CPU time, so that waiting for a core does not pass for work.
+// The computation gets the new thread, as the provider and the GPU belong to the calling thread. It
+// counts only its own CPU time, so that waiting for a core does not pass for work.
 OverlapTimes with_progress_thread(Session& session, Task barrier,
                                   const std::function<Task()>& calls, double seconds) {
   OverlapTimes times;

@@ -6,8 +6,8 @@
 
 namespace collsim::emu {
 
-// One repeat of OSU's non-blocking benchmark on this rank: the barrier, then start, compute for
-// that long, and wait.
+// One repeat of OSU's non-blocking benchmark on this rank: barrier, start, compute for `seconds`,
+// and wait.
 OverlapTimes overlap_once(Session& session, Task barrier, const std::function<Task()>& calls,
                           double seconds);
 

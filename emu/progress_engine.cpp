@@ -12,7 +12,7 @@ namespace collsim::emu {
 using namespace std::chrono_literals;
 
 bool ProgressEngine::idle(std::uint64_t rounds) {
-  // With a core of its own, a rank spins for the best latency; yet it may not be alone after all.
+  // A rank with its own core spins for the lowest latency, then yields in case the core is shared.
   const std::uint64_t spins = cores_are_short ? 0 : 200;
   if (rounds <= spins) return true;
   const auto now = std::chrono::steady_clock::now();
@@ -29,7 +29,7 @@ bool ProgressEngine::idle(std::uint64_t rounds) {
   } else {
     sched_yield();
   }
-  // A supervisor knows better which rank is at fault, so it gets time to say so first.
+  // The supervisor knows which rank is at fault, so it gets extra time to report first.
   return idle_time_ < timeout_ + (bootstrap_.are_local() ? 2s : 0s);
 }
 

@@ -20,17 +20,17 @@ T from_bytes(std::string_view bytes) {
   return value;
 }
 
-// All of a rank's waiting. Providers make progress only when polled, so every wait polls.
+// Every wait of a rank goes through here, as providers make progress only when polled.
 class ProgressEngine {
  public:
   ProgressEngine(Bootstrap& bootstrap, std::chrono::seconds timeout)
       : bootstrap_(bootstrap), timeout_(timeout) {}
 
-  // Each returns true if anything happened.
+  // Each poller returns true if it made progress.
   std::vector<std::function<bool()>> pollers;
   bool cores_are_short = true;
 
-  // False if nothing happened for the whole timeout.
+  // Polls until the condition holds. Returns false after a whole timeout without progress.
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
@@ -46,15 +46,14 @@ class ProgressEngine {
     for (const auto& poller : pollers) poller();
   }
 
-  // Afterwards, Bootstrap::read gives what any rank passed in.
+  // An out-of-band allgather: afterwards, Bootstrap::read returns any rank's bytes.
   void exchange(const std::string& bytes = {});
-  // Of any size. Only rank 0 gets what all have passed in.
+  // Gathers strings of any size to rank 0.
   std::vector<std::string> gather(const std::string& own);
-  // True if it is so on every rank.
   bool all_true(bool holds);
 
  private:
-  // The shorter the loop, the sooner a message is seen.
+  // A tight inner loop lowers the latency of seeing a message.
   bool poll() {
     bool active = false;
     for (int tries = cores_are_short ? 1 : 16; tries > 0 && !active; --tries) {

@@ -46,7 +46,7 @@ void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
   // ofi_rxm's default queues take 100 MB a rank.
   setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
   setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
-  // Once here, rather than in every rank.
+  // Load libfabric once before forking, not in every rank.
   libfabric();
   launch_locally(setup, rank_main);
 }

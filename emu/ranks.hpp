@@ -11,7 +11,7 @@ void run_ranks(const Setup& setup, const std::function<void(Session&)>& work);
 
 JobInfo job_info_of(const Session& session);
 
-// A back end's RunError reads on from whoever failed.
+// Runs `step`, and prefixes any RunError with "rank N".
 template <class Step>
 auto as_rank(const Bootstrap& bootstrap, const Step& step) {
   try {

@@ -5,7 +5,7 @@
 namespace collsim::emu {
 namespace {
 
-// Where a copy at the receiver comes to cost more than a word with the sender.
+// The size at which the receiver's copy starts to cost more than a rendezvous handshake.
 std::size_t default_eager_limit(const std::string& provider) {
   return std::size_t{provider == "shm" ? 16U : 64U} << 10U;
 }
@@ -82,8 +82,7 @@ void Session::connect(const ProviderInfo& provider_info) {
   if (device_) progress.pollers.emplace_back([this] { return device_->poll(); });
 }
 
-// Both ends of a message must take the same path, so each is tried, and used if it works
-// everywhere.
+// Both ends of a message must use the same path, so a path is used only if it works on all ranks.
 Backend::Resources Session::choose_paths() {
   if (!device_) return {*arena_, *endpoint_, *protocol_, nullptr, *protocol_, *protocol_};
   const Span trial = arena_->take(1, Space::device);

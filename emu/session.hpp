@@ -9,7 +9,7 @@
 
 namespace collsim::emu {
 
-// One rank with everything open. All ranks make one together.
+// One rank's endpoint, memory, GPU and back end. Construction is collective.
 class Session {
  public:
   Session(const Setup& launch, Bootstrap& job_bootstrap);
@@ -17,12 +17,12 @@ class Session {
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  // Until the task ends. Throws a RunError that says who waits for whom if it stalls.
+  // Runs the task to its end. If it stalls, throws a RunError that says who waits for whom.
   void run(Task task) {
     start(std::move(task));
     wait();
   }
-  // The same in parts, as for a non-blocking call. Nothing moves between them.
+  // `run` in parts, as MPI_Start, MPI_Test and MPI_Wait. There is no progress between the calls.
   void start(Task task);
   void test();
   void wait();
@@ -33,14 +33,14 @@ class Session {
                    backend_->runtime().describe_waits());
   }
   void copy(const Span& source, const Span& target);
-  // Frees the memory of the last point. All ranks call it together.
+  // Collective. Frees the buffers of the last case.
   void release_memory();
 
   const Setup& setup;
   Bootstrap& bootstrap;
   ProgressEngine progress;
   Layout layout;
-  int ranks_on_host = 0;  // that share this machine's cores and memory
+  int ranks_on_host = 0;  // ranks that share this machine's cores and memory
   int ranks_on_gpu = 0;
   std::string provider;
   std::string gpu_path;  // empty for a host job
@@ -58,7 +58,7 @@ class Session {
   Backend::Resources choose_paths();
   bool ipc_works(Block& trial);
 
-  std::vector<int> neighbours_;  // the ranks on this host, this one among them
+  std::vector<int> neighbours_;  // the ranks on this host, including the caller
   std::unique_ptr<GpuDevice> device_;
   std::unique_ptr<FabricEndpoint> endpoint_;
   std::unique_ptr<Arena> arena_;

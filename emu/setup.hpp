@@ -11,7 +11,7 @@
 
 namespace collsim::emu {
 
-// Holds any provider to the stricter rules of verbs or efa, so that their code can be tested.
+// Imposes the stricter rules of verbs or efa on any provider, to test the code for those rules.
 struct ProviderRestrictions {
   bool local_registration = false;
   bool narrow_completion_data = false;
@@ -19,12 +19,12 @@ struct ProviderRestrictions {
   std::size_t largest_inject = SIZE_MAX;
 };
 
-// All that holds for a whole launch.
+// The options of a whole launch.
 struct Setup {
   static constexpr int max_local_ranks = 256;
   static constexpr int max_repeats = 10'000;
 
-  // For a local launch; a launcher decides both itself. With 0, all ranks are on one node.
+  // For a local launch only. With ranks_per_node = 0, all ranks are on one node.
   int ranks = 0;
   int ranks_per_node = 0;
   // Node n of a local launch enters the network namespace of this name followed by n.
@@ -42,10 +42,10 @@ struct Setup {
 
   Timing timing = Timing::slowest;
   Overlap overlap{};
-  bool traces_actions = false;  // of one more call, after those that are timed
+  bool traces_actions = false;  // trace one extra call, after the timed calls
   int warmups = 2;
-  std::optional<int> repeats{};  // unset, they fill a fixed time
-  // For which a rank may be silent, or wait with nothing arriving.
+  std::optional<int> repeats{};  // if unset, as many as fill a fixed time
+  // How long a rank may go without a heartbeat, or wait with nothing arriving.
   std::chrono::seconds timeout{30};
 };
 

@@ -9,14 +9,14 @@
 namespace collsim::emu {
 namespace {
 
-// A label is, from the top: whether the letter is a receipt, its sender, and its subject.
+// A header is, from the top bit: a flag for credit returns, the sender's rank, and the tag.
 constexpr std::uint64_t tag_mask = (std::uint64_t{1} << EagerRing::tag_bits) - 1;
 constexpr std::uint64_t credit_bit = std::uint64_t{max_ranks_in_job} << EagerRing::tag_bits;
 static_assert(credit_bit == std::uint64_t{1} << (FabricEndpoint::header_bits - 1));
 
 }  // namespace
 
-// The windows of all senders together stay below the thousand that shm can hold.
+// The windows of all senders together stay below shm's limit of about 1000 unexpected messages.
 EagerRing::EagerRing(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
                      std::size_t max_message_size)
     : endpoint_(endpoint),
@@ -60,7 +60,7 @@ void EagerRing::send_copy(int peer, std::uint64_t tag, const void* data, std::si
   send(peer, tag, copy, [this, copy] { arena_.give_back(copy); });
 }
 
-// Letters are held only while the window is full, so none can be overtaken.
+// Messages are deferred only while the window is full, so none can be overtaken.
 void EagerRing::send_deferred(int peer) {
   Peer& state = peers_[static_cast<std::size_t>(peer)];
   for (; !state.deferred.empty() && state.unacknowledged < 2 * half_window_;
@@ -71,8 +71,7 @@ void EagerRing::send_deferred(int peer) {
   }
 }
 
-// Reposting and receipts wait until here, which puts them after the reply that a letter may call
-// for.
+// Buffers are reposted and credits returned only here, so that neither delays a reply.
 bool EagerRing::poll() {
   for (; reposted_ != head_; ++reposted_) {
     Slot& slot = ring_[reposted_ & (ring_.size() - 1)];

@@ -6,16 +6,16 @@
 
 namespace collsim::emu {
 
-// Small messages that need no receive, in order between any two ranks.
+// Eager messages: they need no posted receive, and arrive in order between any two ranks.
 //
-// Providers hold only so many unexpected messages, and hang or fail beyond that. So letters land in
-// a ring of buffers that is always reposted, and a sender may have only a window of them unread.
+// Providers hang or fail beyond a limit of unexpected messages. So messages land in a ring of
+// pre-posted buffers, and credits limit each sender to a window.
 class EagerRing {
  public:
   struct EagerMessage {
     int sender;
     std::uint64_t tag;
-    const std::byte* data;  // until the next poll
+    const std::byte* data;  // valid until the next poll
     std::size_t size;
   };
   static constexpr unsigned tag_bits = 35;
@@ -26,7 +26,7 @@ class EagerRing {
   void send(int peer, std::uint64_t tag, const Span& data, const Done& done);
   void send_copy(int peer, std::uint64_t tag, const void* data, std::size_t size);
 
-  // True if anything happened. Take the letters that have come before the next call.
+  // True if any operation completed. `take` all arrived messages before polling again.
   bool poll();
   std::optional<EagerMessage> take();
 
@@ -41,8 +41,8 @@ class EagerRing {
     Done done;
   };
   struct Peer {
-    int unacknowledged = 0;  // of the letters sent to it
-    int consumed = 0;        // of those from it, since the last receipt
+    int unacknowledged = 0;  // messages sent to the peer
+    int consumed = 0;        // messages from the peer since the last credit return
     std::list<Deferred> deferred{};
   };
 
@@ -56,8 +56,8 @@ class EagerRing {
   int half_window_;
   std::vector<Peer> peers_;
   std::vector<Slot> ring_;
-  std::size_t head_ = 0;      // counts the slots that have been read
-  std::size_t reposted_ = 0;  // and those posted again since
+  std::size_t head_ = 0;      // slots read so far
+  std::size_t reposted_ = 0;  // slots reposted so far
   std::vector<int> owed_credits_;
 };
 

@@ -41,7 +41,7 @@ FabricEndpoint::FabricEndpoint(const ProviderInfo& provider_info,
            [&](auto** out) { return fi_endpoint(domain_.get(), info_.get(), out, nullptr); });
   require_success(fi_ep_bind(handle(), &address_vector_->fid, 0), "fi_ep_bind");
   require_success(fi_ep_bind(handle(), &completions_->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
-  // Joining a group crashes unless this is bound before the endpoint is enabled.
+  // Joining a group crashes unless the event queue is bound before fi_enable.
   if ((info_->caps & FI_COLLECTIVE) != 0) {
     fi_eq_attr eq{};
     open_fid(events_, "fi_eq_open",
@@ -76,7 +76,7 @@ int FabricEndpoint::register_block(Block& block) {
   attributes.requested_key = next_key_++;
   if (block.space == Space::device) {
     const std::optional<GpuDevice::Registrable> gpu = device_->registrable();
-    // Without the capability, a provider would ignore `iface` and take the address for the host's.
+    // Without FI_HMEM, a provider would ignore `iface` and treat the address as host memory.
     if (!gpu || (gpu->interface != FI_HMEM_SYSTEM && (info_->caps & FI_HMEM) == 0))
       return -FI_ENOSYS;
     attributes.iface = static_cast<fi_hmem_iface>(gpu->interface);
@@ -115,7 +115,7 @@ FabricEndpoint::Operation& FabricEndpoint::begin(int peer, Done done) {
   return operation;
 }
 
-// shm ends sends at once, and would overrun the completion queue if it were let.
+// shm completes sends at once, and would overrun the completion queue without this limit.
 ssize_t FabricEndpoint::try_to_start(const Post& post, Operation& operation) {
   const ssize_t result = started_ < info_->tx_attr->size ? post(&operation) : -FI_EAGAIN;
   operation.is_started = result == 0;
@@ -166,7 +166,7 @@ void FabricEndpoint::send(int peer, std::uint64_t message_id, const Span& data, 
       std::move(done));
 }
 
-// Callers keep within `receive_slots`, so a refusal passes once the provider has made progress.
+// Callers keep within `receive_slots`, so FI_EAGAIN clears once the provider has made progress.
 void FabricEndpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
                                   Operation& operation) {
   ssize_t result = -FI_EAGAIN;

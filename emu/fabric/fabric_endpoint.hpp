@@ -14,14 +14,14 @@
 
 namespace collsim::emu {
 
-// What a peer needs to reach a block.
+// The address and rkey with which a peer reaches a block by RMA.
 struct RemoteBlock {
   std::uint64_t address = 0;
   std::uint64_t key = 0;
 };
 
-// A reliable datagram endpoint. Sends start in the order asked for, however often the provider says
-// "try again". Only `poll` calls a Done.
+// An FI_EP_RDM endpoint. Sends start in the order posted, even after FI_EAGAIN. Completion
+// callbacks run only in `poll`.
 class FabricEndpoint {
  public:
   struct EagerCompletion {
@@ -29,29 +29,29 @@ class FabricEndpoint {
     std::size_t size = 0;
     std::uint64_t header = 0;
   };
-  // Posts one operation with that context, and returns libfabric's result.
+  // Posts one operation with the given context, and returns libfabric's result.
   using Post = std::function<ssize_t(void* context)>;
 
   FabricEndpoint(const ProviderInfo& provider_info, const ProviderRestrictions& restrictions,
                  const GpuDevice* device);
 
   [[nodiscard]] std::string address() const;
-  // In rank order, one's own too.
+  // Call for every rank in order, including the caller.
   void add_peer(const std::string& address);
 
   [[nodiscard]] std::size_t largest_message() const { return largest_message_; }
   [[nodiscard]] std::size_t receive_slots() const { return info_->rx_attr->size; }
 
-  // A letter has a label of `header_bits`, and lands in whichever `receive_eager` is oldest.
+  // An eager message has a header of `header_bits`, and lands in the oldest `receive_eager` buffer.
   static constexpr unsigned header_bits = 58;
-  // False if it must go by `send_eager`.
+  // False if the message must go by `send_eager` instead.
   bool try_inject_eager(int peer, std::uint64_t header, const void* data, std::size_t size);
   void send_eager(int peer, std::uint64_t header, const Span& data, Done done);
   void receive_eager(const Span& data, EagerCompletion& completion);
-  // These pair up by a ticket of the receiver's.
+  // Rendezvous payloads, matched by an id that the receiver chose.
   void send(int peer, std::uint64_t message_id, const Span& data, Done done);
   void receive(std::uint64_t message_id, const Span& data, Done done);
-  // Of any size. A write is done once its data is visible to the peer.
+  // An RMA write or read of any size. A write completes once its data is visible to the peer.
   void rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
   void post(int peer, Post post, Done done);
 
@@ -59,7 +59,7 @@ class FabricEndpoint {
   // Providers advertise FI_HMEM without having it, so only a trial tells.
   bool can_register(Block& block) { return register_block(block) == 0; }
 
-  // True if anything ended.
+  // True if any operation completed.
   bool poll();
 
   // For fi_collective.
@@ -67,16 +67,16 @@ class FabricEndpoint {
   [[nodiscard]] fid_av* address_vector() const { return address_vector_.get(); }
   [[nodiscard]] fid_eq* events() const { return events_.get(); }
 
-  // No receive is filled after this, so its buffer can be freed.
+  // Cancels the posted receives, so that their buffers can be freed.
   void stop() { endpoint_.reset(); }
 
  private:
   struct Operation {
-    fi_context2 context{};  // first, as the provider hands back its address
+    fi_context2 context{};  // first, as completions return its address
     Done done;
     EagerCompletion* completion = nullptr;
     int peer = -1;
-    bool is_started = false;  // and is no receive
+    bool is_started = false;  // counted in started_; never set for a receive
   };
   struct BackloggedOp {
     Post post;
@@ -97,7 +97,8 @@ class FabricEndpoint {
   int memory_mode_;
   std::size_t largest_message_;
   std::size_t largest_inject_;
-  // Else in the tag, whose wildcards libfabric 1.17's shm never matches to an unexpected message.
+  // If false, headers go in the tag. shm in libfabric 1.17 never matches a wildcard tag to an
+  // unexpected message, so completion data is preferred.
   bool headers_in_cq_data_;
   std::size_t started_ = 0;
   std::uint64_t next_key_ = 1;

@@ -5,7 +5,7 @@
 namespace collsim::emu {
 namespace {
 
-// A letter's subject is whether it is a Control, and the low bits of its context.
+// An eager tag is a flag for Control messages, and the low bits of the context.
 constexpr std::uint64_t control_bit = std::uint64_t{1} << (EagerRing::tag_bits - 1);
 constexpr std::uint64_t context_mask = control_bit - 1;
 

@@ -12,8 +12,8 @@ namespace collsim::emu {
 
 using detail::MatchKey;
 
-// Moves messages that match first in, first out on a channel. Both ends give the same size, and a
-// Done may be called at once.
+// Moves messages, which match in order for each MatchKey. Both ends give the same size, and `done`
+// may be called before the call returns.
 class DataPath {
  public:
   virtual ~DataPath() = default;
@@ -23,12 +23,11 @@ class DataPath {
 
 void require_same_size(const MatchKey& key, std::size_t sent, std::size_t received);
 
-// Messages over libfabric. None is ever left waiting in the provider: a small one goes as a letter
-// and is matched here, and a large one is sent only once its receiver has posted a buffer and said
-// so.
+// The eager and rendezvous protocols over libfabric. No message waits in the provider: eager
+// messages are matched here, and a large message is sent only after its receiver's CTS.
 class FabricProtocol final : public DataPath {
  public:
-  // Goes to the peer's `on_active_message`, with no receive.
+  // Delivered to the peer's `on_active_message`, with no matching receive.
   using ActiveMessage = std::array<std::uint64_t, 5>;
 
   FabricProtocol(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
@@ -36,7 +35,7 @@ class FabricProtocol final : public DataPath {
 
   void send(const MatchKey& key, const Span& data, const Done& done) override;
   void receive(const MatchKey& key, const Span& data, const Done& done) override;
-  // As for a large message, whatever the size: the processor never touches the data.
+  // Rendezvous at any size, so that the CPU never touches the data.
   void send_rendezvous(const MatchKey& key, const Span& data, const Done& done);
   void receive_rendezvous(const MatchKey& key, const Span& data, const Done& done);
 
@@ -60,20 +59,20 @@ class FabricProtocol final : public DataPath {
   void send_active_message(int peer, const ActiveMessage& active_message);
   std::function<void(int peer, const ActiveMessage&)> on_active_message;
 
-  // True if anything happened.
+  // True if any operation completed.
   bool poll();
 
  private:
   struct Control {
-    // A grant answers a receive. If the receiver had no slot for it, the sender asks once it is
-    // ready.
+    // A receive sends a CTS. If it had no receive slot, the sender replies with an RTS once ready.
+    // A piece_cts says that the buffer for the next piece is posted.
     enum class Kind : std::uint8_t { cts, cts_without_slot, rts, piece_cts, active_message };
     Kind kind;
     std::uint64_t message_id = 0;
     std::uint64_t size = 0;
     ActiveMessage active_message{};
   };
-  // One end of a message, waiting for the other.
+  // A send, a receive, a CTS or an unexpected message that waits for its match.
   struct QueuedOp {
     MatchKey key;
     QueuedOp* next_queued = nullptr;
@@ -86,7 +85,7 @@ class FabricProtocol final : public DataPath {
     void operator()(QueuedOp* op) const { pool->give_back(*op); }
   };
   using Dequeued = std::unique_ptr<QueuedOp, GiveBack>;
-  // A large message from its match on. It moves one piece at a time.
+  // A matched large message. It moves in pieces of the provider's largest message size.
   struct Rendezvous {
     int peer = 0;
     Span rest;
@@ -114,7 +113,7 @@ class FabricProtocol final : public DataPath {
   detail::Matcher<QueuedOp> rendezvous_sends_;
   detail::Matcher<QueuedOp> unexpected_cts_;
   std::uint64_t next_message_id_ = 0;
-  // Half of these are kept for senders that are known to be ready, which always free them again.
+  // Half of the slots are reserved for senders known to be ready, which rules out deadlock.
   std::size_t rendezvous_slots_;
   std::size_t rendezvous_posted_ = 0;
   std::map<std::uint64_t, Rendezvous> unposted_;

@@ -1,5 +1,5 @@
-// libfabric costs 0.2 s to load, so it is loaded only when it is needed. Most of its calls are
-// inline, and go through the objects that these few give.
+// libfabric takes 0.2 s to load, so it is opened on first use. Only these functions are looked up:
+// the rest of its API is inline.
 #pragma once
 
 #include <rdma/fabric.h>
@@ -17,7 +17,7 @@ struct Libfabric {
   decltype(&fi_fabric) fabric;
   decltype(&fi_strerror) strerror;
 };
-// Throws an InputError if it is not installed.
+// Throws an InputError if libfabric is not installed.
 const Libfabric& libfabric();
 
 // Throws a RunError if the result of `call` is an error.

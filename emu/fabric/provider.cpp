@@ -24,7 +24,7 @@ std::string pci_address_of(const fi_info& info) {
                      pci.function_id);
 }
 
-// Best first. The hints state every demand that FabricEndpoint can meet.
+// Returns the best provider first. The hints list every mode that FabricEndpoint supports.
 std::vector<ProviderInfo> query(const std::string& name, std::uint64_t capabilities) {
   const std::shared_ptr<fi_info> hints = own(libfabric().dupinfo(nullptr));
   hints->caps = capabilities;
@@ -64,7 +64,7 @@ bool suits(const ProviderInfo& candidate, const ProviderHints& hints) {
   return !uses_sockets(candidate) || (candidate.domain == "lo") == hints.on_one_host;
 }
 
-// A name also finds the providers that are layered over it, so an exact one is preferred.
+// A name also matches the providers layered over it, so an exact match is preferred.
 std::vector<ProviderInfo> best_providers(const std::string& name, std::uint64_t capabilities,
                                          const ProviderHints& hints) {
   std::vector<ProviderInfo> candidates = query(name, capabilities);
@@ -74,7 +74,7 @@ std::vector<ProviderInfo> best_providers(const std::string& name, std::uint64_t 
   const auto exact = std::ranges::find(candidates, name, &ProviderInfo::provider);
   const ProviderInfo best = exact != candidates.end() ? *exact : candidates.front();
   std::set<std::string> domains;
-  // Adapters are for choosing among. IP interfaces lie on different networks, so are not.
+  // Keep one entry for each adapter, but only one IP interface: the others are on other networks.
   std::erase_if(candidates, [&](const ProviderInfo& candidate) {
     return candidate.provider != best.provider ||
            (uses_sockets(best) && candidate.domain != best.domain) ||
@@ -104,7 +104,7 @@ std::vector<ProviderInfo> find_providers(const ProviderHints& hints) {
   const std::string name =
       hints.name.empty() && hints.on_one_host && hints.interface.empty() ? "shm" : hints.name;
   std::vector<ProviderInfo> candidates = best_providers(name, point_to_point, hints);
-  // libfabric 2 renamed it.
+  // libfabric 2 renamed the net provider to tcp.
   if (candidates.empty() && name == "net")
     candidates = best_providers("tcp", point_to_point, hints);
   if (candidates.empty()) throw_missing(name, hints);

@@ -17,13 +17,13 @@ void require(cudaError_t result, std::string_view call) {
   if (result != cudaSuccess) throw RunError("fails in {}: {}", call, cudaGetErrorString(result));
 }
 
-// A failure that is handled must not show up as the next launch's.
+// Clears the error, so that the next kernel launch does not report it.
 bool succeeded(cudaError_t result) {
   if (result != cudaSuccess) cudaGetLastError();
   return result == cudaSuccess;
 }
 
-// Its streams and events last as long as the process.
+// Streams and events are never destroyed: the device lasts as long as the process.
 class CudaDevice final : public GpuDevice {
  public:
   explicit CudaDevice(int count) : count_(count) {}

@@ -1,5 +1,5 @@
-// The three ways between GPUs. In a GPU job they carry host buffers too, as neither end of a
-// message knows the other's memory.
+// The three data paths between GPUs. In a GPU job they carry host buffers too, as neither end of a
+// message knows which memory the other uses.
 #pragma once
 
 #include <map>
@@ -36,7 +36,7 @@ class StagedPath final : public DataPath {
   }
 
  private:
-  // Each channel has a window of its own, so that one whose peer is not ready holds up no other.
+  // Each match key has its own window of chunks, so that a slow peer blocks no other.
   static constexpr int window = 4;
   using Key = std::tuple<bool, std::uint64_t, WorldRank, WorldRank>;
   struct ChunkQueue {
@@ -56,14 +56,14 @@ class StagedPath final : public DataPath {
   std::map<Key, ChunkQueue> queues_;
 };
 
-// Within a node: the receiver maps the sender's buffer, copies from it, and says when it is done.
+// CUDA IPC within a node: the receiver maps the sender's buffer, copies from it, and sends an ack.
 class IpcPath final : public DataPath {
  public:
   IpcPath(FabricProtocol& protocol, Arena& arena, GpuDevice& device)
       : protocol_(protocol), arena_(arena), device_(device) {}
   void send(const MatchKey& key, const Span& data, const Done& done) override;
   void receive(const MatchKey& key, const Span& data, const Done& done) override;
-  // Every rank must do this before any frees a block.
+  // Every rank must unmap before any rank frees a block.
   void unmap_all() { mapped_.clear(); }
 
  private:

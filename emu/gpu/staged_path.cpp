@@ -14,7 +14,7 @@ void StagedPath::add(bool sends, const MatchKey& match, const Span& data, Done d
   start_chunks(key);
 }
 
-// A chunk may end at once and come back in here, so the lane is looked up afresh each time.
+// A chunk may complete at once and re-enter this function, so each iteration looks the queue up.
 void StagedPath::start_chunks(const Key& key) {
   const auto& [sends, context, from, to] = key;
   for (auto entry = queues_.find(key); entry != queues_.end(); entry = queues_.find(key)) {
@@ -39,7 +39,7 @@ void StagedPath::start_chunks(const Key& key) {
   }
 }
 
-// A host chunk copies nothing, but waits its turn on the stream, so that chunks stay in order.
+// A host chunk needs no copy, but still queues on the stream to keep chunks in order.
 void StagedPath::send_chunk(const MatchKey& key, const Span& chunk, const Done& done) {
   const Span pinned = arena_.take(chunk.on_device() ? chunk.size : 0, Space::pinned);
   device_.copy(GpuDevice::Stream::to_host, pinned.data(), chunk.data(), pinned.size, [=, this] {

@@ -7,7 +7,7 @@
 
 namespace collsim::emu {
 
-// The job's processes as their launcher joins them, apart from the fabric.
+// The out-of-band channel between the job's processes, as PMIx or the local launcher provides it.
 class Bootstrap {
  public:
   static constexpr std::size_t max_published = sizeof(double) * Setup::max_repeats + 1024;
@@ -17,7 +17,7 @@ class Bootstrap {
   [[nodiscard]] virtual int size() const = 0;
   // Ranks with the same name share a node.
   [[nodiscard]] virtual std::string node_name() const = 0;
-  // True if collsim started them all, on this host, and watches over them.
+  // True if collsim started all ranks on this host, and supervises them.
   [[nodiscard]] virtual bool are_local() const = 0;
 
   // An exchange: every rank publishes, waits until all have, then reads what it needs.
@@ -25,11 +25,11 @@ class Bootstrap {
   [[nodiscard]] virtual bool all_published() = 0;
   [[nodiscard]] virtual std::string read(int rank) = 0;
 
-  // A count over all ranks, where that can be known, by which an idle one sees that others get on.
+  // A job-wide counter, by which an idle rank sees that others make progress. Always 0 under PMIx.
   virtual void note_progress() = 0;
   [[nodiscard]] virtual std::uint64_t progress_count() const = 0;
 
-  // For whoever watches: a sign of life, and what to say that the rank was doing.
+  // For the supervisor: a sign of life, and the activity to name if the rank dies or hangs.
   virtual void heartbeat() = 0;
   virtual void set_activity(const std::string& activity) = 0;
 };

@@ -26,14 +26,14 @@ struct Text {
   [[nodiscard]] std::string get() const { return {bytes.data(), size}; }
 };
 
-// One rank's part of the memory that all share. It starts as zeros.
+// One rank's part of the shared mapping, which starts zeroed.
 struct RankSlot {
   alignas(64) std::atomic<std::uint64_t> heartbeats;
   std::atomic<std::uint64_t> progress_count;
   alignas(64) std::atomic<std::uint64_t> published;
   Text<256> activity;
   Text<4096> failure;
-  // A rank can be one exchange ahead of another, and no more.
+  // Double-buffered, as a rank can be at most one exchange ahead of another.
   std::array<Text<Bootstrap::max_published>, 2> published_data;
 };
 
@@ -108,11 +108,11 @@ class Supervisor {
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw RunError("cannot map memory for {} ranks.", count);
     slots_ = {static_cast<RankSlot*>(memory), count};
-    // If it were inherited as ignored, the ranks' exit statuses would be lost.
+    // With SIGCHLD inherited as ignored, the ranks' exit statuses would be lost.
     (void)std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&watched_);
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT}) sigaddset(&watched_, signal);
-    // Under nohup, it stays ignored.
+    // Under nohup, SIGHUP stays ignored.
     struct sigaction hang_up{};
     sigaction(SIGHUP, nullptr, &hang_up);
     if (hang_up.sa_handler != SIG_IGN) sigaddset(&watched_, SIGHUP);
@@ -157,7 +157,7 @@ class Supervisor {
   }
 
  private:
-  // Ticks, not the clock, so that a job that was suspended as a whole is not taken for hung.
+  // Timeouts count ticks, not wall time, so that a suspended job is not reported as hung.
   static constexpr int ticks_per_second = 10;
 
   struct Child {
@@ -169,7 +169,7 @@ class Supervisor {
   };
 
   int serve(int rank, pid_t supervisor, const RankMain& rank_main) {
-    // On this signal, the provider removes its own files.
+    // On SIGTERM, the provider removes its own files.
     (void)std::signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
@@ -188,8 +188,8 @@ class Supervisor {
     }
   }
 
-  // A rank that died is the cause of what its peers then complain of, so it is reported first.
-  // Returns SIGPIPE if the reader of the results has gone, or 0.
+  // A dead rank is reported first, as it causes its peers' errors. Returns SIGPIPE if standard
+  // output was closed, or 0.
   int reap() {
     for (Child& child : children_) {
       if (child.is_running && waitpid(child.pid, &child.status, WNOHANG) != 0)
@@ -250,7 +250,7 @@ void launch_locally(const Setup& setup, const RankMain& rank_main) {
     return supervisor.watch();
   }();
   if (interrupt == 0) return;
-  // All is cleaned up. End as the signal would have, so that a calling shell stops too.
+  // Re-raise the signal after the clean-up, so that a calling shell stops too.
   (void)std::signal(interrupt, SIG_DFL);
   (void)std::raise(interrupt);
   throw RunError("the job was interrupted.");

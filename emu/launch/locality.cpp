@@ -45,7 +45,7 @@ Locality::Locality(int place, int ranks_on_host, bool may_be_bound)
   cores_are_short_ = ranks_on_host > hwloc_bitmap_weight(is_bound ? allowed : own.get());
   if (is_bound || cores_are_short_) return;
 
-  // Ranks are spread evenly over what taskset, say, has left to the launch.
+  // Spread the ranks evenly over the CPUs that the launch may use, as under taskset.
   hwloc_topology_restrict(topology, own.get(), 0);
   std::vector<hwloc_cpuset_t> shares(static_cast<std::size_t>(ranks_on_host));
   hwloc_obj_t root = hwloc_get_root_obj(topology);
@@ -60,7 +60,7 @@ Locality::Locality(int place, int ranks_on_host, bool may_be_bound)
 
 std::string Locality::nearness(const std::vector<std::string>& pci_addresses) const {
   if (pci_addresses.size() == 1) return "n";
-  // Finding PCI devices is slow, so it waits until there is a choice to make.
+  // PCI discovery is slow, so it is done only when there are devices to choose among.
   const auto topology = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
   const Bitmap own = binding_of_process(topology_.get());
   std::string letters;

@@ -10,14 +10,14 @@ struct hwloc_topology;
 
 namespace collsim::emu {
 
-// Where a rank sits on the machine that it runs on.
+// A rank's CPU binding, and its distance to PCI devices.
 class Locality {
  public:
-  // Binds the process to a core, unless the launcher has bound it or cores are short.
+  // Binds the process to a core, unless it is already bound or cores are oversubscribed.
   Locality(int place, int ranks_on_host, bool may_be_bound);
 
   [[nodiscard]] bool cores_are_short() const { return cores_are_short_; }
-  // A letter for each PCI address: whether that device is near this process.
+  // One character for each PCI address: 'n' if the device is near this process, else 'f'.
   [[nodiscard]] std::string nearness(const std::vector<std::string>& pci_addresses) const;
 
  private:
@@ -25,17 +25,16 @@ class Locality {
   bool cores_are_short_ = false;
 };
 
-// The device for the last of these ranks of a host, from the nearness of each. GPUs are spread
-// first and near second; adapters the other way round.
+// Assigns a device to each rank in order, and returns the last rank's. GPUs prefer an unused device
+// to a near one; adapters prefer a near one.
 enum class Prefer : std::uint8_t { unused, near };
 std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Prefer prefer);
 
-// From the node name of each rank.
 Layout layout_of(const std::vector<std::string>& node_names);
 
 void enter_network_namespace(const std::string& name);
 
-// What the kernel and the process's cgroup still allow, in bytes.
+// The bytes of memory that the kernel and the process's cgroup still allow.
 std::uint64_t available_memory();
 
 }  // namespace collsim::emu

@@ -20,7 +20,7 @@ struct FreeValue {
   }
 };
 
-// The launcher itself ends the job when a rank dies, so nothing here watches.
+// The launcher ends the job when a rank dies, so no supervisor is needed.
 class PmixBootstrap final : public Bootstrap {
  public:
   PmixBootstrap() {
@@ -41,7 +41,7 @@ class PmixBootstrap final : public Bootstrap {
 
   void publish(const std::string& bytes) override {
     key_ = fmt::format("collsim.{}", ++exchanges_);
-    // Never empty, which some servers drop.
+    // Some PMIx servers drop empty values, hence the prefix.
     std::string copy = "." + bytes;
     pmix_value_t value{};
     value.type = PMIX_BYTE_OBJECT;
@@ -109,7 +109,7 @@ bool has_launcher() {
 }
 
 void join_launcher(const RankMain& rank_main) {
-  // PMIx's own thread may still finish a fence after an error has unwound this.
+  // Static, as PMIx's thread may complete a fence after an exception has unwound the stack.
   static PmixBootstrap bootstrap;
   try {
     rank_main(bootstrap);

@@ -22,7 +22,7 @@ std::size_t block_size_for(std::size_t size, Space space) {
 std::shared_ptr<std::byte> allocate_host(std::size_t size) {
   void* memory = std::aligned_alloc(std::min(size, huge_page), size);
   if (memory == nullptr) throw RunError("cannot allocate {} bytes", size);
-  // Fewer pages to pin for each copy between processes, and to register.
+  // Huge pages are cheaper to register, and to pin for copies between processes.
   if (size >= huge_page) madvise(memory, size, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
 }

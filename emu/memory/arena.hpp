@@ -17,7 +17,7 @@ struct Registration {
   std::uint64_t key = 0;
 };
 
-// One allocation. What is costly to learn about it is kept with it.
+// One allocation, with its cached registration and IPC handle.
 struct Block {
   std::shared_ptr<std::byte> memory;
   std::size_t size = 0;
@@ -26,7 +26,7 @@ struct Block {
   std::optional<GpuDevice::IpcHandle> ipc_handle{};
 };
 
-// Bytes of a block. An empty one may have no block.
+// A byte range of a block. An empty span may have no block.
 struct Span {
   Block* block = nullptr;
   std::size_t offset = 0;
@@ -41,8 +41,8 @@ struct Span {
   }
 };
 
-// All memory that is communicated. Blocks are reused, not freed, so that a timed call meets no
-// page fault and no registration: this is the registration cache, and it can never go stale.
+// Allocates all communication buffers. Blocks are reused, not freed, so a timed call meets no page
+// fault and no registration. The arena is thus a registration cache that cannot go stale.
 class Arena {
  public:
   explicit Arena(GpuDevice* device) : device_(device) {}

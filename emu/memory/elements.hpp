@@ -22,7 +22,7 @@ struct Arithmetic<T, true> {
   using Type = std::make_unsigned_t<T>;
 };
 
-// In the order of Op.
+// OpIndex is the numeric value of an Op.
 template <int OpIndex, class T>
 COLLSIM_ANYWHERE T combine(T left, T right) {
   using Number = typename Arithmetic<T>::Type;

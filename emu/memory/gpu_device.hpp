@@ -14,7 +14,7 @@ namespace collsim::emu {
 
 using Done = std::function<void()>;
 
-// A rank's GPU. Work on one stream ends in order, and `poll` calls each Done.
+// A rank's GPU. Work on one stream completes in order, and `poll` runs the callbacks.
 class GpuDevice {
  public:
   enum class Stream : std::uint8_t { to_host, to_device, local };
@@ -35,16 +35,16 @@ class GpuDevice {
 
   virtual std::shared_ptr<std::byte> allocate(std::size_t size) = 0;
   virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t size) = 0;
-  // For another process of the node to map a whole allocation. Both are empty where they cannot.
+  // IPC handles for whole allocations. Both return an empty value if IPC is unavailable.
   virtual std::optional<IpcHandle> export_memory(std::byte* allocation) = 0;
   virtual std::shared_ptr<std::byte> map_memory(const IpcHandle& handle) = 0;
 
-  // A copy of nothing only waits its turn.
+  // A copy of 0 bytes still completes in stream order.
   virtual void copy(Stream stream, std::byte* to, const std::byte* from, std::size_t size,
                     Done done) = 0;
   virtual void reduce(std::byte* result, const std::byte* left, const std::byte* right,
                       std::size_t count, Datatype datatype, Op op, Done done) = 0;
-  // True if anything ended.
+  // True if any work completed.
   virtual bool poll() = 0;
 };
 

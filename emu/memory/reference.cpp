@@ -12,7 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "an element is the low bytes of a word");
 
-// Inputs repeat, so that gigabytes cost little. A prime is no multiple of any block size.
+// Inputs are periodic, so gigabytes are cheap to check. The period is prime, to differ from blocks.
 constexpr std::uint64_t period = 8191;
 
 bool is_float(Datatype type) { return type >= Datatype::f16; }
@@ -20,8 +20,8 @@ bool is_signed(Datatype type) {
   return is_float(type) || type == Datatype::i8 || type == Datatype::i32 || type == Datatype::i64;
 }
 
-// Over many ranks, a sum of small values or an extreme would be the same for every element, and so
-// hide a misplaced one. So only some ranks decide an element: those whose turn at it is low.
+// Over many ranks, a sum of small values or an extreme would be equal for all elements, and hide a
+// misplaced element. So only ranks with a low turn at an element contribute to it.
 std::uint64_t turn_of(const Job& job, int rank, std::uint64_t index) {
   return (static_cast<std::uint64_t>(rank) + index) % static_cast<std::uint64_t>(job.ranks());
 }
@@ -40,7 +40,7 @@ std::int64_t exact_float(const Job& job, std::uint64_t turn, std::uint64_t rando
   return turn < terms ? 1 + below(largest / terms) : 0;
 }
 
-// As a 64-bit integer, with its sign extended.
+// One input element, sign-extended to 64 bits.
 std::uint64_t input_value(const Job& job, int rank, std::uint64_t index) {
   index %= period;
   const std::uint64_t turn = turn_of(job, rank, index);

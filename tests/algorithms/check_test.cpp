@@ -225,7 +225,7 @@ TEST(Check, FindsAPingPongThatIsNoRoundTrip) {
   EXPECT_THAT(report_on(Operation::pingpong, swaps_at_once), says({"not a round trip"}));
 }
 
-// Right, except in one corner of the grid.
+// A correct algorithm, except in one corner of the grid.
 template <bool (*IsInCorner)(const Comm&, const Call&)>
 Task fails_in_a_corner(Comm comm, Call call) {
   const Variant ring = builtin(Operation::allreduce, "ring");

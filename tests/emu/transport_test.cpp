@@ -11,7 +11,7 @@
 namespace collsim::test {
 namespace {
 
-// Asked in a child, as a process that has started CUDA cannot fork ranks that use it.
+// Probes in a child process, as a process that has started CUDA cannot fork ranks that use it.
 bool has_cuda_gpu() {
   const pid_t child = fork();
   if (child == 0) _exit(refusal([] { emu::open_cuda(); }).starts_with("--memory gpu") ? 1 : 0);
@@ -72,7 +72,7 @@ TEST_P(Transport, PassesTheConformanceSuite) {
 
 TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
   std::vector<emu::BenchmarkCase> points;
-  // Each path takes half of them in place, and not all paths the same half.
+  // Each path runs half of the algorithms in place, and paths differ in which half.
   std::size_t turn = GetParam().name.size();
   for (const Algorithm* algorithm : every_builtin()) {
     emu::BenchmarkCase point = point_of(variants_of(*algorithm).back(), 20'011);
@@ -108,7 +108,7 @@ Task transfer_all(Comm comm, Blocks blocks, bool sends) {
   co_await transfers.drain();
 }
 
-// One end posts all its messages at once, and the other nothing, until one more has got past them.
+// One side posts thousands of operations that stay unmatched until a later message has passed them.
 template <bool SendsFirst>
 Task overtakes_a_crowd(Comm comm, Call call) {
   constexpr int crowd = 3500;

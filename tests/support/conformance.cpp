@@ -124,7 +124,7 @@ Task puts_in_pieces(Comm comm, Call call) {
   co_await exposing;
 }
 
-// Equal messages on one channel, from both memories, are reduced with operands in the other.
+// Equal messages with one match key, from both memories, are reduced with operands in the other.
 Task mixes_memories(Comm comm, Call call) {
   const Ring ring(comm);
   const Scratch own = comm.scratch(call.input, call.input.count(), Memory::host);

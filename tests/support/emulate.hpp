@@ -12,8 +12,8 @@ struct Emulated {
   std::string gpu_path;
   std::vector<emu::Measurement> measurements;
 };
-// It fills in each job's shape and memory. Throws as `emulate` does, so a return means right
-// results.
+// Fills in each job's shape and memory, and runs it. Throws as `emulate` does, so a return means
+// right results.
 Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCase>& points);
 
 emu::BenchmarkCase point_of(const Variant& variant, std::uint64_t count);

@@ -4,8 +4,8 @@
 
 namespace collsim::test {
 
-// A GPU made of host memory, for testing all but CUDA itself. Its work ends late and at random, and
-// unless a provider is to reach it, touching its memory from the host is a crash.
+// A fake GPU in host memory, for testing all but CUDA itself. Its work completes after a random
+// delay. Unless `registrable`, touching its memory from the host crashes.
 enum class SoftGpu : std::uint8_t { plain, without_ipc, registrable };
 std::unique_ptr<emu::GpuDevice> open_soft_gpu(SoftGpu kind);
 
