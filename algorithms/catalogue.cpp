@@ -4,8 +4,8 @@
 
 namespace collsim {
 
-// An entry comes after those that its parameters name. `auto` breaks a tie in favour of the
-// earlier.
+// An entry must come after the entries that its parameters name. `auto` breaks a tie in favour of
+// the earlier entry.
 void register_builtin_algorithms(Registry& registry) {
   const std::size_t first = registry.algorithms_->size();
   for (const auto add_family : {add_bcast_trees,

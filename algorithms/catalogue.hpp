@@ -39,7 +39,7 @@ void add_barrier_barrier(Registry& registry);
 void add_point_to_point_direct(Registry& registry);
 void add_point_to_point_protocols(Registry& registry);
 
-// Such as "allgather/ring".
+// An algorithm's title as a template argument, such as "allgather/ring".
 template <std::size_t Size>
 struct Title {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a string literal
@@ -89,27 +89,27 @@ Parameter between_parameter(Operation operation, Texts values);
 std::string unless_power_of_two(const Job& job, const Settings& settings);
 std::string unless_even(const Job& job, const Settings& settings);
 std::string unless_two_ranks(const Job& job, const Settings& settings);
-// A part of another algorithm may be handed a vector that does not divide evenly.
+// An inner algorithm may be handed a vector that does not divide evenly.
 std::string unless_blocks_are_equal(const Job& job, const Settings& settings);
 std::string equal_layers_refusal(const Job& job, const Settings& settings);
 std::string nvls_refusal(const Job& job, const Settings& settings);
 Algorithm nvls_entry(Operation operation, const char* summary, const char* default_between,
                      Task (*run)(Comm, Call));
 
-// For an algorithm that is the ones that its parameters name, one after the other.
+// For an algorithm that runs the algorithms of its parameters one after the other.
 std::string sequence_refusal(const Job& job, const Settings& settings);
 Cost sequence_cost(const CostModel& model, double bytes, const Settings& settings);
-// For whole blocks within each node, and each rail's between them.
+// The `within` algorithm on all blocks, plus the `between` algorithm on one rail's blocks.
 Cost block_layers_cost(const CostModel& model, double bytes, const Settings& settings);
 
 Cost rooted_leaders_cost(const CostModel& model, double bytes, const Settings& settings);
-// That of the algorithm which it mirrors, with the reductions.
+// The cost of a reduce-scatter: that of the matching allgather, plus the reductions.
 template <Cost (*BaseCost)(const CostModel&, double, const Settings&)>
 Cost with_reductions(const CostModel& model, double bytes, const Settings& settings) {
   return BaseCost(model, bytes, settings) + model.reduce_on_receipt(bytes);
 }
 
-// A block from each rank to each other: so many peers at a time, one, or all.
+// Every rank sends a block to every other: to `at_once` peers at a time, to one, or to all.
 Cost overlapped_cost(const CostModel& model, double bytes, int at_once);
 Cost pairwise_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost all_pairs_cost(const CostModel& model, double bytes, const Settings& settings);

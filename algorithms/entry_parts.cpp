@@ -117,7 +117,7 @@ Cost rooted_leaders_cost(const CostModel& model, double bytes, const Settings& s
          settings.algorithm("within").cost(model.within_node(), bytes);
 }
 
-// The messages of a batch share one latency. Beyond a thousand steps, a sample stands for the rest.
+// The messages of a batch share one latency. Beyond 1024 steps, the steps are sampled.
 Cost overlapped_cost(const CostModel& model, double bytes, int at_once) {
   const int steps = model.ranks() - 1;
   const int sample = steps / 1024 + 1;

@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-// Each rail gathers its blocks, and each node its rails'.
+// Allgathers along each rail, and then within each node.
 template <class Within>
 Task allgather_on_even_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -18,7 +18,7 @@ Task allgather_on_even_nodes(Comm comm, Call call, Within within) {
   co_await transpose(comm, scratch, call.output, rows, comm.size() / rows);
 }
 
-// The blocks are first dealt out evenly over the full rails.
+// The blocks are first redistributed evenly over the full rails.
 template <class Within>
 Task allgather_on_uneven_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);

@@ -29,7 +29,7 @@ Task allgather_swing(Comm comm, Call call) {
   return allgather_by_exchanges(comm, call, swing_exchanges(comm));
 }
 
-// Each block first goes to the rank from which Swing's steps move only runs of blocks.
+// An initial permutation of the blocks makes every Swing message contiguous.
 Task allgather_bine(Comm comm, Call call) {
   const Hypercube cube(comm, Hypercube::Order::swing);
   const Blocks blocks = call.output_blocks(comm.size());

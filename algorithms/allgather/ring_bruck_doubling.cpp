@@ -27,7 +27,7 @@ Cost allgather_doubling_cost(const CostModel& model, double bytes, const Setting
   return doubling_cost(model, bytes);
 }
 
-// Each step appends as many blocks as the caller has, from the rank that many places on.
+// A rank that has k blocks receives k more from rank r + k.
 Task allgather_bruck(Comm comm, Call call) {
   const Ring ring(comm);
   const Blocks blocks = call.output_blocks(comm.size());
@@ -49,8 +49,8 @@ Cost allgather_bruck_cost(const CostModel& model, double bytes, const Settings& 
   return total;
 }
 
-// Pairs of ranks swap their blocks. Then each rank turns to its two neighbours by turns, and
-// passes on the pair of blocks that it got last.
+// Pairs of ranks swap their blocks. Then each rank alternates between its two neighbours, and
+// forwards the pair of blocks that it received last.
 Task allgather_neighbours(Comm comm, Call call) {
   const Blocks blocks = call.output_blocks(comm.size());
   const Ring ring(comm, comm.rank() % 2 == 0 ? +1 : -1);

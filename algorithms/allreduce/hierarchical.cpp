@@ -5,8 +5,8 @@
 namespace collsim {
 namespace {
 
-// Each node reduce-scatters, each rank allreduces its share with its like on the other nodes, and
-// each node allgathers. The three stages work on consecutive segments at once.
+// Reduce-scatter within each node, allreduce along each rail, and allgather within each node. The
+// three stages work on consecutive segments at once.
 Task allreduce_hierarchical(Comm comm, Call call) {
   const Comm node = comm.within_node();
 

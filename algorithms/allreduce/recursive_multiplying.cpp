@@ -33,7 +33,7 @@ Task exchange_digit(Comm comm, Call call, Buffer partial, int distance, int widt
   }
 }
 
-// Recursive doubling in base k. Each rank beyond the core hands its vector to one inside.
+// Recursive doubling in base k. Each extra rank sends its vector to a rank that takes part.
 Task allreduce_multiplying(Comm comm, Call call) {
   const auto radix = call.settings->integer("radix");
   const int core = core_of(comm.size(), radix);

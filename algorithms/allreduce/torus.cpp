@@ -12,7 +12,7 @@ struct Dimension {
   int stride;
 };
 
-// Empty if they do not make `ranks`.
+// Empty if the dimensions do not multiply to `ranks`.
 std::vector<Dimension> dimensions_of(const Settings& settings, int ranks) {
   const std::string& text = settings.choice("dimensions");
   if (text == "square") {
@@ -75,7 +75,7 @@ Cost allreduce_torus_cost(const CostModel& model, double bytes, const Settings& 
     bytes /= length;
     if (length == 1) continue;
     Cost step = model.giving(stride, copies, copies, bytes / copies, model.ranks());
-    // A ring that leaves its node goes at the pace of the hop that does.
+    // A ring that leaves its node is limited by the hop between nodes.
     if (model.within_node().ranks() % (stride * length) != 0)
       step.seconds = std::max(step.seconds, model.shift(stride, bytes / copies).seconds);
     total += (length - 1) * (2 * step + model.reduce_on_receipt(bytes));

@@ -60,7 +60,7 @@ Task alltoall_on_even_nodes(Comm comm, Call call) {
   co_await transpose(comm, scratch, call.output, fast.size(), slow.size());
 }
 
-// The slot of `node` that takes a rank's bundle: the rank's own, if that node has it.
+// The slot of `node` that relays a rank's bundle: the rank's own slot, if the node has it.
 int relay_slot(const NodeGrid& grid, int rank, int node) {
   const int slot = grid.slot_of(rank);
   return slot < grid.size_of(node) ? slot : (slot + grid.node_of(rank)) % grid.size_of(node);

@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-// The root's like on each other node gets the data first, and broadcasts it at home.
+// Broadcasts among the node leaders, and then within each node.
 template <class Between>
 Task bcast_by_node(Comm comm, Call call, Between between, const Variant* within) {
   const NodeGrid grid(comm);

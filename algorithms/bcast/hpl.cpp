@@ -9,8 +9,7 @@
 namespace collsim {
 namespace {
 
-// The positions that the root sends to itself, in turn. Each heads a chain that runs up to the
-// next.
+// The positions to which the root sends directly. Each heads a chain that ends before the next.
 std::set<int> hpl_heads(int size, bool is_modified, bool has_two_rings) {
   std::set<int> heads{1, is_modified ? 2 : 1, has_two_rings ? (size + 1) / 2 : 1};
   heads.erase(heads.lower_bound(size), heads.end());
@@ -31,7 +30,7 @@ Cost hpl_rings_cost(const CostModel& model, double bytes, const Settings& /*sett
   return {steps * model.shift(1, bytes).seconds, model.messages(model.ranks() - 1)};
 }
 
-// Pieces are scattered, then rolled: each rank swaps with its two neighbours by turns.
+// Scatters, then rolls: each rank swaps pieces with its two neighbours alternately.
 template <bool Modified>
 Task hpl_long(Comm comm, Call call) {
   const bool serves_next_owner = Modified && comm.size() > 1;

@@ -9,7 +9,7 @@
 namespace collsim::checking {
 namespace {
 
-// A block counts as having come once its last element has.
+// A block counts as received once its last element has arrived.
 void add(const Job& job, const Piece& piece, std::vector<unsigned>& blocks) {
   using enum Operation;
   const bool is_gathered = job.operation == allgather || job.operation == allgatherv ||

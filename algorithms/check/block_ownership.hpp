@@ -10,14 +10,14 @@ struct BlockOwnership {
   static constexpr int max_rounds = 200;
 
   struct Round {
-    // For each rank and block: a bit for each rank whose data for that block has come there.
+    // For each rank and block: a bit for each rank whose contribution to the block has arrived.
     std::vector<std::vector<unsigned>> sources;
     std::vector<std::pair<int, int>> messages{};  // from and to
   };
-  std::vector<Round> rounds;  // the first is the start
+  std::vector<Round> rounds;  // rounds[0] is the initial state
 };
 
-// A buffer has a block for each rank. Nothing past the limits, or where no data moves.
+// Splits buffers into one block for each rank. Empty past the limits, or if no data moves.
 std::optional<BlockOwnership> block_ownership_of(const Variant& variant, const Job& job,
                                                  const Layout& layout);
 

@@ -10,7 +10,7 @@
 
 namespace collsim::checking {
 
-// Element i of a buffer includes element i + shift of this rank's input, so many times.
+// Element i of a buffer includes element i + shift of `rank`'s input, `times` times.
 struct Term {
   int rank = 0;
   std::int64_t shift = 0;
@@ -29,7 +29,7 @@ class Value {
   // Sorted by rank, then shift.
   [[nodiscard]] std::vector<Term> terms() const;
   [[nodiscard]] const std::optional<Where>& written_at() const { return written_at_; }
-  // The first reduction that met one term on both sides.
+  // The first reduction whose operands had a term in common.
   [[nodiscard]] const std::optional<Where>& doubled_at() const { return sum_->doubled_at; }
 
   // The same data, `distance` elements further on.
@@ -59,7 +59,7 @@ using Snapshot = std::vector<Piece>;
 
 Snapshot reduced(const Snapshot& left, const Snapshot& right, Where where);
 
-// One region of memory.
+// The symbolic contents of one allocation.
 class Contents {
  public:
   Contents();

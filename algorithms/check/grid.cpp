@@ -12,7 +12,7 @@ namespace {
 
 constexpr int max_ranks_for_every_combination = 4;
 
-// Every way to fill nodes evenly in blocks, and one of them dealt out in turn.
+// Every even block placement, and one cyclic placement.
 std::vector<Layout> layouts_for(int ranks) {
   std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
   for (int per_node = 2; per_node <= ranks; ++per_node) {
@@ -31,7 +31,7 @@ std::vector<Layout> layouts_for(int ranks) {
   return layouts;
 }
 
-// Nodes of 3, 2 and 5 ranks by turns, in blocks; and ranks strewn over up to four nodes.
+// Nodes of 3, 2 and 5 consecutive ranks; and ranks scattered over up to four nodes.
 void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
   std::vector<int> in_blocks;
   std::vector<int> scattered;
@@ -48,7 +48,7 @@ void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
   }
 }
 
-// Each memory, in place and not. Whatever else an algorithm might take for granted changes too.
+// Host and GPU memory, in place and not. Datatype and operator vary too, to catch assumptions.
 std::vector<Job> base_jobs_of(Operation operation) {
   const bool in_place = traits_of(operation).has_in_place;
   std::vector<Job> jobs{{.operation = operation},
@@ -63,7 +63,7 @@ std::vector<Job> base_jobs_of(Operation operation) {
   return jobs;
 }
 
-// The finest that the variant, or one inside it, cuts its data; 0 if it does not say.
+// The smallest size parameter of the variant or its inner algorithms; 0 if there is none.
 std::uint64_t smallest_segment(const Variant& variant) {
   std::uint64_t smallest = 0;
   for (const Parameter& parameter : variant.algorithm->parameters) {
@@ -76,8 +76,8 @@ std::uint64_t smallest_segment(const Variant& variant) {
   return smallest;
 }
 
-// Nothing, one element, fewer elements than ranks, an uneven remainder, and a few segments for
-// each rank, or more than any likely segment.
+// Element counts: zero, one, fewer than the ranks, an uneven remainder, and a few segments for each
+// rank (or more than any likely segment).
 std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
   const std::uint64_t segment =
@@ -91,7 +91,7 @@ std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, in
   return {0, 1, ranks - 1, 2 * ranks + ranks / 2 + 1, large};
 }
 
-// Blocks from nothing to twice the usual. In place, a rank sends as much as it gets.
+// Blocks from empty to twice the mean. In place, a rank sends each peer as much as it receives.
 void make_uneven(Job& job, int rank_count) {
   const auto ranks = static_cast<std::uint64_t>(rank_count);
   const bool is_matrix = job.operation == Operation::alltoallv;
@@ -113,7 +113,7 @@ std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   const Operation operation = variant.algorithm->operation;
   const std::vector<Job> base_jobs = base_jobs_of(operation);
   std::vector<Layout> layouts = layouts_for(ranks);
-  // A plug-in need not serve uneven nodes. It is checked on each such job before that runs.
+  // A plug-in need not support uneven nodes. It is checked on such a job before the job runs.
   if (!variant.involves([](const Algorithm& algorithm) { return !algorithm.is_builtin; }))
     add_uneven_layouts(ranks, layouts);
   const std::set<int> root_set =
@@ -140,7 +140,7 @@ std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   }
   for (std::size_t size = 0; size < sizes; ++size) {
     const std::size_t turn = size + static_cast<std::size_t>(ranks);
-    // Flavours turn unevenly, so that each meets both odd and even rank counts at each size.
+    // The extra term makes each base job meet both odd and even rank counts at each size.
     Trial trial{job_for(size, turn, turn + static_cast<std::size_t>(ranks) / 4), layouts, true};
     std::ranges::rotate(trial.layouts,
                         trial.layouts.begin() + static_cast<std::ptrdiff_t>(turn % layouts.size()));

@@ -5,14 +5,14 @@
 
 namespace collsim::checking {
 
-// Sizes, roots, flavours and node shapes in every combination; or, above a few ranks, each size
-// with the others changing in turn.
+// Sizes, roots, base jobs and layouts in every combination; or, above a few ranks, each size once
+// while the other choices rotate.
 enum class Depth : std::uint8_t { every_combination, in_turn };
 
 struct Trial {
-  Job job;  // whose shape is that of the layout being tried
+  Job job;  // its shape comes from the layout being tried
   std::vector<Layout> layouts;
-  bool stops_at_first = false;  // that the algorithm accepts
+  bool stops_at_first = false;  // run only the first layout that the algorithm accepts
 };
 
 std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth);

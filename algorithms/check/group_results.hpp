@@ -6,7 +6,7 @@
 
 namespace collsim::checking {
 
-// One member's buffers, from its posting on.
+// Marks one member's buffers as in use from the time that it posts the offload.
 void claim_for_offload(SymbolicMemory& memory, const std::shared_ptr<Use>& use,
                        const detail::GroupCall& call, const VectorClock& now);
 void write_group_results(SymbolicMemory& memory, const std::vector<detail::Action*>& members,

@@ -13,12 +13,12 @@ class SymbolicMemory {
  public:
   void allocate(WorldRank owner, const Buffer& scratch, Where where);
   void release(WorldRank owner, const Buffer& scratch, const VectorClock& now);
-  // The caller takes back a buffer of the call.
+  // Checks that a buffer of the call is no longer in use when the call returns.
   void return_to_caller(WorldRank owner, const Buffer& buffer, const VectorClock& now);
 
   // Reserves a buffer from now until the use ends.
   void claim(WorldRank owner, const Access& access, const VectorClock& now);
-  // What a claimed buffer holds, which must all be initialised.
+  // The contents of a claimed buffer. Throws if any element is uninitialised.
   Snapshot read(WorldRank owner, const Buffer& buffer, const detail::Action& reader);
   Contents& contents(WorldRank owner, const Buffer& buffer) {
     return region(owner, buffer).contents;

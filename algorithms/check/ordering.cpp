@@ -63,7 +63,7 @@ const Access* AccessHistory::race_with(const Buffer& buffer, bool writes,
 void AccessHistory::add(Access access) {
   const std::uint64_t first = first_of(access.buffer);
   const std::uint64_t end = end_of(access.buffer);
-  // Whatever is ordered after a write is also ordered after all that the write covered.
+  // Accesses that a write covers can be dropped: whatever follows the write follows them too.
   for (auto bucket = buckets_.begin(); access.writes && bucket != buckets_.end(); ++bucket) {
     for (auto entry = bucket->accesses.lower_bound(first);
          entry != bucket->accesses.end() && entry->first < end;)

@@ -10,13 +10,13 @@
 
 namespace collsim::checking {
 
-// A point in one strand's program. Tick 0 is "not yet".
+// A point in one fiber's program. Tick 0 is "not yet".
 struct Epoch {
   std::uint32_t fiber = 0;
   std::uint32_t tick = 0;
 };
 
-// What a strand knows to have happened.
+// The events that happen before a point in one fiber's program.
 class VectorClock {
  public:
   [[nodiscard]] bool has_seen(Epoch epoch) const;
@@ -24,10 +24,10 @@ class VectorClock {
   void merge(const VectorClock& other);
 
  private:
-  std::vector<Epoch> latest_;  // by strand. Of thousands of branches, one hears from few
+  std::vector<Epoch> latest_;  // sorted by fiber; sparse, as a fiber hears from few others
 };
 
-// An action's use of memory, from its posting until some strand sees that it has ended.
+// An action's use of memory, from when it is posted until a fiber sees that it has completed.
 struct Use {
   detail::Action action;
   Epoch ended;
@@ -41,16 +41,16 @@ struct Access {
 
 bool overlap(const Buffer& a, const Buffer& b);
 
-// The accesses to one region that a later one could still race with.
+// The accesses to one region that a later access could still race with.
 class AccessHistory {
  public:
-  // An earlier access that conflicts with this one, and is not known to have ended; or null.
+  // An earlier conflicting access that is not known to have ended, or null.
   [[nodiscard]] const Access* race_with(const Buffer& buffer, bool writes,
                                         const VectorClock& now) const;
   void add(Access access);
 
  private:
-  // By their first element, among those of about one length, so that only neighbours are searched.
+  // Accesses of similar length, by first element, so that an overlap search visits only neighbours.
   struct Bucket {
     bool writes;
     std::uint64_t longest;

@@ -62,7 +62,7 @@ std::string_view diagnose(const Value& held, const Terms& expected) {
   throw RunError("{}", text);
 }
 
-// Where a block starts in the buffer of `owner` that has one for each rank.
+// Where a block starts in `owner`'s buffer of one block for each rank.
 std::int64_t block_start(const Job& job, int owner, int block) {
   if (job.counts) return static_cast<std::int64_t>(job.counts->sent_by(owner)[block]);
   return block * (static_cast<std::int64_t>(job.count) / job.ranks());

@@ -20,16 +20,15 @@ using detail::MatchKey;
 
 enum class Buffering : std::uint8_t { none, unlimited };
 
-// One posted action.
 struct PostedAction {
   Action* action = nullptr;  // null once complete
   std::shared_ptr<Use> use;
   Snapshot data;  // a send's message, or a reducing receive's operand
-  // For outgoing actions, what the sender knew; for incoming ones, what awaiting them teaches.
+  // Outgoing: the sender's clock. Incoming: the clock to merge when the action is awaited.
   VectorClock clock;
   std::shared_ptr<Use> put_write;  // ends when the put's signal is awaited
   std::uint32_t branch = 0;        // of a join
-  int round = 0;                   // its strand's when posted, and its own once delivered
+  int round = 0;                   // the fiber's round when posted; updated on delivery
   MatchKey key;
   PostedAction* next_queued = nullptr;
 };
@@ -37,8 +36,8 @@ struct PostedAction {
 struct FiberState {
   VectorClock clock;
   int round = 0;
-  // A joined branch lies wholly in the joiner's past, so its next branch can go on counting in the
-  // same entry. That keeps clocks short in pipelines.
+  // A joined branch happens wholly before its joiner, so the next fork can reuse its clock entry.
+  // Reuse keeps clocks short in pipelines.
   std::vector<std::uint32_t> joined;
 };
 
@@ -192,7 +191,7 @@ class SymbolicRun final : detail::Wire,
                    describe_request(action), name_of(action.op), name_of(job_.op));
   }
 
-  // Matching is first in, first out, so timing must not decide which is first.
+  // Matching is in order, so two posts with one key must be ordered under every timing.
   void require_order(const PostedAction& posted, const MatchKey& key, bool is_outgoing) {
     VectorClock& clock = current().clock;
     LastPost& last = last_posts_[{key, is_outgoing}];
@@ -236,7 +235,7 @@ class SymbolicRun final : detail::Wire,
     if (received.kind == Action::recv_reduce) {
       write_target(received.rank, received, reduced(receiver.data, message, received.where));
     }
-    // The sender learns nothing, as another transport might have buffered its message.
+    // The sender's clock stays unchanged, as another transport might have buffered the message.
     receiver.clock = std::exchange(sender.clock, {});
     receiver.put_write = sender.put_write;
     complete(sender);
@@ -311,7 +310,7 @@ class SymbolicRun final : detail::Wire,
     complete(posted);
   }
 
-  // An NVLink domain is taken to hold two nodes, so that both sides of its edge are checked.
+  // An NVLink domain holds two nodes here, so that groups within and across domains are checked.
   bool offers(Offload engine, detail::Group group) override {
     if (engine != Offload::nvls) return true;
     const Layout& layout = runtime_.consult_layout(0);
@@ -329,7 +328,7 @@ class SymbolicRun final : detail::Wire,
     const std::vector<Action*> members = offload_matcher_.join(action, call, group);
     if (members.empty()) return;
     write_group_results(memory_, members, call);
-    // Only those whose data a member gets are sure to have come, on every kind of hardware.
+    // On any hardware, a member is ordered only after the members whose data it receives.
     VectorClock known;
     int round = 0;
     for (const Action* member : members) {

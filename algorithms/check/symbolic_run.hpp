@@ -14,14 +14,14 @@ struct SymbolicOutcome {
   std::map<std::pair<int, int>, detail::Traffic> sends{};  // by sender and receiver
 };
 
-// Data that has come to a rank. Its round is the length of the longest chain of messages to it.
+// Data that a rank has received. Its round is the length of the longest chain of messages to it.
 struct Delivery {
   int round = 0;
   int from = 0;  // the receiver itself, for an offload
   int to = 0;
   Snapshot data{};
 };
-// Of a job that is right.
+// The job must already have passed the check.
 std::vector<Delivery> list_deliveries(const Variant& variant, const Job& job, const Layout& layout);
 
 // Runs one job with no buffering. An algorithm cannot see time, so a clean run stands for every

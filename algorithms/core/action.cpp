@@ -9,7 +9,7 @@
 namespace collsim::detail {
 
 std::string describe(Where where) {
-  // The folder stays, as several operations have a ring.cpp.
+  // Keep the folder, as several operations have a trees.cpp.
   const std::string_view path = where.file_name();
   const std::size_t file = path.rfind('/');
   const std::size_t folder = file == std::string_view::npos || file == 0

@@ -26,7 +26,7 @@ struct BufferAccess {
   static std::uint64_t offset(const Buffer& buffer) { return buffer.offset_; }
 };
 
-// Kinds on one lane match each other, and never those on another.
+// Actions match only within their class.
 enum class MatchClass : std::uint8_t { data, handle, signal };
 
 struct Action {
@@ -57,7 +57,7 @@ struct Action {
   Protocol protocol = Protocol::simple;  // of a channel
   WorldRank rank{};
   WorldRank peer{};
-  std::uint32_t call_id = 0;  // the back end's to use
+  std::uint32_t call_id = 0;  // free for the back end's use
   std::uint64_t context = 0;
   Fiber* waiter = nullptr;
   Action* sibling = nullptr;  // the other half of a sendrecv
@@ -81,7 +81,7 @@ std::string describe(const Action& action);
 
 [[noreturn]] void throw_mismatch(const Action& outgoing, const Action& incoming);
 
-// A back end calls this on each pair that it matches.
+// A back end calls this on each send and receive that it matches.
 inline void require_same_shape(const Action& outgoing, const Action& incoming) {
   if (outgoing.kind == Action::send &&
       (outgoing.source.count() != incoming.target.count() ||

@@ -14,7 +14,7 @@ struct Group {
   int stride = 1;
   int size = 0;
   int caller = 0;
-  std::span<const WorldRank> rank_group{};  // that `first` counts in, if not the whole job
+  std::span<const WorldRank> rank_group{};  // the list that `first` indexes; empty for the job
 
   [[nodiscard]] bool has_members_of(const Group& other) const {
     return first == other.first && stride == other.stride && size == other.size &&
@@ -26,7 +26,7 @@ struct Group {
   }
 };
 
-// What every member must ask for alike.
+// The arguments on which all members must agree.
 struct GroupCall {
   enum Pattern : std::uint8_t { allreduce, reduce_scatter, allgather, bcast };
 
@@ -45,15 +45,15 @@ class CollectiveOffload {
  public:
   virtual ~CollectiveOffload() = default;
   [[nodiscard]] virtual bool offers(Offload engine, Group group) = 0;
-  // One member's part. The action's context is this operation's alone.
+  // Posts one member's part. The action's context is unique to this operation.
   virtual void post(Action& action, const GroupCall& call, Group group) = 0;
 };
 
-// Holds each member's action until all have come.
+// Holds the members' actions until all members have posted.
 class OffloadMatcher {
  public:
-  // Returns them all, in order, to the last member, and nothing to the others. Throws a RunError if
-  // members disagree.
+  // Returns all actions in member order to the last caller, and nothing to the others. Throws a
+  // RunError if members disagree.
   std::vector<Action*> join(Action& action, const GroupCall& call, Group group);
 
  private:

@@ -77,7 +77,7 @@ Request Comm::recv(const Buffer& data, int from, Where where) const {
   return runtime_->request_for(post_recv(*runtime_, action, data));
 }
 
-// The receive goes first in both forms, so that a real transport finds it waiting.
+// The receive is posted first, so that a real transport sees no unexpected message.
 Request Comm::sendrecv(const Buffer& outgoing, int to, const Buffer& incoming, int from,
                        Where where) const {
   Action& action = message(Action::recv, world_rank(from, where), where);
@@ -182,7 +182,7 @@ Comm Comm::next_context() const {
   return branch;
 }
 
-// Forks count up from 0 in the same hash.
+// Forks hash the context with 0, 1, 2..., so tags go through UINT64_MAX to stay distinct.
 Comm Comm::tagged(std::uint64_t tag) const {
   Comm group = *this;
   group.context_ = hash_mix(hash_mix(context_, UINT64_MAX), tag);
@@ -191,8 +191,8 @@ Comm Comm::tagged(std::uint64_t tag) const {
 
 Request Comm::start(Task branch) const { return runtime_->fork(std::move(branch)); }
 
-// The members common to this group and to a run of world ranks. Both hold the caller, and two
-// arithmetic progressions that meet do so in a third.
+// Intersects this group with a strided range of ranks. Both hold the caller, and two arithmetic
+// progressions that meet do so in a third.
 Comm Comm::restricted_to(int world_first, int world_stride, int size) const {
   const std::int64_t self = first_ + rank_ * stride_;
   const std::int64_t stride = std::lcm<std::int64_t>(stride_, world_stride);

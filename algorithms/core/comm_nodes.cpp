@@ -10,7 +10,7 @@ namespace collsim {
 using detail::NodeMap;
 using detail::Runtime;
 
-// True if it has the same slots on each of its nodes. Ranks lie in rows, which are nodes or slots.
+// True if the group has the same slots on each of its nodes. A row is a node, or a slot if cyclic.
 bool Comm::is_grid() const {
   const Layout& layout = runtime_->consult_layout(rank_group_);
   if (layout.map) return false;
@@ -99,7 +99,7 @@ Comm Runtime::split_by_node(const Comm& comm, NodeSplit split, int index) {
   group.stride_ = 1;
   group.size_ = static_cast<int>(part.places.size());
   group.rank_ = part.places.at(comm.rank_);
-  // A roster's number differs between processes, so the context does not depend on it.
+  // A rank group's index differs between processes, so the context must not depend on it.
   group.context_ = hash_mix(hash_mix(~comm.context_, UINT64_MAX - static_cast<unsigned>(split)),
                             static_cast<std::uint64_t>(index));
   return group;

@@ -9,7 +9,7 @@ namespace {
 
 using Path = detail::MachineSummary::Path;
 
-// The share of a run of `width` neighbours whose partner is outside it.
+// The fraction of `width` consecutive ranks whose partner lies outside the range.
 double share_leaving(double distance, double width, bool wraps) {
   if (distance >= width) return 1;
   return wraps || std::fmod(width, 2 * distance) != 0 ? distance / width : 0;
@@ -62,7 +62,7 @@ bool CostModel::is_eager(double bytes) const {
   return bytes <= (nodes_ > 1 ? machine_->between_nodes : machine_->within_node).eager_limit;
 }
 
-// A host's eager send ends at once, so it never waits for the one before.
+// A host's eager send completes at once, so it never waits for the previous send.
 Cost CostModel::giving(int distance, double messages, double at_once, double bytes,
                        int senders) const {
   if (is_eager(bytes) && !machine_->on_gpu) at_once = messages;
@@ -74,10 +74,10 @@ Cost CostModel::giving(int distance, double messages, double at_once, double byt
           messages * one.messages};
 }
 
-// Eager messages are on their way before they are asked for.
+// Eager messages are already in flight when their receives are posted.
 Cost CostModel::taking(int distance, double messages, double bytes, int senders) const {
   Cost total = giving(distance, messages, is_eager(bytes) ? messages : 1, bytes, senders);
-  // A GPU's overhead is all the senders'.
+  // On GPUs, only senders pay the overhead.
   if (machine_->on_gpu && is_eager(bytes)) total.seconds -= (messages - 1) * machine_->overhead;
   return total;
 }
@@ -87,7 +87,7 @@ Cost CostModel::fan(double bytes) const {
   return giving(ranks_ / 2, ranks_ - 1, ranks_ - 1, bytes, 1);
 }
 
-// Senders run ahead, so latency counts as the mean over a ring's hops, and bandwidth as the least.
+// Senders run ahead, so a ring sees its hops' mean latency, and their lowest bandwidth.
 double CostModel::channel_step(double bytes) const {
   const detail::MachineSummary& machine = *machine_;
   const auto& [wire_share, latency_saved, local_bandwidth, remote_bandwidth] =
@@ -108,7 +108,7 @@ double CostModel::channel_step(double bytes) const {
                          latency_saved;
   const double all_channels = bytes * wire_share * beta;
   if (!machine.in_order) return slices_ * latency + all_channels;
-  // Channels take turns on a connection, so one's latency hides behind the others' data.
+  // Channels share a connection, so one channel's latency overlaps the others' data.
   const double own_beta = 1 / channel_bandwidth + off_node * machine.between_nodes.rendezvous.beta;
   return std::max(all_channels, latency + bytes / channels_ / slices_ * wire_share * own_beta);
 }
@@ -143,8 +143,7 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
       std::max(per_node * off_node / machine.node_bandwidth,
                per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth);
   const double remote = time_on(machine.between_nodes, bytes, shared_beta);
-  // A host's eager senders run ahead, so a ring moves at the mean pace of its hops, not the
-  // slowest's.
+  // Eager senders run ahead, so a ring moves at its mean hop time, not at the slowest.
   if (wraps && !machine.on_gpu && bytes <= machine.between_nodes.eager_limit) {
     const double mean = std::lerp(local, remote, off_node) + off_leaf * machine.leaf_latency;
     return {std::max(mean, bytes * shared_beta), messages};

@@ -5,20 +5,20 @@
 
 namespace collsim::detail {
 
-// Where the blocks of a v operation start, in elements. All ranks of a process share one.
+// The displacements of a v operation, in elements. All ranks of a process share one object.
 class Counts {
  public:
   // One count for each rank; or, row by row, one from each rank to each.
   Counts(const std::vector<std::uint64_t>& counts, int ranks, bool is_matrix);
 
-  // P + 1 offsets: in the buffer that a rank sends from, and in the one that it receives into.
+  // P + 1 offsets into a rank's send buffer, and into its receive buffer.
   [[nodiscard]] const std::uint64_t* sent_by(int rank) const { return row(rows_, rank); }
   [[nodiscard]] const std::uint64_t* received_by(int rank) const {
     return row(is_matrix_ ? columns_ : rows_, rank);
   }
   // The elements in the largest buffer of any rank.
   [[nodiscard]] std::uint64_t largest() const { return largest_; }
-  // True if each rank gets as much from each other as it sends to it.
+  // True if each rank receives as much from each peer as it sends to that peer.
   [[nodiscard]] bool is_symmetric() const { return !is_matrix_ || rows_ == columns_; }
 
  private:

@@ -16,17 +16,17 @@ constexpr int number(WorldRank rank) { return static_cast<int>(rank); }
 
 constexpr int max_ranks_in_job = 1 << 22;
 
-// Each is an order of a node's slots.
+// Each ring is an order of a node's slots. A slot is a local rank.
 using NodeRings = std::vector<std::vector<int>>;
 
 // Which ranks share a node.
 struct Layout {
   int nodes = 1;
   int ranks_per_node = 1;  // with a map, on the fullest node
-  bool cyclic = false;     // ranks are dealt to the nodes in turn; with a map, most of them are
+  bool cyclic = false;     // round-robin placement; with a map, mostly so
   int rails = 1;
-  const NodeRings* rings = nullptr;  // where only some GPUs of a node are joined
-  int nodes_per_domain = 1;          // of NVLink
+  const NodeRings* rings = nullptr;  // set if NVLink joins only some GPU pairs
+  int nodes_per_domain = 1;          // in an NVLink domain
   // Set if the ranks are neither in equal blocks nor cyclic.
   std::shared_ptr<const detail::NodeMap> map{};
 
@@ -49,20 +49,20 @@ struct Layout {
   [[nodiscard]] int node_stride() const { return cyclic ? 1 : ranks_per_node; }
 };
 
-// Any ranks, as a world of their own: a Comm then counts in places on this list.
+// An arbitrary list of ranks, like an MPI_Group. A Comm on it indexes the list.
 struct RankGroup {
   Layout layout;
   std::vector<WorldRank> members{};  // empty for the whole job
-  // Of each member, for a group that Comm made by node: what Comm::node_of gave in its parent.
+  // For a group split by node: each member's Comm::node_of in the parent group.
   std::vector<int> parent_nodes{};
   std::uint64_t context = 0;
 };
 RankGroup rank_group_of(std::vector<WorldRank> members, const Layout& world);
 
-// From any label of each rank's node. Nodes are numbered in the order of their first ranks.
+// Takes any label for each rank's node. Nodes are numbered in the order of their first ranks.
 Layout layout_of(const std::vector<int>& nodes_of_ranks);
 
-// The job with that layout's nodes.
+// The job, with its shape taken from the layout.
 Job placed_on(Job job, const Layout& layout);
 
 }  // namespace collsim

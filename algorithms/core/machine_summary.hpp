@@ -6,7 +6,7 @@
 
 namespace collsim::detail {
 
-// All that selection knows of a machine. Times are in seconds, sizes in bytes.
+// What algorithm selection knows of a machine. Times are in seconds, sizes in bytes.
 struct MachineSummary {
   static constexpr double unlimited = std::numeric_limits<double>::infinity();
 
@@ -29,16 +29,16 @@ struct MachineSummary {
   double leaf_latency = 0;            // added by leaving that group
   double overhead = 0;                // of one rank, to send and to receive an empty message
   double gamma = 0;                   // to reduce one byte
-  double copy = 0;                    // to copy one
-  bool on_gpu = false;                // where a reduction overlaps its transfer
+  double copy = 0;                    // to copy one byte
+  bool on_gpu = false;                // reductions then overlap their transfers
   bool cyclic = false;
   bool uneven = false;  // nodes hold different numbers of ranks
   int rails = 1;
-  bool in_order = false;  // the messages between two ranks follow each other
+  bool in_order = false;  // messages between two ranks are serialised
   struct ProtocolCost {
     double bytes_per_byte = 1;
     double latency_saved = 0;
-    // Of one channel, within a node and between nodes.
+    // One channel's bandwidth, within a node and between nodes.
     double local_bandwidth = unlimited;
     double remote_bandwidth = unlimited;
   };
@@ -47,8 +47,8 @@ struct MachineSummary {
   int adapters_in_use = 1;        // on a node
   double adapter_bandwidth = 0;   // the port's rate
   double nvlink_bandwidth = 0;    // of one GPU, before packet overheads; 0 without NVLink
-  int mesh_rings = 0;             // where only some GPUs are joined
-  int nodes_per_domain = 1;       // of NVLink
+  int mesh_rings = 0;             // if NVLink joins only some GPU pairs
+  int nodes_per_domain = 1;       // in an NVLink domain
   bool adapters_are_near = true;  // no GPU's data crosses a root complex
   std::bitset<8> offloads;        // by Offload
 };

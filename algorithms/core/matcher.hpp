@@ -7,7 +7,7 @@
 
 namespace collsim::detail {
 
-// Messages on one channel match first in, first out.
+// Messages with equal keys match first in, first out.
 struct MatchKey {
   std::uint64_t context = 0;
   WorldRank from{};
@@ -18,14 +18,14 @@ struct MatchKey {
   bool operator==(const MatchKey&) const = default;
 
  private:
-  // Contexts are hashes, so neighbouring values are as unlikely to be in use as any others.
+  // Contexts are hashes, so adding the match class makes a collision no more likely.
   static std::uint64_t key(const Action& action) {
     return action.context + static_cast<std::uint64_t>(action.match_class());
   }
 };
 
-// A queue for each channel, threaded through the items, which have `key` and `next_queued`.
-// Nothing is allocated per item, and an empty queue takes no space.
+// An intrusive queue for each key: items have `key` and `next_queued`. Nothing is allocated per
+// item, and an empty queue takes no space.
 template <class Item>
 class Matcher {
  public:
@@ -64,7 +64,7 @@ class Matcher {
   };
 
   [[nodiscard]] std::size_t index(const MatchKey& key) const {
-    // Ranks in step talk at one distance, so this gives them neighbouring buckets.
+    // In one step all ranks talk over one distance, so neighbouring ranks get neighbouring buckets.
     const auto to = static_cast<std::uint64_t>(key.to);
     const auto distance = to - static_cast<std::uint64_t>(key.from);
     const std::uint64_t scatter = ((key.context + distance) * 0x9e3779b97f4a7c15U) >> 32U;

@@ -4,11 +4,11 @@
 
 namespace collsim::detail {
 
-// Where ranks are that follow no formula, such as 31 on four nodes. Nodes are numbered in the order
-// of their first ranks, and a node's slots in the order of its ranks.
+// An irregular placement, such as 31 ranks on four nodes. Nodes are numbered in the order of their
+// first ranks, and a node's slots in the order of its ranks.
 class NodeMap {
  public:
-  // From any label of each rank's node.
+  // Takes any label for each rank's node.
   explicit NodeMap(const std::vector<int>& labels);
 
   [[nodiscard]] int ranks() const { return static_cast<int>(nodes_.size()); }
@@ -23,11 +23,11 @@ class NodeMap {
     return at(ranks_by_node_, ranks_before(node) + slot);
   }
 
-  // The first node's ranks, then the second's; and where in that list a node starts.
+  // All ranks, sorted by node; and the position in that list at which a node starts.
   [[nodiscard]] const std::vector<int>& ranks_by_node() const { return ranks_by_node_; }
   [[nodiscard]] int ranks_before(int node) const { return at(ranks_before_, node); }
   [[nodiscard]] int node_at(int position) const { return node_of(at(ranks_by_node_, position)); }
-  // True if that list is in rank order.
+  // True if each node holds consecutive ranks.
   [[nodiscard]] bool is_in_blocks() const { return is_in_blocks_; }
 
  private:

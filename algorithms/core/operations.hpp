@@ -25,18 +25,18 @@ std::string_view name_of(Memory memory);
 constexpr int bandwidth_window = 64;
 
 enum class Timing : std::uint8_t { slowest, mean, queued };
-// Queued calls are as many as nccl-tests times by default.
+// `queued` times 20 calls back to back, as nccl-tests does by default.
 constexpr int calls_in(Timing timing) { return timing == Timing::queued ? 20 : 1; }
 
-// What moves a non-blocking call on while its caller computes.
+// What makes progress on a non-blocking call while its caller computes.
 enum class ProgressMode : std::uint8_t { calls, thread, adapter };
 
 // How a driver makes its calls.
 struct Overlap {
   int in_flight = 1;
-  bool computes = false;  // between start and wait, for as long as the calls take by themselves
+  bool computes = false;  // between start and wait, for as long as the calls take alone
   ProgressMode progress = ProgressMode::calls;
-  int tests = 0;  // evenly spaced in the computation
+  int tests = 0;  // MPI_Test calls, evenly spaced in the computation
 };
 
 // OSU's figures, as means over ranks.
@@ -57,13 +57,13 @@ struct OperationTraits {
 };
 const OperationTraits& traits_of(Operation operation);
 
-// The elements that a size comes to: whole ones, and equally many in each rank's block.
+// The element count for a size, rounded down so that all ranks' blocks are equal.
 std::uint64_t count_for(const Job& job, std::uint64_t bytes);
 // The two buffers of one rank. In place, one lies within the other.
 Call call_for(const Job& job, int rank, const Settings& settings);
 // busbw / algbw, as nccl-tests defines it.
 double bus_factor(const Job& job);
-// False for a rank whose own clock says nothing, such as the one that answers a ping.
+// False for a rank whose time is not reported, such as the responder in a ping-pong.
 bool is_timed(const Job& job, int rank);
 // Such as "2 ranks, 8 x f32, root 1".
 std::string describe(const Job& job);

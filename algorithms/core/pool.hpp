@@ -6,8 +6,8 @@
 
 namespace collsim::detail {
 
-// Objects at stable addresses. The last one given back is the next one taken, while it is still
-// in cache, and keeps its old contents.
+// Objects at stable addresses, reused last in, first out to stay in cache. A reused object keeps
+// its old contents.
 template <class T>
 class Pool {
  public:

@@ -109,7 +109,7 @@ std::uint64_t Runtime::take_context(std::uint64_t parent) {
 }
 
 Buffer Runtime::allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where) {
-  // Room for any multiple of a real buffer, yet a negative count is caught.
+  // The limit admits any likely multiple of a real buffer, yet catches a negative count.
   if (count > largest_size * 1024) {
     throw RunError("asks for too much scratch:\n  rank {} asks at {} for {} elements",
                    number(running_->rank), describe(where), count);

@@ -14,14 +14,14 @@
 
 namespace collsim::detail {
 
-// A thread of control: a rank's main line, or one forked branch.
+// A thread of control: a rank's main coroutine, or one forked branch.
 struct Fiber {
   std::coroutine_handle<> next;
   Fiber* next_ready = nullptr;
-  int waits = 0;  // unfinished actions that it is suspended on
+  int waits = 0;  // incomplete actions that the fiber is suspended on
   WorldRank rank{};
-  std::uint32_t call_id = 0;        // the back end's to use; its actions and forks start with it
-  const Action* awaited = nullptr;  // most recently
+  std::uint32_t call_id = 0;        // for the back end; actions and forks inherit it
+  const Action* awaited = nullptr;  // the latest, for prefetching
   Action* join = nullptr;
   Task task;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> contexts_taken;  // per parent context
@@ -39,8 +39,8 @@ struct Traffic {
 };
 
 // Runs the ranks of one process. The back end spawns them, then calls `run` after completing
-// actions, until `finished`. Faults of the algorithm leave `run` as RunErrors whose text reads on
-// from the algorithm's name.
+// actions, until `finished`. `run` throws an algorithm's faults as RunErrors, worded to follow the
+// algorithm's name.
 class Runtime {
  public:
   Runtime(const Layout& layout, Wire& wire, Executor& executor,
@@ -56,7 +56,7 @@ class Runtime {
 
   // For back ends and drivers.
   [[nodiscard]] Comm world(WorldRank rank);
-  // All processes of a job add the same ones, in the same order.
+  // All processes of a job must add the same groups, in the same order.
   std::uint32_t add_rank_group(RankGroup rank_group);
   [[nodiscard]] const RankGroup& rank_group(std::uint32_t index) const {
     return rank_groups_[index];
@@ -65,7 +65,7 @@ class Runtime {
   Fiber& spawn(WorldRank rank, Task task);
   // A driver gives each collective call a context of its own.
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
-  // Null for none. No action may be under way.
+  // Null turns tracing off. No action may be in flight.
   void set_trace_hook(TraceHook* trace_hook) { trace_hook_ = trace_hook; }
   void run();
   void complete(Action& action) {
@@ -100,7 +100,7 @@ class Runtime {
   Request request_for(Action& action) { return {*this, action}; }
   Wire& wire() { return wire_; }
   Executor& executor() { return executor_; }
-  // Null where the back end has none.
+  // Null if the back end has no offloads.
   CollectiveOffload* collective_offload() { return collective_offload_; }
   [[noreturn]] void throw_misuse(Where where, std::string_view what) const;
   void require_alike(const Buffer& a, const Buffer& b, Where where) const {
@@ -111,7 +111,7 @@ class Runtime {
     layout_mattered_ = true;
     return rank_groups_[rank_group].layout;
   }
-  // Null for a group in equal blocks, or cyclic. It lasts as long as the runtime.
+  // Null for a group placed in equal blocks or cyclically. The runtime owns the map.
   static const NodeMap* node_map_of(const Comm& comm);
   // For a group that has a node map: the ranks of node `index`; those in slot `index`; or on each
   // node the one in slot `index` modulo the node's size. The caller is among them.
@@ -136,7 +136,7 @@ class Runtime {
   struct UnevenGroup {
     struct Part {
       std::uint32_t rank_group = 0;
-      std::map<int, int> places;  // by rank of the group
+      std::map<int, int> places;  // index in the part, by rank in the group
     };
     NodeMap map;
     std::map<std::pair<NodeSplit, int>, Part> parts{};
@@ -157,7 +157,7 @@ class Runtime {
 
   std::deque<RankGroup> rank_groups_;    // the whole job comes first
   std::uint64_t rank_groups_added_ = 0;  // by add_rank_group
-  // By roster, first, stride and size.
+  // Keyed by rank group, first, stride and size.
   std::map<std::tuple<std::uint32_t, int, int, int>, UnevenGroup> uneven_groups_;
   Wire& wire_;
   Executor& executor_;

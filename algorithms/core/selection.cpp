@@ -10,10 +10,10 @@ namespace {
 
 using detail::MachineSummary;
 
-// Formulas are no finer than this, so the earlier and plainer variant wins a near tie.
+// Cost formulas are no more accurate than this, so the earlier variant wins a near tie.
 constexpr double tie = 0.03;
-// Beyond this many, such an exchange gains from what the model leaves out, such as blocking in
-// switches, and is slow to simulate.
+// On more ranks, the cost model flatters an all_at_once algorithm, as it ignores blocking in
+// switches. Such an algorithm is also slow to simulate.
 constexpr int max_ranks_at_once = 32;
 
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,

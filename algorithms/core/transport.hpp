@@ -1,12 +1,12 @@
-// What a back end implements. No call blocks: the back end ends each action, at once or later,
-// with Runtime::complete, and must not touch it afterwards.
+// What a back end implements. No call blocks: the back end completes each action, at once or later,
+// with Runtime::complete, and must not touch the action afterwards.
 #pragma once
 
 #include "algorithms/core/action.hpp"
 
 namespace collsim::detail {
 
-// Moves data between ranks. Actions match first in, first out on (context, lane, sender, receiver).
+// Moves data between ranks. Actions with equal MatchKeys match first in, first out.
 class Wire {
  public:
   virtual ~Wire() = default;
@@ -26,8 +26,8 @@ class Executor {
   virtual void reduce(Action& action) = 0;
 };
 
-// Optional: follows program order, which the actions alone do not show. Each call, like those
-// above, concerns Runtime::running().
+// Optional: reports program order, which the actions alone do not show. Each call is made on behalf
+// of Runtime::running().
 class OrderHook {
  public:
   virtual ~OrderHook() = default;
@@ -35,7 +35,7 @@ class OrderHook {
   virtual void awaited(const Action& action) = 0;
 };
 
-// Optional: is told of every action, and of what lets each strand go on.
+// Optional: sees every action, and which action wakes each fiber.
 class TraceHook {
  public:
   virtual ~TraceHook() = default;

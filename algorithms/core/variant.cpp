@@ -12,7 +12,7 @@ namespace {
 
 using Values = std::vector<Settings::Value>;
 
-// A text nests by a dot at each level, and is read again at each.
+// Nested parameters are parsed again at each level, so the length needs a limit.
 constexpr std::size_t longest_variant = 2000;
 
 Variant find_among(const std::deque<Algorithm>& all, Operation operation, std::string_view text) {
@@ -77,7 +77,7 @@ const std::string& default_of(const Parameter& parameter) {
   return parameter.values.front();
 }
 
-// What the user has said of one parameter: "between=knomial" and "between.radix=4".
+// The assignments to one parameter, such as "between=knomial" and "between.radix=4".
 struct Assigned {
   std::optional<std::string_view> value;
   Names inner;

@@ -13,7 +13,7 @@ namespace collsim {
 // Every combination of the declared values, the defaults first.
 std::vector<Variant> variants_of(const Algorithm& algorithm);
 
-// The assignments that give a parameter that variant: "between=knomial,between.radix=3".
+// The assignments that set a parameter to a variant: "between=knomial,between.radix=3".
 std::string nested(std::string_view parameter, std::string_view variant);
 
 // Puts the algorithm and the job into the first line of a fault that a back end has raised.

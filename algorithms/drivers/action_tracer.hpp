@@ -12,13 +12,13 @@ namespace collsim::drivers {
 using ActionId = std::uint32_t;
 constexpr ActionId no_action = UINT32_MAX;
 
-// An action, once it has ended.
+// A completed action.
 struct ActionRecord {
   detail::Action::Kind kind = detail::Action::unused;
   WorldRank rank{};
   WorldRank peer{};
-  ActionId cause = no_action;  // whose end let it be posted; of a join, let its branch end
-  std::uint64_t channel = 0;   // messages match in order on this, their sender and their receiver
+  ActionId cause = no_action;  // the action that woke the poster; for a join, the branch
+  std::uint64_t channel = 0;   // with sender and receiver, the match key
   Bytes bytes = 0;
   Time posted{};
   Time ended{};
@@ -35,9 +35,9 @@ class ActionTracer final : public detail::TraceHook {
   explicit ActionTracer(std::function<Time()> clock) : clock_(std::move(clock)) {}
 
   [[nodiscard]] std::vector<ActionRecord> take() { return std::move(actions_); }
-  // Of one that is under way.
+  // The action must be in flight.
   [[nodiscard]] ActionId number_of(const detail::Action& action) const { return open_.at(&action); }
-  // The last to have let it go on.
+  // The action whose completion last woke the fiber.
   [[nodiscard]] ActionId waker_of(const detail::Fiber& fiber) const;
 
  private:

@@ -14,11 +14,11 @@ constexpr std::uint64_t any_tag = UINT64_MAX;
 
 // One operation of a trace. Millions are held at once.
 struct TraceOp {
-  // A computation takes its turn on a stream; a pause occupies nothing.
+  // A computation occupies its stream; a pause occupies nothing.
   enum Kind : std::uint8_t { send, receive, compute, pause, collective };
 
   std::uint64_t amount = 0;  // bytes, picoseconds, or the number of a collective
-  std::uint64_t tag = 0;     // of a collective: how many its group has had before it
+  std::uint64_t tag = 0;     // for a collective, its sequence number in the group
   std::int32_t peer = 0;
   std::uint32_t line = 0;
   Kind kind = pause;
@@ -30,37 +30,37 @@ struct TraceOp {
 
 class Listener;
 
-// An errand that one rank is ready for.
+// An operation that a rank has posted.
 struct PostedOp {
   const TraceOp* op = nullptr;
   Listener* listener = nullptr;
   WorldRank rank{};
   WorldRank peer{};
-  // Of a send.
-  bool is_buffered = false;  // whatever its size, it does not wait for its receive
-  bool is_reserved = false;  // no wildcard takes it
+  // For sends only.
+  bool is_buffered = false;  // never waits for its receive, whatever the size
+  bool is_reserved = false;  // no wildcard receive may match it
 };
 
 class Listener {
  public:
   virtual ~Listener() = default;
   virtual void started(const PostedOp& posted) = 0;
-  // Of a send or a receive, once between the other two: it no longer waits for its partner.
+  // Called between `started` and `finished`, once a send or receive stops waiting for its match.
   virtual void moves(const PostedOp& /*posting*/) {}
-  // Of a computation between calls, as it ends: for so long, its rank's messages have only waited
-  // to be noticed.
+  // Called as a computation between calls ends: for the last `span`, the rank's messages have
+  // needed only a progress call.
   virtual void was_quiet(const PostedOp& posted, Time span) = 0;
   virtual void finished(const PostedOp& posted) = 0;
-  // True if a rank that computes does nothing for its messages until the computation ends.
+  // True if messages make no progress while their rank computes.
   [[nodiscard]] virtual bool needs_calls() const = 0;
 };
 
-// True for work on the one thread that would otherwise move the rank's messages on.
+// True for work on the thread that would otherwise make progress on the rank's messages.
 inline bool is_between_calls(const PostedOp& posted) {
   return posted.op->stream == 0 && posted.listener->needs_calls();
 }
 
-// A send of so many bytes never waits for its receive. A limit of 0 leaves none such.
+// An eager send never waits for its receive. A limit of 0 disables eager sends.
 constexpr bool is_eager(Bytes bytes, Bytes eager_limit) {
   return eager_limit > 0 && bytes <= eager_limit;
 }
@@ -75,7 +75,7 @@ struct Selection {
   Variant variant{};
   Job job{};
   LibraryTraits library_traits{};
-  std::uint32_t call_id = 0;  // for the strand that runs it
+  std::uint32_t call_id = 0;  // for the fiber that runs the collective
 };
 
 class ReplayBackend {
@@ -88,18 +88,17 @@ class ReplayBackend {
   [[nodiscard]] virtual Time now(WorldRank rank) const = 0;
   [[nodiscard]] virtual detail::MachineSummary summary(const RankGroup& rank_group) const = 0;
 
-  // Once for each plan, before its first call.
+  // Called once for each selection, before its first call.
   virtual void prepare(Selection& /*plan*/) {}
-  // One rank's part in a collective, with all that its library does round the algorithm.
+  // One rank's part in a collective, including the library's work before and after the algorithm.
   [[nodiscard]] virtual Task call(Comm comm, const Selection* plan) {
     return plan->variant(comm, call_for(plan->job, comm.rank(), plan->variant.settings));
   }
-  // Any errand but a collective. Messages match as MPI's do, by source and tag.
+  // Posts any operation but a collective. Messages match as in MPI, by source and tag.
   virtual void post(const PostedOp& posted) = 0;
 
-  // Until nothing more can happen.
+  // Runs until no event is left.
   virtual void run() = 0;
-  // The sends and receives that have met no partner.
   [[nodiscard]] virtual std::vector<PostedOp> unmatched() const = 0;
 };
 

@@ -7,12 +7,12 @@
 
 namespace collsim::drivers {
 
-// The computations of one stream take turns, in the order posted. A pause needs no turn.
+// Serialises the computations of each stream, in the order posted. Pauses do not queue.
 class Streams {
  public:
   explicit Streams(int ranks) : ranks_(static_cast<std::size_t>(ranks)) {}
 
-  // True if it may begin now.
+  // True if the operation may begin now; otherwise it is queued.
   bool admit(const PostedOp& posted) {
     if (posted.op->kind != TraceOp::compute) return true;
     Stream& stream = stream_of(posted);
@@ -21,7 +21,7 @@ class Streams {
     return false;
   }
 
-  // The one to begin now that this has ended.
+  // The next queued operation, now that `ended` has finished.
   std::optional<PostedOp> after(const PostedOp& ended) {
     if (ended.op->kind != TraceOp::compute) return std::nullopt;
     Stream& stream = stream_of(ended);

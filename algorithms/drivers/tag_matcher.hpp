@@ -8,7 +8,7 @@
 
 namespace collsim::drivers {
 
-// Pairs sends with receives as MPI does: each takes the oldest of the other kind that fits.
+// MPI's matching: a send or receive takes the oldest queued operation that fits it.
 template <class Item>
 class TagMatcher {
  public:
@@ -18,14 +18,14 @@ class TagMatcher {
     auto operator<=>(const Envelope&) const = default;
   };
 
-  // The receives that a message fits, the exact one first.
+  // The receive patterns that match an envelope, the exact pattern first.
   static std::array<Envelope, 4> patterns_of(Envelope exact) {
     return {{exact, {any_rank, exact.tag}, {exact.from, any_tag}, {any_rank, any_tag}}};
   }
 
   explicit TagMatcher(int ranks) : queues_(static_cast<std::size_t>(ranks)) {}
 
-  // Each returns the partner, or else keeps the item.
+  // `send` and `receive` return the match, or else queue the item.
   std::optional<Item> send(WorldRank to, Envelope envelope, const Item& item,
                            bool is_reserved = false) {
     RankQueues& queues = queues_[static_cast<std::size_t>(to)];
@@ -74,7 +74,7 @@ class TagMatcher {
   }
 
  private:
-  using Key = std::pair<Envelope, std::uint64_t>;  // and its age
+  using Key = std::pair<Envelope, std::uint64_t>;  // with the arrival order
   struct Sent {
     Envelope envelope;
     Item item;
@@ -83,7 +83,7 @@ class TagMatcher {
   struct RankQueues {
     std::map<Key, Item> receives;
     std::map<Key, Sent> sends;
-    std::size_t patterns = 1;  // that each send is filed under: all, once a wildcard has been seen
+    std::size_t patterns = 1;  // queue entries for each send: 4 once a wildcard is seen
   };
 
   static auto first_of(auto& queue, Envelope envelope) {

@@ -25,7 +25,7 @@ Task gather_flat(Comm comm, Call call) {
   co_await receives.drain();
 }
 
-// A rank sends only when asked, and the next is asked once its first segment is in.
+// A rank sends only when the root asks. The root asks the next rank once the first segment arrives.
 Task gather_linear_sync(Comm comm, Call call) {
   const std::uint64_t head = call.input.segments(call.settings->size("first")).largest();
   const auto tail_of = [head](const Buffer& block) {

@@ -68,7 +68,7 @@ std::vector<Variant> every_choice(const Library& library, const Registry& regist
           std::ranges::count(variants, variant.name(), &Variant::name) == 0)
         variants.push_back(variant);
     } catch (const InputError&) {
-      continue;  // the library would not run this one here
+      continue;  // the library would not run this algorithm for the job
     }
   }
   return variants;

@@ -17,7 +17,7 @@ struct TunedChoice {
   int requests = 0;
 };
 
-// A rules file. Of each list, the first that fits is taken; bounds are inclusive.
+// A rules file. In each list the first match applies; bounds are inclusive.
 struct TunedRules {
   enum class Spread : std::uint8_t { any, one_per_node, single_node };
   struct Rule {
@@ -44,15 +44,15 @@ struct Library {
     Generation generation = Generation::ampere;
     bool has_amd_cpu = false;
     std::optional<Protocol> protocol{};
-    int channels = 0;  // the most; 0 for all that it finds
+    int channels = 0;  // the maximum; 0 for all that NCCL finds
     bool collnet = false;
-    DeferredReads keys{};  // of all these
+    DeferredReads keys{};  // the keys of the fields above
   };
   struct OpenMpi {
     bool is_4_0 = false;
     bool by_node = false;
     TunedRules rules{};
-    TunedChoice forced{.fanout = 4};  // all but the number
+    TunedChoice forced{.fanout = 4};  // the forced parameters, without the algorithm
     DeferredReads forced_keys{};
   };
   struct Mvapich {
@@ -67,17 +67,16 @@ struct Library {
   OpenMpi openmpi{};
   bool mpich_by_node = true;
   Mvapich mvapich{};
-  std::uint64_t two_level_block = 256;  // the longest that a node-aware allgather takes
+  std::uint64_t two_level_block = 256;  // the largest block for a node-aware allgather
 };
 
 const Names& library_names();
 // The library's own names for its algorithms, which it numbers from 1.
 Names own_names(Library::Name library, Operation operation);
-// False for an operation that it lacks.
 bool has_operation(Library::Name library, Operation operation);
-// NCCL holds LL128 safe only over NVLink and adapters near the GPUs.
+// NCCL enables LL128 only over NVLink, and with adapters near the GPUs.
 bool allows_ll128(const Job& job, const detail::MachineSummary& machine);
-// True for "auto", "all", and its own names and numbers.
+// True for "auto", "all", and the library's own algorithm names and numbers.
 bool is_its_own(Library::Name library, Operation operation, std::string_view wanted);
 // What a user should know of the profile's choices for that operation, or "".
 std::string caveat_for(const Library& library, Operation operation, std::string_view wanted);

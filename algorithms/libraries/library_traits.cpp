@@ -11,7 +11,7 @@ bool is_one_of(const Algorithm& algorithm, std::string_view names) {
   return std::ranges::count(words_of(names), algorithm.name) > 0;
 }
 
-// Open MPI posts the sends of these, and waits later.
+// True for the algorithms in which Open MPI uses non-blocking sends.
 bool posts_its_sends(const Algorithm& algorithm) {
   using enum Operation;
   switch (algorithm.operation) {

@@ -6,12 +6,12 @@
 namespace collsim {
 
 struct LibraryTraits {
-  // Many of its reductions begin by copying the whole input, and work on that.
+  // Many MPI reductions first copy the whole input, and then work on the copy.
   enum class WorkingCopy : std::uint8_t { none, in_output, in_scratch };
 
   bool is_mpi = false;
-  bool sends_block = false;   // by the calls that UCX keeps eager for longer
-  bool through_host = false;  // it copies GPU buffers to the host and back
+  bool sends_block = false;   // uses blocking sends, for which UCX has a higher eager limit
+  bool through_host = false;  // copies GPU buffers to the host and back
   WorkingCopy working_copy = WorkingCopy::none;
 };
 

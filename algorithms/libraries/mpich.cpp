@@ -64,7 +64,7 @@ int mpich_alltoall(const Job& job) {
   return per_peer <= 32'768 ? 1 : 4;
 }
 
-// The number of an entry above.
+// The number of the entry that MPICH's default rules choose.
 int mpich_rule(const Job& job, bool non_blocking) {
   using enum Operation;
   const auto ranks = static_cast<unsigned>(job.ranks());

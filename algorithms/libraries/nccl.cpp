@@ -22,7 +22,7 @@ struct NcclCall {
     return nccl.collnet && has(Offload::sharp) && graph.nodes > 1;
   }
 
-  // Why NCCL would not run it, or "".
+  // Why NCCL would not run the algorithm, or "".
   [[nodiscard]] std::string_view obstacle(NcclAlgorithm algorithm) const {
     using enum NcclAlgorithm;
     const bool has_nvls = has(Offload::nvls) &&

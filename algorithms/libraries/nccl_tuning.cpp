@@ -23,7 +23,7 @@ struct Latencies {
 constexpr Latencies tree_latencies{{8.4, 6.8, 14}, {4, 0.6, 1.25}, {4, 1, 1.9}, {14, 5, 8.5}};
 constexpr Latencies ring_latencies{{8.4, 6.6, 14}, {3.4, 0.6, 1.9}, {5.7, 1, 2.5}, {14, 2.7, 4}};
 
-// In GB/s: LL's in all, and the others' for each channel.
+// Bandwidth caps in GB/s: in total for LL, and for each channel for the other protocols.
 struct Caps {
   double ll;
   double ring_ll128;
@@ -99,7 +99,7 @@ struct Tuning {
   }
 
   [[nodiscard]] NcclEstimate tree() const {
-    // On two nodes it counts the rate inside them, which its search raises to twice the adapters'.
+    // On two nodes NCCL uses the intra-node rate, which its search raises to twice the adapters'.
     const bool counts_nvlink = graph.nodes == 2 && graph.gpus > 1 && graph.has_nvlink &&
                                nccl.generation >= Generation::hopper;
     const double found =

@@ -24,10 +24,10 @@ struct NcclGraph {
   int nodes;
   int gpus;  // of a node
   bool has_nvlink;
-  int rings = 1;              // each becomes two channels
-  double bandwidth = 0;       // of one, in GB/s
+  int rings = 1;              // each ring becomes two channels
+  double bandwidth = 0;       // of one ring, in GB/s
   double nvls_bandwidth = 0;  // of one GPU's share
-  bool has_one_ring;          // that all channels follow
+  bool has_one_ring;          // all channels follow the same ring
 };
 
 struct NcclEstimate {

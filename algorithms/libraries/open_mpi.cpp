@@ -40,7 +40,7 @@ TunedChoice from_rules_file(const TunedRules& rules, const Job& job) {
 // One call of coll/tuned.
 class Tuned {
  public:
-  // Of a derived datatype, a buffer is one element, and is never cut.
+  // With a derived datatype, a buffer is one element, and is never segmented.
   Tuned(const Library::OpenMpi& library, Job job, int forced, bool is_one_element = false)
       : library_(library), job_(std::move(job)), choice_(from_rules_file(library.rules, job_)) {
     if (choice_.algorithm == 0 && forced != 0) {
@@ -50,7 +50,7 @@ class Tuned {
     }
     if (choice_.algorithm == 0) choice_ = open_mpi_fixed_rule(job_, library.is_4_0);
     if (is_one_element) job_.count = 1;
-    // It is rounded to the nearest element, or else not used.
+    // The segment size is rounded to the nearest element, or else ignored.
     const std::uint64_t element = size_of(job_.datatype);
     choice_.segment = choice_.segment < element || is_one_element
                           ? 0
@@ -159,8 +159,8 @@ class Tuned {
   TunedChoice choice_;
 };
 
-// What a node-aware component above coll/tuned runs, or "". hcoll publishes no rules: its short
-// messages end where measurements show them to, and other calls go by coll/tuned's between leaders.
+// What a node-aware component above coll/tuned runs, or "". hcoll publishes no rules: its limit for
+// short messages is from measurements, and other calls use coll/tuned's rules between leaders.
 std::string by_node_choice(const Library::OpenMpi& library, Job job) {
   using enum Operation;
   constexpr std::uint64_t short_allreduce = 4096;

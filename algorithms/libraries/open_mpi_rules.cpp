@@ -19,7 +19,7 @@ struct FromRanks {
   std::vector<FromSize> sizes;
 };
 
-// Those of 4.1.0 to 4.1.8.
+// The rules of Open MPI 4.1.0 to 4.1.8.
 const std::map<Operation, std::vector<FromRanks>>& fixed_tables() {
   static const std::map<Operation, std::vector<FromRanks>> tables{
       {Operation::allreduce,

@@ -1,5 +1,5 @@
-// Each profile names the variant that runs, as --algorithm would. `forced` is the number of one of
-// its own algorithms, or 0. It throws an InputError if the library would not run that one.
+// Each profile names the variant that runs, as --algorithm would. `forced` is the library's number
+// for an algorithm, or 0. A profile throws an InputError if the library would not run it.
 #pragma once
 
 #include "algorithms/libraries/library.hpp"
@@ -16,11 +16,11 @@ TunedChoice open_mpi_fixed_rule(const Job& job, bool is_4_0);
 bool has_4_0_rules(Operation operation);
 std::string libnbc_choice(const Job& job);
 
-// For an allgather of blocks up to that size, on several nodes of several ranks; else "".
+// The node-aware allgather for small blocks on several nodes of several ranks; else "".
 std::string two_level_allgather(const Job& job, std::uint64_t longest_block);
 
 Names mpich_names(Operation operation);
-// MVAPICH's too.
+// Serves MVAPICH too.
 std::string mpich_choice(const Library& library, const Job& job, int forced);
 
 }  // namespace collsim::profiles

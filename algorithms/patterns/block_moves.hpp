@@ -12,7 +12,7 @@ using BlockList = std::vector<int>;
 std::uint64_t count_in(const Blocks& blocks, const BlockList& list);
 // `packed` holds the listed blocks side by side, from its start.
 Task pack(Comm comm, Blocks blocks, BlockList list, Buffer packed);
-// With an operator, it reduces them into the blocks.
+// With an operator, `unpack` reduces into the blocks instead of copying.
 Task unpack(Comm comm, Buffer packed, Blocks blocks, BlockList list, const Op* op = nullptr);
 
 // Sends some blocks to one rank, and copies or reduces others in from another.
@@ -24,7 +24,7 @@ struct BlockExchange {
 };
 Task exchange_blocks(Comm comm, Blocks blocks, BlockExchange exchange, const Op* op = nullptr);
 
-// From rows of `columns` equal blocks to columns of `rows`.
+// Transposes a row-major matrix of `rows` by `columns` equal blocks.
 Task transpose(Comm comm, Buffer source, Buffer target, int rows, int columns);
 
 // A copy of the blocks that starts with block `first`, so that any run of them is one message.
@@ -40,7 +40,7 @@ class Rotated {
     return scratch_.slice(offset(begin), offset(end) - offset(begin));
   }
   [[nodiscard]] Task load(Comm comm) const;
-  // All but the first slot.
+  // Copies back all slots but the first.
   [[nodiscard]] Task store(Comm comm) const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace collsim {
 
-// The trades of a reduce-scatter. Swing needs a power of two.
+// The exchanges of a reduce-scatter. Swing needs a power of two of ranks.
 std::vector<BlockExchange> pat_exchanges(const Comm& comm, const Buffer& whole,
                                          const Settings& settings);
 std::vector<BlockExchange> swing_exchanges(const Comm& comm);
@@ -19,7 +19,7 @@ Cost pat_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost swing_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost bine_cost(const CostModel& model, double bytes, const Settings& settings);
 
-// The rounds of a circulant reduce-scatter: slots from `skip` up to `slots` go `skip` ranks on.
+// One round of a circulant reduce-scatter: slots [skip, slots) go to rank r + skip.
 struct CirculantRound {
   int skip;
   int slots;

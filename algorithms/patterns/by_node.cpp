@@ -12,7 +12,7 @@
 namespace collsim {
 namespace {
 
-// One of each size.
+// One job for each distinct group size.
 std::vector<Job> groups_of(const Job& job, Part part) {
   if (part == Part::whole) return {job};
   if (part == Part::across_nodes) return {placed_on(job, {job.nodes})};

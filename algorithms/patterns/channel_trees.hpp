@@ -14,11 +14,11 @@ Chunks share_of_channel(const Call& call, int channel);
 
 struct ChunkCallbacks {
   SegmentCallback first{};    // before a chunk goes up
-  SegmentCallback at_root{};  // between its ways up and down
-  SegmentCallback last{};     // after it has come down
+  SegmentCallback at_root{};  // between the reduce and the bcast
+  SegmentCallback last{};     // after a chunk has come down
 };
 
-// Each hook runs in a branch of its own, and so needs a group or a tag of its own.
+// Each callback runs in its own branch, so it needs its own group or tag.
 Task reduce_then_bcast(Comm comm, TreeNeighbors tree, Chunks chunks, ChunkCallbacks callbacks);
 
 }  // namespace collsim

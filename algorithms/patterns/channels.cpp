@@ -146,7 +146,7 @@ Blocks Slices::of(const Buffer& block, int loop) const {
                                                                         slice_of(loop));
 }
 
-// A slice is passed on as soon as it is reduced, with no wait for the one before it to arrive.
+// A slice is forwarded once it is reduced, without waiting for the previous send to complete.
 Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int loop, Blocks blocks,
                          Buffer result, Op op) {
   const int count = slices.in_loop(loop);

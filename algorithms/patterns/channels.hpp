@@ -7,7 +7,7 @@
 
 namespace collsim {
 
-// As many as NCCL's buffer for one peer holds.
+// The slots in NCCL's FIFO to one peer (NCCL_STEPS).
 constexpr std::size_t slots_ahead = 8;
 
 struct ChannelPlan {
@@ -29,23 +29,22 @@ Task on_channels(Comm comm, Call call) {
   return on_each_channel(comm, call, Each);
 }
 
-// A ring that visits all of a node's ranks before it leaves. Odd nodes are walked backwards, so
-// that it enters a node on the rail by which it left the last. Rings enter an NVLink domain at
-// different nodes.
+// A ring that visits all ranks of a node before the next node. Odd nodes are walked backwards, so
+// the ring enters a node on the rail by which it left the last. Different rings enter an NVLink
+// domain at different nodes.
 class ChannelRing {
  public:
   ChannelRing(const Comm& comm, int ring);
 
-  // The rank `offset` places on from the caller, for at most one turn either way.
+  // The rank `offset` places after the caller, for at most one lap either way.
   [[nodiscard]] int at(int offset) const;
-  // The caller's edges in the chain that this ring makes from `root`, in the ring's direction or
-  // against it.
+  // The caller's neighbours in the chain that follows the ring from `root`, forwards or backwards.
   [[nodiscard]] TreeNeighbors chain_from(int root, int direction) const;
 
  private:
   [[nodiscard]] int rotated_node(int node, int direction) const;
-  // On uneven nodes: between places on the ring and in NodeMap::ranks_by_node, which differ by each
-  // domain's turn; and the rank at a place.
+  // For uneven nodes: converts between positions on the ring and in NodeMap::ranks_by_node, which
+  // differ by each domain's rotation.
   [[nodiscard]] int rotated_position(int position, int direction) const;
   [[nodiscard]] int at_uneven(int position) const;
 
@@ -57,8 +56,8 @@ class ChannelRing {
   int position_;
 };
 
-// The caller's edges in a chain through its node, as ranks of the group. It starts at the same
-// slot on every node.
+// The caller's neighbours in a chain through its node, as ranks of the group. The chain starts at
+// the same slot on every node.
 TreeNeighbors chain_through_node(const Comm& comm, int ring);
 
 // The part of one block that a channel moves at a time. All blocks have equally many slices, of
@@ -81,7 +80,7 @@ class Slices {
 
   int channels_;
   int channel_;
-  // In elements, of the largest block.
+  // Element counts, for the largest block.
   std::uint64_t share_;
   std::uint64_t chunk_;
   std::uint64_t min_slice_;
@@ -90,12 +89,12 @@ class Slices {
 };
 std::vector<Parameter> ring_channel_parameters();
 
-// One loop of a ring on one channel. The first leaves the caller's part in `result`, a whole block.
+// One loop of a ring on one channel. The reduce writes its part of `result`, a whole block.
 Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int loop, Blocks blocks,
                          Buffer result, Op op);
 Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int loop,
                          Blocks blocks);
-// P - 1 steps of all loops.
+// The cost of P - 1 steps in every loop.
 Cost channel_ring_cost(const CostModel& model, double bytes, const Settings& settings);
 // The `channel_ring` entry of bcast or reduce: a pipelined chain through all ranks.
 Algorithm channel_chain_entry(Operation operation, Task (*run)(Comm, Call));

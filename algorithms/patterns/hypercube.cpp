@@ -37,7 +37,7 @@ int Hypercube::peer(int step) const {
   return rank_at(corner() ^ (1 << (order_ == Order::near ? step : steps() - 1 - step)));
 }
 
-// Swing's is that of Bine, which makes each of its messages one run of blocks.
+// Swing uses Bine's block order, in which every message is a contiguous run of blocks.
 int Hypercube::place() const {
   if (order_ == Order::far) return corner();
   auto bits = static_cast<unsigned>(corner());
@@ -125,10 +125,10 @@ Cost hypercube_step_cost(const CostModel& model, Hypercube::Order order, int ste
   const int corners = Hypercube::size_for(model.ranks());
   const int peer = Hypercube(0, corners, order).peer(step);
   int distance = std::min(peer, corners - peer);
-  // Corners that stand for two ranks lie twice as far apart.
+  // Corners that represent two ranks lie twice as far apart.
   if (corners != model.ranks()) distance = std::min(2 * distance, model.ranks() / 2);
   Cost cost = model.exchange(distance, bytes, corners);
-  // Swing's second step joins the neighbours that its first did not, across every boundary.
+  // From its second step on, some Swing pair crosses every node boundary.
   if (order == Hypercube::Order::swing && step > 0)
     cost.seconds = std::max(cost.seconds, model.exchange(model.ranks() / 2, bytes, 1).seconds);
   return cost;

@@ -6,11 +6,11 @@
 
 namespace collsim {
 
-// The largest hypercube in a group. With e ranks too many, the first 2e form pairs, of which one
-// stays outside and is represented by the other (Rabenseifner and Träff, EuroPVM/MPI 2004).
+// The largest hypercube in a group; a corner is a rank of the hypercube. With e extra ranks, the
+// first 2e form pairs, and one of each pair takes part (Rabenseifner and Träff, EuroPVM/MPI 2004).
 class Hypercube {
  public:
-  // Of its dimensions: the nearest first, the farthest first, or Swing's.
+  // The order of the dimensions: the nearest first, the farthest first, or Swing's.
   enum class Order : std::uint8_t { near, far, swing };
   enum class Participant : std::uint8_t { even, odd };
 
@@ -37,7 +37,7 @@ class Hypercube {
   [[nodiscard]] int corner_of(int rank) const {
     return rank < 2 * extra_ ? rank / 2 : rank - extra_;
   }
-  // A corner stands for the ranks from its first to the next one's.
+  // A corner represents the ranks from its first rank up to the next corner's.
   [[nodiscard]] int first_rank(int corner) const { return corner + std::min(corner, extra_); }
   [[nodiscard]] int rank_at(int corner) const {
     return first_rank(corner) + (corner < extra_ && participant_ == Participant::odd ? 1 : 0);
@@ -46,7 +46,7 @@ class Hypercube {
   [[nodiscard]] int peer(int step) const;
   // 0 or 1: the half that the caller keeps at that step.
   [[nodiscard]] int side(int step) const { return (place() >> (steps() - 1 - step)) & 1; }
-  // Which of `size` parts it has kept after all steps, and the corner that has kept a given part.
+  // The part that the caller keeps after all steps, and the corner that keeps a given part.
   [[nodiscard]] int place() const;
   [[nodiscard]] int corner_with(int place) const;
 
@@ -58,25 +58,25 @@ class Hypercube {
   Participant participant_;
 };
 
-// The half of what it still holds that a corner keeps at a step, or the half that it gives away.
+// The half of its remaining data that a corner keeps at a step, and the half that it sends.
 Buffer kept_at(Buffer data, const Hypercube& cube, int step);
 Buffer given_at(const Buffer& data, const Hypercube& cube, int step);
 
-// Leaves the caller's part of the output reduced; then fills in the rest of it.
+// Reduce-scatter by recursive halving, and the matching allgather by recursive doubling.
 Task halve(Comm comm, Hypercube cube, Buffer input, Buffer output, Op op);
 Task double_back(Comm comm, Hypercube cube, Buffer output);
-// Leaves a pair's sum in the even rank's output. Each reduces one half, in its output.
+// Leaves a pair's sum in the even rank's output. Each rank reduces one half.
 Task fold_by_halves(Comm comm, Buffer input, Buffer output, Op op);
 
-// Chooses between that and a whole vector from the rank outside; and the cost of the one chosen.
+// Chooses between `fold_by_halves` and sending the extra rank's whole vector.
 Parameter fold_parameter();
 Cost fold_cost(const CostModel& model, double bytes, const Settings& settings);
 
-// Makes an allreduce for a hypercube serve any group: the ranks outside hand in their input
-// first, and get the result last.
+// Extends a power-of-two allreduce to any group: the extra ranks send their input first, and
+// receive the result last.
 using CubeStep = Task (*)(Comm, Hypercube, Call);
 Task allreduce_on_hypercube(Comm comm, Hypercube cube, Call call, CubeStep allreduce);
-// What that adds: 2 * (alpha + n * beta) + n * gamma, unless P is a power of two.
+// The cost of the extra ranks: 2 * (alpha + n * beta) + n * gamma, unless P is a power of two.
 Cost hypercube_folding_cost(const CostModel& model, double bytes);
 // One exchange between corners.
 Cost hypercube_step_cost(const CostModel& model, Hypercube::Order order, int step, double bytes);

@@ -17,7 +17,7 @@ Task on_every_rail(Comm comm, Call call) {
   co_await rails.drain();
 }
 
-// It claims no gain, which depends on how far the other adapters are and on who else uses them.
+// Assumes no speed-up, since any gain depends on the other adapters' distance and load.
 Cost multi_rail_cost(const CostModel& model, double bytes, const Settings& settings) {
   const Variant& each = settings.algorithm("each");
   return {each.cost(model, bytes).seconds,

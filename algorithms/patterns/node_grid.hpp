@@ -32,13 +32,13 @@ struct NodeGrid {
   bool in_blocks;  // each node holds consecutive ranks
 };
 
-// One rank of each node, the root among them: that in the root's slot, modulo the node's size.
+// One leader on each node, including the root: the rank in the root's slot, modulo the node's size.
 struct Leaders {
   Leaders(const Comm& comm, const NodeGrid& grid, int root);
 
-  int slot;  // of the caller's node
+  int slot;  // the leader's slot on the caller's node
   bool has_caller;
-  Comm group;  // only if it has the caller
+  Comm group;  // valid only if has_caller
 };
 
 }  // namespace collsim

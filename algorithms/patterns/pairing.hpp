@@ -2,8 +2,8 @@
 
 namespace collsim {
 
-// The pairs of the point-to-point operations, as in OSU's multi-pair tests: rank r leads, and
-// r + P/2 follows. An odd rank out does neither, and a lone rank does both, with itself.
+// The pairs of the point-to-point operations, as in OSU's multi-pair tests: rank r leads, and r +
+// P/2 follows. With odd P the last rank does neither; a lone rank does both, with itself.
 struct Pairing {
   Pairing(int rank, int ranks)
       : leads(ranks == 1 || rank < ranks / 2),

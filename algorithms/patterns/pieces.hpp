@@ -23,7 +23,7 @@ struct Pieces {
   [[nodiscard]] Pieces over(const Buffer& other) const { return {blocks.over(other), parts, part}; }
 };
 
-// The size of Buffer::segments, for a cost formula.
+// The number of blocks that Buffer::segments makes, for a cost formula.
 inline double segments_in(double bytes, std::uint64_t segment) {
   return segment == 0 ? 1 : std::max(1.0, std::ceil(bytes / static_cast<double>(segment)));
 }

@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-// Of a block of Buffer::split.
+// The first element of a block of Buffer::split.
 std::uint64_t split_offset(std::uint64_t count, int blocks, int block) {
   const auto parts = static_cast<std::uint64_t>(blocks);
   const auto index = static_cast<std::uint64_t>(block);

@@ -21,9 +21,9 @@ class Distribution {
 
   [[nodiscard]] int blocks() const { return shares_ * nodes_; }
   [[nodiscard]] int owner(int block) const;
-  // Of the block's first element. That of `blocks()` is the vector's length.
+  // The block's first element. `offset(blocks())` is the vector's length.
   [[nodiscard]] std::uint64_t offset(int block) const;
-  // `blocks()` if the rank holds none.
+  // Returns `blocks()` if the rank holds no block.
   [[nodiscard]] int block_of(int rank) const;
   // The rank's block of the vector, which may be empty.
   [[nodiscard]] Buffer part_of(const Buffer& whole, int rank) const;

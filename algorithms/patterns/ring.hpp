@@ -11,7 +11,7 @@ class Ring {
   explicit Ring(const Comm& comm, int direction = +1)
       : rank_(comm.rank()), size_(comm.size()), direction_(direction) {}
 
-  // The rank `offset` places on, for at most one turn either way: at(-1) is the previous rank.
+  // The rank `offset` places ahead, for at most one lap either way: at(-1) is the previous rank.
   [[nodiscard]] int at(int offset) const {
     const int position = rank_ + direction_ * offset;
     if (position < 0) return position + size_;
@@ -24,7 +24,7 @@ class Ring {
   int direction_;
 };
 
-// Positions counted from a root. With `skip`, so many ranks after the root are left out.
+// Ranks relative to a root (MPI's vranks). The `skip` ranks after the root are left out.
 class FromRoot {
  public:
   FromRoot(const Comm& comm, int root, int skip = 0)
@@ -35,7 +35,7 @@ class FromRoot {
 
   [[nodiscard]] int size() const { return ranks_ - skip_; }
   [[nodiscard]] int position() const { return position_; }
-  // A position of up to one turn either way.
+  // Wraps a position that is at most one lap out of range.
   [[nodiscard]] int wrapped(int position) const { return (position + size()) % size(); }
   [[nodiscard]] int rank_at(int position) const {
     position = wrapped(position);
@@ -49,8 +49,8 @@ class FromRoot {
   int position_;
 };
 
-// Each step forwards what the previous one reduced or received. The caller ends the first, and
-// starts the second, with block ring.at(lead).
+// Ring reduce-scatter and allgather. The caller ends the reduce-scatter, and starts the allgather,
+// with block ring.at(lead).
 Task reduce_round_ring(Comm comm, Ring ring, Pieces blocks, Buffer result, Op op, int lead = 0);
 Task gather_round_ring(Comm comm, Ring ring, Blocks blocks, int lead = 0);
 

@@ -28,7 +28,7 @@ class SubtreeBlocks {
 // Copies one block for each rank, so that block `first` comes first.
 Task rotate(Comm comm, Buffer source, Buffer target, int first);
 
-// Of a root that serves the others all at once, in turn, or through a binomial tree.
+// The costs of a root that serves all ranks at once, in turn, or through a binomial tree.
 Cost at_once_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost in_turn_cost(const CostModel& model, double bytes, const Settings& settings);
 Cost binomial_blocks_cost(const CostModel& model, double bytes, const Settings& settings);

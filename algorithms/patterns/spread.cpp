@@ -43,7 +43,7 @@ Task gather_by_doubling(Comm comm, FromRoot places, Blocks blocks) {
       co_await comm.sendrecv(run_of(blocks, own_half, width), places.rank_at(peer), theirs,
                              places.rank_at(peer));
 
-    const int served = places.size() - own_half - width;  // of the lower half, by that exchange
+    const int served = places.size() - own_half - width;  // lower-half ranks with a peer
     if ((position & width) != 0 || served <= 0 || served >= width) continue;
     for (int distance = width / 2; distance >= 1; distance /= 2) {
       const int peer = position ^ distance;

@@ -1,4 +1,4 @@
-// Blocks, one for each position, that go out from a root and then to everyone.
+// The scatter and the allgather of a scatter-allgather broadcast, with one block for each position.
 #pragma once
 
 #include "algorithms/patterns/ring.hpp"
@@ -6,12 +6,12 @@
 
 namespace collsim {
 
-// Down a binomial tree, each to its place in the same buffer. Empty runs are not sent.
+// Scatters down a binomial tree, within one buffer. Empty runs of blocks are not sent.
 Task scatter_in_place(Comm comm, FromRoot places, Blocks blocks);
 Cost binomial_scatter_cost(const CostModel& model, double bytes);
 
-// Recursive doubling. Where a half has too few members, the other passes its blocks on within
-// itself.
+// Allgather by recursive doubling. If the upper half is short of ranks, the lower half forwards its
+// blocks internally, as in MPICH.
 Task gather_by_doubling(Comm comm, FromRoot places, Blocks blocks);
 Cost doubling_cost(const CostModel& model, double bytes);
 

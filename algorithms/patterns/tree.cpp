@@ -30,7 +30,7 @@ TreeNeighbors in_chains(int position, int size, int width) {
 }
 
 TreeNeighbors in_binary(int position, int size) {
-  const int level = floor_power(position + 1);  // its width
+  const int level = floor_power(position + 1);  // the level's width
   TreeNeighbors tree;
   if (position > 0) tree.parent = level / 2 - 1 + (position + 1 - level) % (level / 2);
   for (const int child : {position + level, position + 2 * level}) {
@@ -90,7 +90,7 @@ TreeNeighbors in_bine(int position, int size) {
   return tree;
 }
 
-// Odd members are its leaves, and the root has one child.
+// NCCL's binary tree: odd members are the leaves, and the root has one child.
 TreeNeighbors in_bit_tree(int member, int size) {
   TreeNeighbors tree;
   if (member == 0) {

@@ -1,4 +1,4 @@
-// Who is whose child, in each kind of tree.
+// The shapes of the trees that collectives use.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace collsim {
 
-// One member's edges. The child with the largest subtree comes first.
+// One member's parent and children. The child with the largest subtree comes first.
 struct TreeNeighbors {
   int parent = -1;  // none at the root
   std::vector<int> children{};
@@ -17,8 +17,8 @@ struct TreeNeighbors {
 
 struct TreeShape {
   enum Kind : std::uint8_t {
-    chains,      // `width` of them hang from the root; as many as ranks make a flat tree
-    binary,      // a level's members have their children one and two levels' widths on
+    chains,      // `width` chains under the root; P - 1 chains make a flat tree
+    binary,      // children lie one and two level widths after their parent
     in_order,    // binary, and each subtree is a run of ranks
     knomial,     // of radix `width`; each subtree is a run of ranks
     near_first,  // binomial, with the largest subtree under the nearest child
@@ -28,13 +28,13 @@ struct TreeShape {
   Kind kind = knomial;
   int width = 2;
 
-  // In positions, of which the root has 0.
+  // The neighbours of a position, as positions. The root has position 0.
   [[nodiscard]] TreeNeighbors at(int position, int size) const;
-  // The caller's, in ranks.
+  // The caller's neighbours, as ranks.
   [[nodiscard]] TreeNeighbors of(const FromRoot& places) const;
 };
 
-// In one of two binary trees, of which each member is a leaf in at least one.
+// A member's neighbours in tree 0 or 1 of a double binary tree. Each is a leaf in at least one.
 TreeNeighbors double_binary_tree(int tree, int member, int size);
 
 }  // namespace collsim

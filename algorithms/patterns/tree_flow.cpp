@@ -18,7 +18,7 @@ Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions 
   co_await sends.drain();
 }
 
-// The smallest subtree comes first, as it is ready first.
+// Receives from the smallest subtree first, as that child is ready first.
 Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op,
                PipelineOptions options) {
   const int window = static_cast<int>(options.sends);
@@ -70,7 +70,7 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
                 senders)
         .seconds;
   };
-  // In a binomial tree, a member serves its lesser children while the greatest is still busy.
+  // In a binomial tree, a member serves its smaller subtrees while the largest is still busy.
   const bool is_staggered =
       shape.kind >= TreeShape::knomial && work.at_once < static_cast<std::size_t>(shape.width);
 
@@ -87,11 +87,11 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
     const double step = serve(
         std::min(apart, size / 2),
         is_staggered ? std::min(children, static_cast<std::size_t>(shape.width - 1)) : children);
-    // An only leaf is taken in while its parent's sibling is.
+    // Receiving from an only child overlaps receiving from the parent's sibling.
     const bool is_hidden = work.reduces && children == 1 && depth > 0 &&
                            (shape.kind == TreeShape::binary || shape.kind == TreeShape::in_order);
     first += is_hidden ? 0 : step;
-    // A pipeline moves at the pace of its slowest edge, and some edge is as long as any.
+    // A pipeline moves at the rate of its slowest edge, taken to span half the ranks.
     busiest = std::max(busiest, serve(size / 2, children));
     position = tree.children.front();
     if (shape.kind == TreeShape::chains && depth == 1) {

@@ -1,4 +1,4 @@
-// Segments that follow each other down or up a tree.
+// Pipelined broadcast and reduction over a tree.
 #pragma once
 
 #include "algorithms/patterns/tree.hpp"
@@ -6,14 +6,13 @@
 
 namespace collsim {
 
-// Something to await for one segment. Unset, nothing.
+// Returns a request to await for one segment. May be unset.
 using SegmentCallback = std::function<Request(int segment)>;
 
 struct PipelineOptions {
-  std::size_t sends = 1;  // that may be under way
+  std::size_t sends = 1;  // the most sends in flight
   SegmentCallback before{};
-  SegmentCallback
-      after{};  // on the way down, once the segment has come; on the way up, once it is done with
+  SegmentCallback after{};  // once a segment is received (bcast) or consumed (reduce)
 };
 
 Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options = {});
@@ -26,7 +25,7 @@ struct TreeWork {
   std::size_t at_once = 1;  // children that a member serves together
   bool reduces = false;
 };
-// The first segment along the deepest path, and the others through the busiest member.
+// The first segment's time along the deepest path, plus the other segments' at the busiest member.
 Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work);
 
 }  // namespace collsim

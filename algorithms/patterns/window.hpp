@@ -6,7 +6,7 @@
 
 namespace collsim {
 
-// At most so many requests under way: `co_await window.room()`, then `window.post(request)`.
+// Limits the requests in flight: `co_await window.room()`, then `window.post(request)`.
 class Window {
  public:
   explicit Window(std::size_t size) : slots_(std::max<std::size_t>(size, 1)) {}
@@ -29,7 +29,7 @@ class Window {
   std::size_t next_ = 0;
 };
 
-// Any number of requests under way.
+// Any number of requests in flight; `drain` is MPI_Waitall.
 class Batch {
  public:
   void post(Request request) { requests_.push_back(std::move(request)); }

@@ -7,7 +7,7 @@
 namespace collsim {
 namespace {
 
-// One end of a message. What it need not wait for before it goes on is posted to `deferred`.
+// One side of a message. Requests that need not complete before the next step go to `deferred`.
 struct MessageSide {
   Buffer data;
   int peer;
@@ -17,7 +17,7 @@ struct MessageSide {
 };
 using ProtocolStep = Task (*)(Comm, MessageSide);
 
-// The receiver says where the data goes, and the sender writes it there.
+// Write rendezvous: the receiver sends its address, and the sender puts the data.
 Task by_put(Comm comm, MessageSide side) {
   if (side.sends) {
     Remote target;
@@ -29,7 +29,7 @@ Task by_put(Comm comm, MessageSide side) {
   }
 }
 
-// The sender says where the data is, and the receiver reads it and says that it has.
+// Read rendezvous: the sender sends its address, and the receiver gets the data and acknowledges.
 Task by_get(Comm comm, MessageSide side) {
   if (side.sends) {
     co_await comm.expose(side.data, side.peer);
@@ -127,7 +127,7 @@ struct ProtocolEntry {
   std::vector<Parameter> parameters{};
 };
 
-// No way is said to beat `direct`, which has the system's own protocol.
+// No protocol's cost is below that of `direct`, which uses the system's own protocol.
 void add_protocol(Registry& registry, const ProtocolEntry& entry) {
   for (const Operation operation : {Operation::pingpong, Operation::bandwidth}) {
     const bool is_pingpong = operation == Operation::pingpong;

@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-// Each node reduces to the root's like, and those ranks reduce to the root.
+// Each node reduces to its leader, and the leaders reduce to the root.
 Task reduce_leaders(Comm comm, Call call) {
   const NodeGrid grid(comm);
   const int root = call.root;

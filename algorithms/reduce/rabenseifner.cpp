@@ -4,7 +4,7 @@
 namespace collsim {
 namespace {
 
-// Each corner passes what it holds towards the root's, across the dimensions in reverse.
+// Gathers the reduced parts to the root's corner, across the dimensions in reverse.
 Task gather_halves(Comm comm, Hypercube cube, Buffer work, int root) {
   const Hypercube roots(root, comm.size(), Hypercube::Order::near, Hypercube::Participant::even);
   // A root outside the hypercube takes over the first corner.

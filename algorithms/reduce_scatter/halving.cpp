@@ -5,8 +5,7 @@
 namespace collsim {
 namespace {
 
-// Only the far order leaves each corner with its own blocks; after the others, a last step sends
-// them home.
+// Only the far order leaves each corner with its own blocks. The other orders need this last step.
 Task send_blocks_to_owners(Comm comm, Hypercube cube, Blocks blocks, Buffer output) {
   const int place = cube.place();
   const int owner = cube.rank_at(place);
@@ -63,7 +62,7 @@ Cost reduce_scatter_halving_cost(const CostModel& model, double bytes,
   return total;
 }
 
-// Each step swaps all blocks but those of the ranks that the sender has heard from.
+// Each step swaps all blocks except those of the ranks already reduced into the sender.
 Task reduce_scatter_doubling(Comm comm, Call call) {
   std::vector<BlockExchange> exchanges;
   for (int width = 1; width < comm.size(); width *= 2) {

@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-// Each node leaves every rank with the blocks of its rail, and each rail reduces those.
+// Reduce-scatters within each node, and then along each rail.
 template <class Within>
 Task reduce_scatter_on_even_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -18,7 +18,7 @@ Task reduce_scatter_on_even_nodes(Comm comm, Call call, Within within) {
   co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(rail, call.output));
 }
 
-// Each full rail reduces an equal share of the vector, which is then dealt out to its owners.
+// Each full rail reduces an equal share of the vector, which is then redistributed to its owners.
 template <class Within>
 Task reduce_scatter_on_uneven_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);

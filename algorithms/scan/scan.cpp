@@ -28,7 +28,7 @@ Cost scan_linear_cost(const CostModel& model, double bytes, const Settings& /*se
           model.messages(model.ranks() - 1)};
 }
 
-// Ranks swap the totals of their halves, and those from a lower half join the result.
+// Ranks swap the totals of their halves. Only a total from a lower half enters the result.
 template <bool Inclusive>
 Task scan_doubling(Comm comm, Call call) {
   const Scratch total = comm.scratch(call.input, call.input.count());

@@ -11,7 +11,7 @@ namespace collsim {
 class Where {
  public:
   Where() = default;
-  // For a program that is read from a file. The name must outlive the run.
+  // For an algorithm read from a file. The file name must outlive the run.
   Where(const char* file, std::uint32_t line) : file_(file), line_(line) {}
   static Where current(std::source_location caller = std::source_location::current()) {
     return {caller.file_name(), caller.line()};
@@ -86,11 +86,11 @@ class Buffer {
   [[nodiscard]] Buffer first(std::uint64_t count, Where where = Where::current()) const {
     return slice(0, count, where);
   }
-  // Into nearly equal blocks, the larger ones first.
+  // Splits into nearly equal blocks, the larger ones first.
   [[nodiscard]] Blocks split(int blocks, Where where = Where::current()) const;
-  // Into blocks of `count` elements, for as long as the buffer lasts.
+  // Cuts into blocks of `count` elements. Blocks past the end of the buffer are short or empty.
   [[nodiscard]] Blocks cut(int blocks, std::uint64_t count, Where where = Where::current()) const;
-  // Into as many segments of at most `bytes` as it takes, and at least one. With 0, one.
+  // Cuts into segments of at most `bytes`. There is always at least one; 0 means no limit.
   [[nodiscard]] Blocks segments(std::uint64_t bytes) const;
 
   // True for the same elements of the same memory: `input == output` means in place.
@@ -108,20 +108,20 @@ class Buffer {
 // A buffer cut into consecutive blocks. A block may be empty.
 class Blocks {
  public:
-  // Block i runs from offsets[i] to offsets[i + 1]. The table must outlive this.
+  // Block i runs from offsets[i] to offsets[i + 1]. The offsets must outlive this object.
   Blocks(Buffer whole, int size, const std::uint64_t* offsets)
       : whole_(whole), offsets_(offsets), size_(size) {}
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] const Buffer& whole() const { return whole_; }
-  // In elements.
+  // The element count of the largest block.
   [[nodiscard]] std::uint64_t largest() const {
     std::uint64_t most = offset(1);
     for (int block = 1; offsets_ != nullptr && block < size_; ++block)
       most = std::max(most, offset(block + 1) - offset(block));
     return most;
   }
-  // The same cuts in another buffer of as many elements.
+  // The same block boundaries over another buffer of equal count.
   [[nodiscard]] Blocks over(const Buffer& other) const {
     Blocks blocks = *this;
     blocks.whole_ = other;

@@ -13,8 +13,8 @@ namespace collsim {
 // Hardware that does part of a collective itself.
 enum class Offload : std::uint8_t { sharp, multicast, nvls, core_direct };
 
-// How a GPU's thread block tells its peer that data has come, as in NCCL: by a fence and a counter,
-// by a flag beside every 4 bytes, or by one in every line of 128.
+// NCCL's protocols for signalling that data has arrived: a fence and a counter, a flag beside every
+// 4 bytes, or a flag in every 128-byte line.
 enum class Protocol : std::uint8_t { simple, ll, ll128 };
 constexpr int max_channels = 64;
 
@@ -55,11 +55,11 @@ class Remote {
   int owner_ = -1;
 };
 
-// Pass it by value. Ranks are numbered within the group, from 0.
+// A communicator. Pass it by value. Ranks are numbered within the group, from 0.
 //
 // Each operation starts when called, and returns a Request to await. Messages from one rank to
 // another match in the order posted, and both ends must give the same count and datatype. A send
-// may or may not wait for its receive: its end means only that the buffer can be reused.
+// may or may not wait for its receive: completion means only that the buffer can be reused.
 class Comm {
  public:
   [[nodiscard]] int rank() const { return rank_; }
@@ -97,9 +97,9 @@ class Comm {
   [[nodiscard]] Scratch scratch(const Buffer& like, std::uint64_t count, Memory memory,
                                 Where where = Where::current()) const;
 
-  // Starts `branch(comm, args...)` beside the caller; await the result to join it. Its messages
-  // match only those of the same fork on other ranks, so all ranks of a group fork in one order. A
-  // branch communicates through the Comm that it is given.
+  // Runs `branch(comm, args...)` concurrently with the caller; await the result to join it. The
+  // branch must use the Comm that it is given, whose messages match only those of the same fork on
+  // other ranks. So all ranks of a group must fork in the same order.
   template <class Branch, class... Args>
   Request fork(Branch&& branch, Args&&... args) const {
     return start(std::forward<Branch>(branch)(next_context(), std::forward<Args>(args)...));
@@ -108,14 +108,14 @@ class Comm {
   // The same group, whose messages match only those with the same tag. Any branch may use it.
   [[nodiscard]] Comm tagged(std::uint64_t tag) const;
 
-  // Groups cost no message. Those of different members never match each other's messages.
-  // Ranks first, first + stride, ...: `size` of them, the caller among them.
+  // Creating a group sends no message, and messages of different groups never match. `subgroup` has
+  // `size` ranks, first, first + stride, ..., and must include the caller.
   [[nodiscard]] Comm subgroup(int first, int stride, int size,
                               Where where = Where::current()) const;
   // The ranks of this group on the caller's node. Nodes may have different numbers of them.
   [[nodiscard]] Comm within_node() const;
-  // The ranks of this group that have the caller's place on their node. Only the first place is
-  // sure to be on every node.
+  // The ranks of this group with the caller's local rank. Only local rank 0 is sure to exist on
+  // every node.
   [[nodiscard]] Comm across_nodes() const;
   // The node that `rank` runs on, counted over the whole job.
   [[nodiscard]] int node_of(int rank, Where where = Where::current()) const;
@@ -129,15 +129,15 @@ class Comm {
   // rate. The hint changes only simulated times, and only of GPU buffers.
   [[nodiscard]] Comm on_channel(int channel, Protocol protocol,
                                 Where where = Where::current()) const;
-  // The ranks of `within_node()`, in an order that follows its NVLinks. Rings of different numbers
-  // share as few links, and start at as different adapters, as the node allows.
+  // The ranks of `within_node()`, in an order that follows the NVLinks. Different rings share as
+  // few links and entry adapters as the node allows.
   [[nodiscard]] std::vector<int> ring_through_node(int ring) const;
-  // How many consecutive nodes NVLink joins.
+  // The number of consecutive nodes in one NVLink domain.
   [[nodiscard]] int nodes_in_domain() const;
 
-  // Offloads, for a group that `offers` them. All its ranks ask for the same ones in the same
-  // order, and one may wait until all have asked. SHARP does allreduce, multicast does bcast, and
-  // NVLS does all four. Blocks are those of `split`.
+  // Offloads, for a group that `offers` them. All ranks post the same offloads in the same order,
+  // and an offload may wait until all have posted it. SHARP does allreduce, multicast does bcast,
+  // and NVLS does all four operations. Blocks are those of `split`.
   [[nodiscard]] bool offers(Offload engine) const;
   Request offload_allreduce(Offload engine, const Buffer& input, const Into& output, Op op,
                             Where where = Where::current()) const;
@@ -145,16 +145,16 @@ class Comm {
                                  Where where = Where::current()) const;
   Request offload_allgather(Offload engine, const Buffer& input, const Into& output,
                             Where where = Where::current()) const;
-  // The same two, with a block only for each of the group's first `heads` ranks. The others give an
-  // empty buffer in its place.
+  // As above, but only the group's first `heads` ranks have a block. The other ranks pass an empty
+  // buffer for theirs.
   Request offload_reduce_scatter(Offload engine, const Buffer& input, const Into& output, Op op,
                                  int heads, Where where = Where::current()) const;
   Request offload_allgather(Offload engine, const Buffer& input, const Into& output, int heads,
                             Where where = Where::current()) const;
   Request offload_bcast(Offload engine, const Buffer& data, int root,
                         Where where = Where::current()) const;
-  // CORE-Direct: the adapter starts each message of this Comm itself, once those that the caller
-  // awaited before it have ended.
+  // CORE-Direct: the adapter starts each message of the returned Comm without the host, once the
+  // messages that the caller awaited before it have completed.
   [[nodiscard]] Comm on_adapter(Where where = Where::current()) const;
 
  private:
@@ -175,7 +175,7 @@ class Comm {
   detail::Runtime* runtime_ = nullptr;
   std::uint64_t context_ = 0;
   std::uint32_t rank_group_ = 0;
-  int first_ = 0;  // on that roster
+  int first_ = 0;  // index into the rank group
   int stride_ = 1;
   int size_ = 0;
   int rank_ = 0;

@@ -39,7 +39,7 @@ enum class Operation : std::uint8_t {
   bisection,
 };
 
-// By Offload.
+// Indexed by Offload.
 using Offloads = std::bitset<8>;
 
 namespace detail {
@@ -60,7 +60,7 @@ struct Job {
   int root = 0;
   bool in_place = false;
   Memory memory = Memory::host;
-  Offloads offloads{};                             // that the machine has
+  Offloads offloads{};                             // the machine's offloads
   std::shared_ptr<const detail::Counts> counts{};  // of a v operation; unset, its blocks are equal
   // Set if the ranks are neither in equal blocks on their nodes, nor cyclic.
   std::shared_ptr<const detail::NodeMap> node_map{};
@@ -77,11 +77,11 @@ struct Parameter {
   std::string name{};
   std::string help{};
   Type type = Type::integer;
-  // The default, then the other values that `auto` and `check` try. A choice has no others.
+  // The default, then the other values that `auto` and `check` try. A choice allows only these.
   std::vector<std::string> values{};
   std::int64_t least = 1;
   std::int64_t most = INT32_MAX;
-  Operation operation = Operation::allreduce;  // of an algorithm
+  Operation operation = Operation::allreduce;  // for Type::algorithm
 };
 
 // The value of each parameter of one algorithm.
@@ -121,8 +121,7 @@ struct Call {
   const std::uint64_t* input_offsets = nullptr;
   const std::uint64_t* output_offsets = nullptr;
 
-  // The block of each rank, in a buffer that has one for each. Those of a v operation differ in
-  // size.
+  // Splits a buffer into one block for each rank. The blocks of a v operation differ in size.
   [[nodiscard]] Blocks input_blocks(int ranks) const {
     return input_offsets != nullptr ? Blocks(input, ranks, input_offsets) : input.split(ranks);
   }
@@ -154,16 +153,16 @@ class CostModel {
   [[nodiscard]] int rails() const;
   // The seconds that a rank spends on sending and receiving one empty message.
   [[nodiscard]] double overhead() const;
-  // The messages of the whole job, if so many ranks of each group send one.
+  // The job's total messages, if `senders` ranks of each group send one each.
   [[nodiscard]] double messages(double senders) const;
   // One step in which each rank r sends `bytes` to r + distance: alpha + bytes * beta.
   [[nodiscard]] Cost shift(int distance, double bytes) const;
-  // The same to r xor distance, by only `senders` ranks of the group.
+  // As `shift`, but to r xor distance, and only `senders` ranks of the group send.
   [[nodiscard]] Cost exchange(int distance, double bytes, int senders) const;
-  // The same to the `peers` ranks that differ from r in the digit of that distance, all at once.
+  // As `exchange`, but at once to `peers` ranks, at multiples of the distance.
   [[nodiscard]] Cost burst(int distance, int peers, double bytes, int senders) const;
-  // So many messages over that distance from each sender, `at_once` at a time; or, for `taking`, to
-  // each receiver in turn.
+  // `giving`: each sender sends `messages` over the distance, `at_once` at a time. `taking`: each
+  // receiver receives as many, one after another.
   [[nodiscard]] Cost giving(int distance, double messages, double at_once, double bytes,
                             int senders) const;
   [[nodiscard]] Cost taking(int distance, double messages, double bytes, int senders) const;
@@ -172,7 +171,6 @@ class CostModel {
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
   [[nodiscard]] Cost reduce(double bytes) const;
   [[nodiscard]] Cost reduce_on_receipt(double bytes) const;
-  // A local copy.
   [[nodiscard]] Cost copy(double bytes) const;
 
   // The groups that Comm's methods of the same names make, all working at once.
@@ -180,8 +178,8 @@ class CostModel {
   [[nodiscard]] CostModel across_nodes() const;
   // One group across the nodes, while the other ranks are idle.
   [[nodiscard]] CostModel leaders() const;
-  // With each step's bytes divided among so many channels, which leave a node by different
-  // adapters. Each sends its share in so many slices.
+  // Divides each step's bytes among `channels`, which leave a node by different adapters. Each
+  // channel sends its share in `slices` messages.
   [[nodiscard]] CostModel on_channels(int channels, Protocol protocol, double slices = 1) const;
 
  private:
@@ -203,7 +201,7 @@ struct Algorithm {
   Operation operation = Operation::allreduce;
   std::string name{};
   std::string summary{};
-  // Its time on the `ideal` system, in the terms of docs/algorithms.md.
+  // The time on the `ideal` system, in the terms of docs/algorithms.md.
   std::string formula{};
   std::string source{};
   std::vector<Parameter> parameters{};
@@ -215,11 +213,11 @@ struct Algorithm {
   std::function<Task(Comm, Call)> run{};
   // Sizes round down to a multiple of this many elements.
   std::uint64_t granule = 1;
-  // Every rank has messages under way with many others, so `auto` keeps it for small groups.
+  // Every rank has messages in flight to many peers, so `auto` uses it only for small groups.
   bool all_at_once = false;
 
-  // True for a job in which all ranks of a node do the same: each talks only to those in its own
-  // slot on other nodes, and joins its node's NVLS. Believed only of a built-in algorithm.
+  // True if the job is symmetric across rails: every rank of a node does the same, talking only to
+  // its own local rank on other nodes and to its node's NVLS. Ignored for plug-ins.
   bool (*has_like_rails)(const Job&, const Settings&) = nullptr;
 
   // Set by Registry::add.
@@ -227,13 +225,13 @@ struct Algorithm {
   bool is_builtin = false;
 };
 
-// An algorithm with a value for each of its parameters. One algorithm runs another through this,
-// and keeps it alive until that has ended.
+// An algorithm with a value for each of its parameters. An algorithm runs another by calling its
+// Variant, which must outlive the call.
 struct Variant {
   const Algorithm* algorithm = nullptr;
   Settings settings;
 
-  // With "key=value,key=value", or else the defaults. Throws std::runtime_error on a bad one.
+  // Parses "key=value,key=value" over the defaults. Throws std::runtime_error on a bad assignment.
   static Variant of(const Algorithm& algorithm, std::string_view assignments = {});
 
   Task operator()(Comm comm, Call call) const {
@@ -243,11 +241,11 @@ struct Variant {
   [[nodiscard]] Cost cost(const CostModel& model, double bytes) const {
     return algorithm->cost(model, bytes, settings);
   }
-  // True if the test holds for its algorithm, or for any that its parameters name.
+  // True if `test` holds for the algorithm, or for any algorithm that its parameters name.
   [[nodiscard]] bool involves(const std::function<bool(const Algorithm&)>& test) const;
-  // Why it cannot serve the job, or "".
+  // Why the variant cannot serve the job, or "".
   [[nodiscard]] std::string refusal(const Job& job) const;
-  // As --algorithm takes it, without the parameters that have their default.
+  // The name as --algorithm takes it, without parameters that have their default.
   [[nodiscard]] std::string name() const;
   // Such as "allreduce/ring".
   [[nodiscard]] std::string title() const;
@@ -260,8 +258,7 @@ class Registry {
   void add(Algorithm algorithm);
   // In the order added. The pointers last as long as the registry.
   [[nodiscard]] std::vector<const Algorithm*> algorithms(Operation operation) const;
-  // Reads "name" or "name:key=value,key=value". Throws std::runtime_error if there is no such
-  // thing.
+  // Parses "name" or "name:key=value,key=value". Throws std::runtime_error if there is no match.
   [[nodiscard]] Variant find(Operation operation, std::string_view text) const;
 
  private:

@@ -65,8 +65,8 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-// An operation under way. Await it now or later, but before it is destroyed; until then its
-// buffers are in use. An empty or already awaited Request is ready at once.
+// An operation in flight, like an MPI_Request. It must be awaited before it is destroyed; until
+// then its buffers are in use. An empty or already awaited Request is ready at once.
 class [[nodiscard]] Request {
  public:
   Request() = default;
