@@ -85,13 +85,11 @@ DataPath& Backend::path_for(MatchKey& key, const Span& data) const {
 }
 
 void Backend::send_payload(MatchKey key, const Span& data, const Done& done) {
-  DataPath& path = path_for(key, data);
-  path.send(key, data, done);
+  path_for(key, data).send(key, data, done);
 }
 
 void Backend::receive_payload(MatchKey key, const Span& data, const Done& done) {
-  DataPath& path = path_for(key, data);
-  path.receive(key, data, done);
+  path_for(key, data).receive(key, data, done);
 }
 
 void Backend::send(Action& action) {

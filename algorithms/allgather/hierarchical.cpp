@@ -140,14 +140,8 @@ void add_allgather_hierarchical(Registry& registry) {
                 .refusal = allgather_leaders_refusal,
                 .cost = allgather_leaders_cost,
                 .run = allgather_leaders});
-  registry.add({.operation = Operation::allgather,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(m*a + n/P*b)",
-                .source = sources::nccl,
-                .parameters = ring_channel_parameters(),
-                .cost = channel_ring_cost,
-                .run = on_channels<allgather_on_channel>});
+  registry.add(channel_ring_entry(Operation::allgather, "(P-1)*(m*a + n/P*b)", channel_ring_cost,
+                                  on_channels<allgather_on_channel>));
   registry.add(
       nvls_entry(Operation::allgather, "NVSwitches multicast each block", "ring", allgather_nvls));
 }

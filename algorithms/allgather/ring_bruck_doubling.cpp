@@ -1,6 +1,5 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/block_moves.hpp"
-
 #include "algorithms/patterns/spread.hpp"
 #include "algorithms/patterns/window.hpp"
 

@@ -50,14 +50,9 @@ Cost allreduce_tree_cost(const CostModel& model, double bytes, const Settings& s
 }  // namespace
 
 void add_allreduce_channels(Registry& registry) {
-  registry.add({.operation = Operation::allreduce,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "2*(P-1)*(m*a + n/P*b)",
-                .source = sources::nccl,
-                .parameters = ring_channel_parameters(),
-                .cost = allreduce_channel_ring_cost,
-                .run = on_channels<allreduce_on_ring_channel>});
+  registry.add(channel_ring_entry(Operation::allreduce, "2*(P-1)*(m*a + n/P*b)",
+                                  allreduce_channel_ring_cost,
+                                  on_channels<allreduce_on_ring_channel>));
   registry.add({.operation = Operation::allreduce,
                 .name = "double_binary_tree",
                 .summary = "NCCL's: half of the channels pipeline through each of two trees",

@@ -49,10 +49,6 @@ Cost allreduce_hierarchical_cost(const CostModel& model, double bytes, const Set
           .messages = segments * (within + between).messages};
 }
 
-Task allreduce_leaders(Comm comm, Call call) {
-  return allreduce_by_leaders(comm, call, std::cref(call.settings->algorithm("between")));
-}
-
 Cost allreduce_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
   return use<"allreduce/reduce_bcast">().cost(model.within_node(), bytes) +
          settings.algorithm("between").cost(model.leaders(), bytes);

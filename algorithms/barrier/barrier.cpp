@@ -83,10 +83,6 @@ Cost as_allreduce_cost(const CostModel& model, double /*bytes*/, const Settings&
   return use<Allreduce>().cost(model, 0);
 }
 
-Task barrier_leaders(Comm comm, Call call) {
-  return allreduce_by_leaders(comm, call, std::cref(call.settings->algorithm("between")));
-}
-
 Cost barrier_leaders_cost(const CostModel& model, double /*bytes*/, const Settings& settings) {
   return use<"allreduce/reduce_bcast">().cost(model.within_node(), 0) +
          settings.algorithm("between").cost(model.leaders(), 0);
@@ -158,7 +154,7 @@ void add_barrier_barrier(Registry& registry) {
                 .parameters = {between_parameter(Operation::barrier, {"dissemination"})},
                 .refusal = layers_refusal,
                 .cost = barrier_leaders_cost,
-                .run = barrier_leaders});
+                .run = allreduce_leaders});
   registry.add({.operation = Operation::barrier,
                 .name = "sharp",
                 .summary = "InfiniBand switches count the nodes in",

@@ -1,6 +1,5 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/rooted_blocks.hpp"
-
 #include "algorithms/patterns/tree.hpp"
 #include "algorithms/patterns/window.hpp"
 

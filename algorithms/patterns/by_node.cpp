@@ -40,6 +40,10 @@ Task allreduce_by_leaders(Comm comm, Call call, std::function<Task(Comm, Call)> 
   co_await use<"bcast/binomial">()(node, result);
 }
 
+Task allreduce_leaders(Comm comm, Call call) {
+  return allreduce_by_leaders(comm, call, std::cref(call.settings->algorithm("between")));
+}
+
 Task allreduce_shares(Comm comm, Call call, std::function<Task(Comm, Call)> between) {
   const NodeGrid grid(comm);
   const int rails = grid.min_slots();

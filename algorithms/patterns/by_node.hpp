@@ -9,6 +9,7 @@ namespace collsim {
 // Each node reduces to its first rank, those ranks allreduce by `between`, and each broadcasts. On
 // empty buffers, it is a barrier.
 Task allreduce_by_leaders(Comm comm, Call call, std::function<Task(Comm, Call)> between);
+Task allreduce_leaders(Comm comm, Call call);  // with the call's `between` parameter
 
 // Each rank starts with its node's sum in `call.output.split(node.size())[node.rank()]`, and ends
 // with the global sum there. The ranks of each full rail allreduce one share by `between`.

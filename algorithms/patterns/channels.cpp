@@ -31,13 +31,21 @@ std::vector<Parameter> ChannelPlan::parameters(const std::string& chunk) {
            .values = {protocol_names().begin(), protocol_names().end()}}};
 }
 
-std::vector<Parameter> ring_channel_parameters() {
+Algorithm channel_ring_entry(Operation operation, const char* formula,
+                             decltype(Algorithm::cost) cost, Task (*run)(Comm, Call)) {
   std::vector<Parameter> parameters = ChannelPlan::parameters("2M");
   parameters.push_back({.name = "slices",
                         .help = "messages of at least 32 KiB that a chunk is sent as",
                         .values = {"2"},
                         .most = 4});
-  return parameters;
+  return {.operation = operation,
+          .name = "channel_ring",
+          .summary = "NCCL's: a pipelined ring on each channel",
+          .formula = formula,
+          .source = sources::nccl,
+          .parameters = std::move(parameters),
+          .cost = std::move(cost),
+          .run = run};
 }
 
 Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)) {

@@ -87,7 +87,8 @@ class Slices {
   std::uint64_t slices_;
   int loops_;
 };
-std::vector<Parameter> ring_channel_parameters();
+Algorithm channel_ring_entry(Operation operation, const char* formula,
+                             decltype(Algorithm::cost) cost, Task (*run)(Comm, Call));
 
 // One loop of a ring on one channel. The reduce writes its part of `result`, a whole block.
 Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int loop, Blocks blocks,

@@ -84,41 +84,27 @@ Cost bisection_direct_cost(const CostModel& model, double bytes, const Settings&
 }  // namespace
 
 void add_point_to_point_direct(Registry& registry) {
-  registry.add({.operation = Operation::pingpong,
-                .name = "direct",
-                .summary = "one message there and one back, between ranks r and r + P/2",
-                .formula = "a + n*b",
-                .source = sources::osu,
-                .cost = pingpong_direct_cost,
-                .run = pingpong_direct});
-  registry.add({.operation = Operation::bandwidth,
-                .name = "direct",
-                .summary = "64 messages in flight from rank r to r + P/2",
-                .formula = "a/64 + n*b",
-                .source = sources::osu,
-                .cost = bandwidth_direct_cost,
-                .run = bandwidth_direct});
-  registry.add({.operation = Operation::sendrecv,
-                .name = "direct",
-                .summary = "every rank sends to the next and receives from the previous",
-                .formula = "a + n*b",
-                .source = "The nccl-tests program of that name",
-                .cost = sendrecv_direct_cost,
-                .run = sendrecv_direct});
-  registry.add({.operation = Operation::incast,
-                .name = "direct",
-                .summary = "every other rank sends to the root at once",
-                .formula = "a + (P-1)*n*b",
-                .source = "A gather, with no block of the root's",
-                .cost = incast_direct_cost,
-                .run = incast_direct});
-  registry.add({.operation = Operation::bisection,
-                .name = "direct",
-                .summary = "ranks r and r + P/2 swap a message, all pairs at once",
-                .formula = "a + n*b",
-                .source = sources::osu,
-                .cost = bisection_direct_cost,
-                .run = bisection_direct});
+  const auto add = [&](Operation operation, const char* summary, const char* formula,
+                       const char* source, decltype(Algorithm::cost) cost,
+                       Task (*run)(Comm, Call)) {
+    registry.add({.operation = operation,
+                  .name = "direct",
+                  .summary = summary,
+                  .formula = formula,
+                  .source = source,
+                  .cost = std::move(cost),
+                  .run = run});
+  };
+  add(Operation::pingpong, "one message there and one back, between ranks r and r + P/2", "a + n*b",
+      sources::osu, pingpong_direct_cost, pingpong_direct);
+  add(Operation::bandwidth, "64 messages in flight from rank r to r + P/2", "a/64 + n*b",
+      sources::osu, bandwidth_direct_cost, bandwidth_direct);
+  add(Operation::sendrecv, "every rank sends to the next and receives from the previous", "a + n*b",
+      "The nccl-tests program of that name", sendrecv_direct_cost, sendrecv_direct);
+  add(Operation::incast, "every other rank sends to the root at once", "a + (P-1)*n*b",
+      "A gather, with no block of the root's", incast_direct_cost, incast_direct);
+  add(Operation::bisection, "ranks r and r + P/2 swap a message, all pairs at once", "a + n*b",
+      sources::osu, bisection_direct_cost, bisection_direct);
 }
 
 }  // namespace collsim

@@ -76,14 +76,9 @@ void add_reduce_scatter_hierarchical(Registry& registry) {
                 .refusal = equal_layers_refusal,
                 .cost = block_layers_cost,
                 .run = reduce_scatter_hierarchical});
-  registry.add({.operation = Operation::reduce_scatter,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(m*a + n/P*b)",
-                .source = sources::nccl,
-                .parameters = ring_channel_parameters(),
-                .cost = with_reductions<channel_ring_cost>,
-                .run = on_channels<reduce_scatter_on_channel>});
+  registry.add(channel_ring_entry(Operation::reduce_scatter, "(P-1)*(m*a + n/P*b)",
+                                  with_reductions<channel_ring_cost>,
+                                  on_channels<reduce_scatter_on_channel>));
   registry.add(nvls_entry(Operation::reduce_scatter, "NVSwitches reduce each block", "ring",
                           reduce_scatter_nvls));
 }

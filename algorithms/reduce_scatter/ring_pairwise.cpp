@@ -1,5 +1,4 @@
 #include "algorithms/catalogue.hpp"
-
 #include "algorithms/patterns/ring.hpp"
 #include "algorithms/patterns/window.hpp"
 

@@ -157,13 +157,11 @@ void FabricEndpoint::send_eager(int peer, std::uint64_t header, const Span& data
 void FabricEndpoint::send(int peer, std::uint64_t message_id, const Span& data, Done done) {
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
   void* memory = descriptor(data);
-  post(
-      peer,
-      [=, this](void* context) {
-        return fi_tsend(handle(), data.data(), data.size, memory, to, rendezvous_bit | message_id,
-                        context);
-      },
-      std::move(done));
+  const std::uint64_t tag = rendezvous_bit | message_id;
+  const auto post_send = [=, this](void* context) {
+    return fi_tsend(handle(), data.data(), data.size, memory, to, tag, context);
+  };
+  post(peer, post_send, std::move(done));
 }
 
 // Callers keep within `receive_slots`, so FI_EAGAIN clears once the provider has made progress.

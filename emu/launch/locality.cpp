@@ -63,16 +63,16 @@ std::string Locality::nearness(const std::vector<std::string>& pci_addresses) co
   // PCI discovery is slow, so it is done only when there are devices to choose among.
   const auto topology = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
   const Bitmap own = binding_of_process(topology_.get());
-  std::string letters;
+  std::string flags;
   for (const std::string& address : pci_addresses) {
     hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology.get(), address.c_str());
     const bool is_near =
         device != nullptr &&
         hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(topology.get(), device)->cpuset,
                                 own.get()) != 0;
-    letters += is_near ? 'n' : 'f';
+    flags += is_near ? 'n' : 'f';
   }
-  return letters;
+  return flags;
 }
 
 std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Prefer prefer) {
