@@ -2,6 +2,8 @@
 #include <bit>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/operations.hpp"
 #include "algorithms/patterns/by_node.hpp"
