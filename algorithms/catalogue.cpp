@@ -4,34 +4,34 @@
 
 namespace collsim {
 
-// An entry comes after those that its parameters name. `auto` breaks a tie in favour of the
-// earlier.
+// An entry must come after the entries that its parameters name. `auto` breaks a tie in favour of
+// the earlier entry.
 void register_builtin_algorithms(Registry& registry) {
   const std::size_t first = registry.algorithms_->size();
   for (const auto add_family : {add_bcast_trees,
                                 add_bcast_scatter_gather,
                                 add_bcast_hpl,
-                                add_bcast_layered,
+                                add_bcast_hierarchical,
                                 add_reduce_trees,
                                 add_reduce_rabenseifner,
-                                add_reduce_layered,
+                                add_reduce_hierarchical,
                                 add_gather_gather,
                                 add_scatter_scatter,
-                                add_allgather_classic,
-                                add_allgather_recent,
-                                add_allgather_layered,
+                                add_allgather_ring_bruck_doubling,
+                                add_allgather_pat_swing_bine,
+                                add_allgather_hierarchical,
                                 add_reduce_scatter_halving,
-                                add_reduce_scatter_classic,
-                                add_reduce_scatter_recent,
-                                add_reduce_scatter_layered,
+                                add_reduce_scatter_ring_pairwise,
+                                add_reduce_scatter_circulant_pat_swing,
+                                add_reduce_scatter_hierarchical,
                                 add_alltoall_exchanges,
                                 add_alltoall_combining,
                                 add_scan_scan,
                                 add_allreduce_hypercubes,
                                 add_allreduce_rings,
-                                add_allreduce_layered,
+                                add_allreduce_hierarchical,
                                 add_allreduce_recursive_multiplying,
-                                add_allreduce_sequences,
+                                add_allreduce_composed,
                                 add_allreduce_torus,
                                 add_allreduce_channels,
                                 add_allreduce_sharp,

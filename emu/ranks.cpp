@@ -4,9 +4,9 @@
 
 namespace collsim::emu {
 
-JobInfo site_of(const Session& session) {
-  return {session.layout,   session.peers.rank(),           session.provider,
-          session.gpu_path, session.waiter.cores_are_short, session.offload().algorithms()};
+JobInfo job_info_of(const Session& session) {
+  return {session.layout,   session.bootstrap.rank(),         session.provider,
+          session.gpu_path, session.progress.cores_are_short, session.collectives().algorithms()};
 }
 
 void require_launchable(const Setup& setup) {
@@ -30,22 +30,23 @@ void require_launchable(const Setup& setup) {
 
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
   require_launchable(setup);
-  const RankMain rank_main = [&](Peers& peers) {
-    work(*as_rank(peers, [&] { return std::make_unique<Session>(setup, peers); }));
+  const RankMain rank_main = [&](Bootstrap& bootstrap) {
+    work(*as_rank(bootstrap, [&] { return std::make_unique<Session>(setup, bootstrap); }));
   };
   if (has_launcher()) {
-    join_launcher([&](Peers& peers) {
-      if (setup.ranks != 0 && setup.ranks != peers.size()) {
-        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks, peers.size());
+    join_launcher([&](Bootstrap& bootstrap) {
+      if (setup.ranks != 0 && setup.ranks != bootstrap.size()) {
+        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks,
+                         bootstrap.size());
       }
-      rank_main(peers);
+      rank_main(bootstrap);
     });
     return;
   }
   // ofi_rxm's default queues take 100 MB a rank.
   setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
   setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
-  // Once here, rather than in every rank.
+  // Load libfabric once before forking, not in every rank.
   libfabric();
   launch_locally(setup, rank_main);
 }

@@ -1,65 +1,72 @@
 #pragma once
 
 #include "emu/backend.hpp"
-#include "emu/gpu/carriers.hpp"
+#include "emu/fabric_collectives.hpp"
+#include "emu/gpu/data_paths.hpp"
 #include "emu/launch/locality.hpp"
-#include "emu/offload.hpp"
-#include "emu/waiter.hpp"
+#include "emu/progress_engine.hpp"
+#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
-// One rank with everything open. All ranks make one together.
+// One rank's endpoint, memory, GPU and back end. Construction is collective.
 class Session {
  public:
-  Session(const Setup& launch, Peers& job_peers);
+  Session(const Setup& launch, Bootstrap& job_bootstrap);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  // Until the task ends. Throws a RunError that says who waits for whom if it stalls.
+  // Runs the task to its end. If it stalls, throws a RunError that says who waits for whom.
   void run(Task task) {
     start(std::move(task));
     wait();
   }
-  // The same in parts, as for a non-blocking call. Nothing moves between them.
+  // `run` in parts, as MPI_Start, MPI_Test and MPI_Wait. There is no progress between the calls.
   void start(Task task);
   void test();
   void wait();
+  template <class Condition>
+  void wait_until(const Condition& is_met) {
+    if (progress.until(is_met)) return;
+    throw RunError("stalls for {} s (--timeout):{}", setup.timeout.count(),
+                   backend_->runtime().describe_waits());
+  }
   void copy(const Span& source, const Span& target);
-  // Frees the memory of the last point. All ranks call it together.
+  // Collective. Frees the buffers of the last case.
   void release_memory();
 
   const Setup& setup;
-  Peers& peers;
-  Waiter waiter;
+  Bootstrap& bootstrap;
+  ProgressEngine progress;
   Layout layout;
-  int ranks_on_host = 0;  // that share this machine's cores and memory
+  int ranks_on_host = 0;  // ranks that share this machine's cores and memory
   int ranks_on_gpu = 0;
   std::string provider;
   std::string gpu_path;  // empty for a host job
 
-  [[nodiscard]] Device* device() const { return device_.get(); }
+  [[nodiscard]] GpuDevice* device() const { return device_.get(); }
   [[nodiscard]] Arena& arena() const { return *arena_; }
   [[nodiscard]] Backend& backend() const { return *backend_; }
-  [[nodiscard]] Offload& offload() const { return *offload_; }
+  [[nodiscard]] FabricCollectives& collectives() const { return *collectives_; }
 
  private:
   void find_neighbours();
   std::size_t choose_near(const Locality& locality, const std::vector<std::string>& pci_addresses,
                           Prefer prefer);
-  void connect(const Offer& offer);
-  Backend::Means choose_carriers();
+  void connect(const ProviderInfo& provider_info);
+  Backend::Resources choose_paths();
   bool ipc_works(Block& trial);
 
-  std::vector<int> neighbours_;  // the ranks on this host, this one among them
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Endpoint> endpoint_;
+  std::vector<int> neighbours_;  // the ranks on this host, including the caller
+  std::unique_ptr<GpuDevice> device_;
+  std::unique_ptr<FabricEndpoint> endpoint_;
   std::unique_ptr<Arena> arena_;
-  std::unique_ptr<Messenger> messenger_;
-  std::unique_ptr<Carrier> fabric_carrier_;
-  std::unique_ptr<IpcCarrier> ipc_carrier_;
+  std::unique_ptr<FabricProtocol> protocol_;
+  std::unique_ptr<DataPath> fabric_path_;
+  std::unique_ptr<IpcPath> ipc_path_;
   std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Offload> offload_;
+  std::unique_ptr<FabricCollectives> collectives_;
 };
 
 }  // namespace collsim::emu

@@ -23,8 +23,9 @@ Task alltoall_bruck(Comm comm, Call call) {
         if (slot / weight % radix == digit) moving.push_back(slot);
       }
       round.post(comm.fork(
-          trade_blocks, slots,
-          BlockTrade{moving, ring.at(+digit * weight), moving, ring.at(-digit * weight)}, nullptr));
+          exchange_blocks, slots,
+          BlockExchange{moving, ring.at(+digit * weight), moving, ring.at(-digit * weight)},
+          nullptr));
     }
     co_await round.drain();
   }
@@ -59,7 +60,7 @@ Task alltoall_on_even_nodes(Comm comm, Call call) {
   co_await transpose(comm, scratch, call.output, fast.size(), slow.size());
 }
 
-// The slot of `node` that takes a rank's bundle: the rank's own, if that node has it.
+// The slot of `node` that relays a rank's bundle: the rank's own slot, if the node has it.
 int relay_slot(const NodeGrid& grid, int rank, int node) {
   const int slot = grid.slot_of(rank);
   return slot < grid.size_of(node) ? slot : (slot + grid.node_of(rank)) % grid.size_of(node);
@@ -124,8 +125,8 @@ Task alltoall_on_uneven_nodes(Comm comm, Call call) {
 }
 
 Task alltoall_hierarchical(Comm comm, Call call) {
-  return NodeGrid(comm).uneven != nullptr ? alltoall_on_uneven_nodes(comm, call)
-                                          : alltoall_on_even_nodes(comm, call);
+  return NodeGrid(comm).is_uneven() ? alltoall_on_uneven_nodes(comm, call)
+                                    : alltoall_on_even_nodes(comm, call);
 }
 
 std::string alltoall_hierarchical_refusal(const Job& job, const Settings& settings) {
@@ -157,8 +158,7 @@ void add_alltoall_combining(Registry& registry) {
                 .summary = "bundles go along each rail, and are shared out within the node",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the alltoall between nodes",
-                                                   Operation::alltoall, {"pairwise"}),
+                .parameters = {between_parameter(Operation::alltoall, {"pairwise"}),
                                algorithm_parameter("within", "the one within a node",
                                                    Operation::alltoall, {"pairwise"})},
                 .refusal = alltoall_hierarchical_refusal,

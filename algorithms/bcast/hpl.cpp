@@ -9,8 +9,7 @@
 namespace collsim {
 namespace {
 
-// The positions that the root sends to itself, in turn. Each heads a chain that runs up to the
-// next.
+// The positions to which the root sends directly. Each heads a chain that ends before the next.
 std::set<int> hpl_heads(int size, bool is_modified, bool has_two_rings) {
   std::set<int> heads{1, is_modified ? 2 : 1, has_two_rings ? (size + 1) / 2 : 1};
   heads.erase(heads.lower_bound(size), heads.end());
@@ -31,7 +30,7 @@ Cost hpl_rings_cost(const CostModel& model, double bytes, const Settings& /*sett
   return {steps * model.shift(1, bytes).seconds, model.messages(model.ranks() - 1)};
 }
 
-// Pieces are scattered, then rolled: each rank swaps with its two neighbours by turns.
+// Scatters, then rolls: each rank swaps pieces with its two neighbours alternately.
 template <bool Modified>
 Task hpl_long(Comm comm, Call call) {
   const bool serves_next_owner = Modified && comm.size() > 1;
@@ -66,63 +65,43 @@ Cost hpl_long_cost(const CostModel& model, double bytes, const Settings& /*setti
 
 }  // namespace
 
-Links hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
+TreeNeighbors hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
   const int position = places.position();
   const std::set<int> heads = hpl_heads(places.size(), is_modified, has_two_rings);
-  Links links;
+  TreeNeighbors tree;
   if (position == 0) {
-    for (const int head : heads) links.children.push_back(places.rank_at(head));
+    for (const int head : heads) tree.children.push_back(places.rank_at(head));
   } else {
-    links.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
+    tree.parent = places.rank_at(heads.contains(position) ? 0 : position - 1);
     if (position + 1 < places.size() && !heads.contains(position + 1))
-      links.children.push_back(places.rank_at(position + 1));
+      tree.children.push_back(places.rank_at(position + 1));
   }
-  return links;
+  return tree;
 }
 
 void add_bcast_hpl(Registry& registry) {
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_1ring",
-                .summary = "HPL's BCAST 0: one chain",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<false, false>,
-                .run = hpl_rings<false, false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_1ringm",
-                .summary = "HPL's BCAST 1: the next rank, then one chain",
-                .formula = "(P-1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<true, false>,
-                .run = hpl_rings<true, false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_2ring",
-                .summary = "HPL's BCAST 2: two chains",
-                .formula = "(P/2+1)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<false, true>,
-                .run = hpl_rings<false, true>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_2ringm",
-                .summary = "HPL's BCAST 3: the next rank, then two chains",
-                .formula = "(P/2+2)*(a + n*b)",
-                .source = sources::hpl,
-                .cost = hpl_rings_cost<true, true>,
-                .run = hpl_rings<true, true>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_long",
-                .summary = "HPL's BCAST 4: scatter, then roll",
-                .formula = "(lg(P)+P-1)*a + 2*(P-1)/P*n*b",
-                .source = sources::hpl,
-                .cost = hpl_long_cost<false>,
-                .run = hpl_long<false>});
-  registry.add({.operation = Operation::bcast,
-                .name = "hpl_longm",
-                .summary = "HPL's BCAST 5: the next rank, then scatter and roll",
-                .formula = "about (lg(P)+P)*a + (3*P-5)/(P-1)*n*b",
-                .source = sources::hpl,
-                .cost = hpl_long_cost<true>,
-                .run = hpl_long<true>});
+  const auto add = [&](const char* name, const char* summary, const char* formula,
+                       decltype(Algorithm::cost) cost, Task (*run)(Comm, Call)) {
+    registry.add({.operation = Operation::bcast,
+                  .name = name,
+                  .summary = summary,
+                  .formula = formula,
+                  .source = sources::hpl,
+                  .cost = std::move(cost),
+                  .run = run});
+  };
+  add("hpl_1ring", "HPL's BCAST 0: one chain", "(P-1)*(a + n*b)", hpl_rings_cost<false, false>,
+      hpl_rings<false, false>);
+  add("hpl_1ringm", "HPL's BCAST 1: the next rank, then one chain", "(P-1)*(a + n*b)",
+      hpl_rings_cost<true, false>, hpl_rings<true, false>);
+  add("hpl_2ring", "HPL's BCAST 2: two chains", "(P/2+1)*(a + n*b)", hpl_rings_cost<false, true>,
+      hpl_rings<false, true>);
+  add("hpl_2ringm", "HPL's BCAST 3: the next rank, then two chains", "(P/2+2)*(a + n*b)",
+      hpl_rings_cost<true, true>, hpl_rings<true, true>);
+  add("hpl_long", "HPL's BCAST 4: scatter, then roll", "(lg(P)+P-1)*a + 2*(P-1)/P*n*b",
+      hpl_long_cost<false>, hpl_long<false>);
+  add("hpl_longm", "HPL's BCAST 5: the next rank, then scatter and roll",
+      "about (lg(P)+P)*a + (3*P-5)/(P-1)*n*b", hpl_long_cost<true>, hpl_long<true>);
 }
 
 }  // namespace collsim

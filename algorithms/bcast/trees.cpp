@@ -11,16 +11,17 @@ struct BcastStyle {
 
 // Completes an entry for segments that go down a tree.
 Algorithm down_a_tree(Algorithm entry, BcastStyle (*style_for)(const Settings&)) {
+  entry.operation = Operation::bcast;
   entry.cost = [=](const CostModel& model, double bytes, const Settings& settings) {
     const BcastStyle style = style_for(settings);
     return tree_cost(model, style.shape, bytes, {settings.size("segment"), style.at_once});
   };
   entry.run = [=](Comm comm, Call call) {
     const BcastStyle style = style_for(*call.settings);
-    Links links = style.shape.of(FromRoot(comm, call.root));
-    const PipelineOptions pace{std::min(style.at_once, links.children.size())};
-    return bcast_down(comm, std::move(links),
-                      {call.output.segments(call.settings->size("segment"))}, pace);
+    TreeNeighbors tree = style.shape.of(FromRoot(comm, call.root));
+    const PipelineOptions options{std::min(style.at_once, tree.children.size())};
+    return bcast_down(comm, std::move(tree), {call.output.segments(call.settings->size("segment"))},
+                      options);
   };
   return entry;
 }
@@ -47,12 +48,12 @@ Task bcast_split_binary(Comm comm, Call call) {
   const Blocks halves = call.output.split(2);
   std::array<Request, 2> flows;
   for (int half = 0; half < 2; ++half) {
-    Links links;
-    if (position == 0 && half + 1 < comm.size()) links.children.push_back(places.rank_at(half + 1));
-    if (position > 0 && half == own) links = TreeShape{TreeShape::binary}.of(places);
-    const PipelineOptions pace{links.children.size()};
+    TreeNeighbors tree;
+    if (position == 0 && half + 1 < comm.size()) tree.children.push_back(places.rank_at(half + 1));
+    if (position > 0 && half == own) tree = TreeShape{TreeShape::binary}.of(places);
+    const PipelineOptions options{tree.children.size()};
     flows.at(static_cast<std::size_t>(half)) = comm.fork(
-        bcast_down, links, Pieces{halves[half].segments(call.settings->size("segment"))}, pace);
+        bcast_down, tree, Pieces{halves[half].segments(call.settings->size("segment"))}, options);
   }
   for (Request& flow : flows) co_await flow;
 
@@ -81,8 +82,7 @@ void add_bcast_trees(Registry& registry) {
   const Parameter pipelined = segment_parameter({"64K", "1M"});
 
   registry.add(down_a_tree(
-      {.operation = Operation::bcast,
-       .name = "binomial",
+      {.name = "binomial",
        .summary = "down a binomial tree; for small messages",
        .formula = "s*lg(P)*(a + n/s*b)",
        .source = sources::mpich,
@@ -90,30 +90,26 @@ void add_bcast_trees(Registry& registry) {
                       choice_parameter("first", "the child that heads the largest subtree",
                                        {"far", "near"})}},
       binomial_style));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "knomial",
+  registry.add(down_a_tree({.name = "knomial",
                             .summary = "down a tree of radix k",
                             .formula = "s*logk(radix, P)*(a + (radix-1)*n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {radix_parameter({"4", "3"}), whole, sends}},
                            knomial_style));
   registry.add(
-      down_a_tree({.operation = Operation::bcast,
-                   .name = "linear",
+      down_a_tree({.name = "linear",
                    .summary = "the root sends to all others at once",
                    .formula = "s*(a + (P-1)*n/s*b)",
                    .source = sources::open_mpi,
                    .parameters = {whole}},
                   [](const Settings&) { return BcastStyle{{TreeShape::chains, INT32_MAX}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "pipeline",
+  registry.add(down_a_tree({.name = "pipeline",
                             .summary = "segments follow each other along one chain",
                             .formula = "(P-2+s)*(a + n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {pipelined}},
                            [](const Settings&) { return BcastStyle{{TreeShape::chains, 1}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "chain",
+  registry.add(down_a_tree({.name = "chain",
                             .summary = "segments follow each other along several chains",
                             .formula = "s*(a + fanout*n/s*b) + (ceil((P-1)/fanout)-1)*(a + n/s*b)",
                             .source = sources::open_mpi,
@@ -121,15 +117,13 @@ void add_bcast_trees(Registry& registry) {
                            [](const Settings& settings) {
                              return BcastStyle{{TreeShape::chains, settings.integer("fanout")}};
                            }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "binary",
+  registry.add(down_a_tree({.name = "binary",
                             .summary = "segments follow each other down a binary tree",
                             .formula = "about (s+lg(P)-1)*(a + 2*n/s*b)",
                             .source = sources::open_mpi,
                             .parameters = {pipelined}},
                            [](const Settings&) { return BcastStyle{{TreeShape::binary}}; }));
-  registry.add(down_a_tree({.operation = Operation::bcast,
-                            .name = "bine",
+  registry.add(down_a_tree({.name = "bine",
                             .summary = "a binomial tree in base -2, whose edges are shorter",
                             .formula = "s*lg(P)*(a + n/s*b)",
                             .source = sources::bine,

@@ -1,6 +1,5 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/rooted_blocks.hpp"
-
 #include "algorithms/patterns/tree.hpp"
 #include "algorithms/patterns/window.hpp"
 
@@ -25,7 +24,7 @@ Task gather_flat(Comm comm, Call call) {
   co_await receives.drain();
 }
 
-// A rank sends only when asked, and the next is asked once its first segment is in.
+// A rank sends only when the root asks. The root asks the next rank once the first segment arrives.
 Task gather_linear_sync(Comm comm, Call call) {
   const std::uint64_t head = call.input.segments(call.settings->size("first")).largest();
   const auto tail_of = [head](const Buffer& block) {
@@ -59,13 +58,13 @@ Cost gather_linear_sync_cost(const CostModel& model, double bytes, const Setting
 
 Task gather_binomial(Comm comm, Call call) {
   const FromRoot places(comm, call.root);
-  const Links links = TreeShape{}.at(places.position(), comm.size());
+  const TreeNeighbors tree = TreeShape{}.at(places.position(), comm.size());
   const SubtreeBlocks held(comm, places, call.output, call.input);
   co_await comm.copy(call.input, into(held.own()));
-  for (auto child = links.children.rbegin(); child != links.children.rend(); ++child)
+  for (auto child = tree.children.rbegin(); child != tree.children.rend(); ++child)
     co_await comm.recv(held.under(*child), places.rank_at(*child));
-  if (!links.is_root()) co_await comm.send(held.all(), places.rank_at(links.parent));
-  if (links.is_root() && call.root != 0)
+  if (!tree.is_root()) co_await comm.send(held.all(), places.rank_at(tree.parent));
+  if (tree.is_root() && call.root != 0)
     co_await rotate(comm, held.all(), call.output, comm.size() - call.root);
 }
 
@@ -80,34 +79,23 @@ void add_gather_gather(Registry& registry) {
                 .refusal = unless_blocks_are_equal,
                 .cost = binomial_blocks_cost,
                 .run = gather_binomial});
-  registry.add({.operation = Operation::gather,
-                .name = "direct",
-                .summary = "all send to the root at once",
-                .formula = "a + (P-1)/P*n*b",
-                .source = sources::mpich,
-                .cost = at_once_cost,
-                .run = gather_flat<false, true>});
-  registry.add({.operation = Operation::gather,
-                .name = "linear",
-                .summary = "the root takes each block in turn",
-                .formula = "(P-1)*(a + n/P*b)",
-                .source = sources::open_mpi,
-                .cost = in_turn_cost,
-                .run = gather_flat<false, false>});
-  registry.add({.operation = Operation::gatherv,
-                .name = "direct",
-                .summary = "all send to the root at once",
-                .formula = "a + (P-1)/P*n*b",
-                .source = sources::mpich,
-                .cost = at_once_cost,
-                .run = gather_flat<true, true>});
-  registry.add({.operation = Operation::gatherv,
-                .name = "linear",
-                .summary = "the root takes each block in turn",
-                .formula = "(P-1)*(a + n/P*b)",
-                .source = sources::open_mpi,
-                .cost = in_turn_cost,
-                .run = gather_flat<true, false>});
+  for (const Operation operation : {Operation::gather, Operation::gatherv}) {
+    const bool skips_empty = operation == Operation::gatherv;
+    registry.add({.operation = operation,
+                  .name = "direct",
+                  .summary = "all send to the root at once",
+                  .formula = "a + (P-1)/P*n*b",
+                  .source = sources::mpich,
+                  .cost = at_once_cost,
+                  .run = skips_empty ? gather_flat<true, true> : gather_flat<false, true>});
+    registry.add({.operation = operation,
+                  .name = "linear",
+                  .summary = "the root takes each block in turn",
+                  .formula = "(P-1)*(a + n/P*b)",
+                  .source = sources::open_mpi,
+                  .cost = in_turn_cost,
+                  .run = skips_empty ? gather_flat<true, false> : gather_flat<false, false>});
+  }
   registry.add({.operation = Operation::gather,
                 .name = "linear_sync",
                 .summary = "the root asks for each block in turn",

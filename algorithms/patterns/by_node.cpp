@@ -12,7 +12,7 @@
 namespace collsim {
 namespace {
 
-// One of each size.
+// One job for each distinct group size.
 std::vector<Job> groups_of(const Job& job, Part part) {
   if (part == Part::whole) return {job};
   if (part == Part::across_nodes) return {placed_on(job, {job.nodes})};
@@ -38,6 +38,10 @@ Task allreduce_by_leaders(Comm comm, Call call, std::function<Task(Comm, Call)> 
   const Call result = call.with_buffers(call.output, call.output);
   if (node.rank() == 0) co_await between(comm.across_nodes(), result);
   co_await use<"bcast/binomial">()(node, result);
+}
+
+Task allreduce_leaders(Comm comm, Call call) {
+  return allreduce_by_leaders(comm, call, std::cref(call.settings->algorithm("between")));
 }
 
 Task allreduce_shares(Comm comm, Call call, std::function<Task(Comm, Call)> between) {

@@ -1,4 +1,4 @@
-// Segments that follow each other down or up a tree.
+// Pipelined broadcast and reduction over a tree.
 #pragma once
 
 #include "algorithms/patterns/tree.hpp"
@@ -6,26 +6,26 @@
 
 namespace collsim {
 
-// Something to await for one segment. Unset, nothing.
-using Hook = std::function<Request(int segment)>;
+// Returns a request to await for one segment. May be unset.
+using SegmentCallback = std::function<Request(int segment)>;
 
 struct PipelineOptions {
-  std::size_t sends = 1;  // that may be under way
-  Hook before{};
-  Hook after{};  // on the way down, once the segment has come; on the way up, once it is done with
+  std::size_t sends = 1;  // the most sends in flight
+  SegmentCallback before{};
+  SegmentCallback after{};  // once a segment is received (bcast) or consumed (reduce)
 };
 
-Task bcast_down(Comm comm, Links links, Pieces segments, PipelineOptions pace = {});
+Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options = {});
 // Only the root uses `result`, which is cut like the input.
-Task reduce_up(Comm comm, Links links, Pieces input, Buffer result, Op op,
-               PipelineOptions pace = {});
+Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op,
+               PipelineOptions options = {});
 
 struct TreeWork {
   std::uint64_t segment = 0;
   std::size_t at_once = 1;  // children that a member serves together
   bool reduces = false;
 };
-// The first segment along the deepest path, and the others through the busiest member.
+// The first segment's time along the deepest path, plus the other segments' at the busiest member.
 Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const TreeWork& work);
 
 }  // namespace collsim

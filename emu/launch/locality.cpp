@@ -45,7 +45,7 @@ Locality::Locality(int place, int ranks_on_host, bool may_be_bound)
   cores_are_short_ = ranks_on_host > hwloc_bitmap_weight(is_bound ? allowed : own.get());
   if (is_bound || cores_are_short_) return;
 
-  // Ranks are spread evenly over what taskset, say, has left to the launch.
+  // Spread the ranks evenly over the CPUs that the launch may use, as under taskset.
   hwloc_topology_restrict(topology, own.get(), 0);
   std::vector<hwloc_cpuset_t> shares(static_cast<std::size_t>(ranks_on_host));
   hwloc_obj_t root = hwloc_get_root_obj(topology);
@@ -60,32 +60,32 @@ Locality::Locality(int place, int ranks_on_host, bool may_be_bound)
 
 std::string Locality::nearness(const std::vector<std::string>& pci_addresses) const {
   if (pci_addresses.size() == 1) return "n";
-  // Finding PCI devices is slow, so it waits until there is a choice to make.
+  // PCI discovery is slow, so it is done only when there are devices to choose among.
   const auto topology = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
   const Bitmap own = binding_of_process(topology_.get());
-  std::string letters;
+  std::string flags;
   for (const std::string& address : pci_addresses) {
     hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology.get(), address.c_str());
     const bool is_near =
         device != nullptr &&
         hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(topology.get(), device)->cpuset,
                                 own.get()) != 0;
-    letters += is_near ? 'n' : 'f';
+    flags += is_near ? 'n' : 'f';
   }
-  return letters;
+  return flags;
 }
 
 std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Prefer prefer) {
   std::map<std::size_t, int> users;
   std::size_t chosen = 0;
   for (const std::string& nearness : nearness_by_rank) {
-    const auto drawback = [&](std::size_t device) {
+    const auto penalty = [&](std::size_t device) {
       const int far = nearness[device] == 'n' ? 0 : 1;
       return prefer == Prefer::near ? std::pair(far, users[device]) : std::pair(users[device], far);
     };
     chosen = 0;
     for (std::size_t device = 1; device < nearness.size(); ++device) {
-      if (drawback(device) < drawback(chosen)) chosen = device;
+      if (penalty(device) < penalty(chosen)) chosen = device;
     }
     ++users[chosen];
   }

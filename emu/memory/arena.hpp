@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "emu/memory/device.hpp"
+#include "emu/memory/gpu_device.hpp"
 
 namespace collsim::emu {
 
@@ -17,16 +17,16 @@ struct Registration {
   std::uint64_t key = 0;
 };
 
-// One allocation. What is costly to learn about it is kept with it.
+// One allocation, with its cached registration and IPC handle.
 struct Block {
   std::shared_ptr<std::byte> memory;
   std::size_t size = 0;
   Space space = Space::host;
   Registration registration{};
-  std::optional<Device::IpcHandle> ipc_handle{};
+  std::optional<GpuDevice::IpcHandle> ipc_handle{};
 };
 
-// Bytes of a block. An empty one may have no block.
+// A byte range of a block. An empty span may have no block.
 struct Span {
   Block* block = nullptr;
   std::size_t offset = 0;
@@ -41,11 +41,11 @@ struct Span {
   }
 };
 
-// All memory that is communicated. Blocks are reused, not freed, so that a timed call meets no
-// page fault and no registration: this is the registration cache, and it can never go stale.
+// Allocates all communication buffers. Blocks are reused, not freed, so a timed call meets no page
+// fault and no registration. The arena is thus a registration cache that cannot go stale.
 class Arena {
  public:
-  explicit Arena(Device* device) : device_(device) {}
+  explicit Arena(GpuDevice* device) : device_(device) {}
 
   Span take(std::size_t size, Space space);
   void give_back(const Span& span);
@@ -53,7 +53,7 @@ class Arena {
   void trim();
 
  private:
-  Device* device_;
+  GpuDevice* device_;
   std::map<const Block*, std::unique_ptr<Block>> blocks_;
   std::map<std::pair<Space, std::size_t>, std::vector<Block*>> free_;
 };

@@ -3,6 +3,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/window.hpp"
 #include "tests/support/conformance.hpp"
 #include "tests/support/emulate.hpp"
 #include "tests/support/soft_gpu.hpp"
@@ -10,7 +11,7 @@
 namespace collsim::test {
 namespace {
 
-// Asked in a child, as a process that has started CUDA cannot fork ranks that use it.
+// Probes in a child process, as a process that has started CUDA cannot fork ranks that use it.
 bool has_cuda_gpu() {
   const pid_t child = fork();
   if (child == 0) _exit(refusal([] { emu::open_cuda(); }).starts_with("--memory gpu") ? 1 : 0);
@@ -22,7 +23,7 @@ bool has_cuda_gpu() {
 struct Path {
   std::string name;
   std::string provider;
-  emu::ProviderDemands demands{};
+  emu::ProviderRestrictions restrictions{};
   std::optional<SoftGpu> soft_gpu{};
   bool cuda = false;
   std::string gpu_path{};  // a pattern, for two nodes of two ranks
@@ -38,7 +39,7 @@ class Transport : public testing::TestWithParam<Path> {
     const Path& path = GetParam();
     emu::Setup setup = quick_setup(ranks, path.provider);
     setup.ranks_per_node = ranks_per_node;
-    setup.demands = path.demands;
+    setup.restrictions = path.restrictions;
     setup.staging_chunk = 40'000;
     if (path.soft_gpu) setup.open_device = [kind = *path.soft_gpu] { return open_soft_gpu(kind); };
     if (path.cuda) setup.open_device = emu::open_cuda;
@@ -71,7 +72,7 @@ TEST_P(Transport, PassesTheConformanceSuite) {
 
 TEST_P(Transport, RunsEveryAlgorithmInPlaceAndNot) {
   std::vector<emu::BenchmarkCase> points;
-  // Each path takes half of them in place, and not all paths the same half.
+  // Each path runs half of the algorithms in place, and paths differ in which half.
   std::size_t turn = GetParam().name.size();
   for (const Algorithm* algorithm : every_builtin()) {
     emu::BenchmarkCase point = point_of(variants_of(*algorithm).back(), 20'011);
@@ -98,23 +99,16 @@ TEST_P(Transport, ReducesEveryDatatypeWithEveryOperator) {
               testing::Each(testing::Field(&emu::Measurement::wrong, 0)));
 }
 
-Task send_all(Comm comm, Blocks blocks) {
-  std::vector<Request> sends;
-  sends.reserve(static_cast<std::size_t>(blocks.size()));
+Task transfer_all(Comm comm, Blocks blocks, bool sends) {
+  const Ring ring(comm);
+  Batch transfers;
   for (int block = 0; block < blocks.size(); ++block)
-    sends.push_back(comm.send(blocks[block], Ring(comm).at(+1)));
-  for (Request& send : sends) co_await send;
+    transfers.post(sends ? comm.send(blocks[block], ring.at(+1))
+                         : comm.recv(blocks[block], ring.at(-1)));
+  co_await transfers.drain();
 }
 
-Task receive_all(Comm comm, Blocks blocks) {
-  std::vector<Request> receives;
-  receives.reserve(static_cast<std::size_t>(blocks.size()));
-  for (int block = 0; block < blocks.size(); ++block)
-    receives.push_back(comm.recv(blocks[block], Ring(comm).at(-1)));
-  for (Request& receive : receives) co_await receive;
-}
-
-// One end posts all its messages at once, and the other nothing, until one more has got past them.
+// One side posts thousands of operations that stay unmatched until a later message has passed them.
 template <bool SendsFirst>
 Task overtakes_a_crowd(Comm comm, Call call) {
   constexpr int crowd = 3500;
@@ -123,8 +117,7 @@ Task overtakes_a_crowd(Comm comm, Call call) {
   const Blocks inputs = call.input.split(8);
   const Blocks outputs = call.output.split(8);
   const auto half = [&](bool sends) {
-    return sends ? send_all(side, inputs.range(0, 7).split(crowd))
-                 : receive_all(side, outputs.range(0, 7).split(crowd));
+    return transfer_all(side, (sends ? inputs : outputs).range(0, 7).split(crowd), sends);
   };
   // Meanwhile, all that rank 0 may send piles up in the provider.
   if (comm.rank() == 1) usleep(20'000);
@@ -151,10 +144,10 @@ TEST_P(Transport, NeverHangsOnAProvidersLimits) {
               testing::Each(testing::Field(&emu::Measurement::messages, 2 * 3502)));
 }
 
-constexpr emu::ProviderDemands like_efa{.local_registration = true,
-                                        .narrow_completion_data = true,
-                                        .largest_message = 30'000,
-                                        .largest_inject = 0};
+constexpr emu::ProviderRestrictions like_efa{.local_registration = true,
+                                             .narrow_completion_data = true,
+                                             .largest_message = 30'000,
+                                             .largest_inject = 0};
 
 INSTANTIATE_TEST_SUITE_P(Paths, Transport,
                          testing::Values(Path{"shm", "shm"}, Path{"net", "net"},

@@ -5,7 +5,7 @@
 namespace collsim {
 namespace {
 
-// The root's like on each other node gets the data first, and broadcasts it at home.
+// Broadcasts among the node leaders, and then within each node.
 template <class Between>
 Task bcast_by_node(Comm comm, Call call, Between between, const Variant* within) {
   const NodeGrid grid(comm);
@@ -19,11 +19,6 @@ Task bcast_by_node(Comm comm, Call call, Between between, const Variant* within)
 Task bcast_leaders(Comm comm, Call call) {
   return bcast_by_node(comm, call, std::cref(call.settings->algorithm("between")),
                        &call.settings->algorithm("within"));
-}
-
-Cost bcast_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
-  return settings.algorithm("between").cost(model.leaders(), bytes) +
-         settings.algorithm("within").cost(model.within_node(), bytes);
 }
 
 Task multicast_between_nodes(Comm rail, Call call) {
@@ -47,31 +42,20 @@ Task bcast_on_channel(Comm comm, Call call, int channel) {
 
 }  // namespace
 
-void add_bcast_layered(Registry& registry) {
+void add_bcast_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::bcast,
                 .name = "leaders",
                 .summary = "between one rank of each node, then within the nodes",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the bcast between nodes",
-                                                   Operation::bcast, {"binomial", "scatter_ring"}),
+                .parameters = {between_parameter(Operation::bcast, {"binomial", "scatter_ring"}),
                                algorithm_parameter("within", "the bcast within a node",
                                                    Operation::bcast, {"binomial"})},
                 .refusal = layers_refusal,
-                .cost = bcast_leaders_cost,
+                .cost = rooted_leaders_cost,
                 .run = bcast_leaders});
   registry.add(multi_rail_entry(Operation::bcast, "scatter_ring"));
-  registry.add({.operation = Operation::bcast,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined chain on each channel",
-                .formula = "(P-2+c)*(a + n/c*b)",
-                .source = sources::nccl,
-                .parameters = ChannelPlan::parameters("512K"),
-                .cost =
-                    [](const CostModel& model, double bytes, const Settings& settings) {
-                      return channel_chain_cost(model, bytes, settings, false);
-                    },
-                .run = on_channels<bcast_on_channel>});
+  registry.add(channel_chain_entry(Operation::bcast, on_channels<bcast_on_channel>));
   registry.add({.operation = Operation::bcast,
                 .name = "multicast",
                 .summary = "switches copy the root's packets to every node",

@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-// Each rail gathers its blocks, and each node its rails'.
+// Allgathers along each rail, and then within each node.
 template <class Within>
 Task allgather_on_even_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -18,7 +18,7 @@ Task allgather_on_even_nodes(Comm comm, Call call, Within within) {
   co_await transpose(comm, scratch, call.output, rows, comm.size() / rows);
 }
 
-// The blocks are first dealt out evenly over the full rails.
+// The blocks are first redistributed evenly over the full rails.
 template <class Within>
 Task allgather_on_uneven_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -37,8 +37,8 @@ Task allgather_on_uneven_nodes(Comm comm, Call call, Within within) {
 
 template <class Within>
 Task allgather_by_node(Comm comm, Call call, Within within) {
-  return NodeGrid(comm).uneven != nullptr ? allgather_on_uneven_nodes(comm, call, within)
-                                          : allgather_on_even_nodes(comm, call, within);
+  return NodeGrid(comm).is_uneven() ? allgather_on_uneven_nodes(comm, call, within)
+                                    : allgather_on_even_nodes(comm, call, within);
 }
 
 Task allgather_hierarchical(Comm comm, Call call) {
@@ -52,8 +52,8 @@ Task allgather_leaders(Comm comm, Call call) {
   const std::uint64_t block = call.input.count();
   const int own_node = grid.node_of(comm.rank());
   const auto ranks_before = [&](int node) {
-    return static_cast<std::uint64_t>(grid.uneven != nullptr ? grid.uneven->ranks_before(node)
-                                                             : node * grid.node.size());
+    return static_cast<std::uint64_t>(grid.is_uneven() ? grid.layout.map->ranks_before(node)
+                                                       : node * grid.node.size());
   };
   const Buffer node = by_node.slice(block * ranks_before(own_node),
                                     block * static_cast<std::uint64_t>(grid.node.size()));
@@ -63,7 +63,7 @@ Task allgather_leaders(Comm comm, Call call) {
     // Between uneven nodes, this is an allgatherv.
     Call between = call.with_buffers(node, by_node);
     std::vector<std::uint64_t> offsets;
-    for (int each = 0; grid.uneven != nullptr && each <= grid.nodes(); ++each)
+    for (int each = 0; grid.is_uneven() && each <= grid.nodes(); ++each)
       offsets.push_back(block * ranks_before(each));
     if (!offsets.empty()) between.output_offsets = offsets.data();
     co_await call.settings->algorithm("between")(grid.rail, between);
@@ -71,8 +71,8 @@ Task allgather_leaders(Comm comm, Call call) {
   co_await call.settings->algorithm("within")(grid.node, call.with_buffers(by_node, by_node));
   if (grid.in_blocks) co_return;
   const Task reordering =
-      grid.uneven != nullptr
-          ? unpack(comm, scratch, call.output.split(comm.size()), grid.uneven->ranks_by_node())
+      grid.is_uneven()
+          ? unpack(comm, scratch, call.output.split(comm.size()), grid.layout.map->ranks_by_node())
           : transpose(comm, scratch, call.output, grid.rail.size(), grid.node.size());
   co_await reordering;
 }
@@ -105,26 +105,25 @@ Task allgather_nvls(Comm comm, Call call) {
 }
 
 Task allgather_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing tour(comm, channel);
+  const ChannelRing ring(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   const int channels = call.settings->integer("channels");
   co_await comm.copy(call.input.split(channels)[channel],
                      into(blocks[comm.rank()].split(channels)[channel]));
   for (int loop = 0; loop < slices.loops(); ++loop)
-    co_await gather_round_tour(comm, &tour, slices, loop, blocks);
+    co_await channel_ring_gather(comm, &ring, slices, loop, blocks);
 }
 
 }  // namespace
 
-void add_allgather_layered(Registry& registry) {
+void add_allgather_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::allgather,
                 .name = "hierarchical",
                 .summary = "along each rail, then within the nodes",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allgather between nodes",
-                                                   Operation::allgather, {"ring", "bruck"}),
+                .parameters = {between_parameter(Operation::allgather, {"ring", "bruck"}),
                                algorithm_parameter("within", "the allgather within a node",
                                                    Operation::allgather, {"ring"})},
                 .refusal = equal_layers_refusal,
@@ -135,32 +134,16 @@ void add_allgather_layered(Registry& registry) {
                 .summary = "each node gathers to one rank, and those allgather; for small messages",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allgather between nodes",
-                                                   Operation::allgather, {"bruck"}),
+                .parameters = {between_parameter(Operation::allgather, {"bruck"}),
                                algorithm_parameter("within", "the bcast within a node",
                                                    Operation::bcast, {"binomial"})},
                 .refusal = allgather_leaders_refusal,
                 .cost = allgather_leaders_cost,
                 .run = allgather_leaders});
-  registry.add({.operation = Operation::allgather,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(m*a + n/P*b)",
-                .source = sources::nccl,
-                .parameters = ring_channel_parameters(),
-                .cost = tour_cost,
-                .run = on_channels<allgather_on_channel>});
+  registry.add(channel_ring_entry(Operation::allgather, "(P-1)*(m*a + n/P*b)", channel_ring_cost,
+                                  on_channels<allgather_on_channel>));
   registry.add(
-      {.operation = Operation::allgather,
-       .name = "nvls",
-       .summary = "NVSwitches multicast each block",
-       .formula = "as between",
-       .source = sources::nccl,
-       .parameters = {algorithm_parameter("between", "the allgather between NVLink domains",
-                                          Operation::allgather, {"ring"})},
-       .needs = Offload::nvls,
-       .refusal = nvls_blocks_refusal,
-       .run = allgather_nvls});
+      nvls_entry(Operation::allgather, "NVSwitches multicast each block", "ring", allgather_nvls));
 }
 
 }  // namespace collsim

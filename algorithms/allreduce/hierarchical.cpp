@@ -5,8 +5,8 @@
 namespace collsim {
 namespace {
 
-// Each node reduce-scatters, each rank allreduces its share with its like on the other nodes, and
-// each node allgathers. The three stages work on consecutive segments at once.
+// Reduce-scatter within each node, allreduce along each rail, and allgather within each node. The
+// three stages work on consecutive segments at once.
 Task allreduce_hierarchical(Comm comm, Call call) {
   const Comm node = comm.within_node();
 
@@ -49,10 +49,6 @@ Cost allreduce_hierarchical_cost(const CostModel& model, double bytes, const Set
           .messages = segments * (within + between).messages};
 }
 
-Task allreduce_leaders(Comm comm, Call call) {
-  return allreduce_by_leaders(comm, call, std::cref(call.settings->algorithm("between")));
-}
-
 Cost allreduce_leaders_cost(const CostModel& model, double bytes, const Settings& settings) {
   return use<"allreduce/reduce_bcast">().cost(model.within_node(), bytes) +
          settings.algorithm("between").cost(model.leaders(), bytes);
@@ -60,7 +56,7 @@ Cost allreduce_leaders_cost(const CostModel& model, double bytes, const Settings
 
 }  // namespace
 
-void add_allreduce_layered(Registry& registry) {
+void add_allreduce_hierarchical(Registry& registry) {
   registry.add(
       {.operation = Operation::allreduce,
        .name = "hierarchical",
@@ -68,8 +64,7 @@ void add_allreduce_layered(Registry& registry) {
        .formula = "as between",
        .source = sources::by_node,
        .parameters =
-           {algorithm_parameter("between", "the allreduce between nodes", Operation::allreduce,
-                                {"rabenseifner", "recursive_doubling", "ring"}),
+           {between_parameter(Operation::allreduce, {"rabenseifner", "recursive_doubling", "ring"}),
             {.name = "segments",
              .help = "pieces in a pipeline, so that links within and between nodes work at once",
              .values = {"1", "4", "16"},
@@ -85,9 +80,8 @@ void add_allreduce_layered(Registry& registry) {
                 .summary = "each node reduces to one rank, and those allreduce",
                 .formula = "as between",
                 .source = sources::by_node,
-                .parameters = {algorithm_parameter("between", "the allreduce between nodes",
-                                                   Operation::allreduce,
-                                                   {"recursive_doubling", "rabenseifner"})},
+                .parameters = {between_parameter(Operation::allreduce,
+                                                 {"recursive_doubling", "rabenseifner"})},
                 .refusal = layers_refusal,
                 .cost = allreduce_leaders_cost,
                 .run = allreduce_leaders});

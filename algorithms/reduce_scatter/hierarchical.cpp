@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-// Each node leaves every rank with the blocks of its rail, and each rail reduces those.
+// Reduce-scatters within each node, and then along each rail.
 template <class Within>
 Task reduce_scatter_on_even_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -18,7 +18,7 @@ Task reduce_scatter_on_even_nodes(Comm comm, Call call, Within within) {
   co_await call.settings->algorithm("between")(grid.rail, call.with_buffers(rail, call.output));
 }
 
-// Each full rail reduces an equal share of the vector, which is then dealt out to its owners.
+// Each full rail reduces an equal share of the vector, which is then redistributed to its owners.
 template <class Within>
 Task reduce_scatter_on_uneven_nodes(Comm comm, Call call, Within within) {
   const NodeGrid grid(comm);
@@ -37,8 +37,8 @@ Task reduce_scatter_on_uneven_nodes(Comm comm, Call call, Within within) {
 
 template <class Within>
 Task reduce_scatter_by_node(Comm comm, Call call, Within within) {
-  return NodeGrid(comm).uneven != nullptr ? reduce_scatter_on_uneven_nodes(comm, call, within)
-                                          : reduce_scatter_on_even_nodes(comm, call, within);
+  return NodeGrid(comm).is_uneven() ? reduce_scatter_on_uneven_nodes(comm, call, within)
+                                    : reduce_scatter_on_even_nodes(comm, call, within);
 }
 
 Task reduce_scatter_hierarchical(Comm comm, Call call) {
@@ -55,48 +55,32 @@ Task reduce_scatter_nvls(Comm comm, Call call) {
 }
 
 Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing tour(comm, channel);
+  const ChannelRing ring(comm, channel);
   const Blocks blocks = call.input.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (int loop = 0; loop < slices.loops(); ++loop)
-    co_await reduce_round_tour(comm, &tour, slices, loop, blocks, call.output, call.op);
+    co_await channel_ring_reduce(comm, &ring, slices, loop, blocks, call.output, call.op);
 }
 
 }  // namespace
 
-void add_reduce_scatter_layered(Registry& registry) {
-  registry.add(
-      {.operation = Operation::reduce_scatter,
-       .name = "hierarchical",
-       .summary = "within the nodes, then along each rail",
-       .formula = "as between",
-       .source = sources::by_node,
-       .parameters = {algorithm_parameter("between", "the reduce_scatter between nodes",
-                                          Operation::reduce_scatter, {"ring", "circulant"}),
-                      algorithm_parameter("within", "the one within a node",
-                                          Operation::reduce_scatter, {"ring"})},
-       .refusal = equal_layers_refusal,
-       .cost = block_layers_cost,
-       .run = reduce_scatter_hierarchical});
+void add_reduce_scatter_hierarchical(Registry& registry) {
   registry.add({.operation = Operation::reduce_scatter,
-                .name = "channel_ring",
-                .summary = "NCCL's: a pipelined ring on each channel",
-                .formula = "(P-1)*(m*a + n/P*b)",
-                .source = sources::nccl,
-                .parameters = ring_channel_parameters(),
-                .cost = with_reductions<tour_cost>,
-                .run = on_channels<reduce_scatter_on_channel>});
-  registry.add(
-      {.operation = Operation::reduce_scatter,
-       .name = "nvls",
-       .summary = "NVSwitches reduce each block",
-       .formula = "as between",
-       .source = sources::nccl,
-       .parameters = {algorithm_parameter("between", "the reduce_scatter between NVLink domains",
-                                          Operation::reduce_scatter, {"ring"})},
-       .needs = Offload::nvls,
-       .refusal = nvls_blocks_refusal,
-       .run = reduce_scatter_nvls});
+                .name = "hierarchical",
+                .summary = "within the nodes, then along each rail",
+                .formula = "as between",
+                .source = sources::by_node,
+                .parameters = {between_parameter(Operation::reduce_scatter, {"ring", "circulant"}),
+                               algorithm_parameter("within", "the one within a node",
+                                                   Operation::reduce_scatter, {"ring"})},
+                .refusal = equal_layers_refusal,
+                .cost = block_layers_cost,
+                .run = reduce_scatter_hierarchical});
+  registry.add(channel_ring_entry(Operation::reduce_scatter, "(P-1)*(m*a + n/P*b)",
+                                  with_reductions<channel_ring_cost>,
+                                  on_channels<reduce_scatter_on_channel>));
+  registry.add(nvls_entry(Operation::reduce_scatter, "NVSwitches reduce each block", "ring",
+                          reduce_scatter_nvls));
 }
 
 }  // namespace collsim

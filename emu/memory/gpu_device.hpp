@@ -14,8 +14,8 @@ namespace collsim::emu {
 
 using Done = std::function<void()>;
 
-// A rank's GPU. Work on one stream ends in order, and `poll` calls each Done.
-class Device {
+// A rank's GPU. Work on one stream completes in order, and `poll` runs the callbacks.
+class GpuDevice {
  public:
   enum class Stream : std::uint8_t { to_host, to_device, local };
   using IpcHandle = std::array<std::byte, 64>;
@@ -25,7 +25,7 @@ class Device {
     int ordinal = 0;
   };
 
-  virtual ~Device() = default;
+  virtual ~GpuDevice() = default;
 
   // The PCI address of each GPU that the process can see. One is chosen before any other call.
   [[nodiscard]] virtual std::vector<std::string> candidates() const = 0;
@@ -35,20 +35,20 @@ class Device {
 
   virtual std::shared_ptr<std::byte> allocate(std::size_t size) = 0;
   virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t size) = 0;
-  // For another process of the node to map a whole allocation. Both are empty where they cannot.
+  // IPC handles for whole allocations. Both return an empty value if IPC is unavailable.
   virtual std::optional<IpcHandle> export_memory(std::byte* allocation) = 0;
   virtual std::shared_ptr<std::byte> map_memory(const IpcHandle& handle) = 0;
 
-  // A copy of nothing only waits its turn.
+  // A copy of 0 bytes still completes in stream order.
   virtual void copy(Stream stream, std::byte* to, const std::byte* from, std::size_t size,
                     Done done) = 0;
   virtual void reduce(std::byte* result, const std::byte* left, const std::byte* right,
                       std::size_t count, Datatype datatype, Op op, Done done) = 0;
-  // True if anything ended.
+  // True if any work completed.
   virtual bool poll() = 0;
 };
 
 // Throws an InputError if there is no GPU, or the build has no CUDA.
-std::unique_ptr<Device> open_cuda();
+std::unique_ptr<GpuDevice> open_cuda();
 
 }  // namespace collsim::emu

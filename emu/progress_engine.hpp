@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/launch/peers.hpp"
+#include "emu/launch/bootstrap.hpp"
 
 namespace collsim::emu {
 
@@ -20,21 +20,22 @@ T from_bytes(std::string_view bytes) {
   return value;
 }
 
-// All of a rank's waiting. Providers make progress only when polled, so every wait polls.
-class Waiter {
+// Every wait of a rank goes through here, as providers make progress only when polled.
+class ProgressEngine {
  public:
-  Waiter(Peers& peers, std::chrono::seconds timeout) : peers_(peers), timeout_(timeout) {}
+  ProgressEngine(Bootstrap& bootstrap, std::chrono::seconds timeout)
+      : bootstrap_(bootstrap), timeout_(timeout) {}
 
-  // Each returns true if anything happened.
+  // Each poller returns true if it made progress.
   std::vector<std::function<bool()>> pollers;
   bool cores_are_short = true;
 
-  // False if nothing happened for the whole timeout.
+  // Polls until the condition holds. Returns false after a whole timeout without progress.
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
-      peers_.beat();
-      if (idle_rounds == 0) peers_.note_arrival();
+      bootstrap_.heartbeat();
+      if (idle_rounds == 0) bootstrap_.note_progress();
       idle_rounds = poll() ? 0 : idle_rounds + 1;
       if (idle_rounds > 0 && !idle(idle_rounds)) return false;
     }
@@ -45,15 +46,14 @@ class Waiter {
     for (const auto& poller : pollers) poller();
   }
 
-  // Afterwards, Peers::read gives what any rank passed in.
+  // An out-of-band allgather: afterwards, Bootstrap::read returns any rank's bytes.
   void exchange(const std::string& bytes = {});
-  // Of any size. Only rank 0 gets what all have passed in.
+  // Gathers strings of any size to rank 0.
   std::vector<std::string> gather(const std::string& own);
-  // True if it is so on every rank.
-  bool agree(bool holds);
+  bool all_true(bool holds);
 
  private:
-  // The shorter the loop, the sooner a message is seen.
+  // A tight inner loop lowers the latency of seeing a message.
   bool poll() {
     bool active = false;
     for (int tries = cores_are_short ? 1 : 16; tries > 0 && !active; --tries) {
@@ -63,11 +63,11 @@ class Waiter {
   }
   bool idle(std::uint64_t rounds);
 
-  Peers& peers_;
+  Bootstrap& bootstrap_;
   std::chrono::seconds timeout_;
-  std::chrono::steady_clock::time_point last_look_;
-  std::chrono::steady_clock::duration quiet_{};
-  std::uint64_t arrivals_seen_ = 0;
+  std::chrono::steady_clock::time_point last_check_;
+  std::chrono::steady_clock::duration idle_time_{};
+  std::uint64_t progress_seen_ = 0;
 };
 
 }  // namespace collsim::emu
