@@ -12,6 +12,6 @@ file(GLOB sources CONFIGURE_DEPENDS system/*.cpp fabric/*.cpp fabric/*/*.cpp nod
      node/*/*.cpp machine/*.cpp)
 add_library(collsim_models STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(collsim_models PUBLIC collsim_base
-                      PRIVATE Boost::headers PkgConfig::hwloc pugixml::pugixml yaml-cpp::yaml-cpp)
+                      PRIVATE Boost::headers PkgConfig::hwloc pugixml::pugixml)
 hot_sources(machine/machine_routes.cpp machine/costs.cpp machine/host_costs.cpp fabric/route.cpp
             fabric/routing/path_router.cpp fabric/shapes/fat_tree.cpp)

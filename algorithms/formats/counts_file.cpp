@@ -1,7 +1,6 @@
 #include "algorithms/formats/counts_file.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "algorithms/core/counts.hpp"
@@ -16,10 +15,8 @@ constexpr std::int64_t largest_count = std::int64_t{1} << 38;
 
 // Programs write whole numbers as 12.0 or 1.2e+01 too. But 12.000 may be twelve thousand.
 std::uint64_t count_from(std::string_view word) {
-  double value = -1;
-  const bool is_number = std::from_chars(word.data(), word.data() + word.size(), value).ptr ==
-                         word.data() + word.size();
-  if (is_number && (word.ends_with(".0") || word.find_first_of("eE") != std::string_view::npos) &&
+  const double value = number_in(word).value_or(-1);
+  if ((word.ends_with(".0") || word.find_first_of("eE") != std::string_view::npos) &&
       value == std::floor(value) && value >= 0 && value <= largest_count)
     return static_cast<std::uint64_t>(value);
   return static_cast<std::uint64_t>(parse_integer(word, 0, largest_count));
@@ -53,8 +50,7 @@ std::vector<std::uint64_t> counts_on(std::string line) {
 }  // namespace
 
 CountsFile::CountsFile(const std::string& path) : name_(printable(path)) {
-  std::string text = read_text_file(path, Bytes{64} << 20);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  const std::string text = read_text_file(path, Bytes{64} << 20);
   std::size_t number = 0;
   for (const std::string_view line : lines_of(text)) {
     const auto counts = reading(fmt::format("{}:{}: a count", name_, ++number),

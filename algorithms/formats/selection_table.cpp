@@ -29,11 +29,9 @@ bool SelectionTable::is_at(const std::string& path) {
 }
 
 SelectionTable SelectionTable::read(const std::string& path, const Registry& registry) {
-  const std::string text = read_input_file(path, Bytes{4} << 20);
-  if (text.find('\n') == std::string::npos && trim(text).find('\r') != std::string_view::npos) {
-    throw InputError("{} ends its lines with carriage returns alone. Save it with LF or CRLF.",
-                     printable(path));
-  }
+  const std::string bytes = read_input_file(path, Bytes{4} << 20);
+  refuse_cr_line_ends(bytes, path);
+  const std::string text = clean_text(bytes);
   SelectionTable table;
   std::size_t title_line = 0;
   for (std::size_t number = 0; const std::string_view line : lines_of(text)) {

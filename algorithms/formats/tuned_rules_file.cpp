@@ -7,7 +7,7 @@
 #include "algorithms/core/operations.hpp"
 #include "models/base/input_file.hpp"
 #include "models/base/names.hpp"
-#include "models/base/yaml_document.hpp"
+#include "models/base/yaml.hpp"
 
 namespace collsim {
 namespace {
@@ -23,9 +23,8 @@ const Names& collective_names() {
 }
 
 std::optional<Operation> operation_named(std::string_view name) {
-  const auto found = std::ranges::find(operation_names(), name);
-  if (found == operation_names().end()) return std::nullopt;
-  return static_cast<Operation>(found - operation_names().begin());
+  const auto index = position_in(operation_names(), {name});
+  return index ? std::optional(static_cast<Operation>(*index)) : std::nullopt;
 }
 
 Names algorithms_of(std::optional<Operation> operation) {
@@ -152,117 +151,105 @@ class ClassicRules {
   bool has_requests_ = false;
 };
 
-// Read as YAML, which gives lines and takes the trailing comma of Open MPI's own example.
-class JsonRules {
- public:
-  explicit JsonRules(std::string name) : name_(std::move(name)) {}
+std::span<const YamlNode> json_array(const YamlNode& node) {
+  if (!node.is_list()) throw InputError("{}: expected an array.", node.cite());
+  return node.items();
+}
 
-  [[nodiscard]] TunedRules read(const std::string& text) const {
-    const YAML::Node root = load_yaml_map(text, name_);
-    require_keys(root, {"collectives", "$schema", "rule_file_version", "module"});
-    if (!root["collectives"].IsMap())
-      throw InputError("{}: collectives is not an object.", cite(root["collectives"]));
-    for (const auto& [key, wanted] :
-         {std::pair("rule_file_version", "3"), std::pair("module", "tuned")}) {
-      if (root[key] && root[key].Scalar() != wanted)
-        throw InputError("{}: {} is {}, not {}.", cite(root[key]), key,
-                         in_quotes(root[key].Scalar()), wanted);
+// The first of them is required.
+void require_json_keys(const YamlNode& node, const Names& keys) {
+  if (!node[keys.front()])
+    throw InputError("{}: expected an object with \"{}\".", node.cite(), keys.front());
+  std::set<std::string> seen;
+  for (const auto& entry : node.entries()) {
+    const std::string& key = entry.first.text;
+    if (std::ranges::count(keys, key) == 0)
+      throw InputError("{}: {} is not a key here.\n  Did you mean \"{}\"?", entry.first.cite(),
+                       in_quotes(key), nearest(key, keys));
+    if (!seen.insert(key).second)
+      throw InputError("{}: {} comes a second time.", entry.first.cite(), key);
+  }
+}
+
+template <class Number>
+void read_json_number(const YamlNode& parent, const char* key, Number& value) {
+  const YamlNode node = parent[key];
+  if (!node || (node.text == "inf" && std::string_view(key).ends_with("max"))) return;
+  value = static_cast<Number>(reading(fmt::format("{}: {}", node.cite(), key), [&] {
+    return parse_integer(node.text, 0, sizeof(Number) == sizeof(int) ? INT32_MAX : INT64_MAX);
+  }));
+}
+
+int algorithm_in(const std::string& text, Operation operation) {
+  if (text.find_first_not_of("0123456789") == std::string::npos) {
+    const auto number = static_cast<int>(parse_integer(text, 0, INT32_MAX));
+    require_algorithm(number, operation);
+    return number;
+  }
+  Names names = algorithms_of(operation);
+  names.insert(names.begin(), "ignore");
+  return static_cast<int>(parse_keyword(text, names, "an algorithm of Open MPI 4.1"));
+}
+
+TunedRules::Block read_json_block(const YamlNode& entry, std::optional<Operation> operation) {
+  require_json_keys(entry, {"rules", "comm_size_min", "comm_size_max", "comm_rank_distribution"});
+  TunedRules::Block block;
+  read_json_number(entry, "comm_size_min", block.min_ranks);
+  read_json_number(entry, "comm_size_max", block.max_ranks);
+  if (block.min_ranks > block.max_ranks)
+    throw InputError("{}: comm_size_min is above comm_size_max.", entry.cite());
+  if (const YamlNode spread = entry["comm_rank_distribution"]) {
+    block.spread =
+        static_cast<TunedRules::Spread>(reading(spread.cite() + ": comm_rank_distribution", [&] {
+          return parse_keyword(spread.text, {"any", "one-per-node", "single-node"},
+                               "a distribution");
+        }));
+  }
+  const YamlNode rules = entry["rules"];
+  for (const YamlNode& each : json_array(rules)) {
+    require_json_keys(each,
+                      {"alg", "msg_size_min", "msg_size_max", "faninout", "seg_size", "reqs"});
+    TunedRules::Rule& rule = block.rules.emplace_back();
+    read_json_number(each, "msg_size_min", rule.min_bytes);
+    read_json_number(each, "msg_size_max", rule.max_bytes);
+    if (rule.min_bytes > rule.max_bytes)
+      throw InputError("{}: msg_size_min is above msg_size_max.", each.cite());
+    read_json_number(each, "faninout", rule.choice.fanout);
+    read_json_number(each, "seg_size", rule.choice.segment);
+    read_json_number(each, "reqs", rule.choice.requests);
+    if (operation)
+      rule.choice.algorithm = reading(each["alg"].cite() + ": alg",
+                                      [&] { return algorithm_in(each["alg"].text, *operation); });
+  }
+  return block;
+}
+
+// Parsed as YAML, which gives line numbers and accepts the trailing comma in Open MPI's own
+// example.
+TunedRules read_json_rules(const std::string& text, const std::string& name) {
+  const YamlNode root = parse_yaml_map(text, name);
+  require_json_keys(root, {"collectives", "$schema", "rule_file_version", "module"});
+  if (!root["collectives"].is_map())
+    throw InputError("{}: collectives is not an object.", root["collectives"].cite());
+  for (const auto& [key, wanted] :
+       {std::pair("rule_file_version", "3"), std::pair("module", "tuned")}) {
+    if (root[key] && root[key].text != wanted)
+      throw InputError("{}: {} is {}, not {}.", root[key].cite(), key, in_quotes(root[key].text),
+                       wanted);
+  }
+  TunedRules rules;
+  for (const auto& collective : root["collectives"].entries()) {
+    const std::optional<Operation> operation = operation_named(
+        collective_names()[reading(collective.first.cite() + ": the collective", [&] {
+          return parse_keyword(collective.first.text, collective_names(), "one of Open MPI's");
+        })]);
+    for (const YamlNode& entry : json_array(collective.second)) {
+      TunedRules::Block block = read_json_block(entry, operation);
+      if (operation) rules.blocks[*operation].push_back(std::move(block));
     }
-    TunedRules rules;
-    for (const auto& collective : root["collectives"]) {
-      const std::optional<Operation> operation = operation_named(
-          collective_names()[reading(cite(collective.first) + ": the collective", [&] {
-            return parse_keyword(collective.first.Scalar(), collective_names(),
-                                 "one of Open MPI's");
-          })]);
-      for (const YAML::Node& entry : list(collective.second)) {
-        TunedRules::Block block = read_block(entry, operation);
-        if (operation) rules.blocks[*operation].push_back(std::move(block));
-      }
-    }
-    return rules;
   }
-
- private:
-  [[nodiscard]] std::string cite(const YAML::Node& node) const {
-    return cite_yaml(name_, node.Mark());
-  }
-
-  [[nodiscard]] YAML::Node list(const YAML::Node& node) const {
-    if (!node.IsSequence()) throw InputError("{}: expected an array.", cite(node));
-    return node;
-  }
-
-  // The first of them is required.
-  void require_keys(const YAML::Node& node, const Names& keys) const {
-    if (!node.IsMap() || !node[std::string(keys.front())])
-      throw InputError("{}: expected an object with \"{}\".", cite(node), keys.front());
-    std::set<std::string> seen;
-    for (const auto& entry : node) {
-      const std::string& key = entry.first.Scalar();
-      if (std::ranges::count(keys, key) == 0)
-        throw InputError("{}: {} is not a key here.\n  Did you mean \"{}\"?", cite(entry.first),
-                         in_quotes(key), nearest(key, keys));
-      if (!seen.insert(key).second)
-        throw InputError("{}: {} comes a second time.", cite(entry.first), key);
-    }
-  }
-
-  template <class Number>
-  void read_number(const YAML::Node& parent, const char* key, Number& value) const {
-    const YAML::Node node = parent[key];
-    if (!node || (node.Scalar() == "inf" && std::string_view(key).ends_with("max"))) return;
-    value = static_cast<Number>(reading(fmt::format("{}: {}", cite(node), key), [&] {
-      return parse_integer(node.Scalar(), 0, sizeof(Number) == sizeof(int) ? INT32_MAX : INT64_MAX);
-    }));
-  }
-
-  [[nodiscard]] TunedRules::Block read_block(const YAML::Node& entry,
-                                             std::optional<Operation> operation) const {
-    require_keys(entry, {"rules", "comm_size_min", "comm_size_max", "comm_rank_distribution"});
-    TunedRules::Block block;
-    read_number(entry, "comm_size_min", block.min_ranks);
-    read_number(entry, "comm_size_max", block.max_ranks);
-    if (block.min_ranks > block.max_ranks)
-      throw InputError("{}: comm_size_min is above comm_size_max.", cite(entry));
-    if (const YAML::Node spread = entry["comm_rank_distribution"]) {
-      block.spread =
-          static_cast<TunedRules::Spread>(reading(cite(spread) + ": comm_rank_distribution", [&] {
-            return parse_keyword(spread.Scalar(), {"any", "one-per-node", "single-node"},
-                                 "a distribution");
-          }));
-    }
-    for (const YAML::Node& each : list(entry["rules"])) {
-      require_keys(each, {"alg", "msg_size_min", "msg_size_max", "faninout", "seg_size", "reqs"});
-      TunedRules::Rule& rule = block.rules.emplace_back();
-      read_number(each, "msg_size_min", rule.min_bytes);
-      read_number(each, "msg_size_max", rule.max_bytes);
-      if (rule.min_bytes > rule.max_bytes)
-        throw InputError("{}: msg_size_min is above msg_size_max.", cite(each));
-      read_number(each, "faninout", rule.choice.fanout);
-      read_number(each, "seg_size", rule.choice.segment);
-      read_number(each, "reqs", rule.choice.requests);
-      if (operation)
-        rule.choice.algorithm = reading(cite(each["alg"]) + ": alg", [&] {
-          return algorithm_in(each["alg"].Scalar(), *operation);
-        });
-    }
-    return block;
-  }
-
-  static int algorithm_in(const std::string& text, Operation operation) {
-    if (text.find_first_not_of("0123456789") == std::string::npos) {
-      const auto number = static_cast<int>(parse_integer(text, 0, INT32_MAX));
-      require_algorithm(number, operation);
-      return number;
-    }
-    Names names = algorithms_of(operation);
-    names.insert(names.begin(), "ignore");
-    return static_cast<int>(parse_keyword(text, names, "an algorithm of Open MPI 4.1"));
-  }
-
-  std::string name_;
-};
+  return rules;
+}
 
 // A classic rule holds up to the next one, so each gap needs a rule for the built-in choice.
 std::vector<TunedRules::Rule> with_gaps_filled(const std::vector<TunedRules::Rule>& rules) {
@@ -291,12 +278,10 @@ std::vector<TunedRules::Block> with_gaps_filled(const std::vector<TunedRules::Bl
 }  // namespace
 
 TunedRules read_tuned_rules(const std::string& path) {
-  const std::string text = read_input_file(path, Bytes{4} << 20);
-  const Names lines = lines_of(text);
-  const auto first =
-      std::ranges::find_if(lines, [](std::string_view line) { return !line.empty(); });
-  if (first != lines.end() && first->starts_with('{'))
-    return JsonRules(printable(path)).read(join(lines, "\n"));
+  const std::string text = read_text_file(path, Bytes{4} << 20);
+  // Trimming the lines removes the tabs that JSON allows and YAML does not.
+  if (trim(text).starts_with('{'))
+    return read_json_rules(join(lines_of(text), "\n"), printable(path));
   return ClassicRules(text, printable(path)).read();
 }
 

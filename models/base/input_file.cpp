@@ -33,14 +33,10 @@ std::string read_input_file(const std::string& path, Bytes limit) {
 }
 
 std::string read_text_file(const std::string& path, Bytes limit, std::size_t max_lines) {
-  std::string text = read_input_file(path, limit);
-  const auto refuse_lines = [&] {
-    throw InputError("{} has more than the limit of {} lines.", printable(path), max_lines);
-  };
-  // Some readers take carriage returns alone as the ends of lines.
-  if (std::cmp_greater(std::ranges::count(text, '\r'), max_lines)) refuse_lines();
+  std::string text = clean_text(read_input_file(path, limit));
   for (std::size_t start = 0, line = 1; start < text.size(); ++line) {
-    if (line > max_lines) refuse_lines();
+    if (line > max_lines)
+      throw InputError("{} has more than the limit of {} lines.", printable(path), max_lines);
     const std::size_t end = std::min(text.find('\n', start), text.size());
     if (end - start > longest_input_line) {
       throw InputError("{}:{}: the line is longer than the limit of {}.", printable(path), line,
@@ -49,6 +45,33 @@ std::string read_text_file(const std::string& path, Bytes limit, std::size_t max
     start = end + 1;
   }
   return text;
+}
+
+std::string_view without_byte_order_mark(std::string_view line) {
+  return line.substr(line.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+std::string clean_text(std::string_view text) {
+  const char line_end = contains(text, "\n") ? '\n' : '\r';
+  std::string clean;
+  clean.reserve(text.size());
+  while (true) {
+    const std::size_t end = text.find(line_end);
+    // Each file of a concatenation may have its own byte-order mark.
+    const std::string_view line = without_byte_order_mark(text.substr(0, end));
+    if (end == std::string_view::npos) {
+      clean += line;
+      return clean;
+    }
+    clean.append(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))) += '\n';
+    text.remove_prefix(end + 1);
+  }
+}
+
+void refuse_cr_line_ends(std::string_view text, std::string_view path) {
+  if (contains(text, "\n") || !contains(trim(text), "\r")) return;
+  throw InputError("{} ends its lines with carriage returns alone. Save it with LF or CRLF.",
+                   printable(path));
 }
 
 void throw_out_of_memory(std::string_view path) {

@@ -38,6 +38,10 @@ bool starts_with_digit(std::string_view text) { return text[0] >= '0' && text[0]
 
 }  // namespace
 
+bool is_digits(std::string_view word) {
+  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -84,11 +88,6 @@ Names words_of(std::string_view text) {
   return words;
 }
 
-Names lines_of(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  return split(text, '\n');
-}
-
 std::string join_some(const Names& names) {
   constexpr std::ptrdiff_t most = 8;
   if (std::ssize(names) <= most) return join(names);
@@ -115,6 +114,12 @@ std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 120;
   return fmt::format("\"{}{}\"", printable(text.substr(0, longest)),
                      text.size() > longest ? "..." : "");
+}
+
+std::optional<std::size_t> position_in(const Names& names, const Names& spellings) {
+  const auto found = std::ranges::find_first_of(names, spellings);
+  if (found == names.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - names.begin());
 }
 
 std::string_view nearest(std::string_view wrong, const Names& known) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <charconv>
+#include <cmath>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +11,20 @@
 namespace collsim {
 
 using Names = std::vector<std::string_view>;
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+// False for an empty word.
+bool is_digits(std::string_view word);
+// Unset unless the whole word is a finite number of that type.
+template <class Number = double>
+std::optional<Number> number_in(std::string_view word) {
+  Number value{};
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc{} || end != word.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
@@ -17,8 +34,7 @@ Names split(std::string_view text, char separator);
 Names split_list(std::string_view text);
 // The pieces between blanks.
 Names words_of(std::string_view text);
-// Trimmed lines, without a byte-order mark.
-Names lines_of(std::string_view text);
+inline Names lines_of(std::string_view text) { return split(text, '\n'); }
 // Such as "a, b, c and 7 more".
 std::string join_some(const Names& names);
 std::string join(const Names& names, std::string_view separator = ", ");
@@ -28,6 +44,9 @@ std::string counted(std::size_t count, std::string_view noun, std::string_view p
 // A user's text, made safe to show on a terminal.
 std::string printable(std::string_view text);
 std::string in_quotes(std::string_view text);
+
+// The position of the first of `names` that is exactly one of `spellings`.
+std::optional<std::size_t> position_in(const Names& names, const Names& spellings);
 
 // The known name that `wrong` most resembles.
 std::string_view nearest(std::string_view wrong, const Names& known);

@@ -1,15 +1,19 @@
+// For sim/studies/study.cpp, the last reader that uses yaml-cpp's nodes instead of YamlNode.
 #pragma once
 
 #include <yaml-cpp/yaml.h>
 
-#include <string>
+#include "models/base/yaml.hpp"
 
 namespace collsim {
 
-// The one document of a file, which must be a map. Throws an InputError that names the line.
-YAML::Node load_yaml_map(const std::string& yaml, const std::string& file_name);
+inline YAML::Node load_yaml_map(const std::string& yaml, const std::string& file_name) {
+  parse_yaml_map(yaml, file_name);
+  return YAML::Load(yaml);
+}
 
-// Such as "cluster.yaml:14".
-std::string cite_yaml(const std::string& file_name, const YAML::Mark& mark);
+inline std::string cite_yaml(const std::string& file_name, const YAML::Mark& mark) {
+  return file_name + ':' + std::to_string(std::max(mark.line, 0) + 1);
+}
 
 }  // namespace collsim

@@ -1,7 +1,5 @@
 #include "models/fabric/generated.hpp"
 
-#include <charconv>
-
 #include "models/base/errors.hpp"
 #include "models/fabric/graph.hpp"
 #include "models/fabric/params.hpp"
@@ -171,9 +169,8 @@ std::string generated_host_name(NodeId node) {
 
 std::optional<NodeId> generated_host(std::string_view name) {
   if (name.starts_with(host_prefix)) name.remove_prefix(host_prefix.size());
-  int node = -1;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), node);
-  if (error != std::errc{} || end != name.end() || node < 0) return std::nullopt;
+  const int node = number_in<int>(name).value_or(-1);
+  if (node < 0) return std::nullopt;
   return NodeId{node};
 }
 

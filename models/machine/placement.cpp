@@ -26,10 +26,6 @@ NodeId host_named(const std::string& name, const Cluster& cluster) {
   });
 }
 
-bool is_number(std::string_view word) {
-  return word.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 // "a", "a:4" as MPICH has it, "a slots=4" as Open MPI does, or "a 4" as Grid Engine and LSF do.
 void read_line(std::string_view line, const Cluster& cluster, std::vector<NodeId>& hosts) {
   const Names words = words_of(line.substr(0, line.find('#')));
@@ -38,9 +34,9 @@ void read_line(std::string_view line, const Cluster& cluster, std::vector<NodeId
     std::string_view count = parts.size() > 1 ? words[at].substr(parts[0].size() + 1) : "1";
     const std::string_view next = at + 1 < words.size() ? words[at + 1] : "-";
     if (next.starts_with("slots=")) count = words[++at].substr(6);
-    if (is_number(next) && parts.size() == 1 && !is_number(parts[0])) count = words[++at];
+    if (is_digits(next) && parts.size() == 1 && !is_digits(parts[0])) count = words[++at];
     if (at + 1 < words.size() && words[at + 1].starts_with("max") &&
-        words[at + 1].find("slots=") != std::string_view::npos)
+        contains(words[at + 1], "slots="))
       ++at;
     const auto ranks = static_cast<std::size_t>(
         reading("the count", [&] { return parse_integer(count, 1, max_ranks_per_node); }));

@@ -17,12 +17,11 @@ void read(const FileName& path, NodeFile& file) {
   }
   const std::string text = reading(file.system.cite(param::node_import.key) + ":",
                                    [&] { return read_text_file(path, largest_node_file); });
-  const auto holds = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
-  if (holds("<topology")) {
+  if (contains(text, "<topology")) {
     read_hwloc_xml(text, file);
-  } else if (holds("<system") || holds("<cpu")) {
+  } else if (contains(text, "<system") || contains(text, "<cpu")) {
     read_nccl_xml(text, file);
-  } else if (holds("GPU0")) {
+  } else if (contains(text, "GPU0")) {
     read_nvidia_smi(text, file);
   } else {
     throw InputError(

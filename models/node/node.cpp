@@ -68,6 +68,11 @@ const Names& distance_names() {
   return names;
 }
 
+std::optional<Distance> distance_named(std::string_view name) {
+  const auto index = position_in(distance_names(), {name});
+  return index ? std::optional(static_cast<Distance>(*index)) : std::nullopt;
+}
+
 Distance distance_between(const PcieDevice& a, const PcieDevice& b) {
   if (a.socket != b.socket) return Distance::sys;
   if (a.root != b.root) return Distance::node;

@@ -22,6 +22,8 @@ struct PcieDevice {
 // Between two devices, nearest first, in nvidia-smi's words.
 enum class Distance : std::uint8_t { pix, pxb, phb, node, sys };
 const Names& distance_names();
+// Unset for any other word, such as "none".
+std::optional<Distance> distance_named(std::string_view name);
 Distance distance_between(const PcieDevice& a, const PcieDevice& b);
 
 // What one node holds. Rates are for each direction, before packet overheads.

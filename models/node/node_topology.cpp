@@ -17,13 +17,6 @@ struct Site {
   std::size_t index;
 };
 
-// Unset for "none".
-std::optional<Distance> distance_named(Choice name) {
-  const auto found = std::ranges::find(distance_names(), name);
-  if (found == distance_names().end()) return std::nullopt;
-  return static_cast<Distance>(found - distance_names().begin());
-}
-
 class PathFinder {
  public:
   PathFinder(const System& system, const Node& node, std::vector<NodeTopology::Link>& links)

@@ -79,10 +79,7 @@ std::vector<std::string> expand_item(std::string_view item) {
 
 std::pair<int, int> parse_range(std::string_view text) {
   const Names ends = split(text, '-');
-  const auto is_number = [](std::string_view end) {
-    return !end.empty() && end.find_first_not_of("0123456789") == std::string_view::npos;
-  };
-  if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back())) {
+  if (ends.size() > 2 || !is_digits(ends.front()) || !is_digits(ends.back())) {
     throw InputError("has {}, which is neither a number nor a range such as 3-7.", in_quotes(text));
   }
   const auto value = [](std::string_view end) {

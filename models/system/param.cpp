@@ -19,15 +19,12 @@ namespace collsim {
 const std::vector<AnyParam>& all_params() {
   static const std::vector<AnyParam> params = [] {
     std::vector<AnyParam> all{&param::nodes};
-    std::ranges::copy(param::of_shape, std::back_inserter(all));
-    std::ranges::copy(param::of_fabric, std::back_inserter(all));
-    std::ranges::copy(param::of_node, std::back_inserter(all));
-    std::ranges::copy(param::of_adapters, std::back_inserter(all));
-    std::ranges::copy(param::of_processors, std::back_inserter(all));
-    std::ranges::copy(param::of_computation, std::back_inserter(all));
-    std::ranges::copy(param::of_offloads, std::back_inserter(all));
-    std::ranges::copy(param::of_disturbances, std::back_inserter(all));
-    std::ranges::copy(param::of_libraries, std::back_inserter(all));
+    const auto append = [&](const auto&... lists) {
+      (std::ranges::copy(lists, std::back_inserter(all)), ...);
+    };
+    append(param::of_shape, param::of_fabric, param::of_node, param::of_adapters,
+           param::of_processors, param::of_computation, param::of_offloads, param::of_disturbances,
+           param::of_libraries);
     return all;
   }();
   return params;

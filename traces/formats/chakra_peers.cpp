@@ -1,7 +1,6 @@
 #include "traces/formats/chakra_peers.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "models/base/text.hpp"
 
@@ -9,10 +8,8 @@ namespace collsim::replay {
 namespace {
 
 std::optional<std::int64_t> rank_in_word(std::string_view word) {
-  std::int64_t rank = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), rank);
-  if (error != std::errc{} || end != word.end() || rank < 0) return std::nullopt;
-  return rank;
+  const auto rank = number_in<std::int64_t>(word);
+  return rank >= 0 ? rank : std::nullopt;
 }
 
 }  // namespace

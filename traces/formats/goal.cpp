@@ -1,6 +1,5 @@
 // GOAL, the text format of LogGOPSim, Schedgen and ATLAHS.
 #include <algorithm>
-#include <charconv>
 
 #include "traces/formats/goal_labels.hpp"
 #include "traces/formats/readers.hpp"
@@ -70,13 +69,9 @@ class Tokens {
 };
 
 std::uint64_t whole_number(std::string_view token, std::string_view what, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const auto [rest, error] = std::from_chars(token.begin(), token.end(), value);
-  if (error != std::errc{} || rest != token.end() || value > most) {
-    throw InputError("{} is {}, but must be a whole number from 0 to {}.", what, in_quotes(token),
-                     most);
-  }
-  return value;
+  if (const auto value = number_in<std::uint64_t>(token); value && *value <= most) return *value;
+  throw InputError("{} is {}, but must be a whole number from 0 to {}.", what, in_quotes(token),
+                   most);
 }
 
 class GoalReader {
@@ -238,6 +233,6 @@ class GoalReader {
 
 }  // namespace
 
-Graph read_goal(Source& source, ReadOptions& /*reading*/) { return GoalReader(source).read(); }
+Graph read_goal(Source& source) { return GoalReader(source).read(); }
 
 }  // namespace collsim::replay

@@ -25,7 +25,7 @@ struct ReadOptions {
   bool used_groups = false;
 };
 
-Graph read_goal(Source& source, ReadOptions& reading);
+Graph read_goal(Source& source);
 // From a file for each rank, or one for all.
 Graph read_chakra(std::vector<std::string> files, ReadOptions& reading);
 // From one trace of all ranks, or from a list of traces.

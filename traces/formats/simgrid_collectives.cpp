@@ -7,12 +7,10 @@
 namespace collsim::replay {
 
 std::optional<Operation> SimGridCollectives::operation_of(std::string_view action) {
-  const Names& names = operation_names();
-  const auto found =
-      std::ranges::find(names, action == "reducescatter" ? "reduce_scatter" : action);
-  const auto operation = static_cast<Operation>(found - names.begin());
-  if (found == names.end() || traits_of(operation).point_to_point) return std::nullopt;
-  return operation;
+  const auto index =
+      position_in(operation_names(), {action == "reducescatter" ? "reduce_scatter" : action});
+  if (!index || traits_of(static_cast<Operation>(*index)).point_to_point) return std::nullopt;
+  return static_cast<Operation>(*index);
 }
 
 // As SimGrid 3.32 records them. Scan and exscan share a tag.

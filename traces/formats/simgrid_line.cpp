@@ -1,7 +1,6 @@
 #include "traces/formats/simgrid_line.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "algorithms/drivers/replay_backend.hpp"
@@ -50,11 +49,8 @@ bool SimGridLine::has_only_zeros() const {
 double SimGridLine::number(std::string_view what) {
   if (left() == 0) throw InputError("{} lacks {}.", action_, what);
   const std::string_view word = words_[next_++];
-  double value = 0;
-  const auto [rest, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc{} || rest != word.end() || !std::isfinite(value))
-    throw InputError("{} is {}, which is no number.", what, in_quotes(word));
-  return value;
+  if (const auto value = number_in(word)) return *value;
+  throw InputError("{} is {}, which is no number.", what, in_quotes(word));
 }
 
 std::int64_t SimGridLine::whole(std::string_view what, std::int64_t least, std::int64_t most) {

@@ -106,7 +106,7 @@ std::vector<double> sample_computations(const std::vector<std::string>& paths) {
 }  // namespace
 
 bool has_smpi_name(const std::string& path) {
-  return std::filesystem::path(path).filename().string().find("_rank-") != std::string::npos;
+  return contains(std::filesystem::path(path).filename().string(), "_rank-");
 }
 
 ComputationRate computation_rate(const std::vector<std::string>& paths,

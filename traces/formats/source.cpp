@@ -57,8 +57,6 @@ std::string_view Source::peek(std::size_t bytes) {
 }
 
 std::optional<std::string_view> Source::next_line() {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (line_ == 0 && peek(byte_order_mark.size()) == byte_order_mark) skip(byte_order_mark.size());
   for (std::size_t wanted = 256; wanted <= longest_piece; wanted *= 2) {
     const std::string_view text = peek(wanted);
     if (text.empty()) return std::nullopt;
@@ -67,7 +65,7 @@ std::optional<std::string_view> Source::next_line() {
     if (++line_ == 0) throw InputError("{} passes the limit of 2^32 lines.", printable(path_));
     ended_in_line_ = end == std::string_view::npos;
     skip(ended_in_line_ ? text.size() : end + 1);
-    return text.substr(0, end);
+    return line_ == 1 ? without_byte_order_mark(text.substr(0, end)) : text.substr(0, end);
   }
   throw InputError("{}:{}: the line is longer than the limit of {}.", printable(path_), line_ + 1,
                    format_size(longest_piece));

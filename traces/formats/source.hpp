@@ -27,8 +27,6 @@ class Source {
   // Without its end, and the first without a byte-order mark.
   std::optional<std::string_view> next_line();
   [[nodiscard]] std::uint32_t line() const { return line_; }
-  // That the line last read has no newline after it.
-  [[nodiscard]] bool ended_in_line() const { return ended_in_line_; }
   // Puts the file and that line in front.
   [[nodiscard]] InputError blame(const InputError& error) const;
 

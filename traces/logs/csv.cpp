@@ -65,7 +65,7 @@ double csv_microseconds(std::string_view cell) {
   if (!time)
     throw InputError(
         "is {}, which is not a number.{}", in_quotes(cell),
-        holds(cell, ",") ? " Write a decimal point, and nothing between thousands." : "");
+        contains(cell, ",") ? " Write a decimal point, and nothing between thousands." : "");
   return *time;
 }
 
@@ -191,7 +191,7 @@ bool is_whole_csv_row(const CsvTable& table, const CsvCells& cells) {
 bool marks_csv(std::string_view line) {
   if (line.starts_with('#')) return false;
   const std::string text = lowercase(line);
-  if (!holds(text, "bytes") && !holds(text, "time_us")) return false;
+  if (!contains(text, "bytes") && !contains(text, "time_us")) return false;
   const Names fields{"operation", "nodes", "ranks", "bytes", "time_us"};
   return std::ranges::count_if(csv_cells(text, csv_separator(text)), [&](const std::string& cell) {
            return std::ranges::count(fields, cell) > 0;

@@ -4,16 +4,11 @@
 #include <set>
 
 #include "models/base/errors.hpp"
+#include "models/base/names.hpp"
 #include "models/base/units.hpp"
 
 namespace collsim::logs {
 namespace {
-
-std::string without_underscores(std::string_view name) {
-  std::string letters = lowercase(trim(name));
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
-  return letters;
-}
 
 // An algorithm's parameters have commas between them too: "algorithm=a:x=1,y=2,nodes=4".
 std::vector<std::string> hint_pieces(std::string_view text, const Names& keys) {
@@ -90,13 +85,10 @@ Hints parse_hints(std::string_view text) {
 }
 
 std::optional<Operation> find_operation(std::string_view name) {
-  std::string letters = without_underscores(name);
-  if (letters.ends_with("perf")) letters.resize(letters.size() - 4);
-  if (letters == "broadcast") return Operation::bcast;
-  const Names& names = operation_names();
-  const auto found = std::ranges::find(names, letters, without_underscores);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Operation>(found - names.begin());
+  const std::string word = lowercase(trim(name));
+  const auto index =
+      find_name(word.substr(0, word.size() - (word.ends_with("perf") ? 4 : 0)), operation_names());
+  return index ? std::optional(static_cast<Operation>(*index)) : std::nullopt;
 }
 
 Operation parse_operation_name(std::string_view name) {

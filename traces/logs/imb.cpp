@@ -45,24 +45,23 @@ std::optional<bool> imb_prints_blocks(std::string_view title) {
     if (!major) continue;
     if (*major != 2019) return *major > 2019;
     const std::string_view update =
-        holds(word, ".") ? text_after(word, ".") : word_after(title, "Update");
+        contains(word, ".") ? text_after(word, ".") : word_after(title, "Update");
     return count_in(update.substr(0, update.find_first_of(".,"))) >= 2;
   }
   return std::nullopt;
 }
 
 void read_imb_row(Reader& reader, const Line& line, ImbSection& section) {
-  if (holds(line.text, "out-of-mem") || holds(line.text, "time-out") ||
-      holds(line.text, "int-overflow")) {
+  if (contains(line.text, "out-of-mem") || contains(line.text, "time-out") ||
+      contains(line.text, "int-overflow")) {
     reader.warn_once(line.number, "sizes that IMB gave up on (out-of-mem, time-out) are left out.");
     return;
   }
   const auto row = reader.numbers_on(line, section.columns.size(), 2);
   if (!row) return;
   const auto cell = [&](std::string_view name) -> std::optional<double> {
-    const auto column = std::ranges::find(section.columns, name);
-    if (column == section.columns.end()) return std::nullopt;
-    return row->at(static_cast<std::size_t>(column - section.columns.begin()));
+    const auto column = position_in(section.columns, {name});
+    return column ? std::optional(row->at(*column)) : std::nullopt;
   };
   if (cell("defects").value_or(0) != 0)
     reader.refuse(line.number, "the run failed: IMB found wrong values (defects).");
@@ -78,13 +77,13 @@ void read_imb_row(Reader& reader, const Line& line, ImbSection& section) {
 
 void read_imb_line(Reader& reader, const Line& line, ImbSection& section) {
   const std::string_view text = line.text;
-  if (holds(text, "#processes =")) {
+  if (contains(text, "#processes =")) {
     const std::string_view count = word_after(text, "=");
     section.processes = count_in(count.substr(0, count.find(';'))).value_or(0);
-    section.is_mapped = holds(text, "rank order");
-  } else if (holds(text, "additional process")) {
+    section.is_mapped = contains(text, "rank order");
+  } else if (contains(text, "additional process")) {
     section.waiting = count_in(word_after(text, "(")).value_or(0);
-  } else if (holds(text, "#repetitions")) {
+  } else if (contains(text, "#repetitions")) {
     section.columns = words_of(text);
   } else if (!section.columns.empty()) {
     read_imb_row(reader, line, section);
@@ -129,16 +128,16 @@ std::vector<ImbSection> imb_sections(Reader& reader) {
   bool is_open = false;
   for (const Line& line : reader.lines()) {
     const std::string_view text = line.text;
-    if (holds(text, "MPI_Finalize")) {
+    if (contains(text, "MPI_Finalize")) {
       is_open = false;
-    } else if (holds(text, "MPI Benchmark")) {
+    } else if (contains(text, "MPI Benchmark")) {
       if (std::exchange(is_open, false)) reader.warn_of_cut(line.number);
       if (text.starts_with('#')) preamble = {.prints_blocks = imb_prints_blocks(text)};
-    } else if (holds(text, "IMB-MPI1-GPU")) {
+    } else if (contains(text, "IMB-MPI1-GPU")) {
       const std::string_view kind = word_after(text, "-mem_alloc_type");
       preamble.memory = kind == "cpu" || kind == "host" ? Memory::host : Memory::gpu;
     } else if (text.starts_with("# MPI_Datatype")) {
-      Datatype& datatype = holds(text, "reductions") ? preamble.reduced : preamble.moved;
+      Datatype& datatype = contains(text, "reductions") ? preamble.reduced : preamble.moved;
       datatype = mpi_datatype(word_after(text, ":")).value_or(datatype);
     } else if (text.starts_with("# Benchmarking") && line.is_ended) {
       sections.push_back(imb_section_at(reader, line, preamble));
@@ -188,7 +187,7 @@ Job imb_job(const Reader& reader, const std::vector<ImbSection>& sections) {
 
 bool marks_imb(std::string_view line) {
   return line.starts_with("# Benchmarking ") ||
-         (line.starts_with('#') && holds(line, "Intel") && holds(line, "MPI Benchmark"));
+         (line.starts_with('#') && contains(line, "Intel") && contains(line, "MPI Benchmark"));
 }
 
 void read_imb(Reader& reader) {

@@ -36,11 +36,8 @@ struct PrefixedLine {
 
 std::vector<PrefixedLine> labelled_lines(std::string_view text) {
   std::vector<PrefixedLine> lines;
-  const char line_end = holds(text, "\n") ? '\n' : '\r';
   for (int number = 1; !text.empty(); ++number) {
-    // Each file of a concatenation may have a byte-order mark.
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-    const std::string_view raw = text.substr(0, text.find(line_end));
+    const std::string_view raw = text.substr(0, text.find('\n'));
     const bool is_ended = raw.size() < text.size();
     PrefixedLine line{
         {number, std::string(trim(without_mpirun_tags(as_plain_text(raw)))), is_ended, raw}};

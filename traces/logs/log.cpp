@@ -51,7 +51,7 @@ Source source_of(const std::string& argument) {
   if (at == std::string::npos || std::filesystem::exists(argument, ignored)) return {argument, ""};
   // A missing file in a folder such as me@host/ is still reported by its whole name.
   const std::string hints = argument.substr(at + 1);
-  if (holds(hints, "/") && !holds(hints, "=")) return {argument, ""};
+  if (contains(hints, "/") && !contains(hints, "=")) return {argument, ""};
   return {argument.substr(0, at), hints};
 }
 

@@ -42,16 +42,16 @@ const Table::value_type* nccl_entry(const Table& table, std::string_view name) {
 }
 
 bool is_nccl_header(std::string_view line) {
-  return line.starts_with('#') && holds(line, " type ") && holds(line, " algbw ");
+  return line.starts_with('#') && contains(line, " type ") && contains(line, " algbw ");
 }
 
 bool is_nccl_settings(std::string_view line) {
-  return holds(line, "nThread ") && holds(line, " nGpus ");
+  return contains(line, "nThread ") && contains(line, " nGpus ");
 }
 
 bool is_nccl_failure(std::string_view line) {
-  return holds(line, "Test NCCL failure") || holds(line, "Test CUDA failure") ||
-         holds(line, "Test failure") || holds(line, "Test timeout");
+  return contains(line, "Test NCCL failure") || contains(line, "Test CUDA failure") ||
+         contains(line, "Test failure") || contains(line, "Test timeout");
 }
 
 bool is_nccl_check(std::string_view column) {
@@ -99,24 +99,20 @@ struct NcclColumns {
 
 // A row is recognised by its first three cells, so size, count and type must lead.
 std::optional<NcclColumns> nccl_columns(const Names& names) {
-  const auto find = [&](const Names& spellings) -> std::optional<std::size_t> {
-    const auto found = std::ranges::find_first_of(names, spellings);
-    if (found == names.end()) return std::nullopt;
-    return static_cast<std::size_t>(found - names.begin());
-  };
-  const auto time = find({"time", "cputime"});
-  const auto algbw = find({"algbw"});
-  const auto busbw = find({"busbw"});
-  if (find({"size", "bytes"}) != 0U || find({"count", "N"}) != 1U || find({"type"}) != 2U ||
-      !time || !algbw || !busbw)
+  const auto time = position_in(names, {"time", "cputime"});
+  const auto algbw = position_in(names, {"algbw"});
+  const auto busbw = position_in(names, {"busbw"});
+  if (position_in(names, {"size", "bytes"}) != 0U || position_in(names, {"count", "N"}) != 1U ||
+      position_in(names, {"type"}) != 2U || !time || !algbw || !busbw)
     return std::nullopt;
-  NcclColumns columns{find({"redop", "op"}),
-                      find({"root"}),
-                      *time,
-                      *algbw,
-                      *busbw,
-                      1 + std::max({*time, *algbw, *busbw, find({"redop", "op"}).value_or(0),
-                                    find({"root"}).value_or(0)})};
+  NcclColumns columns{
+      position_in(names, {"redop", "op"}),
+      position_in(names, {"root"}),
+      *time,
+      *algbw,
+      *busbw,
+      1 + std::max({*time, *algbw, *busbw, position_in(names, {"redop", "op"}).value_or(0),
+                    position_in(names, {"root"}).value_or(0)})};
   for (std::size_t column = columns.needed; column < names.size(); ++column) {
     if (is_nccl_check(names[column]) || names[column] == "busbw") columns.needed = column + 1;
   }
@@ -138,8 +134,7 @@ class NcclParser {
       if (!read_frame(line) && !run_.columns.empty() && !run_.is_skipped) read_piece(line);
     }
     end_run(reader_.lines().back().number, false);
-    if (failure_ == nullptr) return;
-    reader_.note_crash(*failure_);
+    if (failure_ != nullptr) reader_.note_crash(*failure_);
   }
 
  private:
@@ -153,11 +148,12 @@ class NcclParser {
     }
     if (const std::string_view word = word_after(text, "NCCL version "); version.empty())
       version = word.substr(0, word.find_first_not_of("0123456789."));
-    if (holds(text, "NCCL INFO") && holds(text, "Init ") && line.is_ended)
+    if (contains(text, "NCCL INFO") && contains(text, "Init ") && line.is_ended)
       run_.info_ranks = std::max(run_.info_ranks, count_in(word_after(text, " nranks ")));
     if (word_after(text, "NCCL INFO Using network ") == "Socket") socket_line_ = line.number;
     if (text.starts_with("# Blocking Enabled")) run_.is_blocking = true;
-    const bool is_ellipsis = text.size() < 40 && (holds(text, "...") || holds(text, "\u2026"));
+    const bool is_ellipsis =
+        text.size() < 40 && (contains(text, "...") || contains(text, "\u2026"));
     if (is_ellipsis && !run_.devices.empty() && run_.columns.empty()) run_.has_ellipsis = true;
     if (failure_ == nullptr && is_nccl_failure(text)) failure_ = &line;
   }
@@ -165,13 +161,13 @@ class NcclParser {
   // Whether the line is one of those around the rows.
   bool read_frame(const Line& line) {
     const std::string_view text = line.text;
-    if (holds(text, "Out of bounds values")) {
-      if (holds(text, "FAILED") || number_in(word_after(text, ":")) > 0)
+    if (contains(text, "Out of bounds values")) {
+      if (contains(text, "FAILED") || number_in(word_after(text, ":")) > 0)
         reader_.refuse(line.number, "the run failed with wrong values: {}", in_quotes(text));
       end_run(line.number, true);
       return true;
     }
-    const bool is_title = holds(text, "Collective test starting:");
+    const bool is_title = contains(text, "Collective test starting:");
     const bool is_device = text.starts_with('#') && word_after(text, "#") == "Rank";
     if (!is_title && !is_device && !is_nccl_settings(text) && !is_nccl_header(text)) return false;
     if (!run_.columns.empty()) end_run(line.number, false);
@@ -287,8 +283,8 @@ class NcclParser {
     const std::size_t max_cells = names.size() + (run_.has_column("timestamp") ? 1 : 0);
     if (cells_.size() > max_cells || type == nullptr || op == nullptr) return std::nullopt;
     for (std::size_t column = 0; column < columns_.needed; ++column) {
-      const Names params{"root", "time", "cputime", "algbw", "busbw"};
-      if ((is_nccl_check(names[column]) || std::ranges::count(params, names[column]) > 0) &&
+      const Names numeric{"root", "time", "cputime", "algbw", "busbw"};
+      if ((is_nccl_check(names[column]) || std::ranges::count(numeric, names[column]) > 0) &&
           !is_nccl_figure(cells_[column]))
         return std::nullopt;
     }
@@ -371,8 +367,8 @@ class NcclParser {
 }  // namespace
 
 bool marks_nccl_tests(std::string_view line) {
-  return is_nccl_header(line) || is_nccl_settings(line) || holds(line, "Test NCCL failure") ||
-         holds(line, "Test CUDA failure") || holds(line, "Collective test starting:");
+  return is_nccl_header(line) || is_nccl_settings(line) || contains(line, "Test NCCL failure") ||
+         contains(line, "Test CUDA failure") || contains(line, "Collective test starting:");
 }
 
 void read_nccl_tests(Reader& reader) { NcclParser(reader).read(); }

@@ -53,13 +53,13 @@ struct OsuTable {
 
 // After a run that was cut off, the next title starts in the middle of a line.
 bool is_osu_title(std::string_view line) {
-  return line.starts_with("# OSU ") || holds(line, "# OSU MPI");
+  return line.starts_with("# OSU ") || contains(line, "# OSU MPI");
 }
 
 bool is_osu_header(std::string_view line) {
   const std::string_view first = word_after(line, "#");
   return line.starts_with('#') && (first == "Size" || first == "Avg") &&
-         (holds(line, "(us)") || holds(line, "MB/s"));
+         (contains(line, "(us)") || contains(line, "MB/s"));
 }
 
 void skip_osu_table(Reader& reader, const Line& line, OsuTable& table, const std::string& cause) {
@@ -107,7 +107,7 @@ std::vector<std::string> osu_column_names(std::string_view header) {
   std::string name;
   for (const std::string_view word : words_of(header.substr(1))) {
     if (word != "Validation") name += word;
-    if (word == "Size" || word == "Iterations" || holds(word, "(us)") || holds(word, "/s"))
+    if (word == "Size" || word == "Iterations" || contains(word, "(us)") || contains(word, "/s"))
       names.push_back(std::exchange(name, {}));
   }
   return names;
@@ -115,16 +115,13 @@ std::vector<std::string> osu_column_names(std::string_view header) {
 
 void read_osu_header(Reader& reader, const Line& line, OsuTable& table) {
   if (table.stated.line == 0) table.stated.line = line.number;
-  std::vector<std::string> names = osu_column_names(line.text);
+  const std::vector<std::string> columns = osu_column_names(line.text);
+  Names names(columns.begin(), columns.end());
   table.has_size = !names.empty() && names.front() == "Size";
   if (!table.has_size) names.insert(names.begin(), "Size");
-  const auto find = [&](const Names& spellings) -> std::optional<std::size_t> {
-    const auto found = std::ranges::find_first_of(names, spellings);
-    if (found == names.end()) return std::nullopt;
-    return static_cast<std::size_t>(found - names.begin());
-  };
-  const auto rate = find({"MB/s", "Bandwidth(MB/s)", "Bi-Bandwidth(MB/s)", "AvgBandwidth(MB/s)"});
-  const auto result = rate ? rate : find({"AvgLatency(us)", "Latency(us)"});
+  const auto rate =
+      position_in(names, {"MB/s", "Bandwidth(MB/s)", "Bi-Bandwidth(MB/s)", "AvgBandwidth(MB/s)"});
+  const auto result = rate ? rate : position_in(names, {"AvgLatency(us)", "Latency(us)"});
   if (!result) {
     skip_osu_table(reader, line, table,
                    "the table has no column of the mean latency or bandwidth of a blocking test");
@@ -132,9 +129,9 @@ void read_osu_header(Reader& reader, const Line& line, OsuTable& table) {
   }
   table.columns = names.size();
   table.result = *result;
-  table.message_rate = find({"Messages/s"});
+  table.message_rate = position_in(names, {"Messages/s"});
   table.is_rate = rate.has_value();
-  table.is_validated = holds(line.text, "Validation");
+  table.is_validated = contains(line.text, "Validation");
 }
 
 // Each is H for the host, D for the device, or starts with M for managed memory.
@@ -151,7 +148,7 @@ void set_osu_buffers(Reader& reader, const Line& line, std::string_view sent,
 
 // Such as "mpirun -np 2 ./osu_bw -d cuda D D", where a script has echoed it.
 bool is_osu_command_with_buffers(std::string_view line) {
-  if (!holds(line, "osu_")) return false;
+  if (!contains(line, "osu_")) return false;
   const Names words = words_of(line);
   const Names buffers{"H", "D", "M", "MD", "MH"};
   return words.size() > 2 && std::ranges::count(buffers, words.back()) > 0 &&
@@ -167,10 +164,10 @@ void apply_osu_command(Reader& reader, const Line* command, OsuTable& table) {
 
 void read_osu_setting(Reader& reader, const Line& line, OsuTable& table) {
   const std::string_view text = line.text;
-  if (holds(text, "Send Buffer on")) {
+  if (contains(text, "Send Buffer on")) {
     set_osu_buffers(reader, line, word_after(text, "Send Buffer on").substr(0, 1),
                     word_after(text, "Receive Buffer on").substr(0, 1), table);
-  } else if (holds(text, "[ pairs:")) {
+  } else if (contains(text, "[ pairs:")) {
     if (const auto pairs = count_in(word_after(text, "pairs:")); pairs && *pairs <= max_ranks / 2)
       table.stated.ranks = 2 * *pairs;
     if (const std::string_view window = word_after(text, "window size:");

@@ -22,14 +22,14 @@ bool is_perftest_title(std::string_view line) {
 }
 
 bool is_perftest_header(std::string_view line) {
-  return line.starts_with("#bytes") && holds(line, "#iterations");
+  return line.starts_with("#bytes") && contains(line, "#iterations");
 }
 
 // Builds for ROCm print "Use ROCm memory : OFF" for a run on the host.
 bool sets_up_gpu(std::string_view line) {
   const Names signs{"initializing CUDA", "cuMemAlloc", "CUDA device", "GPU buffer",
                     "Using ROCm Device", "--use_cuda", "--use_rocm"};
-  if (std::ranges::any_of(signs, [&](std::string_view sign) { return holds(line, sign); }))
+  if (std::ranges::any_of(signs, [&](std::string_view sign) { return contains(line, sign); }))
     return true;
   return std::ranges::any_of(
       Names{"Use ROCm memory", "Use CUDA memory"},
@@ -69,7 +69,7 @@ std::optional<double> perftest_rate(const PerftestRun& run, const Line& line,
 
 void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
   const auto row =
-      reader.numbers_on(line, run.columns.size(), holds(run.columns.back(), "MsgRate") ? 6 : 2);
+      reader.numbers_on(line, run.columns.size(), contains(run.columns.back(), "MsgRate") ? 6 : 2);
   if (!row) return;
   run.has_rows = true;
   run.is_closed = false;
@@ -83,7 +83,7 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
   double seconds = 0;
   if (latency) {
     stated.operation = Operation::pingpong;
-    const bool is_round_trip = holds(run.title, "Read") || holds(run.title, "Atomic");
+    const bool is_round_trip = contains(run.title, "Read") || contains(run.title, "Atomic");
     seconds = row->at(*latency) * (is_round_trip ? 0.5e-6 : 1e-6);
     if (run.title.empty() && !reader.hints().operation) {
       reader.skip_table(run.header_line,
@@ -92,7 +92,7 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
       return;
     }
   } else if (const auto rate = perftest_rate(run, line, *row)) {
-    const bool is_both_ways = holds(run.title, "Bidirectional");
+    const bool is_both_ways = contains(run.title, "Bidirectional");
     stated.operation = is_both_ways ? Operation::bisection : Operation::bandwidth;
     if (is_both_ways) result.in_flight = bandwidth_window;
     seconds = (is_both_ways ? 2 : 1) / *rate;
@@ -125,7 +125,7 @@ void read_perftest(Reader& reader) {
       run.header_line = line.number;
       run.columns = perftest_columns(text);
       if (std::exchange(next_is_on_gpu, false)) run.memory = Memory::gpu;
-    } else if (holds(text, "Connection type")) {
+    } else if (contains(text, "Connection type")) {
       run.transport = lowercase(word_after(text_after(text, "Connection type"), ":"));
     } else if (sets_up_gpu(text)) {
       next_is_on_gpu = true;

@@ -1,10 +1,9 @@
 #include "traces/logs/reader.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <map>
 
+#include "models/base/input_file.hpp"
 #include "models/base/units.hpp"
 
 namespace collsim::logs {
@@ -31,9 +30,10 @@ Reader::Reader(const Source& source, std::string_view text)
     : log_{.name = printable(source.path)},
       hints_(reading(log_.name + ":", [&] { return parse_hints(source.hints); })),
       given_hints_(printable(join(split_list(source.hints), ","))) {
-  if (holds(text, std::string_view("\0", 1)))
+  if (contains(text, std::string_view("\0", 1)))
     refuse(1, "the file is not plain text. If it is compressed or UTF-16, save it as UTF-8 text.");
-  lines_ = benchmark_lines(text);
+  text_ = clean_text(text);
+  lines_ = benchmark_lines(text_);
   for (const Line& line : lines_) {
     if (line.untrimmed.size() > longest_log_line)
       refuse(line.number, "the line is longer than the limit of {}.",
@@ -196,8 +196,9 @@ void Reader::note_crash(const Line& line) {
 
 Log Reader::finish() {
   const auto crash = std::ranges::find_if(lines_, [](const Line& line) {
-    return holds(line.text, "exited on signal") || holds(line.text, "MPI_ABORT was invoked") ||
-           holds(line.text, "BAD TERMINATION") || holds(line.untrimmed, "srun: error");
+    return contains(line.text, "exited on signal") ||
+           contains(line.text, "MPI_ABORT was invoked") || contains(line.text, "BAD TERMINATION") ||
+           contains(line.untrimmed, "srun: error");
   });
   if (crash != lines_.end() && log_.crash_line == 0) note_crash(*crash);
   if (!log_.rows.empty()) return std::move(log_);
@@ -226,10 +227,6 @@ std::optional<EvenLayout> even_layout(const std::vector<int>& node_of_rank) {
   return EvenLayout{nodes, !is_block};
 }
 
-bool holds(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 std::string_view text_after(std::string_view text, std::string_view label) {
   const std::size_t found = text.find(label);
   return found == std::string_view::npos ? "" : trim(text.substr(found + label.size()));
@@ -238,17 +235,6 @@ std::string_view text_after(std::string_view text, std::string_view label) {
 std::string_view word_after(std::string_view text, std::string_view label) {
   const std::string_view rest = text_after(text, label);
   return rest.substr(0, rest.find_first_of(" \t"));
-}
-
-bool is_digits(std::string_view word) {
-  return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
-std::optional<double> number_in(std::string_view word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc{} || end != word.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
 }
 
 std::optional<int> count_in(std::string_view word) {

@@ -83,19 +83,16 @@ class Reader {
   Log log_;
   Hints hints_;
   std::string given_hints_;
+  std::string text_;
   std::vector<Line> lines_;
   std::set<std::string> warned_;
   int left_out_ = 0;
   bool is_cut_ = false;
 };
 
-bool holds(std::string_view text, std::string_view part);
 // Trimmed; empty if there is no such label.
 std::string_view text_after(std::string_view text, std::string_view label);
 std::string_view word_after(std::string_view text, std::string_view label);
-bool is_digits(std::string_view word);
-// A finite number that is the whole word.
-std::optional<double> number_in(std::string_view word);
 // A whole number from 1 to the most ranks.
 std::optional<int> count_in(std::string_view word);
 std::size_t decimals_in(std::string_view word);

@@ -84,7 +84,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
         add_in_turn(message(TraceOp::send, action.peer, tag,
                             action.kind == Action::expose ? 0 : action.source.bytes()));
     if (action.kind != Action::send) {
-      Meeting& meeting = offload_matcher_[{action.rank, action.peer, tag}];
+      Meeting& meeting = matches_[{action.rank, action.peer, tag}];
       meeting.sent.push_back(action.source);
       meet(meeting, action.peer);
     }
@@ -100,7 +100,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
     action.call_id =
         action.kind == Action::wait_signal ? add_aside(action.rank, op) : add_in_turn(op);
     if (action.match_class() != detail::MatchClass::data) {
-      Meeting& meeting = offload_matcher_[{action.peer, action.rank, tag}];
+      Meeting& meeting = matches_[{action.peer, action.rank, tag}];
       meeting.waiting.emplace_back(&action, action.call_id);
       meet(meeting, action.rank);
       return;
@@ -166,7 +166,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   std::vector<Program> programs_;
   std::vector<Program::Position> positions_;
   std::map<std::uint64_t, std::uint64_t> tags_;  // by context
-  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> offload_matcher_;
+  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> matches_;
   std::uint64_t operations_ = 0;
   detail::Runtime runtime_;
 };

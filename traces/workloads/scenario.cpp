@@ -14,7 +14,7 @@ enum class Kind : std::uint8_t { goal, simgrid_trace, simgrid_list, hpl, yaml };
 
 Kind kind_of(Source& source) {
   constexpr std::size_t enough = 1 << 16;
-  const std::string head = lowercase(source.peek(enough));
+  const std::string head = lowercase(clean_text(source.peek(enough)));
   const std::string path = printable(source.path());
   if (head.find('\0') != std::string::npos) {
     throw InputError(
@@ -22,9 +22,7 @@ Kind kind_of(Source& source) {
         "the text and not the .bin.",
         path);
   }
-  if (head.find('\n') == std::string::npos && trim(head).find('\r') != std::string::npos)
-    throw InputError("{} ends its lines with carriage returns alone. Save it with LF or CRLF.",
-                     path);
+  refuse_cr_line_ends(source.peek(enough), path);
   Names lines = lines_of(head);
   std::erase_if(lines, [](std::string_view line) { return line.empty() || line.starts_with('#'); });
   if (lines.empty()) throw InputError("{} is empty.", path);
@@ -35,7 +33,7 @@ Kind kind_of(Source& source) {
   };
   // Its first two lines are free text.
   if (extension == ".dat" &&
-      (head.find("nbmin") != std::string::npos || lowercase(source.path()).ends_with("hpl.dat")))
+      (contains(head, "nbmin") || lowercase(source.path()).ends_with("hpl.dat")))
     return Kind::hpl;
   if (extension == ".goal" || has_line("num_ranks")) return Kind::goal;
   if (extension == ".yaml" || extension == ".yml" || has_line("training:") || has_line("halo:") ||
@@ -49,10 +47,8 @@ Kind kind_of(Source& source) {
         path);
   }
   const Names words = words_of(lines.front());
-  if (words.size() > 1 && words[0].find_first_not_of("0123456789") == std::string_view::npos)
-    return Kind::simgrid_trace;
-  if (extension == ".dat" || has_line("hplinpack") || head.find("nbmin") != std::string::npos)
-    return Kind::hpl;
+  if (words.size() > 1 && is_digits(words[0])) return Kind::simgrid_trace;
+  if (extension == ".dat" || has_line("hplinpack") || contains(head, "nbmin")) return Kind::hpl;
   if (words.size() == 1 || lines.front().find('/') != std::string_view::npos)
     return Kind::simgrid_list;
   throw InputError(
@@ -82,7 +78,7 @@ std::vector<std::string> chakra_files_at(const std::string& path, const ReadOpti
 }
 
 Graph read_text_trace(Kind kind, Source& source, ReadOptions& reading) {
-  if (kind == Kind::goal) return read_goal(source, reading);
+  if (kind == Kind::goal) return read_goal(source);
   if (kind == Kind::simgrid_trace) return read_simgrid_trace(source.path(), reading);
   if (kind == Kind::simgrid_list) return read_simgrid_list(source, reading);
   throw InputError("{} is no trace.", printable(source.path()));

@@ -36,7 +36,7 @@ std::vector<std::size_t> adapters_in(const FabricGraph& graph,
 std::string_view host_name_in(std::string_view description) {
   const std::string_view name = description.substr(0, description.find_first_of(" \t"));
   const bool is_unset = name == "localhost" || name.starts_with("localhost.") || name == "(none)" ||
-                        description.find("Mellanox Technologies") != std::string_view::npos;
+                        contains(description, "Mellanox Technologies");
   return is_unset ? std::string_view() : name;
 }
 

@@ -28,14 +28,10 @@ class DumpReader {
   explicit DumpReader(const std::string& file_name) : file_name_(file_name) {}
 
   void read(std::string_view text) {
-    for (line_ = 1; !text.empty(); ++line_) {
-      const std::size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
-      try {
-        std::visit([this](const auto& line) { add(line); }, dump::parse_line(text.substr(0, end)));
-      } catch (const InputError& error) {
-        throw InputError("{}:{}: {}", file_name_, line_, error.what());
-      }
-      text.remove_prefix(end);
+    for (const std::string_view line : lines_of(text)) {
+      reading(fmt::format("{}:{}:", file_name_, ++line_), [&] {
+        std::visit([this](const auto& parsed) { add(parsed); }, dump::parse_line(line));
+      });
     }
   }
 
@@ -141,8 +137,8 @@ class DumpReader {
       for (auto& [port, end] : record.ends) end.vertex = vertex;
       return;
     }
-    const bool is_service = line.kind == dump::Kind::router ||
-                            line.description.find("Aggregation Node") != std::string_view::npos;
+    const bool is_service =
+        line.kind == dump::Kind::router || contains(line.description, "Aggregation Node");
     device.kind = is_service ? Device::Kind::service_port : Device::Kind::adapter_port;
     device.id = adapter_id(record);
     if (record.ends.empty()) graph.add(device);
@@ -189,7 +185,6 @@ class DumpReader {
 
 FabricGraph read_ibnetdiscover(std::string_view text, const std::string& file_name,
                                Warnings& warnings) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   DumpReader reader(file_name);
   reader.read(text);
   return reader.build(warnings);

@@ -41,7 +41,7 @@ std::optional<SlurmRecord> parse_record(std::string_view line) {
                           "switches",   "linkspeed", "blocksizes", "level",
                           "blockindex", "blocksize", "ringindex",  "ringsize"};
   const std::string text = closed_up(line);
-  const bool is_pasted_command = line.find("scontrol show") != std::string_view::npos;
+  const bool is_pasted_command = contains(line, "scontrol show");
   if (is_pasted_command || lowercase(text).starts_with("aggregatedblock=")) return std::nullopt;
   SlurmRecord record;
   bool has_level = false;

@@ -4,8 +4,7 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
-#include "models/base/yaml_document.hpp"
-#include "models/base/yaml_outline.hpp"
+#include "models/base/yaml.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/system/hostlist.hpp"
 
@@ -25,29 +24,26 @@ constexpr std::array slurm_plugins{
     SlurmPlugin{SlurmRecord::ring, "ring", "rings", "ring"}};
 
 // A hostlist, or a list of them.
-std::vector<std::string> slurm_names_in(const YAML::Node& value) {
-  if (value.IsNull()) return {};
-  if (value.IsMap()) throw InputError("is a map, but should be a list of names such as n[1-4].");
-  if (value.IsScalar())
-    return value.Scalar().empty() ? std::vector<std::string>{} : expand_hostlist(value.Scalar());
-  std::string joined;
-  for (const YAML::Node& item : value) {
-    if (!item.IsScalar()) throw InputError("has an item that is no name.");
-    joined.append(joined.empty() ? "" : ",").append(item.Scalar());
+std::vector<std::string> slurm_names_in(const YamlNode& value) {
+  if (value.is_map()) throw InputError("is a map, but should be a list of names such as n[1-4].");
+  std::string joined = value.text;
+  for (const YamlNode& item : value.items()) {
+    if (!item.is_scalar()) throw InputError("has an item that is no name.");
+    joined.append(joined.empty() ? "" : ",").append(item.text);
   }
   return joined.empty() ? std::vector<std::string>{} : expand_hostlist(joined);
 }
 
-SlurmRecord slurm_record_in(const YAML::Node& item, const SlurmPlugin& plugin) {
-  if (!item.IsMap()) throw InputError("an item of {} is not a map of keys.", plugin.list);
-  SlurmRecord record{.kind = plugin.kind, .name = {}, .line = item.Mark().line + 1};
+SlurmRecord slurm_record_in(const YamlNode& item, const SlurmPlugin& plugin) {
+  if (!item.is_map()) throw InputError("an item of {} is not a map of keys.", plugin.list);
+  SlurmRecord record{.kind = plugin.kind, .name = {}, .line = item.line};
   Names keys{plugin.name, "nodes"};
   if (plugin.kind == SlurmRecord::switch_chip) keys.emplace_back("children");
-  for (const auto& entry : item) {
-    const std::size_t key = reading(
-        "the key", [&] { return parse_name(entry.first.Scalar(), keys, "one of Slurm's"); });
+  for (const auto& entry : item.entries()) {
+    const std::size_t key =
+        reading("the key", [&] { return parse_name(entry.first.text, keys, "one of Slurm's"); });
     if (key == 0) {
-      record.name = printable(entry.second.Scalar());
+      record.name = printable(entry.second.text);
       continue;
     }
     std::vector<std::string>& names = key == 1 ? record.nodes : record.children;
@@ -61,30 +57,35 @@ SlurmRecord slurm_record_in(const YAML::Node& item, const SlurmPlugin& plugin) {
 }
 
 // The first that is marked as the default, or else the first of all.
-YAML::Node default_slurm_topology(const YAML::Node& root, const std::string& file_name) {
-  for (const YAML::Node& topology : root) {
-    if (!topology.IsMap())
-      throw InputError("{}: a topology must be a map of keys.",
-                       cite_yaml(file_name, topology.Mark()));
-    if (const YAML::Node flag = topology["cluster_default"]; flag && flag.as<bool>())
-      return topology;
+YamlNode default_slurm_topology(const YamlNode& root) {
+  for (const YamlNode& topology : root.items()) {
+    if (!topology.is_map())
+      throw InputError("{}: a topology must be a map of keys.", topology.cite());
+    const YamlNode flag = topology["cluster_default"];
+    if (!flag) continue;
+    const Names truths{"false", "true", "no", "yes", "off", "on", "n", "y"};
+    const std::size_t truth = reading(flag.cite() + ": cluster_default", [&] {
+      return parse_name(flag.text, truths, "true or false");
+    });
+    if (truth % 2 == 1) return topology;
   }
-  return root[0];
+  return root.items().front();
 }
 
-void read_slurm_topologies(const YAML::Node& root, const std::string& file_name,
-                           const OnSlurmRecord& add) {
-  if (!root.IsSequence() || root.size() == 0)
+}  // namespace
+
+void read_slurm_yaml(std::string_view text, const std::string& file_name,
+                     const OnSlurmRecord& add) {
+  const YamlNode root = parse_yaml(std::string(text), file_name);
+  if (root.items().empty())
     throw InputError("{}:1: Slurm's topology.yaml must be a list of topologies.", file_name);
-  const YAML::Node topology = default_slurm_topology(root, file_name);
+  const YamlNode topology = default_slurm_topology(root);
   for (const SlurmPlugin& plugin : slurm_plugins) {
-    const YAML::Node settings = topology[plugin.key];
-    if (!settings || !settings.IsMap()) continue;
-    const YAML::Node items = settings[plugin.list];
-    if (!items || !items.IsSequence()) continue;
-    for (const YAML::Node& item : items) {
-      SlurmRecord record = reading(cite_yaml(file_name, item.Mark()) + ":",
-                                   [&] { return slurm_record_in(item, plugin); });
+    const YamlNode items = topology[plugin.key][plugin.list];
+    if (!items.is_list()) continue;
+    for (const YamlNode& item : items.items()) {
+      SlurmRecord record =
+          reading(item.cite() + ":", [&] { return slurm_record_in(item, plugin); });
       if (!record.nodes.empty() || !record.children.empty()) add(std::move(record));
     }
     return;
@@ -92,31 +93,15 @@ void read_slurm_topologies(const YAML::Node& root, const std::string& file_name,
   throw InputError(
       "{}: the default topology has no switches of a tree, blocks or rings, so it gives no "
       "fabric.\n  Set cluster_default on one that has.",
-      cite_yaml(file_name, topology.Mark()));
+      topology.cite());
 }
-
-}  // namespace
 
 bool is_slurm_yaml(std::string_view text) {
   for (const std::string_view line : lines_of(text.substr(0, std::size_t{1} << 20))) {
     if (line.empty() || line.starts_with('#') || line.starts_with("---")) continue;
-    return line.starts_with('-') && text.find("topology:") != std::string_view::npos;
+    return line.starts_with('-') && contains(text, "topology:");
   }
   return false;
-}
-
-void read_slurm_yaml(std::string_view text, const std::string& file_name,
-                     const OnSlurmRecord& add) {
-  const std::string yaml(text);
-  try {
-    if (const auto leftovers = vet_yaml_outline(yaml, file_name))
-      throw InputError("{}: text follows the end of the first YAML document.",
-                       cite_yaml(file_name, *leftovers));
-    read_slurm_topologies(YAML::Load(yaml), file_name, add);
-  } catch (const YAML::Exception& error) {
-    throw InputError("{}: this is not a valid topology.yaml ({}).",
-                     cite_yaml(file_name, error.mark), printable(error.msg));
-  }
 }
 
 }  // namespace collsim

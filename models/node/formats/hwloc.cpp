@@ -1,48 +1,79 @@
+// hwloc's XML, versions 1 and 2. pugixml reads it, because libhwloc crashes on some damaged files.
+#include <hwloc.h>
+
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
-#include <span>
 
 #include "models/base/errors.hpp"
-#include "models/node/formats/hwloc_topology.hpp"
+#include "models/base/xml_document.hpp"
 #include "models/node/formats/node_file.hpp"
 
 namespace collsim {
 namespace {
 
+using HwlocObject = pugi::xml_node;
+
 constexpr unsigned nvidia = 0x10de;
 constexpr unsigned amd = 0x1002;
 constexpr unsigned slingshot = 0x17db;
 
-const auto& pci_of(hwloc_obj_t object) {
-  return object->type == HWLOC_OBJ_BRIDGE ? object->attr->bridge.upstream.pci
-                                          : object->attr->pcidev;
+std::optional<hwloc_obj_type_t> type_of(HwlocObject object) {
+  const std::string name = object.attribute("type").value();
+  // Version 1 has one type for all caches, and may have a System above its machines.
+  if (name == "Cache") return HWLOC_OBJ_L1CACHE;
+  if (name == "System") return HWLOC_OBJ_MACHINE;
+  hwloc_obj_type_t type{};
+  if (hwloc_type_sscanf(name.c_str(), &type, nullptr, 0) != 0) return std::nullopt;
+  return type;
 }
 
-bool is_pci_bridge(hwloc_obj_t object) {
-  return object->type == HWLOC_OBJ_BRIDGE &&
-         object->attr->bridge.upstream_type == HWLOC_OBJ_BRIDGE_PCI;
-}
-
-hwloc_obj_t os_device(hwloc_obj_t device, hwloc_obj_osdev_type_t type) {
-  for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
-    if (child->type == HWLOC_OBJ_OS_DEVICE && child->attr->osdev.type == type) return child;
+// The first hexadecimal numbers of an attribute; 0 for any that are missing.
+std::array<unsigned, 4> hex_fields(HwlocObject object, const char* attribute) {
+  std::array<unsigned, 4> fields{};
+  std::string_view text = object.attribute(attribute).value();
+  for (unsigned& field : fields) {
+    text.remove_prefix(std::min(text.find_first_not_of(" :.[]"), text.size()));
+    text = {std::from_chars(text.begin(), text.end(), field, 16).ptr, text.end()};
   }
-  return nullptr;
+  return fields;
 }
 
-// Linux gives a render node to a device that can compute, and hwloc adds handles of RSMI.
-bool has_compute_handle(hwloc_obj_t device) {
-  for (hwloc_obj_t child = device->io_first_child; child != nullptr; child = child->next_sibling) {
-    const std::string_view name = child->name != nullptr ? child->name : "";
-    if (name.starts_with("renderD") || name.starts_with("rsmi")) return true;
-  }
-  return false;
+// Domain, bus, device and function.
+std::array<unsigned, 4> bus_id_of(HwlocObject device) { return hex_fields(device, "pci_busid"); }
+
+struct PciType {
+  unsigned class_id, vendor_id, device_id;
+};
+
+PciType pci_of(HwlocObject device) {
+  const auto fields = hex_fields(device, "pci_type");
+  return {fields[0], fields[1], fields[2]};
+}
+
+// As opposed to a host bridge.
+bool is_pci_bridge(HwlocObject object) {
+  return std::string_view(object.attribute("bridge_type").value()) == "1-1";
+}
+
+HwlocObject os_device(HwlocObject device, hwloc_obj_osdev_type_t type) {
+  return device.find_child_by_attribute("object", "osdev_type", std::to_string(type).c_str());
+}
+
+// Linux gives a render node to a device that can compute, and hwloc adds RSMI handles.
+bool has_compute_handle(HwlocObject device) {
+  return !device
+              .find_child([](HwlocObject child) {
+                const std::string_view name = child.attribute("name").value();
+                return name.starts_with("renderD") || name.starts_with("rsmi");
+              })
+              .empty();
 }
 
 // A display class alone is not enough: servers also carry a management VGA chip.
-bool is_gpu(hwloc_obj_t device) {
-  const auto& pci = pci_of(device);
+bool is_gpu(HwlocObject device) {
+  const PciType pci = pci_of(device);
   const bool computes = pci.class_id >> 8U == 0x03 || pci.class_id == 0x1200;
   if (pci.vendor_id == nvidia) return computes;
   // That chip was once ATI's ES1000, in the VGA class, and its driver makes a render node too.
@@ -51,61 +82,105 @@ bool is_gpu(hwloc_obj_t device) {
   if (pci.vendor_id == amd && computes && !is_vga) return true;
   const bool may_be_gpu = pci.vendor_id == amd ? pci.device_id != es1000 : !is_vga;
   if (computes && may_be_gpu && has_compute_handle(device)) return true;
-  return computes && os_device(device, HWLOC_OBJ_OSDEV_COPROC) != nullptr;
+  return computes && !os_device(device, HWLOC_OBJ_OSDEV_COPROC).empty();
 }
 
-bool is_fabric_adapter(hwloc_obj_t device) {
-  const auto& pci = pci_of(device);
+bool is_fabric_adapter(HwlocObject device) {
+  const PciType pci = pci_of(device);
   return pci.class_id == 0x0207 || pci.class_id == 0x0c06 || pci.vendor_id == slingshot;
 }
 
 // An Ethernet port with RDMA is often the management network, so it counts only as a last resort.
-bool is_rdma_adapter(hwloc_obj_t device) {
-  return os_device(device, HWLOC_OBJ_OSDEV_OPENFABRICS) != nullptr;
+bool is_rdma_adapter(HwlocObject device) {
+  return !os_device(device, HWLOC_OBJ_OSDEV_OPENFABRICS).empty();
 }
 
-bool has_no_active_port(hwloc_obj_t verbs_device) {
+bool has_no_active_port(HwlocObject verbs_device) {
   bool has_state = false;
   for (const char* key : {"Port1State", "Port2State"}) {
-    const char* state = hwloc_obj_get_info_by_name(verbs_device, key);
-    if (state != nullptr && std::string_view(state) == "4") return false;
-    has_state = has_state || state != nullptr;
+    const pugi::xml_node state = verbs_device.find_child_by_attribute("info", "name", key);
+    if (state.attribute("value").as_int() == 4) return false;
+    has_state = has_state || !state.empty();
   }
   return has_state;
 }
 
-class Importer {
+class HwlocReader {
  public:
-  Importer(HwlocTopology topology, NodeFile& file)
-      : topology_(std::move(topology)), file_(file), node_(file.node) {}
+  HwlocReader(std::string_view text, NodeFile& file)
+      : document_(text, file.name), file_(file), node_(file.node) {}
 
-  void run() {
-    const int packages = hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_PACKAGE);
-    node_.sockets = static_cast<std::size_t>(std::max(packages, 1));
-    file_.has_devices = hwloc_get_next_pcidev(topology_.get(), nullptr) != nullptr;
+  void read() {
+    const pugi::xml_node topology = document_.root("topology");
+    require_known_version(topology);
+    if (topology.child("object").empty()) refuse(topology, "It has no <object>.");
+    collect_objects(topology);
+    std::ranges::stable_sort(pci_devices_, {}, bus_id_of);
+    node_.sockets = std::max<std::size_t>(packages_.size(), 1);
+    file_.has_devices = !pci_devices_.empty();
     add_devices();
-    file_.has_gpu_links = add_matrix("NVLinkBandwidth") || add_matrix("XGMIBandwidth");
+    file_.require_within_limits();
+    file_.has_gpu_links =
+        add_matrix(topology, "NVLinkBandwidth") || add_matrix(topology, "XGMIBandwidth");
   }
 
  private:
-  [[nodiscard]] std::vector<hwloc_obj_t> devices(bool (*wanted)(hwloc_obj_t)) const {
-    std::vector<hwloc_obj_t> found;
-    for (hwloc_obj_t at = nullptr; (at = hwloc_get_next_pcidev(topology_.get(), at)) != nullptr;) {
-      if (wanted(at)) found.push_back(at);
+  [[noreturn]] void refuse(pugi::xml_node element, std::string_view cause) const {
+    throw InputError(
+        "{}: collsim cannot load this hwloc XML, which is damaged or was edited.\n  {}",
+        document_.cite(element), cause);
+  }
+
+  void require_known_version(pugi::xml_node topology) const {
+    constexpr int newest = 2;
+    const int version = topology.attribute("version").as_int(1);
+    if (version <= newest) return;
+    throw InputError(
+        "{0}:{1}: this is hwloc XML version {2}, too new for the installed hwloc, which reads up "
+        "to version {3}.\n"
+        "  Re-export it with the hwloc that wrote it:\n"
+        "    lstopo --input {0} --of xml --export-xml-flags v{3} node.xml\n"
+        "  Editing the version number is no cure, as the device codes differ.",
+        file_.name, document_.line_of(topology), version, newest);
+  }
+
+  // An unknown code would silently hide a link or a device.
+  void require_known_code(HwlocObject object, const char* attribute, const Names& known) const {
+    const pugi::xml_attribute code = object.attribute(attribute);
+    if (code.empty() || std::ranges::count(known, std::string_view(code.value())) > 0) return;
+    throw InputError("{} is {}, which hwloc never writes.", document_.cite(object, attribute),
+                     in_quotes(code.value()));
+  }
+
+  void collect_objects(pugi::xml_node parent) {
+    for (const HwlocObject object : parent.children("object")) {
+      require_known_code(object, "bridge_type", {"0-1", "1-1"});
+      require_known_code(object, "osdev_type", {"0", "1", "2", "3", "4", "5"});
+      const auto type = type_of(object);
+      if (!type)
+        refuse(object, fmt::format("{} is not a type of object.",
+                                   in_quotes(object.attribute("type").value())));
+      if (object.attribute("cpuset").empty() != object.attribute("complete_cpuset").empty())
+        refuse(object, "The object has only one of cpuset and complete_cpuset.");
+      if (type == HWLOC_OBJ_PACKAGE) packages_.emplace(object, packages_.size());
+      if (type == HWLOC_OBJ_PCI_DEVICE) pci_devices_.push_back(object);
+      by_index_.emplace(object.attribute("gp_index").value(), object);
+      collect_objects(object);
     }
-    std::ranges::sort(found, {}, [](hwloc_obj_t device) {
-      const auto& pci = pci_of(device);
-      return std::tuple(pci.domain, pci.bus, pci.dev, pci.func);
-    });
+  }
+
+  [[nodiscard]] std::vector<HwlocObject> devices(bool (*wanted)(HwlocObject)) const {
+    std::vector<HwlocObject> found = pci_devices_;
+    std::erase_if(found, std::not_fn(wanted));
     return found;
   }
 
   void add_devices() {
     gpus_ = devices(is_gpu);
-    std::vector<hwloc_obj_t> adapters = devices(is_fabric_adapter);
+    std::vector<HwlocObject> adapters = devices(is_fabric_adapter);
     if (adapters.empty()) adapters = devices(is_rdma_adapter);
-    for (hwloc_obj_t gpu : gpus_) node_.gpus.push_back(describe(gpu));
-    for (hwloc_obj_t adapter : adapters) node_.adapters.push_back(describe(adapter));
+    for (const HwlocObject gpu : gpus_) node_.gpus.push_back(describe(gpu));
+    for (const HwlocObject adapter : adapters) node_.adapters.push_back(describe(adapter));
     if (has_idle_gpus_)
       file_.warn("shows GPUs at 4 GB/s, the PCIe rate of an idle one, which is not used");
     if (!adapters.empty() && pci_of(adapters.front()).vendor_id == slingshot) {
@@ -113,44 +188,49 @@ class Importer {
     }
   }
 
-  PcieDevice describe(hwloc_obj_t object) {
-    const auto& pci = pci_of(object);
+  PcieDevice describe(HwlocObject object) {
+    const auto [domain, bus, slot, function] = bus_id_of(object);
     PcieDevice device;
-    device.name = fmt::format("{:04x}:{:02x}:{:02x}.{}", pci.domain, pci.bus, pci.dev, pci.func);
-    if (hwloc_obj_t verbs = os_device(object, HWLOC_OBJ_OSDEV_OPENFABRICS)) {
-      if (verbs->name != nullptr) device.name = printable(verbs->name);
+    device.name = fmt::format("{:04x}:{:02x}:{:02x}.{}", domain, bus, slot, function);
+    if (const HwlocObject verbs = os_device(object, HWLOC_OBJ_OSDEV_OPENFABRICS)) {
+      device.name = printable(verbs.attribute("name").as_string(device.name.c_str()));
       device.is_down = has_no_active_port(verbs);
     }
     device.socket = socket_of(object);
     // A switch shows as two levels of bridges, so every other level is the top of a link.
-    for (hwloc_obj_t lower = object; lower == object || is_pci_bridge(lower);) {
-      hwloc_obj_t port = is_pci_bridge(lower->parent) ? lower->parent : lower;
+    for (HwlocObject lower = object; lower == object || is_pci_bridge(lower);) {
+      const HwlocObject port = is_pci_bridge(lower.parent()) ? lower.parent() : lower;
       device.pcie.insert(device.pcie.begin(), link_between(port, lower));
-      lower = port->parent;
-      device.root = lower->gp_index;
+      lower = port.parent();
+      device.root = static_cast<std::size_t>(lower.offset_debug());
     }
     return device;
   }
 
-  [[nodiscard]] std::size_t socket_of(hwloc_obj_t object) const {
-    hwloc_const_cpuset_t cpus = hwloc_get_non_io_ancestor_obj(topology_.get(), object)->cpuset;
-    hwloc_obj_t package = hwloc_get_next_obj_covering_cpuset_by_type(topology_.get(), cpus,
-                                                                     HWLOC_OBJ_PACKAGE, nullptr);
-    return package != nullptr ? package->logical_index : 0;
+  // The package above the device, or else the first package below its nearest CPU-side ancestor.
+  [[nodiscard]] std::size_t socket_of(HwlocObject device) const {
+    HwlocObject home;
+    for (HwlocObject above = device; !above.empty(); above = above.parent()) {
+      if (packages_.contains(above)) return packages_.at(above);
+      if (home.empty() && !above.attribute("cpuset").empty()) home = above;
+    }
+    const HwlocObject package =
+        home.find_node([&](HwlocObject each) { return packages_.contains(each); });
+    return package.empty() ? 0 : packages_.at(package);
   }
 
   // The functions of a dual-port adapter hang from one port, and so share its link.
-  std::size_t link_between(hwloc_obj_t port, hwloc_obj_t lower) {
+  std::size_t link_between(HwlocObject port, HwlocObject lower) {
     const auto [entry, is_new] = links_.try_emplace(port, node_.pcie.size());
     if (!is_new) return entry->second;
     Bandwidth rate;
-    for (hwloc_obj_t end : {port, lower}) {
-      const double gigabytes = pci_of(end).linkspeed;
+    for (const HwlocObject end : {port, lower}) {
+      const double gigabytes = end.attribute("pci_link_speed").as_float();
       if (gigabytes > 1e-3 && gigabytes < 1e6) rate = std::min(rate, Bandwidth{gigabytes * 1e9});
     }
     // An idle GPU drops its 16 lanes to 2.5 GT/s, which says nothing of their rate under load.
     constexpr double idle_rate = 4e9;
-    if (lower->type == HWLOC_OBJ_PCI_DEVICE && is_gpu(lower) &&
+    if (type_of(lower) == HWLOC_OBJ_PCI_DEVICE && is_gpu(lower) &&
         std::abs(rate.bytes_per_second - idle_rate) < 1e7) {
       has_idle_gpus_ = true;
       rate = {};
@@ -159,57 +239,80 @@ class Importer {
   }
 
   // A matrix names a GPU by one of its software handles.
-  [[nodiscard]] std::optional<std::size_t> gpu_index(hwloc_obj_t object) const {
+  [[nodiscard]] std::optional<std::size_t> gpu_index(HwlocObject object) const {
     const auto found =
-        std::ranges::find(gpus_, object->type == HWLOC_OBJ_OS_DEVICE ? object->parent : object);
+        std::ranges::find(gpus_, type_of(object) == HWLOC_OBJ_OS_DEVICE ? object.parent() : object);
     if (found == gpus_.end()) return std::nullopt;
     return static_cast<std::size_t>(found - gpus_.begin());
   }
 
-  void add_gpu_link(hwloc_obj_t from, hwloc_obj_t to, hwloc_uint64_t megabytes) {
-    if (from == nullptr || to == nullptr || megabytes == 0) return;
+  void add_gpu_link(HwlocObject from, HwlocObject to, std::uint64_t megabytes) {
+    if (from.empty() || to.empty() || megabytes == 0) return;
     const std::optional<std::size_t> gpu = gpu_index(from);
     const std::optional<std::size_t> peer = gpu_index(to);
     if (!gpu || gpu == peer) return;
     const Bandwidth rate{static_cast<double>(megabytes) * 1e6};
     if (peer) {
       node_.gpu_to_gpu[{*gpu, *peer}] = rate;
-    } else if (to->type == HWLOC_OBJ_PACKAGE) {
+    } else if (type_of(to) == HWLOC_OBJ_PACKAGE) {
       node_.gpu_to_socket[*gpu] = rate;
     } else {
       add_rate(node_.gpu_to_switch, *gpu, rate);
     }
   }
 
-  bool add_matrix(const char* name) {
-    unsigned count = 1;
-    hwloc_distances_s* matrix = nullptr;
-    if (hwloc_distances_get_by_name(topology_.get(), name, &count, &matrix, 0) != 0 || count == 0) {
-      return false;
+  bool add_matrix(pugi::xml_node topology, const char* name) {
+    const pugi::xml_node matrix = topology.find_child_by_attribute("name", name);
+    if (matrix.empty()) return false;
+    std::vector<HwlocObject> members;
+    std::vector<std::uint64_t> values;
+    for (const pugi::xml_node part : matrix) {
+      for (const std::string_view word : words_of(part.child_value())) {
+        if (std::string_view(part.name()) == "indexes") {
+          // A matrix of mixed types writes each index as "OSDev:12".
+          members.push_back(by_index_[word.substr(word.find(':') + 1)]);
+        } else if (const auto value = number_in<std::uint64_t>(word)) {
+          values.push_back(*value);
+        }
+      }
     }
-    const std::span members(matrix->objs, matrix->nbobjs);
-    const std::span values(matrix->values, members.size() * members.size());
-    for (std::size_t cell = 0; cell < values.size(); ++cell) {
+    if (values.size() != members.size() * members.size())
+      refuse(matrix, "The matrix does not have a number for each pair of its objects.");
+    for (std::size_t cell = 0; cell < values.size(); ++cell)
       add_gpu_link(members[cell / members.size()], members[cell % members.size()], values[cell]);
-    }
-    hwloc_distances_release(topology_.get(), matrix);
     return true;
   }
 
-  HwlocTopology topology_;
+  XmlDocument document_;
   NodeFile& file_;
   Node& node_;
-  std::vector<hwloc_obj_t> gpus_;
-  std::map<hwloc_obj_t, std::size_t> links_;
+  std::map<HwlocObject, std::size_t> packages_;  // to socket numbers
+  std::map<std::string_view, HwlocObject> by_index_;
+  std::vector<HwlocObject> pci_devices_;
+  std::vector<HwlocObject> gpus_;
+  std::map<HwlocObject, std::size_t> links_;
   bool has_idle_gpus_ = false;
 };
 
 }  // namespace
 
-void read_hwloc_xml(const std::string& text, NodeFile& file) {
-  Importer(load_hwloc_xml(text, file.name), file).run();
-}
+void read_hwloc_xml(std::string_view text, NodeFile& file) { HwlocReader(text, file).read(); }
 
-void read_this_machine(NodeFile& file) { Importer(discover_this_machine(), file).run(); }
+void read_this_machine(NodeFile& file) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology,
+                                                                          hwloc_topology_destroy);
+  hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  char* buffer = nullptr;
+  int size = 0;
+  if (hwloc_topology_load(topology) != 0 ||
+      hwloc_topology_export_xmlbuffer(topology, &buffer, &size, 0) != 0)
+    throw RunError("hwloc cannot examine this machine.");
+  const std::string xml = buffer;
+  hwloc_free_xmlbuffer(topology, buffer);
+  read_hwloc_xml(xml, file);
+}
 
 }  // namespace collsim

@@ -29,7 +29,7 @@ void add_rate(std::map<Key, Bandwidth>& rates, const Key& key, Bandwidth rate) {
   rates.try_emplace(key, Bandwidth{0}).first->second.bytes_per_second += rate.bytes_per_second;
 }
 
-void read_hwloc_xml(const std::string& text, NodeFile& file);
+void read_hwloc_xml(std::string_view text, NodeFile& file);
 void read_this_machine(NodeFile& file);
 void read_nccl_xml(std::string_view text, NodeFile& file);
 void read_nvidia_smi(std::string_view text, NodeFile& file);

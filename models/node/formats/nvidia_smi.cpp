@@ -52,9 +52,7 @@ Cell parse_cell(std::string_view text) {
   if (word.starts_with("nv"))
     return {{},
             reading("the count of NVLinks", [&] { return parse_integer(text.substr(2), 1, 255); })};
-  const auto found = std::ranges::find(distance_names(), word == "soc" ? "sys" : word);
-  if (found != distance_names().end())
-    return {static_cast<Distance>(found - distance_names().begin())};
+  if (const auto distance = distance_named(word == "soc" ? "sys" : word)) return {distance};
   throw InputError("{} is not one of X, NV#, PIX, PXB, PHB, NODE and SYS. Is a cell missing?",
                    in_quotes(text));
 }
@@ -136,11 +134,8 @@ class MatrixReader {
   }
 
   void read_rows(std::size_t index) {
-    const auto has_column = [&](std::string_view name) {
-      return lines_[index].find(name) != std::string_view::npos;
-    };
-    const bool has_numa_affinity = has_column("NUMA Affinity");
-    const std::size_t full_row = rows_.size() + (has_column("NUMA ID") ? 4 : 3);
+    const bool has_numa_affinity = contains(lines_[index], "NUMA Affinity");
+    const std::size_t full_row = rows_.size() + (contains(lines_[index], "NUMA ID") ? 4 : 3);
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       Row& row = rows_[at];
       for (++index; index < lines_.size() && lines_[index].empty();) ++index;
@@ -163,8 +158,7 @@ class MatrixReader {
         row.cells.push_back(cell);
       }
       if (words.size() > rows_.size() + 1) row.affinity = words[rows_.size() + 1];
-      if (has_numa_affinity && words.size() == full_row &&
-          words[rows_.size() + 2].find_first_not_of("0123456789") == std::string_view::npos)
+      if (has_numa_affinity && words.size() == full_row && is_digits(words[rows_.size() + 2]))
         row.numa_node = words[rows_.size() + 2];
     }
   }
