@@ -22,7 +22,7 @@ std::uint64_t count_from(std::string_view word) {
   return static_cast<std::uint64_t>(parse_integer(word, 0, largest_count));
 }
 
-// Not the # of a spreadsheet's #REF!.
+// A spreadsheet's #REF! does not start a comment.
 std::string without_comment(std::string_view line) {
   return std::string(
       line.starts_with('#') ? "" : line.substr(0, std::min(line.find(" #"), line.find("\t# "))));

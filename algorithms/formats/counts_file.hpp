@@ -10,7 +10,7 @@ namespace collsim {
 // The elements in each block of a v operation, as --counts gives them.
 class CountsFile {
  public:
-  // Both throw an InputError that names the file.
+  // The constructor and `apply` throw an InputError that names the file.
   explicit CountsFile(const std::string& path);
   // Sets the job's counts; with `largest`, scaled so that no buffer has more elements.
   void apply(Job& job, std::optional<std::uint64_t> largest) const;

@@ -6,7 +6,7 @@
 namespace collsim {
 namespace {
 
-// The choices are in the order of the enumeration.
+// The key's choices must be in the order of the enumeration.
 template <class Enum>
 Enum choice_in(const System& system, const Param<Choice>& key) {
   return static_cast<Enum>(parse_name(system.get(key), split(key.choices, ','), "a choice"));

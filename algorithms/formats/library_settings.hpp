@@ -5,7 +5,7 @@
 
 namespace collsim {
 
-// That library, as the system has it installed.
+// The library, with the version and settings that the system's library.* keys give.
 Library library_of(Library::Name name, const System& system);
 
 }  // namespace collsim

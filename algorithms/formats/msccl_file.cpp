@@ -55,8 +55,8 @@ class ProgramReader {
     return static_cast<int>(
         reading(document_.cite(element, name), [&] { return parse_integer(text, least, most); }));
   }
-  [[nodiscard]] bool flag(pugi::xml_node element, const char* name, bool usual) const {
-    return element.attribute(name).empty() ? usual : number(element, name, 0, 1) == 1;
+  [[nodiscard]] bool flag(pugi::xml_node element, const char* name, bool default_value) const {
+    return element.attribute(name).empty() ? default_value : number(element, name, 0, 1) == 1;
   }
   [[nodiscard]] std::size_t choice(pugi::xml_node element, const char* name,
                                    const Names& names) const {
@@ -65,7 +65,7 @@ class ProgramReader {
                    [&] { return parse_name(text, names, "one that collsim runs"); });
   }
 
-  // The children by their numbers, which count from 0 with no gaps.
+  // The child elements, sorted by the attribute `key`, which must count from 0 with no gaps.
   [[nodiscard]] std::vector<pugi::xml_node> in_order(pugi::xml_node parent, std::string_view name,
                                                      const char* key, int most) const {
     std::map<int, pugi::xml_node> numbered;
@@ -180,8 +180,7 @@ class ProgramReader {
   XmlDocument document_;
   Program program_;
   int channels_ = 1;
-  std::array<int, 2>
-      declared_{};  // of the present GPU's input and output; 0 for one that lies in the other
+  std::array<int, 2> declared_{};  // i_chunks and o_chunks of the current GPU; 0 if in place
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Runs a program as MSCCL's runtimes do: thread blocks at once, each through all its steps once for
-// every slice of a chunk.
+// Runs a program as MSCCL's runtimes do: the thread blocks run concurrently, and each repeats all
+// its steps for every slice of a chunk.
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -13,16 +13,16 @@
 namespace collsim::msccl {
 namespace {
 
-// By Protocol: the most that one message carries.
+// The largest message of each Protocol.
 constexpr std::array<std::uint64_t, 3> slice_bytes{2 << 20, 32 << 10, 576'000};
 constexpr int slices_ahead = 8;
 
 // What the thread blocks of a rank share.
-struct Running {
+struct RankState {
   const Program& program;
   Comm comm;
   std::array<Buffer, 3> buffers;  // by Place::Kind
-  std::uint64_t chunk;            // its elements
+  std::uint64_t chunk;            // elements per chunk
   Op op;
 
   [[nodiscard]] Blocks slices() const { return buffers[0].first(chunk).segments(limit()); }
@@ -37,34 +37,34 @@ struct Running {
   [[nodiscard]] Comm dependency(std::uint64_t number) const { return comm.tagged(2 * number + 1); }
 };
 
-// Some chunks of a step, or one slice of one.
-struct Portion {
+// The data of one message: several whole chunks, or one slice of a large chunk.
+struct ChunkRange {
   int first;
   int chunks;
   int slice;
 };
 
-Buffer locate(const Running& run, Place place, Portion portion) {
+Buffer locate(const RankState& run, Place place, ChunkRange range) {
   const Buffer chunks =
       run.buffers.at(place.kind)
-          .slice(static_cast<std::uint64_t>(place.first + portion.first) * run.chunk,
-                 static_cast<std::uint64_t>(portion.chunks) * run.chunk);
-  return portion.chunks == 1 ? chunks.segments(run.limit())[portion.slice] : chunks;
+          .slice(static_cast<std::uint64_t>(place.first + range.first) * run.chunk,
+                 static_cast<std::uint64_t>(range.chunks) * run.chunk);
+  return range.chunks == 1 ? chunks.segments(run.limit())[range.slice] : chunks;
 }
 
-// Programs count on sends being buffered, so each is made from a scratch that lasts until it ends.
+// MSCCL programs rely on buffered sends, so each send has a scratch copy until it completes.
 struct Outgoing {
   Scratch data;
   int slice;
   Request request{};
 };
 
-// A message lands in scratch too, as a real one touches its place only once it has come.
-Task run_portion(const Running* run, Comm link, const ThreadBlock* block, const Step* step,
-                 Portion portion, std::deque<Outgoing>* outgoing) {
+// Messages are received into scratch, since MSCCL writes the target only after the data arrives.
+Task run_range(const RankState* run, Comm link, const ThreadBlock* block, const Step* step,
+               ChunkRange range, std::deque<Outgoing>* outgoing) {
   const Where where(run->program.file.c_str(), step->line);
-  const Buffer source = locate(*run, step->reads ? step->source : step->target, portion);
-  const Buffer target = locate(*run, step->stores ? step->target : step->source, portion);
+  const Buffer source = locate(*run, step->reads ? step->source : step->target, range);
+  const Buffer target = locate(*run, step->stores ? step->target : step->source, range);
   if (!step->receives && !step->sends) {
     Request local = step->adds ? link.reduce(source, target, into(target), run->op, where)
                                : link.copy(source, into(target), where);
@@ -80,23 +80,23 @@ Task run_portion(const Running* run, Comm link, const ThreadBlock* block, const 
   }
   if (step->stores) co_await link.copy(message, into(target), where);
   if (!step->sends) co_return;
-  Outgoing& sent = outgoing->emplace_back(Outgoing{std::move(message), portion.slice});
+  Outgoing& sent = outgoing->emplace_back(Outgoing{std::move(message), range.slice});
   sent.request = link.send(sent.data, block->to, where);
 }
 
-Task run_step(const Running* run, Comm link, const ThreadBlock* block, const Step* step, int slice,
-              std::deque<Outgoing>* outgoing) {
+Task run_step(const RankState* run, Comm link, const ThreadBlock* block, const Step* step,
+              int slice, std::deque<Outgoing>* outgoing) {
   const Where where(run->program.file.c_str(), step->line);
   if (step->waits_for) co_await run->dependency(*step->waits_for).wait_signal(link.rank(), where);
   const int together = run->chunks_in_message();
   for (int first = 0; first < step->chunks; first += together)
-    co_await run_portion(run, link, block, step,
-                         {first, std::min(together, step->chunks - first), slice}, outgoing);
+    co_await run_range(run, link, block, step,
+                       {first, std::min(together, step->chunks - first), slice}, outgoing);
   for (const std::uint64_t dependency : step->frees)
     co_await run->dependency(dependency).signal(link.rank(), where);
 }
 
-Task run_block(Comm /*branch*/, const Running* run, const ThreadBlock* block, int number) {
+Task run_block(Comm /*branch*/, const RankState* run, const ThreadBlock* block, int number) {
   const Comm link = run->comm.tagged(2 * static_cast<std::uint64_t>(block->channel))
                         .on_channel(number % max_channels, run->program.protocol);
   const int slices = run->slices().size();
@@ -111,7 +111,7 @@ Task run_block(Comm /*branch*/, const Running* run, const ThreadBlock* block, in
   }
 }
 
-// A program for one of the two forms serves the other too, through a copy.
+// An in-place program also serves an out-of-place call, and the reverse, through an extra copy.
 Task run_program(const Program* program, Comm comm, Call call) {
   const Gpu& gpu = program->gpus.at(static_cast<std::size_t>(comm.rank()));
   const bool gathers = call.input.count() < call.output.count();
@@ -135,7 +135,7 @@ Task run_program(const Program* program, Comm comm, Call call) {
   const Buffer output = runs_in_place && scatters ? within(input, true) : call.output;
 
   co_await comm.copy(call.input, into(input));
-  const Running run{*program, comm, {input, output, scratch}, chunk, call.op};
+  const RankState run{*program, comm, {input, output, scratch}, chunk, call.op};
   Batch blocks;
   for (int number = 0; const ThreadBlock& block : gpu.blocks)
     blocks.post(comm.fork(run_block, &run, &block, number++));

@@ -13,7 +13,7 @@ namespace collsim {
 
 void load_plugin(const std::string& path, Registry& registry) {
   announce_input(path);
-  // A bare name would be looked for on the library path, not here.
+  // dlopen would search the library path for a bare file name, so "./" is prefixed.
   void* library = dlopen((std::filesystem::path(".") / path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw InputError("cannot load the plug-in {}.", printable(dlerror()));
   const auto abi = reinterpret_cast<int (*)()>(dlsym(library, "collsim_plugin_abi"));

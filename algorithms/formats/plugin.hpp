@@ -6,7 +6,8 @@
 
 namespace collsim {
 
-// Adds a shared library's algorithms. It stays loaded. Throws an InputError that names it.
+// Registers the algorithms of a shared library, which stays loaded. Throws an InputError that names
+// the file.
 void load_plugin(const std::string& path, Registry& registry);
 
 }  // namespace collsim

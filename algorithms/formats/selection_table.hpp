@@ -9,8 +9,9 @@
 
 namespace collsim {
 
-// A rule of version 2 holds only for its own nodes, ranks and sizes. A rule of version 1 has no
-// nodes and no upper bounds: a job takes the last that is not above it, or else the first.
+// A version 2 rule applies only to its own nodes, ranks and sizes. A version 1 rule has no node
+// count and no upper bounds: a job takes the last rule at or below its ranks and size, or else the
+// first rule.
 class SelectionTable {
  public:
   struct Scale {
@@ -24,7 +25,7 @@ class SelectionTable {
     std::string variant;
   };
 
-  // True if the path names a file that begins as one does.
+  // True if the file starts with a selection table's title.
   static bool is_at(const std::string& path);
   // Throws an InputError that names the line.
   static SelectionTable read(const std::string& path, const Registry& registry);
@@ -35,7 +36,7 @@ class SelectionTable {
   [[nodiscard]] std::string choice_for(const Job& job, const Registry& registry) const;
   [[nodiscard]] bool has(Operation operation) const { return rules_.contains(operation); }
   [[nodiscard]] bool has_scale_of(const Job& job) const { return rules_for(job) != nullptr; }
-  // As version 2.
+  // The table as a version 2 file.
   [[nodiscard]] std::string text(std::string_view comment) const;
 
  private:

@@ -12,7 +12,8 @@
 namespace collsim {
 namespace {
 
-// By Open MPI's numbers. Rules for those that collsim lacks are read, and have no effect.
+// Indexed by Open MPI's collective ids. Rules for collectives that collsim lacks are parsed and
+// ignored.
 const Names& collective_names() {
   static const Names names = words_of(
       "allgather allgatherv allreduce alltoall alltoallv alltoallw barrier bcast exscan gather "
@@ -38,7 +39,8 @@ void require_algorithm(int number, std::optional<Operation> operation) {
                    counted(names.size(), "algorithm"), name_of(*operation));
 }
 
-// A stream of numbers, in which line breaks matter only to version 2's fifth.
+// The classic format is a stream of numbers. Line breaks matter only for version 2's optional fifth
+// number of a rule.
 class ClassicRules {
  public:
   ClassicRules(std::string_view text, std::string name) : name_(std::move(name)) {
@@ -105,7 +107,7 @@ class ClassicRules {
     return value;
   }
 
-  // The first block serves smaller groups too.
+  // Open MPI applies the first block to smaller communicators too.
   std::vector<TunedRules::Block> read_blocks(std::optional<Operation> operation) {
     std::vector<TunedRules::Block> blocks;
     for (std::int64_t left = number("the number of communicator sizes"); left > 0; --left) {
@@ -156,7 +158,7 @@ std::span<const YamlNode> json_array(const YamlNode& node) {
   return node.items();
 }
 
-// The first of them is required.
+// Only the first of `keys` is required.
 void require_json_keys(const YamlNode& node, const Names& keys) {
   if (!node[keys.front()])
     throw InputError("{}: expected an object with \"{}\".", node.cite(), keys.front());
@@ -262,7 +264,7 @@ std::vector<TunedRules::Rule> with_gaps_filled(const std::vector<TunedRules::Rul
   return filled;
 }
 
-// Likewise for blocks, of which the first serves all smaller communicators too.
+// Gaps between blocks need filling too, and so does the gap below the first block.
 std::vector<TunedRules::Block> with_gaps_filled(const std::vector<TunedRules::Block>& blocks) {
   std::vector<TunedRules::Block> filled{{.min_ranks = 1}};
   for (const TunedRules::Block& block : blocks) {

@@ -4,12 +4,12 @@
 
 namespace collsim {
 
-// An Open MPI rules file in the classic form, its version 2, or JSON. Throws an InputError that
-// names the line, also where Open MPI would drop the file without a word.
+// Reads an Open MPI rules file: classic, classic version 2, or JSON. Throws an InputError that
+// names the line, even where Open MPI would silently ignore the file.
 TunedRules read_tuned_rules(const std::string& path);
 
-// In the classic form, which 4.1 and 5.0 read. Blocks and rules must ascend and not overlap.
-// The ranks and sizes that they leave out get the built-in choice.
+// Writes the classic form, which Open MPI 4.1 and 5.0 read. Blocks and rules must ascend and not
+// overlap. Ranks and sizes with no rule get the built-in choice.
 std::string write_tuned_rules(const TunedRules& rules, std::string_view comment);
 
 }  // namespace collsim

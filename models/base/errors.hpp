@@ -24,7 +24,7 @@ class RunError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// Runs `parse`, and puts the flag or key that it was reading in front of its complaint.
+// Runs `parse`, and puts `subject` (a flag, a key or a place in a file) in front of any InputError.
 template <class Parse>
 auto reading(std::string_view subject, Parse&& parse) {
   try {

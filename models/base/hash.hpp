@@ -5,8 +5,8 @@
 
 namespace collsim {
 
-// Combines a seed with a number into one that looks random (the SplitMix64 finaliser). Unlike the
-// standard library's distributions, it is the same everywhere.
+// The SplitMix64 finaliser. Unlike the standard library's distributions, it gives the same
+// pseudo-random numbers on every platform.
 constexpr std::uint64_t hash_mix(std::uint64_t seed, std::uint64_t salt) {
   std::uint64_t bits = seed + (salt + 1) * 0x9e3779b97f4a7c15U;
   bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;

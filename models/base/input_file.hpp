@@ -11,7 +11,7 @@ namespace collsim {
 // The bytes of a file or pipe. Throws an InputError if it cannot be read or is over `limit`.
 std::string read_input_file(const std::string& path, Bytes limit);
 
-// Readers keep a record for each line, and for each word of a line, which is many times its size.
+// Readers keep a record for each line and word, which takes many times the memory of the text.
 constexpr std::size_t longest_input_line = std::size_t{16} << 20;
 constexpr std::size_t max_input_lines = 5'000'000;
 // Reads a file within these limits too, and returns its clean_text.
@@ -26,7 +26,8 @@ void refuse_cr_line_ends(std::string_view text, std::string_view path);
 
 [[noreturn]] void throw_out_of_memory(std::string_view path);
 
-// Runs `read`, for a file that may keep to every limit and yet describe more than memory holds.
+// Runs `read`, and reports running out of memory as an InputError. A file within every limit can
+// still describe more than memory holds.
 template <class Read>
 auto within_memory(std::string_view path, const Read& read) {
   try {

@@ -34,7 +34,7 @@ DeferredReads::Scope::~Scope() {
   if (owner_.reads_) owner_.reads_->deferred_ = outer_;
 }
 
-// Within another's `collect`, the keys are deferred again.
+// Inside an outer `collect`, the keys are deferred again.
 void DeferredReads::note_all() const {
   std::erase_if(keys_, [this](std::size_t key) { return reads_->note(key); });
 }

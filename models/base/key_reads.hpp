@@ -1,4 +1,4 @@
-// Which keys of a system a run reads. A key that it never reads can have had no effect.
+// Records which system keys a run reads, so that a key with no effect can be reported.
 #pragma once
 
 #include <atomic>
@@ -29,8 +29,8 @@ class KeyReads {
   std::vector<std::size_t>* deferred_ = nullptr;
 };
 
-// The keys that went into something built ahead of need, such as a route. They count as read only
-// once it is used.
+// The keys used to build something in advance, such as a route. They count as read only when
+// `commit` says that the result was used.
 class DeferredReads {
  public:
   DeferredReads() = default;
@@ -63,11 +63,11 @@ class DeferredReads {
 
   void note_all() const;
 
-  mutable std::vector<std::size_t> keys_;  // that do not count yet
+  mutable std::vector<std::size_t> keys_;  // not yet counted as read
   std::shared_ptr<KeyReads> reads_;
 };
 
-// A key's value, parsed ahead of need. Calling it is what reads the key.
+// A key's value, parsed in advance. The key counts as read when operator() is first called.
 template <class T>
 class Tracked {
  public:
@@ -80,7 +80,7 @@ class Tracked {
     return value_;
   }
 
-  // What `convert` makes of the value, which reads the same key.
+  // A value derived by `convert`, which tracks the same key.
   template <class Convert>
   [[nodiscard]] auto transform(const Convert& convert) const -> Tracked<decltype(convert(T{}))> {
     return {convert(value_), reads_, key_};

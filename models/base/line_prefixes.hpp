@@ -7,8 +7,8 @@
 
 namespace collsim {
 
-// The length of the start of `line` that is like `example`: the same but for its numbers, the
-// names of days and months, and the widths of its blanks.
+// The length of the prefix of `line` that matches `example`, ignoring numbers, the names of days
+// and months, and the widths of blanks.
 std::optional<std::size_t> prefix_like(std::string_view line, std::string_view example);
 
 // Removes the tags and timestamps of Open MPI's mpirun, which also stand inside a line that was

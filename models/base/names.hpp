@@ -1,4 +1,4 @@
-// The one rule by which a user's spelling matches a name.
+// How a user's spelling is matched to a name.
 #pragma once
 
 #include <optional>

@@ -124,7 +124,7 @@ std::optional<std::size_t> position_in(const Names& names, const Names& spelling
 
 std::string_view nearest(std::string_view wrong, const Names& known) {
   const std::string word = lowercase(wrong.substr(0, 100));
-  // A name that holds the whole word is nearer than any misspelling.
+  // A name that contains the whole word is closer than any misspelling.
   const auto distance = [&](std::string_view name) {
     const std::size_t edits = edit_distance(word, name);
     const bool holds = word.size() > 2 && name.find(word) != std::string_view::npos;

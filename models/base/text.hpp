@@ -30,9 +30,8 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 // Trimmed pieces; an empty piece is kept, so that the caller can refuse it.
 Names split(std::string_view text, char separator);
-// Leaves alone the commas inside brackets, as in "n[1,3], n7". Drops empty pieces.
+// Splits at commas, except inside brackets, as in "n[1,3], n7". Drops empty pieces.
 Names split_list(std::string_view text);
-// The pieces between blanks.
 Names words_of(std::string_view text);
 inline Names lines_of(std::string_view text) { return split(text, '\n'); }
 // Such as "a, b, c and 7 more".

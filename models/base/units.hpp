@@ -52,14 +52,14 @@ struct Fraction {
   double value = 1;
 };
 
-// Each parser throws an InputError that reads on from a name: `is "400", which has no unit`.
+// Each parser throws an InputError whose message follows a name: `is "400", which has no unit`.
 Time parse_time(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 Frequency parse_frequency(std::string_view text);
 FlopRate parse_flop_rate(std::string_view text);
 Fraction parse_fraction(std::string_view text, double min_percent = 1);
 bool is_unlimited(std::string_view text);
-// Such as "4xEDR", "NDR" (four lanes) or "HDR100"; nothing if it is not one.
+// The rate of "4xEDR", "NDR" (four lanes), "HDR100" and the like. Unset for any other name.
 std::optional<Bandwidth> infiniband_rate(std::string_view name);
 enum class BareNumber : std::uint8_t { is_bytes, is_refused };
 Bytes parse_size(std::string_view text, BareNumber bare);
@@ -67,7 +67,7 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 
 std::string format_size(Bytes bytes);
 std::string format_bandwidth(Bandwidth bandwidth);
-// To three digits, for a size that is no round number.
+// To three significant digits.
 std::string format_roughly(Bytes bytes);
 
 }  // namespace collsim

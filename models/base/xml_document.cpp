@@ -8,7 +8,7 @@
 namespace collsim {
 namespace {
 
-// Readers recurse into elements.
+// Readers recurse into elements, so unlimited depth could overflow the stack.
 struct DepthLimit final : pugi::xml_tree_walker {
   static constexpr int deepest = 64;
   bool for_each(pugi::xml_node& node) override {
@@ -22,7 +22,7 @@ struct DepthLimit final : pugi::xml_tree_walker {
 
 XmlDocument::XmlDocument(std::string_view text, std::string file_name)
     : file_name_(std::move(file_name)) {
-  // Each becomes a record many times its size, before any reader can refuse it.
+  // pugixml allocates a record for each tag and attribute, so they are limited before parsing.
   constexpr std::ptrdiff_t max_tags = 1'000'000;
   constexpr std::ptrdiff_t max_attributes = 8'000'000;
   if (std::ranges::count(text, '<') > max_tags || std::ranges::count(text, '=') > max_attributes) {

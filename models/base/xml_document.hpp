@@ -21,7 +21,7 @@ class XmlDocument {
   }
   // Such as "node.xml:14".
   [[nodiscard]] std::string cite(pugi::xml_node element) const;
-  // Throws an InputError if the element lacks it.
+  // Throws an InputError if the attribute is missing.
   [[nodiscard]] std::string_view required(pugi::xml_node element, const char* attribute) const;
   // Such as "node.xml:14: link_width", for `reading`.
   [[nodiscard]] std::string cite(pugi::xml_node element, const char* attribute) const {

@@ -18,7 +18,7 @@ constexpr std::size_t longest_commented_line = 2048;
 struct Flattener {
   Names lines;
   bool (*is_group)(std::string_view);
-  void (*vet)(const YamlKey&);
+  void (*check_key)(const YamlKey&);
   std::vector<YamlKey> keys{};
 
   [[nodiscard]] std::string comment_at(int number) const {
@@ -58,7 +58,7 @@ struct Flattener {
   }
 
   void add_value(YamlKey entry, const YamlNode& value) {
-    vet(entry);
+    check_key(entry);
     if (keys.size() == max_keys)
       throw InputError("{}: the file passes the limit of {} keys.", entry.source, max_keys);
     if (value.is_null()) throw InputError("{}: {} has no value.", entry.source, entry.key);
@@ -78,8 +78,8 @@ struct Flattener {
 
 std::vector<YamlKey> read_yaml_keys(const std::string& yaml, const std::string& file_name,
                                     bool (*is_group)(std::string_view),
-                                    void (*vet)(const YamlKey&)) {
-  Flattener flattener{lines_of(yaml), is_group, vet};
+                                    void (*check_key)(const YamlKey&)) {
+  Flattener flattener{lines_of(yaml), is_group, check_key};
   flattener.add_map(parse_yaml_map(yaml, file_name), "");
   return std::move(flattener.keys);
 }

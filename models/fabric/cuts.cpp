@@ -31,7 +31,7 @@ class Components {
   }
   void join(std::size_t a, std::size_t b) { sets_.union_set(a, b); }
 
-  // With a part for each component that has a terminal.
+  // The cut has a part for each component that contains a terminal.
   Cut cut() {
     Cut cut;
     std::map<std::size_t, std::size_t> parts;

@@ -1,4 +1,4 @@
-// Where a fabric is narrow between a job's nodes.
+// The cuts of a fabric that bound the bandwidth between a job's nodes.
 #pragma once
 
 #include <span>
@@ -14,11 +14,11 @@ struct Cut {
 };
 using Terminal = std::vector<NodeId>;
 
-// Each terminal by itself, then those under the same leaves, and so on up through the levels.
+// One cut per level: single terminals, then terminals that share leaves, and so on upwards.
 std::vector<Cut> cuts_by_level(const SwitchMap& map, std::span<const Terminal> terminals);
 // The first half of the terminals against the second, at the maximum flow between them.
 Cut bisection_of(const SwitchMap& map, std::span<const Terminal> terminals);
-// No message between two terminals is quicker.
+// A lower bound on the latency between any two terminals.
 Time min_latency(const SwitchMap& map, std::span<const Terminal> terminals);
 
 }  // namespace collsim

@@ -7,10 +7,11 @@
 
 namespace collsim {
 
-// Both throw an InputError that reads on from a key.
-// The switch with that id or description, or the adapters of the host or the one with that name.
+// Both throw an InputError whose message follows a key's name.
+
+// A switch by its id or description, all adapters of a host, or one adapter.
 std::vector<std::size_t> devices_named(const FabricGraph& graph, std::string_view name);
-// Those of "leaf0", the one at "leaf0[3]", or those between two: "leaf0--spine1".
+// All cables of "leaf0", the cable at port "leaf0[3]", or the cables "leaf0--spine1".
 std::vector<std::size_t> cables_named(const FabricGraph& graph, std::string_view name);
 
 }  // namespace collsim

@@ -42,10 +42,10 @@ std::string to_dot(const FabricGraph& graph, const LinkFaults& link_faults) {
   for (std::size_t index = 0; index < graph.cables.size(); ++index) {
     const Cable& cable = graph.cables[index];
     if (vertices[cable.ends[0]].empty() || vertices[cable.ends[1]].empty()) continue;
-    const auto damaged = link_faults.find(index);
-    const Bandwidth rate = damaged != link_faults.end() ? damaged->second : cable.total();
+    const auto fault = link_faults.find(index);
+    const Bandwidth rate = fault != link_faults.end() ? fault->second : cable.total();
     std::string style;
-    if (damaged != link_faults.end() || degraded.contains(index))
+    if (fault != link_faults.end() || degraded.contains(index))
       style = rate == Bandwidth{0} ? ", color=red, style=dashed" : ", color=red";
     // Hosts come first, so that they are drawn below.
     const std::size_t low = graph.devices[cable.ends[1]].is_switch() ? 0 : 1;

@@ -19,7 +19,7 @@ using LinkFaults = std::map<std::size_t, Bandwidth>;
 class Router {
  public:
   virtual ~Router() = default;
-  // Adds to `route`, with each link once. There must be a way.
+  // Appends to `route`, adding each link once. A path must exist.
   virtual void route(Port from, Port to, Route& route) const = 0;
   // True if a message can take several paths at once.
   [[nodiscard]] virtual bool spreads() const = 0;
@@ -33,7 +33,7 @@ class Fabric {
     std::int64_t switches = 0;
     std::int64_t cables = 0;
   };
-  // Nodes that reach each other without leaving their leaf switches. Only selection uses it.
+  // Nodes that communicate without leaving their leaf switches. Used only to select algorithms.
   struct LeafGroup {
     int nodes = std::numeric_limits<int>::max();
     Bandwidth uplinks{};
@@ -43,15 +43,15 @@ class Fabric {
   [[nodiscard]] virtual std::string describe() const = 0;
   [[nodiscard]] virtual DeviceCounts device_counts() const = 0;
   [[nodiscard]] virtual LeafGroup leaf_group() const = 0;
-  // Those that a job may have.
+  // The number of nodes available to a job.
   [[nodiscard]] virtual int nodes() const = 0;
   [[nodiscard]] virtual std::size_t links() const = 0;
   [[nodiscard]] virtual Bandwidth bandwidth(LinkId link) const = 0;
   [[nodiscard]] virtual Time switch_latency() const = 0;
-  // With every rate and latency set. A generated fabric makes it on first use, which a plain run
-  // never is.
+  // Every cable has its rate and latency set. A generated fabric builds the graph on first use, and
+  // a plain run never needs it.
   [[nodiscard]] virtual const FabricGraph& graph() const = 0;
-  // The fabric must outlive it. The seed is for hashed routes.
+  // The fabric must outlive the router. The seed is for hashed routes.
   [[nodiscard]] virtual std::shared_ptr<const Router> router(const LinkFaults& link_faults,
                                                              std::uint64_t seed) const = 0;
 

@@ -120,8 +120,8 @@ class Generated final : public Fabric {
   mutable FabricGraph graph_;
 };
 
-// A preset's leaf suits its own fabric, and can make another absurdly thin.
-void name_inherited_leaf(const System& system, std::string_view topology, Warnings& warnings) {
+// A preset's hosts_per_leaf suits its own topology, and can badly oversubscribe another.
+void warn_inherited_leaf(const System& system, std::string_view topology, Warnings& warnings) {
   const System::Entry* hosts = system.find(param::hosts_per_leaf.key);
   if (hosts == nullptr || !hosts->from_preset) return;
   const auto is_changed = [&](std::string_view key) {
@@ -145,22 +145,22 @@ std::unique_ptr<Fabric> generate_fabric(const System& system, int nodes, int rai
       Topology::Size{static_cast<unsigned>(nodes), static_cast<unsigned>(rails)});
 }
 
-void vet_generated_fabric(const System& system, Warnings& warnings) {
+void check_generated_fabric(const System& system, Warnings& warnings) {
   const Kind kind = kind_of(system);
-  Names idle{param::roots.key};
+  Names unused{param::roots.key};
   for (const AnyParam& each : param::of_shape) {
-    if (std::ranges::count(kind.keys, key_of(each)) == 0) idle.push_back(key_of(each));
+    if (std::ranges::count(kind.keys, key_of(each)) == 0) unused.push_back(key_of(each));
   }
   if (kind.name == "star")
-    idle.insert(idle.end(), {param::routing.key, param::adaptive_efficiency.key});
-  system.name_idle(idle, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
+    unused.insert(unused.end(), {param::routing.key, param::adaptive_efficiency.key});
+  system.name_idle(unused, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
                    warnings);
   if (kind.name == "fat_tree" && system.get(param::levels) == 2) {
     system.name_idle({param::leaves_per_pod.key, param::uplinks_per_spine.key, param::cores.key},
                      param::levels.key, "fabric.levels is 2", warnings);
   }
-  routing_for(system, kind).name_idle_keys(system, warnings);
-  name_inherited_leaf(system, kind.name, warnings);
+  routing_for(system, kind).warn_unused_keys(system, warnings);
+  warn_inherited_leaf(system, kind.name, warnings);
 }
 
 std::string generated_host_name(NodeId node) {

@@ -10,10 +10,10 @@ namespace collsim {
 // The shape that the system's keys describe. Throws an InputError if it is impossible.
 std::unique_ptr<Fabric> generate_fabric(const System& system, int nodes, int rails);
 
-// Refuses keys that no fabric of that shape can follow, and names those that have no effect.
-void vet_generated_fabric(const System& system, Warnings& warnings);
+// Refuses impossible combinations of keys, and warns of keys that have no effect.
+void check_generated_fabric(const System& system, Warnings& warnings);
 
-// Its hosts are "node0", "node1" and so on. A bare number will do too.
+// Generated hosts are named "node0", "node1" and so on. A bare number is accepted too.
 std::string generated_host_name(NodeId node);
 std::optional<NodeId> generated_host(std::string_view name);
 

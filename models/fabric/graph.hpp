@@ -1,4 +1,4 @@
-// A fabric as a real one is cabled.
+// A fabric as a graph of devices and cables.
 #pragma once
 
 #include <array>
@@ -14,7 +14,8 @@ namespace collsim {
 
 // Adapters do not forward, so each of their ports is a device of its own.
 struct Device {
-  // A service is routed to, but runs no ranks: a SHARP aggregation node, or a router.
+  // A service port is a routing destination that runs no ranks: a SHARP aggregation node or a
+  // router.
   enum class Kind : std::uint8_t { switch_chip, adapter_port, service_port };
 
   Kind kind = Kind::switch_chip;
@@ -28,18 +29,18 @@ struct Device {
   [[nodiscard]] const std::string& name() const { return description.empty() ? id : description; }
 };
 
-// Of cable c, link 2c leaves the first end, and link 2c + 1 the second.
+// Cable c has two links: 2c leaves its first end, and 2c + 1 its second.
 struct Cable {
   std::array<std::size_t, 2> ends{};
   std::array<int, 2> ports{};
-  std::optional<Bandwidth> rate{};  // unset where the keys give it; likewise the latency
+  std::optional<Bandwidth> rate{};  // unset if the system's keys give it; likewise the latency
   std::optional<Time> latency{};
-  int count = 1;  // more for a trunk that balances its cables, each of `rate`
+  int count = 1;  // above 1 for a load-balanced trunk of cables, each of `rate`
 
   [[nodiscard]] Bandwidth total() const { return rate.value_or(Bandwidth{}) * count; }
 };
 
-// Something that several cables' traffic crosses, such as a backplane.
+// A resource that the traffic of several cables crosses, such as a backplane.
 struct Bus {
   Bandwidth rate;
   Time latency{};
@@ -58,19 +59,19 @@ struct FabricGraph {
   std::vector<Cable> cables;
   std::vector<Bus> buses;  // their links follow the cables'
   std::multimap<std::size_t, std::size_t> buses_of_link;
-  // Those that a job may have come first, in the order of their NodeIds.
+  // The hosts available to jobs come first, in NodeId order.
   std::vector<Host> hosts;
 
   std::size_t add(Device device) {
     devices.push_back(std::move(device));
     return devices.size() - 1;
   }
-  // On the next free port of each.
+  // Connects the next free port of each device.
   Cable& connect(std::size_t first, std::size_t second) {
     return cables.emplace_back(
         Cable{{first, second}, {++devices[first].ports, ++devices[second].ports}});
   }
-  // Gives the host one more adapter, with its cable's first link leaving it.
+  // Adds an adapter to the host and cables it to the switch. The cable's first end is the adapter.
   Cable& plug(std::size_t host, std::size_t switch_chip);
 
   [[nodiscard]] std::size_t device_of(Port port) const {
@@ -81,7 +82,7 @@ struct FabricGraph {
   }
   // Such as "leaf0[5] -- spine4[1]".
   [[nodiscard]] std::string describe(const Cable& cable) const;
-  // The same with an arrow.
+  // Such as "leaf0[5] -> spine4[1]".
   [[nodiscard]] std::string name_of(LinkId link) const;
 };
 

@@ -21,7 +21,7 @@ constexpr Bytes largest_file = Bytes{128} << 20;
 
 enum class Format : std::uint8_t { ibnetdiscover, slurm, simgrid, yaml };
 
-// By the first line that tells.
+// Detects the format from the file's name, or from the first line that is specific to a format.
 Format format_of(std::string_view path, std::string_view text) {
   if (is_slurm_yaml(text)) return Format::slurm;
   if (path.ends_with(".yaml") || path.ends_with(".yml")) return Format::yaml;
@@ -53,7 +53,7 @@ class Imported final : public ImportedFabric {
         switch_latency_(system.get(param::switch_latency)),
         cable_of_(graph_.devices.size()) {
     choose_hosts();
-    census_ = {std::ssize(graph_.hosts), std::ranges::count_if(graph_.devices, &Device::is_switch),
+    counts_ = {std::ssize(graph_.hosts), std::ranges::count_if(graph_.devices, &Device::is_switch),
                0};
     const Bandwidth default_rate = system.get(param::link_bandwidth);
     const Time default_latency = system.get(param::link_latency);
@@ -64,20 +64,20 @@ class Imported final : public ImportedFabric {
       if (std::ranges::none_of(cable.ends, [&](std::size_t end) {
             return graph_.devices[end].kind == Device::Kind::service_port;
           }))
-        census_.cables += cable.count;
+        counts_.cables += cable.count;
     }
     if (routing_.engine == Routing::updown) find_roots(system);
   }
 
   [[nodiscard]] const Routing& routing() const { return routing_; }
   [[nodiscard]] const std::string& file_name() const override { return file_name_; }
-  [[nodiscard]] int nodes() const override { return lendable_; }
+  [[nodiscard]] int nodes() const override { return available_; }
   [[nodiscard]] int rails() const override {
     return static_cast<int>(graph_.hosts.front().ports.size());
   }
   [[nodiscard]] const std::string& host_name(NodeId node) const override { return host(node).name; }
   [[nodiscard]] std::optional<int> block_of(NodeId node) const override { return host(node).block; }
-  [[nodiscard]] DeviceCounts device_counts() const override { return census_; }
+  [[nodiscard]] DeviceCounts device_counts() const override { return counts_; }
   [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
   [[nodiscard]] const FabricGraph& graph() const override { return graph_; }
   [[nodiscard]] std::size_t links() const override {
@@ -90,12 +90,13 @@ class Imported final : public ImportedFabric {
   }
 
   [[nodiscard]] std::string describe() const override {
-    return fmt::format("{}, {} routing; {} of its {} {} {}", file_name_, routing_.name(), lendable_,
-                       counted(graph_.hosts.size(), "host"), lendable_ == 1 ? "has" : "have",
+    return fmt::format("{}, {} routing; {} of its {} {} {}", file_name_, routing_.name(),
+                       available_, counted(graph_.hosts.size(), "host"),
+                       available_ == 1 ? "has" : "have",
                        counted(graph_.hosts.front().ports.size(), "cabled adapter"));
   }
 
-  // Jobs of all sizes share the tables of the undamaged fabric.
+  // Jobs of all sizes share the forwarding tables of the fault-free fabric.
   [[nodiscard]] std::shared_ptr<const Router> router(const LinkFaults& link_faults,
                                                      std::uint64_t seed) const override {
     if (!link_faults.empty() || routing_.engine == Routing::ecmp)
@@ -107,17 +108,17 @@ class Imported final : public ImportedFabric {
 
   [[nodiscard]] Bandwidth default_rate(int rail) const override {
     Tally<Bandwidth> rates;
-    for (int node = 0; node < lendable_; ++node)
+    for (int node = 0; node < available_; ++node)
       rates.add(cable_of_[graph_.device_of({NodeId{node}, rail})]->total());
     return rates.commonest();
   }
 
-  // That of the first host.
+  // The leaf group of the first host.
   [[nodiscard]] LeafGroup leaf_group() const override {
     std::set<std::size_t> leaves;
     for (const std::size_t port : graph_.hosts.front().ports) leaves.insert(leaf_of(port));
     LeafGroup group{0, Bandwidth{0}};
-    for (int node = 0; node < lendable_; ++node)
+    for (int node = 0; node < available_; ++node)
       group.nodes += leaves.contains(leaf_of(graph_.device_of({NodeId{node}}))) ? 1 : 0;
     for (const Cable& cable : graph_.cables) {
       if (graph_.joins_switches(cable) &&
@@ -133,27 +134,27 @@ class Imported final : public ImportedFabric {
     if (found == by_name_.end()) found = by_name_.find(without_domain(name));
     if (found == by_name_.end()) {
       throw InputError("is not in {}, whose hosts run from {} to {}.", file_name_,
-                       host_name(NodeId{0}), host_name(NodeId{lendable_ - 1}));
+                       host_name(NodeId{0}), host_name(NodeId{available_ - 1}));
     }
     if (found->second < 0)
       throw InputError("could be several hosts of {}. Give its domain too.", file_name_);
-    if (found->second < lendable_) return NodeId{found->second};
+    if (found->second < available_) return NodeId{found->second};
     throw InputError("has {} in {}, but a job's nodes must all have the commonest count, {}.",
                      counted(host(NodeId{found->second}).ports.size(), "cabled adapter"),
                      file_name_, rails());
   }
 
   void require(int nodes) const override {
-    if (nodes <= lendable_) return;
+    if (nodes <= available_) return;
     const std::string text = fmt::format("{}: the job needs {} nodes, but the fabric has only {}",
-                                         file_name_, nodes, lendable_);
-    if (lendable_ == std::ssize(graph_.hosts)) throw InputError("{}.", text);
-    const Host& other = host(NodeId{lendable_});
+                                         file_name_, nodes, available_);
+    if (available_ == std::ssize(graph_.hosts)) throw InputError("{}.", text);
+    const Host& other = host(NodeId{available_});
     throw InputError(
         "{} with {}.\n  It does not lend the {} with another count, such as {} at line {}, which "
         "{}.",
         text, counted(graph_.hosts.front().ports.size(), "cabled adapter"),
-        counted(graph_.hosts.size() - static_cast<std::size_t>(lendable_), "host"), other.name,
+        counted(graph_.hosts.size() - static_cast<std::size_t>(available_), "host"), other.name,
         other.line,
         other.ports.empty() ? "has no cable and is unreachable"
                             : fmt::format("has {}", other.ports.size()));
@@ -177,7 +178,7 @@ class Imported final : public ImportedFabric {
     std::ranges::sort(graph_.hosts, natural_less, &Host::name);
     const auto others = std::ranges::stable_partition(
         graph_.hosts, [&](const Host& host) { return host.ports.size() == usual; });
-    lendable_ = static_cast<int>(others.begin() - graph_.hosts.begin());
+    available_ = static_cast<int>(others.begin() - graph_.hosts.begin());
   }
 
   void find_roots(const System& system) {
@@ -191,7 +192,7 @@ class Imported final : public ImportedFabric {
     }
   }
 
-  // -1 for a short name that several hosts have.
+  // A short name that several hosts share maps to -1.
   void index_names() const {
     for (int node = 0; node < std::ssize(graph_.hosts); ++node) {
       const auto [entry, is_new] =
@@ -206,15 +207,15 @@ class Imported final : public ImportedFabric {
   FabricGraph graph_;
   Routing routing_;
   Time switch_latency_;
-  std::vector<const Cable*> cable_of_;  // an adapter's port
+  std::vector<const Cable*> cable_of_;  // by device; meaningful for adapter ports
   std::vector<std::size_t> roots_;
-  int lendable_ = 0;
-  DeviceCounts census_;
+  int available_ = 0;
+  DeviceCounts counts_;
   mutable std::shared_ptr<const Router> without_faults_;
   mutable std::unordered_map<std::string_view, int> by_name_;
 };
 
-void name_replaced_keys(const System& system, const FabricGraph& graph, Format format,
+void warn_replaced_keys(const System& system, const FabricGraph& graph, Format format,
                         Warnings& warnings) {
   Names replaced;
   for (const AnyParam& each : param::of_shape) replaced.push_back(key_of(each));
@@ -252,9 +253,9 @@ std::unique_ptr<ImportedFabric> read_fabric(const System& system,
     case Format::ibnetdiscover:
       file.graph = read_ibnetdiscover(text, name, warnings);
   }
-  name_replaced_keys(system, file.graph, format, warnings);
+  warn_replaced_keys(system, file.graph, format, warnings);
   auto fabric = std::make_unique<Imported>(system, std::move(file), name);
-  fabric->routing().name_idle_keys(system, warnings);
+  fabric->routing().warn_unused_keys(system, warnings);
   if (format == Format::ibnetdiscover && fabric->nodes() == 1) {
     warnings.push_back(
         fmt::format("{} lends only one host, {}, with {}. The first word of an adapter's "

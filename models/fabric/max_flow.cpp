@@ -13,17 +13,18 @@ namespace {
 
 using Edge =
     boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>::edge_descriptor;
-struct Pipe {
+struct FlowEdge {
   double capacity = 0;
   double spare = 0;
   Edge reverse{};
 };
-struct Junction {
+struct FlowVertex {
   Edge predecessor{};
   boost::default_color_type colour{};
   long distance = 0;
 };
-using Graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, Junction, Pipe>;
+using Graph =
+    boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, FlowVertex, FlowEdge>;
 
 }  // namespace
 
@@ -37,18 +38,19 @@ double push_max_flow(std::vector<Arc>& arcs, std::uint32_t source, std::uint32_t
       const auto [low, high] = entry->first;
       entry->second = add_edge(low, high, graph).first;
       graph[entry->second].reverse =
-          add_edge(high, low, Pipe{.reverse = entry->second}, graph).first;
+          add_edge(high, low, FlowEdge{.reverse = entry->second}, graph).first;
     }
     return arc.from < arc.to ? entry->second : graph[entry->second].reverse;
   };
   for (const Arc& arc : arcs) graph[edge_of(arc)].capacity += arc.capacity;
 
   const double total = boost::boykov_kolmogorov_max_flow(
-      graph, get(&Pipe::capacity, graph), get(&Pipe::spare, graph), get(&Pipe::reverse, graph),
-      get(&Junction::predecessor, graph), get(&Junction::colour, graph),
-      get(&Junction::distance, graph), get(boost::vertex_index, graph), source, sink);
+      graph, get(&FlowEdge::capacity, graph), get(&FlowEdge::spare, graph),
+      get(&FlowEdge::reverse, graph), get(&FlowVertex::predecessor, graph),
+      get(&FlowVertex::colour, graph), get(&FlowVertex::distance, graph),
+      get(boost::vertex_index, graph), source, sink);
   for (Arc& arc : arcs) {
-    const Pipe& pipe = graph[edge_of(arc)];
+    const FlowEdge& pipe = graph[edge_of(arc)];
     arc.flow = arc.capacity * std::max(0.0, 1 - pipe.spare / pipe.capacity);
   }
   return total;

@@ -1,4 +1,4 @@
-// Boost.Graph is slow to compile, so it stays behind this.
+// Maximum flow. This header hides Boost.Graph, which is slow to compile.
 #pragma once
 
 #include <cstdint>

@@ -15,9 +15,9 @@ using Nodes = std::vector<int>;
 // Stands in for an unlimited rate.
 constexpr double unbounded_rate = 1e24;
 
-class Surveyor {
+class MetricsBuilder {
  public:
-  Surveyor(const Fabric& fabric, const LinkFaults& link_faults)
+  MetricsBuilder(const Fabric& fabric, const LinkFaults& link_faults)
       : fabric_(fabric),
         map_(fabric, link_faults),
         graph_(map_.graph()),
@@ -31,13 +31,13 @@ class Surveyor {
   }
 
   FabricMetrics run() {
-    FabricMetrics fabric_metrics;
+    FabricMetrics metrics;
     std::set<std::size_t> components;
     for (int node = 0; node < fabric_.nodes(); ++node)
-      components.insert(map_.island_of(graph_.device_of({NodeId{node}})));
-    fabric_metrics.components = static_cast<int>(components.size());
-    if (fabric_.nodes() < 2 || leaves_.empty()) return fabric_metrics;
-    if (fabric_metrics.components == 1) fabric_metrics.diameter = diameter();
+      components.insert(map_.component_of(graph_.device_of({NodeId{node}})));
+    metrics.components = static_cast<int>(components.size());
+    if (fabric_.nodes() < 2 || leaves_.empty()) return metrics;
+    if (metrics.components == 1) metrics.diameter = diameter();
 
     Nodes in_order(static_cast<std::size_t>(fabric_.nodes()));
     std::iota(in_order.begin(), in_order.end(), 0);
@@ -53,16 +53,15 @@ class Surveyor {
     Cut cut = cut_after_half(in_order);
     if (by_nearness != in_order)
       cut = std::ranges::min({cut, cut_after_half(by_nearness)}, {}, &Cut::carried);
-    fabric_metrics.bisection =
-        cut.carried < unbounded_rate / 2 ? Bandwidth{cut.carried} : Bandwidth{};
+    metrics.bisection = cut.carried < unbounded_rate / 2 ? Bandwidth{cut.carried} : Bandwidth{};
     if (cut.carried > 0 && cut.offered < unbounded_rate / 2)
-      fabric_metrics.oversubscription = std::max(cut.offered / cut.carried, worst_leaf());
-    return fabric_metrics;
+      metrics.oversubscription = std::max(cut.offered / cut.carried, worst_leaf());
+    return metrics;
   }
 
  private:
   struct Cut {
-    double offered = 0;  // by the adapters of the lesser half
+    double offered = 0;  // by the adapters of the slower half
     double carried = 0;
   };
 
@@ -83,7 +82,7 @@ class Surveyor {
     return least;
   }
 
-  // A very large fabric is measured from some of its leaves, which in a regular one gives the same.
+  // A very large fabric is measured from a sample of its leaves, which is exact if it is regular.
   [[nodiscard]] int diameter() const {
     constexpr std::size_t max_steps = 50'000'000;
     const std::size_t stride = 1 + leaves_.size() * graph_.cables.size() / max_steps;
@@ -165,10 +164,11 @@ class Surveyor {
 }  // namespace
 
 FabricMetrics fabric_metrics(const Fabric& fabric, const LinkFaults& link_faults) {
-  return Surveyor(fabric, link_faults).run();
+  return MetricsBuilder(fabric, link_faults).run();
 }
 
-// Fabrics mix generations, so a cable is held only against others of its kind on its own switches.
+// Fabrics mix generations, so a cable is compared only with cables of the same kind (host or
+// switch-to-switch) on its own switches.
 std::vector<DegradedCable> degraded_cables(const FabricGraph& graph) {
   std::map<std::pair<std::size_t, bool>, Tally<Bandwidth>> rates;
   const auto for_each_switch = [&](const Cable& cable, const auto& visit) {

@@ -9,7 +9,7 @@
 
 namespace collsim {
 
-// Over the nodes that a job may have. A figure is unset where it means nothing.
+// Measured over the nodes available to jobs. A metric is unset where it is undefined.
 struct FabricMetrics {
   int components = 1;                      // parts that no cable joins
   std::optional<int> diameter;             // cables on the longest shortest path
@@ -19,7 +19,7 @@ struct FabricMetrics {
 
 FabricMetrics fabric_metrics(const Fabric& fabric, const LinkFaults& link_faults);
 
-// A cable that runs slower than its neighbours show that it could.
+// A cable that is slower than most similar cables on its switches.
 struct DegradedCable {
   std::size_t cable;
   Bandwidth expected;

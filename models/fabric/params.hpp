@@ -125,7 +125,7 @@ inline constexpr Param<Time> switch_latency{.key = "fabric.switch_latency",
                                             .help = "Time through one switch, which cuts through.",
                                             .origin = "Estimate: Switch-IB."};
 
-// Those that an import replaces.
+// The keys that fabric.import overrides.
 inline constexpr auto of_shape =
     std::to_array<AnyParam>({&topology, &hosts_per_leaf, &uplinks_per_leaf, &rail_optimized,
                              &spines, &levels, &leaves_per_pod, &uplinks_per_spine, &cores,

@@ -38,7 +38,7 @@ void pair_with_dump(const ImportedFabric& fabric, const std::string& file, Node&
   }
 }
 
-void name_slow_buses(const System& system, const ImportedFabric* fabric, const Node& node,
+void warn_slow_buses(const System& system, const ImportedFabric* fabric, const Node& node,
                      Warnings& warnings) {
   Names slow;
   std::string rates;
@@ -60,8 +60,8 @@ void name_slow_buses(const System& system, const ImportedFabric* fabric, const N
                   join_some(slow), rates));
 }
 
-void settle_down_ports(const System& system, const std::string& file, Node& node,
-                       Warnings& warnings) {
+void apply_down_ports(const System& system, const std::string& file, Node& node,
+                      Warnings& warnings) {
   const Names down = down_adapters(node);
   if (down.empty()) return;
   if (system.get(param::down_ports) == "cable") {
@@ -96,14 +96,15 @@ Node open_node(const System& system, const ImportedFabric* fabric, Warnings& war
   if (fabric != nullptr) {
     pair_with_dump(*fabric, file, node, warnings);
   } else {
-    settle_down_ports(system, file, node, warnings);
+    apply_down_ports(system, file, node, warnings);
   }
   return node;
 }
 
-// A fabric's file decides the rates that it gives. Otherwise the slower of port and cable holds.
-void settle_port_rates(const System& system, const ImportedFabric* fabric, Node& node,
-                       Warnings& warnings) {
+// An imported fabric's rates override the node's port rates. Otherwise the slower of port and cable
+// applies.
+void resolve_port_rates(const System& system, const ImportedFabric* fabric, Node& node,
+                        Warnings& warnings) {
   std::vector<std::string> odd;
   for (int rail = 0; rail < std::ssize(node.adapters); ++rail) {
     PcieDevice& adapter = node.adapters[static_cast<std::size_t>(rail)];
@@ -130,9 +131,9 @@ Cluster::Cluster(System system)
     : system_(std::move(system)),
       imported_(open_fabric_and_node()),
       node_topology_(system_, node_) {
-  // Checking a key is no use of it.
+  // Validating a key does not count as reading it.
   system_.deferred_reads().collect([&] {
-    name_slow_buses(system_, imported_.get(), node_, warnings_);
+    warn_slow_buses(system_, imported_.get(), node_, warnings_);
     if (system_.get(param::noise_duration) >= system_.get(param::noise_period)) {
       throw InputError("{} is not shorter than noise.period, so no core would ever run.",
                        system_.cite(param::noise_duration.key));
@@ -140,20 +141,20 @@ Cluster::Cluster(System system)
   });
 }
 
-// Whichever knows how many adapters a host has comes first.
+// The fabric is read first if its file gives the adapters per host; otherwise the node is.
 std::shared_ptr<const ImportedFabric> Cluster::open_fabric_and_node() {
   DeferredReads node_keys = system_.deferred_reads();
   DeferredReads only_checked = system_.deferred_reads();
   bool has_node = false;
   const auto add_node = [&](const ImportedFabric* fabric) {
     node_ = node_keys.collect([&] { return open_node(system_, fabric, warnings_); });
-    only_checked.collect([&] { settle_port_rates(system_, fabric, node_, warnings_); });
+    only_checked.collect([&] { resolve_port_rates(system_, fabric, node_, warnings_); });
     has_node = true;
     return rails();
   };
   std::shared_ptr<const ImportedFabric> fabric;
   if (system_.get(param::fabric_import).empty()) {
-    only_checked.collect([&] { vet_generated_fabric(system_, warnings_); });
+    only_checked.collect([&] { check_generated_fabric(system_, warnings_); });
   } else {
     fabric = fabric_keys_.collect(
         [&] { return import_fabric(system_, [&] { return add_node(nullptr); }, warnings_); });
@@ -168,7 +169,7 @@ int Cluster::max_ranks_on_gpus() const {
 }
 
 int Cluster::default_nodes() const {
-  // A count from further down was written for another fabric.
+  // A node count set in an earlier layer than the import was meant for another fabric.
   if (imported_ && !system_.set_since(param::nodes.key, param::fabric_import.key)) {
     return imported_->nodes();
   }

@@ -18,7 +18,7 @@ class Cluster {
   [[nodiscard]] const std::shared_ptr<const ImportedFabric>& imported() const { return imported_; }
   // The keys that an import was read with.
   [[nodiscard]] const DeferredReads& fabric_keys() const { return fabric_keys_; }
-  // With only its cabled adapters: adapter r is on rail r.
+  // Has only the cabled adapters: adapter r is on rail r.
   [[nodiscard]] const Node& node() const { return node_; }
   [[nodiscard]] const NodeTopology& node_topology() const { return node_topology_; }
 

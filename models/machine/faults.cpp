@@ -8,7 +8,7 @@
 namespace collsim {
 namespace {
 
-// Takes what follows the last `mark`.
+// Removes the last `mark` and what follows it from `item`, and returns what follows.
 std::optional<std::string_view> take_after(char mark, std::string_view& item) {
   const std::size_t at = item.rfind(mark);
   if (at == std::string_view::npos) return std::nullopt;
@@ -44,10 +44,10 @@ void read_cable_fault(std::string_view item, bool fails, const FabricGraph& grap
 
 template <class Value, class Parse>
 std::vector<Value> read_by_rank(const System& system, const Param<List>& key, int ranks,
-                                Value usual, std::string_view example, const Parse& parse) {
+                                Value default_value, std::string_view example, const Parse& parse) {
   std::vector<Value> values;
   for (const std::string& item : system.get(key)) {
-    values.resize(static_cast<std::size_t>(ranks), usual);
+    values.resize(static_cast<std::size_t>(ranks), default_value);
     reading(system.cite(key.key), [&] {
       std::string_view range = item;
       const std::optional<std::string_view> text = take_after('=', range);
@@ -76,11 +76,11 @@ std::vector<CableFault> read_cable_faults(const System& system, const Fabric& fa
               [&] { read_cable_fault(item, key == &param::failed, fabric.graph(), faults); });
     }
   }
-  // Of those that strike one cable at once, the worst comes last, and so holds.
+  // Among simultaneous faults of one cable, the worst is sorted last, so that it applies.
   std::ranges::stable_sort(faults, {}, [](const CableFault& fault) {
     return std::pair(fault.time, -fault.rate.bytes_per_second);
   });
-  // A cable that has failed stays so.
+  // A failed cable never recovers.
   std::map<std::size_t, bool> has_failed;
   std::erase_if(faults, [&](const CableFault& fault) {
     bool& was_dead = has_failed[fault.cable];

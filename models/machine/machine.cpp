@@ -67,7 +67,7 @@ void Machine::plan_routes(const std::vector<CableFault>& faults) {
       later_faults_.push_back(fault);
     }
   }
-  // Listing the cables that will change stops a router from taking the fabric to be regular.
+  // Listing the cables that will fail later stops the router from exploiting the fabric's symmetry.
   LinkFaults known = link_faults_;
   for (const CableFault& fault : later_faults_)
     known.try_emplace(fault.cable, fabric_->graph().cables[fault.cable].total());
@@ -91,8 +91,7 @@ void Machine::require_connected(const LinkFaults& link_faults) const {
   const SwitchMap map(*fabric_, link_faults);
   const FabricGraph& graph = map.graph();
   for (int rail = 0; rail < cluster_.rails(); ++rail) {
-    // Nothing need be said of a failed cable on a rail that no rank sits on, until something uses
-    // it.
+    // A partition on a rail that no rank is bound to is reported only if a message uses the rail.
     const auto uses_it = [&](const RankBinding& binding) {
       return (rail - binding.rail + cluster_.rails()) % cluster_.rails() < stripes();
     };
@@ -100,7 +99,7 @@ void Machine::require_connected(const LinkFaults& link_faults) const {
     const std::size_t first = graph.device_of({nodes_.front(), rail});
     for (const NodeId node : nodes_) {
       const std::size_t port = graph.device_of({node, rail});
-      if (map.island_of(port) == map.island_of(first)) continue;
+      if (map.component_of(port) == map.component_of(first)) continue;
       const std::string what = fmt::format("node {} is unreachable from node {}", host_name(node),
                                            host_name(nodes_.front()));
       if (!link_faults.empty()) {
@@ -143,8 +142,8 @@ std::string Machine::host_name(NodeId node) const {
 
 Bandwidth Machine::bandwidth(LinkId link) const {
   if (is_in_fabric(link)) {
-    const auto damaged = link_faults_.find(number(link) / 2);
-    return damaged != link_faults_.end() ? damaged->second : fabric_->bandwidth(link);
+    const auto fault = link_faults_.find(number(link) / 2);
+    return fault != link_faults_.end() ? fault->second : fabric_->bandwidth(link);
   }
   const std::size_t local = (number(link) - fabric_links_) % links_per_node_;
   const std::vector<NodeTopology::Link>& node_topology = cluster_.node_topology().links();

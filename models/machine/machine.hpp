@@ -31,7 +31,7 @@ enum class RouteKind : std::uint8_t {
   bare,     // only from adapter to adapter
 };
 
-// What a job's fabric is bought as.
+// The hardware that a job's fabric consists of, for pricing.
 struct BillOfMaterials {
   std::int64_t job_nodes = 0;
   std::int64_t switches = 0;
@@ -45,14 +45,14 @@ class Machine {
   using Shape = JobShape;
   static constexpr std::size_t max_links = std::size_t{1} << 26;
 
-  // The routes from some time on.
+  // The routing in force from `start` until the next epoch.
   struct Epoch {
     Time start{};
     std::shared_ptr<const Router> router;
   };
 
-  // The cluster must outlive it. Throws an InputError if the job does not fit, or if some of its
-  // nodes cannot reach the others, at any time.
+  // The cluster must outlive the machine. Throws an InputError if the job does not fit, or if its
+  // nodes are partitioned at any time.
   Machine(const Cluster& cluster, Shape shape) : Machine(cluster, std::move(shape), true) {}
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
@@ -69,8 +69,8 @@ class Machine {
   }
 
   [[nodiscard]] BillOfMaterials bill_of_materials() const {
-    const Fabric::DeviceCounts census = fabric().device_counts();
-    return {shape_.nodes, census.switches, census.cables, census.nodes * cluster_.rails()};
+    const Fabric::DeviceCounts counts = fabric().device_counts();
+    return {shape_.nodes, counts.switches, counts.cables, counts.nodes * cluster_.rails()};
   }
 
   // The job's nodes in their order, and those of other jobs.
@@ -104,29 +104,29 @@ class Machine {
                : PeerLocality::other_node;
   }
 
-  // What is wrong from the start, what goes wrong later, and the routes that follow.
+  // The faults at time 0, the later faults, and the routing that results from each.
   [[nodiscard]] const LinkFaults& link_faults() const { return link_faults_; }
   [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
-  // The cables that are slowed or failed throughout, each at the best rate that it ever has.
+  // The cables that are slowed or failed for the whole run, each at its best rate.
   [[nodiscard]] LinkFaults lasting_faults() const;
   // The same machine with no cable slowed or failed at the start.
   [[nodiscard]] const Machine& without_faults() const;
-  // At the start. It is made on first use.
+  // The switches and working cables at time 0, built on first use.
   [[nodiscard]] const SwitchMap& switch_map() const;
 
   [[nodiscard]] std::size_t links() const { return first_link_of(NodeId{extent_}); }
   [[nodiscard]] bool is_in_fabric(LinkId link) const { return number(link) < fabric_links_; }
-  // At the start.
+  // The link's rate at time 0.
   [[nodiscard]] Bandwidth bandwidth(LinkId link) const;
-  // The best that it has at any time.
+  // The link's highest rate at any time.
   [[nodiscard]] Bandwidth peak_bandwidth(LinkId link) const;
   [[nodiscard]] std::string name_of(LinkId link) const;
 
   // Replaces `route`, keeping its storage.
   void route(Endpoint from, Endpoint to, Route& route, RouteKind route_kind = RouteKind::plain,
              std::size_t epoch = 0) const;
-  // The pieces of a route, which add to one.
+  // For building a route piece by piece.
   [[nodiscard]] NodeTopology::Place place_of(Endpoint endpoint) const {
     const RankBinding& binding = bindings_[endpoint.slot];
     return endpoint.on_gpu ? cluster_.node_topology().gpu(binding.gpu)
@@ -141,7 +141,8 @@ class Machine {
  private:
   Machine(const Cluster& cluster, Shape shape, bool has_faults);
 
-  // The fabric's links come first. Each node has its interior's, then one for each rank's core.
+  // The fabric's links come first. Then each node has its internal links, and one for each rank's
+  // core.
   [[nodiscard]] std::size_t first_link_of(NodeId node) const {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
   }
@@ -155,11 +156,11 @@ class Machine {
   const Cluster& cluster_;
   Shape shape_;
   Costs costs_;
-  Bandwidth core_rate_;  // of the links that stand for cores. A route over one reads the key
+  Bandwidth core_rate_;  // of the links that model cores
   std::vector<RankBinding> bindings_;
   std::vector<std::vector<int>> rings_ = nvlink_rings(cluster_, bindings_);
   std::vector<NodeId> nodes_;
-  int extent_;  // above the highest of them
+  int extent_;  // highest NodeId + 1
   bool has_nvswitch_;
   Tracked<int> domain_;
   Tracked<int> stripes_;

@@ -11,8 +11,8 @@ class RingSearch {
  public:
   using Order = std::vector<int>;
 
-  // The thinnest link carries `fibers` rings.
-  RingSearch(const Node& node, const std::vector<RankBinding>& bindings, int fibers)
+  // The slowest link has room for `rings_per_link` rings.
+  RingSearch(const Node& node, const std::vector<RankBinding>& bindings, int rings_per_link)
       : size_(bindings.size()), free_(size_ * size_) {
     Bandwidth thinnest;
     for (const auto& [pair, rate] : node.gpu_to_gpu) thinnest = std::min(thinnest, rate);
@@ -22,7 +22,7 @@ class RingSearch {
       if (link == node.gpu_to_gpu.end()) continue;
       const double width =
           thinnest.unlimited() ? 1 : link->second.bytes_per_second / thinnest.bytes_per_second;
-      free_[index] = fibers * static_cast<int>(std::lround(std::min(width, 32.0)));
+      free_[index] = rings_per_link * static_cast<int>(std::lround(std::min(width, 32.0)));
     }
     for (std::size_t to = 0; to < size_; ++to) max_ += static_cast<std::size_t>(free_[to]);
     max_ = std::min<std::size_t>(max_, 32);
@@ -65,15 +65,15 @@ class RingSearch {
   }
 
   std::size_t size_;
-  std::vector<int> free_;  // links, from each seat to each
+  std::vector<int> free_;  // unused ring capacity between each pair of ranks
   std::size_t max_ = 0;
   int steps_left_ = 200'000;
   std::vector<Order> found_;
   std::vector<Order> best_;
 };
 
-// Between nodes, a ring uses the adapters at both of its ends. This reorders and turns the rings so
-// that as many as it can of the first share no adapter at either end.
+// Between nodes, a ring uses the adapters at its two ends. This search reorders and rotates the
+// rings so that as many leading rings as possible share no adapter at either end.
 class EndSearch {
  public:
   using Rings = std::vector<std::vector<int>>;
@@ -129,7 +129,7 @@ std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster,
     return {};
   RingSearch whole(node, bindings, 1);
   EndSearch::Rings rings = whole.run();
-  // Four GPUs in a mesh have room for three rings, but only as six halves.
+  // Four GPUs in a mesh have bandwidth for three rings, but only as six half-rate rings.
   if (rings.size() < whole.most()) {
     EndSearch::Rings halves = RingSearch(node, bindings, 2).run();
     if (halves.size() > 2 * rings.size()) rings = std::move(halves);

@@ -6,8 +6,8 @@
 
 namespace collsim {
 
-// Where only some GPUs are joined by NVLink: as many rings through the seats as can run at once,
-// each on links of its own, and with their ends spread over the adapters. Otherwise none.
+// For GPUs with direct NVLinks: as many link-disjoint rings through the node's ranks as fit, with
+// their ends spread over the adapters. Empty for other nodes.
 std::vector<std::vector<int>> nvlink_rings(const Cluster& cluster,
                                            const std::vector<RankBinding>& bindings);
 

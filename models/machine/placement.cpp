@@ -89,7 +89,7 @@ std::vector<NodeId> choose_nodes(const JobShape& shape, int others) {
   return nodes;
 }
 
-// Of the adapters with the fastest ports, each rank takes the nearest, and of those the least used.
+// Each rank takes the adapter with the fastest port, then the nearest, then the least used.
 std::vector<RankBinding> bind_ranks(const Cluster& cluster, int ranks_per_node) {
   const Node& node = cluster.node();
   const auto ranks = static_cast<std::size_t>(ranks_per_node);

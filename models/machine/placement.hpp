@@ -11,7 +11,7 @@ constexpr int max_ranks_per_node = 4096;
 
 struct JobShape {
   int nodes = 1;
-  int ranks_per_node = 1;  // with a host list, the most
+  int ranks_per_node = 1;  // with a host list, the maximum
   bool is_shuffled = false;
   std::uint64_t seed = 1;
   std::vector<NodeId> hosts{};  // of each rank, if a list gives them

@@ -31,7 +31,7 @@ void read(const FileName& path, NodeFile& file) {
   }
 }
 
-// Both return the keys that the file leaves no say.
+// complete_devices and complete_gpu_links return the keys that the file overrides.
 Names complete_devices(NodeFile& file, int adapters_if_none) {
   if (!file.has_devices) {
     file.warn("has no PCI devices, so node.gpus, node.nics and node.pcie give them");
@@ -75,14 +75,14 @@ Node import_node(const System& system, int adapters_if_none, Warnings& warnings)
        {complete_devices(file, adapters_if_none), complete_gpu_links(file)}) {
     system.name_idle(replaced, param::node_import.key, "node.import takes its place", warnings);
   }
-  const auto name_if_overruled = [&](const Param<int>& key, std::size_t count) {
+  const auto warn_if_overridden = [&](const Param<int>& key, std::size_t count) {
     if (std::cmp_equal(system.get(key), count)) return;
     system.name_idle({key.key}, param::node_import.key, fmt::format("node.import gives {}", count),
                      warnings);
   };
-  name_if_overruled(param::sockets, file.node.sockets);
-  name_if_overruled(param::gpus, file.node.gpus.size());
-  name_if_overruled(param::nics, file.node.adapters.size());
+  warn_if_overridden(param::sockets, file.node.sockets);
+  warn_if_overridden(param::gpus, file.node.gpus.size());
+  warn_if_overridden(param::nics, file.node.adapters.size());
   return std::move(file.node);
 }
 

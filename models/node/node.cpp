@@ -26,7 +26,7 @@ std::vector<PcieDevice> spread(const System& system, std::string_view kind, int 
   return devices;
 }
 
-// Each has an equal part of what the best-connected GPU has in all.
+// All links are equally fast, and the GPU with the most links has `total` in all.
 void link_pairs(const System& system, Bandwidth total, Node& node) {
   const std::string key = system.cite(param::nvlink_pairs.key);
   const List pairs = system.get(param::nvlink_pairs);

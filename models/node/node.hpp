@@ -16,7 +16,7 @@ struct PcieDevice {
   std::size_t root = 0;           // which of its socket's root complexes
   bool is_down = false;
   bool has_gpudirect = true;
-  Bandwidth port_rate{};  // of an adapter, where its file says
+  Bandwidth port_rate{};  // of an adapter, if the file gives it
 };
 
 // Between two devices, nearest first, in nvidia-smi's words.
@@ -37,15 +37,15 @@ struct Node {
   std::map<std::size_t, Bandwidth> gpu_to_switch;
   std::map<std::size_t, Bandwidth> gpu_to_socket;
   std::map<std::pair<std::size_t, std::size_t>, Bandwidth> gpu_to_gpu;
-  DeferredReads nvlink_keys;  // that gave those rates
+  DeferredReads nvlink_keys;  // the keys that the NVLink rates came from
 };
 
-// The PCIe links that lie above both devices. With any, they meet below the root complex.
+// The number of PCIe links above both devices. If nonzero, they meet below the root complex.
 std::size_t shared_pcie_links(const PcieDevice& a, const PcieDevice& b);
 
 // The node that the system's keys describe, with this many adapters.
 Node generate_node(const System& system, int adapters);
-// Parts of that, for what an imported node lacks.
+// The steps of generate_node, which also complete an imported node.
 void generate_devices(const System& system, int adapters, Node& node);
 void generate_adapters_on_root_ports(const System& system, int adapters, Node& node);
 void generate_nvlinks(const System& system, Node& node);

@@ -12,7 +12,7 @@ namespace collsim {
 namespace {
 
 enum class PlaceKind : std::uint8_t { memory, gpu, adapter, nvswitch };
-struct Site {
+struct Location {
   PlaceKind kind;
   std::size_t index;
 };
@@ -22,7 +22,7 @@ class PathFinder {
   PathFinder(const System& system, const Node& node, std::vector<NodeTopology::Link>& links)
       : system_(system), node_(node), links_(links) {}
 
-  Route find(Site from, Site to, bool rdma) {
+  Route find(Location from, Location to, bool rdma) {
     route_ = {};
     if (from.kind == PlaceKind::nvswitch || to.kind == PlaceKind::nvswitch) {
       cross_to_nvswitch(from, outward);
@@ -59,8 +59,8 @@ class PathFinder {
   static constexpr std::size_t outward = 0;
   static constexpr std::size_t inward = 1;
 
-  [[nodiscard]] const PcieDevice& device(Site site) const {
-    return (site.kind == PlaceKind::gpu ? node_.gpus : node_.adapters)[site.index];
+  [[nodiscard]] const PcieDevice& device(Location location) const {
+    return (location.kind == PlaceKind::gpu ? node_.gpus : node_.adapters)[location.index];
   }
 
   [[nodiscard]] std::string above_what(std::size_t pcie_link) const {
@@ -102,7 +102,7 @@ class PathFinder {
     route_.add(entry->second, bandwidth);
   }
 
-  void cross_pcie(Site end, std::size_t first_level, std::size_t direction) {
+  void cross_pcie(Location end, std::size_t first_level, std::size_t direction) {
     const std::vector<std::size_t>& levels = device(end).pcie;
     for (std::size_t level = first_level; level < levels.size(); ++level) {
       cross(Bus::pcie, levels[level], direction,
@@ -117,9 +117,10 @@ class PathFinder {
     cross(bus, a, b, raw * nvlink_efficiency_().value);
   }
 
-  void cross_to_nvswitch(Site site, std::size_t direction) {
-    if (site.kind != PlaceKind::gpu || !node_.gpu_to_switch.contains(site.index)) return;
-    cross_nvlink(Bus::gpu_switch, site.index, direction, node_.gpu_to_switch.at(site.index));
+  void cross_to_nvswitch(Location location, std::size_t direction) {
+    if (location.kind != PlaceKind::gpu || !node_.gpu_to_switch.contains(location.index)) return;
+    cross_nvlink(Bus::gpu_switch, location.index, direction,
+                 node_.gpu_to_switch.at(location.index));
     if (direction == outward) route_.latency += nvlink_latency_();
   }
 
@@ -129,23 +130,24 @@ class PathFinder {
     route_.latency += system_.get(param::socket_link_latency);
   }
 
-  [[nodiscard]] bool is_coherent(Site site) const {
-    return site.kind == PlaceKind::gpu && node_.gpu_to_socket.contains(site.index);
+  [[nodiscard]] bool is_coherent(Location location) const {
+    return location.kind == PlaceKind::gpu && node_.gpu_to_socket.contains(location.index);
   }
 
-  void cross_to_own_socket(Site site, std::size_t direction) {
-    if (is_coherent(site)) {
-      cross_nvlink(Bus::gpu_socket, site.index, direction, node_.gpu_to_socket.at(site.index));
+  void cross_to_own_socket(Location location, std::size_t direction) {
+    if (is_coherent(location)) {
+      cross_nvlink(Bus::gpu_socket, location.index, direction,
+                   node_.gpu_to_socket.at(location.index));
       route_.latency += nvlink_latency_();
     } else {
-      cross_pcie(site, 0, direction);
+      cross_pcie(location, 0, direction);
       route_.latency += pcie_latency_();
     }
   }
 
   void touch_memory(std::size_t socket) { cross(Bus::memory, socket, 0, memory_bandwidth_()); }
 
-  void go_to_memory(Site from, std::size_t socket) {
+  void go_to_memory(Location from, std::size_t socket) {
     if (from.kind != PlaceKind::memory) {
       cross_to_own_socket(from, outward);
       cross_sockets(device(from).socket, socket);
@@ -153,13 +155,13 @@ class PathFinder {
     touch_memory(socket);
   }
 
-  void go_from_memory(std::size_t socket, Site to) {
+  void go_from_memory(std::size_t socket, Location to) {
     cross_sockets(socket, to.kind == PlaceKind::memory ? to.index : device(to).socket);
     if (to.kind != PlaceKind::memory) cross_to_own_socket(to, inward);
   }
 
   // The bounce buffer is beside the GPU. Chunks are pipelined, so all links work at once.
-  void stage(Site from, Site to) {
+  void stage(Location from, Location to) {
     const std::size_t socket = device(from.kind == PlaceKind::gpu ? from : to).socket;
     go_to_memory(from, socket);
     (from.kind == PlaceKind::gpu ? route_.copies[0] : route_.between) = route_.narrowest();
@@ -180,7 +182,7 @@ class PathFinder {
     route_.latency += nvlink_latency_();
   }
 
-  bool go_by_nvlink(Site from, Site to) {
+  bool go_by_nvlink(Location from, Location to) {
     if (from.kind != to.kind) return false;
     if (rate_between(from.index, to.index) != Bandwidth{0}) {
       cross_pair(from.index, to.index);
@@ -209,7 +211,7 @@ class PathFinder {
   }
 
   // Peer access, or GPUDirect RDMA.
-  bool go_by_pcie(Site from, Site to, bool rdma) {
+  bool go_by_pcie(Location from, Location to, bool rdma) {
     const Distance distance = distance_between(device(from), device(to));
     const bool are_peers = from.kind == to.kind;
     if (distance >
@@ -231,7 +233,7 @@ class PathFinder {
     }
     cross_to_own_socket(from, outward);
     const bool writes = to.kind == PlaceKind::gpu;
-    if (const Site gpu = writes ? to : from; !is_coherent(gpu)) {
+    if (const Location gpu = writes ? to : from; !is_coherent(gpu)) {
       cross(Bus::root, device(gpu).socket, writes ? inward : outward,
             system_.get(writes ? param::root_write_bandwidth : param::root_read_bandwidth));
     }
@@ -258,17 +260,17 @@ NodeTopology::NodeTopology(const System& system, const Node& node)
     : sockets_(node.sockets),
       gpus_(node.gpus.size()),
       places_(sockets_ + gpus_ + node.adapters.size() + 1) {
-  std::vector<Site> sites;
+  std::vector<Location> locations;
   for (const auto& [kind, count] :
        {std::pair(PlaceKind::memory, sockets_), std::pair(PlaceKind::gpu, gpus_),
         std::pair(PlaceKind::adapter, node.adapters.size())}) {
-    for (std::size_t index = 0; index < count; ++index) sites.push_back({kind, index});
+    for (std::size_t index = 0; index < count; ++index) locations.push_back({kind, index});
   }
-  sites.push_back({PlaceKind::nvswitch, 0});
+  locations.push_back({PlaceKind::nvswitch, 0});
   PathFinder finder(system, node, links_);
   for (const bool rdma : {true, false}) {
-    for (const Site from : sites) {
-      for (const Site to : sites) {
+    for (const Location from : locations) {
+      for (const Location to : locations) {
         Path& path = paths_.emplace_back(Path{{}, system.deferred_reads()});
         path.route = path.keys.collect([&] { return finder.find(from, to, rdma); });
       }

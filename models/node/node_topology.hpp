@@ -7,7 +7,7 @@
 
 namespace collsim {
 
-// The links inside a node, numbered from 0, and the way from each place in it to each other.
+// The links inside a node, numbered from 0, and the path between each pair of places in it.
 class NodeTopology {
  public:
   enum class Place : std::uint16_t {};
@@ -21,7 +21,7 @@ class NodeTopology {
   [[nodiscard]] static Place memory(std::size_t socket) { return static_cast<Place>(socket); }
   [[nodiscard]] Place gpu(std::size_t index) const { return static_cast<Place>(sockets_ + index); }
   [[nodiscard]] Place adapter(std::size_t index) const { return gpu(gpus_ + index); }
-  // Only GPUs that have links to it reach it. The way up has the latency of the whole crossing.
+  // Reachable only from GPUs with links to it. The path into the switch carries the whole latency.
   [[nodiscard]] Place nvswitch() const { return static_cast<Place>(places_ - 1); }
 
   // Without `rdma`, no adapter reaches a GPU directly.

@@ -9,8 +9,7 @@ namespace collsim {
 
 constexpr std::size_t longest_hostlist = std::size_t{1} << 20;
 
-// Both throw an InputError that reads on from a key.
-// Slurm's notation: "n[008-010,12],login" is n008, n009, n010, n12 and login.
+// Both throw an InputError whose message follows a key's name.
 std::vector<std::string> expand_hostlist(std::string_view text);
 // "3" or "3-7": the first number and the last.
 std::pair<int, int> parse_range(std::string_view text);

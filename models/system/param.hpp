@@ -18,7 +18,7 @@ using FileName = std::string;
 // Written with commas, or as a YAML list. Empty for "none".
 using List = std::vector<std::string>;
 
-// What "unlimited" gives an int.
+// The value of an int parameter that is set to "unlimited".
 constexpr int no_limit = std::numeric_limits<int>::max();
 
 template <class T>
@@ -26,9 +26,10 @@ struct Param {
   std::string_view key;
   std::string_view default_value;  // as a user would write it
   std::string_view help;
-  // Of the fallback. A figure's starts with Measured, Datasheet or Estimate.
+  // Where the default comes from. For a physical value, it starts with Measured, Datasheet or
+  // Estimate.
   std::string_view origin = "A choice, not a figure.";
-  std::string_view choices{};  // or, of a file, a word that stands in for one
+  std::string_view choices{};  // for a file name, a special word that is no path
   std::int64_t least = 0;      // of an int or a size
   std::int64_t most = static_cast<std::int64_t>(largest_size);
   bool may_be_unlimited = false;  // of an int or a size
@@ -40,14 +41,14 @@ using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param
                               const Param<FlopRate>*, const Param<Fraction>*, const Param<Choice>*,
                               const Param<FileName>*, const Param<List>*>;
 
-// Those of every model, in the order that they are listed.
+// The parameters of all models, in listing order.
 const std::vector<AnyParam>& all_params();
 
 inline std::string_view key_of(const AnyParam& param) {
   return std::visit([](const auto* each) { return each->key; }, param);
 }
 
-// Each throws an InputError that reads on from the key.
+// Each throws an InputError whose message follows the key's name.
 int parse(const Param<int>& param, std::string_view text);
 bool parse(const Param<bool>& param, std::string_view text);
 Bytes parse(const Param<Bytes>& param, std::string_view text);

@@ -113,7 +113,7 @@ void System::name_idle(const Names& keys, std::string_view cause, std::string_vi
         std::ranges::none_of(keys, [&](std::string_view group) { return is_within(key, group); })) {
       continue;
     }
-    // One reason is enough.
+    // Warn only once per key.
     const std::string start = cite(key) + " has no effect";
     if (std::ranges::none_of(warnings,
                              [&](const std::string& each) { return each.starts_with(start); }))

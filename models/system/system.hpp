@@ -24,7 +24,7 @@ class System {
     std::string origin{};  // from a comment beside it, such as "# measured: ..."
   };
 
-  // The source of an override. As a `cause` below, it comes after every file.
+  // The source of an override. As a `cause` below, it counts as later than every file.
   static constexpr std::string_view command_line = "--set";
 
   // As the user named it.
@@ -38,7 +38,7 @@ class System {
   [[nodiscard]] T get(const Param<T>& param) const {
     return tracked(param)();
   }
-  // For a value that is kept, and may never be used.
+  // For a value that is stored and may never be used: the key counts as read only on use.
   template <class T>
   [[nodiscard]] Tracked<T> tracked(const Param<T>& param) const {
     const Entry* entry = find(param.key);
@@ -48,21 +48,22 @@ class System {
     return {parse(param, entry->text), reads_, index_of(param.key)};
   }
 
-  // From now on it records which overrides are read, through any copy and in any forked worker. A
-  // system file serves many kinds of job, so its own keys are not followed.
+  // Starts recording which --set overrides are read, by any copy and in any forked worker. Keys
+  // from files are not tracked, since a system file serves many kinds of job.
   void track_reads();
   [[nodiscard]] DeferredReads deferred_reads() const { return DeferredReads(reads_); }
   // Warns of each override that has not been read, and that `warnings` does not name yet.
   void name_unread(Warnings& warnings) const;
 
-  // Null where the key has its fallback.
+  // Null if the key has its default value.
   [[nodiscard]] const Entry* find(std::string_view key) const;
   // The start of a message about a key, such as "cluster.yaml:14: fabric.routing".
   [[nodiscard]] std::string cite(std::string_view key) const;
-  // True if the user set `key` beside or after `other`, and so must have meant both to hold.
+  // True if the user set `key` in the same layer as `other` or a later one, and so meant both to
+  // apply.
   [[nodiscard]] bool set_since(std::string_view key, std::string_view other) const;
-  // Warns of each of these keys, or of those in these groups, that the user set since `cause`.
-  // `reason` reads on from "has no effect, as".
+  // Warns of each key, or key in one of these groups, that the user set since `cause`. `reason`
+  // follows "has no effect, as".
   void name_idle(const Names& keys, std::string_view cause, std::string_view reason,
                  Warnings& warnings) const;
 

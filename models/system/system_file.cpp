@@ -34,7 +34,7 @@ bool is_about_the_file(std::string_view key) {
 }
 
 // Runs on each key in file order, so a newer schema is named before any of its keys is refused.
-void vet(const YamlKey& entry) {
+void check_key(const YamlKey& entry) {
   if (entry.key == "schema" && entry.text != std::to_string(current_schema)) {
     throw InputError("{}: schema is {}, but this version of collsim reads schema {}.", entry.source,
                      in_quotes(entry.text), current_schema);
@@ -56,10 +56,10 @@ Document open(const std::string& name, const fs::path& folder, const std::string
   if (const std::optional<std::size_t> index = find_name(name, names);
       index && (names[*index] == name || !fs::is_regular_file(path, ignored))) {
     const std::string preset(names[*index]);
-    return {
-        preset,
-        {},
-        read_yaml_keys(std::string(presets()[*index].yaml), "preset " + preset, is_key_group, vet)};
+    return {preset,
+            {},
+            read_yaml_keys(std::string(presets()[*index].yaml), "preset " + preset, is_key_group,
+                           check_key)};
   }
   if (name.empty() ||
       (name.find_first_of("./") == std::string::npos && !fs::exists(path, ignored))) {
@@ -71,7 +71,7 @@ Document open(const std::string& name, const fs::path& folder, const std::string
   const std::string text =
       reading(subject + ":", [&] { return read_input_file(path, largest_system_file); });
   const std::string shown = printable(path.string());
-  return {shown, path, read_yaml_keys(text, shown, is_key_group, vet)};
+  return {shown, path, read_yaml_keys(text, shown, is_key_group, check_key)};
 }
 
 // The named document first, then what it extends.

@@ -12,7 +12,8 @@ namespace {
 
 using Dependencies = std::vector<RankGraph::Dependency>;
 
-// In captures, control dependencies are the call stack, and make cycles. Old files have no others.
+// In PyTorch captures, control dependencies are the call stack and form cycles, so they are used
+// only in old files with no data dependencies.
 Dependencies dependencies_of(const std::vector<ChakraNode>& nodes, const Origin& origin) {
   std::unordered_map<std::uint64_t, Step> steps;
   for (const ChakraNode& node : nodes) {
@@ -33,7 +34,7 @@ Dependencies dependencies_of(const std::vector<ChakraNode>& nodes, const Origin&
         throw InputError("{}: node {} depends on node {}, which the file lacks. It may be cut off.",
                          origin.cite(node.record), node.id, id);
       }
-      order.push_back({step, Moment::end_of(found->second)});
+      order.push_back({step, StepEvent::end_of(found->second)});
     }
   }
   return order;
@@ -49,26 +50,26 @@ std::int64_t required(const std::optional<std::int64_t>& value, std::string_view
 
 class ChakraReader {
  public:
-  ChakraReader(std::vector<std::string> files, ReadOptions& reading)
+  ChakraReader(std::vector<std::string> files, ReadOptions& options)
       : files_(std::move(files)),
-        reading_(reading),
-        ranks_(files_.size() == 1 ? reading.ranks.value_or(reading.default_ranks)
+        options_(options),
+        ranks_(files_.size() == 1 ? options.ranks.value_or(options.default_ranks)
                                   : static_cast<int>(files_.size())) {
     // Traces converted from MSCCL have every rank send before it receives.
     graph_.buffers_sends = true;
-    reading.used_groups = true;
-    if (reading.groups) listed_ = read_group_file(*reading.groups);
+    options.used_groups = true;
+    if (options.groups) listed_ = read_group_file(*options.groups);
   }
 
   Graph read() && {
     for (const std::string& file : files_) read_rank({file, Origin::Unit::record});
-    for (const auto& [name, number] : group_numbers_) settle_group(name, graph_.groups[number]);
-    if (stands_for_all()) require_data_parallel();
+    for (const auto& [name, number] : group_numbers_) resolve_group(name, graph_.groups[number]);
+    if (is_replicated()) require_data_parallel();
     graph_.ranks.resize(static_cast<std::size_t>(ranks_), graph_.ranks.front());
-    if (!stands_for_all()) graph_.require_agreement();
+    if (!is_replicated()) graph_.require_agreement();
     for (Collective& call : graph_.collectives) scale_to_group(call);
     if (ranks_ == 1 && !graph_.collectives.empty()) {
-      if (!reading_.ranks) require_no_listed_peers();
+      if (!options_.ranks) require_no_listed_peers();
       warn(
           fmt::format("{} is replayed as the only rank, so its collectives move nothing. --ranks N "
                       "makes it stand for N.",
@@ -78,11 +79,11 @@ class ChakraReader {
   }
 
  private:
-  [[nodiscard]] bool stands_for_all() const { return std::cmp_less(files_.size(), ranks_); }
+  [[nodiscard]] bool is_replicated() const { return std::cmp_less(files_.size(), ranks_); }
   [[nodiscard]] int rank() const { return static_cast<int>(graph_.ranks.size()); }
   void warn(std::string text) const {
-    if (std::ranges::count(*reading_.warnings, text) == 0)
-      reading_.warnings->push_back(std::move(text));
+    if (std::ranges::count(*options_.warnings, text) == 0)
+      options_.warnings->push_back(std::move(text));
   }
 
   void read_rank(const Origin& origin) {
@@ -102,7 +103,7 @@ class ChakraReader {
     for (const ChakraNode& node : nodes)
       at_record(node, [&] { add_listed_groups(node.input_values, listed_); });
     for (const ChakraNode& node : nodes) {
-      at_record(node, [&] { steps.push_back(errand_for(node, by_id)); });
+      at_record(node, [&] { steps.push_back(op_for(node, by_id)); });
       steps.back().line = node.record;
     }
     Dependencies order = dependencies_of(nodes, origin);
@@ -114,13 +115,13 @@ class ChakraReader {
           latest.try_emplace(graph_.collectives[steps[step].amount].group, step);
       if (is_first) continue;
       steps[step].tag = steps[entry->second].tag + 1;
-      order.push_back({step, Moment::end_of(std::exchange(entry->second, step))});
+      order.push_back({step, StepEvent::end_of(std::exchange(entry->second, step))});
     }
     graph_.ranks.push_back(
         std::make_shared<RankGraph>(rank(), origin, std::move(steps), std::move(order)));
   }
 
-  TraceOp errand_for(const ChakraNode& node, const ChakraNodesById& by_id) {
+  TraceOp op_for(const ChakraNode& node, const ChakraNodesById& by_id) {
     // Captures mark the host's calls into the library as communication too.
     const bool is_wrapper = node.is_cpu_op.value_or(0) != 0 && !node.comm_size && !node.comm_type;
     if (node.type == ChakraNode::collective && !is_wrapper) return collective_for(node);
@@ -130,16 +131,16 @@ class ChakraReader {
                    std::chrono::round<std::chrono::microseconds>(duration) / Time{1})};
     if (node.type != ChakraNode::compute) return op;
     if (node.microseconds == 0 && node.num_ops.value_or(0) > 0) {
-      reading_.used_tensor_flops = true;
-      graph_.flop_rate = reading_.tensor_flops;
-      op = computation(static_cast<double>(node.num_ops.value_or(0)), reading_.tensor_flops);
+      options_.used_tensor_flops = true;
+      graph_.flop_rate = options_.tensor_flops;
+      op = computation(static_cast<double>(node.num_ops.value_or(0)), options_.tensor_flops);
     }
     op.kind = TraceOp::compute;
     op.stream = stream_of(node);
     return op;
   }
 
-  // Each host thread and each stream of the GPU has its own; communication keeps 0.
+  // Each host thread and each GPU stream gets its own stream number. Communication uses 0.
   std::uint8_t stream_of(const ChakraNode& node) {
     const bool on_host = node.is_cpu_op.value_or(0) != 0;
     const std::size_t number =
@@ -191,7 +192,7 @@ class ChakraReader {
   }
 
   [[nodiscard]] TraceOp message_for(const ChakraNode& node, const ChakraNodesById& by_id) const {
-    if (stands_for_all()) {
+    if (is_replicated()) {
       throw InputError("a capture with sends and receives cannot stand for other ranks.");
     }
     const bool is_send = node.type == ChakraNode::send;
@@ -228,8 +229,8 @@ class ChakraReader {
     return {.amount = graph_.number_of(call), .kind = TraceOp::collective};
   }
 
-  // A group that nothing lists keeps the ranks that call in it.
-  void settle_group(const std::string& name, Group& group) const {
+  // A group with no listed members consists of the ranks that call collectives in it.
+  void resolve_group(const std::string& name, Group& group) const {
     const auto found = listed_.find(name);
     const bool is_listed = found != listed_.end();
     if (files_.size() == 1 || name.empty() || (is_listed && found->second.empty())) {
@@ -240,8 +241,8 @@ class ChakraReader {
         throw InputError("{}: group {} has rank {}, whose file is missing.",
                          printable(files_.front()), in_quotes(name), last);
       }
-    } else if (reading_.groups) {
-      throw InputError("{} lacks group {}, which {} uses.", printable(*reading_.groups),
+    } else if (options_.groups) {
+      throw InputError("{} lacks group {}, which {} uses.", printable(*options_.groups),
                        in_quotes(name),
                        printable(files_[static_cast<std::size_t>(group.members.front())]));
     } else if (std::cmp_less(group.members.size(), ranks_)) {
@@ -262,7 +263,7 @@ class ChakraReader {
     }
   }
 
-  // Each group in use must have all the ranks that any group is known to have.
+  // One file can stand for all ranks only if every group that it uses spans all ranks.
   void require_data_parallel() const {
     const std::string file = printable(files_.front());
     const auto span_of = [](const std::vector<int>& members) {
@@ -283,12 +284,12 @@ class ChakraReader {
           "{} calls in group {}, which has only some of the ranks, so it cannot stand for all.",
           file, in_quotes(name));
     }
-    if (graph_.groups.size() > 1 || reading_.groups)
+    if (graph_.groups.size() > 1 || options_.groups)
       warn(fmt::format("as {} stands for all {} ranks, every process group spans them all.", file,
                        ranks_));
   }
 
-  // comm_size is a rank's input, which for these is only its own share.
+  // comm_size is a rank's input, which for gather and allgather is only that rank's block.
   void scale_to_group(Collective& call) const {
     if (call.operation != Operation::allgather && call.operation != Operation::gather) return;
     const std::size_t members = graph_.groups[call.group].members.size();
@@ -301,7 +302,7 @@ class ChakraReader {
   }
 
   std::vector<std::string> files_;
-  ReadOptions& reading_;
+  ReadOptions& options_;
   int ranks_;
   Graph graph_;
   ProcessGroups listed_;
@@ -311,8 +312,8 @@ class ChakraReader {
 
 }  // namespace
 
-Graph read_chakra(std::vector<std::string> files, ReadOptions& reading) {
-  return ChakraReader(std::move(files), reading).read();
+Graph read_chakra(std::vector<std::string> files, ReadOptions& options) {
+  return ChakraReader(std::move(files), options).read();
 }
 
 }  // namespace collsim::replay

@@ -25,13 +25,13 @@ std::string_view without_extensions(std::string_view name) {
   return lowercase(name).ends_with(".et") ? name.substr(0, name.size() - 3) : std::string_view{};
 }
 
-// Of PREFIX.RANK.et, or the same with .gz.
+// Parses PREFIX.RANK.et, with or without .gz.
 std::optional<RankFile> parse_file_name(const fs::path& path) {
   const std::string name = path.filename();
   const std::string_view stem = without_extensions(name);
   const std::size_t dot = stem.find_last_not_of("0123456789");
   constexpr std::size_t max_digits = 7;
-  // Hidden ones include the shadows that macOS leaves in archives.
+  // Hidden files include the "._" files that macOS leaves in archives.
   if (name.starts_with('.') || dot == std::string_view::npos || stem[dot] != '.' ||
       dot + 1 == stem.size() || stem.size() - dot - 1 > max_digits)
     return std::nullopt;
@@ -81,7 +81,7 @@ std::vector<int> members_in(const nlohmann::json& list, const std::string& name)
   return members;
 }
 
-// Each becomes a record many times its size, whether they follow one another or nest.
+// The JSON parser allocates a record for each list and object, so they are limited before parsing.
 void require_few_lists(std::string_view json) {
   constexpr std::ptrdiff_t max_lists = 1'000'000;
   if (std::ranges::count(json, '[') + std::ranges::count(json, '{') > max_lists)

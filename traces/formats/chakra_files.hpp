@@ -1,4 +1,4 @@
-// Which files make up a Chakra trace, and which ranks its process groups.
+// Finds the files of a Chakra trace, and the members of its process groups.
 #pragma once
 
 #include <map>
@@ -10,8 +10,8 @@
 
 namespace collsim::replay {
 
-// One for each rank, in order, or none. A rank's file brings in those beside it, unless another
-// number of `ranks` is wanted: then it stands alone.
+// One file for each rank, in order, or none. Naming one rank's file selects its siblings too,
+// unless `ranks` differs from their number.
 std::vector<std::string> find_chakra_files(const std::string& path, std::optional<int> ranks,
                                            Warnings& warnings);
 bool has_chakra_name(const std::string& path);
@@ -20,7 +20,7 @@ bool has_chakra_name(const std::string& path);
 using ProcessGroups = std::map<std::string, std::vector<int>>;
 // Such as {"1": [0, 1, 2, 3]}.
 ProcessGroups read_group_file(const std::string& path);
-// Adds those that a metadata node lists, if it lists any.
+// Adds any groups that a metadata node lists.
 void add_listed_groups(std::string_view input_values, ProcessGroups& groups);
 
 }  // namespace collsim::replay

@@ -12,7 +12,7 @@ namespace collsim::replay {
 std::optional<std::int64_t> peer_in_call(std::string_view name, std::string_view input_values);
 
 using ChakraNodesById = std::unordered_map<std::uint64_t, const ChakraNode*>;
-// That of the node itself, or of the nearest call above it in the call stack.
+// The peer named by the node itself, or else by its nearest caller.
 std::optional<std::int64_t> peer_in_call_stack(const ChakraNode& node,
                                                const ChakraNodesById& nodes);
 

@@ -12,7 +12,7 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
-// The reader only asserts a field's wire type.
+// protozero only asserts a field's wire type, so a mismatch must be caught here.
 pbf_reader& as(pbf_reader& field, Wire wire) {
   if (!field.has_wire_type(wire))
     throw InputError("field {} has the wrong wire type for a Chakra trace.", field.tag());
@@ -156,7 +156,7 @@ ChakraNode read_node(pbf_reader fields) {
   return node;
 }
 
-// Older files begin with a node, which has a number somewhere; a header has none.
+// Older files have no header. A node always has a varint field, and a header never does.
 bool is_header(pbf_reader fields) {
   for (; fields.next(); fields.skip()) {
     if (fields.has_wire_type(Wire::varint)) return false;

@@ -8,7 +8,7 @@ namespace collsim::replay {
 namespace {
 
 bool is_word(std::string_view token, std::string_view keyword) {
-  // This bit is all that tells a capital from its small letter.
+  // Bit 0x20 is the only difference between upper and lower case in ASCII.
   return std::ranges::equal(token, keyword,
                             [](char a, char b) { return a == b || (a | 0x20) == b; });
 }
@@ -45,7 +45,7 @@ class Tokens {
   static bool is_mark(char each) { return each == ':' || each == '{' || each == '}'; }
   static bool is_blank(char each) { return each == ' ' || each == '\t' || each == '\r'; }
 
-  // Returns how much it has used.
+  // Returns the number of characters consumed.
   std::size_t scan(std::string_view text) {
     if (in_comment_) {
       const std::size_t end = text.find("*/");

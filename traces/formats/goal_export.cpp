@@ -20,9 +20,9 @@ void write_block(int rank, const RankGraph& graph, std::string& text) {
     }
   }
   for (Step step = 0; step < steps.size(); ++step) {
-    for (const Moment follower : graph.followers(step))
-      fmt::format_to(out, "l{} {}requires l{}\n", follower.step() + 1,
-                     follower.is_start() ? "i" : "", step + 1);
+    for (const StepEvent dependent : graph.dependents(step))
+      fmt::format_to(out, "l{} {}requires l{}\n", dependent.step() + 1,
+                     dependent.is_start() ? "i" : "", step + 1);
   }
   text += "}\n";
 }

@@ -4,7 +4,7 @@
 
 namespace collsim::replay {
 
-// Of a graph that has only sends, receives and computations, all on one stream.
+// The graph must have only sends, receives and computations, all on one stream.
 std::string write_goal(const Graph& graph);
 
 }  // namespace collsim::replay

@@ -33,7 +33,7 @@ std::string GoalLabels::name_of(Code code) const {
   return label;
 }
 
-// Dependencies mostly name neighbours, so the search starts round the last label found.
+// Dependencies mostly name nearby labels, so the search starts around the last label found.
 std::optional<Step> GoalLabels::find(Code code) {
   constexpr std::size_t reach = 16;
   std::span<const Definition> among = steps_;
@@ -64,8 +64,8 @@ std::vector<RankGraph::Dependency> GoalLabels::resolve(int rank, const Origin& o
                        rank, in_quotes(name_of(code)));
     };
     const Step earlier = step_of(use.earlier);
-    order.push_back(
-        {step_of(use.later), use.on_start ? Moment::start_of(earlier) : Moment::end_of(earlier)});
+    order.push_back({step_of(use.later),
+                     use.on_start ? StepEvent::start_of(earlier) : StepEvent::end_of(earlier)});
   }
   return order;
 }

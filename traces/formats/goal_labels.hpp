@@ -19,7 +19,8 @@ class GoalLabels {
                                              const std::vector<TraceOp>& steps) &&;
 
  private:
-  // Up to nine ASCII characters are their own code, so usual labels cost no string and no hashing.
+  // A label of up to nine ASCII characters is packed into its code, which avoids strings and
+  // hashing.
   using Code = std::uint64_t;
   struct Definition {
     Code code;

@@ -64,7 +64,7 @@ SimGridCollectives::Parsed SimGridCollectives::parse_vector(Operation operation,
   return parsed;
 }
 
-// Only the root's count means anything for the side that has all the blocks.
+// In a gather or scatter, the count for the buffer of all blocks is valid only at the root.
 Collective SimGridCollectives::parse_blocks(Operation operation, SimGridLine& line,
                                             Bytes default_type) const {
   const bool is_rooted = traits_of(operation).rooted;
@@ -110,13 +110,13 @@ SimGridCollectives::Parsed SimGridCollectives::parse_reduce_scatter(SimGridLine&
   for (std::size_t block = 0; block < counts.size(); ++block) {
     const Bytes bytes = bytes_in(counts[block], type);
     parsed.collective.bytes = bytes_in(parsed.collective.bytes + bytes, 1);
-    claim(scatter, block, {bytes, line.rank()});
+    set_block(scatter, block, {bytes, line.rank()});
   }
   parsed.second = scatter;
   return parsed;
 }
 
-// Until `complete`, a v operation's `bytes` is its place among the collectives.
+// Until `complete` runs, a v operation's `bytes` holds its sequence number among the collectives.
 Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& line,
                                              Bytes default_type) {
   const bool scatters = operation == Operation::scatterv;
@@ -135,9 +135,9 @@ Collective SimGridCollectives::parse_counted(Operation operation, SimGridLine& l
   if (operation == Operation::allgatherv && line.left() == counts.size()) line.skip(counts.size());
   if (scatters) std::swap(own_type, other_type);
   const bool has_all = operation == Operation::allgatherv || line.rank() == call.root;
-  if (own > 0 || !has_all) claim(call, rank, {bytes_in(own, own_type), line.rank()});
+  if (own > 0 || !has_all) set_block(call, rank, {bytes_in(own, own_type), line.rank()});
   for (std::size_t block = 0; has_all && block < counts.size(); ++block)
-    claim(call, block, {bytes_in(counts[block], other_type), line.rank()});
+    set_block(call, block, {bytes_in(counts[block], other_type), line.rank()});
   return call;
 }
 
@@ -151,36 +151,37 @@ Collective SimGridCollectives::parse_matrix(SimGridLine& line, Bytes default_typ
   const auto rank = static_cast<std::size_t>(line.rank());
   const Collective call{.operation = Operation::alltoallv, .bytes = calls_[rank]};
   for (std::size_t peer = 0; peer < sent.size(); ++peer) {
-    claim(call, rank * sent.size() + peer, {bytes_in(sent[peer], sent_type), line.rank()});
-    claim(call, peer * sent.size() + rank, {bytes_in(received[peer], received_type), line.rank()});
+    set_block(call, rank * sent.size() + peer, {bytes_in(sent[peer], sent_type), line.rank()});
+    set_block(call, peer * sent.size() + rank,
+              {bytes_in(received[peer], received_type), line.rank()});
   }
   return call;
 }
 
-void SimGridCollectives::claim(const Collective& call, std::size_t block, Claim claim) {
+void SimGridCollectives::set_block(const Collective& call, std::size_t block, BlockSize size) {
   constexpr int max_ranks_in_matrix = 4096;
   const auto ranks = static_cast<std::size_t>(ranks_);
   const bool is_matrix = call.operation == Operation::alltoallv;
   if (is_matrix && ranks_ > max_ranks_in_matrix)
     throw InputError("alltoallv has a limit of {} ranks.", max_ranks_in_matrix);
-  std::vector<Claim>& claims = claims_[{call.bytes, call.operation}];
-  claims.resize(is_matrix ? ranks * ranks : ranks);
-  const Claim earlier = std::exchange(claims[block], claim);
-  if (earlier.rank < 0 || earlier.bytes == claim.bytes) return;
+  std::vector<BlockSize>& sizes = block_sizes_[{call.bytes, call.operation}];
+  sizes.resize(is_matrix ? ranks * ranks : ranks);
+  const BlockSize earlier = std::exchange(sizes[block], size);
+  if (earlier.rank < 0 || earlier.bytes == size.bytes) return;
   throw InputError(
       "ranks {} and {} disagree on this {}: the block {} has {} B for one and {} B for the other.",
-      earlier.rank, claim.rank, name_of(call.operation),
+      earlier.rank, size.rank, name_of(call.operation),
       is_matrix ? fmt::format("from rank {} to rank {}", block / ranks, block % ranks)
                 : fmt::format("of rank {}", block),
-      earlier.bytes, claim.bytes);
+      earlier.bytes, size.bytes);
 }
 
 void SimGridCollectives::complete(Graph& graph) const {
   for (Collective& call : graph.collectives) {
     if (!traits_of(call.operation).varies) continue;
     std::vector<std::uint64_t> counts;
-    for (const Claim& claim : claims_.at({call.bytes, call.operation}))
-      counts.push_back(claim.bytes);
+    for (const BlockSize& size : block_sizes_.at({call.bytes, call.operation}))
+      counts.push_back(size.bytes);
     call.counts =
         std::make_shared<detail::Counts>(counts, ranks_, call.operation == Operation::alltoallv);
   }

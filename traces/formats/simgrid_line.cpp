@@ -16,7 +16,7 @@ constexpr int derived_type = -1;  // or MPI_DATATYPE_NULL, beside a count that i
 
 constexpr Bytes unknown_type_size = UINT64_MAX;
 
-// Its numbers for MPI's datatypes, by their size on 64-bit Linux.
+// SimGrid's ids of the MPI datatypes, by their size on 64-bit Linux.
 const std::vector<std::pair<Bytes, std::vector<int>>>& types_by_size() {
   static const std::vector<std::pair<Bytes, std::vector<int>>> types{
       {1, {2, 6, 8, 9, 16, 17, 21, 57}},
@@ -101,8 +101,8 @@ int SimGridLine::root(int ranks) {
   return left() == 0 ? 0 : static_cast<int>(whole("the root", 0, ranks - 1));
 }
 
-Bytes SimGridLine::type_size(Bytes usual) {
-  if (left() == 0) return usual;
+Bytes SimGridLine::type_size(Bytes default_value) {
+  if (left() == 0) return default_value;
   const std::int64_t type = whole("the datatype", INT32_MIN, INT32_MAX);
   if (type == derived_type) return unknown_type_size;
   for (const auto& [size, types] : types_by_size()) {

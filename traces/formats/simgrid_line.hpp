@@ -13,28 +13,28 @@ class SimGridLine {
   static constexpr int no_process = -666;
   static constexpr int undefined = -333;  // as SMPI records both MPI_PROC_NULL and MPI_ANY_SOURCE
 
-  // Nothing for a blank line or a comment.
+  // Unset for a blank line or a comment.
   static std::optional<SimGridLine> parse(std::string_view text);
 
   [[nodiscard]] int rank() const { return rank_; }
-  // In small letters.
+  // In lower case.
   [[nodiscard]] const std::string& action() const { return action_; }
   [[nodiscard]] std::size_t left() const { return words_.size() - next_; }
 
   // Whether all arguments but the last are 0.
   [[nodiscard]] bool has_only_zeros() const;
 
-  // Of operations or seconds.
+  // A number of flops or seconds.
   double amount(std::string_view what);
-  // Of elements; a negative one is taken as 0 where that `may_be_unknown`.
+  // A number of elements. With `may_be_unknown`, a negative count is read as 0.
   std::uint64_t count(bool may_be_unknown = false);
   std::vector<std::uint64_t> counts(int ranks);
   // A rank, drivers::any_rank, `no_process` or `undefined`.
   int peer(int ranks);
   std::uint64_t tag();
-  // These may be left out.
+  // The root and the datatype are optional arguments.
   int root(int ranks);
-  Bytes type_size(Bytes usual);
+  Bytes type_size(Bytes default_value);
   void skip(std::size_t words) { next_ += std::min(words, left()); }
   void require_end() const;
 

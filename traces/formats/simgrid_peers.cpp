@@ -37,7 +37,7 @@ void SimGridPeers::require_whole_exchanges(int rank, const Origin& origin) {
   }
 }
 
-void SimGridPeers::settle(int rank, const Origin& origin, Program& program) {
+void SimGridPeers::resolve(int rank, const Origin& origin, Program& program) {
   require_whole_exchanges(rank, origin);
   Receiver& own = receiver(rank);
   std::vector<Step> wildcards;

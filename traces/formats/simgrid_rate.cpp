@@ -9,7 +9,7 @@
 namespace collsim::replay {
 namespace {
 
-constexpr int smpi_digits = 6;  // that SMPI prints of an amount
+constexpr int smpi_digits = 6;  // significant digits that SMPI prints
 
 double last_digit_of(double amount, int digits) {
   return std::pow(10.0, std::floor(std::log10(amount)) + 1 - digits);
@@ -23,8 +23,8 @@ bool has_at_most_digits(double amount, int digits) {
   return std::abs(rounded_to_digits(amount, digits) - amount) <= 1e-12 * amount;
 }
 
-// The chance that unrelated amounts would be as near to multiples of `tick`; nothing if they are no
-// multiples. The amounts ascend, and `tick` has the relative error of the first.
+// The probability that random amounts would lie this close to multiples of `tick`. Unset if the
+// amounts are not multiples. They must ascend, and `tick` has the relative error of the first.
 std::optional<double> chance_of_multiples(const std::vector<double>& amounts, double tick) {
   const auto error_of = [](double amount) {
     return last_digit_of(amount, smpi_digits) / 2 / amount;
@@ -35,14 +35,14 @@ std::optional<double> chance_of_multiples(const std::vector<double>& amounts, do
     const double tolerance = ticks * (error_of(amounts.front()) + error_of(amounts[index]));
     if (tolerance >= 0.5) continue;
     if (std::abs(ticks - std::round(ticks)) > tolerance) return std::nullopt;
-    // Even exact numbers have a common factor too many now and then, so each counts as a half at
-    // best.
+    // Exact numbers can share a factor by chance, so one amount at most halves the probability.
     chance *= std::max(2 * tolerance, 0.5);
   }
   return chance;
 }
 
-// SMPI's clock counts nanoseconds, so the amounts' greatest common divisor is the flops of one.
+// SMPI's clock counts nanoseconds, so the amounts' greatest common divisor is the flops per
+// nanosecond.
 std::optional<FlopRate> rate_by_clock_tick(const std::vector<double>& amounts) {
   constexpr int shortest_recorded = 1000;  // nanoseconds: the default of smpi/cpu-threshold
   constexpr int longest_resolved = 50'000;
@@ -110,8 +110,8 @@ bool has_smpi_name(const std::string& path) {
 }
 
 ComputationRate computation_rate(const std::vector<std::string>& paths,
-                                 const ReadOptions& reading) {
-  if (reading.is_rate_given) return {reading.flops, "as --flops gives"};
+                                 const ReadOptions& options) {
+  if (options.is_rate_given) return {options.flops, "as --flops gives"};
   const std::vector<double> amounts = sample_computations(paths);
   if (const auto rate = recording_rate(amounts))
     return {*rate, "the smpi/host-speed that the trace was counted in; --flops gives another"};
@@ -121,7 +121,7 @@ ComputationRate computation_rate(const std::vector<std::string>& paths,
         "smpi/host-speed of the recording, which by default is --flops 20000flop/s.",
         printable(paths.front()));
   }
-  return {reading.flops, "the system's, as the trace shows no rate; --flops gives another"};
+  return {options.flops, "the system's, as the trace shows no rate; --flops gives another"};
 }
 
 }  // namespace collsim::replay

@@ -14,8 +14,8 @@ struct ComputationRate {
   std::string_view origin;  // a phrase for the user
 };
 
-// The user's rate, or else the one that the traces were counted in, or else the system's. Throws an
-// InputError for a recording of SMPI's that does not show its rate.
-ComputationRate computation_rate(const std::vector<std::string>& paths, const ReadOptions& reading);
+// The rate from --flops, or else the rate inferred from the traces, or else the system's. Throws an
+// InputError for an SMPI recording whose rate cannot be inferred.
+ComputationRate computation_rate(const std::vector<std::string>& paths, const ReadOptions& options);
 
 }  // namespace collsim::replay

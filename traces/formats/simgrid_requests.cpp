@@ -11,7 +11,7 @@ auto oldest_with(const auto& entries, const SimGridRequests::Key& key) {
 
 }  // namespace
 
-// A loop that polls uses one key again and again.
+// A polling loop reuses one key, so a tested request with the same key must have completed.
 void SimGridRequests::add(const Key& key, Step step) {
   if (const auto earlier = oldest_with(pending_, key);
       earlier != pending_.end() && last_tests_.contains(earlier->second))

@@ -8,9 +8,8 @@
 
 namespace collsim::replay {
 
-// One rank's non-blocking operations that are under way. A trace does not say whether a test
-// succeeded, but SMPI records no wait after one that did. So a request that is never waited for was
-// completed by its last test.
+// One rank's outstanding requests. A trace does not say whether a test succeeded, but SMPI records
+// no wait after a successful test. So a request with no wait was completed by its last test.
 class SimGridRequests {
  public:
   using Key = std::tuple<int, int, std::uint64_t>;  // sender, receiver and tag
@@ -20,11 +19,11 @@ class SimGridRequests {
   [[nodiscard]] std::optional<Key> oldest() const;
   // `test` is the step that stands for the call.
   void note_test(const Key& key, Step test);
-  // The step to wait for, of a key that it has.
+  // Removes a request, which must exist, and returns its step.
   Step take(const Key& key);
-  // For a waitall on `count` requests, where that is known.
+  // Removes the requests of a waitall. `count` is their number, if the trace gives it.
   std::vector<Step> take_all(std::optional<std::size_t> count);
-  // At the rank's end.
+  // Called at the end of the rank's trace.
   void complete_by_tests(Program& program) const;
 
  private:
@@ -33,7 +32,7 @@ class SimGridRequests {
   void presume_complete(const Entry& entry);
 
   std::set<Entry> pending_;
-  std::map<Step, Key> by_age_;  // the same
+  std::map<Step, Key> by_age_;  // the pending requests, oldest first
   std::set<Entry> presumed_complete_;
   std::map<Step, Step> last_tests_;  // by request
 };

@@ -24,19 +24,19 @@ void for_each_line(Source& source, const auto& visit) {
 
 class SimGridReader {
  public:
-  SimGridReader(int ranks, const std::vector<std::string>& paths, ReadOptions& reading)
-      : reading_(reading),
+  SimGridReader(int ranks, const std::vector<std::string>& paths, ReadOptions& options)
+      : options_(options),
         is_recorded_(has_smpi_name(paths.front())),
-        rate_(computation_rate(paths, reading)),
+        rate_(computation_rate(paths, options)),
         ranks_(static_cast<std::size_t>(ranks)),
         collectives_(ranks, is_recorded_),
         peers_(ranks) {
-    reading.used_flops = true;
+    options.used_flops = true;
     graph_.is_mpi = true;
     graph_.groups = {whole_group("all", ranks)};
   }
 
-  // A file of a list is for one rank only.
+  // `only` is the rank that a list assigns to this file.
   void read(const std::string& path, std::optional<int> only) {
     Source source(path);
     for (int rank = only.value_or(0); rank <= only.value_or(size() - 1); ++rank)
@@ -66,7 +66,7 @@ class SimGridReader {
     for (int number = 0; Rank & rank : ranks_) {
       flush(rank);
       rank.requests.complete_by_tests(rank.program);
-      peers_.settle(number, rank.origin, rank.program);
+      peers_.resolve(number, rank.origin, rank.program);
       graph_.ranks.push_back(std::move(rank.program).finish(number++, rank.origin));
     }
     try {
@@ -84,10 +84,10 @@ class SimGridReader {
   using Request = SimGridRequests::Key;
   struct Rank {
     Origin origin;
-    std::uint32_t line = 0;  // its latest
+    std::uint32_t line = 0;  // the last line read
     Program program;
     SimGridRequests requests;
-    double flops = 0;  // held back, since there is no call between computations in a row
+    double flops = 0;  // accumulated over consecutive computations
     Bytes default_type = 1;
     bool may_use_sub_communicator = false;
     bool is_final = false;
@@ -97,7 +97,7 @@ class SimGridReader {
 
   void add_notes() const {
     const auto note = [&](std::string text) {
-      if (std::ranges::count(reading_.notes, text) == 0) reading_.notes.push_back(std::move(text));
+      if (std::ranges::count(options_.notes, text) == 0) options_.notes.push_back(std::move(text));
     };
     if (graph_.flop_rate)
       note(
@@ -120,7 +120,7 @@ class SimGridReader {
     const std::string& action = line.action();
     if (action == "compute") {
       rank.flops += line.amount("the flops");
-      // So that too much is refused at its line.
+      // Called only to report an overlong computation at its own line.
       computation(rank.flops, rate_.rate);
     } else if (action == "init") {
       rank.default_type = line.left() > 0 ? sizeof(double) : 1;
@@ -298,19 +298,19 @@ class SimGridReader {
       }
     }
     if (!any_is_final) {
-      reading_.warnings->push_back(
+      options_.warnings->push_back(
           fmt::format("{} has no finalize; it may be cut off.", ranks_.front().origin.cite(0)));
     }
   }
 
-  ReadOptions& reading_;
+  ReadOptions& options_;
   bool is_recorded_;
   ComputationRate rate_;
   std::vector<Rank> ranks_;
   SimGridCollectives collectives_;
   SimGridPeers peers_;
   Graph graph_;
-  std::optional<bool> looks_tagless_;  // so of every send so far
+  std::optional<bool> looks_tagless_;  // true if every send so far could lack a tag
 };
 
 // Beside the list, or else in the working directory, where SimGrid looks.
@@ -326,8 +326,8 @@ std::string locate(const Source& list, std::string_view entry) {
 
 }  // namespace
 
-Graph read_simgrid_trace(const std::string& path, ReadOptions& reading) {
-  // It is read twice, since only the number of ranks says where a list of counts ends.
+Graph read_simgrid_trace(const std::string& path, ReadOptions& options) {
+  // The file is read twice, since the number of ranks is needed to parse lists of counts.
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent))
     throw InputError("{}: a SimGrid trace must be a file, not a pipe.", printable(path));
@@ -343,12 +343,12 @@ Graph read_simgrid_trace(const std::string& path, ReadOptions& reading) {
     throw InputError("{}: rank {} has no line. Of a file for each rank, name the list.",
                      printable(path), rank);
   }
-  SimGridReader reader(static_cast<int>(has_line.size()), {path}, reading);
+  SimGridReader reader(static_cast<int>(has_line.size()), {path}, options);
   reader.read(path, std::nullopt);
   return std::move(reader).finish();
 }
 
-Graph read_simgrid_list(Source& list, ReadOptions& reading) {
+Graph read_simgrid_list(Source& list, ReadOptions& options) {
   std::vector<std::string> paths;
   std::set<std::string> listed;
   while (const auto line = list.next_line()) {
@@ -358,8 +358,8 @@ Graph read_simgrid_list(Source& list, ReadOptions& reading) {
     if (!listed.insert(paths.back()).second)
       throw list.blame(InputError("the list has {} already.", in_quotes(entry)));
   }
-  if (paths.size() == 1) return read_simgrid_trace(paths.front(), reading);
-  SimGridReader reader(static_cast<int>(paths.size()), paths, reading);
+  if (paths.size() == 1) return read_simgrid_trace(paths.front(), options);
+  SimGridReader reader(static_cast<int>(paths.size()), paths, options);
   for (std::size_t rank = 0; rank < paths.size(); ++rank)
     reader.read(paths[rank], static_cast<int>(rank));
   return std::move(reader).finish();

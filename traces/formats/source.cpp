@@ -20,9 +20,8 @@ Source::Source(std::string path)
   announce_input(path_);
 }
 
-// A trace may be of any length, so nothing else stops a small file from taking minutes and
-// gigabytes.
-void Source::require_modest_inflation() const {
+// Traces have no size limit, so only this check stops a gzip bomb.
+void Source::require_inflation_limit() const {
   constexpr z_off_t always_allowed = z_off_t{64} << 20;
   constexpr z_off_t max_ratio = 100;
   const z_off_t unpacked = gztell(file_.get());
@@ -51,7 +50,7 @@ std::string_view Source::peek(std::size_t bytes) {
     }
     is_exhausted_ = held + got < buffer_.size();
     buffer_.resize(held + got);
-    require_modest_inflation();
+    require_inflation_limit();
   }
   return std::string_view(buffer_).substr(begin_, bytes);
 }

@@ -12,7 +12,7 @@ struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace collsim::replay {
 
-// A file or pipe, gzipped or not, read piece by piece. Each piece lasts until the next call.
+// Streams a file or pipe, gzipped or not. A returned view is valid until the next call.
 class Source {
  public:
   static constexpr std::size_t longest_piece = longest_input_line;
@@ -20,18 +20,18 @@ class Source {
   explicit Source(std::string path);
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  // Fewer bytes only at the end.
+  // Returns fewer bytes only at the end of the file.
   std::string_view peek(std::size_t bytes);
   void skip(std::size_t bytes) { begin_ += bytes; }
 
-  // Without its end, and the first without a byte-order mark.
+  // The next line, without its newline or a byte-order mark.
   std::optional<std::string_view> next_line();
   [[nodiscard]] std::uint32_t line() const { return line_; }
-  // Puts the file and that line in front.
+  // Prefixes the error with the file and the current line.
   [[nodiscard]] InputError blame(const InputError& error) const;
 
  private:
-  void require_modest_inflation() const;
+  void require_inflation_limit() const;
 
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

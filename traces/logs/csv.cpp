@@ -1,4 +1,4 @@
-// collsim's own CSV, as `sim` and `emu` write it, or a spreadsheet after them.
+// collsim's own CSV, as `sim` and `emu` write it or as a spreadsheet saves it again.
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 
@@ -13,7 +13,7 @@ using CsvCells = std::vector<std::string>;
 struct CsvTable {
   char separator = ',';
   CsvCells names{};
-  std::size_t decimals = 0;  // the most that the last column has shown
+  std::size_t decimals = 0;  // the most decimals seen in the last column
 };
 
 char csv_separator(std::string_view header) {
@@ -69,8 +69,8 @@ double csv_microseconds(std::string_view cell) {
   return *time;
 }
 
-// Applies what `sim` and `emu` write under `conditions`. Returns one that cannot be simulated again
-// from a row alone, such as a random placement, or else "".
+// Applies the `conditions` column. Returns the first condition that cannot be reproduced from the
+// row alone, such as a random placement, or else "".
 std::string_view apply_conditions(std::string_view conditions, Measurement& row) {
   constexpr std::string_view strided = "in blocks of ";
   for (const std::string_view condition : split_list(conditions)) {
@@ -97,7 +97,7 @@ void check_conditions(const Reader& reader, int line, const Measurement& row) {
     reader.refuse(line, "the row is strided, which needs host memory.");
 }
 
-// Of a libfabric provider such as "tcp;ofi_rxm". Empty for one that drives an RDMA adapter.
+// The network of a libfabric provider such as "tcp;ofi_rxm". Empty for an RDMA provider.
 std::string_view software_network(std::string_view provider) {
   const std::string core = lowercase(provider.substr(0, provider.find(';')));
   if (core == "tcp" || core == "net" || core == "sockets") return "TCP";
@@ -143,18 +143,19 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
   row.in_flight = given("in_flight", [](std::string_view text) {
                     return static_cast<int>(parse_integer(text, 1, 1024));
                   }).value_or(1);
-  row = reader.settle({.line = line,
-                       .operation = given("operation", parse_operation_name),
-                       .nodes = given("nodes", parse_rank_count),
-                       .ranks = given("ranks", parse_rank_count),
-                       .cyclic = row.cyclic ? std::optional(true) : std::nullopt,
-                       .memory = hints.memory ? given("memory", parse_memory_name)
-                                              : required("memory", parse_memory_name),
-                       .root = given("root",
-                                     [](std::string_view text) {
-                                       return static_cast<int>(parse_integer(text, 0, max_ranks));
-                                     })},
-                      row);
+  row = reader.apply_hints(
+      {.line = line,
+       .operation = given("operation", parse_operation_name),
+       .nodes = given("nodes", parse_rank_count),
+       .ranks = given("ranks", parse_rank_count),
+       .cyclic = row.cyclic ? std::optional(true) : std::nullopt,
+       .memory = hints.memory ? given("memory", parse_memory_name)
+                              : required("memory", parse_memory_name),
+       .root = given("root",
+                     [](std::string_view text) {
+                       return static_cast<int>(parse_integer(text, 0, max_ranks));
+                     })},
+      row);
 
   Job& job = row.job;
   check_conditions(reader, line, row);

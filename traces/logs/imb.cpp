@@ -19,17 +19,17 @@ struct ImbSection {
   std::optional<Operation> operation{};
   Datatype datatype = Datatype::u8;
   Memory memory = Memory::host;
-  bool prints_blocks = false;  // of a reduce-scatter: what each rank receives, not the whole vector
+  bool prints_blocks = false;  // a reduce-scatter's size is per rank, not the whole vector
   int processes = 0;
   bool is_mapped = false;
-  std::vector<int> rank_order{};  // under -map, the job's rank of each of the section's
+  std::vector<int> rank_order{};  // with -map, the world rank of each process
   int waiting = 0;
   Names columns{};
   std::vector<ImbRow> rows{};
 };
 
 std::optional<Operation> imb_operation(std::string_view name) {
-  // The other point-to-point names are collsim's alone.
+  // Of collsim's point-to-point operations, IMB has only pingpong and sendrecv.
   const auto operation = find_operation(name);
   const bool is_shared =
       operation && (!traits_of(*operation).point_to_point || operation == Operation::pingpong ||
@@ -37,7 +37,7 @@ std::optional<Operation> imb_operation(std::string_view name) {
   return is_shared ? operation : std::nullopt;
 }
 
-// Since 2019 Update 2. Nothing if the title has no version.
+// True since IMB 2019 Update 2. Unset if the title has no version.
 std::optional<bool> imb_prints_blocks(std::string_view title) {
   for (std::string_view word : words_of(text_after(title, "Benchmark"))) {
     if (word.starts_with('V')) word.remove_prefix(1);
@@ -177,10 +177,10 @@ Job imb_job(const Reader& reader, const std::vector<ImbSection>& sections) {
     all = std::max(all, std::min(section.processes + section.waiting, max_ranks));
   }
   if (!hints.nodes && all <= hints.ranks_per_node) return {.nodes = 1, .ranks_per_node = all};
-  const Stated stated{.line = sections.front().line,
-                      .operation = hints.operation.value_or(Operation::barrier),
-                      .ranks = hints.ranks == active ? active : all};
-  return reader.settle(stated, {}).job;
+  const TableInfo info{.line = sections.front().line,
+                       .operation = hints.operation.value_or(Operation::barrier),
+                       .ranks = hints.ranks == active ? active : all};
+  return reader.apply_hints(info, {}).job;
 }
 
 }  // namespace
@@ -217,12 +217,12 @@ void read_imb(Reader& reader) {
     result.library = some_mpi;
     // Only collectives have a barrier between repetitions.
     if (section.operation == Operation::sendrecv) result.timing = Timing::queued;
-    result = reader.settle({.line = section.line,
-                            .operation = section.operation,
-                            .nodes = nodes,
-                            .ranks = ranks,
-                            .cyclic = layout->cyclic},
-                           result, hints);
+    result = reader.apply_hints({.line = section.line,
+                                 .operation = section.operation,
+                                 .nodes = nodes,
+                                 .ranks = ranks,
+                                 .cyclic = layout->cyclic},
+                                result, hints);
     for (const ImbRow& row : section.rows) {
       result.queued_calls = row.repetitions;
       const double bytes =

@@ -59,7 +59,8 @@ std::string_view prefix_of_header(std::string_view text) {
   return prefix.find_first_of(":|") == std::string_view::npos ? "" : prefix;
 }
 
-// A logger's prefix can be anything, so it is learnt from the headers. The longest comes first.
+// A logger's prefix can be anything, so prefixes are learnt from the header lines. Sorted longest
+// first.
 std::vector<std::string> prefixes_of_headers(const std::vector<PrefixedLine>& lines) {
   constexpr std::size_t max_prefixes = 256;
   std::vector<std::string> prefixes;
@@ -79,8 +80,8 @@ std::vector<std::string> prefixes_of_headers(const std::vector<PrefixedLine>& li
   return prefixes;
 }
 
-// pdsh and srun interleave the runs of several hosts. A line of a writer that has no header of its
-// own, such as another rank's, stays with the line before it.
+// pdsh and srun interleave the output of several hosts. A line from a writer that printed no
+// header, such as another rank, stays with the line before it.
 std::vector<Line> grouped_by_writer(std::vector<PrefixedLine> lines) {
   std::map<std::string, std::size_t> groups;
   for (const PrefixedLine& each : lines) {

@@ -14,11 +14,10 @@ struct Line {
   std::string_view untrimmed{};
 };
 
-// Without empty lines. Where several hosts wrote a run each at once, each host's lines are
-// together.
+// Drops empty lines, and separates the interleaved output of several hosts.
 std::vector<Line> benchmark_lines(std::string_view text);
 
-// Whether only a benchmark that collsim reads prints such a line.
+// True for a line that identifies one of the supported benchmarks.
 bool marks_a_tool(std::string_view line);
 
 }  // namespace collsim::logs

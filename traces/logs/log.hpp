@@ -10,13 +10,13 @@
 
 namespace collsim::logs {
 
-// Beside the names of --library: an MPI that the log does not name, and no library above the verbs.
+// Library names in addition to those of --library: an unnamed MPI, and plain verbs.
 constexpr std::string_view some_mpi = "mpi";
 constexpr std::string_view bare_verbs = "verbs";
 
 struct Measurement {
   int line = 0;
-  Job job{};              // all but its offloads
+  Job job{};              // without offloads
   bool cyclic = false;    // consecutive ranks are on different nodes
   std::string library{};  // empty for collsim's own algorithms
   std::string algorithm = "auto";

@@ -18,7 +18,7 @@ bool rates_fit_allreduce(const NcclRun& run, int ranks) {
   return std::abs(row.busbw - expected) <= 0.02 + 0.001 * expected;
 }
 
-// Where there is a block for each rank, the count is that of one block.
+// size / count gives the number of blocks, since the count is that of one rank's block.
 double blocks_in(const NcclRun& run) {
   const NcclRow& row = *std::ranges::max_element(run.rows, {}, &NcclRow::size);
   return row.count == 0 ? 0 : row.size / row.count / static_cast<double>(size_of(row.datatype));
@@ -30,14 +30,14 @@ std::optional<int> ranks_by_blocks(const NcclRun& run) {
   return static_cast<int>(blocks);
 }
 
-// Unknown where the rates have too few digits.
+// Whether busbw equals algbw. Unset if the rates have too few digits.
 std::optional<bool> has_equal_rates(const NcclRun& run) {
   const NcclRow& row = fastest_row(run);
   if (row.algbw < 0.2) return std::nullopt;
   return std::abs(row.busbw - row.algbw) < 0.015;
 }
 
-// People shorten the list of ranks before they share a log. Returns what shows that, or "".
+// People shorten the list of ranks before they share a log. Returns the evidence of that, or "".
 std::string sign_of_missing_ranks(const NcclRun& run) {
   const int listed = static_cast<int>(run.devices.size());
   const int last = run.devices.rbegin()->first;
@@ -58,16 +58,16 @@ std::string sign_of_missing_ranks(const NcclRun& run) {
   return run.has_ellipsis ? "an ellipsis follows them" : "";
 }
 
-void state_layout(const Reader& reader, const NcclRun& run, Stated& stated) {
+void infer_layout(const Reader& reader, const NcclRun& run, TableInfo& info) {
   const int ranks = static_cast<int>(run.devices.size());
-  stated.ranks = ranks_by_blocks(run) ? ranks_by_blocks(run) : run.info_ranks;
+  info.ranks = ranks_by_blocks(run) ? ranks_by_blocks(run) : run.info_ranks;
   if (ranks == 0) return;
   if (const std::string sign = sign_of_missing_ranks(run); !sign.empty()) {
-    stated.doubt =
+    info.layout_warning =
         fmt::format("It has {}, but {}.", counted(run.devices.size(), "Rank line"), sign);
     return;
   }
-  stated.ranks = ranks;
+  info.ranks = ranks;
 
   std::map<std::string_view, int> node_of_host;
   std::set<std::pair<std::string_view, std::string_view>> seen;
@@ -83,15 +83,15 @@ void state_layout(const Reader& reader, const NcclRun& run, Stated& stated) {
   const auto layout = even_layout(node_of_rank);
   if (!layout)
     reader.refuse(
-        stated.line,
+        info.line,
         "the {} ranks are spread unevenly over {} nodes.\n  collsim needs equally many on "
         "each node, placed in blocks or round the nodes.",
         ranks, node_of_host.size());
-  stated.nodes = layout->nodes;
-  stated.cyclic = layout->cyclic;
+  info.nodes = layout->nodes;
+  info.cyclic = layout->cyclic;
 }
 
-// Of the tests that are otherwise alike, alltoall and sendrecv do not check their in-place result.
+// alltoall and sendrecv differ from their look-alikes in not checking the in-place result.
 std::vector<Operation> by_checks(const NcclRow& row, Operation checked, Operation unchecked) {
   if (!row.is_checked) return {checked, unchecked};
   return {row.is_checked_in_place ? checked : unchecked};
@@ -123,22 +123,21 @@ bool NcclRun::has_column(std::string_view name) const {
   return std::ranges::count(columns, name) > 0;
 }
 
-Stated stated_by(const Reader& reader, const NcclRun& run) {
-  Stated stated{.line = run.header_line, .operation = run.operation, .memory = Memory::gpu};
-  state_layout(reader, run, stated);
+TableInfo table_info_of(const Reader& reader, const NcclRun& run) {
+  TableInfo info{.line = run.header_line, .operation = run.operation, .memory = Memory::gpu};
+  infer_layout(reader, run, info);
   const NcclRow& row = *std::ranges::max_element(run.rows, {}, &NcclRow::size);
-  if (row.count == 0) return stated;
+  if (row.count == 0) return info;
   const double blocks = blocks_in(run);
-  if (run.operation || (stated.ranks ? stated.ranks : reader.hints().ranks) == 1) return stated;
+  if (run.operation || (info.ranks ? info.ranks : reader.hints().ranks) == 1) return info;
 
-  stated.candidates =
-      blocks > 1 ? blocked_candidates(run, row) : whole_candidates(run, row, stated.ranks);
+  info.candidates =
+      blocks > 1 ? blocked_candidates(run, row) : whole_candidates(run, row, info.ranks);
   // hypercube_perf has the columns of an allgather, and equal rates.
-  const bool may_be_hypercube = stated.candidates.front() == Operation::allgather &&
+  const bool may_be_hypercube = info.candidates.front() == Operation::allgather &&
                                 row.algbw > 0.02 * blocks && has_equal_rates(run) == true;
-  if (stated.candidates.size() == 1 && !may_be_hypercube)
-    stated.operation = stated.candidates.front();
-  return stated;
+  if (info.candidates.size() == 1 && !may_be_hypercube) info.operation = info.candidates.front();
+  return info;
 }
 
 void check_layout(const Reader& reader, const NcclRun& run, const Job& job) {

@@ -46,7 +46,7 @@ struct NcclRun {
 };
 
 // The layout and the operation, as far as a run with rows shows them.
-Stated stated_by(const Reader& reader, const NcclRun& run);
+TableInfo table_info_of(const Reader& reader, const NcclRun& run);
 // Refuses a layout that busbw / algbw or the Rank lines contradict.
 void check_layout(const Reader& reader, const NcclRun& run, const Job& job);
 

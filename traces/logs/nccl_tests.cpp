@@ -1,4 +1,4 @@
-// nccl-tests. It prints a row in three pieces, and NCCL's own lines may come between them.
+// nccl-tests logs. A row is printed in three pieces, and NCCL's debug lines may come between them.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -60,7 +60,7 @@ bool is_nccl_check(std::string_view column) {
 
 bool is_nccl_figure(std::string_view word) { return word == "N/A" || number_in(word); }
 
-// What comes before ":pid:tid [device]" in a line of NCCL's, which ends with the host's name.
+// The text before ":pid:tid [device]" in an NCCL debug line. That text ends with the host's name.
 std::optional<std::string_view> up_to_host(std::string_view line) {
   std::string_view text = trim(line.substr(0, line.find('[')));
   for (int id = 0; id < 2; ++id) {
@@ -138,7 +138,7 @@ class NcclParser {
   }
 
  private:
-  // What may stand anywhere, even inside a row.
+  // Reads the information that can appear on any line, even inside a row.
   void read_notes(const Line& line) {
     const std::string_view text = line.text;
     std::string& version = reader_.log().nccl_version;
@@ -158,7 +158,7 @@ class NcclParser {
     if (failure_ == nullptr && is_nccl_failure(text)) failure_ = &line;
   }
 
-  // Whether the line is one of those around the rows.
+  // Reads a title, settings, device, header or closing line. Returns false for any other line.
   bool read_frame(const Line& line) {
     const std::string_view text = line.text;
     if (contains(text, "Out of bounds values")) {
@@ -316,14 +316,14 @@ class NcclParser {
   }
 
   void add_rows() {
-    Stated stated = stated_by(reader_, run_);
+    TableInfo info = table_info_of(reader_, run_);
     const NcclRow& fastest = *std::ranges::max_element(run_.rows, {}, &NcclRow::algbw);
-    const Job job = reader_.settle(stated, {}).job;
+    const Job job = reader_.apply_hints(info, {}).job;
     check_layout(reader_, run_, job);
     if (socket_line_ != 0 && job.nodes > 1)
       reader_.log().software_networks.try_emplace("TCP", socket_line_);
     for (const NcclRow& row : run_.rows) {
-      stated.root = row.root;
+      info.root = row.root;
       Measurement result;
       result.job.datatype = row.datatype;
       result.job.op = row.op.value_or(Op::sum);
@@ -331,7 +331,7 @@ class NcclParser {
       result.timing = run_.is_blocking ? Timing::slowest : Timing::queued;
       result.queued_calls = run_.calls;
       result.on_first_rank = !run_.has_column("#wrong");
-      result = reader_.settle(stated, result);
+      result = reader_.apply_hints(info, result);
       if (!run_.has_column("cputime")) {
         reader_.add(result, row.line, row.size, row.time * time_unit(fastest));
         continue;

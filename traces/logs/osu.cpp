@@ -36,10 +36,10 @@ constexpr auto osu_tests = std::to_array<OsuTest>({
 });
 
 struct OsuTable {
-  Stated stated{};
+  TableInfo info{};
   std::optional<Datatype> datatype{};
   Memory default_memory = Memory::host;  // where neither the log nor a key states it
-  bool hides_buffers = false;            // it would look the same with other buffers
+  bool hides_buffers = false;            // the output does not show the buffers' memory
   bool has_two_ranks = false;
   bool is_skipped = false;
   std::size_t columns = 0;  // of numbers, a barrier's missing size included; 0 until they are named
@@ -77,7 +77,7 @@ const OsuTest* osu_test(std::string_view line) {
 }
 
 OsuTable osu_table(Reader& reader, const Line& line) {
-  OsuTable table{.stated = {.line = line.number}};
+  OsuTable table{.info = {.line = line.number}};
   const OsuTest* test = osu_test(line.text);
   if (test == nullptr) {
     skip_osu_table(reader, line, table,
@@ -86,9 +86,9 @@ OsuTable osu_table(Reader& reader, const Line& line) {
                                in_quotes(text_after(line.text, "#"))));
     return table;
   }
-  table.stated.operation = test->operation;
+  table.info.operation = test->operation;
   table.has_two_ranks = test->has_two_ranks;
-  if (test->has_two_ranks) table.stated.ranks = 2;
+  if (test->has_two_ranks) table.info.ranks = 2;
   const bool names_device = word_after(line.text, "# OSU ") != "MPI";
   table.default_memory = names_device ? Memory::gpu : Memory::host;
   // Version 5 says where a point-to-point test's buffers are, and 7.4 does not.
@@ -97,7 +97,7 @@ OsuTable osu_table(Reader& reader, const Line& line) {
   const bool has_choice =
       test->never_names_device || (names_device && traits_of(test->operation).point_to_point);
   table.hides_buffers = is_recent && has_choice;
-  if (!table.hides_buffers && !test->never_names_device) table.stated.memory = table.default_memory;
+  if (!table.hides_buffers && !test->never_names_device) table.info.memory = table.default_memory;
   return table;
 }
 
@@ -114,7 +114,7 @@ std::vector<std::string> osu_column_names(std::string_view header) {
 }
 
 void read_osu_header(Reader& reader, const Line& line, OsuTable& table) {
-  if (table.stated.line == 0) table.stated.line = line.number;
+  if (table.info.line == 0) table.info.line = line.number;
   const std::vector<std::string> columns = osu_column_names(line.text);
   Names names(columns.begin(), columns.end());
   table.has_size = !names.empty() && names.front() == "Size";
@@ -134,11 +134,11 @@ void read_osu_header(Reader& reader, const Line& line, OsuTable& table) {
   table.is_validated = contains(line.text, "Validation");
 }
 
-// Each is H for the host, D for the device, or starts with M for managed memory.
+// `sent` and `received` are H for the host, D for the device, or start with M for managed memory.
 void set_osu_buffers(Reader& reader, const Line& line, std::string_view sent,
                      std::string_view received, OsuTable& table) {
   table.hides_buffers = false;
-  table.stated.memory = sent == "H" ? Memory::host : Memory::gpu;
+  table.info.memory = sent == "H" ? Memory::host : Memory::gpu;
   if (sent != received || (sent != "H" && sent != "D"))
     skip_osu_table(reader, line, table,
                    fmt::format("the run has {}, but collsim needs both buffers on the host or both "
@@ -169,7 +169,7 @@ void read_osu_setting(Reader& reader, const Line& line, OsuTable& table) {
                     word_after(text, "Receive Buffer on").substr(0, 1), table);
   } else if (contains(text, "[ pairs:")) {
     if (const auto pairs = count_in(word_after(text, "pairs:")); pairs && *pairs <= max_ranks / 2)
-      table.stated.ranks = 2 * *pairs;
+      table.info.ranks = 2 * *pairs;
     if (const std::string_view window = word_after(text, "window size:");
         count_in(window) != bandwidth_window)
       skip_osu_table(reader, line, table,
@@ -189,7 +189,8 @@ double osu_message_seconds(const Job& job, const OsuTable& table, const std::vec
   return streams * row[0] / (row[table.result] * 1e6);
 }
 
-// In a suite, the keys describe the tests on many ranks. Those on two take the first two nodes.
+// In a log of several tests, the hints describe the tests on many ranks. Two-rank tests use the
+// first two nodes.
 Hints hints_for_two_ranks(const Reader& reader) {
   Hints hints = reader.hints();
   const bool is_suite = std::ranges::any_of(reader.lines(), [](const Line& line) {
@@ -220,11 +221,11 @@ void read_osu_row(Reader& reader, const Line& line, const Hints& hints, OsuTable
 
   Measurement result{.library = std::string(some_mpi), .timing = Timing::mean};
   result.job.memory = table.default_memory;
-  result = reader.settle(table.stated, result, hints);
+  result = reader.apply_hints(table.info, result, hints);
   if (table.hides_buffers && !hints.memory) {
     result.may_be_on_gpu = table.default_memory == Memory::host;
     if (!result.may_be_on_gpu)
-      reader.warn_once(table.stated.line,
+      reader.warn_once(table.info.line,
                        "this OSU does not print where the buffers are, so both are taken to be on "
                        "the GPU (D D). Add @memory=gpu to confirm that, or @memory=host for H H.");
   }
@@ -249,9 +250,8 @@ void read_osu(Reader& reader) {
   OsuTable table;
   const Line* command = nullptr;
   const auto end_table = [&] {
-    if (table.stated.line != 0 && !table.has_rows && !table.is_skipped &&
-        !reader.log().rows.empty())
-      reader.warn(table.stated.line, "this run has no rows.");
+    if (table.info.line != 0 && !table.has_rows && !table.is_skipped && !reader.log().rows.empty())
+      reader.warn(table.info.line, "this run has no rows.");
   };
   for (const Line& line : reader.lines()) {
     if (!line.is_ended && line.text.starts_with('#')) {
@@ -273,7 +273,7 @@ void read_osu(Reader& reader) {
       read_osu_setting(reader, line, table);
     } else if (table.columns > 0) {
       read_osu_row(reader, line, table.has_two_ranks ? pair_hints : reader.hints(), table);
-    } else if (table.stated.line != 0) {
+    } else if (table.info.line != 0) {
       reader.warn_once(line.number, "rows with no column names above them are left out.");
     }
   }

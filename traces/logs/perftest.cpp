@@ -73,7 +73,7 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
   if (!row) return;
   run.has_rows = true;
   run.is_closed = false;
-  Stated stated{.line = run.header_line, .ranks = 2, .memory = run.memory};
+  TableInfo info{.line = run.header_line, .ranks = 2, .memory = run.memory};
   Measurement result;
   result.job.datatype = Datatype::u8;
   result.library = bare_verbs;
@@ -82,7 +82,7 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
   if (!latency) latency = perftest_column(run, "t_avg[usec]");
   double seconds = 0;
   if (latency) {
-    stated.operation = Operation::pingpong;
+    info.operation = Operation::pingpong;
     const bool is_round_trip = contains(run.title, "Read") || contains(run.title, "Atomic");
     seconds = row->at(*latency) * (is_round_trip ? 0.5e-6 : 1e-6);
     if (run.title.empty() && !reader.hints().operation) {
@@ -93,14 +93,14 @@ void read_perftest_row(Reader& reader, const Line& line, PerftestRun& run) {
     }
   } else if (const auto rate = perftest_rate(run, line, *row)) {
     const bool is_both_ways = contains(run.title, "Bidirectional");
-    stated.operation = is_both_ways ? Operation::bisection : Operation::bandwidth;
+    info.operation = is_both_ways ? Operation::bisection : Operation::bandwidth;
     if (is_both_ways) result.in_flight = bandwidth_window;
     seconds = (is_both_ways ? 2 : 1) / *rate;
   } else {
     reader.skip_table(run.header_line, "the table has no column t_typical, BW average or MsgRate");
     return;
   }
-  reader.add(reader.settle(stated, result), line.number, row->front(), seconds);
+  reader.add(reader.apply_hints(info, result), line.number, row->front(), seconds);
 }
 
 }  // namespace

@@ -78,15 +78,15 @@ void Reader::warn_of_cut(int line) {
 }
 
 template <class Value>
-std::optional<Value> Reader::agreed(int line, std::string_view key, std::optional<Value> stated,
+std::optional<Value> Reader::agreed(int line, std::string_view key, std::optional<Value> info,
                                     std::optional<Value> hinted) const {
-  if (stated && hinted && *stated != *hinted)
-    refuse(line, "the log has {0}={1}, but what follows the @ gives {0}={2}.", key,
-           as_hint(*stated), as_hint(*hinted));
-  return stated ? stated : hinted;
+  if (info && hinted && *info != *hinted)
+    refuse(line, "the log has {0}={1}, but what follows the @ gives {0}={2}.", key, as_hint(*info),
+           as_hint(*hinted));
+  return info ? info : hinted;
 }
 
-void Reader::ask(const Stated& stated, const Hints& known) const {
+void Reader::refuse_missing_hints(const TableInfo& info, const Hints& known) const {
   Names keys;
   std::string example = given_hints_;
   const auto need = [&](std::string_view key, const auto& value) {
@@ -97,28 +97,27 @@ void Reader::ask(const Stated& stated, const Hints& known) const {
   if (!known.nodes && !(known.ranks && known.ranks_per_node)) need("nodes", nodes);
   if (!known.ranks && !known.ranks_per_node) need("ranks", nodes * 8);
   if (!known.operation)
-    need("operation", name_of(stated.candidates.empty() ? Operation{} : stated.candidates.front()));
+    need("operation", name_of(info.candidates.empty() ? Operation{} : info.candidates.front()));
   std::string listed = join(keys);
   if (keys.size() > 1) listed.replace(listed.rfind(','), 1, " and");
-  refuse(stated.line, "the log does not state its {}{}.{}\n  Add {} to the name, as in {}@{}",
-         listed,
-         known.operation || stated.candidates.empty()
+  refuse(info.line, "the log does not state its {}{}.{}\n  Add {} to the name, as in {}@{}", listed,
+         known.operation || info.candidates.empty()
              ? ""
-             : fmt::format(" ({})", either_of(stated.candidates)),
-         stated.doubt.empty() ? "" : " " + stated.doubt, keys.size() > 1 ? "them" : "that",
-         log_.name, example);
+             : fmt::format(" ({})", either_of(info.candidates)),
+         info.layout_warning.empty() ? "" : " " + info.layout_warning,
+         keys.size() > 1 ? "them" : "that", log_.name, example);
 }
 
-Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& hints) const {
-  const int line = stated.line;
-  Hints known{.nodes = agreed(line, "nodes", stated.nodes, hints.nodes),
-              .ranks = agreed(line, "ranks", stated.ranks, hints.ranks),
+Measurement Reader::apply_hints(const TableInfo& info, Measurement row, const Hints& hints) const {
+  const int line = info.line;
+  Hints known{.nodes = agreed(line, "nodes", info.nodes, hints.nodes),
+              .ranks = agreed(line, "ranks", info.ranks, hints.ranks),
               .ranks_per_node = hints.ranks_per_node,
-              .operation = agreed(line, "operation", stated.operation, hints.operation)};
-  if (known.operation && !stated.candidates.empty() &&
-      std::ranges::count(stated.candidates, *known.operation) == 0)
+              .operation = agreed(line, "operation", info.operation, hints.operation)};
+  if (known.operation && !info.candidates.empty() &&
+      std::ranges::count(info.candidates, *known.operation) == 0)
     refuse(line, "the columns are those of {}, but what follows the @ gives operation={}.",
-           either_of(stated.candidates), name_of(*known.operation));
+           either_of(info.candidates), name_of(*known.operation));
   if (known.ranks && known.ranks_per_node) {
     if (*known.ranks % *known.ranks_per_node != 0)
       refuse(line, "the log has ranks={}, which does not divide evenly by @ranks_per_node={}.",
@@ -126,7 +125,7 @@ Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& h
     known.nodes = agreed(line, "nodes", known.nodes, {*known.ranks / *known.ranks_per_node});
   }
   if (known.ranks == 1 && !known.nodes) known.nodes = 1;
-  if (!known.nodes || !known.ranks || !known.operation) ask(stated, known);
+  if (!known.nodes || !known.ranks || !known.operation) refuse_missing_hints(info, known);
   if (*known.ranks % *known.nodes != 0)
     refuse(line, "ranks={} does not divide evenly by nodes={}.", *known.ranks, *known.nodes);
 
@@ -137,14 +136,14 @@ Measurement Reader::settle(const Stated& stated, Measurement row, const Hints& h
   if (job.ranks_per_node > max_ranks_per_node)
     refuse(line, "{} ranks on a node are past the limit of {}.", job.ranks_per_node,
            max_ranks_per_node);
-  job.memory = agreed(line, "memory", stated.memory, hints.memory).value_or(job.memory);
+  job.memory = agreed(line, "memory", info.memory, hints.memory).value_or(job.memory);
   if (traits_of(job.operation).rooted)
-    job.root = agreed(line, "root", stated.root, hints.root).value_or(0);
+    job.root = agreed(line, "root", info.root, hints.root).value_or(0);
   if (job.root >= job.ranks())
     refuse(line, "the root is {}, but the last rank is {}.", job.root, job.ranks() - 1);
   // With one node, or one rank on each, the two placements are the same.
   if (job.nodes > 1 && job.ranks_per_node > 1)
-    row.cyclic = agreed(line, "placement", stated.cyclic, hints.cyclic).value_or(false);
+    row.cyclic = agreed(line, "placement", info.cyclic, hints.cyclic).value_or(false);
   job.datatype = hints.datatype.value_or(job.datatype);
   row.timing = hints.timing.value_or(row.timing);
   row.library = hints.library.value_or(row.library);

@@ -1,4 +1,4 @@
-// What the readers of all tools share: lines, numbers, and the meeting of a log with its hints.
+// What the readers of all tools share: lines, numbers, and merging a log with the user's hints.
 #pragma once
 
 #include <optional>
@@ -14,16 +14,16 @@
 namespace collsim::logs {
 
 // What a log says of one of its tables.
-struct Stated {
+struct TableInfo {
   int line = 0;
   std::optional<Operation> operation{};
-  std::vector<Operation> candidates{};  // if it only narrows the operation down
+  std::vector<Operation> candidates{};  // if the log only narrows the operation down
   std::optional<int> nodes{};
   std::optional<int> ranks{};
   std::optional<bool> cyclic{};
   std::optional<Memory> memory{};
   std::optional<int> root{};
-  std::string doubt{};  // a sentence on why a layout that the log seems to state is not used
+  std::string layout_warning{};  // why the log's apparent layout is not trusted
 };
 
 // Equally many ranks on each node.
@@ -31,7 +31,7 @@ struct EvenLayout {
   int nodes = 0;
   bool cyclic = false;
 };
-// Nothing unless the ranks are placed in blocks or cyclically. Nodes may have any numbers.
+// Unset unless the ranks are placed in blocks or cyclically. Nodes may have any numbers.
 std::optional<EvenLayout> even_layout(const std::vector<int>& node_of_rank);
 
 class Reader {
@@ -54,20 +54,21 @@ class Reader {
   void skip_table(int line, const std::string& cause);
   // For a row that is malformed, or the last and cut short.
   void leave_out(const Line& line);
-  // Refuses a log that has no rows.
+  // Warns of a crashed run, or throws if no rows came before the crash.
   void note_crash(const Line& line);
   // For a missing closing line.
   void warn_of_cut(int line);
 
   // Completes `row` from the log and the hints, and refuses what is missing or contradictory.
-  [[nodiscard]] Measurement settle(const Stated& stated, Measurement row) const {
-    return settle(stated, std::move(row), hints_);
+  [[nodiscard]] Measurement apply_hints(const TableInfo& info, Measurement row) const {
+    return apply_hints(info, std::move(row), hints_);
   }
-  [[nodiscard]] Measurement settle(const Stated& stated, Measurement row, const Hints& hints) const;
+  [[nodiscard]] Measurement apply_hints(const TableInfo& info, Measurement row,
+                                        const Hints& hints) const;
   void add(Measurement row, int line, double bytes, double seconds);
 
-  // The cells of a row of numbers whose first is whole. Nothing for other text, and with a warning
-  // for a broken row. Without a line end, the last cell must show its `decimals`.
+  // The cells of a numeric row that starts with an integer. Unset for other text, with a warning if
+  // the row is malformed. On an unterminated last line, the last cell must show all its `decimals`.
   std::optional<std::vector<double>> numbers_on(const Line& line, std::size_t columns,
                                                 std::size_t decimals);
 
@@ -76,9 +77,9 @@ class Reader {
 
  private:
   template <class Value>
-  std::optional<Value> agreed(int line, std::string_view key, std::optional<Value> stated,
+  std::optional<Value> agreed(int line, std::string_view key, std::optional<Value> info,
                               std::optional<Value> hinted) const;
-  [[noreturn]] void ask(const Stated& stated, const Hints& known) const;
+  [[noreturn]] void refuse_missing_hints(const TableInfo& info, const Hints& known) const;
 
   Log log_;
   Hints hints_;
@@ -93,10 +94,10 @@ class Reader {
 // Trimmed; empty if there is no such label.
 std::string_view text_after(std::string_view text, std::string_view label);
 std::string_view word_after(std::string_view text, std::string_view label);
-// A whole number from 1 to the most ranks.
+// An integer from 1 to max_ranks.
 std::optional<int> count_in(std::string_view word);
 std::size_t decimals_in(std::string_view word);
-// Whether a line that is no row may have been meant as one.
+// True if the line looks like a table row, even a malformed one.
 bool resembles_row(std::string_view text);
 // Such as MPI_FLOAT.
 std::optional<Datatype> mpi_datatype(std::string_view name);

@@ -1,4 +1,4 @@
-// Nothing ties a collective to its counterparts but its place in its group's order.
+// Checks that ranks agree on their collectives, which match only by their order within a group.
 #include <algorithm>
 
 #include "models/base/errors.hpp"
@@ -20,29 +20,30 @@ std::map<std::uint32_t, Calls> calls_by_group(const Graph& graph, const RankGrap
   return found;
 }
 
-struct Caller {
+struct RankCalls {
   int rank = -1;
   Calls calls;
 };
 
-void require_same(const Graph& graph, const Group& group, const Caller& first,
-                  const Caller& other) {
+void require_same(const Graph& graph, const Group& group, const RankCalls& first,
+                  const RankCalls& other) {
   const auto [ours, theirs] =
       std::ranges::mismatch(first.calls, other.calls, {}, &TraceOp::amount, &TraceOp::amount);
   if (ours == first.calls.end() && theirs == other.calls.end()) return;
   const auto index = static_cast<std::size_t>(ours - first.calls.begin());
-  const auto account = [&](const Caller& caller) {
-    const Origin& origin = graph.ranks[static_cast<std::size_t>(caller.rank)]->origin();
-    if (index == caller.calls.size()) {
-      return fmt::format("{}: rank {} ends after {}", origin.cite(0), caller.rank,
+  const auto describe_call = [&](const RankCalls& rank_calls) {
+    const Origin& origin = graph.ranks[static_cast<std::size_t>(rank_calls.rank)]->origin();
+    if (index == rank_calls.calls.size()) {
+      return fmt::format("{}: rank {} ends after {}", origin.cite(0), rank_calls.rank,
                          counted(index, "collective"));
     }
-    const TraceOp& call = *caller.calls[index];
-    return fmt::format("{}: rank {} calls {}", origin.cite(call.line), caller.rank,
+    const TraceOp& call = *rank_calls.calls[index];
+    return fmt::format("{}: rank {} calls {}", origin.cite(call.line), rank_calls.rank,
                        graph.describe(call));
   };
   throw InputError("ranks {} and {} disagree on collective {} of group {}:\n  {}\n  {}", first.rank,
-                   other.rank, index + 1, in_quotes(group.name), account(first), account(other));
+                   other.rank, index + 1, in_quotes(group.name), describe_call(first),
+                   describe_call(other));
 }
 
 }  // namespace
@@ -53,17 +54,17 @@ void Graph::require_agreement() const {
     for (const int rank : groups[group].members)
       memberships[static_cast<std::size_t>(rank)].push_back(group);
   }
-  std::vector<Caller> firsts(groups.size());
+  std::vector<RankCalls> firsts(groups.size());
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     const auto rank = static_cast<int>(index);
     std::map<std::uint32_t, Calls> calls = calls_by_group(*this, *ranks[index]);
     for (const std::uint32_t group : memberships[index]) {
-      Caller caller{rank, std::move(calls[group])};
+      RankCalls rank_calls{rank, std::move(calls[group])};
       calls.erase(group);
       if (firsts[group].rank < 0) {
-        firsts[group] = std::move(caller);
+        firsts[group] = std::move(rank_calls);
       } else {
-        require_same(*this, groups[group], firsts[group], caller);
+        require_same(*this, groups[group], firsts[group], rank_calls);
       }
     }
     if (calls.empty()) continue;

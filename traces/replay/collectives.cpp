@@ -32,23 +32,23 @@ Collectives::Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
     : context_(context), breakdown_(breakdown), groups_(groups) {
   detail::Runtime& runtime = context.backend->runtime();
   for (const Group& group : groups) {
-    Seated& seated = seated_.emplace_back();
+    Communicator& communicator = communicators_.emplace_back();
     std::vector<WorldRank> members;
 
     for (const int rank : group.members) {
-      seated.places.emplace_back(rank, static_cast<int>(members.size()));
+      communicator.places.emplace_back(rank, static_cast<int>(members.size()));
       members.push_back(context.members[static_cast<std::size_t>(rank)]);
     }
-    std::ranges::sort(seated.places);
-    seated.rank_group =
+    std::ranges::sort(communicator.places);
+    communicator.rank_group =
         runtime.add_rank_group(rank_group_of(std::move(members), runtime.rank_group(0).layout));
   }
 }
 
 Comm Collectives::comm(std::uint32_t group, int rank) const {
-  const Seated& seated = seated_[group];
-  const int place = std::ranges::lower_bound(seated.places, std::pair(rank, 0))->second;
-  return context_.backend->runtime().on_rank_group(seated.rank_group, place);
+  const Communicator& communicator = communicators_[group];
+  const int place = std::ranges::lower_bound(communicator.places, std::pair(rank, 0))->second;
+  return context_.backend->runtime().on_rank_group(communicator.rank_group, place);
 }
 
 std::size_t Collectives::row_for(std::uint32_t group, std::string_view operation,
@@ -60,29 +60,30 @@ std::size_t Collectives::row_for(std::uint32_t group, std::string_view operation
   return row;
 }
 
-const Collectives::Booking& Collectives::book(const Collective& collective,
-                                              const Variant* variant) {
+const Collectives::CollectivePlan& Collectives::plan_for(const Collective& collective,
+                                                         const Variant* variant) {
   drivers::ReplayBackend& backend = *context_.backend;
-  Seated& seated = seated_[collective.group];
-  const RankGroup& rank_group = backend.runtime().rank_group(seated.rank_group);
-  if (!seated.summary) seated.summary = backend.summary(rank_group);
+  Communicator& communicator = communicators_[collective.group];
+  const RankGroup& rank_group = backend.runtime().rank_group(communicator.rank_group);
+  if (!communicator.summary) communicator.summary = backend.summary(rank_group);
   Job job = job_for(collective, rank_group.layout);
   job.memory = context_.memory;
-  job.offloads = seated.summary->offloads;
-  drivers::Selection plan = variant != nullptr
-                                ? drivers::Selection{*variant, job, context_.default_traits}
-                                : context_.choose(job, *seated.summary, rank_group.layout);
-  backend.prepare(plan);
-  const std::size_t row = row_for(collective.group, name_of(job.operation), plan.variant.name());
+  job.offloads = communicator.summary->offloads;
+  drivers::Selection selection =
+      variant != nullptr ? drivers::Selection{*variant, job, context_.default_traits}
+                         : context_.choose(job, *communicator.summary, rank_group.layout);
+  backend.prepare(selection);
+  const std::size_t row =
+      row_for(collective.group, name_of(job.operation), selection.variant.name());
   breakdown_.row(row).is_chosen |= variant == nullptr;
 
-  return bookings_.emplace_back(Booking{std::move(plan), row});
+  return plans_.emplace_back(CollectivePlan{std::move(selection), row});
 }
 
-Task Collectives::run(Comm comm, const Booking* booking, int rank) const {
+Task Collectives::run(Comm comm, const CollectivePlan* plan, int rank) const {
   const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
-  co_await context_.backend->call(comm, &booking->plan);
-  close(comm, rank, booking->row, booking->plan.job.bytes(), start);
+  co_await context_.backend->call(comm, &plan->selection);
+  close(comm, rank, plan->row, plan->selection.job.bytes(), start);
 }
 
 void Collectives::close(const Comm& comm, int rank, std::size_t row, Bytes bytes,

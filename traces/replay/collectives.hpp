@@ -8,41 +8,41 @@
 
 namespace collsim::replay {
 
-// A workload's groups on a stage, and the collectives that they run there.
+// A workload's communicators on a replay back end, and the collectives that run on them.
 class Collectives {
  public:
-  struct Booking {
-    drivers::Selection plan;
+  struct CollectivePlan {
+    drivers::Selection selection;
     std::size_t row = 0;
   };
 
   Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
               const std::vector<Group>& groups);
 
-  // For a member of that group, which is a rank of the workload.
+  // The group's communicator, as seen by the workload's rank `rank`.
   [[nodiscard]] Comm comm(std::uint32_t group, int rank) const;
-  // The row that the group's calls of that name are entered in.
+  // The row of the time breakdown for the group's calls of this operation and algorithm.
   std::size_t row_for(std::uint32_t group, std::string_view operation, std::string algorithm);
-  // Chooses the algorithm, unless one is given. The result lasts as long as this object.
-  const Booking& book(const Collective& collective, const Variant* variant = nullptr);
-  // In a strand that has the plan's ticket.
-  [[nodiscard]] Task run(Comm comm, const Booking* booking, int rank) const;
-  // Enters a call that the rank opened in the ledger at `start`.
+  // Chooses the algorithm, unless `variant` is given. The plan lives as long as this object.
+  const CollectivePlan& plan_for(const Collective& collective, const Variant* variant = nullptr);
+  // Must run in a fiber whose call_id is the plan's.
+  [[nodiscard]] Task run(Comm comm, const CollectivePlan* plan, int rank) const;
+  // Records the end of a call that the rank opened in the time breakdown at `start`.
   void close(const Comm& comm, int rank, std::size_t row, Bytes bytes, Time start) const;
 
  private:
-  struct Seated {
+  struct Communicator {
     std::uint32_t rank_group = 0;
 
-    std::vector<std::pair<int, int>> places;  // by rank
+    std::vector<std::pair<int, int>> places;  // (workload rank, group rank), sorted
     std::optional<detail::MachineSummary> summary{};
   };
 
   const ReplayContext& context_;
   TimeBreakdown& breakdown_;
   const std::vector<Group>& groups_;
-  std::vector<Seated> seated_;
-  std::deque<Booking> bookings_;
+  std::vector<Communicator> communicators_;
+  std::deque<CollectivePlan> plans_;
   std::set<std::pair<std::size_t, std::uint32_t>> groups_in_rows_;
 };
 

@@ -28,32 +28,32 @@ RankGraph::RankGraph(int rank, Origin origin, std::vector<TraceOp> steps,
   }
   steps_.shrink_to_fit();
   has_streams_ = std::ranges::any_of(steps_, [](const TraceOp& step) { return step.stream != 0; });
-  bool looks_back = true;
+  bool is_in_order = true;
   for (const auto& [later, earlier] : order) {
     ++firsts_[earlier.step() + 2];
-    looks_back &= earlier.step() < later;
+    is_in_order &= earlier.step() < later;
   }
   std::partial_sum(firsts_.begin(), firsts_.end(), firsts_.begin());
   if (!std::ranges::is_sorted(order, {}, &Dependency::later))
     std::ranges::sort(order, {}, &Dependency::later);
-  followers_.resize(order.size());
+  dependents_.resize(order.size());
   for (const auto& [later, earlier] : order) {
-    followers_[firsts_[earlier.step() + 1]++] =
-        earlier.is_start() ? Moment::start_of(later) : Moment::end_of(later);
+    dependents_[firsts_[earlier.step() + 1]++] =
+        earlier.is_start() ? StepEvent::start_of(later) : StepEvent::end_of(later);
   }
-  if (looks_back) return;
+  if (is_in_order) return;
   if (const std::vector<Step> ordered = in_order(); ordered.size() < steps_.size())
     throw_cycle(rank, ordered);
 }
 
-std::vector<std::uint32_t> RankGraph::needs() const {
-  std::vector<std::uint32_t> needs(steps_.size());
-  for (const Moment follower : followers_) ++needs[follower.step()];
-  return needs;
+std::vector<std::uint32_t> RankGraph::wait_counts() const {
+  std::vector<std::uint32_t> wait_counts(steps_.size());
+  for (const StepEvent dependent : dependents_) ++wait_counts[dependent.step()];
+  return wait_counts;
 }
 
 std::vector<Step> RankGraph::in_order() const {
-  std::vector<std::uint32_t> left = needs();
+  std::vector<std::uint32_t> left = wait_counts();
   std::priority_queue<Step, std::vector<Step>, std::greater<>> ready;
   for (Step step = 0; step < left.size(); ++step) {
     if (left[step] == 0) ready.push(step);
@@ -62,14 +62,14 @@ std::vector<Step> RankGraph::in_order() const {
   while (!ready.empty()) {
     ordered.push_back(ready.top());
     ready.pop();
-    for (const Moment follower : followers(ordered.back())) {
-      if (--left[follower.step()] == 0) ready.push(follower.step());
+    for (const StepEvent dependent : dependents(ordered.back())) {
+      if (--left[dependent.step()] == 0) ready.push(dependent.step());
     }
   }
   return ordered;
 }
 
-// Each step left over waits for another such, so a walk back among them comes round.
+// Every unordered step waits for another unordered step, so following them finds a cycle.
 void RankGraph::throw_cycle(int rank, const std::vector<Step>& ordered) const {
   std::vector<bool> is_done(steps_.size());
   for (const Step step : ordered) is_done[step] = true;
@@ -78,7 +78,7 @@ void RankGraph::throw_cycle(int rank, const std::vector<Step>& ordered) const {
   for (Step step = 0; step < steps_.size(); ++step) {
     if (is_done[step]) continue;
     at = step;
-    for (const Moment follower : followers(step)) awaited[follower.step()] = step;
+    for (const StepEvent dependent : dependents(step)) awaited[dependent.step()] = step;
   }
   for (; !is_done[at]; at = awaited[at]) is_done[at] = true;
   std::vector<Step> cycle{at};

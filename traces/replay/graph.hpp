@@ -1,4 +1,4 @@
-// What every trace is read into: for each rank, errands and the order that they must keep.
+// The common form of all traces: for each rank, a dependency graph of operations.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 namespace collsim::replay {
 
 using drivers::TraceOp;
-using Step = std::uint32_t;  // an errand's number within its rank
+using Step = std::uint32_t;  // an operation's index within its rank
 
 constexpr std::uint64_t max_steps = 500'000'000;
 
@@ -31,22 +31,22 @@ struct Collective {
   auto operator<=>(const Collective&) const = default;
 };
 
-// A step, and whether its start or its end is meant.
-class Moment {
+// The start or the end of a step.
+class StepEvent {
  public:
-  Moment() = default;
-  static Moment start_of(Step step) { return Moment(2 * step + 1); }
-  static Moment end_of(Step step) { return Moment(2 * step); }
+  StepEvent() = default;
+  static StepEvent start_of(Step step) { return StepEvent(2 * step + 1); }
+  static StepEvent end_of(Step step) { return StepEvent(2 * step); }
   [[nodiscard]] Step step() const { return code_ / 2; }
   [[nodiscard]] bool is_start() const { return code_ % 2 == 1; }
-  auto operator<=>(const Moment&) const = default;
+  auto operator<=>(const StepEvent&) const = default;
 
  private:
-  explicit Moment(std::uint32_t code) : code_(code) {}
+  explicit StepEvent(std::uint32_t code) : code_(code) {}
   std::uint32_t code_ = 0;
 };
 
-// A file, and what its errands' `line` counts.
+// A trace's file, and the unit of its operations' `line`.
 struct Origin {
   enum class Unit : std::uint8_t { line, record };
   std::string file;
@@ -60,7 +60,7 @@ class RankGraph {
  public:
   struct Dependency {
     Step later = 0;
-    Moment earlier;
+    StepEvent earlier;
   };
 
   // Throws an InputError on a cycle.
@@ -69,13 +69,14 @@ class RankGraph {
   [[nodiscard]] const Origin& origin() const { return origin_; }
   [[nodiscard]] const std::vector<TraceOp>& steps() const { return steps_; }
   [[nodiscard]] bool has_streams() const { return has_streams_; }
-  // The steps that wait for that one, in file order. `is_start` is of what they wait for.
-  [[nodiscard]] std::span<const Moment> followers(Step step) const {
-    return std::span(followers_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
+  // The steps that depend on `step`, in file order. `is_start` is true if they wait only for its
+  // start.
+  [[nodiscard]] std::span<const StepEvent> dependents(Step step) const {
+    return std::span(dependents_).subspan(firsts_[step], firsts_[step + 1] - firsts_[step]);
   }
-  // How many moments each step waits for.
-  [[nodiscard]] std::vector<std::uint32_t> needs() const;
-  // Each step after all that it waits for, and otherwise as early as the file has it.
+  // The number of events that each step waits for.
+  [[nodiscard]] std::vector<std::uint32_t> wait_counts() const;
+  // A topological order, with ties in file order.
   [[nodiscard]] std::vector<Step> in_order() const;
 
  private:
@@ -84,7 +85,7 @@ class RankGraph {
   Origin origin_;
   std::vector<TraceOp> steps_;
   std::vector<std::uint32_t> firsts_;
-  std::vector<Moment> followers_;
+  std::vector<StepEvent> dependents_;
   bool has_streams_ = false;
 };
 
@@ -94,16 +95,16 @@ class Graph final : public Workload {
   std::vector<Group> groups;
   std::vector<Collective> collectives;
   int ranks_together = 1;               // as in Traits
-  std::optional<FlopRate> flop_rate{};  // that turned operations into time, if any did
+  std::optional<FlopRate> flop_rate{};  // used to turn flops into time, if any
   bool is_mpi = false;
-  bool buffers_sends = false;  // of any size, so that none waits for its receive
+  bool buffers_sends = false;  // all sends are eager, whatever their size
 
-  // Its number among the collectives, which is the same for equal ones.
+  // The index in `collectives`, where equal collectives share one entry.
   std::uint64_t number_of(const Collective& collective);
   // Throws an InputError unless all members of each group make the same calls in the same order.
   void require_agreement() const;
-  // The receiver, sender and tag of messages that must be kept from wildcards, since the receives
-  // that name them need them all. Converted MPI traces rely on this for their collectives.
+  // The (receiver, sender, tag) of messages that wildcard receives must not match, because exact
+  // receives need all of them. Converted MPI traces rely on this for their collectives.
   using Address = std::tuple<int, int, std::uint64_t>;
   [[nodiscard]] std::set<Address> reserved_messages() const;
   // Such as "send of 8 B to rank 1 with tag 0".
@@ -116,7 +117,7 @@ class Graph final : public Workload {
   std::map<Collective, std::uint64_t> numbers_;
 };
 
-// The time of so many operations, as an errand.
+// A compute operation that lasts as long as `flops` take at `rate`.
 TraceOp computation(double flops, FlopRate rate, std::uint32_t line = 0);
 
 }  // namespace collsim::replay

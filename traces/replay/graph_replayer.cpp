@@ -1,4 +1,4 @@
-// Posts each step once all that it waits for has come to pass.
+// Replays a graph by posting each step as soon as its dependencies are met.
 #include "models/base/errors.hpp"
 #include "traces/replay/collectives.hpp"
 #include "traces/replay/deadlock_report.hpp"
@@ -15,36 +15,36 @@ class GraphReplayer final : public Replayer, drivers::Listener {
         context_(std::move(context)),
         breakdown_(context_),
         collectives_(context_, breakdown_, graph.groups),
-        needs_(graph.ranks.size()),
+        wait_counts_(graph.ranks.size()),
         ranks_(static_cast<std::size_t>(backend_.runtime().rank_group(0).layout.ranks())) {
     for (const Collective& collective : graph.collectives)
-      bookings_.push_back(&collectives_.book(collective));
-    for (std::size_t rank = 0; rank < needs_.size(); ++rank) {
+      plans_.push_back(&collectives_.plan_for(collective));
+    for (std::size_t rank = 0; rank < wait_counts_.size(); ++rank) {
       ranks_[static_cast<std::size_t>(context_.members[rank])] = static_cast<int>(rank);
       if (!backend_.hosts(context_.members[rank])) continue;
-      needs_[rank] = graph.ranks[rank]->needs();
-      steps_left_ += needs_[rank].size();
-      for (Step step = 0; step < needs_[rank].size(); ++step) {
-        if (needs_[rank][step] == 0) ready_.emplace_back(static_cast<int>(rank), step);
+      wait_counts_[rank] = graph.ranks[rank]->wait_counts();
+      steps_left_ += wait_counts_[rank].size();
+      for (Step step = 0; step < wait_counts_[rank].size(); ++step) {
+        if (wait_counts_[rank][step] == 0) ready_.emplace_back(static_cast<int>(rank), step);
       }
     }
-    post_the_ready();
+    post_ready_steps();
   }
 
   [[nodiscard]] Outcome outcome() const override {
-    std::vector<Waiter> unmatched;
-    for (const PostedOp& posting : backend_.unmatched()) {
-      if (posting.listener == this) unmatched.push_back({rank_of(posting), posting.op});
+    std::vector<RankOp> unmatched;
+    for (const PostedOp& posted : backend_.unmatched()) {
+      if (posted.listener == this) unmatched.push_back({rank_of(posted), posted.op});
     }
     if (steps_left_ == 0 && unmatched.empty()) return breakdown_.outcome();
-    const std::string cause = deadlock_report(graph_, needs_, unmatched);
+    const std::string cause = deadlock_report(graph_, wait_counts_, unmatched);
     if (!cause.empty()) throw RunError("{}", cause);
     throw RunError("the trace deadlocks:{}", backend_.runtime().describe_waits());
   }
 
  private:
-  [[nodiscard]] int rank_of(const PostedOp& posting) const {
-    return ranks_[static_cast<std::size_t>(posting.rank)];
+  [[nodiscard]] int rank_of(const PostedOp& posted) const {
+    return ranks_[static_cast<std::size_t>(posted.rank)];
   }
   [[nodiscard]] const RankGraph& graph_of(int rank) const {
     return *graph_.ranks[static_cast<std::size_t>(rank)];
@@ -56,45 +56,45 @@ class GraphReplayer final : public Replayer, drivers::Listener {
 
   [[nodiscard]] bool needs_calls() const override { return context_.needs_calls; }
 
-  void started(const PostedOp& posting) override {
-    const TraceOp& op = *posting.op;
-    breakdown_.open(rank_of(posting), activity_of(op));
+  void started(const PostedOp& posted) override {
+    const TraceOp& op = *posted.op;
+    breakdown_.open(rank_of(posted), activity_of(op));
     if (op.kind == TraceOp::send) breakdown_.count_message(op.amount);
-    release(rank_of(posting), op, true);
+    release(rank_of(posted), op, true);
   }
 
-  void moves(const PostedOp& posting) override {
-    breakdown_.open(rank_of(posting), TimeBreakdown::moving);
+  void moves(const PostedOp& posted) override {
+    breakdown_.open(rank_of(posted), TimeBreakdown::moving);
   }
-  void was_quiet(const PostedOp& posting, Time span) override {
-    breakdown_.discount(rank_of(posting), span);
+  void was_quiet(const PostedOp& posted, Time span) override {
+    breakdown_.discount(rank_of(posted), span);
   }
 
-  void finished(const PostedOp& posting) override {
-    if (posting.op->kind <= TraceOp::receive)
-      breakdown_.close(rank_of(posting), TimeBreakdown::moving);
-    breakdown_.close(rank_of(posting), activity_of(*posting.op));
-    release(rank_of(posting), *posting.op, false);
+  void finished(const PostedOp& posted) override {
+    if (posted.op->kind <= TraceOp::receive)
+      breakdown_.close(rank_of(posted), TimeBreakdown::moving);
+    breakdown_.close(rank_of(posted), activity_of(*posted.op));
+    release(rank_of(posted), *posted.op, false);
   }
 
   void release(int rank, const TraceOp& op, bool is_start) {
     const RankGraph& graph = graph_of(rank);
-    Needs& needs = needs_[static_cast<std::size_t>(rank)];
+    WaitCounts& wait_counts = wait_counts_[static_cast<std::size_t>(rank)];
     const auto step = static_cast<Step>(&op - graph.steps().data());
     if (!is_start) {
-      needs[step] = has_ended;
+      wait_counts[step] = has_ended;
       --steps_left_;
       context_.note_step();
     }
-    for (const Moment follower : graph.followers(step)) {
-      if (follower.is_start() == is_start && --needs[follower.step()] == 0)
-        ready_.emplace_back(rank, follower.step());
+    for (const StepEvent dependent : graph.dependents(step)) {
+      if (dependent.is_start() == is_start && --wait_counts[dependent.step()] == 0)
+        ready_.emplace_back(rank, dependent.step());
     }
-    post_the_ready();
+    post_ready_steps();
   }
 
-  // A stage may report back at once, so a long chain would otherwise be as deep on the stack.
-  void post_the_ready() {
+  // A back end may complete an operation at once, so this loop avoids recursing down a long chain.
+  void post_ready_steps() {
     if (std::exchange(is_posting_, true)) return;
     for (; !ready_.empty(); ready_.pop_front()) post(ready_.front().first, ready_.front().second);
     is_posting_ = false;
@@ -107,7 +107,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
     };
     if (op.kind == TraceOp::collective) {
       backend_.runtime().spawn(in_world(rank), call(rank, &op)).call_id =
-          bookings_[op.amount]->plan.call_id;
+          plans_[op.amount]->selection.call_id;
     } else {
       backend_.post({&op, this, in_world(rank), in_world(op.peer), graph_.buffers_sends,
                      reserved_.contains({op.peer, rank, op.tag})});
@@ -117,7 +117,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   Task call(int rank, const TraceOp* op) {
     release(rank, *op, true);
     const Comm group = collectives_.comm(graph_.collectives[op->amount].group, rank);
-    co_await collectives_.run(group.tagged(op->tag), bookings_[op->amount], rank);
+    co_await collectives_.run(group.tagged(op->tag), plans_[op->amount], rank);
     release(rank, *op, false);
   }
 
@@ -127,8 +127,8 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   drivers::ReplayBackend& backend_ = *context_.backend;
   TimeBreakdown breakdown_;
   Collectives collectives_;
-  std::vector<const Collectives::Booking*> bookings_;
-  std::vector<Needs> needs_;
+  std::vector<const Collectives::CollectivePlan*> plans_;
+  std::vector<WaitCounts> wait_counts_;
   std::vector<int> ranks_;  // by world rank
   std::uint64_t steps_left_ = 0;
   std::deque<std::pair<int, Step>> ready_;

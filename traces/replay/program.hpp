@@ -8,23 +8,23 @@ namespace collsim::replay {
 class Program {
  public:
   // What the next operation has to wait for. A program with branches keeps one for each.
-  using Position = std::vector<Moment>;
+  using Position = std::vector<StepEvent>;
 
-  // What follows waits for its end.
-  Step then(const TraceOp& op) { return add(op, Moment::end_of); }
-  // What follows waits only for its start, until `wait`.
-  Step start(const TraceOp& op) { return add(op, Moment::start_of); }
+  // A blocking operation: the next one waits for its end.
+  Step then(const TraceOp& op) { return add(op, StepEvent::end_of); }
+  // A non-blocking operation: the next one waits only for its start, until `wait` is called.
+  Step start(const TraceOp& op) { return add(op, StepEvent::start_of); }
   void wait(Step step) {
-    if (position_.size() == 1 && position_.front() == Moment::start_of(step)) position_.clear();
-    position_.push_back(Moment::end_of(step));
+    if (position_.size() == 1 && position_.front() == StepEvent::start_of(step)) position_.clear();
+    position_.push_back(StepEvent::end_of(step));
   }
   void wait_all(std::vector<Step>& steps) {
     for (const Step step : std::exchange(steps, {})) wait(step);
   }
-  // Beside the program's own order.
-  void order(Step earlier, Step later) { order_.push_back({later, Moment::end_of(earlier)}); }
+  // Adds a dependency in addition to program order.
+  void order(Step earlier, Step later) { order_.push_back({later, StepEvent::end_of(earlier)}); }
 
-  // The next of its group, as an errand.
+  // The operation for the next collective call in the collective's group.
   TraceOp call(Graph& graph, const Collective& collective, std::uint32_t line = 0) {
     return {.amount = graph.number_of(collective),
             .tag = calls_[collective.group]++,
@@ -41,11 +41,11 @@ class Program {
   }
 
  private:
-  Step add(const TraceOp& op, Moment (*moment)(Step)) {
+  Step add(const TraceOp& op, StepEvent (*event)(Step)) {
     const auto step = static_cast<Step>(steps_.size());
     steps_.push_back(op);
-    for (const Moment earlier : position_) order_.push_back({step, earlier});
-    position_.assign(1, moment(step));
+    for (const StepEvent earlier : position_) order_.push_back({step, earlier});
+    position_.assign(1, event(step));
     return step;
   }
 

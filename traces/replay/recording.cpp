@@ -11,8 +11,8 @@ namespace {
 
 using detail::Action;
 
-// A back end that ends each action at once, and notes what the algorithm then waits for. A strand's
-// ticket is the number of its position, and an action's that of its step.
+// A back end that completes each action at once, and records what the algorithm then waits for. A
+// fiber's call_id is an index into positions_, and an action's call_id is its step.
 class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
  public:
   Recorder(const Layout& layout, const detail::MachineSummary& machine)
@@ -35,8 +35,8 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   static constexpr std::uint32_t no_step = UINT32_MAX;
   static constexpr std::uint64_t max_operations = 100'000'000;
 
-  // Handles and puts, whose receivers need to know what was sent.
-  struct Meeting {
+  // Matches memory handles and puts, whose receivers need to know what was sent.
+  struct MatchQueue {
     std::deque<Buffer> sent;
     std::deque<std::pair<Action*, Step>> waiting;
   };
@@ -56,10 +56,10 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
     std::swap(program.position(), position);
     return step;
   }
-  Step add_in_turn(const TraceOp& op) {
+  Step add_in_order(const TraceOp& op) {
     return add(runtime_.running().rank, op, positions_[runtime_.running().call_id]);
   }
-  Step add_aside(WorldRank rank, const TraceOp& op, Program::Position after = {}) {
+  Step add_detached(WorldRank rank, const TraceOp& op, Program::Position after = {}) {
     return add(rank, op, after);
   }
 
@@ -81,12 +81,12 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   void send(Action& action) override {
     const std::uint64_t tag = tag_of(action);
     action.call_id =
-        add_in_turn(message(TraceOp::send, action.peer, tag,
-                            action.kind == Action::expose ? 0 : action.source.bytes()));
+        add_in_order(message(TraceOp::send, action.peer, tag,
+                             action.kind == Action::expose ? 0 : action.source.bytes()));
     if (action.kind != Action::send) {
-      Meeting& meeting = matches_[{action.rank, action.peer, tag}];
-      meeting.sent.push_back(action.source);
-      meet(meeting, action.peer);
+      MatchQueue& queue = matches_[{action.rank, action.peer, tag}];
+      queue.sent.push_back(action.source);
+      match(queue, action.peer);
     }
     runtime_.complete(action);
   }
@@ -98,27 +98,27 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
                                action.kind == Action::wait_signal ? 0 : action.target.bytes());
     // A put never waits for its target, so that receive is there from the start.
     action.call_id =
-        action.kind == Action::wait_signal ? add_aside(action.rank, op) : add_in_turn(op);
+        action.kind == Action::wait_signal ? add_detached(action.rank, op) : add_in_order(op);
     if (action.match_class() != detail::MatchClass::data) {
-      Meeting& meeting = matches_[{action.peer, action.rank, tag}];
-      meeting.waiting.emplace_back(&action, action.call_id);
-      meet(meeting, action.rank);
+      MatchQueue& queue = matches_[{action.peer, action.rank, tag}];
+      queue.waiting.emplace_back(&action, action.call_id);
+      match(queue, action.rank);
       return;
     }
     if (const TraceOp sum = work(action, machine_.gamma);
         action.kind == Action::recv_reduce && sum.amount > 0)
-      action.call_id = add_aside(action.rank, sum, {Moment::end_of(action.call_id)});
+      action.call_id = add_detached(action.rank, sum, {StepEvent::end_of(action.call_id)});
     runtime_.complete(action);
   }
 
-  void meet(Meeting& meeting, WorldRank receiver) {
-    if (meeting.sent.empty() || meeting.waiting.empty()) return;
-    const auto [action, step] = meeting.waiting.front();
-    action->target = meeting.sent.front();
+  void match(MatchQueue& queue, WorldRank receiver) {
+    if (queue.sent.empty() || queue.waiting.empty()) return;
+    const auto [action, step] = queue.waiting.front();
+    action->target = queue.sent.front();
     if (action->kind == Action::wait_signal)
       program_of(receiver).step(step).amount = action->target.bytes();
-    meeting.sent.pop_front();
-    meeting.waiting.pop_front();
+    queue.sent.pop_front();
+    queue.waiting.pop_front();
     runtime_.complete(*action);
   }
 
@@ -126,11 +126,11 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   void get(Action& action) override {
     const std::uint64_t tag = tags_.try_emplace(~operations_, tags_.size()).first->second;
     const Bytes bytes = action.target.bytes();
-    add_in_turn(message(TraceOp::send, action.peer, tag, 0));
-    const Step asked = add_aside(action.peer, message(TraceOp::receive, action.rank, tag, 0));
-    add_aside(action.peer, message(TraceOp::send, action.rank, tag, bytes),
-              {Moment::end_of(asked)});
-    action.call_id = add_in_turn(message(TraceOp::receive, action.peer, tag, bytes));
+    add_in_order(message(TraceOp::send, action.peer, tag, 0));
+    const Step asked = add_detached(action.peer, message(TraceOp::receive, action.rank, tag, 0));
+    add_detached(action.peer, message(TraceOp::send, action.rank, tag, bytes),
+                 {StepEvent::end_of(asked)});
+    action.call_id = add_in_order(message(TraceOp::receive, action.peer, tag, bytes));
     runtime_.complete(action);
   }
 
@@ -139,7 +139,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   void copy(Action& action) override { compute(action, work(action, machine_.copy)); }
   void reduce(Action& action) override { compute(action, work(action, machine_.gamma)); }
   void compute(Action& action, const TraceOp& op) {
-    action.call_id = op.amount > 0 ? add_in_turn(op) : no_step;
+    action.call_id = op.amount > 0 ? add_in_order(op) : no_step;
     runtime_.complete(action);
   }
 
@@ -166,7 +166,7 @@ class Recorder final : detail::Wire, detail::Executor, detail::OrderHook {
   std::vector<Program> programs_;
   std::vector<Program::Position> positions_;
   std::map<std::uint64_t, std::uint64_t> tags_;  // by context
-  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, Meeting> matches_;
+  std::map<std::tuple<WorldRank, WorldRank, std::uint64_t>, MatchQueue> matches_;
   std::uint64_t operations_ = 0;
   detail::Runtime runtime_;
 };

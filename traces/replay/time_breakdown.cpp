@@ -18,7 +18,7 @@ Time TimeBreakdown::change(int rank, Activity activity, int by) {
     times.computation += span;
     if (open[moving] + open[in_collective] > 0) times.overlapped += span;
   } else if (open[messaging] + open[in_collective] > 0 || open[pausing] == 0) {
-    // With nothing open, its core is busy with messages.
+    // With no activity open, the rank's core is busy with message overheads.
     times.exposed += span;
   }
   if (open[open[computing] > 0 ? moving : messaging] > 0) messages_.seconds += to_seconds(span);

@@ -9,7 +9,7 @@ namespace collsim::replay {
 // Where each rank's time goes.
 class TimeBreakdown {
  public:
-  // A message that has met its partner is also `moving`.
+  // A matched message counts as `moving` as well as `messaging`.
   enum Activity : std::uint8_t { computing, pausing, messaging, moving, in_collective };
 
   explicit TimeBreakdown(const ReplayContext& context);
@@ -17,7 +17,7 @@ class TimeBreakdown {
   // Each returns the time now. Any number of activities may be open at once.
   Time open(int rank, Activity activity) { return change(rank, activity, 1); }
   Time close(int rank, Activity activity) { return change(rank, activity, -1); }
-  // The last `span` of its computation overlapped nothing after all.
+  // Removes the last `span` of the rank's computation from its overlapped time.
   void discount(int rank, Time span);
   void count_message(Bytes bytes) {
     ++messages_.calls;

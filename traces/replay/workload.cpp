@@ -22,15 +22,15 @@ void Outcome::merge(const Outcome& part) {
 std::vector<Outcome> play(std::vector<Part> parts) {
   drivers::ReplayBackend& backend = *parts.front().second.backend;
   const detail::Traffic before = backend.runtime().traffic();
-  std::vector<std::unique_ptr<Replayer>> players;
-  players.reserve(parts.size());
-  for (auto& [workload, context] : parts) players.push_back(workload->start(std::move(context)));
+  std::vector<std::unique_ptr<Replayer>> replayers;
+  replayers.reserve(parts.size());
+  for (auto& [workload, context] : parts) replayers.push_back(workload->start(std::move(context)));
   backend.run();
   const detail::Traffic& after = backend.runtime().traffic();
   std::vector<Outcome> outcomes;
-  outcomes.reserve(players.size());
-  for (const auto& player : players) {
-    outcomes.push_back(player->outcome());
+  outcomes.reserve(replayers.size());
+  for (const auto& replayer : replayers) {
+    outcomes.push_back(replayer->outcome());
     outcomes.back().traffic = {after.messages - before.messages,
                                after.payload_bytes - before.payload_bytes};
   }

@@ -1,4 +1,4 @@
-// Anything that `replay` plays, and what comes of it.
+// The interface of a workload that can be replayed, and the results of a replay.
 #pragma once
 
 #include <atomic>
@@ -13,7 +13,7 @@ namespace collsim::replay {
 
 struct RankTimes {
   Time computation{};
-  Time overlapped{};  // of the computation, with some communication under way
+  Time overlapped{};  // computation with communication in flight
   Time exposed{};     // communication with no computation beside it
   Time finish{};
 };
@@ -27,15 +27,15 @@ struct Row {
   std::uint64_t members = 0;  // of all those groups
   std::uint64_t calls = 0;
   Bytes bytes = 0;         // the sizes of those calls
-  double seconds = 0;      // in them, summed over the members
-  bool is_chosen = false;  // by the casting, and not by the workload
+  double seconds = 0;      // in the calls, summed over the members
+  bool is_chosen = false;  // by ReplayContext::choose, not by the workload
 };
 
 struct Outcome {
   std::vector<RankTimes> ranks;
   std::vector<Row> rows;
-  detail::Traffic traffic{};         // of all that the stage played
-  std::vector<double> link_bytes{};  // likewise, where a machine has counted them
+  detail::Traffic traffic{};         // of all workloads on the back end
+  std::vector<double> link_bytes{};  // likewise, if the back end counts them
 
   [[nodiscard]] Time finish() const;
   // Adds what another process saw of its own ranks.
@@ -54,7 +54,7 @@ struct ReplayContext {
   drivers::ReplayBackend* backend = nullptr;
   std::vector<WorldRank> members;  // for each rank of the workload
   Memory memory = Memory::host;
-  bool needs_calls = false;  // messages move on only between computations
+  bool needs_calls = false;  // no asynchronous progress during computation
   Choose choose{};
   LibraryTraits default_traits{};                  // of the messages that a workload sends itself
   std::atomic<std::uint64_t>* progress = nullptr;  // counts up to the workload's `steps`
@@ -65,11 +65,11 @@ struct ReplayContext {
   }
 };
 
-// Making one posts its first errands, for the stage to run.
+// The constructor posts the workload's first operations to the back end.
 class Replayer {
  public:
   virtual ~Replayer() = default;
-  // After that. Throws a RunError that says who waits for what, unless all has ended.
+  // Call after the back end has run. Throws a RunError that describes any deadlock.
   [[nodiscard]] virtual Outcome outcome() const = 0;
 };
 
@@ -78,18 +78,18 @@ class Workload {
   struct Traits {
     int ranks = 0;
     bool is_mpi = false;       // one thread both computes and communicates
-    bool has_streams = false;  // it uses one other than 0
+    bool has_streams = false;  // uses a stream other than 0
     std::uint64_t steps = 0;
-    int ranks_together = 1;  // each run of so many ranks is meant to share a node
+    int ranks_together = 1;  // this many consecutive ranks should share a node
   };
 
   virtual ~Workload() = default;
   [[nodiscard]] virtual Traits traits() const = 0;
-  // The workload and the stage must outlive the player.
+  // The workload and the back end must outlive the replayer.
   [[nodiscard]] virtual std::unique_ptr<Replayer> start(ReplayContext context) const = 0;
 };
 
-// Casts each on its stage, which is the same for all, and runs that.
+// Starts all workloads on their common back end, and runs it.
 using Part = std::pair<const Workload*, ReplayContext>;
 std::vector<Outcome> play(std::vector<Part> parts);
 

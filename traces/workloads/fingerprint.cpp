@@ -22,9 +22,9 @@ struct Fingerprint {
   void add_rank(const RankGraph& rank) {
     add(rank.steps().size());
     for (Step step = 0; const TraceOp& op : rank.steps()) {
-      add(op.kind, op.amount, op.tag, op.peer, op.stream, op.nic, rank.followers(step).size());
-      for (const Moment follower : rank.followers(step++))
-        add(follower.step(), follower.is_start());
+      add(op.kind, op.amount, op.tag, op.peer, op.stream, op.nic, rank.dependents(step).size());
+      for (const StepEvent dependent : rank.dependents(step++))
+        add(dependent.step(), dependent.is_start());
     }
   }
 

@@ -7,8 +7,8 @@
 namespace collsim::replay {
 
 Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& reading);
+                         ReadOptions& options);
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& reading);
+                         ReadOptions& options);
 
 }  // namespace collsim::replay

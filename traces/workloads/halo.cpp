@@ -23,7 +23,7 @@ double volume(const Triple& sides) {
 
 class Stencil {
  public:
-  Stencil(const Section& section, ReadOptions& reading)
+  Stencil(const Section& section, ReadOptions& options)
       : grid_(section.triple("grid")),
         cells_(section.triple("cells")),
         steps_(section.integer("steps", 1)),
@@ -35,14 +35,14 @@ class Stencil {
         overlaps_(section.flag("overlap", true)),
         reduced_bytes_(section.size("allreduce", sizeof(double))),
         reduces_every_(section.integer("allreduce_every", 1, 0)),
-        rate_(reading.flops) {
+        rate_(options.flops) {
     section.require(width_ <= std::ranges::min(cells_), "width",
                     "which is more than a block's cells");
-    section.require_modest(volume(grid_),
-                           volume(grid_) * static_cast<double>(steps_) * (has_corners_ ? 55 : 15),
-                           volume(cells_) / static_cast<double>(std::ranges::min(cells_)) *
-                               static_cast<double>(width_) * static_cast<double>(cell_bytes_),
-                           reading);
+    section.require_within_limits(
+        volume(grid_), volume(grid_) * static_cast<double>(steps_) * (has_corners_ ? 55 : 15),
+        volume(cells_) / static_cast<double>(std::ranges::min(cells_)) *
+            static_cast<double>(width_) * static_cast<double>(cell_bytes_),
+        options);
   }
 
   [[nodiscard]] int ranks() const { return static_cast<int>(volume(grid_)); }
@@ -53,11 +53,11 @@ class Stencil {
       side = overlaps_ ? std::max<std::int64_t>(side - 2 * width_, 0) : 0;
     const std::vector<TraceOp> messages = messages_of(rank);
     Program program;
-    std::vector<Step> under_way;
+    std::vector<Step> outstanding;
     for (std::int64_t step = 1; step <= steps_; ++step) {
-      for (const TraceOp& message : messages) under_way.push_back(program.start(message));
+      for (const TraceOp& message : messages) outstanding.push_back(program.start(message));
       if (volume(inner) > 0) program.then(computation(volume(inner) * cell_flops_, rate_));
-      program.wait_all(under_way);
+      program.wait_all(outstanding);
       program.then(computation((volume(cells_) - volume(inner)) * cell_flops_, rate_));
       if (reduces_every_ > 0 && step % reduces_every_ == 0)
         program.then(program.call(graph, {Operation::allreduce, 0, reduced_bytes_}));
@@ -112,11 +112,11 @@ class Stencil {
 }  // namespace
 
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& reading) {
+                         ReadOptions& options) {
   const Section section(keys, prefix,
                         {"grid", "cells", "steps", "width", "bytes_per_cell", "flops_per_cell",
                          "neighbours", "periodic", "overlap", "allreduce", "allreduce_every"});
-  const Stencil stencil(section, reading);
+  const Stencil stencil(section, options);
   Graph graph;
   graph.is_mpi = true;
   graph.groups = {whole_group("all", stencil.ranks())};

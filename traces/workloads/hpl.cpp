@@ -7,7 +7,7 @@ namespace collsim::replay {
 namespace {
 
 using Index = HplGrid::Index;
-using Booking = Collectives::Booking;
+using CollectivePlan = Collectives::CollectivePlan;
 using drivers::PostedOp;
 
 Bytes doubles(Index count) { return static_cast<Bytes>(count) * sizeof(double); }
@@ -24,7 +24,7 @@ class HplReplayer final : public Replayer, drivers::Listener {
         context_(std::move(context)),
         breakdown_(context_),
         collectives_(context_, breakdown_, groups_) {
-    book_panels();
+    plan_panels();
     for (int rank = 0; rank < std::ssize(context_.members); ++rank) {
       // Every process of an emulation must have the same rows.
       collectives_.row_for(grid_.group(HplGrid::pivots, rank), "allreduce", exchange_.name());
@@ -47,12 +47,12 @@ class HplReplayer final : public Replayer, drivers::Listener {
     detail::Action* action = nullptr;
   };
 
-  // A panel's broadcast, beside an update.
-  struct Crossing {
+  // A panel broadcast that overlaps an update.
+  struct PanelBcast {
     enum class Way : std::uint8_t { by_probes, non_blocking };
     Way way = Way::by_probes;
     Index panel = 0;
-    Request awaited{};  // the announcement from the rank before, or else the whole call
+    Request awaited{};  // the parent's signal, or the whole MPI_Ibcast
     bool is_over = false;
   };
 
@@ -61,15 +61,15 @@ class HplReplayer final : public Replayer, drivers::Listener {
   }
   [[nodiscard]] bool needs_calls() const override { return context_.needs_calls; }
 
-  void started(const PostedOp& posting) override {
-    const auto& work = static_cast<const Work&>(*posting.op);
+  void started(const PostedOp& posted) override {
+    const auto& work = static_cast<const Work&>(*posted.op);
     if (work.kind == TraceOp::compute) breakdown_.open(work.rank, TimeBreakdown::computing);
   }
-  void was_quiet(const PostedOp& posting, Time span) override {
-    breakdown_.discount(static_cast<const Work&>(*posting.op).rank, span);
+  void was_quiet(const PostedOp& posted, Time span) override {
+    breakdown_.discount(static_cast<const Work&>(*posted.op).rank, span);
   }
-  void finished(const PostedOp& posting) override {
-    const auto& work = static_cast<const Work&>(*posting.op);
+  void finished(const PostedOp& posted) override {
+    const auto& work = static_cast<const Work&>(*posted.op);
     if (work.kind == TraceOp::compute) breakdown_.close(work.rank, TimeBreakdown::computing);
     runtime_.complete(*work.action);
   }
@@ -80,8 +80,8 @@ class HplReplayer final : public Replayer, drivers::Listener {
     co_await request;
   }
 
-  // The rows below the diagonal block, that block, and the pivots.
-  void book_panels() {
+  // A panel's message has the rows below the diagonal block, that block, and the pivots.
+  void plan_panels() {
     constexpr std::array patterns{"hpl_1ring",  "hpl_1ringm", "hpl_2ring",
                                   "hpl_2ringm", "hpl_long",   "hpl_longm"};
     std::optional<Variant> own;
@@ -94,27 +94,27 @@ class HplReplayer final : public Replayer, drivers::Listener {
                               grid_.group(HplGrid::broadcast, grid_.rank_at(row, 0)),
                               doubles(width * (grid_.rows_from(panel + 1, row) + width + 1) + 1),
                               grid_.column_with(panel)};
-        panels_.push_back(&collectives_.book(call, own ? &*own : nullptr));
+        panels_.push_back(&collectives_.plan_for(call, own ? &*own : nullptr));
       }
     }
   }
-  [[nodiscard]] const Booking& booking_of(Index panel, int rank) const {
+  [[nodiscard]] const CollectivePlan& panel_plan(Index panel, int rank) const {
     return *panels_[static_cast<std::size_t>(panel * shape_.p + grid_.row_of(rank))];
   }
-  const Booking& book(const Collective& call) {
-    const Booking*& booking = in_columns_[call];
-    if (booking == nullptr)
-      booking = &collectives_.book(
+  const CollectivePlan& plan_for(const Collective& call) {
+    const CollectivePlan*& plan = in_columns_[call];
+    if (plan == nullptr)
+      plan = &collectives_.plan_for(
           call, call.operation == Operation::bcast ? &spread_and_roll_ : &exchange_);
-    return *booking;
+    return *plan;
   }
 
   [[nodiscard]] Comm comm(HplGrid::Purpose purpose, int rank) const {
     return collectives_.comm(grid_.group(purpose, rank), rank);
   }
-  Task call(const Comm& group, const Booking& booking, int rank) {
-    runtime_.running().call_id = booking.plan.call_id;
-    return collectives_.run(detail::Runtime::for_next_call(group), &booking, rank);
+  Task call(const Comm& group, const CollectivePlan& plan, int rank) {
+    runtime_.running().call_id = plan.selection.call_id;
+    return collectives_.run(detail::Runtime::for_next_call(group), &plan, rank);
   }
 
   // HPL keeps `depth` panels factored ahead of the one that it updates the matrix with.
@@ -134,7 +134,7 @@ class HplReplayer final : public Replayer, drivers::Listener {
         co_await broadcast_and_update(rank, panel, panel - depth, columns(panel + 1, shape_.n + 1));
         continue;
       }
-      co_await call(comm(HplGrid::broadcast, rank), booking_of(panel, rank), rank);
+      co_await call(comm(HplGrid::broadcast, rank), panel_plan(panel, rank), rank);
       co_await update(rank, panel,
                       columns(panel + 1, depth > 0 ? grid_.start_of(depth) : shape_.n + 1),
                       nullptr);
@@ -153,31 +153,30 @@ class HplReplayer final : public Replayer, drivers::Listener {
                         (row == grid_.row_with(panel) ? static_cast<double>(width) / 3 : 0);
     co_await perform(rank, computation(rows * square, options_.panel_flops));
     if (shape_.p == 1) co_return;
-    const Booking& search =
-        book({Operation::allreduce, grid_.group(HplGrid::pivots, rank), doubles(2 * width + 4)});
+    const CollectivePlan& search = plan_for(
+        {Operation::allreduce, grid_.group(HplGrid::pivots, rank), doubles(2 * width + 4)});
     const Comm column = comm(HplGrid::pivots, rank);
     for (Index pivot = 0; pivot < width; ++pivot) co_await call(column, search, rank);
   }
 
   Task broadcast_and_update(int rank, Index panel, Index oldest, Index columns) {
     const Comm row = comm(HplGrid::broadcast, rank);
-    const Booking& booking = booking_of(panel, rank);
+    const CollectivePlan& plan = panel_plan(panel, rank);
     constexpr int first_long_bcast = 4;
-    Crossing crossing{.panel = panel};
-    runtime_.running().call_id = booking.plan.call_id;
+    PanelBcast bcast{.panel = panel};
+    runtime_.running().call_id = plan.selection.call_id;
     if (options_.is_non_blocking) {
-      crossing.way = Crossing::Way::non_blocking;
-      crossing.awaited =
-          row.fork(std::bind_front(&Collectives::run, &collectives_), &booking, rank);
+      bcast.way = PanelBcast::Way::non_blocking;
+      bcast.awaited = row.fork(std::bind_front(&Collectives::run, &collectives_), &plan, rank);
     } else if (options_.chooses_bcast || shape_.bcast >= first_long_bcast) {
-      co_await call(row, booking, rank);
-      crossing.is_over = true;
+      co_await call(row, plan, rank);
+      bcast.is_over = true;
     } else if (const Links links = ring_links(row, panel); !links.is_root()) {
-      crossing.awaited = row.wait_signal(links.parent);
+      bcast.awaited = row.wait_signal(links.parent);
     }
-    co_await probe(rank, &crossing);
-    co_await update(rank, oldest, columns, &crossing);
-    co_await conclude(rank, &crossing);
+    co_await probe(rank, &bcast);
+    co_await update(rank, oldest, columns, &bcast);
+    co_await finish_bcast(rank, &bcast);
   }
 
   [[nodiscard]] Links ring_links(const Comm& row, Index panel) const {
@@ -185,38 +184,38 @@ class HplReplayer final : public Replayer, drivers::Listener {
                           shape_.bcast >= 2);
   }
 
-  Task probe(int rank, Crossing* crossing) {
-    if (crossing->is_over) co_return;
+  Task probe(int rank, PanelBcast* bcast) {
+    if (bcast->is_over) co_return;
     co_await perform(rank, {.kind = TraceOp::pause});
-    if (crossing->awaited.operator co_await().await_ready()) co_await conclude(rank, crossing);
+    if (bcast->awaited.operator co_await().await_ready()) co_await finish_bcast(rank, bcast);
   }
 
-  // A signal stands for the header that MPI_Iprobe finds. The rest blocks.
-  Task conclude(int rank, Crossing* crossing) {
-    if (std::exchange(crossing->is_over, true)) co_return;
-    if (crossing->way == Crossing::Way::non_blocking) {
-      co_await crossing->awaited;
+  // A signal models the header that MPI_Iprobe finds. The transfer that follows is blocking.
+  Task finish_bcast(int rank, PanelBcast* bcast) {
+    if (std::exchange(bcast->is_over, true)) co_return;
+    if (bcast->way == PanelBcast::Way::non_blocking) {
+      co_await bcast->awaited;
       co_return;
     }
     const Comm row = comm(HplGrid::broadcast, rank);
-    const Booking& booking = booking_of(crossing->panel, rank);
-    const Links links = ring_links(row, crossing->panel);
+    const CollectivePlan& plan = panel_plan(bcast->panel, rank);
+    const Links links = ring_links(row, bcast->panel);
     const Buffer data =
-        call_for(booking.plan.job, row.rank(), booking.plan.variant.settings).output;
-    runtime_.running().call_id = booking.plan.call_id;
+        call_for(plan.selection.job, row.rank(), plan.selection.variant.settings).output;
+    runtime_.running().call_id = plan.selection.call_id;
     const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
-    co_await crossing->awaited;
+    co_await bcast->awaited;
     if (!links.is_root()) co_await row.recv(data, links.parent);
     for (const int child : links.children) {
-      Request announcement = row.signal(child);
+      Request header = row.signal(child);
       co_await row.send(data, child);
-      co_await announcement;
+      co_await header;
     }
-    collectives_.close(row, rank, booking.row, data.bytes(), start);
+    collectives_.close(row, rank, plan.row, data.bytes(), start);
   }
 
   // Swaps rows and spreads U, then solves and multiplies, a block of columns between probes.
-  Task update(int rank, Index panel, Index columns, Crossing* crossing) {
+  Task update(int rank, Index panel, Index columns, PanelBcast* bcast) {
     if (columns == 0) co_return;
     const Index width = grid_.width_of(panel);
     if (shape_.p > 1) {
@@ -226,20 +225,21 @@ class HplReplayer final : public Replayer, drivers::Listener {
       const Collective swap{is_long ? Operation::bcast : Operation::allreduce,
                             grid_.group(HplGrid::swap, rank), doubles(width * columns),
                             is_long ? grid_.row_with(panel) : 0};
-      co_await call(comm(HplGrid::swap, rank), book(swap), rank);
+      co_await call(comm(HplGrid::swap, rank), plan_for(swap), rank);
     }
     const auto per_column =
         static_cast<double>(width * (width + 2 * grid_.rows_from(panel + 1, grid_.row_of(rank))));
     while (columns > 0) {
-      if (crossing != nullptr) co_await probe(rank, crossing);
+      if (bcast != nullptr) co_await probe(rank, bcast);
       const Index piece =
-          crossing == nullptr || crossing->is_over ? columns : std::min(columns, shape_.nb);
+          bcast == nullptr || bcast->is_over ? columns : std::min(columns, shape_.nb);
       co_await perform(rank, computation(per_column * static_cast<double>(piece), options_.flops));
       columns -= piece;
     }
   }
 
-  // Each block of the solution goes up its grid column, and the sum that it completes to the left.
+  // Each block of the solution goes up its grid column, and the completed sum goes left along the
+  // row.
   Task substitute_back(int rank) {
     const auto n = static_cast<double>(shape_.n);
     co_await perform(rank, computation(n * n / (shape_.p * shape_.q), options_.flops));
@@ -271,8 +271,8 @@ class HplReplayer final : public Replayer, drivers::Listener {
   Collectives collectives_;
   Variant exchange_ = builtin(Operation::allreduce, "recursive_doubling");
   Variant spread_and_roll_ = builtin(Operation::bcast, "hpl_long");
-  std::vector<const Booking*> panels_;  // for each panel, for each grid row
-  std::map<Collective, const Booking*> in_columns_;
+  std::vector<const CollectivePlan*> panels_;  // for each panel, for each grid row
+  std::map<Collective, const CollectivePlan*> in_columns_;
   int playing_ = 0;
 };
 

@@ -8,7 +8,7 @@
 
 namespace collsim::replay {
 
-// All of one run that its time depends on.
+// The inputs that determine the time of one HPL run.
 struct HplShape {
   enum class Swap : std::uint8_t { binary_exchange, spread_and_roll, mixed };
 
@@ -25,7 +25,7 @@ struct HplShape {
   auto operator<=>(const HplShape&) const = default;
   // By HPL's own count.
   [[nodiscard]] double flops() const;
-  // Of the pivot searches, which send nearly all.
+  // Counts only the pivot searches, which send nearly all messages.
   [[nodiscard]] double rough_messages() const;
 };
 
@@ -34,14 +34,14 @@ struct HplCase {
   std::string code;  // such as WR11C2R4
 };
 
-// Every combination, in the order that HPL runs them. Vendors' own broadcasts are accepted only if
-// another `replaces_bcast`.
+// Every combination, in the order that HPL runs them. Vendor-specific BCAST values are accepted
+// only with `replaces_bcast`.
 std::vector<HplCase> read_hpl_dat(Source& source, bool replaces_bcast);
 
 struct HplOptions {
   FlopRate flops{};
   FlopRate panel_flops{};
-  bool chooses_bcast = false;  // as the casting does, in place of the file's
+  bool chooses_bcast = false;  // ReplayContext::choose overrides the file's BCAST
   bool is_non_blocking = false;
 };
 

@@ -45,7 +45,7 @@ class DatLines {
   Values list(std::string_view what, int least, int most) {
     return several(what, count(what), least, most);
   }
-  // Then the source has thrown, and has named the place itself.
+  // True if Source itself threw, in which case the error already names the line.
   [[nodiscard]] bool is_unreadable() const { return is_unreadable_; }
 
  private:
@@ -53,7 +53,7 @@ class DatLines {
   bool is_unreadable_ = false;
 };
 
-// Each case so far, once with each value.
+// Replaces each case with one copy for each value.
 void vary(std::vector<HplCase>& cases, const Values& values, const auto& apply) {
   constexpr std::size_t max_cases = 100'000;
   if (cases.size() * values.size() > max_cases)
@@ -140,7 +140,7 @@ std::vector<HplCase> read_hpl_dat(Source& source, bool replaces_bcast) {
     return read_cases(lines, replaces_bcast);
   } catch (const InputError& error) {
     if (lines.is_unreadable()) throw;
-    // Lines count by their place, so one more at the top, such as a prompt, shows first as bad N.
+    // Lines are identified by position, so an extra line at the top first shows as a bad N.
     constexpr std::uint32_t line_of_n = 6;
     if (source.line() > line_of_n) throw source.blame(error);
     throw InputError(

@@ -7,7 +7,7 @@
 
 namespace collsim::replay {
 
-// Who holds what of the N by N + 1 matrix, which is dealt in blocks over P by Q ranks.
+// The block-cyclic distribution of the N by N + 1 matrix over P by Q ranks.
 class HplGrid {
  public:
   using Index = std::int64_t;
@@ -28,7 +28,7 @@ class HplGrid {
   // The matrix column that a panel starts at; past the last, that of the right-hand side.
   [[nodiscard]] Index start_of(Index panel) const { return std::min(panel * shape_.nb, shape_.n); }
   [[nodiscard]] Index width_of(Index panel) const { return start_of(panel + 1) - start_of(panel); }
-  // Of its diagonal block.
+  // The grid row and column that own the panel's diagonal block.
   [[nodiscard]] int row_with(Index panel) const { return static_cast<int>(panel % shape_.p); }
   [[nodiscard]] int column_with(Index panel) const { return static_cast<int>(panel % shape_.q); }
 
@@ -41,7 +41,7 @@ class HplGrid {
     return held(end, column, shape_.q) - held(first, column, shape_.q);
   }
 
-  // What is traded within the grid's rows and columns gets a group of its own in each.
+  // Each kind of traffic has its own group in every grid row or column.
   enum Purpose : std::uint8_t { solve, broadcast, pivots, swap };
   [[nodiscard]] std::uint32_t group(Purpose purpose, int rank) const {
     const std::array numbers{0, 1 + row_of(rank), 1 + shape_.p + column_of(rank),
@@ -61,7 +61,7 @@ class HplGrid {
   }
 
  private:
-  // Of the indices below `end`.
+  // How many of the indices below `end` belong to `place`.
   [[nodiscard]] Index held(Index end, int place, int places) const {
     const Index round = shape_.nb * places;
     return end / round * shape_.nb +

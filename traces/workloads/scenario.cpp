@@ -31,7 +31,7 @@ Kind kind_of(Source& source) {
     return std::ranges::any_of(lines,
                                [&](std::string_view line) { return line.starts_with(start); });
   };
-  // Its first two lines are free text.
+  // The first two lines of HPL.dat are free text, and could resemble any other format.
   if (extension == ".dat" &&
       (contains(head, "nbmin") || lowercase(source.path()).ends_with("hpl.dat")))
     return Kind::hpl;
@@ -70,17 +70,17 @@ std::string file_in(const std::string& path) {
                    printable(path));
 }
 
-std::vector<std::string> chakra_files_at(const std::string& path, const ReadOptions& reading) {
+std::vector<std::string> chakra_files_at(const std::string& path, const ReadOptions& options) {
   std::error_code absent;
   if (fs::exists(path, absent) && !fs::is_directory(path, absent) && !has_chakra_name(path))
     return {};
-  return find_chakra_files(path, reading.ranks, *reading.warnings);
+  return find_chakra_files(path, options.ranks, *options.warnings);
 }
 
-Graph read_text_trace(Kind kind, Source& source, ReadOptions& reading) {
+Graph read_text_trace(Kind kind, Source& source, ReadOptions& options) {
   if (kind == Kind::goal) return read_goal(source);
-  if (kind == Kind::simgrid_trace) return read_simgrid_trace(source.path(), reading);
-  if (kind == Kind::simgrid_list) return read_simgrid_list(source, reading);
+  if (kind == Kind::simgrid_trace) return read_simgrid_trace(source.path(), options);
+  if (kind == Kind::simgrid_list) return read_simgrid_list(source, options);
   throw InputError("{} is no trace.", printable(source.path()));
 }
 
@@ -90,32 +90,32 @@ Scenario of_one(const std::string& path, Graph graph) {
   return scenario;
 }
 
-Scenario read_scenario(const std::string& path, ReadOptions& reading) {
-  if (auto files = chakra_files_at(path, reading); !files.empty())
-    return of_one(path, read_chakra(std::move(files), reading));
+Scenario read_scenario(const std::string& path, ReadOptions& options) {
+  if (auto files = chakra_files_at(path, options); !files.empty())
+    return of_one(path, read_chakra(std::move(files), options));
   Source source(file_in(path));
   const Kind kind = kind_of(source);
-  if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source, reading.replaces_bcast)};
-  if (kind != Kind::yaml) return of_one(path, read_text_trace(kind, source, reading));
+  if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source, options.replaces_bcast)};
+  if (kind != Kind::yaml) return of_one(path, read_text_trace(kind, source, options));
   constexpr std::size_t largest_file = 1 << 20;
   const std::string yaml(source.peek(largest_file + 1));
   if (yaml.size() > largest_file)
     throw InputError("{} is larger than the limit of {}.", printable(path),
                      format_size(largest_file));
-  return read_workload_file(source.path(), yaml, reading);
+  return read_workload_file(source.path(), yaml, options);
 }
 
 }  // namespace
 
-Graph open_trace(const std::string& path, ReadOptions& reading) {
-  if (auto files = chakra_files_at(path, reading); !files.empty())
-    return read_chakra(std::move(files), reading);
+Graph open_trace(const std::string& path, ReadOptions& options) {
+  if (auto files = chakra_files_at(path, options); !files.empty())
+    return read_chakra(std::move(files), options);
   Source source(file_in(path));
-  return read_text_trace(kind_of(source), source, reading);
+  return read_text_trace(kind_of(source), source, options);
 }
 
-Scenario open_scenario(const std::string& path, ReadOptions& reading) {
-  return within_memory(path, [&] { return read_scenario(path, reading); });
+Scenario open_scenario(const std::string& path, ReadOptions& options) {
+  return within_memory(path, [&] { return read_scenario(path, options); });
 }
 
 }  // namespace collsim::replay

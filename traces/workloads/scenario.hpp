@@ -1,4 +1,4 @@
-// All that a path given to `replay` asks for.
+// The jobs that a path given to `replay` describes.
 #pragma once
 
 #include "traces/formats/readers.hpp"
@@ -7,26 +7,26 @@
 namespace collsim::replay {
 
 struct Scenario {
-  struct Tenant {
+  struct NamedJob {
     std::string name;
     std::unique_ptr<Graph> workload;
   };
 
-  // These share the machine.
-  std::vector<Tenant> jobs{};
+  // Jobs that run at the same time on one machine.
+  std::vector<NamedJob> jobs{};
   bool is_interleaved = false;
-  // Or else these run one after another.
+  // HPL runs, replayed one after another. Empty if there are `jobs`.
   std::vector<HplCase> hpl{};
 };
 
-// Tells the format by the name and the first lines.
-Scenario open_scenario(const std::string& path, ReadOptions& reading);
+// Detects the format from the file's name and first lines.
+Scenario open_scenario(const std::string& path, ReadOptions& options);
 
-// Differs, but for a rare chance, between scenarios that would not play alike.
+// A hash of everything that affects the replay.
 std::uint64_t fingerprint(const Scenario& scenario);
 
-// For open_scenario, and each for the other.
-Scenario read_workload_file(const std::string& path, const std::string& yaml, ReadOptions& reading);
-Graph open_trace(const std::string& path, ReadOptions& reading);
+// Internal to traces/workloads. A workload file can name traces.
+Scenario read_workload_file(const std::string& path, const std::string& yaml, ReadOptions& options);
+Graph open_trace(const std::string& path, ReadOptions& options);
 
 }  // namespace collsim::replay

@@ -39,9 +39,9 @@ const YamlKey& Section::required(std::string_view name) const {
   throw InputError("{}: {}{} is required.", source(), printable(prefix_), name);
 }
 
-std::int64_t Section::integer(std::string_view name, std::optional<std::int64_t> usual,
+std::int64_t Section::integer(std::string_view name, std::optional<std::int64_t> default_value,
                               std::int64_t least, std::int64_t most) const {
-  if (usual && find(name) == nullptr) return *usual;
+  if (default_value && find(name) == nullptr) return *default_value;
   return parsed(required(name),
                 [&](std::string_view text) { return parse_integer(text, least, most); });
 }
@@ -58,19 +58,20 @@ std::array<std::int64_t, 3> Section::triple(std::string_view name) const {
   });
 }
 
-std::size_t Section::choice(std::string_view name, const Names& choices, std::size_t usual) const {
-  if (find(name) == nullptr) return usual;
+std::size_t Section::choice(std::string_view name, const Names& choices,
+                            std::size_t default_value) const {
+  if (find(name) == nullptr) return default_value;
   return parsed(required(name), [&](std::string_view text) {
     return parse_name(text, choices, "one of its choices");
   });
 }
 
-bool Section::flag(std::string_view name, bool usual) const {
-  return choice(name, {"false", "true", "no", "yes", "off", "on"}, usual ? 1 : 0) % 2 == 1;
+bool Section::flag(std::string_view name, bool default_value) const {
+  return choice(name, {"false", "true", "no", "yes", "off", "on"}, default_value ? 1 : 0) % 2 == 1;
 }
 
-Bytes Section::size(std::string_view name, Bytes usual) const {
-  if (find(name) == nullptr) return usual;
+Bytes Section::size(std::string_view name, Bytes default_value) const {
+  if (find(name) == nullptr) return default_value;
   return parsed(required(name),
                 [](std::string_view text) { return parse_size(text, BareNumber::is_bytes); });
 }
@@ -81,14 +82,14 @@ void Section::require(bool holds, std::string_view name, std::string_view but) c
   throw InputError("{}: {} is {}, {}.", key.source, printable(key.key), printable(key.text), but);
 }
 
-void Section::require_modest(double ranks, double operations, double largest_bytes,
-                             ReadOptions& reading) const {
+void Section::require_within_limits(double ranks, double operations, double largest_bytes,
+                                    ReadOptions& options) const {
   if (ranks > max_ranks_in_job)
     throw InputError("{}: {:.0f} ranks pass the limit of {}.", source(), ranks, max_ranks_in_job);
-  reading.operations += operations;
-  if (reading.operations > reading.max_operations)
+  options.operations += operations;
+  if (options.operations > options.max_operations)
     throw InputError("{}: the workload's {:.2g} operations pass the limit of {:.0e}.", source(),
-                     reading.operations, reading.max_operations);
+                     options.operations, options.max_operations);
   if (largest_bytes > static_cast<double>(largest_size))
     throw InputError("{}: a message of {:.2g} bytes passes the limit of {}.", source(),
                      largest_bytes, format_size(largest_size));

@@ -11,29 +11,29 @@
 
 namespace collsim::replay {
 
-// The keys of one map of a workload file. Every complaint names the key's line.
+// The keys of one map of a workload file. Every error names the key's line.
 class Section {
  public:
-  // Those that begin with `prefix`. Throws an InputError for one that is not `known`.
+  // Takes the keys that begin with `prefix`. Throws an InputError for a key that is not `known`.
   Section(const std::vector<YamlKey>& keys, std::string prefix, const Names& known);
 
   [[nodiscard]] const YamlKey* find(std::string_view name) const;
-  // Without a usual value, the key is required.
+  // A key with no default value is required.
   [[nodiscard]] std::int64_t integer(std::string_view name,
-                                     std::optional<std::int64_t> usual = std::nullopt,
+                                     std::optional<std::int64_t> default_value = std::nullopt,
                                      std::int64_t least = 1, std::int64_t most = 1 << 22) const;
   // One number serves for all three.
   [[nodiscard]] std::array<std::int64_t, 3> triple(std::string_view name) const;
   [[nodiscard]] std::size_t choice(std::string_view name, const Names& choices,
-                                   std::size_t usual) const;
-  [[nodiscard]] bool flag(std::string_view name, bool usual) const;
-  [[nodiscard]] Bytes size(std::string_view name, Bytes usual) const;
+                                   std::size_t default_value) const;
+  [[nodiscard]] bool flag(std::string_view name, bool default_value) const;
+  [[nodiscard]] Bytes size(std::string_view name, Bytes default_value) const;
 
-  // Unless it holds, throws "FILE:LINE: KEY is VALUE, `but`."
+  // If the condition is false, throws "FILE:LINE: KEY is VALUE, `but`."
   void require(bool holds, std::string_view name, std::string_view but) const;
-  // Refuses a workload too large to hold, before it is built. Adds to the operations so far.
-  void require_modest(double ranks, double operations, double largest_bytes,
-                      ReadOptions& reading) const;
+  // Refuses an oversized workload before it is built, and adds `operations` to the running total.
+  void require_within_limits(double ranks, double operations, double largest_bytes,
+                             ReadOptions& options) const;
   [[nodiscard]] std::string source() const;
 
  private:

@@ -10,7 +10,7 @@ namespace collsim::replay {
 namespace {
 
 struct Model {
-  Model(const Section& section, ReadOptions& reading);
+  Model(const Section& section, ReadOptions& options);
 
   int data, tensor, pipeline, expert;  // ways of parallelism
   int layers;
@@ -26,11 +26,12 @@ struct Model {
   double expert_weight_bytes = 0;
 };
 
-int count_in(const Section& section, std::string_view name, std::optional<std::int64_t> usual = 1) {
-  return static_cast<int>(section.integer(name, usual));
+int count_in(const Section& section, std::string_view name,
+             std::optional<std::int64_t> default_value = 1) {
+  return static_cast<int>(section.integer(name, default_value));
 }
 
-Model::Model(const Section& section, ReadOptions& reading)
+Model::Model(const Section& section, ReadOptions& options)
     : data(count_in(section, "data_parallel")),
       tensor(count_in(section, "tensor_parallel")),
       pipeline(count_in(section, "pipeline_parallel")),
@@ -69,17 +70,18 @@ Model::Model(const Section& section, ReadOptions& reading)
 
   const double steps_of_layer = 4 + (tensor > 1 ? 4 : 0) + (expert > 1 ? 4 : 0);
   const double copies = static_cast<double>(data) * tensor;
-  section.require_modest(copies * pipeline, copies * layers * microbatches * steps_of_layer,
-                         std::max({routed_bytes, shared_weight_bytes, expert_weight_bytes}),
-                         reading);
+  section.require_within_limits(copies * pipeline, copies * layers * microbatches * steps_of_layer,
+                                std::max({routed_bytes, shared_weight_bytes, expert_weight_bytes}),
+                                options);
 }
 
-// Ranks count through tensor parallelism first, then data, then pipeline.
-class Trainer {
+// Builds one rank's program. Rank numbers vary fastest by tensor, then data, then pipeline
+// parallelism.
+class TrainingProgram {
  public:
   using GroupNumbers = std::map<std::pair<std::string_view, int>, std::uint32_t>;
 
-  Trainer(const Model& model, FlopRate rate, Graph& graph, GroupNumbers& numbers, int rank)
+  TrainingProgram(const Model& model, FlopRate rate, Graph& graph, GroupNumbers& numbers, int rank)
       : model_(model), rate_(rate), graph_(graph), rank_(rank) {
     const auto join = [&](std::string_view name, int stride, int size) {
       const int first = rank - rank / stride % size * stride;
@@ -87,7 +89,7 @@ class Trainer {
           numbers.try_emplace({name, first}, static_cast<std::uint32_t>(graph.groups.size()));
       if (is_new) graph.groups.push_back({std::string(name), {}});
       graph.groups[entry->second].members.push_back(rank);
-      return Team{entry->second, size};
+      return ParallelGroup{entry->second, size};
     };
     tensor_ = join("tensor", 1, model.tensor);
     data_ = join("data", model.tensor, model.data);
@@ -95,7 +97,7 @@ class Trainer {
     expert_data_ = join("expert data", model.tensor * model.expert, model.data / model.expert);
   }
 
-  // One forward, one backward, once the pipeline is full.
+  // The 1F1B schedule: once the pipeline is full, forward and backward passes alternate.
   Program step() && {
     const int ahead = std::min(model_.pipeline - 1 - stage_, model_.microbatches);
     for (int turn = 0; turn < model_.microbatches + ahead; ++turn) {
@@ -109,24 +111,26 @@ class Trainer {
   }
 
  private:
-  struct Team {
+  struct ParallelGroup {
     std::uint32_t group = 0;
     int size = 1;
   };
 
   static Bytes whole(double bytes) { return static_cast<Bytes>(std::ceil(bytes)); }
 
-  void call(Team team, Operation operation, double bytes) {
-    if (team.size > 1) program_.then(program_.call(graph_, {operation, team.group, whole(bytes)}));
+  void call(ParallelGroup parallel, Operation operation, double bytes) {
+    if (parallel.size > 1)
+      program_.then(program_.call(graph_, {operation, parallel.group, whole(bytes)}));
   }
 
-  // These follow each other on a stream of their own.
+  // Collectives on weights run in order on a background stream.
   void for_weights(Operation operation) {
-    for (const auto& [team, bytes] : {std::pair(data_, model_.shared_weight_bytes),
-                                      std::pair(expert_data_, model_.expert_weight_bytes)}) {
-      if (team.size == 1 || bytes == 0) continue;
+    for (const auto& [parallel, bytes] : {std::pair(data_, model_.shared_weight_bytes),
+                                          std::pair(expert_data_, model_.expert_weight_bytes)}) {
+      if (parallel.size == 1 || bytes == 0) continue;
       const Program::Position before = program_.position();
-      const Step step = program_.then(program_.call(graph_, {operation, team.group, whole(bytes)}));
+      const Step step =
+          program_.then(program_.call(graph_, {operation, parallel.group, whole(bytes)}));
       program_.position() = before;
       if (latest_in_background_) program_.order(*latest_in_background_, step);
       latest_in_background_ = step;
@@ -185,7 +189,7 @@ class Trainer {
   int rank_;
   int stage_ = rank_ / (model_.tensor * model_.data);
   int layers_ = (model_.layers + model_.pipeline - 1 - stage_) / model_.pipeline;
-  Team tensor_, data_, expert_, expert_data_;
+  ParallelGroup tensor_, data_, expert_, expert_data_;
   Program program_;
   std::optional<Step> latest_in_background_;
 };
@@ -193,17 +197,17 @@ class Trainer {
 }  // namespace
 
 Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& reading) {
+                         ReadOptions& options) {
   const Section section(keys, prefix,
                         {"layers", "hidden", "sequence", "batch", "microbatch", "feed_forward",
                          "experts", "top_k", "bytes_per_value", "data_parallel", "tensor_parallel",
                          "pipeline_parallel", "expert_parallel", "overlap", "shard_optimizer"});
-  const Model model(section, reading);
+  const Model model(section, options);
   Graph graph;
   graph.ranks_together = model.tensor;
-  Trainer::GroupNumbers numbers;
+  TrainingProgram::GroupNumbers numbers;
   for (int rank = 0; rank < model.data * model.tensor * model.pipeline; ++rank)
-    graph.ranks.push_back(Trainer(model, reading.tensor_flops, graph, numbers, rank)
+    graph.ranks.push_back(TrainingProgram(model, options.tensor_flops, graph, numbers, rank)
                               .step()
                               .finish(rank, {section.source()}));
   return graph;

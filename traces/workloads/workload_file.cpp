@@ -22,7 +22,7 @@ bool is_group(std::string_view key) {
   return parts.empty() || (parts.size() == 1 && (parts[0] == "training" || parts[0] == "halo"));
 }
 
-void vet(const YamlKey& key) {
+void check_key(const YamlKey& key) {
   if (is_group(key.key))
     throw InputError("{}: {} takes a map of keys.", key.source, printable(key.key));
   const Names parts = within_job(key.key);
@@ -53,7 +53,7 @@ Graph read_named_trace(const std::string& path, const Section& section, ReadOpti
 }
 
 Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const std::string& prefix,
-               ReadOptions& reading) {
+               ReadOptions& options) {
   const auto kind_of = [](const YamlKey& key) {
     const Names parts = within_job(key.key);
     return parts.size() > 1 ? parts[0] : "trace";
@@ -68,26 +68,26 @@ Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const 
     }
   }
   if (kind == "training") {
-    reading.used_tensor_flops = true;
-    Graph step = make_training_step(keys, prefix + "training.", reading);
-    step.flop_rate = reading.tensor_flops;
+    options.used_tensor_flops = true;
+    Graph step = make_training_step(keys, prefix + "training.", options);
+    step.flop_rate = options.tensor_flops;
     return step;
   }
   if (kind != "halo")
-    return read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, reading);
-  reading.used_flops = true;
-  Graph halo = make_halo_exchange(keys, prefix + "halo.", reading);
-  halo.flop_rate = reading.flops;
+    return read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, options);
+  options.used_flops = true;
+  Graph halo = make_halo_exchange(keys, prefix + "halo.", options);
+  halo.flop_rate = options.flops;
   return halo;
 }
 
 }  // namespace
 
 Scenario read_workload_file(const std::string& path, const std::string& yaml,
-                            ReadOptions& reading) {
+                            ReadOptions& options) {
   Scenario scenario;
   std::vector<std::pair<std::string, std::vector<YamlKey>>> jobs;  // "" for that at the top
-  for (const YamlKey& key : read_yaml_keys(yaml, printable(path), is_group, vet)) {
+  for (const YamlKey& key : read_yaml_keys(yaml, printable(path), is_group, check_key)) {
     if (key.key == "placement") {
       scenario.is_interleaved =
           Section({key}, "", {"placement"}).choice("placement", {"block", "interleaved"}, 0) == 1;
@@ -101,8 +101,8 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml,
   if (jobs.empty())
     throw InputError("{} has no training, halo, trace or jobs with keys.", printable(path));
   if (jobs.size() > 1) {
-    reading.ranks.reset();
-    reading.default_ranks = 1;
+    options.ranks.reset();
+    options.default_ranks = 1;
   }
   std::size_t ranks = 0;
   for (const auto& [name, keys] : jobs) {
@@ -111,7 +111,7 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml,
                        printable(keys.front().key));
     scenario.jobs.push_back({name.empty() ? path : name,
                              std::make_unique<Graph>(read_job(
-                                 path, keys, name.empty() ? "" : "jobs." + name + ".", reading))});
+                                 path, keys, name.empty() ? "" : "jobs." + name + ".", options))});
     ranks += scenario.jobs.back().workload->ranks.size();
     if (ranks > max_ranks_in_job)
       throw InputError("{}: with this job, {} ranks pass the limit of {}.", keys.front().source,

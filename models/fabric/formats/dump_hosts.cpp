@@ -17,7 +17,7 @@ std::vector<Bandwidth> rates_in(const FabricGraph& graph) {
   return rates;
 }
 
-// One port for each adapter: the fastest, and of those the first.
+// One port for each adapter: the fastest, or the first of equals.
 std::vector<std::size_t> adapters_in(const FabricGraph& graph,
                                      const std::vector<Bandwidth>& rates) {
   std::map<std::string_view, std::size_t> best;
@@ -55,7 +55,7 @@ std::vector<Host> find_hosts(const FabricGraph& graph) {
   for (const std::size_t port : adapters) {
     const Device& device = graph.devices[port];
     std::string_view name = host_name_in(device.description);
-    // No host gives two devices one name, so a repeated description is some other vendor's default.
+    // A host's adapters have distinct descriptions, so a repeated one is a vendor's default.
     if (name.empty() || uses[device.description] > 1) name = device.id;
     Host& host = by_name.try_emplace(name, Host{printable(name), device.line, {}}).first->second;
     if (rates[port] != Bandwidth{0}) host.ports.push_back(port);

@@ -4,8 +4,8 @@
 
 namespace collsim {
 
-// A dump has no hosts: by convention an adapter is described as "<host> <device>". One that is not
-// is a host of its own. Each has its adapters in the order of their names.
+// A dump lists only adapters, described by convention as "<host> <device>". An adapter with any
+// other description becomes a host of its own. A host's adapters are sorted by name.
 std::vector<Host> find_hosts(const FabricGraph& graph);
 
 }  // namespace collsim

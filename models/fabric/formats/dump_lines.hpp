@@ -12,7 +12,7 @@ namespace collsim::dump {
 
 enum class Kind : std::uint8_t { switch_chip, adapter, router };
 
-// Opens a block of the default form.
+// Starts a device's block in the default output.
 struct DeviceLine {
   Kind kind = Kind::switch_chip;
   std::string_view id;
@@ -27,7 +27,7 @@ struct PortLine {
   std::optional<Bandwidth> rate;
 };
 
-// A line of the port list says both. An unconnected port has no cable.
+// A line of `ibnetdiscover -p` has both a device and a port. An unconnected port has no cable.
 struct ListLine {
   DeviceLine device;
   std::optional<PortLine> cable;
@@ -35,8 +35,8 @@ struct ListLine {
 
 using Line = std::variant<std::monostate, DeviceLine, PortLine, ListLine>;
 
-// Comments, headers and progress messages give monostate. Throws an InputError on a line that
-// starts as one of the others and goes wrong.
+// Comments, headers and progress messages give monostate. Throws an InputError on a malformed
+// device or port line.
 Line parse_line(std::string_view line);
 
 }  // namespace collsim::dump

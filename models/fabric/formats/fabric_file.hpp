@@ -8,7 +8,7 @@ namespace collsim {
 constexpr std::size_t max_imported_switches = 16'384;
 constexpr std::size_t max_imported_cables = std::size_t{1} << 21;
 
-// What a reader makes of fabric.import.
+// The result of reading fabric.import.
 struct FabricFile {
   FabricGraph graph;
   Routing::Engine default_routing = Routing::minhop;

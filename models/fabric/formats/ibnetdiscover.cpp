@@ -145,7 +145,7 @@ class DumpReader {
     for (auto& [port, end] : record.ends) end.vertex = graph.add(device);
   }
 
-  // Every cable appears from both ends, which is how a cut-off dump shows.
+  // A complete dump lists every cable from both ends, so a missing end reveals truncation.
   [[nodiscard]] const End& far_end(const Record& record, const End& end) const {
     const dump::PortLine& cable = end.cable;
     const auto refusal = [&](std::string_view cause) {

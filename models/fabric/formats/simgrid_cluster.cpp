@@ -122,7 +122,7 @@ class Builder {
                      count, hosts());
   }
 
-  // Returns the first.
+  // Returns the device index of the first new switch.
   std::size_t add_switches(std::size_t count, std::string_view kind) {
     require_room_for(static_cast<double>(count), 0);
     result_.switches += count;
@@ -192,7 +192,8 @@ class Builder {
     }
   }
 
-  // SimGrid's hosts forward. So each has a switch, on a cable that never holds it back.
+  // SimGrid's torus hosts forward traffic, so each gets a switch, on a cable too fast to be a
+  // bottleneck.
   void build_torus(const Counts& sides) {
     require_hosts(product_of(sides));
     const std::size_t first = add_switches(hosts(), "switch");
@@ -244,8 +245,8 @@ class Builder {
     }
   }
 
-  // Routers are joined within a chassis, and to their likes in the group's other chassis. Router j
-  // of group i is joined to router i of group j.
+  // Routers are fully connected within a chassis, and to the router at the same position in the
+  // group's other chassis. Router j of group i is joined to router i of group j.
   void build_dragonfly(const std::vector<Counts>& lists) {
     require_form(lists[0].size() == 2 && lists[1].size() == 2 && lists[2].size() == 2 &&
                  lists[3].size() == 1);
@@ -297,8 +298,8 @@ Time SimgridAttributes::latency(const char* name) const {
                  [&] { return parse_time(with_unit(element.attribute(name).value(), "s")); });
 }
 
-Policy SimgridAttributes::policy(const char* name, Policy usual) const {
-  if (!has(name)) return usual;
+Policy SimgridAttributes::policy(const char* name, Policy default_value) const {
+  if (!has(name)) return default_value;
   const std::string word = lowercase(element.attribute(name).value());
   if (word == "fullduplex") return Policy::splitduplex;
   return static_cast<Policy>(reading(document.cite(element, name), [&] {

@@ -18,16 +18,16 @@ struct SimgridAttributes {
   [[nodiscard]] Bandwidth bandwidth(const char* name) const;
   // Zero if absent.
   [[nodiscard]] Time latency(const char* name) const;
-  [[nodiscard]] Policy policy(const char* name, Policy usual) const;
+  [[nodiscard]] Policy policy(const char* name, Policy default_value) const;
 };
 
-// How a <cluster> meets the rest of a platform.
+// What the routes between clusters need to know of a <cluster>.
 struct SimgridCluster {
   enum class Topology : std::uint8_t { flat, torus, fat_tree, dragonfly };
 
   Topology topology = Topology::flat;
   std::size_t switches = 0;
-  std::size_t router = 0;  // of a flat one
+  std::size_t router = 0;  // only in a flat cluster
   std::optional<std::size_t> backbone{};
 };
 

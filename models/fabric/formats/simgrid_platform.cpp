@@ -27,7 +27,7 @@ class PlatformReader {
   }
 
  private:
-  // The bus for UP, and that for DOWN.
+  // The bus indices for the directions UP and DOWN.
   using Link = std::array<std::size_t, 2>;
 
   void read_zone(pugi::xml_node zone) {
@@ -81,7 +81,8 @@ class PlatformReader {
     declare(link.element, Link{first, graph_.buses.size() - 1}, links_);
   }
 
-  // One cable, which is nothing but the links that it crosses.
+  // A route becomes a cable with no cost of its own, and with a bus for each <link> that it
+  // crosses.
   void add_route(pugi::xml_node route) {
     const SimgridCluster& from = find(route, "src", clusters_, "cluster");
     const SimgridCluster& to = find(route, "dst", clusters_, "cluster");

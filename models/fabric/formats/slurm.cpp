@@ -50,7 +50,8 @@ class SlurmReader {
     records_.push_back(std::move(record));
   }
 
-  // The file names no switch above blocks, so there is one. A ring is a switch at each node.
+  // Slurm names no switch above blocks, so a top switch is added. A ring gets a switch at each
+  // node.
   void join_blocks_and_rings() {
     SlurmRecord top{.name = "above_blocks", .line = records_.front().line};
     for (std::size_t index = 0, count = records_.size(); index < count; ++index) {
@@ -117,7 +118,7 @@ class SlurmReader {
     return order;
   }
 
-  // A switch that still waits has a child that does, so going down ends in the cycle.
+  // Every unsorted switch has an unsorted child, so following such children leads into the cycle.
   [[noreturn]] void throw_cycle(const std::vector<std::size_t>& waiting) const {
     const auto waiting_child = [&](std::size_t parent) {
       const auto& children = records_[parent].children;
@@ -133,7 +134,7 @@ class SlurmReader {
         in_quotes(records_[waiting_child(at)].name));
   }
 
-  // One "switch" often stands for a whole layer, so its cables are a trunk that balances them.
+  // A Slurm "switch" often stands for a whole layer, so its uplinks are one load-balanced trunk.
   void cable_upwards() {
     std::vector<int> from_below;
     from_below.reserve(graph_.devices.size());

@@ -11,7 +11,7 @@
 namespace collsim {
 namespace {
 
-// People put blanks round the "=", and after commas.
+// Removes quotes, and the blanks that people put around "=" and after commas.
 std::string closed_up(std::string_view line) {
   std::string text;
   for (const std::string_view word : words_of(line)) {
@@ -23,7 +23,7 @@ std::string closed_up(std::string_view line) {
   return text;
 }
 
-// Nothing for a record that adds no switch.
+// Unset for a record that adds no switch.
 std::optional<SlurmRecord> if_complete(SlurmRecord record) {
   if (record.name.empty() && record.nodes.empty() && record.children.empty()) return std::nullopt;
   if (record.name.empty()) throw InputError("the line has no SwitchName, BlockName or RingName.");
@@ -35,7 +35,7 @@ std::optional<SlurmRecord> if_complete(SlurmRecord record) {
   return record;
 }
 
-// Nothing for a line that bears only on scheduling.
+// Unset for a line that affects only scheduling.
 std::optional<SlurmRecord> parse_record(std::string_view line) {
   static const Names keys{"switchname", "blockname", "ringname",   "nodes",
                           "switches",   "linkspeed", "blocksizes", "level",

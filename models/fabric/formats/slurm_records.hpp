@@ -27,7 +27,7 @@ void read_slurm_conf(std::string_view text, const std::string& file_name, const 
 
 // topology.yaml is a list of topologies, where collsim's own YAML graph is a map.
 bool is_slurm_yaml(std::string_view text);
-// Of the cluster's default topology.
+// Reads only the cluster's default topology.
 void read_slurm_yaml(std::string_view text, const std::string& file_name, const OnSlurmRecord& add);
 
 }  // namespace collsim

@@ -56,7 +56,7 @@ SlurmRecord slurm_record_in(const YamlNode& item, const SlurmPlugin& plugin) {
   return record;
 }
 
-// The first that is marked as the default, or else the first of all.
+// The first topology with cluster_default set, or else the first in the file.
 YamlNode default_slurm_topology(const YamlNode& root) {
   for (const YamlNode& topology : root.items()) {
     if (!topology.is_map())

@@ -11,7 +11,7 @@ namespace {
 class GraphReader {
  public:
   FabricGraph read(const YamlNode& root) {
-    vet_keys(root, {"hosts", "switches", "cables"}, 3);
+    check_keys(root, {"hosts", "switches", "cables"}, 3);
     for_each_name(root["switches"], [&](const std::string& name, const YamlNode& item) {
       declare(name, {false, graph_.add({.id = name, .line = item.line})}, item);
       require_room(static_cast<double>(graph_.devices.size()), 0, item.cite());
@@ -34,8 +34,8 @@ class GraphReader {
     std::size_t index;
   };
 
-  // The first `required` of them must be there.
-  static void vet_keys(const YamlNode& map, const Names& keys, std::size_t required) {
+  // The first `required` keys are mandatory.
+  static void check_keys(const YamlNode& map, const Names& keys, std::size_t required) {
     std::vector<bool> seen(keys.size());
     for (const auto& [name, value] : map.entries()) {
       const std::string& key = name.text;
@@ -97,10 +97,10 @@ class GraphReader {
                          [&] { return parse(entry[key].text); }));
   }
 
-  // From each name on one side to each on the other.
+  // Adds a cable from each name on one side to each name on the other.
   void add_cables(const YamlNode& entry) {
     if (entry.is_map()) {
-      vet_keys(entry, {"from", "to", "bandwidth", "latency", "count"}, 2);
+      check_keys(entry, {"from", "to", "bandwidth", "latency", "count"}, 2);
     } else if (!entry.is_list() || entry.items().size() != 2) {
       throw InputError("{}: write a cable as [a, b], or as {{from: a, to: b}}.", entry.cite());
     }

@@ -35,7 +35,7 @@ class GraphRouter final : public Router {
     const std::size_t target = map_.graph().device_of(to);
     const std::optional<Exit>& up = map_.uplink(source);
     const std::optional<Exit>& down = map_.uplink(target);
-    if (!up || !down || map_.island_of(source) != map_.island_of(target))
+    if (!up || !down || map_.component_of(source) != map_.component_of(target))
       throw_no_way(source, target);
     route.latency += map_.cross(up->link, 1, route);
     if (up->peer == SwitchMap::no_switch) return;
@@ -57,7 +57,7 @@ class GraphRouter final : public Router {
   }
 
  private:
-  // A switch while a message is spread over it.
+  // The state of one switch while a message is being spread.
   struct Spread {
     bool is_reached = false;
     double capacity = 0;  // towards the destination
@@ -87,7 +87,7 @@ class GraphRouter final : public Router {
     return exit.peer;
   }
 
-  // In port order. The next call replaces them.
+  // The exits on shortest paths, in port order. The result is valid until the next call.
   std::vector<const Exit*>& shortest_exits(Switch at, Switch to) const {
     const SwitchMap::Hops& hops = map_.hops_to(to);
     exits_.clear();
@@ -107,8 +107,8 @@ class GraphRouter final : public Router {
     }
   }
 
-  // Each choice of a switch takes a digit of the destination's number. What is left picks among
-  // parallel cables, the same on the way down as at that level on the way up.
+  // D-mod-k: each choice of a next switch consumes a digit of the destination's number. The
+  // remaining digits pick among parallel cables, alike at each level on the way up and down.
   void walk_by_destination(Switch at, Switch to, std::size_t digits, Route& route) const {
     const std::size_t length = map_.hops_to(to)[at];
     cable_digits_.clear();
@@ -126,8 +126,8 @@ class GraphRouter final : public Router {
     }
   }
 
-  // Each switch divides its share among its shortest exits by what they can carry onwards, as the
-  // queues that an adaptive switch looks at would make it.
+  // Each switch divides its share among its shortest exits in proportion to their onward capacity,
+  // which approximates adaptive routing by queue length.
   void spread(Switch from, Switch to, Route& route) const {
     constexpr double vast = 1e30;
     const auto onwards = [&](const Exit* exit) {

@@ -44,14 +44,15 @@ class PathRouter final : public Router {
  private:
   [[nodiscard]] Bandwidth rate(std::size_t link) const {
     if (link_faults_.empty()) return cabling_.rate;
-    const auto damaged = link_faults_.find(link / 2);
-    return damaged == link_faults_.end() ? cabling_.rate : damaged->second;
+    const auto fault = link_faults_.find(link / 2);
+    return fault == link_faults_.end() ? cabling_.rate : fault->second;
   }
   void add(std::size_t link, double share, Route& route) const {
     route.add(link, rate(link), static_cast<float>(share));
   }
 
-  // Leaves its links in `path_`, and returns the share of the usual rate that the slowest has.
+  // Puts the path's links in `path_`. Returns the slowest link's rate as a fraction of the nominal
+  // rate.
   double trace(Switch from, Switch to, unsigned index) const {
     path_.clear();
     topology_.trace(from, to, index, path_);
@@ -66,7 +67,8 @@ class PathRouter final : public Router {
     return health;
   }
 
-  // These two return the links of the longest path taken, or 0 if all have failed.
+  // follow_one and spread return the length of the longest path used, or 0 if all paths have
+  // failed.
   std::size_t follow_one(Switch first, Switch last, Port from, Port to, Route& route) const {
     const bool is_hashed = routing_.engine == Routing::ecmp;
     const auto hashed = [&](std::size_t choices) {

@@ -4,8 +4,8 @@
 
 namespace collsim {
 
-// What all cables of a generated fabric have in common. The adapters' come first, in their order,
-// with the first link leaving the adapter; the topology's follow.
+// The rate, latency and numbering of a generated fabric's cables. Adapter cables come first, each
+// with its first link leaving the adapter. The topology's cables follow.
 struct Cabling {
   Topology::Size size;
   Bandwidth rate;
@@ -17,7 +17,8 @@ struct Cabling {
   }
 };
 
-// Routes over a topology's own paths. If damage leaves none, it searches the fabric's graph.
+// Routes over a topology's computed paths. If faults break them all, it searches the fabric's
+// graph.
 std::unique_ptr<Router> make_path_router(const Fabric& fabric, const Topology& topology,
                                          Cabling cabling, const LinkFaults& link_faults,
                                          Routing routing, std::uint64_t seed);

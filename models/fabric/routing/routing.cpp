@@ -22,11 +22,11 @@ Routing Routing::of(const System& system, const std::vector<Engine>& offered,
                    system.cite(param::routing.key), wanted, fabric, join(names));
 }
 
-void Routing::name_idle_keys(const System& system, Warnings& warnings) const {
-  Names idle;
-  if (engine != updown) idle.push_back(param::roots.key);
-  if (!spreads()) idle.push_back(param::adaptive_efficiency.key);
-  system.name_idle(idle, param::routing.key, fmt::format("the routing is {}", name()), warnings);
+void Routing::warn_unused_keys(const System& system, Warnings& warnings) const {
+  Names unused;
+  if (engine != updown) unused.push_back(param::roots.key);
+  if (!spreads()) unused.push_back(param::adaptive_efficiency.key);
+  system.name_idle(unused, param::routing.key, fmt::format("the routing is {}", name()), warnings);
 }
 
 }  // namespace collsim

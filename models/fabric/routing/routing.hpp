@@ -8,7 +8,7 @@
 
 namespace collsim {
 
-// What fabric.routing and its companions ask for.
+// The routing that fabric.routing and its related keys select.
 struct Routing {
   // In the order of the key's choices, after auto.
   enum Engine : std::uint8_t {
@@ -23,17 +23,17 @@ struct Routing {
   };
 
   Engine engine = dmodk;
-  double efficiency = 1;  // of spreading
+  double efficiency = 1;  // of adaptive and Valiant routing
 
-  // auto is the first of `offered`. `fabric` is such as "a torus", for a refusal.
+  // "auto" selects the first of `offered`. `fabric` is such as "a torus", for the error message.
   static Routing of(const System& system, const std::vector<Engine>& offered,
                     std::string_view fabric);
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] bool spreads() const { return engine == adaptive || engine == valiant; }
-  void name_idle_keys(const System& system, Warnings& warnings) const;
+  void warn_unused_keys(const System& system, Warnings& warnings) const;
 };
 
-// The same for all messages between two adapters, as a hash of their headers is.
+// ECMP's hash, which is the same for all messages between two adapters.
 constexpr std::uint64_t hash_of(Port from, Port to, std::uint64_t seed) {
   const auto bits = [](Port port) {
     return static_cast<std::uint64_t>(port.node) << 8U | static_cast<std::uint64_t>(port.rail);

@@ -37,27 +37,27 @@ SwitchMap::SwitchMap(const Fabric& fabric, LinkFaults link_faults)
       return graph_.cables[link / 2].ports.at(1 - link % 2);
     });
   }
-  find_islands();
+  find_components();
 }
 
-void SwitchMap::find_islands() {
-  islands_.assign(switches(), no_switch);
+void SwitchMap::find_components() {
+  components_.assign(switches(), no_switch);
   for (Switch first = 0; first < switches(); ++first) {
     for (std::vector<Switch> open{first}; !open.empty();) {
       const Switch chip = open.back();
       open.pop_back();
-      if (islands_[chip] != no_switch) continue;
-      islands_[chip] = first;
+      if (components_[chip] != no_switch) continue;
+      components_[chip] = first;
       for (const Exit& exit : exits_[chip]) open.push_back(exit.peer);
     }
   }
 }
 
-std::size_t SwitchMap::island_of(std::size_t end_port) const {
+std::size_t SwitchMap::component_of(std::size_t end_port) const {
   const std::optional<Exit>& exit = uplinks_[end_port];
   if (!exit) return end_port;
   if (exit->peer == no_switch) return graph_.cables[exit->link / 2].ends[0];
-  return devices_[islands_[exit->peer]];
+  return devices_[components_[exit->peer]];
 }
 
 std::vector<SwitchMap::Switch> SwitchMap::leaves() const {
@@ -93,8 +93,8 @@ const SwitchMap::Hops& SwitchMap::hops_to(Switch chip) const {
 }
 
 Bandwidth SwitchMap::rate(std::size_t link) const {
-  if (const auto damaged = link_faults_.find(link / 2); damaged != link_faults_.end())
-    return damaged->second;
+  if (const auto fault = link_faults_.find(link / 2); fault != link_faults_.end())
+    return fault->second;
   return graph_.cables[link / 2].total();
 }
 

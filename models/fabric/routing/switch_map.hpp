@@ -27,32 +27,34 @@ class SwitchMap {
   [[nodiscard]] const FabricGraph& graph() const { return graph_; }
   [[nodiscard]] Switch switches() const { return static_cast<Switch>(devices_.size()); }
   [[nodiscard]] const Device& device(Switch chip) const { return graph_.devices[devices_[chip]]; }
-  // To other switches, in port order.
+  // The cables to other switches, in port order.
   [[nodiscard]] std::span<const Exit> exits(Switch chip) const { return exits_[chip]; }
   // The adapters and services on a switch, in port order.
   [[nodiscard]] std::span<const std::size_t> end_ports(Switch chip) const {
     return end_ports_[chip];
   }
-  // Unset if its cable has failed. Its peer is no_switch if it leads straight to another adapter.
+  // The cable of an adapter port; unset if it has failed. The peer is no_switch if the cable leads
+  // straight to another adapter.
   [[nodiscard]] const std::optional<Exit>& uplink(std::size_t end_port) const {
     return uplinks_[end_port];
   }
-  // The same for two ports if and only if one can reach the other.
-  [[nodiscard]] std::size_t island_of(std::size_t end_port) const;
+  // Two ports have the same component if and only if they can reach each other.
+  [[nodiscard]] std::size_t component_of(std::size_t end_port) const;
   // The switches that have a host's adapter.
   [[nodiscard]] std::vector<Switch> leaves() const;
 
-  // From each switch to the nearest of these.
+  // The hops from each switch to the nearest of `chips`.
   [[nodiscard]] Hops measure_from(const std::vector<Switch>& chips) const;
-  // The same for one, remembered.
+  // The hops from each switch to `chip`, cached.
   [[nodiscard]] const Hops& hops_to(Switch chip) const;
 
   [[nodiscard]] Bandwidth rate(std::size_t link) const;
-  // Adds a link and its buses, and returns their latency and that of the switch beyond, if any.
+  // Adds a link and its buses to `route`. Returns their latency, plus that of any switch at the far
+  // end.
   Time cross(std::size_t link, float share, Route& route) const;
 
  private:
-  void find_islands();
+  void find_components();
 
   const FabricGraph& graph_;
   LinkFaults link_faults_;
@@ -61,7 +63,7 @@ class SwitchMap {
   std::vector<std::vector<Exit>> exits_;
   std::vector<std::vector<std::size_t>> end_ports_;
   std::vector<std::optional<Exit>> uplinks_;  // by device
-  std::vector<Switch> islands_;
+  std::vector<Switch> components_;
   mutable std::vector<Hops> hops_;
 };
 

@@ -21,12 +21,12 @@ SwitchMap::Exit step_towards(const SwitchMap& map, Switch from, Switch to, std::
 
 SwitchTree::SwitchTree(const SwitchMap& map, const std::vector<Port>& members, std::size_t salt) {
   const FabricGraph& graph = map.graph();
-  const std::size_t island = map.island_of(graph.device_of(members.front()));
+  const std::size_t island = map.component_of(graph.device_of(members.front()));
   std::vector<Switch> leaves;
   for (const Port member : members) {
     const std::size_t port = graph.device_of(member);
     leaves.push_back(map.uplink(port).value_or(SwitchMap::Exit{}).peer);
-    if (leaves.back() != SwitchMap::no_switch && map.island_of(port) == island) continue;
+    if (leaves.back() != SwitchMap::no_switch && map.component_of(port) == island) continue;
     throw InputError(
         "an offload needs switches that join its group, but none joins {} to the others.",
         in_quotes(graph.devices[port].name()));

@@ -31,7 +31,7 @@ std::vector<Switch> in_routing_order(const SwitchMap& map) {
   });
 }
 
-// Of equally loaded exits, the lowest port.
+// Ties go to the lowest port.
 std::size_t take_least_loaded(const std::vector<std::size_t>& candidates, std::vector<int>& loads) {
   const std::size_t chosen =
       std::ranges::min(candidates, {}, [&](std::size_t at) { return loads[at]; });
@@ -56,7 +56,7 @@ void require_programmable(const SwitchMap& map, std::size_t max_exits) {
       map.switches(), destinations);
 }
 
-// The switches whose farthest leaf is nearest: in a fat tree, the top level.
+// The switches with the least distance to their farthest leaf: in a fat tree, the top level.
 std::vector<Switch> centre_of(const SwitchMap& map) {
   Hops farthest(map.switches(), 0);
   std::vector<int> leaves_reached(map.switches());
@@ -80,13 +80,13 @@ std::vector<Switch> centre_of(const SwitchMap& map) {
 
 }  // namespace
 
-// A cable leads up if it comes nearer to the roots or, between equals, to the earlier switch.
+// Up/down routing. A cable leads up if it gets nearer to the roots or, at equal distance, leads to
+// the lower-numbered switch.
 class ForwardingTables::UpDown {
  public:
   struct Ways {
     Hops hops;
-    std::vector<bool>
-        descends;  // has a way down, which it must take: a packet may be on one already
+    std::vector<bool> descends;  // must route down, as a packet may already be descending
   };
 
   UpDown(const SwitchMap& map, const std::vector<Switch>& roots)
@@ -120,8 +120,9 @@ class ForwardingTables::UpDown {
     return ways.descends[from] ? leads_down(from, to) && ways.descends[to] : !leads_down(from, to);
   }
 
-  // Between two roots there may be no way but down and up again.
-  [[nodiscard]] bool strands_a_leaf() const {
+  // True if two connected leaves have no legal path, as when the only path between roots goes down
+  // and up again.
+  [[nodiscard]] bool isolates_a_leaf() const {
     const std::vector<Switch> leaves = map_.leaves();
     return std::ranges::any_of(leaves, [&](Switch leaf) {
       const Hops legal = ways_to(leaf).hops;
@@ -137,7 +138,7 @@ class ForwardingTables::UpDown {
 
   const SwitchMap& map_;
   std::vector<Switch> top_down_;
-  std::vector<Switch> depth_;  // each switch's place in that
+  std::vector<Switch> depth_;  // each switch's index in top_down_
 };
 
 ForwardingTables::ForwardingTables(const SwitchMap& map) : map_(map) {
@@ -149,7 +150,7 @@ ForwardingTables::ForwardingTables(const SwitchMap& map, const std::vector<Switc
     : map_(map) {
   require_programmable(map, no_exit - 1);
   std::vector<Switch> chosen = roots.empty() ? centre_of(map) : roots;
-  if (roots.empty() && UpDown(map, chosen).strands_a_leaf()) chosen.resize(1);
+  if (roots.empty() && UpDown(map, chosen).isolates_a_leaf()) chosen.resize(1);
   const UpDown rule(map, chosen);
   program(&rule);
 }

@@ -4,18 +4,19 @@
 
 namespace collsim {
 
-// The forwarding tables that a subnet manager would program. Each switch takes the destinations in
-// turn and, of its exits that lead there, picks the one with the fewest so far.
+// The forwarding tables that a subnet manager would program. For each destination in turn, a switch
+// picks the valid exit with the fewest destinations so far.
 class ForwardingTables {
  public:
   using Switch = SwitchMap::Switch;
 
   // OpenSM's minhop: any shortest path will do.
   explicit ForwardingTables(const SwitchMap& map);
-  // Up/down: no path turns back towards the roots. With none given, it chooses them.
+  // Up/down: no path turns back towards the roots. If `roots` is empty, they are chosen
+  // automatically.
   ForwardingTables(const SwitchMap& map, const std::vector<Switch>& roots);
 
-  // Null if there is no way, or the switch has that port itself.
+  // Null if there is no path, or if the port is on this switch.
   [[nodiscard]] const SwitchMap::Exit* next_hop(Switch at, std::size_t end_port) const;
 
  private:

@@ -6,25 +6,25 @@
 namespace collsim {
 namespace {
 
-// Of all pairs of different numbers, in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+// The index of a pair of distinct numbers in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
 std::size_t pair_index(std::size_t a, std::size_t b) {
   const auto [low, high] = std::minmax(a, b);
   return high * (high - 1) / 2 + low;
 }
 
-// Every two groups are joined by equally many cables, as many as their ports allow. A group's ports
-// lead to the groups after it in turn, and each gateway switch has a run of them. The cables inside
-// groups are numbered first.
-class Groups final : public Topology {
+// Every pair of groups has the same number of cables, as many as the ports allow. A group's global
+// ports go round-robin to the following groups, and each gateway switch has consecutive ports.
+// Cables inside groups are numbered first.
+class Dragonfly final : public Topology {
  public:
   struct Plan {
-    unsigned hosts;  // of a leaf
+    unsigned hosts;  // per leaf
     unsigned leaves;
     unsigned spines;  // none where the leaves are the gateways
-    unsigned ports;   // of a gateway
+    unsigned ports;   // global ports per gateway
   };
 
-  Groups(const System& system, Size size, Routing routing, Plan plan, std::string_view ports_key)
+  Dragonfly(const System& system, Size size, Routing routing, Plan plan, std::string_view ports_key)
       : plan_(plan),
         groups_(divide_up(size.nodes, std::size_t{plan.hosts} * plan.leaves)),
         detours_(routing.engine == Routing::valiant && groups_ > 2),
@@ -62,8 +62,8 @@ class Groups final : public Topology {
     }
     for (unsigned high = 1; high < groups_; ++high) {
       for (unsigned low = 0; low < high; ++low) {
-        for (unsigned lane = 0; lane < parallel_; ++lane)
-          cable(gateway(low, high, lane), gateway(high, low, lane));
+        for (unsigned parallel_index = 0; parallel_index < parallel_; ++parallel_index)
+          cable(gateway(low, high, parallel_index), gateway(high, low, parallel_index));
       }
     }
   }
@@ -80,7 +80,7 @@ class Groups final : public Topology {
     return leaf / plan_.leaves * members() + leaf % plan_.leaves;
   }
 
-  // Valiant's go through each other group.
+  // Valiant routing has paths through every other group.
   [[nodiscard]] unsigned paths(Switch from, Switch to) const override {
     if (group_of(from) == group_of(to)) return std::max(plan_.spines, 1U);
     return detours_ ? parallel_ * (groups_ - 2) : parallel_;
@@ -102,18 +102,18 @@ class Groups final : public Topology {
     go_within_group(from, to, index, path);
   }
 
-  // By the destination, among the switch's own cables to that group if it has any.
+  // Chosen by destination, preferring the switch's own cables to the destination's group.
   [[nodiscard]] unsigned default_path(Switch from, Switch to, Port destination) const override {
     const unsigned digits =
         static_cast<unsigned>(destination.node) * rails_ + static_cast<unsigned>(destination.rail);
     if (!is_plus() && group_of(from) != group_of(to)) {
-      const auto lanes_before = [&](unsigned member) {
+      const auto cables_before = [&](unsigned member) {
         const unsigned offset = offset_of(group_of(from), group_of(to));
         return std::min(parallel_,
                         divide_up(std::max(member * plan_.ports, offset) - offset, groups_ - 1));
       };
-      const unsigned first = lanes_before(from % members());
-      const unsigned own = lanes_before(from % members() + 1) - first;
+      const unsigned first = cables_before(from % members());
+      const unsigned own = cables_before(from % members() + 1) - first;
       if (own > 0) return first + digits % own;
     }
     return digits % paths(from, to);
@@ -134,23 +134,24 @@ class Groups final : public Topology {
   [[nodiscard]] unsigned offset_of(unsigned group, unsigned other) const {
     return (other + groups_ - group - 1) % groups_;
   }
-  [[nodiscard]] Switch gateway(unsigned group, unsigned other, unsigned lane) const {
-    const unsigned port = lane * (groups_ - 1) + offset_of(group, other);
+  [[nodiscard]] Switch gateway(unsigned group, unsigned other, unsigned parallel_index) const {
+    const unsigned port = parallel_index * (groups_ - 1) + offset_of(group, other);
     return (group + 1) * members() - gateways() + port / plan_.ports;
   }
   [[nodiscard]] std::size_t local_cables() const {
     return is_plus() ? std::size_t{plan_.leaves} * plan_.spines : pair_index(0, plan_.leaves);
   }
-  [[nodiscard]] std::size_t global_cable(unsigned group, unsigned other, unsigned lane) const {
-    return groups_ * local_cables() + pair_index(group, other) * parallel_ + lane;
+  [[nodiscard]] std::size_t global_cable(unsigned group, unsigned other,
+                                         unsigned parallel_index) const {
+    return groups_ * local_cables() + pair_index(group, other) * parallel_ + parallel_index;
   }
 
   Switch leave_for(unsigned other, Switch from, unsigned index, Path& path) const {
     const unsigned own = group_of(from);
-    const unsigned lane = index % parallel_;
-    go_within_group(from, gateway(own, other, lane), index, path);
-    path.push_back(2 * global_cable(own, other, lane) + (own < other ? 0 : 1));
-    return gateway(other, own, lane);  // NOLINT(readability-suspicious-call-argument)
+    const unsigned parallel_index = index % parallel_;
+    go_within_group(from, gateway(own, other, parallel_index), index, path);
+    path.push_back(2 * global_cable(own, other, parallel_index) + (own < other ? 0 : 1));
+    return gateway(other, own, parallel_index);  // NOLINT(readability-suspicious-call-argument)
   }
 
   // In a dragonfly+, two leaves meet at a spine, and two spines at a leaf.
@@ -182,19 +183,19 @@ class Groups final : public Topology {
 std::unique_ptr<Topology> make_dragonfly(const System& system, Topology::Size size,
                                          Routing routing) {
   const unsigned hosts = count_of(system, param::hosts_per_leaf);
-  const Groups::Plan plan{hosts,
-                          count_of(system, param::switches_per_group, std::size_t{2} * hosts), 0,
-                          count_of(system, param::global_links, hosts)};
-  return std::make_unique<Groups>(system, size, routing, plan, param::global_links.key);
+  const Dragonfly::Plan plan{hosts,
+                             count_of(system, param::switches_per_group, std::size_t{2} * hosts), 0,
+                             count_of(system, param::global_links, hosts)};
+  return std::make_unique<Dragonfly>(system, size, routing, plan, param::global_links.key);
 }
 
 std::unique_ptr<Topology> make_dragonfly_plus(const System& system, Topology::Size size,
                                               Routing routing) {
   const unsigned spines = count_of(system, param::uplinks_per_leaf);
   const unsigned leaves = count_of(system, param::leaves_per_pod, spines);
-  const Groups::Plan plan{count_of(system, param::hosts_per_leaf), leaves, spines,
-                          count_of(system, param::uplinks_per_spine, leaves)};
-  return std::make_unique<Groups>(system, size, routing, plan, param::uplinks_per_spine.key);
+  const Dragonfly::Plan plan{count_of(system, param::hosts_per_leaf), leaves, spines,
+                             count_of(system, param::uplinks_per_spine, leaves)};
+  return std::make_unique<Dragonfly>(system, size, routing, plan, param::uplinks_per_spine.key);
 }
 
 }  // namespace collsim

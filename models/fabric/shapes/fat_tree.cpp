@@ -5,14 +5,15 @@
 namespace collsim {
 namespace {
 
-// Switches are the leaves, then each pod's spines, then the cores. Uplink u of a leaf goes to spine
-// u mod spines, and uplink v of a pod's spine s to the vth of the cores above all spines s, in
-// turn. Path (u, v) comes down by the same numbers as it goes up. Two levels are one pod.
+// Switches are numbered leaves first, then each pod's spines, then the cores. Uplink u of a leaf
+// goes to spine u mod spines. Spine s of every pod connects to the same set of cores, round-robin
+// by its uplink v. Path (u, v) uses the same u and v going up and down. A two-level tree is one
+// pod.
 class FatTree final : public Topology {
  public:
   FatTree(const System& system, Size size, Routing routing)
       : size_(size),
-        deals_in_turn_(routing.engine != Routing::dmodk),
+        is_round_robin_(routing.engine != Routing::dmodk),
         by_rail_(system.get(param::rail_optimized)),
         hosts_(count_of(system, param::hosts_per_leaf)),
         uplinks_(count_of(system, param::uplinks_per_leaf)),
@@ -92,21 +93,21 @@ class FatTree final : public Topology {
   }
 
   // D-mod-k takes a digit of the destination at each level. Minhop and up/down, which allow the
-  // same paths here, deal the destinations that lie above a switch to its uplinks in turn.
+  // same paths here, assign remote destinations to a switch's uplinks round-robin.
   [[nodiscard]] unsigned default_path(Switch from, Switch to, Port destination) const override {
     const auto node = static_cast<unsigned>(destination.node);
     const unsigned adapter = node * size_.rails + static_cast<unsigned>(destination.rail);
-    if (!deals_in_turn_ && share_a_pod(from, to)) return (by_rail_ ? node : adapter) % uplinks_;
+    if (!is_round_robin_ && share_a_pod(from, to)) return (by_rail_ ? node : adapter) % uplinks_;
 
     const std::size_t per_leaf = by_rail_ ? hosts_ : std::size_t{hosts_} * size_.rails;
     const std::size_t place = by_rail_ ? to * per_leaf + node % hosts_ : adapter;
     const std::size_t dealt = place - (to > from ? per_leaf : 0);
     const std::size_t u =
-        (deals_in_turn_ ? dealt : std::size_t{by_rail_ ? node : adapter}) % uplinks_;
+        (is_round_robin_ ? dealt : std::size_t{by_rail_ ? node : adapter}) % uplinks_;
     if (share_a_pod(from, to)) return static_cast<unsigned>(u);
     const std::size_t dealt_above = place - (to > from ? per_leaf * pod_leaves_ : 0);
     return static_cast<unsigned>(
-        u + uplinks_ * ((deals_in_turn_ ? dealt_above : place / spines_) % spine_uplinks_));
+        u + uplinks_ * ((is_round_robin_ ? dealt_above : place / spines_) % spine_uplinks_));
   }
 
   [[nodiscard]] unsigned peers_of_step(std::size_t step, std::size_t steps) const override {
@@ -130,7 +131,7 @@ class FatTree final : public Topology {
   }
 
   Size size_;
-  bool deals_in_turn_;
+  bool is_round_robin_;
   bool by_rail_;
   unsigned hosts_;
   unsigned uplinks_;

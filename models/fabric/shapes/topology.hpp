@@ -11,7 +11,8 @@ namespace collsim {
 class Topology {
  public:
   using Switch = unsigned;
-  // The links between switches: of the cth cable that `connect` reports, 2c leaves its first end.
+  // Links between switches. The cth cable that `connect` reports has link 2c leaving its first end,
+  // and 2c + 1 its second.
   using Path = std::vector<std::size_t>;
   using Connect = std::function<void(Switch, Switch)>;
   struct Size {
@@ -27,14 +28,14 @@ class Topology {
   [[nodiscard]] virtual std::string name(Switch chip) const = 0;
   [[nodiscard]] virtual Switch switch_of(Port port) const = 0;
 
-  // These are for two different switches that have nodes.
+  // paths, trace and default_path take two different switches that both have nodes.
   [[nodiscard]] virtual unsigned paths(Switch from, Switch to) const = 0;
-  // Adds to `path`.
+  // Appends the links of path number `index` to `path`.
   virtual void trace(Switch from, Switch to, unsigned index, Path& path) const = 0;
-  // The one that the topology's static routing takes.
+  // The index of the path that static routing takes.
   [[nodiscard]] virtual unsigned default_path(Switch from, Switch to, Port destination) const = 0;
-  // Where spreading loads all links of one step alike, so that those of path 0 can stand for them:
-  // how many each stands for. Otherwise 0.
+  // If spreading loads all links of a step equally, path 0 can represent all paths. Returns how
+  // many links its link at this step represents, or 0 if the topology lacks this symmetry.
   [[nodiscard]] virtual unsigned peers_of_step(std::size_t /*step*/, std::size_t /*steps*/) const {
     return 0;
   }

@@ -1,4 +1,4 @@
-// A hypercube is a torus whose sides are 2, and a star one with no sides.
+// A hypercube is a torus whose sides are 2, and a star is a torus with no dimensions.
 #include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/topology.hpp"
@@ -9,7 +9,8 @@ namespace {
 constexpr int longest_side = 4096;
 constexpr std::size_t max_switches = std::size_t{1} << 24;
 
-// Switches count along the first side fastest. Cables are numbered side by side.
+// Switch numbers vary fastest along the first dimension. Cables are numbered dimension by
+// dimension.
 class Torus final : public Topology {
  public:
   Torus(std::string description, const std::vector<unsigned>& sides, unsigned hosts)
@@ -42,7 +43,7 @@ class Torus final : public Topology {
     }
   }
 
-  // Each side to be travelled may come first; and halfway round, either way will do.
+  // A path may start with any dimension that differs, and go either way round if the distances tie.
   [[nodiscard]] unsigned paths(Switch from, Switch to) const override {
     const bool ties = std::ranges::any_of(sides_, [&](const Side& side) {
       return side.length > 2 && 2 * side.ahead(from, to) == side.length;
@@ -72,7 +73,7 @@ class Torus final : public Topology {
     return 0;
   }
 
-  // Across the longest side.
+  // The cut is across the longest dimension.
   [[nodiscard]] std::int64_t place_across_cut(NodeId node) const override {
     if (sides_.empty()) return 0;
     return std::ranges::max(sides_, {},
@@ -112,7 +113,7 @@ class Torus final : public Topology {
   std::size_t cables_ = 0;
 };
 
-std::vector<unsigned> max_even_box(unsigned switches) {
+std::vector<unsigned> most_cubic_box(unsigned switches) {
   std::vector<unsigned> sides{1, 1, 1};
   for (std::size_t side = 0; sides[0] * sides[1] * sides[2] < switches; ++side) ++sides[side % 3];
   return sides;
@@ -142,7 +143,7 @@ std::unique_ptr<Topology> make_torus(const System& system, Topology::Size size,
                                      Routing /*routing*/) {
   const unsigned hosts = count_of(system, param::hosts_per_switch);
   std::vector<unsigned> sides = sides_given(system);
-  if (sides.empty()) sides = max_even_box(divide_up(size.nodes, hosts));
+  if (sides.empty()) sides = most_cubic_box(divide_up(size.nodes, hosts));
   std::string shape;
   for (const unsigned side : sides) shape += fmt::format("{}{}", shape.empty() ? "" : "x", side);
   auto torus = std::make_unique<Torus>(

@@ -71,12 +71,12 @@ bool has_compute_handle(HwlocObject device) {
               .empty();
 }
 
-// A display class alone is not enough: servers also carry a management VGA chip.
+// A display class alone does not make a GPU: servers also have a management VGA chip.
 bool is_gpu(HwlocObject device) {
   const PciType pci = pci_of(device);
   const bool computes = pci.class_id >> 8U == 0x03 || pci.class_id == 0x1200;
   if (pci.vendor_id == nvidia) return computes;
-  // That chip was once ATI's ES1000, in the VGA class, and its driver makes a render node too.
+  // Older servers use ATI's ES1000 as that VGA chip, and its driver creates a render node too.
   constexpr unsigned es1000 = 0x515e;
   const bool is_vga = pci.class_id == 0x0300;
   if (pci.vendor_id == amd && computes && !is_vga) return true;

@@ -20,7 +20,7 @@ bool has_class(Element element, const char* attribute, std::string_view prefix) 
   return text_of(element, attribute).starts_with(prefix);
 }
 
-// Of one link, as it runs; NCCL plans with less.
+// The actual rate of one link; NCCL plans with a lower figure.
 Bandwidth gpu_link_rate(Element gpu, bool is_xgmi) {
   if (is_xgmi) {
     const std::string model = text_of(gpu, "gcn");
@@ -82,7 +82,7 @@ class NcclReader {
     std::string bus_id;
     PcieDevice device;
     Element element;       // <gpu> or <net>, if it has one
-    bool has_link = true;  // of its own, on PCIe
+    bool has_link = true;  // has its own PCIe link
   };
 
   [[nodiscard]] std::int64_t number_of(Element element, const char* attribute,
@@ -110,7 +110,7 @@ class NcclReader {
             static_cast<double>(lanes == 0 || lanes == 255 ? 16 : lanes)};
   }
 
-  Bandwidth believable_rate(Element pci) {
+  Bandwidth plausible_rate(Element pci) {
     Bandwidth below{0};
     for (const Element child : pci.children("pci")) {
       if (const Bandwidth rate = pcie_rate(child); !rate.unlimited()) below = std::max(below, rate);
@@ -132,7 +132,7 @@ class NcclReader {
       PcieDevice device = above;
       const std::string bus_id = text_of(pci, "busid");
       device.name = printable(bus_id);
-      device.pcie.push_back(file_.add_pcie_link(believable_rate(pci)));
+      device.pcie.push_back(file_.add_pcie_link(plausible_rate(pci)));
       if (const Element gpu = pci.child("gpu");
           !gpu.empty() || has_class(pci, "class", "0x03") || has_class(pci, "class", "0x12")) {
         device.has_gpudirect = text_of(gpu, "gdr") != "0";
@@ -164,7 +164,7 @@ class NcclReader {
     }
   }
 
-  // NCCL lists plain interfaces too, with port 0: those of containers, by the dozen.
+  // NCCL also lists non-RDMA interfaces, with port 0. A container host can have dozens.
   void choose_adapters() {
     const auto is_socket = [](const Found& found) {
       return text_of(found.element, "port") == "0" && !found.device.has_gpudirect;

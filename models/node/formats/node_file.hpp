@@ -4,22 +4,22 @@
 
 namespace collsim {
 
-// What a reader makes of node.import.
+// The result of reading node.import.
 struct NodeFile {
   const System& system;
   std::string name;
   Warnings& warnings;
   Node node{};
   bool has_devices = true;
-  bool has_gpu_links = false;  // or says that there are none
+  bool has_gpu_links = false;  // also true if the file says that there are none
   bool has_gpu_link_rates = true;
   bool has_pcie_rates = true;
 
-  // `what` reads on from the file's name.
+  // `what` follows the file's name in the warning.
   void warn(std::string_view what) const;
-  // With an unlimited rate where the file has none. Returns its index.
+  // Pass an unlimited rate if the file gives none. Returns the link's index.
   std::size_t add_pcie_link(Bandwidth rate);
-  // Throws an InputError if the node has more than a node may.
+  // Throws an InputError if the node has too many sockets, GPUs or adapters.
   void require_within_limits() const;
 };
 

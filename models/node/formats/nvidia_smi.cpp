@@ -31,7 +31,7 @@ std::string without_escapes(std::string_view text) {
 }
 
 struct Cell {
-  std::optional<Distance> distance{};  // NVLinks hide it
+  std::optional<Distance> distance{};  // unset where the cell shows NVLinks
   std::int64_t nvlinks = 0;
 
   bool operator==(const Cell&) const = default;
@@ -97,7 +97,7 @@ class MatrixReader {
     return fmt::format("{}:{}:", file_.name, index + 1);
   }
 
-  // A quoted mail, a launcher or a logger starts the header and the row of GPU0 alike.
+  // Strips the prefix of a quoted mail, launcher or logger, which the header and GPU0's row share.
   void remove_prefixes() {
     std::string_view prefix;
     for (const std::string_view line : lines_) {
@@ -115,7 +115,7 @@ class MatrixReader {
     }
   }
 
-  // Returns its line's index. The first row starts as it does, but goes on with an X.
+  // Returns the header's line index. The first row also starts with GPU0, but an X follows.
   std::size_t read_header() {
     for (std::size_t index = 0; index < lines_.size(); ++index) {
       const Names words = words_of(lines_[index]);
@@ -163,7 +163,7 @@ class MatrixReader {
     }
   }
 
-  // From the legend, where there is one.
+  // The device's name from the legend, if there is one.
   [[nodiscard]] std::string name_of(const Row& row) const {
     const std::string start = fmt::format("{}:", row.name);
     const auto line = std::ranges::find_if(
@@ -171,8 +171,8 @@ class MatrixReader {
     return printable(line != lines_.end() ? trim(line->substr(start.size())) : row.name);
   }
 
-  // Numbered from 0. Where NVLinks hide the distance, GPUs with one affinity share a socket, unless
-  // something else sets them apart.
+  // For each row, the number of its group of devices within `reach`. Where NVLinks hide the
+  // distance, GPUs with the same CPU affinity share a socket, unless another cell separates them.
   [[nodiscard]] std::vector<std::size_t> groups_within(Distance reach) const {
     std::vector<std::size_t> groups(rows_.size());
     std::iota(groups.begin(), groups.end(), 0);
@@ -210,8 +210,8 @@ class MatrixReader {
     return groups;
   }
 
-  // Through NVSwitches, two GPUs show the lower of their own counts of links, which is 0 for a GPU
-  // that has lost them. The counts then add up to more than any GPU has.
+  // With NVSwitches, a pair of GPUs shows the lower of their two link counts. A row then sums to
+  // more links than a GPU can have, which identifies a switched node.
   void read_nvlinks() {
     constexpr std::int64_t max_on_a_gpu = 18;
     constexpr Bandwidth default_link{25e9};
