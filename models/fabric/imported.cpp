@@ -9,7 +9,6 @@
 #include "models/base/tally.hpp"
 #include "models/fabric/device_names.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
-#include "models/fabric/formats/ibnetdiscover.hpp"
 #include "models/fabric/formats/slurm_records.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/routing/graph_router.hpp"

@@ -20,7 +20,7 @@ std::vector<int> rails_of(const Machine& machine) {
   return rails;
 }
 
-TEST(GeneratedNode, SeatsEachRankAtItsNearestAdapter) {
+TEST(GeneratedNode, BindsEachRankToItsNearestAdapter) {
   EXPECT_THAT(rails_of(Rig("dgx-a100", {}, {1, 8}).machine), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
   EXPECT_THAT(rails_of(Rig("dgx-a100", {"node.nics=4"}, {1, 8}).machine),
               ElementsAre(0, 0, 1, 1, 2, 2, 3, 3));
@@ -97,6 +97,16 @@ TEST_F(NodeFile, SaysWhyItCannotBeRead) {
   EXPECT_THAT(refuse("<machine/>"), says({"not hwloc XML"}));
   EXPECT_THAT(refuse(replaced(xml_, "\"Package\"", "\"Parcel\"")), says({"cannot load", "Parcel"}));
   EXPECT_THAT(refuse(replaced(xml_, " complete_cpuset=\"0x00000001\"", "")), says({"cannot load"}));
+}
+
+TEST_F(NodeFile, NamesTheLineOfADamagedMatrix) {
+  EXPECT_THAT(refusal([&] { load(replaced(xml_, "</u64values>", " 1</u64values>")); }),
+              says({"node.xml:", "a number for each pair"}));
+}
+
+// libhwloc crashes on such a file.
+TEST_F(NodeFile, NeedsNoNodesets) {
+  EXPECT_EQ(load(replaced(xml_, "complete_nodeset=", "other=")).cluster.gpus(), 2);
 }
 
 // The counts are those that the samples' index gives.

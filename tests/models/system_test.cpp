@@ -62,6 +62,13 @@ TEST_F(SystemFile, ReadsTheSameAsEditorsSaveIt) {
   }
 }
 
+TEST_F(SystemFile, FollowsAliasesOfValuesAndMaps) {
+  const System system =
+      load("fabric:\n  link: &link {latency: &time 3us}\n  switch_latency: *time\nnic: *link\n");
+  EXPECT_EQ(system.get(param::switch_latency), std::chrono::microseconds(3));
+  EXPECT_EQ(system.get(param::nic_latency), std::chrono::microseconds(3));
+}
+
 TEST_F(SystemFile, NamesFileLineAndCause) {
   EXPECT_THAT(refuse("nodes: 2\nfabric:\n  link:\n    bandwidth: 400\n"),
               says({"my.yaml:4: fabric.link.bandwidth", "no unit"}));

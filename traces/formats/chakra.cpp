@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "traces/formats/chakra_files.hpp"
-#include "traces/formats/chakra_peers.hpp"
 #include "traces/formats/chakra_records.hpp"
 #include "traces/formats/readers.hpp"
 

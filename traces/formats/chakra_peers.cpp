@@ -1,8 +1,7 @@
-#include "traces/formats/chakra_peers.hpp"
-
 #include <algorithm>
 
 #include "models/base/text.hpp"
+#include "traces/formats/chakra_records.hpp"
 
 namespace collsim::replay {
 namespace {

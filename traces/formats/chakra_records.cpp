@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>
 
-#include "traces/formats/chakra_peers.hpp"
 #include "traces/formats/source.hpp"
 
 namespace collsim::replay {

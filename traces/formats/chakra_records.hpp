@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "traces/replay/graph.hpp"
@@ -35,5 +36,16 @@ struct ChakraNode {
 };
 
 std::vector<ChakraNode> read_chakra_records(const Origin& origin);
+
+// Chakra's PyTorch converter writes neither comm_dst nor comm_src, so the peer of a send or a
+// receive must be found in the arguments of the host calls that launched it.
+
+// The peer that a host's call names, as a rank of its process group.
+std::optional<std::int64_t> peer_in_call(std::string_view name, std::string_view input_values);
+
+using ChakraNodesById = std::unordered_map<std::uint64_t, const ChakraNode*>;
+// The peer named by the node itself, or else by its nearest caller.
+std::optional<std::int64_t> peer_in_call_stack(const ChakraNode& node,
+                                               const ChakraNodesById& nodes);
 
 }  // namespace collsim::replay

@@ -1,7 +1,6 @@
 // nccl-tests logs. A row is printed in three pieces, and NCCL's debug lines may come between them.
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "traces/logs/nccl_run.hpp"
 

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "traces/replay/program.hpp"
-#include "traces/workloads/generators.hpp"
 #include "traces/workloads/section.hpp"
 
 namespace collsim::replay {

@@ -84,7 +84,7 @@ Graph read_text_trace(Kind kind, Source& source, ReadOptions& options) {
   throw InputError("{} is no trace.", printable(source.path()));
 }
 
-Scenario of_one(const std::string& path, Graph graph) {
+Scenario single_job(const std::string& path, Graph graph) {
   Scenario scenario;
   scenario.jobs.push_back({path, std::make_unique<Graph>(std::move(graph))});
   return scenario;
@@ -92,11 +92,11 @@ Scenario of_one(const std::string& path, Graph graph) {
 
 Scenario read_scenario(const std::string& path, ReadOptions& options) {
   if (auto files = chakra_files_at(path, options); !files.empty())
-    return of_one(path, read_chakra(std::move(files), options));
+    return single_job(path, read_chakra(std::move(files), options));
   Source source(file_in(path));
   const Kind kind = kind_of(source);
   if (kind == Kind::hpl) return {.hpl = read_hpl_dat(source, options.replaces_bcast)};
-  if (kind != Kind::yaml) return of_one(path, read_text_trace(kind, source, options));
+  if (kind != Kind::yaml) return single_job(path, read_text_trace(kind, source, options));
   constexpr std::size_t largest_file = 1 << 20;
   const std::string yaml(source.peek(largest_file + 1));
   if (yaml.size() > largest_file)

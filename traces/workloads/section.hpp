@@ -43,4 +43,10 @@ class Section {
   std::vector<YamlKey> keys_;
 };
 
+// Workloads generated from the keys under `prefix`.
+Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
+                         ReadOptions& options);
+Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
+                         ReadOptions& options);
+
 }  // namespace collsim::replay

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "traces/replay/program.hpp"
-#include "traces/workloads/generators.hpp"
 #include "traces/workloads/section.hpp"
 
 namespace collsim::replay {

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "traces/workloads/generators.hpp"
 #include "traces/workloads/scenario.hpp"
 #include "traces/workloads/section.hpp"
 

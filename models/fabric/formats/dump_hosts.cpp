@@ -1,9 +1,8 @@
-#include "models/fabric/formats/dump_hosts.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "models/base/text.hpp"
+#include "models/fabric/formats/fabric_file.hpp"
 
 namespace collsim {
 namespace {

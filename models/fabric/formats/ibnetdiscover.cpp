@@ -1,12 +1,9 @@
-#include "models/fabric/formats/ibnetdiscover.hpp"
-
 #include <charconv>
 #include <map>
 #include <unordered_map>
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
-#include "models/fabric/formats/dump_hosts.hpp"
 #include "models/fabric/formats/dump_lines.hpp"
 #include "models/fabric/formats/fabric_file.hpp"
 

@@ -1,5 +1,4 @@
 // Slurm's topology.yaml.
-#include <algorithm>
 #include <array>
 
 #include "models/base/errors.hpp"
