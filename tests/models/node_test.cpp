@@ -99,7 +99,9 @@ TEST_F(NodeFile, SaysWhyItCannotBeRead) {
   EXPECT_THAT(refuse(replaced(xml_, " complete_cpuset=\"0x00000001\"", "")), says({"cannot load"}));
 }
 
-TEST_F(NodeFile, NamesTheLineOfADamagedMatrix) {
+TEST_F(NodeFile, NamesTheLineOfADamagedDeviceOrMatrix) {
+  EXPECT_THAT(refusal([&] { load(replaced(xml_, "0000:03:00.0", "?")); }),
+              says({"node.xml:13:", "pci_busid"}));
   EXPECT_THAT(refusal([&] { load(replaced(xml_, "</u64values>", " 1</u64values>")); }),
               says({"node.xml:", "a number for each pair"}));
 }

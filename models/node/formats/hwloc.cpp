@@ -2,6 +2,7 @@
 #include <hwloc.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 #include <optional>
@@ -29,26 +30,32 @@ std::optional<hwloc_obj_type_t> type_of(HwlocObject object) {
   return type;
 }
 
-// The first hexadecimal numbers of an attribute; 0 for any that are missing.
-std::array<unsigned, 4> hex_fields(HwlocObject object, const char* attribute) {
-  std::array<unsigned, 4> fields{};
+using HexFields = std::array<unsigned, 4>;
+
+// The first four hexadecimal numbers of an attribute. Unset if it has fewer.
+std::optional<HexFields> hex_fields(HwlocObject object, const char* attribute) {
+  HexFields fields{};
   std::string_view text = object.attribute(attribute).value();
   for (unsigned& field : fields) {
     text.remove_prefix(std::min(text.find_first_not_of(" :.[]"), text.size()));
-    text = {std::from_chars(text.begin(), text.end(), field, 16).ptr, text.end()};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), field, 16);
+    if (error != std::errc{}) return std::nullopt;
+    text = {end, text.end()};
   }
   return fields;
 }
 
 // Domain, bus, device and function.
-std::array<unsigned, 4> bus_id_of(HwlocObject device) { return hex_fields(device, "pci_busid"); }
+HexFields bus_id_of(HwlocObject device) {
+  return hex_fields(device, "pci_busid").value_or(HexFields{});
+}
 
 struct PciType {
   unsigned class_id, vendor_id, device_id;
 };
 
 PciType pci_of(HwlocObject device) {
-  const auto fields = hex_fields(device, "pci_type");
+  const auto fields = hex_fields(device, "pci_type").value_or(HexFields{});
   return {fields[0], fields[1], fields[2]};
 }
 
@@ -162,6 +169,9 @@ class HwlocReader {
                                    in_quotes(object.attribute("type").value())));
       if (object.attribute("cpuset").empty() != object.attribute("complete_cpuset").empty())
         refuse(object, "The object has only one of cpuset and complete_cpuset.");
+      if (type == HWLOC_OBJ_PCI_DEVICE &&
+          !(hex_fields(object, "pci_busid") && hex_fields(object, "pci_type")))
+        refuse(object, "The device lacks a valid pci_busid or pci_type.");
       if (type == HWLOC_OBJ_PACKAGE) packages_.emplace(object, packages_.size());
       if (type == HWLOC_OBJ_PCI_DEVICE) pci_devices_.push_back(object);
       by_index_.emplace(object.attribute("gp_index").value(), object);
