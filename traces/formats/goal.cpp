@@ -1,6 +1,5 @@
 // GOAL, the text format of LogGOPSim, Schedgen and ATLAHS.
 #include <algorithm>
-#include <charconv>
 
 #include "traces/formats/goal_labels.hpp"
 #include "traces/formats/readers.hpp"
@@ -9,7 +8,7 @@ namespace collsim::replay {
 namespace {
 
 bool is_word(std::string_view token, std::string_view keyword) {
-  // This bit is all that tells a capital from its small letter.
+  // Bit 0x20 is the only difference between upper and lower case in ASCII.
   return std::ranges::equal(token, keyword,
                             [](char a, char b) { return a == b || (a | 0x20) == b; });
 }
@@ -46,7 +45,7 @@ class Tokens {
   static bool is_mark(char each) { return each == ':' || each == '{' || each == '}'; }
   static bool is_blank(char each) { return each == ' ' || each == '\t' || each == '\r'; }
 
-  // Returns how much it has used.
+  // Returns the number of characters consumed.
   std::size_t scan(std::string_view text) {
     if (in_comment_) {
       const std::size_t end = text.find("*/");
@@ -70,13 +69,9 @@ class Tokens {
 };
 
 std::uint64_t whole_number(std::string_view token, std::string_view what, std::uint64_t most) {
-  std::uint64_t value = 0;
-  const auto [rest, error] = std::from_chars(token.begin(), token.end(), value);
-  if (error != std::errc{} || rest != token.end() || value > most) {
-    throw InputError("{} is {}, but must be a whole number from 0 to {}.", what, in_quotes(token),
-                     most);
-  }
-  return value;
+  if (const auto value = number_in<std::uint64_t>(token); value && *value <= most) return *value;
+  throw InputError("{} is {}, but must be a whole number from 0 to {}.", what, in_quotes(token),
+                   most);
 }
 
 class GoalReader {
@@ -238,6 +233,6 @@ class GoalReader {
 
 }  // namespace
 
-Graph read_goal(Source& source, ReadOptions& /*reading*/) { return GoalReader(source).read(); }
+Graph read_goal(Source& source) { return GoalReader(source).read(); }
 
 }  // namespace collsim::replay

@@ -1,7 +1,6 @@
 #include "traces/formats/simgrid_line.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "algorithms/drivers/replay_backend.hpp"
@@ -17,7 +16,7 @@ constexpr int derived_type = -1;  // or MPI_DATATYPE_NULL, beside a count that i
 
 constexpr Bytes unknown_type_size = UINT64_MAX;
 
-// Its numbers for MPI's datatypes, by their size on 64-bit Linux.
+// SimGrid's ids of the MPI datatypes, by their size on 64-bit Linux.
 const std::vector<std::pair<Bytes, std::vector<int>>>& types_by_size() {
   static const std::vector<std::pair<Bytes, std::vector<int>>> types{
       {1, {2, 6, 8, 9, 16, 17, 21, 57}},
@@ -50,11 +49,8 @@ bool SimGridLine::has_only_zeros() const {
 double SimGridLine::number(std::string_view what) {
   if (left() == 0) throw InputError("{} lacks {}.", action_, what);
   const std::string_view word = words_[next_++];
-  double value = 0;
-  const auto [rest, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc{} || rest != word.end() || !std::isfinite(value))
-    throw InputError("{} is {}, which is no number.", what, in_quotes(word));
-  return value;
+  if (const auto value = number_in(word)) return *value;
+  throw InputError("{} is {}, which is no number.", what, in_quotes(word));
 }
 
 std::int64_t SimGridLine::whole(std::string_view what, std::int64_t least, std::int64_t most) {
@@ -105,8 +101,8 @@ int SimGridLine::root(int ranks) {
   return left() == 0 ? 0 : static_cast<int>(whole("the root", 0, ranks - 1));
 }
 
-Bytes SimGridLine::type_size(Bytes usual) {
-  if (left() == 0) return usual;
+Bytes SimGridLine::type_size(Bytes default_value) {
+  if (left() == 0) return default_value;
   const std::int64_t type = whole("the datatype", INT32_MIN, INT32_MAX);
   if (type == derived_type) return unknown_type_size;
   for (const auto& [size, types] : types_by_size()) {

@@ -20,9 +20,8 @@ Source::Source(std::string path)
   announce_input(path_);
 }
 
-// A trace may be of any length, so nothing else stops a small file from taking minutes and
-// gigabytes.
-void Source::require_modest_inflation() const {
+// Traces have no size limit, so only this check stops a gzip bomb.
+void Source::require_inflation_limit() const {
   constexpr z_off_t always_allowed = z_off_t{64} << 20;
   constexpr z_off_t max_ratio = 100;
   const z_off_t unpacked = gztell(file_.get());
@@ -51,14 +50,12 @@ std::string_view Source::peek(std::size_t bytes) {
     }
     is_exhausted_ = held + got < buffer_.size();
     buffer_.resize(held + got);
-    require_modest_inflation();
+    require_inflation_limit();
   }
   return std::string_view(buffer_).substr(begin_, bytes);
 }
 
 std::optional<std::string_view> Source::next_line() {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (line_ == 0 && peek(byte_order_mark.size()) == byte_order_mark) skip(byte_order_mark.size());
   for (std::size_t wanted = 256; wanted <= longest_piece; wanted *= 2) {
     const std::string_view text = peek(wanted);
     if (text.empty()) return std::nullopt;
@@ -67,7 +64,7 @@ std::optional<std::string_view> Source::next_line() {
     if (++line_ == 0) throw InputError("{} passes the limit of 2^32 lines.", printable(path_));
     ended_in_line_ = end == std::string_view::npos;
     skip(ended_in_line_ ? text.size() : end + 1);
-    return text.substr(0, end);
+    return line_ == 1 ? without_byte_order_mark(text.substr(0, end)) : text.substr(0, end);
   }
   throw InputError("{}:{}: the line is longer than the limit of {}.", printable(path_), line_ + 1,
                    format_size(longest_piece));

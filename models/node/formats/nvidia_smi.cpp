@@ -31,7 +31,7 @@ std::string without_escapes(std::string_view text) {
 }
 
 struct Cell {
-  std::optional<Distance> distance{};  // NVLinks hide it
+  std::optional<Distance> distance{};  // unset where the cell shows NVLinks
   std::int64_t nvlinks = 0;
 
   bool operator==(const Cell&) const = default;
@@ -52,9 +52,7 @@ Cell parse_cell(std::string_view text) {
   if (word.starts_with("nv"))
     return {{},
             reading("the count of NVLinks", [&] { return parse_integer(text.substr(2), 1, 255); })};
-  const auto found = std::ranges::find(distance_names(), word == "soc" ? "sys" : word);
-  if (found != distance_names().end())
-    return {static_cast<Distance>(found - distance_names().begin())};
+  if (const auto distance = distance_named(word == "soc" ? "sys" : word)) return {distance};
   throw InputError("{} is not one of X, NV#, PIX, PXB, PHB, NODE and SYS. Is a cell missing?",
                    in_quotes(text));
 }
@@ -99,7 +97,7 @@ class MatrixReader {
     return fmt::format("{}:{}:", file_.name, index + 1);
   }
 
-  // A quoted mail, a launcher or a logger starts the header and the row of GPU0 alike.
+  // Strips the prefix of a quoted mail, launcher or logger, which the header and GPU0's row share.
   void remove_prefixes() {
     std::string_view prefix;
     for (const std::string_view line : lines_) {
@@ -117,7 +115,7 @@ class MatrixReader {
     }
   }
 
-  // Returns its line's index. The first row starts as it does, but goes on with an X.
+  // Returns the header's line index. The first row also starts with GPU0, but an X follows.
   std::size_t read_header() {
     for (std::size_t index = 0; index < lines_.size(); ++index) {
       const Names words = words_of(lines_[index]);
@@ -136,11 +134,8 @@ class MatrixReader {
   }
 
   void read_rows(std::size_t index) {
-    const auto has_column = [&](std::string_view name) {
-      return lines_[index].find(name) != std::string_view::npos;
-    };
-    const bool has_numa_affinity = has_column("NUMA Affinity");
-    const std::size_t full_row = rows_.size() + (has_column("NUMA ID") ? 4 : 3);
+    const bool has_numa_affinity = contains(lines_[index], "NUMA Affinity");
+    const std::size_t full_row = rows_.size() + (contains(lines_[index], "NUMA ID") ? 4 : 3);
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       Row& row = rows_[at];
       for (++index; index < lines_.size() && lines_[index].empty();) ++index;
@@ -163,13 +158,12 @@ class MatrixReader {
         row.cells.push_back(cell);
       }
       if (words.size() > rows_.size() + 1) row.affinity = words[rows_.size() + 1];
-      if (has_numa_affinity && words.size() == full_row &&
-          words[rows_.size() + 2].find_first_not_of("0123456789") == std::string_view::npos)
+      if (has_numa_affinity && words.size() == full_row && is_digits(words[rows_.size() + 2]))
         row.numa_node = words[rows_.size() + 2];
     }
   }
 
-  // From the legend, where there is one.
+  // The device's name from the legend, if there is one.
   [[nodiscard]] std::string name_of(const Row& row) const {
     const std::string start = fmt::format("{}:", row.name);
     const auto line = std::ranges::find_if(
@@ -177,8 +171,8 @@ class MatrixReader {
     return printable(line != lines_.end() ? trim(line->substr(start.size())) : row.name);
   }
 
-  // Numbered from 0. Where NVLinks hide the distance, GPUs with one affinity share a socket, unless
-  // something else sets them apart.
+  // For each row, the number of its group of devices within `reach`. Where NVLinks hide the
+  // distance, GPUs with the same CPU affinity share a socket, unless another cell separates them.
   [[nodiscard]] std::vector<std::size_t> groups_within(Distance reach) const {
     std::vector<std::size_t> groups(rows_.size());
     std::iota(groups.begin(), groups.end(), 0);
@@ -216,8 +210,8 @@ class MatrixReader {
     return groups;
   }
 
-  // Through NVSwitches, two GPUs show the lower of their own counts of links, which is 0 for a GPU
-  // that has lost them. The counts then add up to more than any GPU has.
+  // With NVSwitches, a pair of GPUs shows the lower of their two link counts. A row then sums to
+  // more links than a GPU can have, which identifies a switched node.
   void read_nvlinks() {
     constexpr std::int64_t max_on_a_gpu = 18;
     constexpr Bandwidth default_link{25e9};
