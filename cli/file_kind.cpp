@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "models/base/errors.hpp"
+#include "models/base/input_file.hpp"
 #include "models/base/text.hpp"
 
 namespace collsim::cli {
@@ -104,7 +105,7 @@ void require_kind(const std::filesystem::path& path, FileKind kind) {
   std::ifstream file(path, std::ios::binary);
   text.resize(static_cast<std::size_t>(file.read(text.data(), std::ssize(text)).gcount()));
   const KindTraits& traits = kind_traits.at(static_cast<std::size_t>(kind));
-  if (!text.empty() && traits.matches({text})) return;
+  if (!text.empty() && traits.matches({without_byte_order_mark(text)})) return;
   throw InputError(
       "cannot write {}: it exists, and is not {}.\n  Name another file, or remove this one first.",
       in_quotes(path.string()), traits.description);

@@ -17,12 +17,13 @@ std::map<const ActionRecord*, const ActionRecord*> match_messages(
     const std::vector<ActionRecord>& actions) {
   std::map<std::tuple<std::uint64_t, WorldRank, WorldRank>, std::deque<const ActionRecord*>> sent;
   for (const ActionRecord& record : actions) {
-    if (record.is_outgoing()) sent[{record.channel, record.rank, record.peer}].push_back(&record);
+    if (record.is_outgoing())
+      sent[{record.match_context, record.rank, record.peer}].push_back(&record);
   }
   std::map<const ActionRecord*, const ActionRecord*> sends;
   for (const ActionRecord& record : actions) {
     if (!record.is_incoming()) continue;
-    std::deque<const ActionRecord*>& queue = sent[{record.channel, record.peer, record.rank}];
+    std::deque<const ActionRecord*>& queue = sent[{record.match_context, record.peer, record.rank}];
     if (queue.empty()) continue;
     sends[&record] = queue.front();
     queue.pop_front();

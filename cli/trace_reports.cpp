@@ -51,13 +51,14 @@ std::string in_words(const Explanation& explanation, double seconds) {
   return text + bound_in_words(explanation, seconds);
 }
 
-std::string remedies_in_words(const Explanation& explanation, double seconds) {
+std::string improvements_in_words(const Explanation& explanation, double seconds) {
   constexpr std::size_t max_shown = 3;
-  if (explanation.remedies.empty()) return "No one parameter, made twice as good, helps.\n";
+  if (explanation.improvements.empty()) return "No one parameter, made twice as good, helps.\n";
   std::string text =
       "What helps most, of each parameter made twice as good and each fault removed:\n";
-  for (std::size_t index = 0; index < std::min(max_shown, explanation.remedies.size()); ++index) {
-    const auto& [setting, changed] = explanation.remedies[index];
+  for (std::size_t index = 0; index < std::min(max_shown, explanation.improvements.size());
+       ++index) {
+    const auto& [setting, changed] = explanation.improvements[index];
     text += fmt::format("  {:>12} us {:>+4.0f}%  --set {}\n", format_microseconds(changed),
                         100 * (changed / seconds - 1), setting);
   }
@@ -70,7 +71,7 @@ Record fields_of(const Explanation& explanation) {
   Record record;
   for (std::size_t cause = 0; cause < names.size(); ++cause)
     record.push_back({names[cause], explanation.causes[cause] * 1e6});
-  const auto& remedies = explanation.remedies;
+  const auto& improvements = explanation.improvements;
   record.insert(
       record.end(),
       {{"lower_bound_us",
@@ -81,8 +82,8 @@ Record fields_of(const Explanation& explanation) {
         explanation.findings.empty()
             ? Value()
             : Value(join({explanation.findings.begin(), explanation.findings.end()}, " "))},
-       {"remedy", remedies.empty() ? Value() : Value(remedies.front().setting)},
-       {"remedy_us", remedies.empty() ? Value() : Value(remedies.front().seconds * 1e6)}});
+       {"remedy", improvements.empty() ? Value() : Value(improvements.front().setting)},
+       {"remedy_us", improvements.empty() ? Value() : Value(improvements.front().seconds * 1e6)}});
   return record;
 }
 
@@ -126,9 +127,9 @@ Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
   Explanation explanation = studies::explain(point, trace);
   std::string text = in_words(explanation, prediction.seconds);
   if (explains_) {
-    explanation.remedies =
-        studies::find_remedies(point, explanation, prediction.seconds, plan_.jobs);
-    text += remedies_in_words(explanation, prediction.seconds);
+    explanation.improvements =
+        studies::find_improvements(point, explanation, prediction.seconds, plan_.jobs);
+    text += improvements_in_words(explanation, prediction.seconds);
     explanations_ += fmt::format("\n# Why {} takes {} us\n{}", printable(title),
                                  format_microseconds(prediction.seconds), text);
   }

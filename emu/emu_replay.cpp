@@ -14,7 +14,7 @@ using drivers::TraceOp;
 
 class EmuReplay final : public drivers::ReplayBackend {
  public:
-  EmuReplay(Session& session, LiveSetup setup)
+  EmuReplay(Session& session, EmuReplaySetup setup)
       : session_(session), setup_(std::move(setup)), streams_(session.bootstrap.size()) {
     if (!setup_.is_warm_up) return;
     require_room_for_buffers();
@@ -79,7 +79,7 @@ class EmuReplay final : public drivers::ReplayBackend {
     const Buffer data = drivers::bytes_of(is_send ? detail::Region::input : detail::Region::output,
                                           pairing.bytes, memory_);
     posted.listener->started(posted);
-    posted.listener->moves(posted);
+    posted.listener->matched(posted);
     Request request =
         is_send ? comm.send(data, number(posted.peer)) : comm.recv(data, number(pairing.sender));
     const bool waits = !posted.is_buffered && !drivers::is_eager(pairing.bytes, setup_.eager_limit);
@@ -105,7 +105,7 @@ class EmuReplay final : public drivers::ReplayBackend {
     session_.bootstrap.note_progress();
     if (clock() < timers_.begin()->first) {
       if (blocking_ == 0) session_.progress.poll_once();
-      if (session_.progress.cores_are_short) sched_yield();
+      if (session_.progress.is_oversubscribed) sched_yield();
       return;
     }
     const PostedOp posted = timers_.extract(timers_.begin()).mapped();
@@ -116,7 +116,7 @@ class EmuReplay final : public drivers::ReplayBackend {
   }
 
   Session& session_;
-  LiveSetup setup_;
+  EmuReplaySetup setup_;
   Memory memory_ = session_.device() != nullptr ? Memory::gpu : Memory::host;
   drivers::Streams streams_;
   std::multimap<Time, PostedOp> timers_;
@@ -126,14 +126,15 @@ class EmuReplay final : public drivers::ReplayBackend {
 
 }  // namespace
 
-void run_live(const Setup& setup, const std::function<void(const LiveRank&)>& rank_main) {
+void launch_replay(const Setup& setup, const std::function<void(const EmuRank&)>& rank_main) {
   run_ranks(setup, [&](Session& session) {
     session.bootstrap.set_activity("the replay");
     as_rank(session.bootstrap, [&] {
-      rank_main(
-          {job_info_of(session),
-           [&](LiveSetup live) { return std::make_unique<EmuReplay>(session, std::move(live)); },
-           [&](const std::string& own) { return session.progress.gather(own); }});
+      rank_main({job_info_of(session),
+                 [&](EmuReplaySetup live) {
+                   return std::make_unique<EmuReplay>(session, std::move(live));
+                 },
+                 [&](const std::string& own) { return session.progress.gather(own); }});
       session.progress.exchange();
     });
   });

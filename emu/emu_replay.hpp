@@ -20,7 +20,7 @@ struct DryRunMatches {
   Bytes largest_buffer = 0;
 };
 
-struct LiveSetup {
+struct EmuReplaySetup {
   const DryRunMatches* matches = nullptr;
   Bytes eager_limit = 0;
   bool is_warm_up = false;  // computations and pauses then take no time
@@ -28,14 +28,14 @@ struct LiveSetup {
 };
 
 // One rank's process. All ranks make the same calls, and keep one back end at a time.
-struct LiveRank {
-  JobInfo site;
-  std::function<std::unique_ptr<drivers::ReplayBackend>(LiveSetup)> make_backend;
+struct EmuRank {
+  JobInfo job_info;
+  std::function<std::unique_ptr<drivers::ReplayBackend>(EmuReplaySetup)> make_backend;
   // Gathers a string from each rank to rank 0.
   std::function<std::vector<std::string>(const std::string&)> gather;
 };
 
 // Launches as `emulate` does.
-void run_live(const Setup& setup, const std::function<void(const LiveRank&)>& rank_main);
+void launch_replay(const Setup& setup, const std::function<void(const EmuRank&)>& rank_main);
 
 }  // namespace collsim::emu

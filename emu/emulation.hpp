@@ -18,7 +18,7 @@ struct JobInfo {
   int rank = 0;
   std::string provider;
   std::string gpu_path;  // empty for a host job
-  bool cores_are_short = false;
+  bool is_oversubscribed = false;
   std::vector<Algorithm> offloads;
 };
 

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 bool ProgressEngine::idle(std::uint64_t rounds) {
   // A rank with its own core spins for the lowest latency, then yields in case the core is shared.
-  const std::uint64_t spins = cores_are_short ? 0 : 200;
+  const std::uint64_t spins = is_oversubscribed ? 0 : 200;
   if (rounds <= spins) return true;
   const auto now = std::chrono::steady_clock::now();
   // A long gap means that the whole job was suspended.
@@ -24,7 +24,7 @@ bool ProgressEngine::idle(std::uint64_t rounds) {
     const std::uint64_t count = bootstrap_.progress_count();
     if (std::exchange(progress_seen_, count) != count) idle_time_ = 1ms;
   }
-  if (cores_are_short && idle_time_ > 500us) {
+  if (is_oversubscribed && idle_time_ > 500us) {
     std::this_thread::sleep_for(50us);
   } else {
     sched_yield();

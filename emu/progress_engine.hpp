@@ -28,7 +28,7 @@ class ProgressEngine {
 
   // Each poller returns true if it made progress.
   std::vector<std::function<bool()>> pollers;
-  bool cores_are_short = true;
+  bool is_oversubscribed = true;
 
   // Polls until the condition holds. Returns false after a whole timeout without progress.
   template <class Condition>
@@ -56,7 +56,7 @@ class ProgressEngine {
   // A tight inner loop lowers the latency of seeing a message.
   bool poll() {
     bool active = false;
-    for (int tries = cores_are_short ? 1 : 16; tries > 0 && !active; --tries) {
+    for (int tries = is_oversubscribed ? 1 : 16; tries > 0 && !active; --tries) {
       for (const auto& poller : pollers) active = poller() || active;
     }
     return active;

@@ -5,8 +5,8 @@
 namespace collsim::emu {
 
 JobInfo job_info_of(const Session& session) {
-  return {session.layout,   session.bootstrap.rank(),         session.provider,
-          session.gpu_path, session.progress.cores_are_short, session.collectives().algorithms()};
+  return {session.layout,   session.bootstrap.rank(),           session.provider,
+          session.gpu_path, session.progress.is_oversubscribed, session.collectives().algorithms()};
 }
 
 void require_launchable(const Setup& setup) {

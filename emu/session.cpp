@@ -19,7 +19,7 @@ Session::Session(const Setup& launch, Bootstrap& job_bootstrap)
     enter_network_namespace(setup.namespace_prefix + bootstrap.node_name());
   const auto place = std::ranges::find(neighbours_, bootstrap.rank()) - neighbours_.begin();
   const Locality locality(static_cast<int>(place), ranks_on_host, !bootstrap.are_local());
-  progress.cores_are_short = locality.cores_are_short();
+  progress.is_oversubscribed = locality.is_oversubscribed();
 
   if (setup.open_device) {
     device_ = setup.open_device();

@@ -18,7 +18,7 @@ std::set<int> hpl_heads(int size, bool is_modified, bool has_two_rings) {
 
 template <bool Modified, bool TwoRings>
 Task hpl_rings(Comm comm, Call call) {
-  return bcast_down(comm, hpl_ring_links(FromRoot(comm, call.root), Modified, TwoRings),
+  return bcast_down(comm, hpl_ring_neighbors(FromRoot(comm, call.root), Modified, TwoRings),
                     {call.output.split(1)});
 }
 
@@ -65,7 +65,7 @@ Cost hpl_long_cost(const CostModel& model, double bytes, const Settings& /*setti
 
 }  // namespace
 
-TreeNeighbors hpl_ring_links(const FromRoot& places, bool is_modified, bool has_two_rings) {
+TreeNeighbors hpl_ring_neighbors(const FromRoot& places, bool is_modified, bool has_two_rings) {
   const int position = places.position();
   const std::set<int> heads = hpl_heads(places.size(), is_modified, has_two_rings);
   TreeNeighbors tree;

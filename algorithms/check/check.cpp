@@ -48,7 +48,7 @@ CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
   return result;
 }
 
-std::vector<int> share_of(std::vector<int> ranks, const Variant& variant) {
+std::vector<int> rank_counts_for(std::vector<int> ranks, const Variant& variant) {
   constexpr int max_for_every_combination = 12;
   if (std::ranges::count(variant.name(), '=') > 1) {
     std::erase_if(ranks, [](int count) { return count > max_for_every_combination; });
@@ -80,8 +80,8 @@ CheckResult check(const Algorithm& algorithm, int fewest_ranks, int max_ranks) {
   const std::vector<Variant> variants = variants_of(algorithm);
   int runs = 0;
   for (const Variant& variant : variants) {
-    const CheckResult result = checking::check_variant(variant, checking::share_of(ranks, variant),
-                                                       checking::Depth::every_combination);
+    const CheckResult result = checking::check_variant(
+        variant, checking::rank_counts_for(ranks, variant), checking::Depth::every_combination);
     runs += result.runs;
     if (!result.passed) return {false, runs, result.report};
   }

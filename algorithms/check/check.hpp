@@ -16,7 +16,7 @@ CheckResult check_variant(const Variant& variant, const std::vector<int>& ranks,
 
 // The rank counts on which to check a variant. Parameter combinations multiply, so a variant that
 // changes several parameters gets only the small counts.
-std::vector<int> share_of(std::vector<int> ranks, const Variant& variant);
+std::vector<int> rank_counts_for(std::vector<int> ranks, const Variant& variant);
 
 // Runs exactly this job symbolically. Throws a RunError with the report, or an InputError past
 // max_checked_ranks.

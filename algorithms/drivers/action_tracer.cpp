@@ -32,13 +32,13 @@ void ActionTracer::posted(const Action& action, const Fiber& by) {
 }
 
 void ActionTracer::completed(const Action& action, const Fiber* woken) {
-  const ActionId number = number_of(action);
+  const ActionId number = id_of(action);
   ActionRecord& record = actions_[number];
   record.ended = clock_();
   if (woken != nullptr) wakers_[woken] = number;
   if (action.kind >= Action::join) return;
   record.peer = action.peer;
-  record.channel = action.context + static_cast<std::uint64_t>(action.match_class());
+  record.match_context = action.context + static_cast<std::uint64_t>(action.match_class());
   const bool has_source = record.is_outgoing() || action.kind == Action::offload;
   if (action.match_class() != detail::MatchClass::handle)
     record.bytes = (has_source ? action.source : action.target).bytes();
@@ -49,7 +49,7 @@ void ActionTracer::forked(const Fiber& branch, const Fiber& parent) {
 }
 
 void ActionTracer::joined(const Fiber& branch, const Action& join) {
-  actions_[number_of(join)].cause = waker_of(branch);
+  actions_[id_of(join)].cause = waker_of(branch);
 }
 
 }  // namespace collsim::drivers

@@ -17,8 +17,8 @@ struct ActionRecord {
   detail::Action::Kind kind = detail::Action::unused;
   WorldRank rank{};
   WorldRank peer{};
-  ActionId cause = no_action;  // the action that woke the poster; for a join, the branch
-  std::uint64_t channel = 0;   // with sender and receiver, the match key
+  ActionId cause = no_action;       // the action that woke the poster; for a join, the branch
+  std::uint64_t match_context = 0;  // with sender and receiver, the match key
   Bytes bytes = 0;
   Time posted{};
   Time ended{};
@@ -36,7 +36,7 @@ class ActionTracer final : public detail::TraceHook {
 
   [[nodiscard]] std::vector<ActionRecord> take() { return std::move(actions_); }
   // The action must be in flight.
-  [[nodiscard]] ActionId number_of(const detail::Action& action) const { return open_.at(&action); }
+  [[nodiscard]] ActionId id_of(const detail::Action& action) const { return open_.at(&action); }
   // The action whose completion last woke the fiber.
   [[nodiscard]] ActionId waker_of(const detail::Fiber& fiber) const;
 

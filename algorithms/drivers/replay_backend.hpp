@@ -46,18 +46,18 @@ class Listener {
   virtual ~Listener() = default;
   virtual void started(const PostedOp& posted) = 0;
   // Called between `started` and `finished`, once a send or receive stops waiting for its match.
-  virtual void moves(const PostedOp& /*posting*/) {}
+  virtual void matched(const PostedOp& /*posting*/) {}
   // Called as a computation between calls ends: for the last `span`, the rank's messages have
   // needed only a progress call.
-  virtual void was_quiet(const PostedOp& posted, Time span) = 0;
+  virtual void awaited_progress(const PostedOp& posted, Time span) = 0;
   virtual void finished(const PostedOp& posted) = 0;
   // True if messages make no progress while their rank computes.
-  [[nodiscard]] virtual bool needs_calls() const = 0;
+  [[nodiscard]] virtual bool needs_progress_calls() const = 0;
 };
 
 // True for work on the thread that would otherwise make progress on the rank's messages.
 inline bool is_between_calls(const PostedOp& posted) {
-  return posted.op->stream == 0 && posted.listener->needs_calls();
+  return posted.op->stream == 0 && posted.listener->needs_progress_calls();
 }
 
 // An eager send never waits for its receive. A limit of 0 disables eager sends.

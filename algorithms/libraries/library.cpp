@@ -102,7 +102,7 @@ bool has_operation(Library::Name library, Operation operation) {
          !profiles::nccl_names(operation).empty();
 }
 
-bool is_its_own(Library::Name library, Operation operation, std::string_view wanted) {
+bool is_library_algorithm(Library::Name library, Operation operation, std::string_view wanted) {
   const std::string word = lowercase(trim(wanted));
   const Names names = own_names(library, operation);
   for (std::size_t number = 0; number <= names.size(); ++number) {
@@ -113,7 +113,7 @@ bool is_its_own(Library::Name library, Operation operation, std::string_view wan
 
 std::string caveat_for(const Library& library, Operation operation, std::string_view wanted) {
   if (traits_of(operation).point_to_point) return {};
-  if (!is_its_own(library.name, operation, wanted)) {
+  if (!is_library_algorithm(library.name, operation, wanted)) {
     return fmt::format(
         "{} is not one of {}'s names for {}, so its rules, fallbacks and settings do not apply.",
         in_quotes(wanted), library_names().at(static_cast<std::size_t>(library.name)),

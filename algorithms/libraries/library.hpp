@@ -77,7 +77,7 @@ bool has_operation(Library::Name library, Operation operation);
 // NCCL enables LL128 only over NVLink, and with adapters near the GPUs.
 bool allows_ll128(const Job& job, const detail::MachineSummary& machine);
 // True for "auto", "all", and the library's own algorithm names and numbers.
-bool is_its_own(Library::Name library, Operation operation, std::string_view wanted);
+bool is_library_algorithm(Library::Name library, Operation operation, std::string_view wanted);
 // What a user should know of the profile's choices for that operation, or "".
 std::string caveat_for(const Library& library, Operation operation, std::string_view wanted);
 

@@ -22,8 +22,8 @@ Chunks share_of_channel(const Call& call, int channel) {
 }
 
 Task reduce_then_bcast(Comm comm, TreeNeighbors tree, Chunks chunks, ChunkCallbacks callbacks) {
-  PipelineOptions up{slots_ahead, callbacks.first};
-  PipelineOptions down{slots_ahead * tree.children.size(), {}, callbacks.last};
+  PipelineOptions up{fifo_slots, callbacks.first};
+  PipelineOptions down{fifo_slots * tree.children.size(), {}, callbacks.last};
   // At the root, and in place, a chunk may come down only once it has gone up.
   if (tree.is_root() || chunks.input.blocks.whole() == chunks.output) {
     const Comm signals = comm.tagged(0);

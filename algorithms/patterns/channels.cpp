@@ -160,12 +160,12 @@ Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int 
   const int count = slices.in_loop(loop);
   const int next = ring->at(+1);
   const int previous = ring->at(-1);
-  const int slots = std::clamp(count * (comm.size() - 2), 1, static_cast<int>(slots_ahead) + 1);
+  const int slots = std::clamp(count * (comm.size() - 2), 1, static_cast<int>(fifo_slots) + 1);
   const Scratch scratch =
       comm.scratch(result, static_cast<std::uint64_t>(slots) * slices.largest());
   const Blocks spare = scratch.split(slots);
   const Blocks results = slices.of(result, loop);
-  Window sends(slots_ahead);
+  Window sends(fifo_slots);
 
   for (int step = 0, slot = 0; step < comm.size(); ++step) {
     const bool is_last = step + 1 == comm.size();
@@ -193,7 +193,7 @@ Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int 
   const int count = slices.in_loop(loop);
   const int next = ring->at(+1);
   const int previous = ring->at(-1);
-  Window sends(slots_ahead);
+  Window sends(fifo_slots);
   for (int step = 0; step < comm.size(); ++step) {
     const Blocks block = slices.of(blocks[ring->at(-step)], loop);
     for (int slice = 0; slice < count; ++slice) {

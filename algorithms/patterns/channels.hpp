@@ -8,7 +8,7 @@
 namespace collsim {
 
 // The slots in NCCL's FIFO to one peer (NCCL_STEPS).
-constexpr std::size_t slots_ahead = 8;
+constexpr std::size_t fifo_slots = 8;
 
 struct ChannelPlan {
   explicit ChannelPlan(const Settings& settings)

@@ -26,7 +26,7 @@ Task reduce_on_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
   return reduce_up(comm, ChannelRing(comm, channel).chain_from(call.root, -1),
                    {call.input.split(plan.channels)[channel].segments(plan.chunk)},
-                   call.output.split(plan.channels)[channel], call.op, {slots_ahead});
+                   call.output.split(plan.channels)[channel], call.op, {fifo_slots});
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ class Locality {
   // Binds the process to a core, unless it is already bound or cores are oversubscribed.
   Locality(int place, int ranks_on_host, bool may_be_bound);
 
-  [[nodiscard]] bool cores_are_short() const { return cores_are_short_; }
+  [[nodiscard]] bool is_oversubscribed() const { return cores_are_short_; }
   // One character for each PCI address: 'n' if the device is near this process, else 'f'.
   [[nodiscard]] std::string nearness(const std::vector<std::string>& pci_addresses) const;
 

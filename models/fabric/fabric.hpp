@@ -56,7 +56,7 @@ class Fabric {
                                                              std::uint64_t seed) const = 0;
 
   // Orders the nodes so that few cables join the first half to the second.
-  [[nodiscard]] virtual std::int64_t place_across_cut(NodeId node) const { return number(node); }
+  [[nodiscard]] virtual std::int64_t bisection_order(NodeId node) const { return number(node); }
   // The rack-scale domain of a node, where the fabric's file has them.
   [[nodiscard]] virtual std::optional<int> block_of(NodeId /*node*/) const { return std::nullopt; }
 };

@@ -84,8 +84,8 @@ class Generated final : public Fabric {
   }
   [[nodiscard]] Bandwidth bandwidth(LinkId /*link*/) const override { return cabling_.rate; }
   [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
-  [[nodiscard]] std::int64_t place_across_cut(NodeId node) const override {
-    return topology_->place_across_cut(node);
+  [[nodiscard]] std::int64_t bisection_order(NodeId node) const override {
+    return topology_->bisection_order(node);
   }
 
   [[nodiscard]] std::shared_ptr<const Router> router(const LinkFaults& link_faults,
@@ -153,11 +153,11 @@ void check_generated_fabric(const System& system, Warnings& warnings) {
   }
   if (kind.name == "star")
     unused.insert(unused.end(), {param::routing.key, param::adaptive_efficiency.key});
-  system.name_idle(unused, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
-                   warnings);
+  system.warn_unused(unused, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
+                     warnings);
   if (kind.name == "fat_tree" && system.get(param::levels) == 2) {
-    system.name_idle({param::leaves_per_pod.key, param::uplinks_per_spine.key, param::cores.key},
-                     param::levels.key, "fabric.levels is 2", warnings);
+    system.warn_unused({param::leaves_per_pod.key, param::uplinks_per_spine.key, param::cores.key},
+                       param::levels.key, "fabric.levels is 2", warnings);
   }
   routing_for(system, kind).warn_unused_keys(system, warnings);
   warn_inherited_leaf(system, kind.name, warnings);

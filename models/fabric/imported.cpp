@@ -227,7 +227,7 @@ void warn_replaced_keys(const System& system, const FabricGraph& graph, Format f
   if (std::ranges::all_of(graph.cables,
                           [](const Cable& cable) { return cable.latency.has_value(); }))
     replaced.push_back(param::link_latency.key);
-  system.name_idle(replaced, param::fabric_import.key, "fabric.import takes its place", warnings);
+  system.warn_unused(replaced, param::fabric_import.key, "fabric.import takes its place", warnings);
 }
 
 std::unique_ptr<ImportedFabric> read_fabric(const System& system,

@@ -43,7 +43,7 @@ class MetricsBuilder {
     std::iota(in_order.begin(), in_order.end(), 0);
     Nodes by_nearness = in_order;
     std::ranges::stable_sort(in_order, {},
-                             [&](int node) { return fabric_.place_across_cut(NodeId{node}); });
+                             [&](int node) { return fabric_.bisection_order(NodeId{node}); });
     const SwitchMap::Hops& hops = map_.hops_to(leaves_.front());
     std::ranges::stable_sort(by_nearness, {}, [&](int node) {
       const std::vector<SwitchMap::Exit> cables = cables_of(node);

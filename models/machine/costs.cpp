@@ -60,6 +60,9 @@ MessageCosts Costs::message_costs(const Transfer& transfer, const Route& route) 
 
   if (transfer.verb != Verb::send) costs.protocol = ProtocolKind::one_sided;
   if (waits_for_receive(transfer)) costs.protocol = ProtocolKind::rendezvous;
+  costs.uses_rdma = uses_rdma(transfer);
+  costs.uses_umr = costs.uses_rdma && transfer.is_strided() && params_.has_umr();
+  if (is_remote) costs.rtt = rtt_over(route);
   costs.latency = route.latency;
   costs.limit = route.limit;
   costs.wire_bytes = transfer.locality == PeerLocality::same_rank

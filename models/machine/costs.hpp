@@ -79,9 +79,12 @@ struct MessageCosts {
   Bandwidth limit{};          // on the rate of the flow
   Time receiver_copy{};       // on the receiver's core, while the data flows
   Time deliver{};             // on the receiver's core, after the last byte
+  Time rtt{};                 // between the two NICs
   std::uint32_t packets = 1;  // that the host posts to the NIC
   ProtocolKind protocol = ProtocolKind::eager_zcopy;
   Ordering ordering = Ordering::none;
+  bool uses_rdma = false;   // NICs read or write the caller's own buffers, which must be registered
+  bool uses_umr = false;    // the NIC gathers strided data
   bool on_channel = false;  // a GPU's thread block writes it into the peer's FIFO, as in NCCL
 
   [[nodiscard]] bool is_rendezvous() const { return protocol == ProtocolKind::rendezvous; }
@@ -137,8 +140,8 @@ class Costs {
            transfer.qp_type != QpType::ud && transfer.bytes > 0 &&
            (transfer.verb != Verb::send || transfer.by_adapter || waits_for_receive(transfer));
   }
-  [[nodiscard]] bool uses_umr(const Transfer& transfer) const {
-    return transfer.is_strided() && uses_rdma(transfer) && params_.has_umr();
+  [[nodiscard]] Time rtt_over(const Route& route) const {
+    return 2 * (route.fabric_latency + params_.nic_latency());
   }
 
   // The share of a call's two buffers of that size that is not in cache.

@@ -69,13 +69,13 @@ void Costs::add_host_protocol(MessageCosts& costs, const Transfer& transfer,
         costs.ordering != Ordering::none)
       costs.ordering = Ordering::half_duplex;
   }
-  if (uses_rdma(transfer)) {
+  if (costs.uses_rdma) {
     const Time lookup = params_.is_pinned() ? params_.registration_lookup() : Time{};
     costs.post += lookup;
     if (costs.is_rendezvous()) costs.rts_handling += lookup;
     if (transfer.verb != Verb::put) costs.limit = std::min(costs.limit, params_.read_bandwidth());
   }
-  if (uses_umr(transfer)) {
+  if (costs.uses_umr) {
     costs.limit = std::min(costs.limit, gathering(transfer));
   } else if (costs.is_buffered() && outgrows_gdrcopy(transfer)) {
     // A trace's eager send: the copy engine takes the data out of the library's buffer.

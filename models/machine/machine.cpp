@@ -122,7 +122,7 @@ const SwitchMap& Machine::switch_map() const {
   return *switch_map_;
 }
 
-LinkFaults Machine::lasting_faults() const {
+LinkFaults Machine::permanent_faults() const {
   LinkFaults link_faults = link_faults_;
   for (auto& [cable, rate] : link_faults) rate = peak_bandwidth(static_cast<LinkId>(2 * cable));
   return link_faults;

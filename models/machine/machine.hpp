@@ -109,7 +109,7 @@ class Machine {
   [[nodiscard]] const std::vector<CableFault>& later_faults() const { return later_faults_; }
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
   // The cables that are slowed or failed for the whole run, each at its best rate.
-  [[nodiscard]] LinkFaults lasting_faults() const;
+  [[nodiscard]] LinkFaults permanent_faults() const;
   // The same machine with no cable slowed or failed at the start.
   [[nodiscard]] const Machine& without_faults() const;
   // The switches and working cables at time 0, built on first use.

@@ -73,12 +73,12 @@ Node import_node(const System& system, int adapters_if_none, Warnings& warnings)
   file.require_within_limits();
   for (const Names& replaced :
        {complete_devices(file, adapters_if_none), complete_gpu_links(file)}) {
-    system.name_idle(replaced, param::node_import.key, "node.import takes its place", warnings);
+    system.warn_unused(replaced, param::node_import.key, "node.import takes its place", warnings);
   }
   const auto warn_if_overridden = [&](const Param<int>& key, std::size_t count) {
     if (std::cmp_equal(system.get(key), count)) return;
-    system.name_idle({key.key}, param::node_import.key, fmt::format("node.import gives {}", count),
-                     warnings);
+    system.warn_unused({key.key}, param::node_import.key,
+                       fmt::format("node.import gives {}", count), warnings);
   };
   warn_if_overridden(param::sockets, file.node.sockets);
   warn_if_overridden(param::gpus, file.node.gpus.size());

@@ -84,11 +84,11 @@ std::size_t System::index_of(std::string_view key) {
 
 void System::track_reads() { reads_ = std::make_shared<KeyReads>(all_params().size()); }
 
-void System::name_unread(Warnings& warnings) const {
+void System::warn_unread(Warnings& warnings) const {
   if (reads_ == nullptr) return;
   for (const auto& [key, entry] : entries_) {
     if (!reads_->was_read(index_of(key)))
-      name_idle({key}, command_line, "nothing in this run reads it", warnings);
+      warn_unused({key}, command_line, "nothing in this run reads it", warnings);
   }
 }
 
@@ -105,8 +105,8 @@ bool System::set_since(std::string_view key, std::string_view other) const {
          (earlier == nullptr || entry->layer >= earlier->layer);
 }
 
-void System::name_idle(const Names& keys, std::string_view cause, std::string_view reason,
-                       Warnings& warnings) const {
+void System::warn_unused(const Names& keys, std::string_view cause, std::string_view reason,
+                         Warnings& warnings) const {
   for (const AnyParam& param : all_params()) {
     const std::string_view key = key_of(param);
     if (key == cause || !set_since(key, cause) ||

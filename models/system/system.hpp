@@ -53,7 +53,7 @@ class System {
   void track_reads();
   [[nodiscard]] DeferredReads deferred_reads() const { return DeferredReads(reads_); }
   // Warns of each override that has not been read, and that `warnings` does not name yet.
-  void name_unread(Warnings& warnings) const;
+  void warn_unread(Warnings& warnings) const;
 
   // Null if the key has its default value.
   [[nodiscard]] const Entry* find(std::string_view key) const;
@@ -64,8 +64,8 @@ class System {
   [[nodiscard]] bool set_since(std::string_view key, std::string_view other) const;
   // Warns of each key, or key in one of these groups, that the user set since `cause`. `reason`
   // follows "has no effect, as".
-  void name_idle(const Names& keys, std::string_view cause, std::string_view reason,
-                 Warnings& warnings) const;
+  void warn_unused(const Names& keys, std::string_view cause, std::string_view reason,
+                   Warnings& warnings) const;
 
  private:
   static std::size_t index_of(std::string_view key);

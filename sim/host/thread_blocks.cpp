@@ -94,7 +94,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
 bool ThreadBlocks::take_slot(const detail::Action& action, BlockId& sender) {
   Block& block = block_of(action);
   sender = static_cast<BlockId>(&block - blocks_.data());
-  return ++block.slots_in_use <= slots_ahead;
+  return ++block.slots_in_use <= fifo_slots;
 }
 
 void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool is_remote,

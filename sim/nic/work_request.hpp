@@ -19,12 +19,11 @@ struct QueueEntry {
 struct WorkRequest : Flow {
   detail::MatchKey key;  // the data moves from rank `key.from` to rank `key.to`
   MessageCosts costs;
-  Time rtt{};  // between the two NICs
+
   QueueEntry queue_entry;
   std::int16_t shared_qp = -1;  // the queue pair that it holds from a pool, if any
   QpType qp_type = QpType::rc;
   bool is_read = false;  // the receiver is fetching the data by RDMA READ
-  bool uses_umr = false;
 
   [[nodiscard]] MessageEnd initiator() const {
     return is_read ? MessageEnd{key.to, to} : MessageEnd{key.from, from};
@@ -33,9 +32,5 @@ struct WorkRequest : Flow {
     return is_read ? MessageEnd{key.from, from} : MessageEnd{key.to, to};
   }
 };
-
-inline Time rtt_over(const Route& route, const Costs& costs) {
-  return 2 * (route.fabric_latency + costs.params().nic_latency());
-}
 
 }  // namespace collsim::sim

@@ -96,7 +96,7 @@ bool Catalogue::knows(Operation operation, std::string_view algorithm,
   return name == "auto" || name == "all" ||
          std::ranges::count(registry.algorithms(operation), name, &Algorithm::name) > 0 ||
          (library && has_operation(library->name, operation) &&
-          is_its_own(library->name, operation, name));
+          is_library_algorithm(library->name, operation, name));
 }
 
 void Catalogue::verify(const std::vector<sim::Point>& points, int jobs) const {

@@ -75,7 +75,8 @@ void check(const CheckRequest& request,
     const bool is_one_of_many =
         variant->algorithm->is_builtin && lowercase(catalogue.wanted) == "all";
     const CheckResult result = checking::check_variant(
-        *variant, subject->variants.size() == 1 ? ranks : checking::share_of(ranks, *variant),
+        *variant,
+        subject->variants.size() == 1 ? ranks : checking::rank_counts_for(ranks, *variant),
         is_one_of_many ? checking::Depth::in_turn : checking::Depth::every_combination,
         [&] { ++progress; });
     return RunsAndFault(result.runs, result.report);

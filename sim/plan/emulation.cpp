@@ -25,7 +25,7 @@ detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& la
 }
 
 void warn_of_launch(const emu::JobInfo& job, const Diagnostics& diagnostics) {
-  if (job.cores_are_short)
+  if (job.is_oversubscribed)
     diagnostics.warn("there are more ranks than cores, so times include waiting for one.");
 }
 

@@ -56,9 +56,9 @@ void replay_emulated(const ReplayPlan& plan, emu::Setup setup,
   const auto summary = [&](const RankGroup& rank_group) {
     return emulated_summary(plan.cluster, rank_group.layout, policy.memory());
   };
-  emu::run_live(setup, [&](const emu::LiveRank& rank) {
-    if (rank.site.rank == 0) warn_of_launch(rank.site, plan.diagnostics);
-    RunOutcomes results{rank.site.provider};
+  emu::launch_replay(setup, [&](const emu::EmuRank& rank) {
+    if (rank.job_info.rank == 0) warn_of_launch(rank.job_info, plan.diagnostics);
+    RunOutcomes results{rank.job_info.provider};
     for (std::size_t index = 0; index < runs.size(); ++index) {
       std::vector<std::string> parts;
       for (const bool is_warm_up : {true, false}) {
@@ -66,9 +66,9 @@ void replay_emulated(const ReplayPlan& plan, emu::Setup setup,
             rank.make_backend({&dry_runs[index], policy.eager_limit(), is_warm_up, summary});
         parts = rank.gather(sim::encode(runs[index].play(*backend, {runs[index].ranks()}, policy)));
       }
-      if (rank.site.rank == 0) results.outcomes.push_back(merged(parts));
+      if (rank.job_info.rank == 0) results.outcomes.push_back(merged(parts));
     }
-    if (rank.site.rank == 0) on_outcomes(results);
+    if (rank.job_info.rank == 0) on_outcomes(results);
   });
 }
 

@@ -33,7 +33,7 @@ ReplayPolicy::ReplayPolicy(const ReplayRequest& request, const System& system, M
       eager_limit_(request.eager_limit.value_or(65535)) {
   catalogue_.verify_program();
   if (library_) library_->non_blocking = request.non_blocking;
-  if (request.progress) needs_calls_ = *request.progress == ProgressMode::calls;
+  if (request.progress) needs_progress_calls_ = *request.progress == ProgressMode::calls;
   for (const std::string& text : request.rules) add_rule(text);
   if (!request.bcast) return;
   if (!is_known(Operation::bcast, *request.bcast))
@@ -90,8 +90,8 @@ LibraryTraits ReplayPolicy::default_traits() const {
 }
 
 // A GPU's kernels make progress without the host.
-bool ReplayPolicy::needs_calls(const replay::Workload& workload) const {
-  return needs_calls_.value_or(memory_ == Memory::host && workload.traits().is_mpi);
+bool ReplayPolicy::needs_progress_calls(const replay::Workload& workload) const {
+  return needs_progress_calls_.value_or(memory_ == Memory::host && workload.traits().is_mpi);
 }
 
 drivers::Selection ReplayPolicy::choose(const Job& job, const detail::MachineSummary& machine,
@@ -112,7 +112,7 @@ replay::ReplayContext ReplayPolicy::context_for(drivers::ReplayBackend& backend,
   return {&backend,
           std::move(members),
           memory_,
-          needs_calls(workload),
+          needs_progress_calls(workload),
           std::bind_front(&ReplayPolicy::choose, this),
           default_traits()};
 }

@@ -17,7 +17,7 @@ class ReplayPolicy {
   [[nodiscard]] Selector selector() const { return {&catalogue_.registry, library_}; }
   [[nodiscard]] Bytes eager_limit() const { return eager_limit_; }
   [[nodiscard]] LibraryTraits default_traits() const;
-  [[nodiscard]] bool needs_calls(const replay::Workload& workload) const;
+  [[nodiscard]] bool needs_progress_calls(const replay::Workload& workload) const;
   // True if the request names an algorithm for the operation.
   [[nodiscard]] bool has_rule_for(Operation operation) const { return rules_.contains(operation); }
 
@@ -43,7 +43,7 @@ class ReplayPolicy {
   std::optional<Library> library_;
   Memory memory_;
   Bytes eager_limit_;
-  std::optional<bool> needs_calls_;
+  std::optional<bool> needs_progress_calls_;
 
   std::map<Operation, Rule> rules_;
 };

@@ -23,7 +23,7 @@ int ranks_per_node_for(const JobRequest& request, const Cluster& cluster, const 
   // No launcher would split a tensor-parallel group that a node has room for.
   int together = 1;
   for (const replay::Workload* job : run.jobs)
-    together = std::max(together, job->traits().ranks_together);
+    together = std::max(together, job->traits().ranks_per_group);
   const int whole_groups = (ranks + together - 1) / together * together;
   return whole_groups <= cluster.gpus() && request.nodes.empty() ? whole_groups : ranks;
 }
@@ -87,7 +87,7 @@ sim::Point point_for_run(const ReplayPlan& plan, const ReplayRun& run, const Mac
   const Job job =
       placed_on({.memory = policy.memory(), .offloads = sim::offloads_of(plan.cluster)}, layout);
   const bool computes = std::ranges::any_of(
-      run.jobs, [&](const replay::Workload* each) { return policy.needs_calls(*each); });
+      run.jobs, [&](const replay::Workload* each) { return policy.needs_progress_calls(*each); });
   return policy.selector().point_for(
       {{}, job, policy.default_traits()}, machine, layout.cyclic,
       {.solver = options.solver, .is_cold = options.is_cold, .overlap = {.computes = computes}},

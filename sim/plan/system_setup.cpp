@@ -55,7 +55,7 @@ std::optional<Library> library_for(const SystemRequest& request, const System& s
 
 void warn_of_unread_keys(const Cluster& cluster, const Diagnostics& diagnostics) {
   Warnings warnings = cluster.warnings();
-  cluster.system().name_unread(warnings);
+  cluster.system().warn_unread(warnings);
   for (std::size_t index = cluster.warnings().size(); index < warnings.size(); ++index)
     diagnostics.warn(warnings[index]);
 }

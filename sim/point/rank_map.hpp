@@ -83,7 +83,7 @@ class RankMap {
   // The message that an action sends or fetches; for a receive, the message that it expects.
   [[nodiscard]] SendDescriptor describe(const detail::Action& action) const;
   [[nodiscard]] bool is_striped(const SendDescriptor& send) const {
-    return send.source.endpoint.rail < 0 &&
+    return rails_ > 1 && send.source.endpoint.rail < 0 &&
            send.source.endpoint.node != send.target.endpoint.node &&
            machine_.costs().uses_rdma(send.transfer) &&
            machine_.costs().waits_for_receive(send.transfer) && machine_.stripes() > 1;

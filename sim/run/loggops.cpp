@@ -316,7 +316,7 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     if (end > time_horizon) throw_past_horizon();
     // In this model a message counts as communication only while it occupies a CPU.
     if (item.action == nullptr && item.phase != Phase::compute)
-      item.posted.listener->moves(item.posted);
+      item.posted.listener->matched(item.posted);
     if (setup_.has_streams) {
       schedule(item, Phase::finish, end);
       return;

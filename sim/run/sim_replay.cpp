@@ -114,7 +114,7 @@ class SimReplay final : public drivers::ReplayBackend {
 
   void post_send(const PostedOp& posted) {
     PendingOp sent{posted, ++sends_};
-    if (!is_rendezvous(posted)) posted.listener->moves(posted);
+    if (!is_rendezvous(posted)) posted.listener->matched(posted);
     if (posted.is_buffered && !drivers::is_eager(posted.op->amount, eager_limit_)) {
       sent.bounce = &(bounce_buffers_.take() = {});
       start(bounce_task(sent), posted.peer, sent);
@@ -127,8 +127,8 @@ class SimReplay final : public drivers::ReplayBackend {
   }
 
   void match(const PendingOp& sent, const PostedOp& receiver) {
-    if (is_rendezvous(sent.posted)) sent.posted.listener->moves(sent.posted);
-    receiver.listener->moves(receiver);
+    if (is_rendezvous(sent.posted)) sent.posted.listener->matched(sent.posted);
+    receiver.listener->matched(receiver);
     if (sent.bounce == nullptr) {
       start(receive_task(receiver, sent), receiver.rank, sent);
       return;
@@ -217,7 +217,7 @@ class SimReplay final : public drivers::ReplayBackend {
     if (posted.op->kind == TraceOp::compute) {
       transport_.progress().set_progress(false);
       co_await driver_.compute_between_calls(end_of(posted) - simulator_.now());
-      posted.listener->was_quiet(posted, transport_.progress().time_since_last_event());
+      posted.listener->awaited_progress(posted, transport_.progress().time_since_last_event());
       transport_.progress().set_progress(true);
     } else {
       co_await driver_.sleep_until(end_of(posted));

@@ -44,13 +44,13 @@ void report_continuous(const Search& search, Calibration& result) {
     const Surrogate::Variable& variable = surrogate.variables[index];
     const std::string_view key = key_of(continuous.param);
     const double size = variable.now > 0 ? std::max(variable.now, continuous.base)
-                                         : std::sqrt(continuous.cheapest * continuous.most);
+                                         : std::sqrt(continuous.physical_min * continuous.max);
     std::vector<Sample> evidence = moved_by(variable.slopes, size, search);
     if (variable.now != continuous.base) {
       result.values.push_back(
           {key, continuous.text(variable.now, Search::final_digits),
            continuous.text(continuous.base, Search::final_digits), std::move(evidence),
-           variable.now < 1.01 * continuous.least || variable.now > 0.99 * continuous.most});
+           variable.now < 1.01 * continuous.min || variable.now > 0.99 * continuous.max});
     } else {
       // A fitted limit may now hide this parameter, which mattered at the base values.
       const bool is_hidden = evidence.empty();
@@ -72,17 +72,17 @@ void report_continuous(const Search& search, Calibration& result) {
 
 void report_discrete(const Search& search, Calibration& result) {
   for (const Search::Setting& setting : search.settings()) {
-    const DiscreteParam& knob = setting.knob;
+    const DiscreteParam& param = setting.param;
     std::vector<Sample> evidence = moved_by(setting.changes, 1, search);
-    const std::string& text = knob.options[setting.option];
+    const std::string& text = param.options[setting.option];
     // The choice of a library is always recorded.
     if (setting.option != 0 || text == "auto") {
-      result.values.push_back({knob.key, text == "auto" ? std::string(default_mpi) : text,
-                               knob.options.front(), std::move(evidence)});
+      result.values.push_back({param.key, text == "auto" ? std::string(default_mpi) : text,
+                               param.options.front(), std::move(evidence)});
     } else if (evidence.empty()) {
-      result.undetermined.push_back({knob.key, {}});
+      result.undetermined.push_back({param.key, {}});
     } else {
-      result.kept.push_back(knob.key);
+      result.kept.push_back(param.key);
     }
   }
 }

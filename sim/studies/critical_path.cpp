@@ -13,11 +13,12 @@ using drivers::ActionId;
 using drivers::ActionRecord;
 using sim::MessageRecord;
 
-// Goes back from the end. Each step accounts for the time down to some moment, so none is counted
-// twice, and each returns the deed to go on with.
-class Walk {
+// Walks back from the end of the run. `charge` moves a cursor back in time and books the interval
+// to one cause, so no time is counted twice. Each `trace` function returns the action to continue
+// with.
+class PathTracer {
  public:
-  Walk(const sim::RunTrace& trace, const Machine& machine)
+  PathTracer(const sim::RunTrace& trace, const Machine& machine)
       : trace_(trace),
         machine_(machine),
         messages_(trace.actions.size()),
@@ -28,7 +29,7 @@ class Walk {
     }
     for (const auto& [number, message] : trace.offloads) {
       const ActionRecord& record = trace.actions[number];
-      const ActionRecord*& last = last_to_join_[{record.channel, message.flow_start}];
+      const ActionRecord*& last = last_to_join_[{record.match_context, message.flow_start}];
       if (record.posted <= message.flow_start &&
           (last == nullptr || std::pair(record.posted, &record) > std::pair(last->posted, last)))
         last = &record;
@@ -50,46 +51,49 @@ class Walk {
     path_.causes[static_cast<std::size_t>(cause)] += span;
     return span;
   }
-  Time charge_up_to(Cause cause, Time most, Time from) {
-    return charge(cause, std::max(from, cursor_ - most));
+  Time charge_up_to(Cause cause, Time max_span, Time from) {
+    return charge(cause, std::max(from, cursor_ - max_span));
   }
-  void work(Cause cause, WorldRank rank, Time from) { path_.own_work[rank] += charge(cause, from); }
-  // A processor's fixed cost for a message, and then what grows with the data.
-  void handle(Cause rest, WorldRank rank, Time overhead, Time from) {
-    work(Cause::software, rank, std::max(from, cursor_ - overhead));
-    work(rest, rank, from);
+  void charge_work(Cause cause, WorldRank rank, Time from) {
+    path_.own_work[rank] += charge(cause, from);
+  }
+  // Books a processor's fixed overhead as software, and the rest of its work to the cause `rest`.
+  void charge_handling(Cause rest, WorldRank rank, Time overhead, Time from) {
+    charge_work(Cause::software, rank, std::max(from, cursor_ - overhead));
+    charge_work(rest, rank, from);
   }
 
   ActionId step(ActionId number) {
     const ActionRecord& record = trace_.actions[number];
     if (const MessageRecord* message = messages_[number])
-      return record.is_outgoing() ? end_of_send(*message) : end_of_receive(*message);
+      return record.is_outgoing() ? trace_send(*message) : trace_receive(*message);
     if (record.kind == Action::offload) return offload(number);
     if (record.kind == Action::join) return record.cause;
     const Cause cause = record.kind == Action::copy ? Cause::copies : Cause::software;
-    work(record.kind == Action::reduce ? Cause::reduction : cause, record.rank, record.posted);
+    charge_work(record.kind == Action::reduce ? Cause::reduction : cause, record.rank,
+                record.posted);
     return record.cause;
   }
 
-  // It starts once the last member has come; a multicast, once its root has.
+  // An offload starts once its last member has posted, and a multicast once its root has.
   ActionId offload(ActionId number) {
     const ActionRecord& record = trace_.actions[number];
     const auto found = trace_.offloads.find(number);
     if (found == trace_.offloads.end() || record.posted > found->second.flow_start) {
-      work(Cause::copies, record.rank, record.posted);
+      charge_work(Cause::copies, record.rank, record.posted);
       return record.cause;
     }
     const auto [flow_start, flow_end, alone] = found->second;
-    work(Cause::software, record.rank, flow_end);
+    charge_work(Cause::software, record.rank, flow_end);
     charge_up_to(Cause::serialisation, alone, flow_start);
     charge(Cause::contention, flow_start);
-    const ActionRecord& last = *last_to_join_.at({record.channel, flow_start});
+    const ActionRecord& last = *last_to_join_.at({record.match_context, flow_start});
     charge(Cause::latency, last.posted);
     return last.cause;
   }
 
-  ActionId end_of_send(const MessageRecord& message) {
-    if (message.costs.is_buffered() || cursor_ < message.flow_end) return posting(message);
+  ActionId trace_send(const MessageRecord& message) {
+    if (message.costs.is_buffered() || cursor_ < message.flow_end) return trace_post(message);
     if (const ActionRecord* receive = receiver_of(message);
         receive != nullptr && message.costs.on_channel && receive->posted > message.flow_end &&
         receive->posted <= cursor_) {
@@ -97,47 +101,49 @@ class Walk {
       return receive->cause;
     }
     charge(Cause::latency, message.flow_end);
-    return travel(message);
+    return trace_message(message);
   }
 
-  ActionId end_of_receive(const MessageRecord& message) {
+  ActionId trace_receive(const MessageRecord& message) {
     const ActionRecord& receive = trace_.actions[message.receiver];
     const Cause rest = receive.kind == Action::recv_reduce ? Cause::reduction : Cause::copies;
-    handle(receive.bytes == 0 ? Cause::software : rest, receive.rank,
-           std::min(message.costs.deliver, overhead_), std::max(message.flow_end, receive.posted));
-    return receive.posted > message.flow_end ? receive.cause : travel(message);
+    charge_handling(receive.bytes == 0 ? Cause::software : rest, receive.rank,
+                    std::min(message.costs.deliver, overhead_),
+                    std::max(message.flow_end, receive.posted));
+    return receive.posted > message.flow_end ? receive.cause : trace_message(message);
   }
 
   [[nodiscard]] const ActionRecord* receiver_of(const MessageRecord& message) const {
     return message.receiver == drivers::no_action ? nullptr : &trace_.actions[message.receiver];
   }
 
-  ActionId travel(const MessageRecord& message) {
+  ActionId trace_message(const MessageRecord& message) {
     ++path_.messages;
     const Time before = cursor_;
-    flow(message);
+    charge_flow(message);
     const MessageCosts& costs = message.costs;
     const ActionRecord* receive = receiver_of(message);
-    const bool is_answered = message.rts_arrived && receive != nullptr;
-    // What it takes beyond its latencies, it has queued for at the adapters.
-    const bool asks = is_answered || trace_.actions[message.sender].kind == Action::get;
-    charge_up_to(Cause::latency, costs.latency + (asks ? costs.control : Time{}) + costs.issue,
-                 is_answered ? message.rts_handled : message.posted);
+    const bool has_handshake = message.rts_arrived && receive != nullptr;
+    // Any time beyond the message's latencies was spent queueing at the NICs.
+    const bool has_request = has_handshake || trace_.actions[message.sender].kind == Action::get;
+    charge_up_to(Cause::latency,
+                 costs.latency + (has_request ? costs.control : Time{}) + costs.issue,
+                 has_handshake ? message.rts_handled : message.posted);
     path_.in_adapter_queues +=
-        charge(Cause::contention, is_answered ? message.rts_handled : message.posted);
+        charge(Cause::contention, has_handshake ? message.rts_handled : message.posted);
     if (message.from.node != message.to.node) {
       const Time span = message.from.on_gpu ? before - cursor_
                                             : std::min(before - cursor_, cost_of_crossing(message));
-      path_.bindings[message.from.slot] += span;
-      if (message.to.slot != message.from.slot) path_.bindings[message.to.slot] += span;
+      path_.by_slot[message.from.slot] += span;
+      if (message.to.slot != message.from.slot) path_.by_slot[message.to.slot] += span;
     }
-    if (!is_answered) return posting(message);
-    const Time announced = message.rts_arrived.value_or(Time{});
-    work(Cause::software, receive->rank, std::max(announced, receive->posted));
-    if (receive->posted > announced) return receive->cause;
+    if (!has_handshake) return trace_post(message);
+    const Time rts_arrived = message.rts_arrived.value_or(Time{});
+    charge_work(Cause::software, receive->rank, std::max(rts_arrived, receive->posted));
+    if (receive->posted > rts_arrived) return receive->cause;
     charge_up_to(Cause::latency, costs.control + costs.issue, message.posted);
     path_.in_adapter_queues += charge(Cause::contention, message.posted);
-    return posting(message);
+    return trace_post(message);
   }
 
   [[nodiscard]] Time cost_of_crossing(const MessageRecord& message) const {
@@ -146,34 +152,34 @@ class Walk {
            std::max(socket_rate_.time_for(bytes) - port_rate_.time_for(bytes), Time{});
   }
 
-  void flow(const MessageRecord& message) {
+  void charge_flow(const MessageRecord& message) {
     const Time alone =
         std::min(message.narrowest, message.costs.limit).time_for(message.costs.wire_bytes);
     if (message.from.node == message.to.node && !message.from.on_gpu && !message.to.on_gpu) {
-      work(Cause::copies, trace_.actions[message.sender].peer,
-           std::max(message.flow_start, cursor_ - alone));
+      charge_work(Cause::copies, trace_.actions[message.sender].peer,
+                  std::max(message.flow_start, cursor_ - alone));
     } else {
       const Time serialising = charge_up_to(Cause::serialisation, alone, message.flow_start);
       if (!message.hops.empty() && message.narrowest <= message.costs.limit)
-        blame(message, serialising,
-              [](const Hop& hop) { return hop.share / hop.bandwidth.bytes_per_second; });
+        charge_link(message, serialising,
+                    [](const Hop& hop) { return hop.share / hop.bandwidth.bytes_per_second; });
     }
-    blame(message, charge(Cause::contention, message.flow_start),
-          [&](const Hop& hop) { return busy_seconds(trace_, machine_, hop.link); });
-    // It has waited for earlier messages of its own connection.
+    charge_link(message, charge(Cause::contention, message.flow_start),
+                [&](const Hop& hop) { return busy_seconds(trace_, machine_, hop.link); });
+    // Before its flow started, the message waited for earlier messages of its connection.
     charge(Cause::serialisation, message.first_byte);
   }
 
-  void blame(const MessageRecord& message, Time span, const auto& weight) {
+  void charge_link(const MessageRecord& message, Time span, const auto& weight) {
     if (span > Time{} && !message.hops.empty())
       path_.links[std::ranges::max(message.hops, {}, weight).link] += span;
   }
 
-  ActionId posting(const MessageRecord& message) {
+  ActionId trace_post(const MessageRecord& message) {
     const ActionRecord& send = trace_.actions[message.sender];
-    handle(send.bytes == 0 ? Cause::software : Cause::copies, send.rank,
-           message.costs.is_rendezvous() ? time_horizon : overhead_ + message.costs.fence,
-           send.posted);
+    charge_handling(send.bytes == 0 ? Cause::software : Cause::copies, send.rank,
+                    message.costs.is_rendezvous() ? time_horizon : overhead_ + message.costs.fence,
+                    send.posted);
     return send.cause;
   }
 
@@ -185,7 +191,7 @@ class Walk {
   Time socket_latency_ = machine_.cluster().system().get(param::socket_link_latency);
   Bandwidth socket_rate_ = machine_.cluster().system().get(param::socket_link_bandwidth);
   Bandwidth port_rate_ = machine_.cluster().system().get(param::link_bandwidth);
-  std::vector<const MessageRecord*> messages_;  // by deed
+  std::vector<const MessageRecord*> messages_;  // by action
   std::map<std::pair<std::uint64_t, Time>, const ActionRecord*> last_to_join_;
   Time cursor_;
   CriticalPath path_;
@@ -202,7 +208,7 @@ const Names& cause_names() {
 Time CriticalPath::total() const { return std::accumulate(causes.begin(), causes.end(), Time{}); }
 
 CriticalPath critical_path(const sim::RunTrace& trace, const Machine& machine) {
-  return Walk(trace, machine).run();
+  return PathTracer(trace, machine).run();
 }
 
 double busy_seconds(const sim::RunTrace& trace, const Machine& machine, LinkId link) {

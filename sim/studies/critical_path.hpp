@@ -14,9 +14,9 @@ struct CriticalPath {
   std::array<Time, 6> causes{};          // by Cause; they sum to the slowest rank's time
   std::map<LinkId, Time> links{};        // serialisation and contention, by the link at fault
   std::map<WorldRank, Time> own_work{};  // software, copies and reduction
-  // By slot, of messages between nodes. Host data pays only for crossing to its adapter's socket; a
-  // GPU's takes another way altogether, so all its time counts.
-  std::map<std::uint16_t, Time> bindings{};
+  // What each slot would lose to a NIC on another socket. For host data that is the cost of
+  // crossing sockets. GPU data then takes a different path, so all the message's time counts.
+  std::map<std::uint16_t, Time> by_slot{};
   Time in_adapter_queues{};  // a part of contention
   std::uint64_t messages = 0;
 
@@ -26,7 +26,7 @@ struct CriticalPath {
 
 CriticalPath critical_path(const sim::RunTrace& trace, const Machine& machine);
 
-// For how long the link would be busy, at its full rate, with all that it carried.
+// The time that the link needs, at its full rate, for all the bytes that it carried.
 double busy_seconds(const sim::RunTrace& trace, const Machine& machine, LinkId link);
 
 }  // namespace collsim::studies

@@ -7,7 +7,7 @@
 namespace collsim::studies {
 namespace {
 
-// Of the critical path, below which a part is not worth naming.
+// A finding is reported only if it accounts for this share of the critical path.
 constexpr double notable = 0.1;
 
 class Explainer {
@@ -28,7 +28,7 @@ class Explainer {
     if (path_.total() == Time{}) return result_;
     list_busiest_links();
     name_slow_cables();
-    name_thin_trunks();
+    name_contended_uplinks();
     name_far_adapters();
     name_slow_ranks();
     note(path_.in_adapter_queues,
@@ -77,7 +77,7 @@ class Explainer {
     return number(link) / 2 < cables.size() ? &cables[number(link) / 2] : nullptr;
   }
 
-  // Slower than most of its like, whether by a fault or as imported.
+  // Names cables that are slower than the median of their tier, whether by a fault or as imported.
   void name_slow_cables() {
     std::map<const Cable*, std::pair<LinkId, Time>> spans;
     for (const auto& [link, span] : path_.links) {
@@ -102,7 +102,7 @@ class Explainer {
     }
   }
 
-  void name_thin_trunks() {
+  void name_contended_uplinks() {
     Time span{};
     for (const auto& [link, time] : path_.links) {
       if (const Cable* cable = cable_of(link);
@@ -115,7 +115,7 @@ class Explainer {
 
   void name_far_adapters() {
     const Node& node = machine_.cluster().node();
-    for (const auto& [slot, span] : path_.bindings) {
+    for (const auto& [slot, span] : path_.by_slot) {
       const RankBinding& binding = machine_.bindings()[slot];
       const auto& adapter = node.adapters[static_cast<std::size_t>(binding.rail)];
       if (adapter.socket == binding.socket) continue;

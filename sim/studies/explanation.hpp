@@ -14,7 +14,7 @@ struct Explanation {
     double busy = 0;     // share of the run
     double on_path = 0;  // share of the critical path
   };
-  struct Remedy {
+  struct Improvement {
     std::string setting;  // as --set takes it
     double seconds = 0;
   };
@@ -23,22 +23,23 @@ struct Explanation {
   std::array<double, 6> causes{};
   std::uint64_t messages_on_path = 0;
   std::vector<Link> links{};            // the busiest first
-  std::vector<std::string> findings{};  // of parts that are worse than their like
+  std::vector<std::string> findings{};  // sentences on slow cables, slow ranks and the like
   std::optional<double> lower_bound{};
-  std::vector<Remedy> remedies{};  // the best first, and only those that help
+  std::vector<Improvement> improvements{};  // the best first, and only those that help
 };
 
-// All but the remedies.
+// Fills in all but the improvements.
 Explanation explain(const sim::Point& point, const sim::RunTrace& trace);
 
 // Runs the point again with each parameter that could matter made twice as good, or each fault
 // gone. `seconds` is its prediction.
-std::vector<Explanation::Remedy> find_remedies(sim::Point point, const Explanation& explanation,
-                                               double seconds, int jobs);
+std::vector<Explanation::Improvement> find_improvements(sim::Point point,
+                                                        const Explanation& explanation,
+                                                        double seconds, int jobs);
 
-// That no algorithm can beat: one latency, and the data that must cross the narrowest cut: round a
-// node, a leaf group or a pod, or through the middle. Within one NVLink domain, round a GPU.
-// Unset where there is no such simple bound.
+// A time that no algorithm can beat: one latency, plus the time for the data to cross the narrowest
+// cut. The cuts are those around a node, a leaf group or a pod, and a bisection; within one NVLink
+// domain, those around a GPU. Unset where no such bound is known.
 std::optional<double> lower_bound(const sim::Point& point);
 
 }  // namespace collsim::studies

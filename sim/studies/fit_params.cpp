@@ -14,8 +14,8 @@ struct Range {
   Scope scope;
 };
 
-// Of parameters that always add up, such as the latencies of an adapter and its bus, only one is
-// here.
+// Some parameters only ever appear as a sum, such as the latencies of a NIC and its bus. No log can
+// tell them apart, so only one of each such set is listed.
 std::vector<Range> physical_ranges() {
   using namespace param;
   using enum Scope::Sender;
@@ -128,7 +128,7 @@ std::string ContinuousParam::text(double cost, int digits) const {
   };
   if (std::holds_alternative<const Param<Time>*>(param))
     return cost < 1e-6 ? in(std::round(cost * 1e12) / 1e3, "ns") : in(cost * 1e6, "us");
-  if (cost < cheapest / 1000) return "unlimited";
+  if (cost < physical_min / 1000) return "unlimited";
   if (std::holds_alternative<const Param<Frequency>*>(param)) return in(1e-6 / cost, "M/s");
   if (std::holds_alternative<const Param<Fraction>*>(param)) return in(100 / cost, "%");
   if (std::holds_alternative<const Param<Bytes>*>(param))
@@ -142,10 +142,10 @@ std::vector<ContinuousParam> continuous_params_for(const Cluster& cluster,
   for (const Range& range : physical_ranges()) {
     if (!covers_any(range.scope, samples) || is_fixed(cluster.system(), range.param)) continue;
     const double base = cost_of(range.param, text_in(cluster.system(), range.param));
-    const auto [cheapest, dearest] =
+    const auto [physical_min, physical_max] =
         std::minmax({cost_of(range.param, range.from), cost_of(range.param, range.to)});
-    continuous_params.push_back({range.param, range.scope, base, std::min(cheapest, base),
-                                 std::max(dearest, base), cheapest,
+    continuous_params.push_back({range.param, range.scope, base, std::min(physical_min, base),
+                                 std::max(physical_max, base), physical_min,
                                  key_of(range.param) == param::link_bandwidth.key});
   }
   return continuous_params;

@@ -15,16 +15,16 @@ struct Scope {
   [[nodiscard]] bool covers(const logs::Measurement& row) const;
 };
 
-// A quantity, held as a cost: a time, or 1 / a rate, share or size. Predictions are nearly linear
-// in those.
+// A parameter is fitted as a cost: a time, or the inverse of a rate, share or size. Predictions are
+// nearly linear in costs.
 struct ContinuousParam {
   AnyParam param;
   Scope scope;
   double base = 0;
-  double least = 0;  // 0 only if the base is
-  double most = 0;
-  double cheapest = 0;    // the least that is physical, which sets the scale of a change from 0
-  bool is_rated = false;  // hardware does not beat its datasheet
+  double min = 0;  // 0 only if the base value is 0
+  double max = 0;
+  double physical_min = 0;  // also the scale of a change from a base of 0
+  bool is_rated = false;    // the base value is from a datasheet, which hardware does not beat
 
   [[nodiscard]] std::string text(double cost, int digits) const;
 };
@@ -33,11 +33,11 @@ struct ContinuousParam {
 struct DiscreteParam {
   std::string_view key;
   Scope scope;
-  std::vector<std::string> options;  // the base's first
+  std::vector<std::string> options;  // the base system's value comes first
   bool chooses_algorithms = false;
 };
 
-// Those that some of the samples are in the scope of, and that --set has not fixed.
+// The parameters that can affect some sample, and that no override has fixed.
 std::vector<ContinuousParam> continuous_params_for(const Cluster& cluster,
                                                    std::span<const Sample> samples);
 std::vector<DiscreteParam> discrete_params_for(const Cluster& cluster,

@@ -44,7 +44,7 @@ struct Bound {
   double seconds = 0;  // for the data
 };
 
-// All that leads into a GPU from others. Zero without NVLink.
+// The total bandwidth into a GPU from other GPUs. Zero without NVLink.
 double capacity_of_gpu(const Node& node, std::size_t gpu) {
   if (node.gpu_to_switch.size() == node.gpus.size())
     return node.gpu_to_switch.at(gpu).bytes_per_second;
@@ -77,7 +77,7 @@ std::optional<Bound> bound_within_domain(const sim::RankMap& rank_map) {
 std::vector<Terminal> terminals_of(const Machine& machine, Memory memory) {
   std::vector<NodeId> nodes(machine.nodes().begin(), machine.nodes().end());
   std::ranges::sort(nodes, {}, [&](NodeId node) {
-    return std::pair(machine.fabric().place_across_cut(node), node);
+    return std::pair(machine.fabric().bisection_order(node), node);
   });
   std::vector<Terminal> terminals;
   std::map<int, std::size_t> numbers;
@@ -101,7 +101,7 @@ Bound bound_in_fabric(const sim::RankMap& rank_map, const std::vector<Terminal>&
   for (int rank = 0; rank < job.ranks(); ++rank)
     terminal_of_rank.push_back(
         terminal_of_node[rank_map.endpoint(WorldRank{rank}, job.memory).node]);
-  const SwitchMap map(rank_map.machine().fabric(), rank_map.machine().lasting_faults());
+  const SwitchMap map(rank_map.machine().fabric(), rank_map.machine().permanent_faults());
   std::vector<Cut> cuts = cuts_by_level(map, terminals);
   cuts.push_back(bisection_of(map, terminals));
   Bound bound{min_latency(map, terminals)};

@@ -12,7 +12,8 @@ constexpr Effort trial_effort{.queued_messages = 1500};
 // What a point costs to set up, in messages.
 constexpr double setup_of_point = 300;
 constexpr double setup_of_rank = 3;
-// Other alltoalls' blocks are either sent among many others, or copied again and again.
+// An alltoall other than pairwise costs this for each pair, as its messages contend or are copied
+// often.
 constexpr double cost_of_pair = 8;
 
 Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t part,
@@ -47,8 +48,8 @@ std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& regist
     return std::max(log_points.messages()[point], cost_of_pair * pairs) + setup_of_point +
            setup_of_rank * ranks;
   };
-  // Every fourth point goes ahead of others that cost as little as a ninth, and a log's first few
-  // go ahead of the rest of a cheaper one.
+  // Cheap points come first, with two biases that spread the choice. Every second point counts as 3
+  // times cheaper, and every fourth as 9 times. The nth point of a log counts as n times dearer.
   std::vector<const logs::Log*> log_of(log_points.points().size());
   for (std::size_t index = 0; index < samples.size(); ++index)
     log_of[log_points.point_of(index)] = samples[index].log;
@@ -63,7 +64,7 @@ std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& regist
   std::vector<bool> is_taken(queue.size());
   for (const auto& [priority, point] : queue) {
     if (cost_of(point) > messages) continue;
-    // Contention can make a message ten times as dear, and only a run shows it.
+    // Contention can make a message ten times as costly, and only a run shows that.
     const double cost =
         std::max(cost_of(point), sim::predict_in_process(log_points.points()[point]).work);
     messages -= cost;

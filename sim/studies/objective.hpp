@@ -8,14 +8,14 @@ namespace collsim::studies {
 
 using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 
-// Those that take as long to simulate as so many messages: the cheapest, and some sizes of the
-// dearer sweeps.
+// Chooses samples that together cost so many messages to simulate: the cheapest samples, and a few
+// sizes from each costlier log.
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
                                   std::span<const Sample> samples, double messages);
 
 struct Trial {
   Assignments assignments;
-  Scope scope{};  // outside which the earlier predictions stand
+  Scope scope{};  // samples outside it keep their earlier predictions
 };
 
 struct Objective {
@@ -24,7 +24,7 @@ struct Objective {
   std::vector<Sample> samples;
   int jobs = 1;
 
-  // Each trial's prediction of each sample. `on_step` is called as each part ends.
+  // Each trial's prediction of each sample. `on_step` gets the share of the work done.
   [[nodiscard]] std::vector<Numbers> run(const std::vector<Trial>& trials, const Numbers& earlier,
                                          const std::function<void(double part)>& on_step) const;
 };

@@ -6,15 +6,16 @@
 namespace collsim::studies {
 namespace {
 
-constexpr double nudge = 0.12;
+constexpr double finite_step = 0.12;
 constexpr double typical_stages = 16;
 
 double offset_of(const ContinuousParam& continuous) {
-  return continuous.base == 0 ? continuous.cheapest : 0;
+  return continuous.base == 0 ? continuous.physical_min : 0;
 }
 
-// Larger jobs say more about still larger ones, and few points of a sweep show the peak rates. A
-// point also stands for those of its log that were too dear.
+// Large jobs weigh more, as they say most about still larger jobs. So do large messages, as only
+// they show peak rates. A sample also gets the weight of its log's rows that were too costly to
+// simulate.
 Loss loss_for(const std::vector<Sample>& samples) {
   constexpr double max_stood_for = 6;
   std::map<const logs::Log*, double> taken;
@@ -44,31 +45,31 @@ Search::Search(const Objective& objective, std::vector<ContinuousParam> continuo
       loss_(loss_for(objective.samples)),
       slopes_(continuous_.size()),
       is_dropped_(continuous_.size()) {
-  for (const DiscreteParam& knob : discrete_params) settings_.push_back({knob});
+  for (const DiscreteParam& param : discrete_params) settings_.push_back({param});
   Numbers costs;
   for (const ContinuousParam& continuous : continuous_) costs.push_back(continuous.base);
   move_to(costs);
 }
 
-// The loss starts wide, so that no part of the data is written off while all of it is far away. The
-// library comes first, or the dials would make up for the wrong one.
+// The loss's scale starts large, so that no sample counts as an outlier while all errors are large.
+// The library is chosen first, or the continuous parameters would compensate for a wrong library.
 void Search::run(std::size_t max_values) {
   loss_.scale = 0.8;
   measure_slopes(true);
   first_slopes_ = slopes_;
-  if (jump(library_jumps(), 8)) measure_slopes(true);
-  for (const auto& [reach, next_scale] : {std::pair(16.0, 0.35), {4.0, 0.2}, {4.0, 0.2}}) {
-    descend(reach);
+  if (try_moves(library_moves(), 8)) measure_slopes(true);
+  for (const auto& [max_factor, next_scale] : {std::pair(16.0, 0.35), {4.0, 0.2}, {4.0, 0.2}}) {
+    descend(max_factor);
     refresh_slopes();
     descend(3);
-    jump(exploring_jumps(), 3);
+    try_moves(exploring_moves(), 3);
     loss_.scale = next_scale;
     measure_slopes(true);
   }
   converge();
   drop_weakest(max_values);
   converge();
-  if (jump(returns(), 3)) converge();
+  if (try_moves(reset_moves(), 3)) converge();
   if (keep_strongest()) converge();
   drop_weakest(max_values);
   descend(1.3);
@@ -104,13 +105,13 @@ Trial Search::trial_of(const Numbers& costs, const std::vector<std::size_t>& opt
   }
   for (std::size_t index = 0; index < settings_.size(); ++index) {
     if (options[index] != 0)
-      trial.assignments.emplace_back(settings_[index].knob.key,
-                                     settings_[index].knob.options[options[index]]);
+      trial.assignments.emplace_back(settings_[index].param.key,
+                                     settings_[index].param.options[options[index]]);
   }
   return trial;
 }
 
-// A stage is a batch with a trial for each of several knobs.
+// A batch with a trial for each parameter is a stage, which is the unit of the progress report.
 std::vector<Numbers> Search::predict(const std::vector<Trial>& trials, bool is_stage) {
   const int before = std::exchange(stages_done_, stages_done_ + (is_stage ? 1 : 0));
   return objective_.run(trials, predicted_, [&](double part) {
@@ -124,16 +125,16 @@ void Search::move_to(Numbers costs) {
 }
 
 void Search::refresh_slopes() {
-  if (predicted_ != sloped_at_) measure_slopes(false);
+  if (predicted_ != predicted_at_slopes_) measure_slopes(false);
 }
 
 void Search::measure_slopes(bool of_all) {
-  sloped_at_ = predicted_;
+  predicted_at_slopes_ = predicted_;
   std::vector<Trial> trials;
   std::vector<std::pair<std::size_t, double>> steps;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (is_dropped_[index] || (!of_all && slopes_[index].empty())) continue;
-    const double step = nudge * (costs_[index] + offset_of(continuous_[index]));
+    const double step = finite_step * (costs_[index] + offset_of(continuous_[index]));
     Numbers costs = costs_;
     costs[index] += step;
     trials.push_back(trial_of(costs, options(), continuous_[index].scope));
@@ -144,48 +145,49 @@ void Search::measure_slopes(bool of_all) {
     const auto [index, step] = steps[at];
     Numbers& slopes = slopes_[index] = std::move(results[at]);
     for (std::size_t row = 0; row < slopes.size(); ++row) {
-      // Beyond this, the algorithm or the order of some events has changed.
-      const double most = predicted_[row] * nudge;
-      slopes[row] = std::clamp(slopes[row] - predicted_[row], -most, most) / step;
+      // A larger change means that the algorithm or the order of events changed, and is no slope.
+      const double max = predicted_[row] * finite_step;
+      slopes[row] = std::clamp(slopes[row] - predicted_[row], -max, max) / step;
     }
     if (std::ranges::all_of(slopes, [](double slope) { return slope == 0; })) slopes.clear();
   }
 }
 
-Surrogate Search::surrogate(double reach) const {
+Surrogate Search::surrogate(double max_factor) const {
   Surrogate result{&loss_, predicted_, {}};
   for (std::size_t index = 0; const ContinuousParam& continuous : continuous_) {
     const double offset = offset_of(continuous);
     const double now = costs_[index];
-    const double least =
-        continuous.is_rated && !beats_ratings_ ? continuous.base : continuous.least;
-    // From nothing, a step may go anywhere.
-    const double most =
-        now == 0 ? continuous.most : std::min(continuous.most, (now + offset) * reach - offset);
+    const double min =
+        continuous.is_rated && !may_exceed_datasheet_ ? continuous.base : continuous.min;
+    // A factor cannot limit a step from 0.
+    const double max =
+        now == 0 ? continuous.max : std::min(continuous.max, (now + offset) * max_factor - offset);
     result.variables.push_back({now, continuous.base, offset,
-                                std::min(now, std::max(least, (now + offset) / reach - offset)),
-                                std::max(now, most), slopes_[index]});
+                                std::min(now, std::max(min, (now + offset) / max_factor - offset)),
+                                std::max(now, max), slopes_[index]});
     if (is_dropped_[index++])
-      result.variables.back().least = result.variables.back().most = continuous.base;
+      result.variables.back().min = result.variables.back().max = continuous.base;
   }
   return result;
 }
 
-void Search::descend(double reach) {
-  Surrogate::Solution best = surrogate(reach).solve();
+void Search::descend(double max_factor) {
+  Surrogate::Solution best = surrogate(max_factor).solve();
 
-  // The base's cables are taken to be faster than it says only if nothing else will do.
-  if (!std::exchange(beats_ratings_, true)) {
-    Surrogate::Solution beyond = surrogate(reach).solve();
-    beats_ratings_ = beyond.loss < best.loss / 2;
-    if (beats_ratings_) best = std::move(beyond);
+  // Cables may be fitted above their datasheet rate only if that halves the loss.
+  if (!std::exchange(may_exceed_datasheet_, true)) {
+    Surrogate::Solution beyond = surrogate(max_factor).solve();
+    may_exceed_datasheet_ = beyond.loss < best.loss / 2;
+    if (may_exceed_datasheet_) best = std::move(beyond);
   }
-  // Critical paths change on the way, so a step that fails is tried shorter.
+  // The slopes hold only while the critical paths stay the same, so a failed step is retried
+  // shorter.
   const double before = loss_(predicted_);
   for (int tries = 0; tries < 3 && loss_(predicted_) == before; ++tries) {
     const std::vector<Numbers> candidates{
-        tries == 0 ? best.values : surrogate(reach).solve().values,
-        surrogate(std::sqrt(reach)).solve().values};
+        tries == 0 ? best.values : surrogate(max_factor).solve().values,
+        surrogate(std::sqrt(max_factor)).solve().values};
     const std::vector<Numbers> results =
         predict({trial_of(candidates[0], options()), trial_of(candidates[1], options())});
     for (std::size_t at = 0; at < results.size(); ++at) {
@@ -193,7 +195,7 @@ void Search::descend(double reach) {
       predicted_ = results[at];
       costs_ = candidates[at];
     }
-    reach = std::pow(reach, 0.25);
+    max_factor = std::pow(max_factor, 0.25);
   }
 }
 

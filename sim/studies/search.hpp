@@ -1,4 +1,4 @@
-// The search for the values that predict a bench's samples best, changing as few as it can.
+// The search for the parameter values that best predict the samples, changing as few as it can.
 #pragma once
 
 #include "sim/studies/objective.hpp"
@@ -10,9 +10,9 @@ class Search {
   static constexpr int final_digits = 3;
 
   struct Setting {
-    DiscreteParam knob;
+    DiscreteParam param;
     std::size_t option = 0;
-    Numbers changes{};  // the most that another option made of each prediction
+    Numbers changes{};  // by sample: the largest change that another option made
   };
 
   Search(const Objective& objective, std::vector<ContinuousParam> continuous_params,
@@ -30,14 +30,14 @@ class Search {
   [[nodiscard]] const Numbers& slopes_at_base(std::size_t continuous) const {
     return first_slopes_[continuous];
   }
-  // About the present values. A dial may change by up to that factor.
-  [[nodiscard]] Surrogate surrogate(double reach = 1) const;
+  // The linear model around the present values. A parameter may change by up to `max_factor`.
+  [[nodiscard]] Surrogate surrogate(double max_factor = 1) const;
 
  private:
-  // A change that slopes cannot foresee.
+  // A change whose effect the slopes cannot predict: another option, or a distant value.
   struct DiscreteMove {
     bool is_discrete = false;
-    std::size_t knob = 0;
+    std::size_t param = 0;
     std::size_t option = 0;
     double cost = 0;
   };
@@ -50,22 +50,23 @@ class Search {
   void move_to(Numbers costs);
   void measure_slopes(bool of_all);
   void refresh_slopes();
-  void descend(double reach);
+  void descend(double max_factor);
   void converge();
 
-  // search_jumps.cpp
-  void add_options(std::size_t setting, std::vector<DiscreteMove>& jumps) const;
-  [[nodiscard]] std::vector<DiscreteMove> library_jumps() const;
-  // To each other option, and to where a dial with no effect may begin to have one.
-  [[nodiscard]] std::vector<DiscreteMove> exploring_jumps() const;
-  [[nodiscard]] std::vector<DiscreteMove> returns() const;
-  [[nodiscard]] bool is_return(const DiscreteMove& jump) const;
-  [[nodiscard]] Trial trial_of(const DiscreteMove& jump) const;
-  [[nodiscard]] double reachable(const Numbers& predicted, double reach,
-                                 const DiscreteMove* jump) const;
-  void note_effect(const DiscreteMove& jump, const Numbers& result);
-  // True if it took any.
-  bool jump(const std::vector<DiscreteMove>& jumps, double reach);
+  // search_moves.cpp
+  void add_options(std::size_t setting, std::vector<DiscreteMove>& moves) const;
+  [[nodiscard]] std::vector<DiscreteMove> library_moves() const;
+  // Moves to each other option, and to values where a parameter with no effect may begin to have
+  // one.
+  [[nodiscard]] std::vector<DiscreteMove> exploring_moves() const;
+  [[nodiscard]] std::vector<DiscreteMove> reset_moves() const;
+  [[nodiscard]] bool is_reset(const DiscreteMove& move) const;
+  [[nodiscard]] Trial trial_of(const DiscreteMove& move) const;
+  [[nodiscard]] double loss_after_refit(const Numbers& predicted, double max_factor,
+                                        const DiscreteMove* move) const;
+  void note_effect(const DiscreteMove& move, const Numbers& result);
+  // True if any move was accepted.
+  bool try_moves(const std::vector<DiscreteMove>& moves, double max_factor);
   bool keep_strongest();
   void drop_weakest(std::size_t max_values);
 
@@ -79,8 +80,8 @@ class Search {
   std::vector<Numbers> first_slopes_;
   std::vector<bool> is_dropped_;
   Numbers predicted_;
-  Numbers sloped_at_;  // the predictions when the slopes were last measured
-  bool beats_ratings_ = false;
+  Numbers predicted_at_slopes_;
+  bool may_exceed_datasheet_ = false;
   int digits_ = 7;
   int stages_done_ = 0;
 };

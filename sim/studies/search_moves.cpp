@@ -12,121 +12,123 @@ double min_gain(double loss) { return 0.001 + 0.003 * loss; }
 
 }  // namespace
 
-void Search::add_options(std::size_t setting, std::vector<DiscreteMove>& jumps) const {
-  for (std::size_t option = 0; option < settings_[setting].knob.options.size(); ++option) {
+void Search::add_options(std::size_t setting, std::vector<DiscreteMove>& moves) const {
+  for (std::size_t option = 0; option < settings_[setting].param.options.size(); ++option) {
     if (option != settings_[setting].option)
-      jumps.push_back({.is_discrete = true, .knob = setting, .option = option});
+      moves.push_back({.is_discrete = true, .param = setting, .option = option});
   }
 }
 
-std::vector<Search::DiscreteMove> Search::library_jumps() const {
-  std::vector<DiscreteMove> jumps;
+std::vector<Search::DiscreteMove> Search::library_moves() const {
+  std::vector<DiscreteMove> moves;
   for (std::size_t index = 0; index < settings_.size(); ++index) {
-    if (settings_[index].knob.chooses_algorithms) add_options(index, jumps);
+    if (settings_[index].param.chooses_algorithms) add_options(index, moves);
   }
-  return jumps;
+  return moves;
 }
 
-std::vector<Search::DiscreteMove> Search::exploring_jumps() const {
-  std::vector<DiscreteMove> jumps;
+std::vector<Search::DiscreteMove> Search::exploring_moves() const {
+  std::vector<DiscreteMove> moves;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (!slopes_[index].empty() || is_dropped_[index]) continue;
     const ContinuousParam& continuous = continuous_[index];
-    const double from = std::max(costs_[index], continuous.cheapest);
+    const double from = std::max(costs_[index], continuous.physical_min);
     for (const double part : {0.3, 0.55, 0.8})
-      jumps.push_back({.knob = index, .cost = from * std::pow(continuous.most / from, part)});
+      moves.push_back({.param = index, .cost = from * std::pow(continuous.max / from, part)});
   }
-  for (std::size_t index = 0; index < settings_.size(); ++index) add_options(index, jumps);
-  return jumps;
+  for (std::size_t index = 0; index < settings_.size(); ++index) add_options(index, moves);
+  return moves;
 }
 
-std::vector<Search::DiscreteMove> Search::returns() const {
-  std::vector<DiscreteMove> jumps;
+std::vector<Search::DiscreteMove> Search::reset_moves() const {
+  std::vector<DiscreteMove> moves;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (costs_[index] != continuous_[index].base)
-      jumps.push_back({.knob = index, .cost = continuous_[index].base});
+      moves.push_back({.param = index, .cost = continuous_[index].base});
   }
   for (std::size_t index = 0; index < settings_.size(); ++index) {
-    if (settings_[index].option != 0) jumps.push_back({.is_discrete = true, .knob = index});
+    if (settings_[index].option != 0) moves.push_back({.is_discrete = true, .param = index});
   }
-  return jumps;
+  return moves;
 }
 
-bool Search::is_return(const DiscreteMove& jump) const {
-  return jump.is_discrete ? jump.option == 0 : jump.cost == continuous_[jump.knob].base;
+bool Search::is_reset(const DiscreteMove& move) const {
+  return move.is_discrete ? move.option == 0 : move.cost == continuous_[move.param].base;
 }
 
-Trial Search::trial_of(const DiscreteMove& jump) const {
+Trial Search::trial_of(const DiscreteMove& move) const {
   Numbers costs = costs_;
   std::vector<std::size_t> chosen = options();
-  if (jump.is_discrete) {
-    chosen[jump.knob] = jump.option;
+  if (move.is_discrete) {
+    chosen[move.param] = move.option;
   } else {
-    costs[jump.knob] = jump.cost;
+    costs[move.param] = move.cost;
   }
   return trial_of(
       costs, chosen,
-      jump.is_discrete ? settings_[jump.knob].knob.scope : continuous_[jump.knob].scope);
+      move.is_discrete ? settings_[move.param].param.scope : continuous_[move.param].scope);
 }
 
-double Search::reachable(const Numbers& predicted, double reach, const DiscreteMove* jump) const {
-  Surrogate there = surrogate(reach);
+double Search::loss_after_refit(const Numbers& predicted, double max_factor,
+                                const DiscreteMove* move) const {
+  Surrogate there = surrogate(max_factor);
   there.predicted = predicted;
-  if (jump != nullptr && !jump->is_discrete) there.variables[jump->knob].slopes.clear();
+  if (move != nullptr && !move->is_discrete) there.variables[move->param].slopes.clear();
   return there.solve().loss;
 }
 
-void Search::note_effect(const DiscreteMove& jump, const Numbers& result) {
-  if (!jump.is_discrete) {
-    // A dial's jumps come in order, so the farthest decides.
-    is_dropped_[jump.knob] =
-        result == predicted_ && costs_[jump.knob] == continuous_[jump.knob].base;
+void Search::note_effect(const DiscreteMove& move, const Numbers& result) {
+  if (!move.is_discrete) {
+    // A parameter's moves come in order of distance, so the farthest decides whether it is dropped.
+    is_dropped_[move.param] =
+        result == predicted_ && costs_[move.param] == continuous_[move.param].base;
     return;
   }
-  Numbers& changes = settings_[jump.knob].changes;
+  Numbers& changes = settings_[move.param].changes;
   changes.resize(result.size());
   for (std::size_t row = 0; row < changes.size(); ++row)
     changes[row] = std::max(changes[row], std::abs(result[row] - predicted_[row]));
 }
 
-// Each jump is judged by the loss that the dials could reach from it. The best are taken one at a
-// time, for as long as each still gains; a return to the base need only lose little.
-bool Search::jump(const std::vector<DiscreteMove>& jumps, double reach) {
+// Each move is judged by the loss after refitting the continuous parameters. The best moves are
+// taken one at a time, while each still gains. A reset to the base value is taken even at a small
+// loss.
+bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor) {
   std::vector<Trial> trials;
-  trials.reserve(jumps.size());
-  for (const DiscreteMove& each : jumps) trials.push_back(trial_of(each));
+  trials.reserve(moves.size());
+  for (const DiscreteMove& each : moves) trials.push_back(trial_of(each));
   const std::vector<Numbers> results = predict(trials, true);
   std::vector<std::pair<double, std::size_t>> ranking;
-  for (std::size_t at = 0; at < jumps.size(); ++at) {
-    note_effect(jumps[at], results[at]);
-    ranking.emplace_back(reachable(results[at], reach, &jumps[at]), at);
+  for (std::size_t at = 0; at < moves.size(); ++at) {
+    note_effect(moves[at], results[at]);
+    ranking.emplace_back(loss_after_refit(results[at], max_factor, &moves[at]), at);
   }
   std::ranges::sort(ranking);
 
-  const double before = reachable(predicted_, reach, nullptr);
+  const double before = loss_after_refit(predicted_, max_factor, nullptr);
   double best = before;
   std::set<std::pair<bool, std::size_t>> tried;
   for (const auto& [loss, at] : ranking) {
-    const DiscreteMove& each = jumps[at];
-    const double needed = is_return(each) ? -min_gain(best) / 2 : min_gain(best);
-    if (loss > before - needed || !tried.emplace(each.is_discrete, each.knob).second) continue;
+    const DiscreteMove& each = moves[at];
+    const double needed = is_reset(each) ? -min_gain(best) / 2 : min_gain(best);
+    if (loss > before - needed || !tried.emplace(each.is_discrete, each.param).second) continue;
     Numbers result = best == before ? results[at] : predict({trial_of(each)}).front();
-    const double reached = reachable(result, reach, &each);
+    const double reached = loss_after_refit(result, max_factor, &each);
     if (reached > best - needed) continue;
     best = reached;
     predicted_ = std::move(result);
     if (each.is_discrete) {
-      settings_[each.knob].option = each.option;
+      settings_[each.param].option = each.option;
     } else {
-      costs_[each.knob] = each.cost;
-      is_dropped_[each.knob] = is_return(each);
+      costs_[each.param] = each.cost;
+      is_dropped_[each.param] = is_reset(each);
     }
   }
   return best != before;
 }
 
-// Dials that only make up for each other cannot return one at a time, so this tries all the weaker
-// ones together. True if that halves the loss.
+// Parameters that only compensate for each other cannot be reset one at a time, so this resets the
+// weaker ones together. True if that halves the loss.
 bool Search::keep_strongest() {
   std::vector<std::pair<double, std::size_t>> effects;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
@@ -156,26 +158,27 @@ bool Search::keep_strongest() {
   return true;
 }
 
-// Returns dials to their bases, the least missed first, with the others fitted again each time.
+// Resets parameters to their base values, the least useful first, and refits the others each time.
 void Search::drop_weakest(std::size_t max_values) {
-  constexpr double reach = 2;
+  constexpr double max_factor = 2;
   auto values = static_cast<std::size_t>(std::ranges::count_if(settings_, [](const Setting& each) {
-    return each.option != 0 || each.knob.options.front() == "auto";
+    return each.option != 0 || each.param.options.front() == "auto";
   }));
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (slopes_[index].empty() && costs_[index] == continuous_[index].base)
       is_dropped_[index] = true;
     if (!is_dropped_[index]) ++values;
   }
-  Surrogate::Solution present = surrogate(reach).solve();
+  Surrogate::Solution present = surrogate(max_factor).solve();
   for (;; --values) {
     std::optional<std::pair<std::size_t, Surrogate::Solution>> weakest;
     for (std::size_t index = 0; index < continuous_.size(); ++index) {
       if (is_dropped_[index]) continue;
       is_dropped_[index] = true;
-      Surrogate::Solution without = surrogate(reach).solve();
+      Surrogate::Solution without = surrogate(max_factor).solve();
       is_dropped_[index] = false;
-      if (!weakest || without.loss + without.pull < weakest->second.loss + weakest->second.pull)
+      if (!weakest ||
+          without.loss + without.penalty < weakest->second.loss + weakest->second.penalty)
         weakest.emplace(index, std::move(without));
     }
     if (!weakest ||

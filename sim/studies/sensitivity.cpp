@@ -10,7 +10,7 @@ namespace {
 
 struct WhatIf {
   std::string_view keys;
-  std::vector<Cause> causes;  // that they could shorten
+  std::vector<Cause> causes;  // the parts of the critical path that these keys could shorten
 };
 
 const std::vector<WhatIf>& what_ifs() {
@@ -82,7 +82,8 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
   return settings;
 }
 
-// With the same algorithm. Infinite where the changed system is impossible.
+// The point's time on the changed system, with the same algorithm. Infinite if that system is
+// invalid.
 double seconds_with(sim::Point point, const Setting& setting) {
   try {
     System system = point.machine->cluster().system();
@@ -98,22 +99,23 @@ double seconds_with(sim::Point point, const Setting& setting) {
 
 }  // namespace
 
-std::vector<Explanation::Remedy> find_remedies(sim::Point point, const Explanation& explanation,
-                                               double seconds, int jobs) {
+std::vector<Explanation::Improvement> find_improvements(sim::Point point,
+                                                        const Explanation& explanation,
+                                                        double seconds, int jobs) {
   constexpr double min_gain = 0.005;
   if (point.solver == sim::Solver::simgrid) point.solver = sim::Solver::fast;
   const std::vector<Setting> settings = settings_to_try(point, explanation);
-  std::vector<Explanation::Remedy> remedies;
+  std::vector<Explanation::Improvement> improvements;
   const auto work = [&](std::size_t index, sim::ProgressCounter& /*progress*/) {
     return seconds_with(point, settings[index]);
   };
   const auto on_result = [&](std::size_t index, double changed) {
     if (changed < seconds * (1 - min_gain))
-      remedies.push_back({settings[index].first + "=" + settings[index].second, changed});
+      improvements.push_back({settings[index].first + "=" + settings[index].second, changed});
   };
   sim::parallel_map<double>({settings.size(), jobs, work, on_result});
-  std::ranges::stable_sort(remedies, {}, &Explanation::Remedy::seconds);
-  return remedies;
+  std::ranges::stable_sort(improvements, {}, &Explanation::Improvement::seconds);
+  return improvements;
 }
 
 }  // namespace collsim::studies

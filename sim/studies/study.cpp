@@ -8,7 +8,7 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/input_file.hpp"
-#include "models/base/yaml_document.hpp"
+#include "models/base/yaml.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -24,7 +24,7 @@ class StudyReader {
  public:
   explicit StudyReader(const std::string& path)
       : name_(printable(path)), folder_(fs::path(path).parent_path()) {
-    for (const auto& pair : load_yaml_map(read_input_file(path, Bytes{1} << 20), name_))
+    for (const auto& pair : parse_yaml_map(read_input_file(path, Bytes{1} << 20), name_).entries())
       add(pair.first, pair.second);
     if (!study.lists.contains("system")) throw InputError("{}: system is required.", name_);
     if (!study.lists.contains("operation") && !study.lists.contains("workload"))
@@ -38,40 +38,34 @@ class StudyReader {
   Study study;
 
  private:
-  [[nodiscard]] std::string cite(const YAML::Node& node) const {
-    return cite_yaml(name_, node.Mark());
-  }
-
-  [[nodiscard]] Study::List list_in(const YAML::Node& key, const YAML::Node& value,
+  [[nodiscard]] Study::List list_in(const YamlNode& key, const YamlNode& value,
                                     bool may_name_files) const {
     constexpr std::size_t longest = 4096;
-    Study::List list{cite(key), {}};
-    const auto add_item = [&](const YAML::Node& item) {
-      if (!item.IsScalar() || list.items.size() == longest || item.Scalar().size() > longest)
+    Study::List list{key.cite(), {}};
+    const auto add_item = [&](const YamlNode& item) {
+      if (!item.is_scalar() || list.items.size() == longest || item.text.size() > longest)
         throw InputError("{}: {} takes a value, or a list of up to {}.", list.source,
-                         printable(key.Scalar()), longest);
+                         printable(key.text), longest);
       std::error_code absent;
-      const bool is_file =
-          may_name_files && (item.Scalar().find_first_of("./") != std::string::npos ||
-                             key.Scalar().starts_with("workload"));
-      const fs::path beside = folder_ / item.Scalar();
+      const bool is_file = may_name_files && (item.text.find_first_of("./") != std::string::npos ||
+                                              key.text.starts_with("workload"));
+      const fs::path beside = folder_ / item.text;
       const std::string text =
-          is_file && (key.Scalar().starts_with("workload") || fs::exists(beside, absent))
+          is_file && (key.text.starts_with("workload") || fs::exists(beside, absent))
               ? beside.string()
-              : item.Scalar();
+              : item.text;
       if (std::ranges::count(list.items, text) > 0)
-        throw InputError("{}: {} has {} twice.", list.source, printable(key.Scalar()),
-                         in_quotes(item.Scalar()));
+        throw InputError("{}: {} has {} twice.", list.source, printable(key.text),
+                         in_quotes(item.text));
       list.items.push_back(text);
     };
-    if (!value.IsSequence() || value.size() == 0) add_item(value);
-    for (std::size_t index = 0; value.IsSequence() && index < value.size(); ++index)
-      add_item(value[index]);
+    if (value.items().empty()) add_item(value);
+    for (const YamlNode& item : value.items()) add_item(item);
     return list;
   }
 
-  void add(const YAML::Node& key, const YAML::Node& value) {
-    std::string name = lowercase(key.Scalar());
+  void add(const YamlNode& key, const YamlNode& value) {
+    std::string name = lowercase(key.text);
     if (name == "set") {
       add_settings(key, value, "");
       return;
@@ -88,7 +82,7 @@ class StudyReader {
                   "sizes",  "nodes", "seeds",      "prices"};
       known.insert(known.end(), singles.begin(), singles.end());
       throw InputError("{}: {} is not a key of a study.\n  Did you mean \"{}\"? There are {}.",
-                       cite(key), in_quotes(key.Scalar()), nearest(name, known), join(known));
+                       key.cite(), in_quotes(key.text), nearest(name, known), join(known));
     }
     Study::List list = list_in(key, value, true);
     constexpr std::string_view rules = "rules=";
@@ -99,25 +93,24 @@ class StudyReader {
     if (is_single && list.items.size() > 1)
       throw InputError("{}: {} takes one value.", list.source, name);
     if (!study.lists.emplace(name, list).second)
-      throw InputError("{}: {} is given twice.", list.source, printable(key.Scalar()));
+      throw InputError("{}: {} is given twice.", list.source, printable(key.text));
   }
 
-  void add_settings(const YAML::Node& parent, const YAML::Node& map, const std::string& prefix) {
-    if (!map.IsMap())
-      throw InputError("{}: {} takes a map of system keys.", cite(parent),
-                       printable(parent.Scalar()));
-    for (const auto& pair : map) {
-      const std::string key = prefix + pair.first.Scalar();
+  void add_settings(const YamlNode& parent, const YamlNode& map, const std::string& prefix) {
+    if (!map.is_map())
+      throw InputError("{}: {} takes a map of system keys.", parent.cite(), printable(parent.text));
+    for (const auto& pair : map.entries()) {
+      const std::string key = prefix + pair.first.text;
       if (is_key_group(key)) {
         add_settings(pair.first, pair.second, key + ".");
         continue;
       }
       const AnyParam* param = find_param(key);
-      if (param == nullptr) throw_unknown_key(key, cite(pair.first));
+      if (param == nullptr) throw_unknown_key(key, pair.first.cite());
       if (key == "nodes")
-        throw InputError("{}: nodes belongs at the top of a study.", cite(pair.first));
+        throw InputError("{}: nodes belongs at the top of a study.", pair.first.cite());
       if (std::ranges::count(study.settings, key, &decltype(study.settings)::value_type::first) > 0)
-        throw InputError("{}: {} is given twice.", cite(pair.first), key);
+        throw InputError("{}: {} is given twice.", pair.first.cite(), key);
       const Study::List list =
           list_in(pair.first, pair.second, std::holds_alternative<const Param<FileName>*>(*param));
       for (const std::string& item : list.items) System().set(key, {item, list.source});
@@ -125,28 +118,28 @@ class StudyReader {
     }
   }
 
-  void add_prices(const YAML::Node& parent, const YAML::Node& map) {
-    if (!map.IsMap())
+  void add_prices(const YamlNode& parent, const YamlNode& map) {
+    if (!map.is_map())
       throw InputError(
           "{}: prices takes a map, such as {{switch: 20000, cable: 500, adapter: 1200}}.",
-          cite(parent));
-    if (study.prices) throw InputError("{}: prices is given twice.", cite(parent));
+          parent.cite());
+    if (study.prices) throw InputError("{}: prices is given twice.", parent.cite());
     Study::Prices& prices = study.prices.emplace(Study::Prices{});
     const std::array fields{&prices.switch_chip, &prices.cable, &prices.adapter};
     std::array<bool, fields.size()> given{};
-    for (const auto& pair : map) {
-      const std::string& text = pair.second.Scalar();
-      const std::size_t part = reading(cite(pair.first) + ": the part", [&] {
-        return parse_name(pair.first.Scalar(), {"switch", "cable", "adapter"}, "one with a price");
+    for (const auto& pair : map.entries()) {
+      const std::string& text = pair.second.text;
+      const std::size_t part = reading(pair.first.cite() + ": the part", [&] {
+        return parse_name(pair.first.text, {"switch", "cable", "adapter"}, "one with a price");
       });
       if (std::exchange(given.at(part), true))
-        throw InputError("{}: the price of {} is given twice.", cite(pair.first),
-                         printable(pair.first.Scalar()));
+        throw InputError("{}: the price of {} is given twice.", pair.first.cite(),
+                         printable(pair.first.text));
       double& price = *fields.at(part);
       const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), price);
       if (error != std::errc{} || rest != text.data() + text.size() || !std::isfinite(price) ||
           price < 0)
-        throw InputError("{}: the price is {}, but must be a plain number.", cite(pair.first),
+        throw InputError("{}: the price is {}, but must be a plain number.", pair.first.cite(),
                          in_quotes(text));
     }
   }

@@ -23,16 +23,17 @@ struct Study {
     [[nodiscard]] double of(const BillOfMaterials& parts) const;
   };
 
-  // By the key's singular, such as "size". Those that take one value have one item.
+  // By the key's singular, such as "size". A key that takes one value has one item.
   std::map<std::string, List, std::less<>> lists;
   std::vector<std::pair<std::string, List>> settings;  // of system keys, in the file's order
   std::optional<Prices> prices;
 };
 
-// Checks its keys and their shapes; an InputError names the line.
+// Checks the study's keys and their shapes. An InputError names the line.
 Study read_study(const std::string& path);
 
-// For each: that no other is as cheap and as fast, and better in one of the two.
+// For each design, true unless another is at least as cheap and as fast, and better in one of the
+// two.
 std::vector<bool> pareto_front(const std::vector<std::pair<double, double>>& costs_and_times);
 
 }  // namespace collsim::studies

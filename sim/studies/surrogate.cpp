@@ -10,19 +10,20 @@
 namespace collsim::studies {
 namespace {
 
-// For each squared logarithm of a change, as a share of the loss. So it vanishes with the noise.
-constexpr double pull_on_bases = 0.002;
-// A line may fall below zero, where a time cannot.
+// The penalty for the squared logarithm of a parameter's change. It is a share of the loss, so that
+// it vanishes on data without noise.
+constexpr double regularisation = 0.002;
+// The linear model could predict a negative time, so it is cut off at this share of the prediction.
 constexpr double min_ratio = 0.05;
 
 double log_ratio(double predicted, double measured) {
   return std::log(std::max(predicted / measured, 1e-6));
 }
 
-// NLopt's variables are the logarithms of the free ones.
+// NLopt's variables are the logarithms of the parameters that may change.
 struct Problem {
   const Surrogate& surrogate;
-  double pull;
+  double penalty;
   std::vector<std::size_t> free{};
   Numbers start{};  // the predictions, with the fixed variables in place
   Surrogate::Solution latest{};
@@ -47,17 +48,17 @@ struct Problem {
       times[row] = std::max(times[row], floor);
     }
     latest.loss = loss(times);
-    latest.pull = 0;
+    latest.penalty = 0;
     for (std::size_t at = 0; at < free.size(); ++at) {
       const Surrogate::Variable& variable = surrogate.variables[free[at]];
       const double change = logs[at] - std::log(variable.base + variable.offset);
-      latest.pull += pull * change * change;
+      latest.penalty += penalty * change * change;
       if (gradient != nullptr)
-        gradient[at] = 2 * pull * change +
+        gradient[at] = 2 * penalty * change +
                        std::exp(logs[at]) * std::inner_product(by_time.begin(), by_time.end(),
                                                                variable.slopes.begin(), 0.0);
     }
-    return latest.loss + latest.pull;
+    return latest.loss + latest.penalty;
   }
 };
 
@@ -65,7 +66,7 @@ double dot(const Numbers& a, const Numbers& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// Returns the length that it had.
+// Returns the vector's previous length.
 double normalise(Numbers& vector) {
   const double length = std::sqrt(dot(vector, vector));
   for (double& each : vector) each = length > 0 ? each / length : 0;
@@ -93,24 +94,24 @@ double Loss::operator()(const Numbers& predicted) const {
 
 Surrogate::Solution Surrogate::solve() const {
   Problem problem{
-      .surrogate = *this, .pull = pull_on_bases * (*loss)(predicted), .start = predicted};
+      .surrogate = *this, .penalty = regularisation * (*loss)(predicted), .start = predicted};
   Numbers logs;
   Numbers lower;
   Numbers upper;
   for (std::size_t index = 0; index < variables.size(); ++index) {
     const Variable& variable = variables[index];
-    const double value = std::clamp(variable.now, variable.least, variable.most);
+    const double value = std::clamp(variable.now, variable.min, variable.max);
     problem.latest.values.push_back(value);
     if (variable.slopes.empty()) continue;
-    if (variable.least == variable.most) {
+    if (variable.min == variable.max) {
       for (std::size_t row = 0; row < predicted.size(); ++row)
         problem.start[row] += variable.slopes[row] * (value - variable.now);
       continue;
     }
     problem.free.push_back(index);
     logs.push_back(std::log(value + variable.offset));
-    lower.push_back(std::log(variable.least + variable.offset));
-    upper.push_back(std::log(variable.most + variable.offset));
+    lower.push_back(std::log(variable.min + variable.offset));
+    upper.push_back(std::log(variable.max + variable.offset));
   }
   if (!logs.empty()) {
     const std::unique_ptr<nlopt_opt_s, void (*)(nlopt_opt)> optimiser(
@@ -125,9 +126,9 @@ Surrogate::Solution Surrogate::solve() const {
         &problem);
     nlopt_set_ftol_rel(optimiser.get(), 1e-6);
     nlopt_set_maxeval(optimiser.get(), 200);
-    // However it stops, it leaves the best point that it has seen.
-    double least = 0;
-    nlopt_optimize(optimiser.get(), logs.data(), &least);
+    // NLopt leaves its best point in `logs` however it stops, so its status is ignored.
+    double min = 0;
+    nlopt_optimize(optimiser.get(), logs.data(), &min);
   }
   problem.evaluate(logs.data(), nullptr);
   return problem.latest;

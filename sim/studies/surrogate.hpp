@@ -1,5 +1,5 @@
 // A linear stand-in for the simulator, on which an optimiser can afford thousands of steps. A time
-// is a sum of costs along a critical path, so it is exact until that path changes.
+// is a sum of costs along a critical path, so the model is exact until that path changes.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@ namespace collsim::studies {
 
 using Numbers = std::vector<double>;
 
-// Cauchy's loss on the logarithm of each ratio, in which a wild point counts for little.
+// The Cauchy loss of log(predicted / measured), in which an outlier counts for little.
 struct Loss {
   Numbers measured;
   Numbers weights;   // which sum to 1
@@ -20,16 +20,16 @@ struct Loss {
 struct Surrogate {
   struct Variable {
     double now = 0;
-    double base = 0;    // towards which it is drawn, weakly
+    double base = 0;    // the value that the penalty favours
     double offset = 0;  // added before taking its logarithm
-    double least = 0;
-    double most = 0;
+    double min = 0;
+    double max = 0;
     Numbers slopes{};  // of each prediction; empty if all are 0
   };
   struct Solution {
     Numbers values;
     double loss = 0;
-    double pull = 0;  // the penalty for leaving the bases
+    double penalty = 0;  // the penalty for leaving the bases
   };
 
   const Loss* loss;
@@ -38,8 +38,8 @@ struct Surrogate {
 
   [[nodiscard]] Solution solve() const;
   struct Collinearity {
-    int nearest = -1;     // of the others, in its effect
-    double own_part = 1;  // of the effect, that they cannot give together
+    int nearest = -1;     // the other variable with the most similar effect
+    double own_part = 1;  // the share of the effect that no mix of the others can give
   };
   [[nodiscard]] Collinearity collinearity_of(const Numbers& slopes,
                                              const std::vector<std::size_t>& others) const;

@@ -186,7 +186,7 @@ class StudyExpander {
       library = Library{.name = plan::parse_library(text).name};
     const std::string wanted = catalogue.respelled(catalogue.wanted, library);
     for (const Operation operation : operations) {
-      if (!catalogue.table && !(library && is_its_own(library->name, operation, wanted)))
+      if (!catalogue.table && !(library && is_library_algorithm(library->name, operation, wanted)))
         reading(fmt::format("for {}, the algorithm", name_of(operation)),
                 [&] { return catalogue.registry.find(operation, wanted); });
     }

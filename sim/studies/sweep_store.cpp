@@ -30,7 +30,7 @@ bool is_kept_row(const json& row) {
 
 // Null if the line is spoilt, and then its point is run again.
 json kept_point_in(const std::string& line) {
-  // Parsed, a line is many times its size. The most rows that a point can have are within these.
+  // A parsed line takes many times its size in memory. These limits allow the largest real point.
   constexpr std::size_t longest = std::size_t{32} << 20;
   constexpr std::ptrdiff_t max_values = 2'000'000;
   const auto starts_value = [](char each) { return each == '[' || each == '{' || each == ','; };
@@ -55,7 +55,7 @@ void SweepStore::create() const {
   append("");
 }
 
-// In one write, so that the lines of workers never mix.
+// A single write keeps the lines of different workers from mixing.
 void SweepStore::append(const std::string& text) const {
   const int descriptor = open(file_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   const bool is_written =
@@ -68,7 +68,7 @@ void SweepStore::append(const std::string& text) const {
   }
 }
 
-// It begins with a newline, to end any line that was cut off.
+// The text begins with a newline, to end any earlier line that was cut off.
 void SweepStore::keep(const StoredPoint& point) const {
   const nlohmann::ordered_json line{{"point", point.fingerprint},
                                     {"build", point.build},

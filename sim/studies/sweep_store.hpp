@@ -19,14 +19,14 @@ class SweepStore {
  public:
   SweepStore(std::filesystem::path folder, const std::string& shard);
 
-  // The one that this shard appends to.
+  // The file that this shard appends to.
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   // Makes the folder and that file. Throws an InputError if they cannot be written.
   void create() const;
 
   // What all shards of all builds have stored so far, each shard's in the order written.
   [[nodiscard]] std::vector<StoredPoint> read() const;
-  // From any process on this machine.
+  // Any process on this machine may call this.
   void keep(const StoredPoint& point) const;
 
  private:

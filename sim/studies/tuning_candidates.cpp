@@ -14,8 +14,8 @@ std::vector<int> fanouts_of(std::string_view algorithm) {
   return {algorithm == "bruck" ? 2 : 0};
 }
 
-// Open MPI's built-in choice avoids the others for a non-commutative operator, but a rule does not,
-// and the result is then wrong.
+// Open MPI's built-in choice avoids the algorithms not listed here for a non-commutative operator.
+// A rule does not, and the result is then wrong.
 bool keeps_rank_order(Operation operation, std::string_view algorithm) {
   static const Names in_order = words_of(
       "basic_linear linear nonoverlapping non-overlapping recursive_doubling "
@@ -99,14 +99,14 @@ std::vector<Candidate> CandidateGenerator::open_mpi_candidates() const {
 
 std::vector<Candidate> CandidateGenerator::nccl_candidates() const {
   std::vector<Protocol> protocols{Protocol::simple, Protocol::ll128, Protocol::ll};
-  // Where NCCL would not choose LL128, it does not hold it safe.
+  // Where NCCL disables LL128, the protocol may corrupt data.
   if (!allows_ll128(point_.job, machine_)) std::erase(protocols, Protocol::ll128);
   if (library_.nccl.protocol) protocols = {*library_.nccl.protocol};
   std::vector<Candidate> candidates;
   for (const int channels : {0, 16, 8, 4, 2, 1}) {
     if (library_.nccl.channels > 0 && channels >= library_.nccl.channels) continue;
     for (const std::string_view name : own_names(library_.name, point_.job.operation)) {
-      // Only for these two is the model's cost of fewer channels sure enough to act on.
+      // The model's cost of fewer channels is reliable only for ring and tree.
       if (channels > 0 && name != "ring" && name != "tree") continue;
       for (const Protocol protocol : protocols)
         candidates.push_back({{}, {}, {name, protocol, channels}});
@@ -138,7 +138,8 @@ std::vector<Candidate> CandidateGenerator::distinct_candidates() const {
   return distinct;
 }
 
-// Formulas miss much, so they only rule out the hopeless, and those too slow to simulate.
+// The cost formulas are rough, so they rule out only hopeless candidates, and those too slow to
+// simulate.
 std::vector<Candidate> CandidateGenerator::shortlist() const {
   constexpr double hopeless = 3;
   constexpr std::size_t max_tried = 16;

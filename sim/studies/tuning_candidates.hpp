@@ -9,8 +9,8 @@ class CandidateGenerator {
  public:
   CandidateGenerator(const TuningPlan& tuning, sim::Point point);
 
-  // Those that are worth simulating. Of two that run the same variant, only the first is kept, and
-  // the default comes first.
+  // The candidates that are worth simulating. Of two that run the same variant, only the first is
+  // kept, and the default comes first.
   [[nodiscard]] std::vector<Candidate> shortlist() const;
 
   // What runs with no tuning file.

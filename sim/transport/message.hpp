@@ -30,7 +30,7 @@ struct Message final : WorkRequest {
   detail::Action::Kind kind = detail::Action::unused;  // of `outgoing`; unused until that is posted
   Stage stage = Stage::posted;  // the one that begins when the message next fires
   bool is_remote = false;       // it passes through a NIC
-  bool uses_rdma = false;
+
   bool is_back_to_back = false;  // the next message of its connection follows with no gap
   ThreadBlocks::BlockId sender_block = ThreadBlocks::no_block;
   Time receive_start{};  // the later of the first byte and the posting of the receive

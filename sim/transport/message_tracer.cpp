@@ -4,7 +4,7 @@ namespace collsim::sim {
 
 void MessageTracer::record_send(const Message& message, const Route& route) {
   in_flight_[&message] = trace_.messages.size();
-  trace_.messages.push_back({.sender = action_tracer_.number_of(*message.outgoing),
+  trace_.messages.push_back({.sender = action_tracer_.id_of(*message.outgoing),
                              .narrowest = route.narrowest(),
                              .from = message.from,
                              .to = message.to,
@@ -23,7 +23,7 @@ void MessageTracer::record_stage(const Message& message, Time time) {
 }
 
 void MessageTracer::record_receive(const Message& message) {
-  record_of(message).receiver = action_tracer_.number_of(*message.incoming);
+  record_of(message).receiver = action_tracer_.id_of(*message.incoming);
 }
 
 RunTrace MessageTracer::finish() {

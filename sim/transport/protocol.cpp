@@ -61,7 +61,8 @@ void MessageProtocol::end_flow(Message& message) {
     context_.tracer->record_stage(message, queue_.now());
   // The data of a read is its own acknowledgement.
   if (message.shared_qp >= 0)
-    context_.nic.release_qp(message, queue_.now() + (message.is_read ? Time{} : message.rtt / 2));
+    context_.nic.release_qp(message,
+                            queue_.now() + (message.is_read ? Time{} : message.costs.rtt / 2));
   if (message.costs.ordering == Ordering::none) return;
   context_.send_queues.erase(message.queue_entry);
   if (const QueueEntry* entry = context_.send_queues.front(message.queue_entry.key)) {

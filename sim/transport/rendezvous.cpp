@@ -23,7 +23,7 @@ void RendezvousProtocol::advance(Message& message) {
       [[fallthrough]];
     case Stage::rts_handled:
       message.is_read = true;
-      if (message.uses_rdma && !acquire_qp(message, Stage::read_posted)) return;
+      if (message.costs.uses_rdma && !acquire_qp(message, Stage::read_posted)) return;
       [[fallthrough]];
     case Stage::read_posted:
       if (!request_data(message)) return;
@@ -46,7 +46,8 @@ void RendezvousProtocol::on_match(Message& message) {
 }
 
 bool RendezvousProtocol::handle_rts(Message& message) {
-  if (message.shared_qp >= 0) context_.nic.release_qp(message, queue_.now() + message.rtt / 2);
+  if (message.shared_qp >= 0)
+    context_.nic.release_qp(message, queue_.now() + message.costs.rtt / 2);
   message.stage = Stage::unexpected;
   if (message.incoming == nullptr) return false;
   const detail::Action& receive = *message.incoming;
@@ -56,9 +57,9 @@ bool RendezvousProtocol::handle_rts(Message& message) {
     deferred->requests_to_send.push_back(&message);
     return false;
   }
-  const Time registered =
-      message.uses_rdma ? context_.nic.register_buffer(message, receive.rank, receive.target, true)
-                        : Time{};
+  const Time registered = message.costs.uses_rdma ? context_.nic.register_buffer(
+                                                        message, receive.rank, receive.target, true)
+                                                  : Time{};
   PageFaults& page_faults = context_.hosts.page_faults;
   const Time faults = receive.kind == detail::Action::recv_reduce
                           ? page_faults.write_bounce_buffer(receive.rank, receive.target.bytes(),

@@ -107,7 +107,7 @@ void SimTransport::put(Action& action) {
 
 void SimTransport::start(Message& message, Action& action) {
   const RankMap& rank_map = context_.rank_map;
-  const Costs& costs = rank_map.machine().costs();
+
   SendDescriptor send = rank_map.describe(action);
   message.outgoing = &action;
   message.kind = action.kind;
@@ -129,9 +129,8 @@ void SimTransport::start(Message& message, Action& action) {
     rail_symmetry_.check_route(message.from, message.to, message.route_kind);
   const Route& route = route_cache_.find(message, send, message.costs);
   if (context_.tracer != nullptr) context_.tracer->record_send(message, route);
-  message.rtt = message.is_remote ? rtt_over(route, costs) : Time{};
-  message.uses_rdma = costs.uses_rdma(send.transfer);
-  if (message.uses_rdma) ready = std::max(ready, register_buffers(message, send));
+
+  if (message.costs.uses_rdma) ready = std::max(ready, register_buffers(message, send));
   add_disturbances(message, send);
 
   MessageProtocol& protocol = protocol_for(message);
@@ -140,7 +139,8 @@ void SimTransport::start(Message& message, Action& action) {
   // free.
   const Time posted =
       send.transfer.by_adapter
-          ? context_.hosts.processors.occupy_from(action.rank, {}, costs.params().send_overhead())
+          ? context_.hosts.processors.occupy_from(
+                action.rank, {}, rank_map.machine().costs().params().send_overhead())
           : protocol.post(message, route);
   if (protocol.enter(message, Stage::posted, std::max(ready, posted))) protocol.advance(message);
 }
@@ -148,7 +148,7 @@ void SimTransport::start(Message& message, Action& action) {
 // The receiver of a rendezvous registers its own buffer later, when it handles the RTS.
 Time SimTransport::register_buffers(Message& message, const SendDescriptor& send) {
   const Action& action = *message.outgoing;
-  message.uses_umr = context_.rank_map.machine().costs().uses_umr(send.transfer);
+
   const Time source = context_.nic.register_buffer(message, send.source.rank, action.source, false);
   if (send.transfer.verb == Verb::send) return source;
   return std::max(source,

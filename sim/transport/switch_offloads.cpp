@@ -152,7 +152,7 @@ void SwitchOffloads::finish(Operation& operation) {
   operation.stage = Operation::Stage::ended;
   for (Action* receiver : operation.receivers) {
     if (context_.tracer != nullptr) {
-      context_.tracer->trace().offloads[context_.tracer->action_tracer().number_of(*receiver)] = {
+      context_.tracer->trace().offloads[context_.tracer->action_tracer().id_of(*receiver)] = {
           operation.first_byte, queue_.now(),
           std::min(operation.plan->route.narrowest(), costs.limit).time_for(costs.wire_bytes)};
     }

@@ -54,7 +54,7 @@ TEST(Surrogate, RecoversALineWithinItsBounds) {
   studies::Surrogate surrogate{
       &loss, {1, 2, 11}, {{1, 1, 0, 0.1, 10, {1, 1, 1}}, {1, 1, 0, 0.1, 10, {0, 1, 10}}}};
   EXPECT_THAT(surrogate.solve().values, testing::Pointwise(testing::DoubleNear(0.05), {2.0, 3.0}));
-  surrogate.variables[1].most = 2.5;
+  surrogate.variables[1].max = 2.5;
   EXPECT_NEAR(surrogate.solve().values[1], 2.5, 1e-6);
 
   EXPECT_NEAR(surrogate.collinearity_of({3, 3, 3}, {0}).own_part, 0, 1e-9);

@@ -54,7 +54,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
     return op.kind == TraceOp::pause ? TimeBreakdown::pausing : TimeBreakdown::messaging;
   }
 
-  [[nodiscard]] bool needs_calls() const override { return context_.needs_calls; }
+  [[nodiscard]] bool needs_progress_calls() const override { return context_.needs_progress_calls; }
 
   void started(const PostedOp& posted) override {
     const TraceOp& op = *posted.op;
@@ -63,10 +63,10 @@ class GraphReplayer final : public Replayer, drivers::Listener {
     release(rank_of(posted), op, true);
   }
 
-  void moves(const PostedOp& posted) override {
+  void matched(const PostedOp& posted) override {
     breakdown_.open(rank_of(posted), TimeBreakdown::moving);
   }
-  void was_quiet(const PostedOp& posted, Time span) override {
+  void awaited_progress(const PostedOp& posted, Time span) override {
     breakdown_.discount(rank_of(posted), span);
   }
 

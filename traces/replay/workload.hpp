@@ -50,7 +50,7 @@ struct ReplayContext {
   drivers::ReplayBackend* backend = nullptr;
   std::vector<WorldRank> members;  // for each rank of the workload
   Memory memory = Memory::host;
-  bool needs_calls = false;  // no asynchronous progress during computation
+  bool needs_progress_calls = false;  // no asynchronous progress during computation
   Choose choose{};
   LibraryTraits default_traits{};                  // of the messages that a workload sends itself
   std::atomic<std::uint64_t>* progress = nullptr;  // counts up to the workload's `steps`
@@ -76,7 +76,7 @@ class Workload {
     bool is_mpi = false;       // one thread both computes and communicates
     bool has_streams = false;  // uses a stream other than 0
     std::uint64_t steps = 0;
-    int ranks_together = 1;  // this many consecutive ranks should share a node
+    int ranks_per_group = 1;  // this many consecutive ranks should share a node
   };
 
   virtual ~Workload() = default;

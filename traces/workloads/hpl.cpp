@@ -59,13 +59,13 @@ class HplReplayer final : public Replayer, drivers::Listener {
   [[nodiscard]] WorldRank in_world(int rank) const {
     return context_.members[static_cast<std::size_t>(rank)];
   }
-  [[nodiscard]] bool needs_calls() const override { return context_.needs_calls; }
+  [[nodiscard]] bool needs_progress_calls() const override { return context_.needs_progress_calls; }
 
   void started(const PostedOp& posted) override {
     const auto& work = static_cast<const Work&>(*posted.op);
     if (work.kind == TraceOp::compute) breakdown_.open(work.rank, TimeBreakdown::computing);
   }
-  void was_quiet(const PostedOp& posted, Time span) override {
+  void awaited_progress(const PostedOp& posted, Time span) override {
     breakdown_.discount(static_cast<const Work&>(*posted.op).rank, span);
   }
   void finished(const PostedOp& posted) override {
@@ -171,7 +171,7 @@ class HplReplayer final : public Replayer, drivers::Listener {
     } else if (options_.chooses_bcast || shape_.bcast >= first_long_bcast) {
       co_await call(row, plan, rank);
       bcast.is_over = true;
-    } else if (const Links links = ring_links(row, panel); !links.is_root()) {
+    } else if (const TreeNeighbors links = ring_links(row, panel); !links.is_root()) {
       bcast.awaited = row.wait_signal(links.parent);
     }
     co_await probe(rank, &bcast);
@@ -179,9 +179,9 @@ class HplReplayer final : public Replayer, drivers::Listener {
     co_await finish_bcast(rank, &bcast);
   }
 
-  [[nodiscard]] Links ring_links(const Comm& row, Index panel) const {
-    return hpl_ring_links(FromRoot(row, grid_.column_with(panel)), shape_.bcast % 2 == 1,
-                          shape_.bcast >= 2);
+  [[nodiscard]] TreeNeighbors ring_links(const Comm& row, Index panel) const {
+    return hpl_ring_neighbors(FromRoot(row, grid_.column_with(panel)), shape_.bcast % 2 == 1,
+                              shape_.bcast >= 2);
   }
 
   Task probe(int rank, PanelBcast* bcast) {
@@ -199,7 +199,7 @@ class HplReplayer final : public Replayer, drivers::Listener {
     }
     const Comm row = comm(HplGrid::broadcast, rank);
     const CollectivePlan& plan = panel_plan(bcast->panel, rank);
-    const Links links = ring_links(row, bcast->panel);
+    const TreeNeighbors links = ring_links(row, bcast->panel);
     const Buffer data =
         call_for(plan.selection.job, row.rank(), plan.selection.variant.settings).output;
     runtime_.running().call_id = plan.selection.call_id;

@@ -203,7 +203,7 @@ Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& pr
                          "pipeline_parallel", "expert_parallel", "overlap", "shard_optimizer"});
   const Model model(section, options);
   Graph graph;
-  graph.ranks_together = model.tensor;
+  graph.ranks_per_group = model.tensor;
   TrainingProgram::GroupNumbers numbers;
   for (int rank = 0; rank < model.data * model.tensor * model.pipeline; ++rank)
     graph.ranks.push_back(TrainingProgram(model, options.tensor_flops, graph, numbers, rank)

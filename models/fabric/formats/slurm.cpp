@@ -169,8 +169,8 @@ class SlurmReader {
       }
     }
     if (!has_cores) {
-      system_.name_idle({param::uplinks_per_spine.key}, param::fabric_import.key,
-                        "the file has no third level", warnings_);
+      system_.warn_unused({param::uplinks_per_spine.key}, param::fabric_import.key,
+                          "the file has no third level", warnings_);
     }
     if (!has_assumed_) return;
     warnings_.push_back(

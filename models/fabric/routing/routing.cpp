@@ -26,7 +26,8 @@ void Routing::warn_unused_keys(const System& system, Warnings& warnings) const {
   Names unused;
   if (engine != updown) unused.push_back(param::roots.key);
   if (!spreads()) unused.push_back(param::adaptive_efficiency.key);
-  system.name_idle(unused, param::routing.key, fmt::format("the routing is {}", name()), warnings);
+  system.warn_unused(unused, param::routing.key, fmt::format("the routing is {}", name()),
+                     warnings);
 }
 
 }  // namespace collsim

@@ -41,7 +41,7 @@ class Topology {
   }
 
   [[nodiscard]] virtual Fabric::LeafGroup leaf_group(Bandwidth /*cable*/) const { return {}; }
-  [[nodiscard]] virtual std::int64_t place_across_cut(NodeId node) const { return number(node); }
+  [[nodiscard]] virtual std::int64_t bisection_order(NodeId node) const { return number(node); }
 };
 
 // Each throws an InputError on an impossible shape.

@@ -74,7 +74,7 @@ class Torus final : public Topology {
   }
 
   // The cut is across the longest dimension.
-  [[nodiscard]] std::int64_t place_across_cut(NodeId node) const override {
+  [[nodiscard]] std::int64_t bisection_order(NodeId node) const override {
     if (sides_.empty()) return 0;
     return std::ranges::max(sides_, {},
                             [](const Side& side) { return std::pair(side.length, side.stride); })

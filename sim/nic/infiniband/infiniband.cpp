@@ -28,7 +28,8 @@ Nic::Connection InfiniBandNic::connect(const SendDescriptor& send) {
 Time InfiniBandNic::register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
                                     bool is_written) {
   if (!registrations_.can_miss()) return {};
-  const auto [core_time, stall] = registrations_.use(owner, buffer, is_written, request.uses_umr);
+  const auto [core_time, stall] =
+      registrations_.use(owner, buffer, is_written, request.costs.uses_umr);
   request.costs.add_latency(stall);
   return core_time == Time{} ? Time{} : processors_.occupy(owner, core_time);
 }
@@ -38,8 +39,8 @@ Time InfiniBandNic::acquire_qp(WorkRequest& request) {
   if (!dc_initiators_.are_limited()) return queue_.now();
   const WorldRank rank = request.initiator().rank;
   if (waiting_for_dci_.front({.to = rank}) == nullptr) {
-    if (const auto grant =
-            dc_initiators_.acquire(rank, request.responder().rank, queue_.now(), request.rtt)) {
+    if (const auto grant = dc_initiators_.acquire(rank, request.responder().rank, queue_.now(),
+                                                  request.costs.rtt)) {
       request.shared_qp = static_cast<std::int16_t>(grant->dci);
       return std::max(grant->ready, queue_.now());
     }
@@ -54,7 +55,7 @@ void InfiniBandNic::release_qp(WorkRequest& request, Time acknowledged) {
   dc_initiators_.release(rank, std::exchange(request.shared_qp, -1), acknowledged);
   while (QueueEntry* entry = waiting_for_dci_.front({.to = rank})) {
     WorkRequest& next = *entry->request;
-    const auto grant = dc_initiators_.acquire(rank, next.responder().rank, {}, next.rtt);
+    const auto grant = dc_initiators_.acquire(rank, next.responder().rank, {}, next.costs.rtt);
     if (!grant) return;
     waiting_for_dci_.erase(*entry);
     next.shared_qp = static_cast<std::int16_t>(grant->dci);
@@ -135,7 +136,7 @@ void InfiniBandNic::end_warmup() {
   dc_initiators_.end_warmup([&](WorldRank rank, WorldRank target) {
     rank_map_.machine().route(rank_map_.endpoint(rank, Memory::host),
                               rank_map_.endpoint(target, Memory::host), route);
-    return rtt_over(route, costs_);
+    return costs_.rtt_over(route);
   });
 }
 
