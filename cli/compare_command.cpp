@@ -39,22 +39,22 @@ Value unless_empty(const std::string& text) { return text.empty() ? Value() : Va
 Record record_of(const Compared& row, const sim::Point& point, const std::string& symptom) {
   const logs::Measurement& measured = *row.sample.row;
   const Job& job = point.job;
-  return {
-      {"operation", std::string(name_of(job.operation))},
-      {"library", unless_empty(studies::library_for(measured, point.machine->cluster().system()))},
-      {"algorithm", point.variant.name()},
-      {"nodes", job.nodes},
-      {"ranks", job.ranks()},
-      {"memory", std::string(name_of(job.memory))},
-      {"timing", std::string(timing_names().at(static_cast<std::size_t>(point.timing)))},
-      {"bytes", job.bytes()},
-      {"measured_us", measured.seconds * 1e6},
-      {"predicted_us", row.predicted * 1e6},
-      {"error", row.error()},
-      {"asked", measured.algorithm},
-      {"log", row.sample.log->name},
-      {"line", measured.line},
-      {"symptom", unless_empty(symptom)}};
+  return {{"operation", std::string(name_of(job.operation))},
+          {"library",
+           unless_empty(studies::library_name_in(measured, point.machine->cluster().system()))},
+          {"algorithm", point.variant.name()},
+          {"nodes", job.nodes},
+          {"ranks", job.ranks()},
+          {"memory", std::string(name_of(job.memory))},
+          {"timing", std::string(timing_names().at(static_cast<std::size_t>(point.timing)))},
+          {"bytes", job.bytes()},
+          {"measured_us", measured.seconds * 1e6},
+          {"predicted_us", row.predicted * 1e6},
+          {"error", row.error()},
+          {"asked", measured.algorithm},
+          {"log", row.sample.log->name},
+          {"line", measured.line},
+          {"symptom", unless_empty(symptom)}};
 }
 
 class Table {
@@ -62,7 +62,7 @@ class Table {
   void add(const Compared& row, const sim::Point& point, const std::string& symptom) {
     const Job& job = point.job;
     const std::string library =
-        studies::library_for(*row.sample.row, point.machine->cluster().system());
+        studies::library_name_in(*row.sample.row, point.machine->cluster().system());
     const std::string heading =
         fmt::format("# {}: {}{}, {}, {}, {} memory\n", row.sample.log->name, name_of(job.operation),
                     library.empty() ? "" : " under " + library,

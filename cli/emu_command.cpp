@@ -33,7 +33,7 @@ void write_page(Page& page, const plan::EmuPlan& planned, const std::vector<Reco
   std::vector<std::string> names;
   for (const auto& [call, rivals] : planned.items) {
     names.push_back(
-        planned.is_providers(call.variant) || call.job.bytes() > largest_in_steps
+        planned.is_provider_offload(call.variant) || call.job.bytes() > largest_in_steps
             ? ""
             : fmt::format("{} {}", name_of(call.job.operation), call.variant.algorithm->name));
   }

@@ -29,7 +29,7 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
   const std::string transport(transport_names().at(static_cast<std::size_t>(point.transport)));
   const sim::NicUsage& usage = prediction.usage;
   const double mean_rate =
-      static_cast<double>(point.job.bytes()) * prediction.mean_per_second / 1e9;
+      static_cast<double>(point.job.bytes()) * prediction.mean_receive_rate / 1e9;
   const bool has_rate = is_in_pairs(point.job.operation) && std::isfinite(mean_rate);
   TimeReport::Row row{point.variant,
                       point.job,

@@ -52,10 +52,9 @@ LibraryTraits library_traits_of(const Library& library, const Variant& variant, 
   return {.is_mpi = true,
           .sends_block = library.name == Library::Name::openmpi && !library.non_blocking &&
                          !posts_its_sends(*variant.algorithm),
-          .through_host = job.memory == Memory::gpu && traits_of(job.operation).reduces &&
-                          !library.non_blocking && !variant.involves([](const Algorithm& each) {
-                            return each.needs == Offload::nvls;
-                          }),
+          .through_host =
+              job.memory == Memory::gpu && traits_of(job.operation).reduces &&
+              !variant.involves([](const Algorithm& each) { return each.needs == Offload::nvls; }),
           .working_copy = library.non_blocking ? LibraryTraits::WorkingCopy::none
                                                : working_copy_of(*variant.algorithm, job)};
 }

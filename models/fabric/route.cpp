@@ -1,25 +1,23 @@
 #include "models/fabric/route.hpp"
 
+#include <utility>
+
 namespace collsim {
 
 void Route::merge() {
-  // A short route keeps its order, for people to read.
-  constexpr std::size_t longest_in_order = 16;
-  if (hops.size() > longest_in_order) std::ranges::sort(hops, {}, &Hop::link);
-  for (auto hop = hops.begin(); hops.size() <= longest_in_order && hop != hops.end(); ++hop) {
-    const auto twin = std::find_if(hop + 1, hops.end(),
-                                   [&](const Hop& other) { return other.link == hop->link; });
-    if (twin != hops.end()) std::rotate(hop + 1, twin, twin + 1);
-  }
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < hops.size(); ++kept) {
-    Hop sum = hops[at];
+  // Sorting the positions finds the repeats, and leaves each link at its first place.
+  thread_local std::vector<std::pair<LinkId, std::size_t>> places;
+  places.clear();
+  for (std::size_t at = 0; at < hops.size(); ++at) places.emplace_back(hops[at].link, at);
+  std::ranges::sort(places);
+  for (auto place = places.begin(); place != places.end();) {
+    Hop& first = hops[place->second];
     double share = 0;
-    for (; at < hops.size() && hops[at].link == sum.link; ++at) share += hops[at].share;
-    sum.share = static_cast<float>(share);
-    hops[kept] = sum;
+    for (; place != places.end() && place->first == first.link; ++place)
+      share += std::exchange(hops[place->second].share, -1.0F);
+    first.share = static_cast<float>(share);
   }
-  hops.resize(kept);
+  std::erase_if(hops, [](const Hop& hop) { return hop.share < 0; });
 }
 
 Bandwidth Route::narrowest(std::size_t first) const {

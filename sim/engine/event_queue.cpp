@@ -51,7 +51,7 @@ void EventQueue::redistribute(std::size_t level) {
 
 // find_next_time drops all empty buckets before the next event, which leaves the lower levels
 // empty.
-void EventQueue::sort_for(Time time) {
+void EventQueue::move_clock_to(Time time) {
   find_next_time();
   const std::size_t level = level_between(time, std::exchange(now_, time));
   if ((nonempty_levels_ >> level & 1U) != 0) redistribute(level);

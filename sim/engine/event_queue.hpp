@@ -54,7 +54,7 @@ class EventQueue {
   }
   // `time` must not be after next_time().
   void advance_to(Time time) {
-    if (time != now_) sort_for(time);
+    if (time != now_) move_clock_to(time);
   }
   // Removes the next event that is due, or returns null.
   Event* take_due() {
@@ -94,7 +94,7 @@ class EventQueue {
   void insert(Entry entry);
   bool drop_if_empty(Bucket& bucket);
   void redistribute(std::size_t level);
-  void sort_for(Time time);
+  void move_clock_to(Time time);
   Time find_next_time();
 
   Time now_{};

@@ -11,7 +11,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // With fewer flows than this, solving at every event is cheap enough.
 constexpr std::size_t min_flows_for_batching = 48;
 constexpr double share_ending_per_batch = 0.08;
-constexpr double slack_in_batch = 1.005;
+constexpr double tolerance_in_batch = 1.005;
 // After so many attempts, a solve includes every flow that the change could reach.
 constexpr int max_attempts = 8;
 
@@ -47,7 +47,7 @@ void MaxMinSolver::schedule_next_solve() {
   EventQueue::cancel(solve_timer_);
   double ends_per_second = 0;
   for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
-  const bool is_batching = slack_ == slack_in_batch && ends_per_second > 0;
+  const bool is_batching = rate_tolerance_ == tolerance_in_batch && ends_per_second > 0;
   starts_until_solve_ = is_batching ? changed_.size() / 2 : 0;
   next_solve_ = now_.tick;
   if (is_batching)
@@ -238,7 +238,7 @@ bool MaxMinSolver::try_rates(bool includes_all) {
     activate(*changed_[index], includes_all || index < new_flows_);
   }
   if (bottlenecks_.empty()) {
-    slack_ = tolerance;
+    rate_tolerance_ = tolerance;
     solves_all_flows_ = false;
     return true;
   }
@@ -246,13 +246,15 @@ bool MaxMinSolver::try_rates(bool includes_all) {
     if (!bottleneck.has_no_fixed_flows) subtract_fixed_flows(bottleneck);
   }
   rates_computed_ += active_.size();
-  slack_ = batches_ && active_.size() >= min_flows_for_batching ? slack_in_batch : tolerance;
-  solves_all_flows_ = slack_ == slack_in_batch && 3 * active_.size() > all_flows_.size();
+  rate_tolerance_ =
+      batches_ && active_.size() >= min_flows_for_batching ? tolerance_in_batch : tolerance;
+  solves_all_flows_ =
+      rate_tolerance_ == tolerance_in_batch && 3 * active_.size() > all_flows_.size();
   while (!active_.empty()) fill_round();
 
   const std::size_t queued = changed_.size();
   for (const Bottleneck& bottleneck : bottlenecks_) {
-    bottleneck.link->bottleneck = no_index;
+    bottleneck.link->bottleneck_index = no_index;
     if (!bottleneck.has_no_fixed_flows) enqueue_unfair(bottleneck);
   }
   bottlenecks_.clear();
@@ -265,16 +267,16 @@ void MaxMinSolver::activate(Flow& flow, bool includes_neighbours) {
   for (const LinkUse& use : flow.links) {
     Link& link = links_[number(use.link)];
     if (!link.is_congested()) continue;
-    if (link.bottleneck == no_index) {
-      link.bottleneck = static_cast<std::uint32_t>(bottlenecks_.size());
+    if (link.bottleneck_index == no_index) {
+      link.bottleneck_index = static_cast<std::uint32_t>(bottlenecks_.size());
       bottlenecks_.push_back({.link = &link,
                               .spare_capacity = link.capacity,
                               .has_no_fixed_flows = includes_neighbours});
       if (includes_neighbours) enqueue_flows_of(link);
     }
-    ++bottlenecks_[link.bottleneck].flow_count;
-    bottlenecks_[link.bottleneck].weight += use.share;
-    shares_.push_back({link.bottleneck, use.share});
+    ++bottlenecks_[link.bottleneck_index].flow_count;
+    bottlenecks_[link.bottleneck_index].weight += use.share;
+    shares_.push_back({link.bottleneck_index, use.share});
   }
   const auto last = static_cast<std::uint32_t>(shares_.size());
   if (first == last) {
@@ -352,7 +354,7 @@ bool MaxMinSolver::is_final(ActiveFlow& active) {
   if (active.bound == active.ceiling) return true;
   for (std::uint32_t at = active.first; at < active.last; ++at) {
     Bottleneck& bottleneck = bottlenecks_[shares_[at].bottleneck];
-    if (bottleneck.fair_rate > bottleneck.min_bound * slack_) continue;
+    if (bottleneck.fair_rate > bottleneck.min_bound * rate_tolerance_) continue;
     bottleneck.is_limiting = true;
     active.bottleneck_link = static_cast<LinkId>(bottleneck.link - links_.data());
     return true;
@@ -361,7 +363,7 @@ bool MaxMinSolver::is_final(ActiveFlow& active) {
 }
 
 void MaxMinSolver::set_rate(Flow& flow, double rate) {
-  if (rate <= flow.rate * slack_ && flow.rate <= rate * slack_) return;
+  if (rate <= flow.rate * rate_tolerance_ && flow.rate <= rate * rate_tolerance_) return;
   const double remaining = flow.rate == 0 ? flow.bytes : flow.rate * flow.end.seconds_since(now_);
   flow.rate = rate;
   if (flow.bytes == infinity) return;

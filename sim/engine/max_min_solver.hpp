@@ -36,7 +36,7 @@ class MaxMinSolver final : public FlowSolver {
     double capacity = 0;  // 0 until first used
     double demand = 0;    // the sum of its flows' ceilings
     LinkUse* first = nullptr;
-    std::uint32_t bottleneck = no_index;  // in `bottlenecks_`, during a solve
+    std::uint32_t bottleneck_index = no_index;  // in `bottlenecks_`, during a solve
     bool is_dirty = false;
 
     [[nodiscard]] bool is_congested() const { return demand > capacity * tolerance; }
@@ -100,7 +100,7 @@ class MaxMinSolver final : public FlowSolver {
   bool batches_;
   Time next_solve_{};
   std::size_t starts_until_solve_ = 0;  // so many new flows force a solve before its time
-  double slack_ = tolerance;            // rates within this ratio are equal; wider when batching
+  double rate_tolerance_ = tolerance;   // rates within this ratio are equal; wider when batching
   SolveTimer solve_timer_;
   std::vector<Flow*> all_flows_;   // kept only when batching
   bool solves_all_flows_ = false;  // the last solve reached most flows, so the next takes them all

@@ -19,14 +19,14 @@ Time PageFaults::write(WorldRank rank, const Buffer& target) {
   return rate_().time_for(touched);
 }
 
-Time PageFaults::write_bounce_buffer(WorldRank rank, Bytes bytes, const CallContext& call) {
+Time PageFaults::write_reduce_buffer(WorldRank rank, Bytes bytes, const CallContext& call) {
   if (!is_fresh(bytes, call)) return {};
-  Bytes& touched = bounce_buffers_[rank];
+  Bytes& touched = reduce_buffers_[rank];
   return bytes <= touched ? Time{} : rate_().time_for(bytes - std::exchange(touched, bytes));
 }
 
 Time PageFaults::begin_call(WorldRank rank, const CallContext& call) {
-  bounce_buffers_.erase(rank);
+  reduce_buffers_.erase(rank);
   return call.library_traits.working_copy == LibraryTraits::WorkingCopy::in_scratch &&
                  is_fresh(call.bytes, call)
              ? rate_().time_for(call.bytes)

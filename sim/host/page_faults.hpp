@@ -17,7 +17,7 @@ class PageFaults {
   // its buffer for as long as any are left.
   Time write(WorldRank rank, const Buffer& target);
   // For the buffer in which a received message waits to be reduced.
-  Time write_bounce_buffer(WorldRank rank, Bytes bytes, const CallContext& call);
+  Time write_reduce_buffer(WorldRank rank, Bytes bytes, const CallContext& call);
   // For the library's working copy of the input, which replaces the algorithm's own scratch.
   Time begin_call(WorldRank rank, const CallContext& call);
 
@@ -29,7 +29,7 @@ class PageFaults {
   Tracked<Bytes> min_size_;
   Tracked<Bandwidth> rate_;
   std::map<std::pair<WorldRank, detail::RegionId>, Bytes> unmapped_;
-  std::map<WorldRank, Bytes> bounce_buffers_;
+  std::map<WorldRank, Bytes> reduce_buffers_;
 };
 
 }  // namespace collsim::sim

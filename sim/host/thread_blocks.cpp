@@ -27,7 +27,7 @@ void ThreadBlocks::Block::read(std::size_t count) {
               unread.front().duration;
 }
 
-ThreadBlocks::Block& ThreadBlocks::block_of(const detail::Action& action) {
+ThreadBlocks::Block& ThreadBlocks::use_block(const detail::Action& action) {
   const std::size_t first = static_cast<std::size_t>(action.channel) * rank_map_.ranks();
   if (first >= blocks_.size()) blocks_.resize(first + rank_map_.ranks());
   Block& block = blocks_[first + static_cast<std::size_t>(action.rank)];
@@ -68,15 +68,15 @@ Time ThreadBlocks::start_of_write(Block& block, const Buffer& source) {
   return block.last_start = std::max(block.free_at, earliest);
 }
 
-Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool is_remote,
+Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool uses_nic,
                          MessageCosts& costs) {
-  const bool is_paced = !is_remote && costs.write > Time{};
+  const bool is_paced = !uses_nic && costs.write > Time{};
   Time duration = costs.write;
   if (is_paced)
     duration = std::max(duration, share_of_link(route, action.channel).time_for(costs.wire_bytes));
   duration = processors_.at_speed(action.rank, duration);
   const Time fence = processors_.at_speed(action.rank, costs.fence);
-  Block& block = block_of(action);
+  Block& block = use_block(action);
   const Time start = start_of_write(block, action.source);
   const Time end = start + duration;
   block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
@@ -92,16 +92,16 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
 }
 
 bool ThreadBlocks::take_slot(const detail::Action& action, BlockId& sender) {
-  Block& block = block_of(action);
+  Block& block = use_block(action);
   sender = static_cast<BlockId>(&block - blocks_.data());
   return ++block.slots_in_use <= fifo_slots;
 }
 
-void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool is_remote,
+void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool uses_nic,
                            const MessageCosts& costs) {
   if (sender != no_block) --blocks_[static_cast<std::size_t>(sender)].slots_in_use;
   if (action.channel < 0 || costs.write == Time{}) return;
-  Block& block = block_of(action);
+  Block& block = use_block(action);
   if (!block.unread.empty() && block.unread.back().data == action.target) block.unread.pop_back();
   if (block.unread.size() == max_unread) block.read(1);
   const Bytes bytes = action.target.bytes();
@@ -109,7 +109,7 @@ void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool is
   const Time duration = processors_.at_speed(action.rank, costs.write);
   block.unread.push_back(
       {action.target, queue_.now(), duration,
-       is_remote || first == bytes
+       uses_nic || first == bytes
            ? Time{}
            : part_of(duration, 1 - static_cast<double>(first) / static_cast<double>(bytes))});
 }

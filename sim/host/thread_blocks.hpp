@@ -15,12 +15,12 @@ class ThreadBlocks {
       : rank_map_(rank_map), queue_(queue), processors_(processors) {}
 
   // Queues the write on the sender's block, and returns the time at which the data starts to flow.
-  Time write(const detail::Action& action, const Route& route, bool is_remote, MessageCosts& costs);
+  Time write(const detail::Action& action, const Route& route, bool uses_nic, MessageCosts& costs);
   // Takes a slot of the peer's FIFO, and sets `sender`. False if the FIFO was already full.
   bool take_slot(const detail::Action& action, BlockId& sender);
   // Frees the sender's slot. Reading the data is free if the block forwards it next; otherwise the
   // block reads it before its next write.
-  void receive(const detail::Action& action, BlockId sender, bool is_remote,
+  void receive(const detail::Action& action, BlockId sender, bool uses_nic,
                const MessageCosts& costs);
   // The time at which all of the rank's blocks are idle, which ends its kernel.
   Time finish(WorldRank rank);
@@ -44,7 +44,7 @@ class ThreadBlocks {
     void read(std::size_t count);
   };
 
-  Block& block_of(const detail::Action& action);
+  Block& use_block(const detail::Action& action);
   Time start_of_write(Block& block, const Buffer& source);
   int channels_sharing(const Route& route, int channel);
   Bandwidth share_of_link(const Route& route, int channel);

@@ -32,9 +32,8 @@ class PairTable {
     std::uint32_t is_promoted : 1 = 0;
   };
 
-  // Inserts the record if needed, and returns true if it did. The reference lasts until the next
-  // call.
-  std::pair<Record&, bool> find(Key key) {
+  // Returns the record, and true if it is new. The reference lasts until the next call.
+  std::pair<Record&, bool> find_or_add(Key key) {
     Record* record = &probe(key);
     if (record->key == key) return {*record, false};
     if (++size_ > records_.size() / 4 * 3) {
@@ -80,7 +79,7 @@ class PairSet {
   // True if the pair is new.
   bool insert(PairTable::Key key) {
     const std::uint32_t place = key.first % 16;
-    std::uint16_t& bits = runs_.find({key.first - place, key.second - place}).first.slots[0];
+    std::uint16_t& bits = runs_.find_or_add({key.first - place, key.second - place}).first.slots[0];
     const bool is_new = (bits & 1U << place) == 0;
     bits |= static_cast<std::uint16_t>(1U << place);
     return is_new;

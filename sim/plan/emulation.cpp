@@ -56,9 +56,9 @@ void emulate(EmuPlan& plan,
     for (const auto& [selection, rivals] : plan.items) {
       const Variant& variant = selection.variant;
       cases.push_back({variant, selection.job});
-      if (plan.is_providers(variant) && plan.setup.overlap.in_flight > 1)
+      if (plan.is_provider_offload(variant) && plan.setup.overlap.in_flight > 1)
         throw InputError("{} takes one call at a time, so not --in-flight.", variant.title());
-      if (job.rank == 0 && !plan.is_providers(variant) &&
+      if (job.rank == 0 && !plan.is_provider_offload(variant) &&
           plan.matrix->catalogue().needs_check(variant))
         checking::verify(variant, selection.job, job.layout);
     }

@@ -24,7 +24,7 @@ struct EmuPlan {
   std::vector<JobMatrix::Item> items{};
 
   // True if libfabric's provider runs the whole collective itself.
-  [[nodiscard]] bool is_providers(const Variant& variant) const {
+  [[nodiscard]] bool is_provider_offload(const Variant& variant) const {
     return std::ranges::count(job.offloads, variant.algorithm->name, &Algorithm::name) > 0;
   }
 };

@@ -16,7 +16,7 @@ JobMatrix::JobMatrix(const CallRequest& calls, const AlgorithmRequest& algorithm
   if (std::ranges::max(calls_.sizes) > largest_size)
     throw InputError("--size is past the limit of {}.", format_size(largest_size));
   for (const Operation operation : calls.operations) catalogue_.require_operation(operation);
-  for (std::size_t index = 0; takes_all_ && index < operation_names().size(); ++index)
+  for (std::size_t index = 0; runs_all_operations_ && index < operation_names().size(); ++index)
     calls_.operations.push_back(static_cast<Operation>(index));
   if (calls.in_place)
     keep_operations([](Operation operation) { return traits_of(operation).has_in_place; },
@@ -45,15 +45,16 @@ JobMatrix::JobMatrix(const CallRequest& calls, const AlgorithmRequest& algorithm
 
 Overlap JobMatrix::overlap(Memory memory) const {
   const auto& [in_flight, computes, progress, tests] = calls_.overlap;
-  // A GPU's kernel makes progress without the host.
-  const bool is_by_kernel = computes && memory == Memory::gpu && !tests;
+  // A GPU's kernel makes progress without the host. An MPI library has no such kernel.
+  const bool is_mpi = library_ && library_->name != Library::Name::nccl;
+  const bool is_by_kernel = computes && memory == Memory::gpu && !is_mpi && !tests;
   return {in_flight, computes,
           progress.value_or(is_by_kernel ? ProgressMode::thread : ProgressMode::calls),
           tests.value_or(0)};
 }
 
 void JobMatrix::keep_operations(bool (*serves)(Operation), std::string_view flag) {
-  if (takes_all_) std::erase_if(calls_.operations, std::not_fn(serves));
+  if (runs_all_operations_) std::erase_if(calls_.operations, std::not_fn(serves));
   if (const auto odd = std::ranges::find_if_not(calls_.operations, serves);
       odd != calls_.operations.end())
     throw InputError("{} does not apply to {}.", flag, name_of(*odd));
@@ -102,7 +103,7 @@ std::vector<JobMatrix::Item> JobMatrix::items(const Layout& layout, Memory memor
                       layout);
   std::vector<Item> items;
   for (const Operation operation : calls_.operations) {
-    if (takes_all_ && !is_served(operation)) continue;
+    if (runs_all_operations_ && !is_served(operation)) continue;
     job.operation = operation;
     if (catalogue_.table && catalogue_.table->has(operation) &&
         !catalogue_.table->has_scale_of(job))

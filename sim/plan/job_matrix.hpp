@@ -42,7 +42,7 @@ class JobMatrix {
                  std::vector<Item>& items) const;
 
   CallRequest calls_;
-  bool takes_all_ = calls_.operations.empty();
+  bool runs_all_operations_ = calls_.operations.empty();
   bool scales_counts_ = !calls_.sizes.empty();
   Timing timing_ = calls_.timing.value_or(calls_.overlap.computes ? Timing::mean : Timing::slowest);
   std::optional<CountsFile> counts_;

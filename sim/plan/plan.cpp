@@ -68,10 +68,15 @@ void warn_of_options(const Plan& plan, const SimOptions& options, const Diagnost
         "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
 }
 
-void warn_of_pxn(const Job& job, const Cluster& cluster, const Diagnostics& diagnostics) {
+void warn_of_pxn(const Plan& plan, const Diagnostics& diagnostics) {
+  const Cluster& cluster = *plan.cluster;
   const System& system = cluster.system();
-  if (job.operation == Operation::alltoall && job.nodes > 1 && job.ranks_per_node > 1 &&
-      !cluster.imported() && system.get(param::rail_optimized) &&
+  const auto crosses_rails = [](const sim::Point& point) {
+    const Job& job = point.job;
+    return job.operation == Operation::alltoall && job.nodes > 1 && job.ranks_per_node > 1;
+  };
+  if (std::ranges::any_of(plan.points, crosses_rails) && !cluster.imported() &&
+      system.get(param::rail_optimized) &&
       system.get(param::uplinks_per_leaf) < system.get(param::hosts_per_leaf)) {
     diagnostics.warn(
         "NCCL's PXN, which is not modelled, keeps an alltoall on its rails, so the taper may cost "
@@ -157,8 +162,7 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
                                                  library_for(request.system, cluster->system()))};
   add_points(plan, request.job, request.options, diagnostics);
   warn_of_options(plan, request.options, diagnostics);
-  if (plan.matrix->library_name() == "nccl")
-    warn_of_pxn(plan.points.back().job, *cluster, diagnostics);
+  if (plan.matrix->library_name() == "nccl") warn_of_pxn(plan, diagnostics);
   plan.jobs = jobs_for(plan.points, request.jobs);
   plan.matrix->catalogue().verify(plan.points, plan.jobs);
   count_unknown_messages(plan);

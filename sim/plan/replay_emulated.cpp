@@ -17,13 +17,13 @@ emu::DryRunMatches dry_run(const ReplayRun& run, const ReplayPolicy& policy, Tim
     matches.pairings[{send.rank, send.op}] = matches.pairings[{receive.rank, receive.op}] = pairing;
     matches.largest_buffer = std::max(matches.largest_buffer, pairing.bytes);
   };
-  const auto on_plan = [&](const drivers::Selection& plan) {
+  const auto on_selection = [&](const drivers::Selection& plan) {
     matches.largest_buffer = std::max(matches.largest_buffer, plan.job.bytes());
   };
   const Layout layout{run.ranks()};
   const sim::LogGops model{.gap_per_byte = 100, .eager_limit = policy.eager_limit()};
-  for (const replay::Outcome& outcome :
-       run.play(*sim::make_loggops_replay({model, layout, true, on_pair, on_plan}), layout, policy))
+  for (const replay::Outcome& outcome : run.play(
+           *sim::make_loggops_replay({model, layout, true, on_pair, on_selection}), layout, policy))
     longest = std::max(longest, outcome.finish());
   return matches;
 }

@@ -49,7 +49,7 @@ struct Prediction {
   double seconds = 0;
   std::uint64_t messages = 0;
   std::uint64_t payload_bytes = 0;
-  double mean_per_second = 0;  // the mean over timed ranks of 1 / the time of their last receive
+  double mean_receive_rate = 0;  // the mean over timed ranks of 1 / the time of their last receive
   NicUsage usage{};
   Time end{};  // of the whole run, with all its calls
   OverlapTimes overlap{};

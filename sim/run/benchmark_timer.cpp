@@ -23,7 +23,8 @@ void BenchmarkTimer::stop(int rank, RankTimes times) {
   longest_ = std::max(longest_, taken);
   total_seconds_ += to_seconds(taken);
   total_late_seconds_ += to_seconds(times.end - times.halfway);
-  total_per_second_ += times.last_receipt == Time{} ? HUGE_VAL : 1 / to_seconds(times.last_receipt);
+  total_receive_rate_ +=
+      times.last_receipt == Time{} ? HUGE_VAL : 1 / to_seconds(times.last_receipt);
   ++ranks_;
 }
 

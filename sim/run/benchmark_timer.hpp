@@ -22,7 +22,7 @@ class BenchmarkTimer {
 
   // The mean time of a timed call, multiplied by the number of calls that were simulated.
   [[nodiscard]] double seconds() const;
-  [[nodiscard]] double mean_per_second() const { return total_per_second_ / ranks_; }
+  [[nodiscard]] double mean_receive_rate() const { return total_receive_rate_ / ranks_; }
   [[nodiscard]] Time end() const { return end_; }
 
  private:
@@ -32,7 +32,7 @@ class BenchmarkTimer {
   Time longest_{};
   double total_seconds_ = 0;
   double total_late_seconds_ = 0;
-  double total_per_second_ = 0;
+  double total_receive_rate_ = 0;
   int ranks_ = 0;
 };
 

@@ -33,22 +33,21 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     return setup_.has_streams || clocks.empty() ? now_ : std::max(now_, clocks.front().cpu);
   }
 
-  [[nodiscard]] detail::MachineSummary summary(const RankGroup& /*roster*/) const override {
+  [[nodiscard]] detail::MachineSummary summary(const RankGroup& /*group*/) const override {
     const double overhead = 2 * to_seconds(model_.overhead);
-    const detail::MachineSummary::Line wait_list{
+    const detail::MachineSummary::Line line{
         overhead + to_seconds(model_.latency),
         std::max(model_.gap_per_byte, model_.overhead_per_byte) * 1e-12};
-    const detail::MachineSummary::Path path{static_cast<double>(model_.eager_limit), wait_list,
-                                            wait_list};
+    const detail::MachineSummary::Path path{static_cast<double>(model_.eager_limit), line, line};
     detail::MachineSummary machine;
     machine.within_node = machine.between_nodes = path;
     machine.overhead = overhead;
-    if (wait_list.beta > 0) machine.node_bandwidth = 1 / wait_list.beta;
+    if (line.beta > 0) machine.node_bandwidth = 1 / line.beta;
     return machine;
   }
 
   void prepare(drivers::Selection& selection) override {
-    if (setup_.on_plan) setup_.on_plan(selection);
+    if (setup_.on_selection) setup_.on_selection(selection);
   }
 
   void post(const PostedOp& posted) override {

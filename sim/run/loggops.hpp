@@ -27,7 +27,7 @@ struct LogGopsSetup {
   Layout layout{};
   bool has_streams = false;  // some operation is on a stream other than 0
   std::function<void(const drivers::PostedOp& send, const drivers::PostedOp& receive)> on_pair{};
-  std::function<void(const drivers::Selection&)> on_plan{};
+  std::function<void(const drivers::Selection&)> on_selection{};
 };
 
 std::unique_ptr<drivers::ReplayBackend> make_loggops_replay(LogGopsSetup setup);

@@ -2,7 +2,7 @@
 
 namespace collsim::sim {
 
-Request RankDriver::launch() {
+Request RankDriver::begin_call() {
   const CostParams& params = rank_map_.machine().costs().params();
   Time duration{};
   if (call().library_traits.through_host) {
@@ -26,12 +26,9 @@ Request RankDriver::make_working_copy() {
   return transport_.runtime().request_for(action);
 }
 
-// The copy back to the GPU costs the same as the copy to the host.
 Request RankDriver::finish_call() {
-  return call().library_traits.through_host ? launch() : finish_kernel();
-}
-
-Request RankDriver::finish_kernel() {
+  // The copy back to the GPU costs the same as the copy to the host.
+  if (call().library_traits.through_host) return begin_call();
   const Time end = hosts_.thread_blocks.finish(rank());
   return end == queue_.now() ? Request{} : sleep_until(end);
 }

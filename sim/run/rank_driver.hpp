@@ -13,12 +13,11 @@ class RankDriver {
       : rank_map_(rank_map), queue_(queue), hosts_(hosts), transport_(transport) {}
 
   // Before the algorithm: a kernel launch, or MPI's copy of a GPU buffer to the host.
-  Request launch();
+  Request begin_call();
   // Also before the algorithm: MPI's copy of the input, for the reductions that work on one.
   Request make_working_copy();
-  // After the algorithm: MPI's copy back to the GPU, or else `finish_kernel`.
+  // After the algorithm: MPI's copy back to the GPU, or the wait for the kernel's thread blocks.
   Request finish_call();
-  Request finish_kernel();
 
   Request sleep_until(Time time) { return transport_.progress().sleep_until(time); }
   Task until_core_is_idle();

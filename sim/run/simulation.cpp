@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OverlapTimes, overall_seconds, compute_second
 namespace collsim::sim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NicUsage, queue_pairs, connection_bytes, cache_misses)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, seconds, messages, payload_bytes, mean_per_second,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, seconds, messages, payload_bytes, mean_receive_rate,
                                    usage, end, overlap, work)
 
 namespace {
@@ -88,7 +88,7 @@ class Simulation {
         co_await start_and_wait(world);
         continue;
       }
-      co_await driver_.launch();
+      co_await driver_.begin_call();
       co_await driver_.make_working_copy();
       co_await start_call(detail::Runtime::for_next_call(world));
       co_await driver_.finish_call();
@@ -103,7 +103,7 @@ class Simulation {
     transport_.progress().set_progress(!computation_ || overlap.progress != ProgressMode::calls);
     collsim::Batch calls;
     for (int call = 0; call < overlap.in_flight; ++call) {
-      co_await driver_.launch();
+      co_await driver_.begin_call();
       calls.post(world.fork(std::bind_front(&Simulation::start_call, this)));
     }
     for (int slice = 0; computation_ && slice <= overlap.tests; ++slice) {
@@ -117,7 +117,7 @@ class Simulation {
     }
     transport_.progress().set_progress(true);
     co_await calls.drain();
-    co_await driver_.finish_kernel();
+    for (int call = 0; call < overlap.in_flight; ++call) co_await driver_.finish_call();
   }
 
   // Separate from `run_rank`, so that the call's arguments do not enlarge every rank's coroutine
@@ -137,7 +137,7 @@ class Simulation {
     return {timer_.seconds() / transfers,
             traffic.messages / calls,
             traffic.payload_bytes / calls,
-            timer_.mean_per_second() * transfers,
+            timer_.mean_receive_rate() * transfers,
             usage,
             timer_.end(),
             {},

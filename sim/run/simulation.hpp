@@ -11,7 +11,7 @@ namespace collsim::sim {
 
 using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
 
-// Simulates each point in a worker process with SimGrid's engine, or else `in_process`. Predictions
+// Simulates each point in a worker process, or else `in_process`. Predictions
 // come in order, and the first point that fails throws after those before it. `on_progress` gets
 // the messages sent so far. Points that overlap computation, as all or none must, are run twice:
 // first without computation, to find how long it should last.

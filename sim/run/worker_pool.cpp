@@ -186,9 +186,9 @@ class WorkerPool {
 }  // namespace
 
 void run_in_workers(const Tasks<std::string>& tasks) {
-  WorkerPool crew(tasks);
+  WorkerPool pool(tasks);
   for (std::size_t task = 0; task < tasks.count; ++task) {
-    const WorkerOutput output = crew.await(task);
+    const WorkerOutput output = pool.await(task);
     if (output.status != succeeded && tasks.on_failure) {
       tasks.on_failure(task, output.text);
       continue;

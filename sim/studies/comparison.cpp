@@ -27,7 +27,9 @@ auto series_of(const Compared& row) {
                   of.job.in_place);
 }
 
-double excess_of(const Compared& row) { return row.sample.row->seconds / row.predicted; }
+double measured_over_predicted(const Compared& row) {
+  return row.sample.row->seconds / row.predicted;
+}
 
 std::string name_of(const Compared& row) {
   const Job& job = row.sample.row->job;
@@ -38,16 +40,16 @@ std::string name_of(const Compared& row) {
 // An error of the model would show in neighbouring points too, so a lone slow point is the
 // cluster's.
 std::string symptom_of(const Compared& row, const std::vector<const Compared*>& series) {
-  if (excess_of(row) < clearly_slower) return {};
+  if (measured_over_predicted(row) < clearly_slower) return {};
   const logs::Measurement& own = *row.sample.row;
   for (const Compared* other : series) {
     const logs::Measurement& its = *other->sample.row;
     if (its.job.nodes >= own.job.nodes && its.bytes >= own.bytes &&
         own.seconds > clearly_slower * its.seconds &&
-        excess_of(row) > clearly_slower * excess_of(*other))
+        measured_over_predicted(row) > clearly_slower * measured_over_predicted(*other))
       return fmt::format("{:.1f} times as slow as {}", own.seconds / its.seconds, name_of(*other));
   }
-  if (excess_of(row) < far_slower) return {};
+  if (measured_over_predicted(row) < far_slower) return {};
   for (const Compared* other : series) {
     const logs::Measurement& its = *other->sample.row;
     const bool is_next =
@@ -55,8 +57,8 @@ std::string symptom_of(const Compared& row, const std::vector<const Compared*>& 
             ? its.bytes < own.bytes && 2 * its.bytes >= own.bytes
             : its.bytes == own.bytes && its.job.nodes > 1 && 2 * its.job.nodes >= own.job.nodes;
     if (is_next && std::abs(other->error()) < well_predicted)
-      return fmt::format("{:.1f} times the prediction, which holds for {}", excess_of(row),
-                         name_of(*other));
+      return fmt::format("{:.1f} times the prediction, which holds for {}",
+                         measured_over_predicted(row), name_of(*other));
   }
   return {};
 }
@@ -85,8 +87,9 @@ std::vector<std::string> symptoms_of(std::span<const Compared> rows) {
     const bool follows_one = index > 0 && !symptoms.back().empty() &&
                              rows[index - 1].sample.log == row.sample.log &&
                              series_of(rows[index - 1]) == series_of(row);
-    if (symptom.empty() && follows_one && excess_of(row) >= far_slower)
-      symptom = fmt::format("{:.1f} times the prediction, after a sick size", excess_of(row));
+    if (symptom.empty() && follows_one && measured_over_predicted(row) >= far_slower)
+      symptom = fmt::format("{:.1f} times the prediction, after a sick size",
+                            measured_over_predicted(row));
     symptoms.push_back(std::move(symptom));
   }
   return symptoms;

@@ -133,7 +133,7 @@ std::string ContinuousParam::text(double cost, int digits) const {
   if (std::holds_alternative<const Param<Fraction>*>(param)) return in(100 / cost, "%");
   if (std::holds_alternative<const Param<Bytes>*>(param))
     return in(std::ceil(1 / cost / 1024), "KiB");
-  return is_rated ? in(8e-9 / cost, "Gb/s") : in(1e-9 / cost, "GB/s");
+  return is_from_datasheet ? in(8e-9 / cost, "Gb/s") : in(1e-9 / cost, "GB/s");
 }
 
 std::vector<ContinuousParam> continuous_params_for(const Cluster& cluster,

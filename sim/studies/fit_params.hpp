@@ -24,7 +24,8 @@ struct ContinuousParam {
   double min = 0;  // 0 only if the base value is 0
   double max = 0;
   double physical_min = 0;  // also the scale of a change from a base of 0
-  bool is_rated = false;    // the base value is from a datasheet, which hardware does not beat
+  bool is_from_datasheet =
+      false;  // the base value is from a datasheet, which hardware does not beat
 
   [[nodiscard]] std::string text(double cost, int digits) const;
 };

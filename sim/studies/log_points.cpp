@@ -20,7 +20,7 @@ auto identity_of(Sample sample) {
 }
 
 std::optional<Library> library_of(Sample sample, const System& system) {
-  const std::string name = library_for(*sample.row, system);
+  const std::string name = library_name_in(*sample.row, system);
   if (name.empty() || name == logs::bare_verbs) return std::nullopt;
   Library library = library_of(
       static_cast<Library::Name>(reading(
@@ -52,13 +52,17 @@ drivers::Selection selection_for(const plan::Selector& selector, const std::stri
 std::string_view nccl_version_like(std::string_view version) {
   const Names parts = split(version, '.');
   if (parts.size() < 2) return {};
-  int minor = 0;
-  std::from_chars(parts[1].data(), parts[1].data() + parts[1].size(), minor);
-  if (minor < 23) return "2.18";
-  return minor < 29 ? "2.27" : "2.30";
+  const auto number_in = [](std::string_view text) {
+    int value = 0;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
+  };
+  const std::pair release{number_in(parts[0]), number_in(parts[1])};
+  if (release < std::pair{2, 23}) return "2.18";
+  return release < std::pair{2, 29} ? "2.27" : "2.30";
 }
 
-std::string library_for(const logs::Measurement& row, const System& system) {
+std::string library_name_in(const logs::Measurement& row, const System& system) {
   if (row.library != logs::some_mpi) return row.library;
   const Choice name = system.get(param::mpi_name);
   return std::string(name == "auto" ? default_mpi : name);

@@ -56,6 +56,6 @@ constexpr std::string_view default_mpi = "openmpi";
 std::string_view nccl_version_like(std::string_view version);
 
 // The name of the profile for a measurement's library; "verbs" for perftest; empty for no library.
-std::string library_for(const logs::Measurement& row, const System& system);
+std::string library_name_in(const logs::Measurement& row, const System& system);
 
 }  // namespace collsim::studies

@@ -159,7 +159,7 @@ Surrogate Search::surrogate(double max_factor) const {
     const double offset = offset_of(continuous);
     const double now = costs_[index];
     const double min =
-        continuous.is_rated && !may_exceed_datasheet_ ? continuous.base : continuous.min;
+        continuous.is_from_datasheet && !may_exceed_datasheet_ ? continuous.base : continuous.min;
     // A factor cannot limit a step from 0.
     const double max =
         now == 0 ? continuous.max : std::min(continuous.max, (now + offset) * max_factor - offset);

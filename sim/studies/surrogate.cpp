@@ -73,7 +73,7 @@ double normalise(Numbers& vector) {
   return length;
 }
 
-double normalise_beside(Numbers& vector, const std::vector<Numbers>& axes) {
+double orthonormalise_against(Numbers& vector, const std::vector<Numbers>& axes) {
   for (const Numbers& axis : axes) {
     const double along = dot(vector, axis);
     for (std::size_t row = 0; row < vector.size(); ++row) vector[row] -= along * axis[row];
@@ -153,9 +153,9 @@ Surrogate::Collinearity Surrogate::collinearity_of(const Numbers& slopes,
       likeness = cosine;
       nearest = static_cast<int>(other);
     }
-    if (normalise_beside(axis, axes) > 1e-6) axes.push_back(std::move(axis));
+    if (orthonormalise_against(axis, axes) > 1e-6) axes.push_back(std::move(axis));
   }
-  return {nearest, normalise_beside(own, axes)};
+  return {nearest, orthonormalise_against(own, axes)};
 }
 
 }  // namespace collsim::studies

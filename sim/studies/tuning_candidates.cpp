@@ -43,12 +43,12 @@ Variant CandidateGenerator::default_variant() const {
 }
 
 NcclChoice CandidateGenerator::nccl_default() const {
-  const std::string default_point = default_variant().name();
+  const std::string default_name = default_variant().name();
   for (const Candidate& candidate : nccl_candidates()) {
     const std::optional<Variant> variant = variant_for(candidate);
-    if (variant && variant->name() == default_point) return candidate.nccl;
+    if (variant && variant->name() == default_name) return candidate.nccl;
   }
-  throw RunError("no row of NCCL's tuner asks for {}.", default_point);
+  throw RunError("no row of NCCL's tuner asks for {}.", default_name);
 }
 
 Variant CandidateGenerator::variant_under(const TunedRules& rules) const {

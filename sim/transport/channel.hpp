@@ -14,7 +14,7 @@ class ChannelProtocol final : public Base {
   Time post(Message& message, const Route& route) override {
     ThreadBlocks& blocks = context_.hosts.thread_blocks;
     MessageCosts& costs = message.costs;
-    const Time posted = blocks.write(*message.outgoing, route, message.is_remote, costs);
+    const Time posted = blocks.write(*message.outgoing, route, message.uses_nic, costs);
     const bool uses_fifo = message.kind == detail::Action::send && !costs.is_rendezvous();
     costs.set_fifo_has_room(uses_fifo && blocks.take_slot(*message.outgoing, message.sender_block));
     // A fault during the run may move the next message to other links.
@@ -33,8 +33,8 @@ class ChannelProtocol final : public Base {
 
   void before_delivery(Message& message) override {
     if (message.outgoing != nullptr)
-      context_.progress.notify_at(*message.outgoing, context_.queue.now());
-    context_.hosts.thread_blocks.receive(*message.incoming, message.sender_block, message.is_remote,
+      context_.progress.complete_when_polled(*message.outgoing, context_.queue.now());
+    context_.hosts.thread_blocks.receive(*message.incoming, message.sender_block, message.uses_nic,
                                          message.costs);
   }
 };

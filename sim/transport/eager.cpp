@@ -19,10 +19,10 @@ void EagerProtocol::advance(Message& message) {
       if (!acquire_qp(message, Stage::qp_ready)) return;
       [[fallthrough]];
     case Stage::qp_ready:
-      if (!send_header(message, costs.latency)) return;
+      if (!send_first_packet(message, costs.latency)) return;
       [[fallthrough]];
-    case Stage::header_arrived:
-      if (!accept_header(message, Stage::first_byte)) return;
+    case Stage::first_packet_arrived:
+      if (!accept_first_packet(message, Stage::first_byte)) return;
       [[fallthrough]];
     case Stage::first_byte:
       if (!send_data(message)) return;

@@ -4,7 +4,7 @@
 
 namespace collsim::sim {
 
-// The data follows the header at once, and waits at the receiver if no receive is posted.
+// The data follows the first packet at once, and waits at the receiver if no receive is posted.
 class EagerProtocol : public MessageProtocol {
  public:
   using MessageProtocol::MessageProtocol;

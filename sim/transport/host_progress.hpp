@@ -35,7 +35,7 @@ class HostProgress {
     }
   }
   // For an action that ends in the network, which a computing rank notices only later.
-  void notify_at(detail::Action& action, Time time) {
+  void complete_when_polled(detail::Action& action, Time time) {
     if (deferred_.empty()) {
       complete_at(action, time);
     } else {

@@ -9,13 +9,13 @@ class MessageProtocol;
 
 // A message's stages, in order. Each protocol passes through some of them.
 enum class Stage : std::uint8_t {
-  posted,          // the initiator's core or thread block has handed the message over
-  qp_ready,        // the initiator has a queue pair for it
-  header_arrived,  // the first packet has reached the responder's NIC
-  rts_arrived,     // rendezvous: the receiver can see the request to send
-  rts_handled,     // rendezvous: the receiver has matched the RTS and registered its buffer
-  read_posted,     // rendezvous: the receiver has a queue pair for its RDMA READ
-  read_arrived,    // rendezvous and get: the request for the data has reached the source
+  posted,                // the initiator's core or thread block has handed the message over
+  qp_ready,              // the initiator has a queue pair for it
+  first_packet_arrived,  // the first packet has reached the responder's NIC
+  rts_arrived,           // rendezvous: the receiver can see the request to send
+  rts_handled,           // rendezvous: the receiver has matched the RTS and registered its buffer
+  read_posted,           // rendezvous: the receiver has a queue pair for its RDMA READ
+  read_arrived,          // rendezvous and get: the request for the data has reached the source
   first_byte,
   last_byte,
   unexpected,  // the RTS or the data waits for a matching receive
@@ -29,7 +29,7 @@ struct Message final : WorkRequest {
   detail::Action* incoming = nullptr;  // the receive, once it is posted
   detail::Action::Kind kind = detail::Action::unused;  // of `outgoing`; unused until that is posted
   Stage stage = Stage::posted;  // the one that begins when the message next fires
-  bool is_remote = false;       // it passes through a NIC
+  bool uses_nic = false;        // it passes through a NIC
 
   bool is_back_to_back = false;  // the next message of its connection follows with no gap
   ThreadBlocks::BlockId sender_block = ThreadBlocks::no_block;

@@ -26,10 +26,10 @@ void GetProtocol::advance(Message& message) {
       if (!acquire_qp(message, Stage::qp_ready)) return;
       [[fallthrough]];
     case Stage::qp_ready:
-      if (!send_header(message, message.costs.control)) return;
+      if (!send_first_packet(message, message.costs.control)) return;
       [[fallthrough]];
-    case Stage::header_arrived:
-      if (!accept_header(message, Stage::read_arrived)) return;
+    case Stage::first_packet_arrived:
+      if (!accept_first_packet(message, Stage::read_arrived)) return;
       [[fallthrough]];
     case Stage::read_arrived:
       if (!serve_read(message)) return;

@@ -78,8 +78,8 @@ void MessageProtocol::arrive(Message& message) {
 }
 
 void MessageProtocol::complete_send(Message& message) {
-  context_.progress.notify_at(*std::exchange(message.outgoing, nullptr),
-                              queue_.now() + message.costs.control);
+  context_.progress.complete_when_polled(*std::exchange(message.outgoing, nullptr),
+                                         queue_.now() + message.costs.control);
 }
 
 void MessageProtocol::deliver(Message& message) {

@@ -53,15 +53,15 @@ class MessageProtocol {
   // As with `enter`, each of these returns true if the caller is to go straight on.
   bool acquire_qp(Message& message, Stage next) {
     message.stage = next;
-    const Time ready = message.is_remote ? context_.nic.acquire_qp(message) : queue_.now();
+    const Time ready = message.uses_nic ? context_.nic.acquire_qp(message) : queue_.now();
     return ready != EventQueue::never && enter(message, next, ready);
   }
-  bool send_header(Message& message, Time latency) {
-    const Time sent = message.is_remote ? context_.nic.transmit(message) : queue_.now();
-    return enter(message, Stage::header_arrived, sent + latency);
+  bool send_first_packet(Message& message, Time latency) {
+    const Time sent = message.uses_nic ? context_.nic.transmit(message) : queue_.now();
+    return enter(message, Stage::first_packet_arrived, sent + latency);
   }
-  bool accept_header(Message& message, Stage next) {
-    return enter(message, next, message.is_remote ? context_.nic.receive(message) : queue_.now());
+  bool accept_first_packet(Message& message, Stage next) {
+    return enter(message, next, message.uses_nic ? context_.nic.receive(message) : queue_.now());
   }
   bool serve_read(Message& message);
   bool send_data(Message& message);

@@ -13,10 +13,10 @@ void RendezvousProtocol::advance(Message& message) {
       if (!acquire_qp(message, Stage::qp_ready)) return;
       [[fallthrough]];
     case Stage::qp_ready:
-      if (!send_header(message, costs.control)) return;
+      if (!send_first_packet(message, costs.control)) return;
       [[fallthrough]];
-    case Stage::header_arrived:
-      if (!accept_header(message, Stage::rts_arrived)) return;
+    case Stage::first_packet_arrived:
+      if (!accept_first_packet(message, Stage::rts_arrived)) return;
       [[fallthrough]];
     case Stage::rts_arrived:
       if (!handle_rts(message)) return;
@@ -62,7 +62,7 @@ bool RendezvousProtocol::handle_rts(Message& message) {
                                                   : Time{};
   PageFaults& page_faults = context_.hosts.page_faults;
   const Time faults = receive.kind == detail::Action::recv_reduce
-                          ? page_faults.write_bounce_buffer(receive.rank, receive.target.bytes(),
+                          ? page_faults.write_reduce_buffer(receive.rank, receive.target.bytes(),
                                                             context_.rank_map.call(receive.call_id))
                           : page_faults.write(receive.rank, receive.target);
   const Time handled =

@@ -115,11 +115,11 @@ void SimTransport::start(Message& message, Action& action) {
   message.where = action.where;
   message.from = send.source.endpoint;
   message.to = send.target.endpoint;
-  message.is_remote = send.transfer.locality == PeerLocality::other_node;
+  message.uses_nic = send.transfer.locality == PeerLocality::other_node;
   message.route_kind = RouteKind::plain;
 
   Time ready = context_.queue.now();
-  if (message.is_remote) {
+  if (message.uses_nic) {
     const Nic::Connection connection = context_.nic.connect(send);
     message.qp_type = send.transfer.qp_type = connection.qp_type;
     message.route_kind = connection.route_kind;
@@ -158,7 +158,7 @@ Time SimTransport::register_buffers(Message& message, const SendDescriptor& send
 // Jitter delays a message between nodes, and a slow receiver holds back a copy within a node.
 void SimTransport::add_disturbances(Message& message, const SendDescriptor& send) {
   const Machine& machine = context_.rank_map.machine();
-  if (message.is_remote && jitter_() != Time{}) {
+  if (message.uses_nic && jitter_() != Time{}) {
     const double draw = to_unit_interval(hash_mix(machine.shape().seed << 32U, ++jitter_draws_));
     message.costs.add_latency(from_seconds(-to_seconds(jitter_()) * std::log(1 - draw)));
   }

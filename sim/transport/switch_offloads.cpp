@@ -36,8 +36,8 @@ OffloadCosts SwitchOffloads::costs_of(const GroupCall& call, const Members& memb
                        whole);
 }
 
-OffloadCosts SwitchOffloads::make_plan(const GroupCall& call, detail::Group group,
-                                       const Action& member_action) {
+OffloadCosts SwitchOffloads::compute_costs(const GroupCall& call, detail::Group group,
+                                           const Action& member_action) {
   if (call.engine == Offload::nvls && member_action.target.memory() != Memory::gpu) {
     throw RunError("misuses Comm:\n  rank {} at {} asks for NVLS on host memory",
                    number(member_action.rank), detail::describe(member_action.where));
@@ -47,30 +47,30 @@ OffloadCosts SwitchOffloads::make_plan(const GroupCall& call, detail::Group grou
   for (int member = 0; member < group.size; ++member)
     members.push_back(
         rank_map_.endpoint(group[member], member_action.target.memory(), member_action.rail));
-  OffloadCosts plan = costs_of(call, members);
+  OffloadCosts offload_costs = costs_of(call, members);
   add_packing(
       rank_map_.machine(),
       {.bytes = call.count * size_of(call.datatype), .block = rank_map_.point().stride_block},
-      plan);
+      offload_costs);
   if (rank_map_.point().uses_rail_symmetry)
-    rail_symmetry_.restrict_to_first_rail(members.front().node, plan.route);
-  return plan;
+    rail_symmetry_.restrict_to_first_rail(members.front().node, offload_costs.route);
+  return offload_costs;
 }
 
 SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, detail::Group group,
                                                          const Action& member_action) {
-  CachedPlan& cached = cached_plans_[number(group[0]) * 4 + call.pattern];
+  CachedCosts& cached = cached_costs_[number(group[0]) * 4 + call.pattern];
   const Endpoint first =
       rank_map_.endpoint(group[0], member_action.target.memory(), member_action.rail);
-  if (!cached.plan || cached.call != call || cached.first != first ||
+  if (!cached.offload_costs || cached.call != call || cached.first != first ||
       !cached.group.has_members_of(group))
     cached = {call, group, first,
-              std::make_shared<OffloadCosts>(make_plan(call, group, member_action))};
+              std::make_shared<OffloadCosts>(compute_costs(call, group, member_action))};
   Operation& operation = operations_.take();
   operation.owner = this;
   operation.stage = Operation::Stage::posted;
-  operation.plan = cached.plan;
-  operation.costs = cached.plan->costs;
+  operation.offload_costs = cached.offload_costs;
+  operation.costs = cached.offload_costs->costs;
   operation.receivers.clear();
   operation.members_missing = 0;
   return operation;
@@ -108,7 +108,7 @@ void SwitchOffloads::post_multicast(Action& action, const GroupCall& call, detai
     MessageCosts& costs = operation.costs;
     const Time start = processors_.start_sender_copy(action.rank, costs.post, costs);
     queue_.schedule(operation, start);
-    context_.progress.notify_at(action, start + costs.sender_copy);
+    context_.progress.complete_when_polled(action, start + costs.sender_copy);
     return;
   }
   operation.receivers.push_back(&action);
@@ -123,7 +123,7 @@ void SwitchOffloads::advance(Operation& operation) {
   }
   if (std::exchange(operation.stage, Operation::Stage::last_byte) == Operation::Stage::first_byte) {
     operation.first_byte = queue_.now();
-    operation.set_route(operation.plan->route);
+    operation.set_route(operation.offload_costs->route);
     operation.limit = operation.costs.limit;
     if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
   }
@@ -133,16 +133,16 @@ void SwitchOffloads::advance(Operation& operation) {
 // An operation takes a tree on all its switches at once, so two operations cannot deadlock.
 void SwitchOffloads::admit_waiting() {
   std::erase_if(waiting_, [this](Operation* operation) {
-    const OffloadCosts& plan = *operation->plan;
-    const std::size_t kind = plan.streams ? 1 : 0;
+    const OffloadCosts& offload_costs = *operation->offload_costs;
+    const std::size_t kind = offload_costs.streams ? 1 : 0;
     auto& in_use = trees_in_use_.at(kind);
-    if (std::ranges::any_of(plan.switches, [&](std::uint32_t chip) {
+    if (std::ranges::any_of(offload_costs.switches, [&](std::uint32_t chip) {
           return in_use[chip] >= trees_per_switch_.at(kind)();
         }))
       return false;
-    for (const std::uint32_t chip : plan.switches) ++in_use[chip];
+    for (const std::uint32_t chip : offload_costs.switches) ++in_use[chip];
     operation->stage = Operation::Stage::first_byte;
-    queue_.schedule(*operation, queue_.now() + plan.costs.latency);
+    queue_.schedule(*operation, queue_.now() + offload_costs.costs.latency);
     return true;
   });
 }
@@ -154,15 +154,17 @@ void SwitchOffloads::finish(Operation& operation) {
     if (context_.tracer != nullptr) {
       context_.tracer->trace().offloads[context_.tracer->action_tracer().id_of(*receiver)] = {
           operation.first_byte, queue_.now(),
-          std::min(operation.plan->route.narrowest(), costs.limit).time_for(costs.wire_bytes)};
+          std::min(operation.offload_costs->route.narrowest(), costs.limit)
+              .time_for(costs.wire_bytes)};
     }
     if (costs.receiver_copy > Time{})
       processors_.occupy_from(receiver->rank, operation.first_byte, costs.receiver_copy);
-    context_.progress.notify_at(*receiver, processors_.occupy(receiver->rank, costs.deliver));
+    context_.progress.complete_when_polled(*receiver,
+                                           processors_.occupy(receiver->rank, costs.deliver));
   }
   operation.receivers.clear();
-  for (const std::uint32_t chip : operation.plan->switches)
-    --trees_in_use_.at(operation.plan->streams ? 1 : 0)[chip];
+  for (const std::uint32_t chip : operation.offload_costs->switches)
+    --trees_in_use_.at(operation.offload_costs->streams ? 1 : 0)[chip];
   if (operation.members_missing == 0) operations_.give_back(operation);
   admit_waiting();
 }

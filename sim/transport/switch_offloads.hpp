@@ -22,8 +22,8 @@ class SwitchOffloads final : public detail::CollectiveOffload {
 
     SwitchOffloads* owner = nullptr;
     Stage stage = Stage::posted;
-    std::shared_ptr<const OffloadCosts> plan;
-    MessageCosts costs;  // the plan's, stretched if the root's core is slow
+    std::shared_ptr<const OffloadCosts> offload_costs;
+    MessageCosts costs;  // those of `offload_costs`, stretched if the root's core is slow
     std::vector<detail::Action*> receivers;
     int members_missing = 0;  // of a multicast: those that have not yet posted
     Time first_byte{};
@@ -31,18 +31,18 @@ class SwitchOffloads final : public detail::CollectiveOffload {
     void fire() override { owner->advance(*this); }
   };
 
-  // A pipelined algorithm repeats one call for every chunk, so the last plan of each group is kept.
-  struct CachedPlan {
+  // A pipelined algorithm repeats one call for every chunk, so each group's last costs are kept.
+  struct CachedCosts {
     detail::GroupCall call;
     detail::Group group;
     Endpoint first;
-    std::shared_ptr<const OffloadCosts> plan;
+    std::shared_ptr<const OffloadCosts> offload_costs;
   };
 
   [[nodiscard]] OffloadCosts costs_of(const detail::GroupCall& call, const Members& members) const;
 
-  [[nodiscard]] OffloadCosts make_plan(const detail::GroupCall& call, detail::Group group,
-                                       const detail::Action& member_action);
+  [[nodiscard]] OffloadCosts compute_costs(const detail::GroupCall& call, detail::Group group,
+                                           const detail::Action& member_action);
   Operation& new_operation(const detail::GroupCall& call, detail::Group group,
                            const detail::Action& member_action);
   void post_multicast(detail::Action& action, const detail::GroupCall& call, detail::Group group);
@@ -59,7 +59,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;
   std::vector<Operation*> waiting_;
-  std::unordered_map<int, CachedPlan> cached_plans_;  // by first member and pattern
+  std::unordered_map<int, CachedCosts> cached_costs_;  // by first member and pattern
   // Index 0 is for SHARP's low-latency trees, and index 1 for its streaming trees.
   std::array<Tracked<int>, 2> trees_per_switch_;
   std::array<std::unordered_map<std::uint32_t, int>, 2> trees_in_use_;  // by switch

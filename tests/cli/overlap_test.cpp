@@ -61,6 +61,15 @@ TEST(Overlap, CallsInFlightShareTheTime) {
   EXPECT_EQ(std::tuple(row.at("messages"), row.at("overall_us")), std::tuple(64, nullptr));
 }
 
+// Each call copies its buffer to the host and back, and one core makes all these copies.
+TEST(Overlap, MpiStagesNonBlockingGpuReductionsThroughTheHost) {
+  const json row = results(
+                       "sim allreduce --system dgx-h100 --nodes 2 --library openmpi --size 100MB "
+                       "--in-flight 2 --set gpu.memcpy.pageable_bandwidth=1GB/s")
+                       .at(0);
+  EXPECT_GT(row.at("time_us"), 2 * 100'000);
+}
+
 TEST(Overlap, EveryAlgorithmCanBeSimulatedNonBlocking) {
   for (const char* progress : {"--tests 2", "--progress adapter"}) {
     for (const json& row :

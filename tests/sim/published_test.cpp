@@ -116,7 +116,7 @@ TEST(Published, EffectiveBisectionOfStaticRoutes) {
                    "fabric.uplinks_per_leaf=18", "fabric.link.latency=0"};
   const auto share = [&](const std::string& routing, Operation operation, std::uint64_t seed) {
     const Rig rig("ideal", tree + Words{"fabric.routing=" + routing}, {648, 1, true, seed});
-    return predict(rig.point(builtin(operation, "direct"), 12'500)).mean_per_second / 1e6;
+    return predict(rig.point(builtin(operation, "direct"), 12'500)).mean_receive_rate / 1e6;
   };
   // The figures take a flow's rate to be 1 / the load on its busiest link.
   for (const auto& [operation, expected] :

@@ -78,28 +78,28 @@ void Connections::end_warmup() {
   misses_ = 0;
 }
 
-std::uint32_t Connections::number_of(const MessageEnd& party) const {
-  return Key::pack(number(party.rank), rank_map_.machine().port_of(party.endpoint).rail);
+std::uint32_t Connections::packed_end(const MessageEnd& end) const {
+  return Key::pack(number(end.rank), rank_map_.machine().port_of(end.endpoint).rail);
 }
 
 Key Connections::pair_of(const MessageEnd& a, const MessageEnd& b) const {
-  return a.rank < b.rank ? Key{number_of(a), number_of(b)} : Key{number_of(b), number_of(a)};
+  return a.rank < b.rank ? Key{packed_end(a), packed_end(b)} : Key{packed_end(b), packed_end(a)};
 }
 
 Key Connections::node_pair_of(const MessageEnd& initiator, const MessageEnd& responder) const {
   const Port port = rank_map_.machine().port_of(responder.endpoint);
-  return {number_of(initiator), Key::pack(number(port.node), port.rail)};
+  return {packed_end(initiator), Key::pack(number(port.node), port.rail)};
 }
 
-Connections::OpenResult Connections::open_new(const SendDescriptor& send) {
+Connections::OpenResult Connections::open_tracked(const SendDescriptor& send) {
   const Machine& machine = rank_map_.machine();
   const bool both_send =
       transport_ == Transport::xrc && machine.costs().waits_for_receive(send.transfer);
   OpenResult result = open_pair(send.initiator(), send.responder(), both_send);
   if (result.qp_type == QpType::ud || !rank_map_.is_striped(send)) return result;
   for (int stripe = 1; stripe < machine.stripes(); ++stripe) {
-    const auto moved = [&](const MessageEnd& party) {
-      return MessageEnd{party.rank, machine.on_stripe(party.endpoint, stripe)};
+    const auto moved = [&](const MessageEnd& end) {
+      return MessageEnd{end.rank, machine.on_stripe(end.endpoint, stripe)};
     };
     result.ready =
         std::max(result.ready, open_pair(moved(send.source), moved(send.target), both_send).ready);
@@ -122,26 +122,26 @@ Connections::OpenResult Connections::open_pair(const MessageEnd& initiator,
   }
   switch (transport_) {
     case Transport::rc:
-      return {QpType::rc, is_new ? connect(initiator, responder) : Time{}};
+      return {QpType::rc, is_new ? charge_setup(initiator, responder) : Time{}};
     case Transport::xrc: {
       Time ready{};
       for (const auto& [from, to] :
            {std::pair(&initiator, &responder), std::pair(&responder, &initiator)}) {
         if ((from != &initiator && !both_send) ||
-            !node_pairs_.find(node_pair_of(*from, *to)).second)
+            !node_pairs_.find_or_add(node_pair_of(*from, *to)).second)
           continue;
         ++state_of(from->rank).queue_pairs;
-        ready = std::max(ready, connect(*from, *to));
+        ready = std::max(ready, charge_setup(*from, *to));
       }
       return {QpType::xrc, ready};
     }
     case Transport::hybrid: {
-      PairTable::Record& record = pairs_.find(key).first;
+      PairTable::Record& record = pairs_.find_or_add(key).first;
       if (record.messages < INT32_MAX) ++record.messages;
       const bool is_promoted_now =
           record.is_promoted == 0 && record.messages > promotion_threshold_ && promote(record);
       return {record.is_promoted != 0 ? QpType::rc : QpType::ud,
-              is_promoted_now ? connect(initiator, responder) : Time{}};
+              is_promoted_now ? charge_setup(initiator, responder) : Time{}};
     }
     default:
       return {static_cast<QpType>(transport_)};
@@ -181,7 +181,7 @@ void Connections::promote_busiest_pairs() {
   }
 }
 
-Time Connections::connect(const MessageEnd& a, const MessageEnd& b) {
+Time Connections::charge_setup(const MessageEnd& a, const MessageEnd& b) {
   if (!is_cold_) return {};
   const Time first = processors_.occupy(a.rank, setup_());
   return std::max(first, processors_.occupy(b.rank, setup_()));
@@ -215,7 +215,7 @@ bool Connections::misses(QpType qp_type, const MessageEnd& initiator, const Mess
     const bool is_second =
         is_rc ? own.rank == std::max(initiator.rank, responder.rank) : at_responder;
     context = std::bit_cast<std::uint64_t>(key) | (is_second ? std::uint64_t{1} << 63U : 0);
-    slot = &(is_rc ? pairs_ : node_pairs_).find(key).first.slots.at(is_second ? 1 : 0);
+    slot = &(is_rc ? pairs_ : node_pairs_).find_or_add(key).first.slots.at(is_second ? 1 : 0);
   }
   const bool is_miss = caches_->misses(rank_map_.nic_of(own.endpoint), context, *slot);
   misses_ += is_miss ? 1 : 0;

@@ -26,7 +26,7 @@ class Connections {
   // Chooses the queue pair type of a message between nodes. In a cold run the cores connect first.
   OpenResult open(const SendDescriptor& send) {
     if (is_steady_) return {static_cast<QpType>(transport_)};
-    return open_new(send);
+    return open_tracked(send);
   }
 
   [[nodiscard]] bool can_miss() const { return caches_.has_value(); }
@@ -46,7 +46,7 @@ class Connections {
     PairTable::Key last_pair;       // saves a lookup, as most messages go to the previous peer
   };
 
-  [[nodiscard]] std::uint32_t number_of(const MessageEnd& party) const;
+  [[nodiscard]] std::uint32_t packed_end(const MessageEnd& end) const;
   [[nodiscard]] PairTable::Key pair_of(const MessageEnd& a, const MessageEnd& b) const;
   [[nodiscard]] PairTable::Key node_pair_of(const MessageEnd& initiator,
                                             const MessageEnd& responder) const;
@@ -56,11 +56,11 @@ class Connections {
   [[nodiscard]] std::size_t max_peers() const;
   [[nodiscard]] std::size_t max_contexts() const;
 
-  OpenResult open_new(const SendDescriptor& send);
+  OpenResult open_tracked(const SendDescriptor& send);
   OpenResult open_pair(const MessageEnd& initiator, const MessageEnd& responder, bool both_send);
   bool promote(PairTable::Record& record);
   void promote_busiest_pairs();
-  Time connect(const MessageEnd& a, const MessageEnd& b);
+  Time charge_setup(const MessageEnd& a, const MessageEnd& b);
   bool misses(QpType qp_type, const MessageEnd& initiator, const MessageEnd& responder,
               bool at_responder, int dci);
 

@@ -94,7 +94,7 @@ Time InfiniBandNic::receive(WorkRequest& request) {
 
 bool InfiniBandNic::begin_warmup() {
   if (!connections_.needs_warmup() && !dc_initiators_.needs_warmup() &&
-      !registrations_.needs_warmup())
+      !registrations_.is_limited())
     return false;
   connections_.make_caches();
   return true;

@@ -32,7 +32,7 @@ RegistrationCache::Cost RegistrationCache::use(WorldRank rank, const Buffer& buf
   Cache& cache = caches_[rank];
   const Bytes added = cache.add({region, first / page_size * page_size},
                                 (first + buffer.bytes() + page_size - 1) / page_size * page_size);
-  while (needs_warmup() && cache.size > capacity_) cache.drop(cache.ranges.find(cache.lru.front()));
+  while (is_limited() && cache.size > capacity_) cache.drop(cache.ranges.find(cache.lru.front()));
   if (added == 0) return {};
   const Time mapping = latency_() + bandwidth_().time_for(added);
   const Time layout = by_umr ? umr_setup_() : Time{};

@@ -21,9 +21,9 @@ class RegistrationCache {
   // False if every buffer is registered already, as in a warm run with an unlimited cache.
   [[nodiscard]] bool can_miss() const {
     keys_.commit();
-    return is_cold_ || needs_warmup();
+    return is_cold_ || is_limited();
   }
-  [[nodiscard]] bool needs_warmup() const { return capacity_ < largest_size; }
+  [[nodiscard]] bool is_limited() const { return capacity_ < largest_size; }
   Cost use(WorldRank rank, const Buffer& buffer, bool is_written, bool by_umr);
 
  private:
