@@ -120,12 +120,13 @@ TEST_F(Calibrate, LosesNothing) {
   const std::string base = folder.write("base.yaml", "extends: ideal\n");
   const std::string fit = read_file(fixture("released/fitted.yaml"));
   const std::string old = folder.write("old.yaml", fit);
-  const std::string log =
-      folder.write("empty.txt", "# OSU MPI Latency Test v5.7\n# Size Latency (us)\n");
-  for (const auto& [output, cause] : {std::pair(base, "reads"),
-                                      {log, "reads"},
-                                      {"no/such/folder.yaml", "cannot write"},
-                                      {old, "empty.txt"}}) {
+  const std::string title = "# OSU MPI Latency Test v5.7\n# Size Latency (us)\n";
+  const std::string good = folder.write("good.txt", title + "8 2.0\n");
+  const std::string empty = folder.write("empty.txt", title);
+  for (const auto& [log, output, cause] : {std::tuple(good, base, "reads"),
+                                           {good, good, "reads"},
+                                           {good, "no/such/folder.yaml", "cannot write"},
+                                           {empty, old, "empty.txt"}}) {
     const Outcome outcome =
         run(fmt::format("calibrate {}@nodes=2 --system {} -o {}", log, base, output));
     EXPECT_EQ(outcome.status, 2);

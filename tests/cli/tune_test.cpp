@@ -43,7 +43,7 @@ TEST_F(Tune, WritesATableThatAlgorithmTakes) {
 }
 
 TEST_F(Tune, WritesNcclChoicesThatItsProfileFollows) {
-  expect_promises_kept("allreduce --system dgx-a100 --nodes 2 --size 64,256K,16M", "nccl",
+  expect_promises_kept("allreduce --system dgx-a100 --nodes 2 --size 64,256K,64M", "nccl",
                        "--library nccl", "--library nccl --algorithm " + file + ".table");
 }
 
