@@ -116,7 +116,7 @@ class SimReplay final : public drivers::ReplayBackend {
     PendingOp sent{posted, ++sends_};
     if (!is_rendezvous(posted)) posted.listener->matched(posted);
     if (posted.is_buffered && !drivers::is_eager(posted.op->amount, eager_limit_)) {
-      sent.bounce = &(reduce_buffers_.take() = {});
+      sent.bounce = &(bounce_buffers_.take() = {});
       start(bounce_task(sent), posted.peer, sent);
     }
     if (const auto waiting = matcher_.send(posted.peer, {number(posted.rank), posted.op->tag}, sent,
@@ -140,7 +140,7 @@ class SimReplay final : public drivers::ReplayBackend {
   void deliver_bounced(BounceBuffer& bounce) {
     if (!bounce.is_full || !bounce.receiver) return;
     const PostedOp receiver = *bounce.receiver;
-    reduce_buffers_.give_back(bounce);
+    bounce_buffers_.give_back(bounce);
     receiver.listener->finished(receiver);
   }
 
@@ -243,7 +243,7 @@ class SimReplay final : public drivers::ReplayBackend {
   std::unordered_map<Bytes, std::uint32_t> call_ids_;
   drivers::Streams streams_;
   detail::Pool<LocalOp> local_ops_;
-  detail::Pool<BounceBuffer> reduce_buffers_;
+  detail::Pool<BounceBuffer> bounce_buffers_;
 };
 
 }  // namespace
