@@ -49,8 +49,8 @@ void EventQueue::redistribute(std::size_t level) {
   }
 }
 
-// find_next_time drops all empty buckets before the next event, which leaves the lower levels
-// empty.
+// Only one level needs redistributing: find_next_time has dropped every empty bucket before the
+// next event, so the lower levels are empty.
 void EventQueue::move_clock_to(Time time) {
   find_next_time();
   const std::size_t level = level_between(time, std::exchange(now_, time));

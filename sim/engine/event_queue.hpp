@@ -27,8 +27,8 @@ class Event : public EventLink {
 // events of one time share a bucket, and only buckets are sorted, in a radix heap.
 class EventQueue {
  public:
-  // The next time of an empty queue. An optional would be slower: GCC returns one through the
-  // stack.
+  // What next_time() returns for an empty queue. An optional would be slower, as GCC returns it
+  // through the stack.
   static constexpr Time never = Time::max();
 
   [[nodiscard]] Time now() const { return now_; }
@@ -74,8 +74,8 @@ class EventQueue {
     Time time;
     Bucket* bucket;
   };
-  // Level i holds the buckets whose time first differs from now in bit i - 1. A bucket moves down
-  // only as its time nears, so a bucket whose events were all cancelled costs almost nothing.
+  // Level i holds the buckets whose time differs from now in bit i - 1, and in no higher bit. A
+  // bucket moves down only as its time nears, so one whose events were all cancelled costs little.
   struct Level {
     std::vector<Entry> entries;
     Entry earliest{};

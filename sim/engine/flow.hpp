@@ -18,7 +18,7 @@ struct LinkUse {
   LinkUse** pointed_from = nullptr;
 };
 
-// A time finer than the clock: `early` picoseconds, less than one, before `tick`.
+// A time finer than the clock's 1 ps: a fraction `early` of a picosecond before `tick`.
 struct ExactTime {
   // Times this close count as equal, so that floating-point noise decides nothing.
   static constexpr double slack = 0.007;
@@ -64,14 +64,15 @@ class Flow : public Event {
   };
   [[nodiscard]] virtual Successor successor() const { return {}; }
 
-  // Before `fire`, these prefetch the actions that it will complete, and then the fibers they wake.
+  // Cache hints, called ahead of `fire`. They prefetch the actions that the flow will complete, and
+  // then the fibers (a rank's main coroutine or a forked branch) that wait for those actions.
   virtual void prefetch_actions() const {}
   virtual void prefetch_fibers() const {}
 
   // The rest belongs to MaxMinSolver. Rates are in bytes per second.
   static constexpr LinkId no_bottleneck{UINT32_MAX};
   LinkId bottleneck_link = no_bottleneck;  // the link that keeps the rate below the ceiling
-  bool is_queued = false;                  // for a new rate
+  bool is_queued = false;                  // it waits for the solver to give it a new rate
   bool has_inherited_rate = false;         // it is a successor, and already on its links
   std::uint32_t index = 0;                 // in the solver's list of all flows
   double rate = 0;

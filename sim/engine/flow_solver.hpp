@@ -9,8 +9,8 @@ namespace collsim::sim {
 
 // Divides the bandwidth of links among flows, and fires each flow when it ends.
 //
-// Contention can magnify a picosecond, or the order of a tie, into several percent. So that two
-// solvers can be compared, each frees a link at the exact end of a flow. The rest of the simulation
+// Contention can magnify a picosecond, or the order of a tie, into several percent. To keep solvers
+// comparable, every solver frees a link at the exact end of a flow. The rest of the simulation
 // learns of ends only at whole picoseconds, and in the order that the flows started.
 class FlowSolver {
  public:

@@ -16,10 +16,10 @@ class Flows {
   // Schedules the machine's faults, and starts its background traffic.
   Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver, SetBandwidth set_bandwidth);
 
-  // From now on, adds each flow's bytes to the links that it starts on. Background traffic is left
-  // out.
+  // From now on, adds each flow's bytes to the links that it starts on, except background traffic.
   void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
-  // Counts the changes of routing after failures. Within one epoch, routes stay the same.
+  // The number of times that the fabric has been rerouted after a failure. Within one epoch, routes
+  // stay the same.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
   // Sets the flow's links from its two ends. The returned route lasts until the next call.
   const Route& route(Flow& flow) {

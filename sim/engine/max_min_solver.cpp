@@ -12,7 +12,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t min_flows_for_batching = 48;
 constexpr double share_ending_per_batch = 0.08;
 constexpr double tolerance_in_batch = 1.005;
-// After so many attempts, a solve includes every flow that the change could reach.
+// After this many attempts, a solve includes every flow that the change could reach.
 constexpr int max_attempts = 8;
 
 void MaxMinSolver::update_rates() {
@@ -71,7 +71,8 @@ void MaxMinSolver::attach_started() {
   started_.clear();
 }
 
-// The flows of one tick end in their exact order, since each end may speed the others up.
+// Flows that end within one tick are removed in the order of their exact ends, since each removal
+// may speed the others up.
 void MaxMinSolver::collect(std::vector<Flow*>& ended) {
   while (ends_.next_time() == ends_.now()) {
     std::size_t kept = ended.size();
@@ -105,7 +106,7 @@ void MaxMinSolver::prefetch_links(std::span<Flow* const> flows, std::size_t at) 
 bool MaxMinSolver::pass_to_successor(Flow& flow) {
   const auto [successor, bytes] = flow.successor();
   const double seconds = static_cast<double>(bytes) / flow.rate;
-  // A successor that is too short would end before its message has started it.
+  // A successor shorter than a nanosecond could end before its protocol has called `start` on it.
   if (successor == nullptr || seconds < 1e-9) return false;
   std::swap(successor->links, flow.links);
   for (LinkUse& use : successor->links) use.flow = successor;
@@ -349,7 +350,8 @@ void MaxMinSolver::compute_bounds() {
   }
 }
 
-// A flow's rate is final at its ceiling, or on a link that limits every one of that link's flows.
+// A flow's rate is final if it is at its ceiling, or if one of its links is the bottleneck of every
+// unsettled flow on that link.
 bool MaxMinSolver::is_final(ActiveFlow& active) {
   if (active.bound == active.ceiling) return true;
   for (std::uint32_t at = active.first; at < active.last; ++at) {

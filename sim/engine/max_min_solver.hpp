@@ -50,10 +50,11 @@ class MaxMinSolver final : public FlowSolver {
     std::uint32_t flow_count = 0;
     double weight = 0;  // the sum of the shares of the flows not yet settled
     double fair_rate = 0;
-    double min_bound = 0;  // the lowest bound among those flows
+    double min_bound = 0;  // the lowest `bound` among its unsettled flows
     double max_rate = 0;   // the highest rate among its settled flows
   };
-  // A flow whose rate is being computed. Its congested links are shares_[first, last).
+  // A flow whose rate is being computed. Its congested links are shares_[first, last). `bound` is
+  // the lowest of its ceiling and those links' fair rates, and becomes its rate once it is settled.
   struct ActiveFlow {
     Flow* flow;
     double ceiling;
@@ -77,7 +78,7 @@ class MaxMinSolver final : public FlowSolver {
   void attach_started();
   void attach(Flow& flow);
   void detach(Flow& flow);
-  // Prefetches the flows some steps after flows[at], and their links.
+  // Prefetches the flows that lie a few places after flows[at], and their links.
   void prefetch_links(std::span<Flow* const> flows, std::size_t at) const;
   bool pass_to_successor(Flow& flow);
   void solve(ExactTime now);
@@ -99,7 +100,7 @@ class MaxMinSolver final : public FlowSolver {
   const Machine& machine_;
   bool batches_;
   Time next_solve_{};
-  std::size_t starts_until_solve_ = 0;  // so many new flows force a solve before its time
+  std::size_t starts_until_solve_ = 0;  // this many new flows force an early solve
   double rate_tolerance_ = tolerance;   // rates within this ratio are equal; wider when batching
   SolveTimer solve_timer_;
   std::vector<Flow*> all_flows_;   // kept only when batching
@@ -109,7 +110,7 @@ class MaxMinSolver final : public FlowSolver {
   std::vector<Link*> dirty_;    // links that were congested when a flow left them
   std::vector<Flow*> started_;  // flows not yet attached to their links
   std::vector<Flow*> changed_;  // flows that may need a new rate
-  std::size_t new_flows_ = 0;   // so many at the front of `changed_` have no valid rate yet
+  std::size_t new_flows_ = 0;   // the first flows of `changed_` that have no valid rate yet
   std::vector<Bottleneck> bottlenecks_;
   std::vector<ActiveFlow> active_;
   std::vector<ActiveFlow> settled_;

@@ -6,15 +6,15 @@
 
 namespace collsim::sim {
 
-// An MPI library's large temporary buffers come from the kernel in each call, so that a core takes
-// a fault on the first touch of each page.
+// An MPI library maps its large temporary buffers anew in each call, so a core takes a page fault
+// on the first touch of each page.
 class PageFaults {
  public:
   explicit PageFaults(const System& system);
 
   void allocate(WorldRank rank, const Buffer& scratch, const CallContext& call);
-  // The next three return the time spent in page faults. A write is assumed to touch new pages of
-  // its buffer for as long as any are left.
+  // The next three functions return the time spent in page faults. A write is assumed to touch
+  // unmapped pages first, until its buffer has none left.
   Time write(WorldRank rank, const Buffer& target);
   // For the buffer in which a received message waits to be reduced.
   Time write_reduce_buffer(WorldRank rank, Bytes bytes, const CallContext& call);

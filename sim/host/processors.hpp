@@ -29,7 +29,8 @@ class Processors {
   [[nodiscard]] Time next_free(WorldRank rank) const {
     return std::max(cores_[static_cast<std::size_t>(rank)], queue_.now());
   }
-  // The total work queued on the rank's core so far. It is counted only in a run that computes.
+  // The total work queued on the rank's core so far. It is counted only when computation overlaps
+  // the communication.
   [[nodiscard]] Time busy_time(WorldRank rank) const {
     return busy_time_[static_cast<std::size_t>(rank)];
   }
@@ -39,7 +40,7 @@ class Processors {
 
   [[nodiscard]] Time at_speed(WorldRank rank, Time duration) const;
 
-  // When that work would end, given the rank's speed and the OS noise. Nothing is queued.
+  // When work begun at `start` would end, given the rank's speed and the OS noise. Queues nothing.
   [[nodiscard]] Time end_of(WorldRank rank, Time start, Time duration) const;
 
  private:
@@ -49,7 +50,7 @@ class Processors {
   Tracked<Time> noise_period_;
   Time noise_duration_;
   bool is_undisturbed_;
-  // The time at which each is next free. A late rank's core is first free after the delay.
+  // When each core, and each GPU's memory, is next free. A late rank's core starts out busy.
   std::vector<Time> cores_;
   std::vector<Time> gpu_memories_;
   std::vector<Time> busy_time_;

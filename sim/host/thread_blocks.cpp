@@ -10,7 +10,8 @@ namespace {
 // The bytes that a block writes in one pass, by Protocol. LL and LL128 put flags in the data, so
 // the peer can start on the first pass while the rest is written.
 constexpr std::array<Bytes, 3> bytes_in_pass{largest_size, 1024, 7680};
-// A ring may receive all the slices of a chunk before it forwards any.
+// The received messages that a block may hold unread. A ring may receive all the slices of a chunk
+// before it forwards any.
 constexpr std::size_t max_unread = 4;
 // This gap between two writes keeps rounding from making them overlap.
 constexpr Time gap{2};
@@ -44,8 +45,8 @@ int ThreadBlocks::channels_sharing(const Route& route, int channel) {
   return std::popcount(channels);
 }
 
-// Each channel gets a fixed share of a link. Blocks run in step, so no block could use the share of
-// one that pauses, and the solver has no contention to resolve.
+// Each channel gets a fixed share of a link. Thread blocks run in step and so pause together, which
+// leaves no idle share to borrow, and no contention for the solver to resolve.
 Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   if (route.hops.empty()) return {};
   return route.narrowest() * (1.0 / channels_sharing(route, channel));
@@ -85,7 +86,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
     costs.add_pause(route, costs.flush / channels_sharing(route, action.channel));
   if (!is_paced) return std::max(end + fence, queue_.now());
 
-  // The write may have begun in the past, so only its rest becomes a flow.
+  // The write may have begun in the past, so only its remainder becomes a flow.
   const Time flow_start = std::max(start, queue_.now());
   costs.pace_by_write(duration, end - flow_start, fence);
   return flow_start;
@@ -120,8 +121,8 @@ Time ThreadBlocks::finish(WorldRank rank) {
        index += rank_map_.ranks()) {
     Block& block = blocks_[index];
     block.read(block.unread.size());
-    // All blocks set up in parallel, so the setup can be charged at the kernel's end, not its
-    // start.
+    // All blocks set up in parallel, so charging the setup at the kernel's end gives the same time
+    // as charging it at the start.
     const Time setup = std::exchange(block.needs_setup, false)
                            ? rank_map_.machine().costs().params().channel_setup()
                            : Time{};

@@ -18,8 +18,8 @@ class ThreadBlocks {
   Time write(const detail::Action& action, const Route& route, bool uses_nic, MessageCosts& costs);
   // Takes a slot of the peer's FIFO, and sets `sender`. False if the FIFO was already full.
   bool take_slot(const detail::Action& action, BlockId& sender);
-  // Frees the sender's slot. Reading the data is free if the block forwards it next; otherwise the
-  // block reads it before its next write.
+  // Frees the sender's FIFO slot. If the receiving block's next write forwards this data, reading
+  // it costs nothing. Otherwise the block must read it before that write.
   void receive(const detail::Action& action, BlockId sender, bool uses_nic,
                const MessageCosts& costs);
   // The time at which all of the rank's blocks are idle, which ends its kernel.

@@ -19,9 +19,9 @@ class Nic {
 
   virtual ~Nic() = default;
 
-  // The steps of one message, in order.
+  // The next six functions are the steps of one message, in order.
   virtual Connection connect(const SendDescriptor& send) = 0;
-  // Returns the time at which RDMA can use the buffer, or 0 if it can already.
+  // Returns the time at which the buffer is registered, or 0 if the core has nothing to do.
   virtual Time register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
                                bool is_written) = 0;
   // Returns the time at which the initiator has a queue pair for the request. If its pool is
@@ -31,15 +31,17 @@ class Nic {
   virtual Time transmit(WorkRequest& request) = 0;
   // The first packet reaches the responder's NIC now. Returns the time at which it is accepted.
   virtual Time receive(WorkRequest& request) = 0;
-  // Only for a request that holds a `shared_qp`.
+  // Returns the request's `shared_qp` to its pool. It is not called for a request that holds none.
   virtual void release_qp(WorkRequest& request, Time acknowledged) = 0;
 
-  // A warm run needs the state that an earlier call would have left. False if no such state can
-  // matter; otherwise the caller passes each action of one call to `warm_up`, with no clock.
+  // A warm run needs the NIC state that an earlier call would have left. `begin_warmup` returns
+  // false if no such state can matter. Otherwise the caller passes each action of one untimed call
+  // to `warm_up`, and then calls `end_warmup`.
   virtual bool begin_warmup() = 0;
   virtual void warm_up(const detail::Action& action) = 0;
   virtual void end_warmup() = 0;
-  // A replay has no single call to warm up with, so its connections exist but are not cached.
+  // Replaces the warm-up in a replay, which has no single call to repeat. Unless the run is cold,
+  // connections cost no set-up, but no queue pair context is cached yet.
   virtual void start_with_empty_caches() = 0;
 
   [[nodiscard]] virtual NicUsage usage() const = 0;

@@ -27,7 +27,7 @@ class PairTable {
   };
   struct Record {
     Key key;
-    std::array<std::uint16_t, 2> slots{};  // in the context caches of its two ends
+    std::array<std::uint16_t, 2> slots{};  // its index in the context cache of each end's NIC
     std::uint32_t messages : 31 = 0;
     std::uint32_t is_promoted : 1 = 0;
   };
@@ -72,8 +72,7 @@ class PairTable {
   std::size_t size_ = 0;
 };
 
-// A compact set of pairs. One record holds a bit for each of 16 pairs whose ranks are equally far
-// apart.
+// A compact set of pairs. One record has a bit for each of the 16 pairs (a + i, b + i), i < 16.
 class PairSet {
  public:
   // True if the pair is new.

@@ -21,7 +21,7 @@ struct WorkRequest : Flow {
   MessageCosts costs;
 
   QueueEntry queue_entry;
-  std::int16_t shared_qp = -1;  // the queue pair that it holds from a pool, if any
+  std::int16_t shared_qp = -1;  // its queue pair from a pool, such as a DC initiator; -1 if none
   QpType qp_type = QpType::rc;
   bool is_read = false;  // the receiver is fetching the data by RDMA READ
 

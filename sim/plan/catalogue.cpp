@@ -14,7 +14,8 @@
 namespace collsim::plan {
 namespace {
 
-// A table whose title is damaged would be taken for an algorithm's name, or for bad XML.
+// A selection table with a damaged first line would otherwise be reported as an unknown algorithm,
+// or as bad XML.
 void refuse_unknown_file(const std::string& path) {
   std::error_code absent;
   // A file may happen to have the name of an algorithm.
@@ -63,8 +64,8 @@ void Catalogue::require_operation(Operation operation) const {
                      name_of(program->operation), name_of(operation));
 }
 
-// A program does the same at every size. With one element in each chunk, the report counts in
-// chunks.
+// An MSCCL program does the same at every size, so one size is enough. With one element in each
+// chunk, the offsets in the checker's report are chunk numbers.
 void Catalogue::verify_program() const {
   if (program == nullptr) return;
   for (const bool in_place : {false, true}) {

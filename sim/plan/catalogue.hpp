@@ -21,7 +21,7 @@ struct Catalogue {
   // True if the registry or the library has an algorithm of that name for the operation.
   [[nodiscard]] bool knows(Operation operation, std::string_view algorithm,
                            const std::optional<Library>& library) const;
-  // The algorithm with its name as the library or the registry spells it, if either has it.
+  // Returns `algorithm` with its name spelled as in the library or the registry, if either has it.
   [[nodiscard]] std::string respelled(const std::string& algorithm,
                                       const std::optional<Library>& library) const;
 

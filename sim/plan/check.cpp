@@ -71,7 +71,7 @@ void check(const CheckRequest& request,
   using RunsAndFault = std::pair<std::size_t, std::string>;
   const auto work = [&](std::size_t task, sim::ProgressCounter& progress) {
     const auto [subject, variant] = tasks[task];
-    // Every combination for the whole catalogue would take many minutes.
+    // Checking every combination of settings for the whole catalogue would take many minutes.
     const bool is_one_of_many =
         variant->algorithm->is_builtin && lowercase(catalogue.wanted) == "all";
     const CheckResult result = checking::check_variant(

@@ -11,7 +11,7 @@ class JobMatrix {
  public:
   struct Item {
     drivers::Selection selection;
-    // On the first of several algorithms that compete for one job, their number. Otherwise 0.
+    // Where several algorithms compete for one job, the first holds their number. Otherwise 0.
     std::size_t rivals = 0;
   };
 
@@ -32,7 +32,8 @@ class JobMatrix {
   [[nodiscard]] std::vector<Item> items(const Layout& layout, Memory memory,
                                         const detail::MachineSummary& machine,
                                         const Diagnostics& diagnostics) const;
-  // Warns of an operation that means little on that many ranks, or under the library.
+  // Warns of a point-to-point test on a single rank, of an operation that the selection table
+  // lacks, and of the library profile's caveats.
   void warn_of_operations(int ranks, const Diagnostics& diagnostics) const;
 
  private:

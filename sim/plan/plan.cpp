@@ -26,7 +26,8 @@ sim::RunOptions run_options_for(const Plan& plan, const SimOptions& options, Mem
   return {plan.matrix->timing(), options.solver, options.is_cold, options.stride_block, overlap};
 }
 
-// For algorithms without a cost formula. This runs them, so they must have been checked.
+// Counts the messages of algorithms that have no cost formula. This runs the algorithms, so they
+// must have passed the symbolic check.
 void count_unknown_messages(Plan& plan) {
   std::vector<std::size_t> unknown;
   for (std::size_t index = 0; index < plan.points.size(); ++index) {

@@ -12,7 +12,7 @@ struct Plan {
   std::shared_ptr<const JobMatrix> matrix;
   std::vector<std::shared_ptr<const Machine>> machines{};
   std::vector<sim::Point> points{};
-  // By point. On the first of several that compete for one job, their number; otherwise 0.
+  // By point. Where several points compete for one job, the first holds their number. Otherwise 0.
   std::vector<std::size_t> rivals{};
   std::vector<double> messages{};  // by point, estimated
   double total_messages = 0;
@@ -25,13 +25,13 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
 // Simulates the points, and hands their predictions over in order.
 void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics);
 
-// Adds the plan's calls on further jobs. Unlike make_plan, this does not check the algorithms.
+// Adds points that make the plan's calls on the request's node counts. Unlike make_plan, this does
+// not check the algorithms.
 void add_points(Plan& plan, const JobRequest& request, const SimOptions& options,
                 const Diagnostics& diagnostics);
-// Notes that a run of so many messages will be long, or throws an InputError if it is past the
-// limit.
+// Notes that the run will be long if `messages` is large. Throws an InputError past the limit.
 void check_message_count(double messages, const Diagnostics& diagnostics);
-// Resolves `one_per_core` by the memory that the points need.
+// Turns `one_per_core` into a number of workers, limited by the memory that the points need.
 int jobs_for(const std::vector<sim::Point>& points, int jobs);
 
 }  // namespace collsim::plan

@@ -12,7 +12,7 @@
 namespace collsim::plan {
 namespace {
 
-// The runs that a scenario needs, and the way back from their outcomes to its jobs.
+// Lists the runs that a scenario needs, and maps their outcomes back to the scenario's jobs.
 class RunList {
  public:
   RunList(replay::Scenario scenario, const replay::HplOptions& options)

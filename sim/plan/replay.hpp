@@ -23,7 +23,7 @@ struct ReplayRequest {
   std::optional<FlopRate> flops{};
   std::optional<Bytes> eager_limit{};
   std::optional<ProgressMode> progress{};
-  bool counts_link_bytes = false;  // in the first job's outcome
+  bool counts_link_bytes = false;  // reports each link's bytes in the first job's outcome
   // For Chakra.
   std::optional<int> ranks{};
   std::optional<std::string> groups{};
@@ -38,7 +38,7 @@ struct ReplayedJob {
   std::string name;
   replay::Outcome outcome;
   std::shared_ptr<const Machine> machine{};  // null unless it was simulated
-  std::optional<FlopRate> flop_rate{};       // of a rank, if the job counts operations
+  std::optional<FlopRate> flop_rate{};       // of a rank, if the job gives its work in flops
   std::optional<replay::HplShape> hpl{};
   std::optional<Time> alone{};  // where jobs share the machine: its time without the others
 };

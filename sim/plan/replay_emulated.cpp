@@ -1,4 +1,4 @@
-// A replay for real.
+// A replay on real processes, through the `emu` back end.
 #include <algorithm>
 
 #include "emu/emu_replay.hpp"
@@ -9,7 +9,8 @@
 namespace collsim::plan {
 namespace {
 
-// A dry run finds a trace's faults before anything is launched, and pairs its messages.
+// A dry run under LogGOPS finds a trace's errors before any rank is launched, and matches its sends
+// with its receives.
 emu::DryRunMatches dry_run(const ReplayRun& run, const ReplayPolicy& policy, Time& longest) {
   emu::DryRunMatches matches;
   const auto on_pair = [&](const drivers::PostedOp& send, const drivers::PostedOp& receive) {
@@ -50,7 +51,7 @@ void replay_emulated(const ReplayPlan& plan, emu::Setup setup,
   std::vector<emu::DryRunMatches> dry_runs;
   dry_runs.reserve(runs.size());
   for (const ReplayRun& run : runs) dry_runs.push_back(dry_run(run, policy, longest));
-  // A rank may rightly wait while another computes.
+  // A rank may wait for as long as another computes, and that must not count as a hang.
   setup.timeout += std::chrono::duration_cast<std::chrono::seconds>(longest);
 
   const auto summary = [&](const RankGroup& rank_group) {

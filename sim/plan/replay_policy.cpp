@@ -48,7 +48,7 @@ bool ReplayPolicy::is_known(Operation operation, std::string_view wanted) const 
   return catalogue_.knows(operation, wanted, library_);
 }
 
-// A rule for one operation overrules a bare name, whichever comes first.
+// A rule such as "bcast=ring" overrides a bare algorithm name, in whichever order the two come.
 void ReplayPolicy::add_rule(const std::string& text) {
   const std::string flag = "--algorithm " + text;
   if (is_program(text)) {

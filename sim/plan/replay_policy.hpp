@@ -7,7 +7,7 @@
 
 namespace collsim::plan {
 
-// How a replay's ranks communicate, wherever they run.
+// A replay's choices of algorithms, eager limit and progress, which are the same on every back end.
 class ReplayPolicy {
  public:
   ReplayPolicy(const ReplayRequest& request, const System& system, Memory memory);

@@ -11,7 +11,7 @@
 namespace collsim::plan {
 namespace {
 
-// The fewest ranks on each node with which the run fits its nodes.
+// The smallest number of ranks per node that fits the run on its nodes.
 int ranks_per_node_for(const JobRequest& request, const Cluster& cluster, const ReplayRun& run) {
   const int nodes = request.nodes.empty() ? run.nodes_for(cluster.default_ranks_per_node())
                                           : request.nodes.front();
@@ -106,7 +106,7 @@ std::vector<replay::Outcome> simulate_run(const ReplayPlan& plan, std::size_t in
   std::vector<replay::Outcome> outcomes = plan.runs[index].play(
       *backend, layout.map ? Layout{layout.ranks()} : layout, plan.policy, &progress);
   outcomes.front().link_bytes = std::move(link_bytes);
-  // A worker ends with its run, which frees the memory far sooner than destructors would.
+  // Leaked on purpose: the worker exits after this run, which is far faster than the destructors.
   if (is_in_worker) std::ignore = backend.release();
   return outcomes;
 }

@@ -1,4 +1,4 @@
-// The parts that requests to the library are made of. An error names a field by its flag.
+// The parts of a request to collsim's library. An error names a field by its command-line flag.
 #pragma once
 
 #include <optional>
@@ -43,7 +43,7 @@ struct AlgorithmRequest {
   // table.
   std::string name = "auto";
   std::vector<std::string> plugins{};
-  std::vector<Algorithm> own{};  // the caller's, for `name` to choose
+  std::vector<Algorithm> own{};  // the caller's own algorithms, which `name` may select
   bool unchecked = false;        // skips the symbolic check of plug-ins and of `own`
 };
 

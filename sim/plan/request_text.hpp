@@ -1,5 +1,5 @@
-// The text of a request's fields, as flags, study files and Questions all write it. Each function
-// throws an InputError that names the flag.
+// Parsers for a request's fields, which flags, study files and collsim::Question all write in the
+// same way. On bad text, each function throws an InputError that names the flag.
 #pragma once
 
 #include "models/base/errors.hpp"
@@ -15,7 +15,7 @@ Enum parse_choice(std::string_view flag, std::string_view text, const Names& nam
 }
 
 int parse_count(std::string_view flag, std::string_view text, int min, int max);
-// The same check, for a number that was never text.
+// The range check of parse_count, for a value that is already a number.
 void require_range(std::string_view flag, std::int64_t value, std::int64_t min, std::int64_t max);
 
 // Lists with commas, whose items may be ranges such as 8:1G.

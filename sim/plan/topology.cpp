@@ -9,8 +9,8 @@
 namespace collsim::plan {
 namespace {
 
-// A router that spreads traffic lists every link only on a fabric with faults, so this gives it one
-// that changes no rate.
+// Without faults, a router that spreads traffic lets one link represent a whole level. A dummy
+// fault, which leaves its cable at full rate, makes the router list every link.
 std::vector<Hop> every_link_between(const Machine& machine, Endpoint from, Endpoint to) {
   LinkFaults listed = machine.link_faults();
   listed.try_emplace(0, machine.fabric().graph().cables.front().total());

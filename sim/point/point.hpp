@@ -17,7 +17,7 @@ struct RunOptions {
   Bytes stride_block = 0;  // 0 for contiguous data
   Overlap overlap{};
   bool on_bare_verbs = false;
-  bool times_first_rank = false;  // as some benchmarks do, and no other rank
+  bool times_first_rank = false;  // only rank 0 is timed, as in some benchmarks
   // For Timing::queued. If fewer calls are simulated than timed, the rest are extrapolated.
   int timed_calls = calls_in(Timing::queued);
   int simulated_calls = calls_in(Timing::queued);

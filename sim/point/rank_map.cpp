@@ -66,7 +66,7 @@ std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_tra
 }
 
 // True if the buffers are too large to stay in cache, and a socket's cores and adapters could
-// together ask more of its memory than it gives. Only then are local copies simulated as flows.
+// together saturate its memory bandwidth. Only then are local copies simulated as flows.
 bool RankMap::is_memory_bound(const CallContext& call) const {
   const System& system = machine_.cluster().system();
   if (call.uncached_share == 0) return false;

@@ -17,7 +17,7 @@ struct MessageEnd {
   Endpoint endpoint;
 };
 
-// The message that an action asks for. The NIC chooses the transfer's queue pair type.
+// The message that an action sends or fetches. `transfer.qp_type` is set later, by Nic::connect.
 struct SendDescriptor {
   MessageEnd source;
   MessageEnd target;
@@ -95,7 +95,7 @@ class RankMap {
   const Point& point_;
   const Machine& machine_;
   Layout layout_;
-  std::size_t node_count_;  // up to the job's highest node, with those of other jobs
+  std::size_t node_count_;  // the job's highest node id + 1, so it includes unused nodes
   std::size_t rails_;
   std::vector<CallContext> calls_;
   std::vector<Endpoint> endpoints_;

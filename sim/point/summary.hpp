@@ -24,7 +24,7 @@ Layout layout_on(const Machine& machine, Layout layout);
 // What the cost formulas need to know of a machine, taken from the same Costs that a run uses.
 // Faults are left out, so that a fault changes a job's time and not its algorithm.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyclic);
-// The same for a group with that layout on those nodes.
+// The same summary for a group of ranks that has `layout`, on the nodes `places`.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, const Layout& layout,
                                  std::vector<NodeId> places);
 

@@ -33,8 +33,8 @@ double BenchmarkTimer::seconds() const {
   const int simulated = point_.rounds();
   if (point_.timing == Timing::slowest || simulated == point_.timed_calls)
     return to_seconds(longest_);
-  // The other calls are extrapolated from the mean over ranks, since no single rank's pace is
-  // steady.
+  // The calls that were not simulated are extrapolated from the mean pace of all ranks, since no
+  // single rank's pace is steady.
   const int late_rounds = simulated - simulated / 2;
   const double pace = total_late_seconds_ / ranks_ / late_rounds;
   return (to_seconds(longest_) + (point_.timed_calls - simulated) * pace) * simulated /

@@ -4,7 +4,7 @@
 
 namespace collsim::sim {
 
-// Turns the ranks' own times into the one that a benchmark would report.
+// Turns the ranks' own times into the single time that a benchmark would report.
 class BenchmarkTimer {
  public:
   struct RankTimes {

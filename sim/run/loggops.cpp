@@ -26,8 +26,8 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
 
   detail::Runtime& runtime() override { return runtime_; }
 
-  // With one stream, LogGOPSim releases an operation's successors as soon as it starts. They then
-  // wait for the rank's CPU clock, which is therefore the rank's time.
+  // With one stream, LogGOPSim releases an operation's successors as soon as the operation starts.
+  // They then wait until the rank's CPU is free, so that time serves as the rank's clock.
   [[nodiscard]] Time now(WorldRank rank) const override {
     const auto& clocks = clocks_[static_cast<std::size_t>(rank)];
     return setup_.has_streams || clocks.empty() ? now_ : std::max(now_, clocks.front().cpu);
@@ -116,7 +116,7 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
     Entries* wait_list = nullptr;  // set while it waits for a busy CPU or NIC
   };
 
-  // When the CPU stream and the NIC with one index are next free.
+  // When a rank's CPU stream i, and each direction of its NIC i, are next free.
   struct Clocks {
     Time cpu{};
     Time tx{};

@@ -1,4 +1,4 @@
-// The textbook model, by the rules in docs/replay.md.
+// The LogGOPS model, which replays a workload by the rules in docs/replay.md.
 #pragma once
 
 #include <functional>

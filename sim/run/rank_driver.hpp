@@ -5,7 +5,7 @@
 namespace collsim::sim {
 
 // What a rank does outside its algorithm: the library's work around a call, and computation. Each
-// function concerns the running rank.
+// function acts on the running rank.
 class RankDriver {
  public:
   RankDriver(const RankMap& rank_map, const EventQueue& queue, Hosts& hosts,
@@ -14,7 +14,7 @@ class RankDriver {
 
   // Before the algorithm: a kernel launch, or MPI's copy of a GPU buffer to the host.
   Request begin_call();
-  // Also before the algorithm: MPI's copy of the input, for the reductions that work on one.
+  // Also before the algorithm: MPI's copy of the input, for the reductions that work on a copy.
   Request make_working_copy();
   // After the algorithm: MPI's copy back to the GPU, or the wait for the kernel's thread blocks.
   Request finish_call();

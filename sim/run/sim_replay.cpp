@@ -92,7 +92,7 @@ class SimReplay final : public drivers::ReplayBackend {
   };
   struct PendingOp {
     PostedOp posted;
-    // The rest is set only for a send. Each send travels on a context of its own, numbered by
+    // The rest is set only for a send. Each send has a matching context of its own, numbered by
     // `serial`.
     std::uint64_t serial = 0;
     BounceBuffer* bounce = nullptr;
@@ -148,8 +148,8 @@ class SimReplay final : public drivers::ReplayBackend {
     runtime().spawn(rank, std::move(task)).call_id = call_id_for(sent.posted.op->amount);
   }
 
-  // A call's context holds the share of the data that is out of cache. That share changes slowly
-  // with size, so messages of similar size use one context.
+  // A CallContext holds the share of the data that is out of cache. That share changes slowly with
+  // size, so messages of similar size share one CallContext.
   std::uint32_t call_id_for(Bytes bytes) {
     constexpr int kept_bits = 4;
     const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);

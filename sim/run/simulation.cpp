@@ -171,7 +171,7 @@ Prediction predict_one(const Point& point, std::optional<Time> computation, bool
   if (const auto prediction = predict_one_rail(point, progress)) return *prediction;
   if (!is_in_worker)
     return std::make_unique<Simulation>(point, computation, nullptr)->run(progress);
-  // A worker ends with its point, which frees the memory far sooner than destructors would.
+  // Leaked on purpose: the worker exits after this point, which is far faster than the destructors.
   static auto* const simulation = new Simulation(point, computation, new Platform(*point.machine));
   return simulation->run(progress);
 }

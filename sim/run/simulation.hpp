@@ -11,15 +11,16 @@ namespace collsim::sim {
 
 using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
 
-// Simulates each point in a worker process, or else `in_process`. Predictions
-// come in order, and the first point that fails throws after those before it. `on_progress` gets
-// the messages sent so far. Points that overlap computation, as all or none must, are run twice:
-// first without computation, to find how long it should last.
+// Simulates each point in a worker process, or in this process if `jobs` is `in_process`.
+// Predictions come in order, and a failed point throws once all earlier points are reported.
+// `on_progress` gets the number of messages sent so far. Either all points overlap computation or
+// none does. Those that do are run twice: first without computation, to find how long the
+// computation should last.
 void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,
              const std::function<void(std::uint64_t messages)>& on_progress = {});
 
-// The same result for one point, with no computation overlapped. It does not start SimGrid's
-// engine, which can run only once in a process, so it refuses Solver::simgrid.
+// Like `predict`, for one point with no overlapped computation. It refuses Solver::simgrid, because
+// it does not start SimGrid's engine, which can run only once in a process.
 Prediction predict_in_process(const Point& point);
 
 struct RunTrace;

@@ -6,8 +6,8 @@
 namespace collsim::sim {
 namespace {
 
-// The cost of one instant, or of computing one rate, relative to a message's. It comes from
-// profiles.
+// The CPU time to simulate one instant, or to compute one rate, relative to that of one message. It
+// was measured by profiling.
 constexpr double work_of_instant_or_rate = 0.4;
 
 std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platform) {

@@ -21,7 +21,8 @@ class UntimedBackend : detail::Wire, detail::Executor, detail::CollectiveOffload
   [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
 
  private:
-  // An algorithm may fork before it first suspends, which needs a running fiber. So it is wrapped.
+  // An algorithm may fork before it first suspends, and a fork needs a running fiber. This wrapper
+  // delays the call until its fiber runs.
   static Task call_once(Comm comm, const Point* point) {
     if (point->overlap.progress == ProgressMode::adapter) comm = comm.on_adapter();
     co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
@@ -49,8 +50,8 @@ class UntimedBackend : detail::Wire, detail::Executor, detail::CollectiveOffload
 };
 
 // Every message takes one round, so ranks keep roughly in step. Only an expose and its attach are
-// matched, since an algorithm cannot see any other data. Deadlocks are left for the timed run to
-// find.
+// matched, because the buffer handle that they pass is the only received data that an algorithm can
+// inspect. Deadlocks are left for the timed run to find.
 class WarmupPass final : public UntimedBackend {
  public:
   WarmupPass(const RankMap& rank_map, Nic& nic) : UntimedBackend(rank_map), nic_(nic) {}

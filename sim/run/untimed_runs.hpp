@@ -9,8 +9,8 @@ namespace collsim::sim {
 // runs the algorithm once, which takes a fraction of the time of simulating it.
 void warm_up(const RankMap& rank_map, Nic& nic);
 
-// Estimates the messages of one call, for an algorithm that has no cost formula, by running a few
-// ranks each on its own. Returns 0 if the algorithm cannot run that way.
+// Estimates the messages of one call, for an algorithm that has no cost formula. It runs a sample
+// of the ranks, each without its peers. Returns 0 if the algorithm cannot run that way.
 double count_messages(const Point& point);
 
 }  // namespace collsim::sim

@@ -7,7 +7,7 @@
 
 namespace collsim::sim {
 
-// Two special values for a number of `jobs`. Any other is a number of forked worker processes.
+// `jobs` is a number of forked worker processes, as in make -j, or one of these two values.
 constexpr int in_process = 0;     // the calling thread does the work, and nothing is forked
 constexpr int one_per_core = -1;  // or fewer, if they would not fit in half the memory
 constexpr int max_jobs = 512;
@@ -20,7 +20,7 @@ template <class Result>
 struct Tasks {
   std::size_t count = 0;
   int jobs = in_process;  // not `one_per_core`
-  // Only this runs in the workers, one process for each task.
+  // Runs in a worker, one process for each task. The other callbacks run in the caller's process.
   std::function<Result(std::size_t task, ProgressCounter& progress)> work;
   // Results come in the order of the tasks.
   std::function<void(std::size_t task, Result result)> on_result{};
@@ -36,7 +36,7 @@ struct Tasks {
 // worker outlives the call.
 void run_in_workers(const Tasks<std::string>& tasks);
 
-// For a worker whose heap may grow by that much. Huge pages save it most TLB misses.
+// Asks for huge pages for the next `bytes` of a worker's heap, which avoids most TLB misses.
 void ask_for_huge_pages(std::uint64_t bytes);
 
 }  // namespace collsim::sim

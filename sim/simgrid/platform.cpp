@@ -151,8 +151,8 @@ class ClockModel final : public simgrid::kernel::resource::Model {
   std::exception_ptr fault;
 
  private:
-  // SimGrid's network model never ends a flow if the clock misses its end by more than the
-  // precision.
+  // SimGrid never ends a flow if the clock misses its end by more than the timing precision. So
+  // that precision must grow with the clock's rounding error.
   void keep_precision_above_rounding(double now) {
     if (now * 1e-15 <= precision_) return;
     precision_ = now * 2e-15;
@@ -210,8 +210,7 @@ class SimGridSolver final : public FlowSolver {
 
   MachineZone& zone_;
   std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, Flow*>> running_;
-  std::vector<s4u::CommPtr>
-      finished_;  // the engine still uses a communication just after reporting it
+  std::vector<s4u::CommPtr> finished_;  // kept until the engine is done with them
 };
 
 }  // namespace

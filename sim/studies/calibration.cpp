@@ -52,7 +52,7 @@ void report_continuous(const Search& search, Calibration& result) {
            continuous.text(continuous.base, Search::final_digits), std::move(evidence),
            variable.now < 1.01 * continuous.min || variable.now > 0.99 * continuous.max});
     } else {
-      // A fitted limit may now hide this parameter, which mattered at the base values.
+      // This parameter may have mattered at the base values, until a fitted limit hid its effect.
       const bool is_hidden = evidence.empty();
       const Numbers& slopes = is_hidden ? search.slopes_at_base(index) : variable.slopes;
       const auto [nearest, own_part] = surrogate.collinearity_of(slopes, fitted);
@@ -87,7 +87,7 @@ void report_discrete(const Search& search, Calibration& result) {
   }
 }
 
-// A fit matches a degraded network as readily as a healthy one.
+// A fit matches a degraded network as readily as a healthy one, so slow cables get a warning.
 void warn_of_slow_cables(const Calibration& calibration, const Diagnostics& diagnostics) {
   for (const Calibration::Value& value : calibration.values) {
     if (value.key != param::link_bandwidth.key ||

@@ -8,7 +8,7 @@
 namespace collsim::studies {
 namespace {
 
-// Repeats on healthy clusters differ by far less than any of these.
+// Thresholds for outliers. Repeated runs on a healthy cluster differ by far less than any of these.
 constexpr double clearly_slower = 1.5;
 constexpr double far_slower = 2.5;
 constexpr double well_predicted = 0.25;
@@ -37,8 +37,7 @@ std::string name_of(const Compared& row) {
                      counted(static_cast<std::size_t>(job.nodes), "node"));
 }
 
-// An error of the model would show in neighbouring points too, so a lone slow point is the
-// cluster's.
+// A model error would show in neighbouring points too, so a lone slow point is the cluster's fault.
 std::string symptom_of(const Compared& row, const std::vector<const Compared*>& series) {
   if (measured_over_predicted(row) < clearly_slower) return {};
   const logs::Measurement& own = *row.sample.row;

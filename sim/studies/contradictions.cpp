@@ -32,8 +32,8 @@ const GpuModel* gpu_model_in(std::string_view text) {
   return found == known_gpu_models.end() ? nullptr : found;
 }
 
-// What the system has in place of the log's GPUs, or "" if nothing tells them apart. No key names
-// the model, so the description does, unless the generation contradicts it.
+// The system's GPU model if it differs from the log's, or else "". No key names the model, so it is
+// read from the system's description, unless library.nccl.generation contradicts that.
 std::string other_gpus(std::string_view logged_name, const System& system) {
   const GpuModel* logged = gpu_model_in(logged_name);
   const GpuModel* described = gpu_model_in(system.description);

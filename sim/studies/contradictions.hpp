@@ -5,7 +5,8 @@
 
 namespace collsim::studies {
 
-// Where a log names other hardware than the system has. Each sentence starts with the log's line.
+// A warning for each place where a log names other hardware than the system has. Each starts with
+// the log's name and line.
 std::vector<std::string> contradictions(const logs::Log& log, const Cluster& cluster);
 
 }  // namespace collsim::studies

@@ -1,4 +1,4 @@
-// The chain of operations that ends last, each begun by the end of the one before.
+// The critical path: the chain of actions that ends last, each started by the previous one's end.
 #pragma once
 
 #include <map>
@@ -13,9 +13,9 @@ const Names& cause_names();
 struct CriticalPath {
   std::array<Time, 6> causes{};          // by Cause; they sum to the slowest rank's time
   std::map<LinkId, Time> links{};        // serialisation and contention, by the link at fault
-  std::map<WorldRank, Time> own_work{};  // software, copies and reduction
-  // What each slot would lose to a NIC on another socket. For host data that is the cost of
-  // crossing sockets. GPU data then takes a different path, so all the message's time counts.
+  std::map<WorldRank, Time> own_work{};  // by rank: software, copies and reduction
+  // By slot: the time lost if that rank's NIC is on another socket. For host data this is the cost
+  // of crossing sockets. GPU data takes a different path altogether, so its whole time counts.
   std::map<std::uint16_t, Time> by_slot{};
   Time in_adapter_queues{};  // a part of contention
   std::uint64_t messages = 0;

@@ -54,7 +54,7 @@ class Explainer {
 
   void list_busiest_links() {
     std::vector<std::tuple<double, double, std::size_t>>
-        loads;  // negated, so that the first is the worst
+        loads;  // negated, so the worst sorts first
     for (std::size_t link = 0; link < trace_.link_bytes.size(); ++link) {
       if (trace_.link_bytes[link] > 0)
         loads.emplace_back(-busy_seconds(trace_, machine_, static_cast<LinkId>(link)),

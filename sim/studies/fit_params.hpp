@@ -23,14 +23,13 @@ struct ContinuousParam {
   double base = 0;
   double min = 0;  // 0 only if the base value is 0
   double max = 0;
-  double physical_min = 0;  // also the scale of a change from a base of 0
-  bool is_from_datasheet =
-      false;  // the base value is from a datasheet, which hardware does not beat
+  double physical_min = 0;         // also the scale of a change from a base of 0
+  bool is_from_datasheet = false;  // hardware is not expected to beat `base`
 
   [[nodiscard]] std::string text(double cost, int digits) const;
 };
 
-// A threshold, a count or a choice, which predictions follow in steps.
+// A threshold, a count or a choice. Predictions change with it in steps, so it has no slope.
 struct DiscreteParam {
   std::string_view key;
   Scope scope;

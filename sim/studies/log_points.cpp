@@ -9,7 +9,7 @@
 namespace collsim::studies {
 namespace {
 
-// All that decides a prediction.
+// The fields that determine a prediction. Samples that agree in all of them share a point.
 auto identity_of(Sample sample) {
   const logs::Measurement& row = *sample.row;
   const Job& job = row.job;

@@ -18,7 +18,7 @@ struct Sample {
 // How far accuracy is traded for speed.
 struct Effort {
   sim::Solver solver = sim::Solver::batched;
-  double queued_messages = 5e4;  // a point with more simulates only some of its queued calls
+  double queued_messages = 5e4;  // past this, only some queued calls are simulated
 };
 
 class LogPoints {

@@ -9,8 +9,8 @@
 namespace collsim::studies {
 namespace {
 
-// The bytes that must cross, in the busier direction, between a part with so many ranks and the
-// rest of the job.
+// The bytes that must cross, in the busier direction, between a part that holds `inside` ranks and
+// the rest of the job.
 double bytes_across(const Job& job, double inside, bool has_root) {
   using enum Operation;
   const auto whole = static_cast<double>(job.bytes());

@@ -12,8 +12,8 @@ constexpr Effort trial_effort{.queued_messages = 1500};
 // What a point costs to set up, in messages.
 constexpr double setup_of_point = 300;
 constexpr double setup_of_rank = 3;
-// An alltoall other than pairwise costs this for each pair, as its messages contend or are copied
-// often.
+// The cost in messages of each pair of ranks in an alltoall other than pairwise, whose messages
+// contend or are copied often.
 constexpr double cost_of_pair = 8;
 
 Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t part,

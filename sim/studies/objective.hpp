@@ -8,8 +8,8 @@ namespace collsim::studies {
 
 using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 
-// Chooses samples that together cost so many messages to simulate: the cheapest samples, and a few
-// sizes from each costlier log.
+// Chooses samples whose simulation costs about `messages` messages in all: the cheapest samples,
+// and a few sizes from each costlier log.
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
                                   std::span<const Sample> samples, double messages);
 

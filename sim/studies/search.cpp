@@ -14,8 +14,8 @@ double offset_of(const ContinuousParam& continuous) {
 }
 
 // Large jobs weigh more, as they say most about still larger jobs. So do large messages, as only
-// they show peak rates. A sample also gets the weight of its log's rows that were too costly to
-// simulate.
+// they show peak rates. A sample also carries the weight of those rows of its log that were too
+// costly to simulate.
 Loss loss_for(const std::vector<Sample>& samples) {
   constexpr double max_stood_for = 6;
   std::map<const logs::Log*, double> taken;
@@ -145,7 +145,8 @@ void Search::measure_slopes(bool of_all) {
     const auto [index, step] = steps[at];
     Numbers& slopes = slopes_[index] = std::move(results[at]);
     for (std::size_t row = 0; row < slopes.size(); ++row) {
-      // A larger change means that the algorithm or the order of events changed, and is no slope.
+      // A larger change means that the algorithm or the order of events changed. Such a jump is not
+      // a slope, so it is clamped.
       const double max = predicted_[row] * finite_step;
       slopes[row] = std::clamp(slopes[row] - predicted_[row], -max, max) / step;
     }

@@ -56,8 +56,8 @@ class Search {
   // search_moves.cpp
   void add_options(std::size_t setting, std::vector<DiscreteMove>& moves) const;
   [[nodiscard]] std::vector<DiscreteMove> library_moves() const;
-  // Moves to each other option, and to values where a parameter with no effect may begin to have
-  // one.
+  // The moves to every other option of each setting, and to distant values at which a parameter
+  // that now has no effect may begin to have one.
   [[nodiscard]] std::vector<DiscreteMove> exploring_moves() const;
   [[nodiscard]] std::vector<DiscreteMove> reset_moves() const;
   [[nodiscard]] bool is_reset(const DiscreteMove& move) const;

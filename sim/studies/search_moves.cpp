@@ -1,4 +1,4 @@
-// The moves of a search that are not along slopes.
+// The search's jumps: changes of an option or a value whose effect the slopes cannot predict.
 #include <cmath>
 #include <set>
 
@@ -7,7 +7,7 @@
 namespace collsim::studies {
 namespace {
 
-// A change must gain this much to be worth a line of the file.
+// A change must lower the loss by this much to be worth a line in the fitted file.
 double min_gain(double loss) { return 0.001 + 0.003 * loss; }
 
 }  // namespace
@@ -91,8 +91,8 @@ void Search::note_effect(const DiscreteMove& move, const Numbers& result) {
 }
 
 // Each move is judged by the loss after refitting the continuous parameters. The best moves are
-// taken one at a time, while each still gains. A reset to the base value is taken even at a small
-// loss.
+// taken one at a time, while each still lowers the loss. A reset to the base value is taken even if
+// it raises the loss a little.
 bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor) {
   std::vector<Trial> trials;
   trials.reserve(moves.size());

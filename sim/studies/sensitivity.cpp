@@ -38,7 +38,7 @@ const std::vector<WhatIf>& what_ifs() {
   return all;
 }
 
-// Each is "" where nothing better is possible.
+// These return the value that is twice as good, as --set takes it, or "" if there is none.
 std::string twice_as_good(Time time) {
   return time == Time{} ? "" : fmt::format("{:g}ns", to_seconds(time) * 1e9 / 2);
 }

@@ -11,7 +11,7 @@
 namespace collsim::studies {
 
 struct Study {
-  // Files are named as they can be opened from the working directory.
+  // File paths among the items are already resolved, so they open from the working directory.
   struct List {
     std::string source;  // "study.yaml:3"
     std::vector<std::string> items;
@@ -32,8 +32,7 @@ struct Study {
 // Checks the study's keys and their shapes. An InputError names the line.
 Study read_study(const std::string& path);
 
-// For each design, true unless another is at least as cheap and as fast, and better in one of the
-// two.
+// For each design, true unless another design is no worse in cost and time, and better in one.
 std::vector<bool> pareto_front(const std::vector<std::pair<double, double>>& costs_and_times);
 
 }  // namespace collsim::studies

@@ -10,8 +10,8 @@
 namespace collsim::studies {
 namespace {
 
-// The penalty for the squared logarithm of a parameter's change. It is a share of the loss, so that
-// it vanishes on data without noise.
+// The weight of the penalty on the squared logarithm of a parameter's change. It is a share of the
+// loss, so that it vanishes on data without noise.
 constexpr double regularisation = 0.002;
 // The linear model could predict a negative time, so it is cut off at this share of the prediction.
 constexpr double min_ratio = 0.05;

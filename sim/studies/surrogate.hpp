@@ -12,7 +12,7 @@ using Numbers = std::vector<double>;
 struct Loss {
   Numbers measured;
   Numbers weights;   // which sum to 1
-  double scale = 0;  // the error from which points begin to be discounted
+  double scale = 0;  // errors beyond this are discounted as outliers
 
   [[nodiscard]] double operator()(const Numbers& predicted) const;
 };
@@ -29,7 +29,7 @@ struct Surrogate {
   struct Solution {
     Numbers values;
     double loss = 0;
-    double penalty = 0;  // the penalty for leaving the bases
+    double penalty = 0;  // for moving the variables from their base values
   };
 
   const Loss* loss;

@@ -26,7 +26,7 @@ void run_missing(const std::vector<PointResult*>& missing, const SweepPlan& plan
     const SweepPoint& point = *missing[index]->point;
     planned.store.keep({point.fingerprint, build_id(), coordinates_in_words(point), rows});
   };
-  // A worker keeps its own point, so that an interrupted sweep loses no finished work.
+  // Each worker stores its own result, so that an interrupted sweep loses no finished work.
   const auto work = [&](std::size_t index, sim::ProgressCounter& progress) {
     nlohmann::json rows = run_point(*missing[index]->point);
     keep(index, rows);

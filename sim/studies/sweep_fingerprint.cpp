@@ -96,10 +96,10 @@ std::uint64_t fingerprint_of(const Cluster& cluster) {
   const System& system = cluster.system();
   Hasher hasher;
   for (const AnyParam& param : all_params()) {
-    // A file counts by its contents, so that a study can move.
+    // A file is hashed by its contents and not its path, so that a study's folder can be moved.
     if (!std::holds_alternative<const Param<FileName>*>(param))
       std::visit([&](const auto* typed) { hasher.add(system.get(*typed)); }, param);
-    // A key set beside or after an import may apply where the same key set before it does not.
+    // Where a key was set matters too: an import can override a key that was set before it.
     const System::Entry* entry = system.find(key_of(param));
     hasher.add_each(entry != nullptr ? entry->layer : 0, entry != nullptr && entry->from_preset);
   }

@@ -149,7 +149,7 @@ class StudyExpander {
     });
     choose("memory", request.job.memory, Memory{}, memory_names());
     choose("timing", request.calls.timing, Timing{}, timing_names());
-    // A worker steps its own clock, so SimGrid's solver is not a choice.
+    // A sweep does not start SimGrid's engine, so SimGrid's solver is not a choice.
     take("sharing", request.options.solver, [](const std::string& text) {
       return plan::parse_choice<bool>("sharing", text, {"fast", "batched"}, "one of its choices")
                  ? sim::Solver::batched
@@ -175,8 +175,8 @@ class StudyExpander {
     point.fingerprint = hash_mix(point.fingerprint, imports);
   }
 
-  // Checks only that each operation has the algorithm. Whether it can serve a job shows when that
-  // runs.
+  // Checks only that each operation has the algorithm. Whether the algorithm can serve a particular
+  // job is found when that point runs.
   void check_algorithm(const std::string& algorithm,
                        const std::vector<Operation>& operations) const {
     if (lowercase(algorithm) == "auto" || lowercase(algorithm) == "all") return;
@@ -239,8 +239,8 @@ class StudyExpander {
   std::uint64_t fingerprint_of_workload(const std::string& path) {
     Warnings warnings;
     replay::ReadOptions reading{.flops = {1e12}, .tensor_flops = {1e12}, .warnings = &warnings};
-    // The graph has what file names decide, such as the order of ranks. The files have what this
-    // reading leaves out, such as which rate a computation runs at.
+    // The graph's hash covers what file names decide, such as the order of ranks. The files' hash
+    // covers what these placeholder rates hide, such as which rate a computation runs at.
     std::uint64_t graph = 0;
     const std::uint64_t files = file_hashes_.of_inputs(
         [&] { graph = replay::fingerprint(replay::open_scenario(path, reading)); });

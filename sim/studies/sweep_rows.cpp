@@ -82,7 +82,8 @@ Value& field_in(Record& record, std::string_view name) {
   return std::ranges::find(record, name, &Field::name)->value;
 }
 
-// Designs compete where they do the same work on as many nodes, with the same seed.
+// Marks the Pareto front of cost and time. Designs are compared only if they do the same work on
+// the same number of nodes, with the same seed.
 void mark_front(std::vector<Record>& records) {
   std::map<std::vector<Value>, std::vector<Record*>> contests;
   for (Record& record : records) {

@@ -1,4 +1,4 @@
-// From a study's points to its tidy rows.
+// Runs a study's points, and turns their results into a table with one row per result.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -28,7 +28,7 @@ bool is_kept_row(const json& row) {
          std::ranges::all_of(std::array{"nodes", "switches", "cables", "adapters"}, is_count);
 }
 
-// Null if the line is spoilt, and then its point is run again.
+// Null if the line is corrupt, in which case its point is run again.
 json kept_point_in(const std::string& line) {
   // A parsed line takes many times its size in memory. These limits allow the largest real point.
   constexpr std::size_t longest = std::size_t{32} << 20;

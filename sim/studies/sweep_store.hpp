@@ -7,14 +7,15 @@ namespace collsim::studies {
 
 struct StoredPoint {
   std::uint64_t fingerprint = 0;
-  // Release 0.1.0 stored neither of these two.
+  // The next two are empty in points that release 0.1.0 stored.
   std::string build;
-  std::string coordinates;  // in words
+  std::string coordinates;  // such as "system=hdr-cpu operation=bcast size=8"
   nlohmann::json rows;
 };
 
-// The finished points of a study. Each shard appends to a file of its own in one folder, a line for
-// a point, so a kill can spoil only the line being written. No line is ever changed or removed.
+// The finished points of a study. Each shard appends one line per point to its own file in a shared
+// folder, so a killed process can corrupt only the line being written. No line is ever changed or
+// removed.
 class SweepStore {
  public:
   SweepStore(std::filesystem::path folder, const std::string& shard);
@@ -26,7 +27,7 @@ class SweepStore {
 
   // What all shards of all builds have stored so far, each shard's in the order written.
   [[nodiscard]] std::vector<StoredPoint> read() const;
-  // Any process on this machine may call this.
+  // Appends the point to this shard's file. Several workers on one host may call this at once.
   void keep(const StoredPoint& point) const;
 
  private:

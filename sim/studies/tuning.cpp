@@ -44,7 +44,7 @@ struct Coverage {
   bool keeps_variant = true;
 };
 
-// The call of that size, on the tuned layout and then on each other one.
+// The call at the coverage's size, on the tuned layout and then on each of `other_layouts`.
 std::vector<sim::Point> points_covered(const TuningPlan& tuning, const Coverage& coverage) {
   const Job& job = coverage.tuned->default_point.job;
   std::vector<sim::Point> points{coverage.tuned->default_point};
@@ -93,7 +93,7 @@ void check_coverage(const TuningPlan& tuning, std::vector<Coverage>& coverages,
 // The candidates of one point that are still in the running, each with its time.
 using Ranking = std::vector<std::pair<Candidate, double>>;
 
-// A near tie goes to the default, and then to the choice before, so that a file stays short.
+// A near tie goes to the default, and then to the previous size's choice, to keep the file short.
 void choose(Tuned& tuned, const Ranking& ranking, const Tuned* before) {
   tuned.best = {tuned.default_point.variant};
   tuned.seconds = tuned.default_seconds;
@@ -132,9 +132,9 @@ void choose_harmless(const TuningPlan& tuning, std::vector<Tuned>& choices,
   }
 }
 
-// A choice also covers the sizes up to the next one tried, if it does no harm at the far end too.
-// Two ends say too little about a gap wider than a doubling, which rounding to whole blocks can
-// stretch to three times.
+// Extends each choice up to the next size tried, if it is no slower than the default at that end
+// too. Checking only the two ends is unsafe across more than a doubling. The limit is 3 times,
+// because rounding to whole blocks can stretch a doubling that far.
 void extend_ranges(const TuningPlan& tuning, std::vector<Tuned>& choices,
                    const Diagnostics& diagnostics) {
   std::vector<Coverage> coverages;

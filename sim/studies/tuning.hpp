@@ -27,7 +27,7 @@ struct Tuned {
   double default_seconds = 0;
   Candidate best{};
   double seconds = 0;
-  // The choice holds from the job's size up to this one, where it was simulated too.
+  // The choice covers the sizes from the job's up to `max_bytes`, at which it was simulated too.
   Bytes max_bytes = default_point.job.bytes();
   // False if the library runs another variant for that choice at `max_bytes`.
   bool keeps_variant = true;
@@ -37,7 +37,7 @@ struct TuneRequest {
   Target target = Target::collsim;
   // Without operations, it tunes four common ones. The library defaults to the target's.
   plan::CollectiveRequest collectives{};
-  bool assumes_commutative = false;  // of the reduction operators that Open MPI's rules will meet
+  bool assumes_commutative = false;  // all reduction operators will be commutative
 };
 
 struct TuningPlan {

@@ -8,14 +8,14 @@
 namespace collsim::studies {
 namespace {
 
-// Open MPI 6 takes the fan-out for Bruck's radix, and would never end with 0.
+// Open MPI 6 uses the fan-out as Bruck's radix, and would loop forever on a radix of 0.
 std::vector<int> fanouts_of(std::string_view algorithm) {
   if (algorithm == "chain") return {2, 4, 8};
   return {algorithm == "bruck" ? 2 : 0};
 }
 
-// Open MPI's built-in choice avoids the algorithms not listed here for a non-commutative operator.
-// A rule does not, and the result is then wrong.
+// Only these algorithms are right for a non-commutative operator. Open MPI's built-in choice avoids
+// the others for such an operator, but a rule would run them and give a wrong result.
 bool keeps_rank_order(Operation operation, std::string_view algorithm) {
   static const Names in_order = words_of(
       "basic_linear linear nonoverlapping non-overlapping recursive_doubling "
@@ -85,7 +85,8 @@ std::vector<Candidate> CandidateGenerator::open_mpi_candidates() const {
   for (int number = 0;
        const std::string_view name : own_names(library_.name, point_.job.operation)) {
     ++number;
-    // Open MPI 6 applies a classic block to other communicator sizes, where two_proc fails.
+    // Open MPI 6 applies a block of a classic-format rules file to other communicator sizes too,
+    // and two_proc fails there.
     if (name == "two_proc") continue;
     if (!tuning_.assumes_commutative && !keeps_rank_order(point_.job.operation, name)) continue;
     for (const Bytes segment : {0U, 8U << 10U, 32U << 10U, 128U << 10U, 1U << 20U}) {

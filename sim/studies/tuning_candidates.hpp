@@ -16,8 +16,8 @@ class CandidateGenerator {
   // What runs with no tuning file.
   [[nodiscard]] Variant default_variant() const;
   [[nodiscard]] NcclChoice nccl_default() const;
-  // What runs if the file asks for the candidate, which may be of another size. Nothing if it
-  // cannot run here.
+  // The variant that runs at this point if the file asks for the candidate, which may have been
+  // chosen at another size. Nothing if the candidate cannot run here.
   [[nodiscard]] std::optional<Variant> variant_for(const Candidate& candidate) const;
   [[nodiscard]] Variant variant_under(const TunedRules& rules) const;
 

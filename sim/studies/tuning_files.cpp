@@ -70,7 +70,7 @@ std::string nccl_lines(Operation operation, const std::vector<NcclRow>& rows, in
   return text;
 }
 
-// For the point's operation and scale, where a choice beats NCCL's own.
+// The rows for the job's operation and rank count, at the sizes where a choice beats NCCL's own.
 std::vector<NcclRow> nccl_tuned_rows(const std::vector<Tuned>& choices, const Job& job) {
   std::vector<NcclRow> rows;
   for (const Tuned& tuned : choices) {
@@ -102,9 +102,10 @@ SelectionTable selection_table(const std::vector<Tuned>& choices) {
   return table;
 }
 
-// The example plug-in takes the first row that matches a call and that NCCL has not ruled out. If
-// there is none, the call gets one channel, and no row can leave the algorithm to NCCL. So every
-// collective gets rows that repeat NCCL's own choices, and a last one that NCCL can always run.
+// NCCL's example tuner plug-in takes the first row that matches a call and that NCCL has not ruled
+// out. If no row applies, the call gets only one channel, and a row cannot leave the algorithm to
+// NCCL. So every collective gets rows that repeat NCCL's own choices, and a last row that NCCL can
+// always run.
 std::string nccl_tuner_file(const TuningPlan& tuning, const std::vector<Tuned>& choices,
                             std::string_view comment) {
   constexpr std::size_t longest_comment = 200;  // as a line must be under 256 bytes
@@ -134,7 +135,8 @@ std::string nccl_tuner_file(const TuningPlan& tuning, const std::vector<Tuned>& 
 
 }  // namespace
 
-// For every operation that can be tuned, Open MPI compares the largest buffer of one rank.
+// Rules can use a job's size directly: for every operation that can be tuned, Open MPI looks a rule
+// up by the largest buffer of one rank.
 TunedRules open_mpi_rules(const std::vector<Tuned>& choices) {
   const auto fields = [](const TunedChoice& choice) {
     return std::tie(choice.algorithm, choice.fanout, choice.segment);
@@ -166,7 +168,7 @@ std::string tuning_file(Target target, const TuningPlan& tuning,
       counted(static_cast<std::size_t>(tuning.source.points.front().job.ranks_per_node), "rank"));
   if (target == Target::nccl) return nccl_tuner_file(tuning, choices, comment);
   if (target == Target::collsim) return selection_table(choices).text(comment);
-  // In Open MPI 5, han outranks tuned, and so its rules.
+  // In Open MPI 5 the han component outranks tuned, so the rules apply only with han disabled.
   constexpr std::string_view usage =
       "mpirun --mca coll ^han --mca coll_tuned_use_dynamic_rules 1 --mca "
       "coll_tuned_dynamic_rules_filename FILE";

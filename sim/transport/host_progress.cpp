@@ -35,8 +35,8 @@ void HostProgress::set_progress(bool is_on) {
   deferred_[static_cast<std::size_t>(runtime_.running().rank)].is_computing = !is_on;
 }
 
-// Events that follow from these wait for the next call, so one call ends at most one round of an
-// algorithm.
+// Handles only the events already queued. Any that they cause wait for the next call, so one call
+// advances an algorithm by at most one round.
 void HostProgress::progress() {
   DeferredEvents* deferred = deferred_for(runtime_.running().rank);
   if (deferred == nullptr) return;

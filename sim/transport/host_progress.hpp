@@ -26,7 +26,7 @@ class HostProgress {
         runtime_(runtime),
         deferred_(rank_map.point().overlap.computes ? rank_map.ranks() : 0) {}
 
-  // For an action that the rank's own processor ends.
+  // For an action that the rank's own core or GPU finishes, which needs no poll to be seen.
   void complete_at(detail::Action& action, Time time) {
     if (time == queue_.now()) {
       runtime_.complete(action);
@@ -45,7 +45,8 @@ class HostProgress {
   // Suspends the running fiber. Even if `time` is now, events already due come first.
   Request sleep_until(Time time);
 
-  // The lists to add an event to, or null if the rank is making progress.
+  // The lists in which the caller must queue an event for a computing rank. Null if the rank is
+  // making progress, and so handles the event at once.
   [[nodiscard]] DeferredEvents* deferred_for(WorldRank rank) {
     DeferredEvents* deferred =
         deferred_.empty() ? nullptr : &deferred_[static_cast<std::size_t>(rank)];
@@ -54,11 +55,11 @@ class HostProgress {
     return deferred;
   }
 
-  // The next three concern the running rank. While progress is off, its arrivals and completions
-  // are queued. `progress` drains them once, as MPI_Test does.
+  // The next three functions act on the running rank. While progress is off, its arrivals and
+  // completions are queued. `progress` drains them once, as MPI_Test does.
   void set_progress(bool is_on);
   void progress();
-  // The time since the last event was queued, or 0 if none is.
+  // The time since the last event was queued, or 0 if no event is queued.
   [[nodiscard]] Time time_since_last_event() const;
 
  private:

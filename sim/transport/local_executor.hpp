@@ -18,10 +18,11 @@ class LocalExecutor final : public detail::Executor {
   void copy(detail::Action& action) override;
   void reduce(detail::Action& action) override;
 
-  // Queues the receiver's copy or reduction, and completes the receive after it. Returns the time
-  // of that, or EventQueue::never for a reduction on a core, whose end may depend on other flows.
+  // Queues the receiver's copy or reduction, and then completes the receive. Returns the completion
+  // time, or EventQueue::never for a reduction on a core, whose end may depend on other flows.
   Time finish_receive(const Message& message);
-  // Completes the action once its core has written `action.target`, which alone takes `duration`.
+  // Completes the action once its core has written `action.target`. That takes `duration` on an
+  // idle memory bus, and each uncached byte crosses the bus `memory_passes` times.
   void run_on_core(detail::Action& action, Time duration, float memory_passes);
 
  private:
@@ -47,7 +48,7 @@ class LocalExecutor final : public detail::Executor {
   detail::Runtime& runtime_;
   bool has_gpu_per_rank_;
   detail::Pool<LocalFlow> local_flows_;
-  Route route_;  // kept only for its storage
+  Route route_;  // a scratch value, reused to avoid allocations
 };
 
 }  // namespace collsim::sim

@@ -27,8 +27,8 @@ struct Message final : WorkRequest {
   Message* next_queued = nullptr;      // among the unmatched messages
   detail::Action* outgoing = nullptr;  // the initiator's action, until that completes
   detail::Action* incoming = nullptr;  // the receive, once it is posted
-  detail::Action::Kind kind = detail::Action::unused;  // of `outgoing`; unused until that is posted
-  Stage stage = Stage::posted;  // the one that begins when the message next fires
+  detail::Action::Kind kind = detail::Action::unused;  // `unused` until the send is posted
+  Stage stage = Stage::posted;  // the stage that begins when the message next fires
   bool uses_nic = false;        // it passes through a NIC
 
   bool is_back_to_back = false;  // the next message of its connection follows with no gap

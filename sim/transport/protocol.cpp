@@ -30,7 +30,7 @@ bool MessageProtocol::serve_read(Message& message) {
   return enter(message, Stage::first_byte, start + message.costs.latency);
 }
 
-// An ordered message waits in its connection's queue until `end_flow` starts it.
+// An ordered message queues on its connection until `end_flow` of the message ahead starts it.
 bool MessageProtocol::send_data(Message& message) {
   if (message.costs.ordering != Ordering::none) {
     const auto rail =
@@ -59,7 +59,7 @@ bool MessageProtocol::start_flow(Message& message) {
 void MessageProtocol::end_flow(Message& message) {
   if (context_.tracer != nullptr) [[unlikely]]
     context_.tracer->record_stage(message, queue_.now());
-  // The data of a read is its own acknowledgement.
+  // An RDMA READ needs no separate acknowledgement, so its queue pair is free at the last byte.
   if (message.shared_qp >= 0)
     context_.nic.release_qp(message,
                             queue_.now() + (message.is_read ? Time{} : message.costs.rtt / 2));

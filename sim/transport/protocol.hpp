@@ -30,7 +30,8 @@ class MessageProtocol {
   explicit MessageProtocol(ProtocolContext& context) : context_(context), queue_(context.queue) {}
   virtual ~MessageProtocol() = default;
 
-  // Queues the initiator's work, and returns the time at which the message is handed over.
+  // Occupies the initiator's core or thread block. Returns the time at which the message is handed
+  // over to the NIC, or to shared memory or NVLink.
   virtual Time post(Message& message, const Route& route) = 0;
   // Runs from `message.stage` until the message has to wait.
   virtual void advance(Message& message) = 0;
@@ -50,7 +51,7 @@ class MessageProtocol {
   }
 
  protected:
-  // As with `enter`, each of these returns true if the caller is to go straight on.
+  // Like `enter`, these return true if the next stage begins now, and false if the message waits.
   bool acquire_qp(Message& message, Stage next) {
     message.stage = next;
     const Time ready = message.uses_nic ? context_.nic.acquire_qp(message) : queue_.now();
@@ -66,7 +67,7 @@ class MessageProtocol {
   bool serve_read(Message& message);
   bool send_data(Message& message);
 
-  // At the last byte, in this order.
+  // When the last byte arrives, `advance` calls `end_flow` and then `arrive`.
   void end_flow(Message& message);
   virtual void arrive(Message& message);
 

@@ -30,8 +30,7 @@ class RailSymmetry {
   void check_all_rails(const RouteOnRail& route_on_rail);
   void check_rail(const Route& first, const Route& on_rail, std::uint16_t slot);
 
-  using RailLink =
-      std::pair<LinkId, std::uint16_t>;  // a link of the first rail, and the slot of its twin
+  using RailLink = std::pair<LinkId, std::uint16_t>;  // a first-rail link, and a rank's slot
 
   const Machine& machine_;
   PairSet routes_;

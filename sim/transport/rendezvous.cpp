@@ -70,7 +70,8 @@ bool RendezvousProtocol::handle_rts(Message& message) {
   return enter(message, Stage::rts_handled, std::max(registered, handled));
 }
 
-// If the source's core has nothing to do, the stage `read_arrived` is skipped to save an event.
+// Sends the RDMA READ request, which is only a delay. Unless the sender's core must copy the data,
+// as over UD, the stage `read_arrived` is skipped to save an event.
 bool RendezvousProtocol::request_data(Message& message) {
   const Time arrival = queue_.now() + message.costs.control;
   return message.costs.sender_copy == Time{}

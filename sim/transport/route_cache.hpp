@@ -17,7 +17,7 @@ class RouteCache {
         last_targets_(std::min(rank_map.ranks(), max_entries), WorldRank{-1}),
         entries_(last_targets_.size()) {}
 
-  // Sets the flow's links and `costs`. The returned route lasts until the next call.
+  // Sets the flow's links, and fills in `costs`. The returned route lasts until the next call.
   const Route& find(Flow& flow, const SendDescriptor& send, MessageCosts& costs) {
     const std::size_t slot = static_cast<std::size_t>(send.source.rank) % max_entries;
     const bool repeats = std::exchange(last_targets_[slot], send.target.rank) == send.target.rank;

@@ -16,8 +16,7 @@ struct MessageRecord {
   std::optional<Time> rts_arrived{};  // only for a rendezvous
   Time rts_handled{};
   Time first_byte{};
-  Time
-      flow_start{};  // later than `first_byte` if it waited behind other messages of its connection
+  Time flow_start{};  // after `first_byte` if the message queued on its connection
   Time flow_end{};
   MessageCosts costs{};
   Bandwidth narrowest{};

@@ -9,7 +9,7 @@
 namespace collsim::sim {
 namespace {
 
-// An eager send's action may be gone by the time of the match, so the error report rebuilds it.
+// An eager send's Action may be freed before the match, so this rebuilds it for the error report.
 void require_same_shape(const Message& message) {
   const Buffer& target = message.incoming->target;
   if (message.payload.count() == target.count() && message.payload.datatype() == target.datatype())
@@ -135,8 +135,8 @@ void SimTransport::start(Message& message, Action& action) {
 
   MessageProtocol& protocol = protocol_for(message);
   message.protocol = &protocol;
-  // Under CORE-Direct the core has posted the NIC's whole schedule ahead, whenever it was last
-  // free.
+  // Under CORE-Direct the core posts the NIC's whole schedule in advance. So the overhead is
+  // charged from when the core was last free, which may be in the past.
   const Time posted =
       send.transfer.by_adapter
           ? context_.hosts.processors.occupy_from(

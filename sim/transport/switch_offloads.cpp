@@ -130,7 +130,8 @@ void SwitchOffloads::advance(Operation& operation) {
   finish(operation);
 }
 
-// An operation takes a tree on all its switches at once, so two operations cannot deadlock.
+// A switch serves only a few SHARP trees at once. An operation reserves all its switches together
+// or none, so two operations cannot deadlock.
 void SwitchOffloads::admit_waiting() {
   std::erase_if(waiting_, [this](Operation* operation) {
     const OffloadCosts& offload_costs = *operation->offload_costs;

@@ -30,13 +30,14 @@ struct Question {
   std::string placement{};
   std::uint64_t seed = 1;
   bool cold = false;
-  // The caller's own, for `algorithm` to name. The one that runs is checked first.
+  // The caller's own algorithms, which `algorithm` may name. The one that runs is first verified,
+  // as by `collsim check`.
   std::vector<Algorithm> algorithms{};
 };
 
 struct Answer {
   double seconds = 0;
-  std::string algorithm;  // that ran
+  std::string algorithm;  // the algorithm that ran, with its parameters
   int nodes = 0;
   int ranks = 0;
   std::uint64_t bytes = 0;  // the size, rounded to whole elements

@@ -42,13 +42,14 @@ Connections::Connections(const RankMap& rank_map, Processors& processors)
   if (is_cold_) make_caches();
 }
 
-// An upper bound, which counts a peer once for each rail that can reach it.
+// An upper bound on one rank's peers, which counts a peer once for each rail that can reach it.
 std::size_t Connections::max_peers() const {
   const auto rails = static_cast<std::size_t>(rank_map_.layout().rails);
   return (rank_map_.ranks() - 1) * (rails == 1 ? 1 : rails + 1);
 }
 
-// An upper bound for one NIC. With several rails, a rank may use a NIC by default and by name.
+// An upper bound on the queue pair contexts of one NIC. With several rails each rank counts twice,
+// as it may use both its default NIC and one that the algorithm names.
 std::size_t Connections::max_contexts() const {
   const std::size_t users =
       rank_map_.machine().bindings().size() * (rank_map_.layout().rails == 1 ? 1 : 2);

@@ -30,8 +30,8 @@ class Connections {
   }
 
   [[nodiscard]] bool can_miss() const { return caches_.has_value(); }
-  // Each looks the message's queue pair up in one NIC's cache, and returns true on a miss. `dci` is
-  // the message's DC initiator, or -1.
+  // These two look the message's queue pair up in one NIC's context cache, and return true on a
+  // miss. `dci` is the message's DC initiator, or -1.
   bool misses_at_initiator(QpType qp_type, const MessageEnd& initiator, const MessageEnd& responder,
                            int dci);
   bool misses_at_responder(QpType qp_type, const MessageEnd& initiator,
@@ -77,7 +77,7 @@ class Connections {
   bool has_refused_promotion_ = false;
   PairSet connected_;
   PairTable pairs_;       // only for caches and promotions
-  PairTable node_pairs_;  // XRC's, from a rank to a node
+  PairTable node_pairs_;  // XRC's connections, each from a rank to a node
   std::vector<RankState> ranks_;
   std::optional<ContextCaches> caches_;
   std::vector<std::uint16_t> unconnected_slots_;

@@ -22,7 +22,7 @@ class DcInitiators {
   [[nodiscard]] bool needs_warmup() const { return are_limited() && pools_.size() - 1 > size_; }
 
   // Returns nothing if all initiators are busy with other targets. `requested` is when the message
-  // asked, and `rtt` the round trip between the two adapters.
+  // asked for an initiator, and `rtt` is the round-trip time between the two adapters.
   std::optional<Grant> acquire(WorldRank rank, WorldRank target, Time requested, Time rtt);
   void release(WorldRank rank, int dci, Time acknowledged);
   // The warm-up pass has no clock, so this resets each initiator's times and looks up its RTT.

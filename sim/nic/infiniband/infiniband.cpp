@@ -78,7 +78,8 @@ Time InfiniBandNic::transmit(WorkRequest& request) {
   return start + costs.issue + miss_latency_();
 }
 
-// An idle NIC's processing time is already part of the latency, so only queueing is added here.
+// An idle NIC's processing time is already part of the latency, so this adds only queueing and
+// context cache misses.
 Time InfiniBandNic::receive(WorkRequest& request) {
   if (request.costs.issue == Time{} && !connections_.can_miss()) return queue_.now();
   const MessageEnd responder = request.responder();

@@ -7,7 +7,7 @@
 
 namespace collsim::sim {
 
-// InfiniBand HCAs with RC, XRC, UD and DC queue pairs. The pool of shared queue pairs is DC's.
+// InfiniBand HCAs with RC, XRC, UD and DC queue pairs. A request's `shared_qp` is a DC initiator.
 class InfiniBandNic final : public Nic {
  public:
   InfiniBandNic(const RankMap& rank_map, EventQueue& queue, Processors& processors);

@@ -12,8 +12,8 @@ namespace collsim::sim {
 class RegistrationCache {
  public:
   struct Cost {
-    Time core{};   // to pin pages
-    Time stall{};  // of the message, by on-demand page faults
+    Time core{};   // the core's time to pin pages
+    Time stall{};  // the message's delay from on-demand page faults
   };
 
   explicit RegistrationCache(const RankMap& rank_map);
@@ -43,7 +43,7 @@ class RegistrationCache {
   };
 
   bool is_cold_;
-  DeferredReads keys_;  // the keys behind the next two members
+  DeferredReads keys_;  // the system keys of the next two members, marked as read on use
   bool is_on_demand_;
   Bytes capacity_;
   Tracked<Time> latency_;
