@@ -9,7 +9,7 @@ namespace collsim::cli {
 int run_check(const CheckFlags& flags) {
   const Format format = parse_format(flags.format);
   plan::CheckRequest request{.algorithms = algorithm_request(flags),
-                             .jobs = parse_jobs(flags.jobs)};
+                             .workers = parse_jobs(flags.jobs)};
   if (flags.operation) request.operation = plan::parse_operation(*flags.operation);
   if (flags.ranks)
     request.ranks = plan::parse_counts("--ranks", *flags.ranks, checking::max_checked_ranks,

@@ -55,7 +55,7 @@ plan::ReplayRequest replay_request(const ReplayFlags& flags) {
                               .algorithms = algorithm_request(flags),
                               .rules = flags.algorithms,
                               .options = sim_options(flags),
-                              .jobs = parse_jobs(flags.jobs),
+                              .workers = parse_jobs(flags.jobs),
                               .flops = parse_rate("--flops", flags.flops),
                               .counts_link_bytes = flags.report.has_value(),
                               .groups = flags.groups,
@@ -101,7 +101,7 @@ int run_replay(const ReplayFlags& flags) {
   check_backend_flags(flags);
   const auto report = [&](const plan::ReplayResults& results) {
     report_replay(results, flags.emu, format, rows);
-    if (!page.is_wanted()) return;
+    if (!page.should_withdraw()) return;
     if (!flags.loggops) page.add_system(results.cluster->system());
     page.add_table("Jobs", records_of(results, Rows::job));
     page.add_table("Collectives", records_of(results, Rows::collective));

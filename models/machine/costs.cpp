@@ -20,9 +20,9 @@ Transport transport_for(const System& system, Transport wanted, int ranks) {
 }
 
 Time MessageCosts::idle_time(const Route& route) const {
-  const Time handshake = is_rendezvous() ? 2 * control + rts_handling : Time{};
+  const Time handshake = is_rendezvous() ? 2 * control_latency + rts_handling : Time{};
   const Time flow = std::min(route.narrowest(), limit).time_for(wire_bytes);
-  return post + issue + handshake + latency + std::max(flow, receiver_copy) + deliver;
+  return post + issue_time + handshake + latency + std::max(flow, receiver_copy) + deliver;
 }
 
 void MessageCosts::add_pause(const Route& route, Time pause) {
@@ -75,11 +75,11 @@ MessageCosts Costs::message_costs(const Transfer& transfer, const Route& route) 
     costs.latency += params_.shared_memory_latency();
   // A GPU pushes into the peer's buffer as soon as it may, so its sends need no handshake.
   if ((!transfer.is_by_kernel() || transfer.verb != Verb::send) && !params_.instant_handshake())
-    costs.control = costs.latency;
+    costs.control_latency = costs.latency;
   if (is_remote) add_wire(costs, transfer);
 
   if (transfer.by_adapter) {
-    costs.issue = std::max(costs.issue, params_.core_direct_step());
+    costs.issue_time = std::max(costs.issue_time, params_.core_direct_step());
     if (transfer.is_strided()) costs.limit = std::min(costs.limit, gathering(transfer));
   } else if (transfer.protocol >= 0) {
     add_channel(costs, transfer);
@@ -103,7 +103,7 @@ void Costs::add_own_copy(MessageCosts& costs, const Transfer& transfer) const {
 }
 
 void Costs::add_wire(MessageCosts& costs, const Transfer& transfer) const {
-  costs.issue = params_.message_gap();
+  costs.issue_time = params_.message_gap();
   costs.ordering = params_.in_order() ? Ordering::per_connection : Ordering::none;
   const Bytes header = params_.headers.at(static_cast<std::size_t>(transfer.qp_type))();
   if (header != 0) costs.wire_bytes += header * pieces_in(costs.wire_bytes, params_.mtu());

@@ -16,7 +16,7 @@ enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic };
 
 // The software that posts a message. Under MPI a core posts it, even for a GPU's buffer. Bare verbs
 // add no protocol of their own.
-enum class Stack : std::uint8_t { own, mpi, mpi_blocking, verbs };
+enum class Stack : std::uint8_t { native, mpi, mpi_blocking, verbs };
 
 const Names& transport_names();
 Transport default_transport(const System& system);
@@ -32,14 +32,14 @@ struct Transfer {
   bool by_adapter = false;    // the NIC posts it from a schedule, as in CORE-Direct
   std::int8_t protocol = -1;  // on a GPU's channel: Simple, LL or LL128
   bool is_eager = false;      // even above the eager limit
-  Stack stack = Stack::own;
+  Stack stack = Stack::native;
   float uncached = 0;  // the share of the call's buffers that outgrows the cache
   Bytes bytes = 0;
   Bytes block = 0;  // of strided data; 0 for contiguous
 
   bool operator==(const Transfer&) const = default;
 
-  [[nodiscard]] bool is_by_kernel() const { return on_gpu && stack == Stack::own; }
+  [[nodiscard]] bool is_by_kernel() const { return on_gpu && stack == Stack::native; }
   [[nodiscard]] bool is_strided() const { return block != 0 && bytes > block; }
 };
 
@@ -70,8 +70,8 @@ struct MessageCosts {
   Time write{};               // on a channel: the thread block's time to write the data
   Time fence{};               // on a channel: the thread block's time to signal the peer
   Time flush{};               // on a channel between nodes: the connection is idle for this long
-  Time issue{};               // on the initiator's NIC, for each packet that the host posts
-  Time control{};             // one-way latency of an RTS, a read request or a FIN
+  Time issue_time{};          // on the initiator's NIC, for each packet that the host posts
+  Time control_latency{};     // one-way latency of an RTS, a read request or a FIN
   Time rts_handling{};        // on the receiver's core, before it asks for the data
   Time sender_copy{};         // on the sender's core, while the data flows
   Time latency{};             // of the data's first byte

@@ -148,7 +148,7 @@ void Costs::add_datagrams(MessageCosts& costs, const Transfer& transfer) const {
   costs.packets = static_cast<std::uint32_t>(std::min<Bytes>(packets, UINT32_MAX));
   if (packets > 1) {
     const Bytes on_wire = params_.mtu() + params_.headers[static_cast<std::size_t>(QpType::ud)]();
-    costs.limit = std::min(costs.limit, rate_of(on_wire, std::max(head, costs.issue)));
+    costs.limit = std::min(costs.limit, rate_of(on_wire, std::max(head, costs.issue_time)));
     if (std::cmp_greater(packets, params_.window())) {
       const Time round_trip =
           2 * (head + costs.latency) + params_.send_overhead() + params_.recv_overhead();

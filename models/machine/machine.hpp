@@ -25,10 +25,10 @@ struct Endpoint {
 
 enum class RouteKind : std::uint8_t {
   plain,
-  striped,  // over several rails
-  staged,   // no adapter reaches a GPU
-  looped,   // through an adapter, though within a node
-  bare,     // only from adapter to adapter
+  striped,      // over several rails
+  staged,       // no adapter reaches a GPU
+  loopback,     // through an adapter, though within a node
+  fabric_only,  // only from adapter to adapter
 };
 
 // The hardware that a job's fabric consists of, for pricing.

@@ -47,7 +47,7 @@ void Machine::add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t 
 void Machine::route(Endpoint from, Endpoint to, Route& route, RouteKind route_kind,
                     std::size_t epoch) const {
   route.clear();
-  if (route_kind == RouteKind::bare) {
+  if (route_kind == RouteKind::fabric_only) {
     add_fabric(from, to, route, epoch);
   } else if (locality(from, to) == PeerLocality::other_node) {
     if (route_kind == RouteKind::striped) {
@@ -58,7 +58,7 @@ void Machine::route(Endpoint from, Endpoint to, Route& route, RouteKind route_ki
   } else if (from.node != to.node) {
     add_node_hops(from.node, place_of(from), cluster_.node_topology().nvswitch(), route);
     add_node_hops(to.node, cluster_.node_topology().nvswitch(), place_of(to), route);
-  } else if (route_kind == RouteKind::looped) {
+  } else if (route_kind == RouteKind::loopback) {
     add_node_hops(from.node, place_of(from), adapter_of(from), route);
     add_node_hops(to.node, adapter_of(from), place_of(to), route);
     route.merge();

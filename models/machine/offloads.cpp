@@ -95,7 +95,7 @@ OffloadCosts sharp_allreduce(const Machine& machine, const Members& members, Byt
   MessageCosts& costs = group.costs;
   costs = machine.costs().message_costs(
       {.verb = Verb::put, .on_gpu = members.front().on_gpu, .bytes = piece}, trip.route);
-  costs.latency += costs.issue + trip.levels * system.get(param::sharp_latency);
+  costs.latency += costs.issue_time + trip.levels * system.get(param::sharp_latency);
   if (group.streams) {
     costs.wire_bytes = with_losses(costs.wire_bytes, system.get(param::sharp_efficiency));
     group.route = whole_of(tree);
@@ -106,7 +106,7 @@ OffloadCosts sharp_allreduce(const Machine& machine, const Members& members, Byt
   const Time on_wire = whole_of(tree).narrowest().time_for(std::exchange(costs.wire_bytes, 0));
   costs.latency += (trip.levels + 1) * on_wire;
   const double round = to_seconds(costs.post + costs.latency + costs.deliver);
-  const double gap = to_seconds(std::max({costs.post + costs.deliver, costs.issue, on_wire}));
+  const double gap = to_seconds(std::max({costs.post + costs.deliver, costs.issue_time, on_wire}));
   const auto window = static_cast<Bytes>(system.get(param::sharp_outstanding));
   const Bytes later = bytes == 0 ? 0 : (bytes - 1) / piece;
   const Bytes windows = later / window;
@@ -142,7 +142,7 @@ OffloadCosts multicast(const Machine& machine, const Members& members, std::size
   group.costs = machine.costs().message_costs(
       {.verb = Verb::put, .on_gpu = members[root].on_gpu, .qp_type = QpType::ud, .bytes = bytes},
       slowest);
-  group.costs.latency += group.costs.issue;
+  group.costs.latency += group.costs.issue_time;
   group.costs.wire_bytes +=
       group.costs.packets * machine.cluster().system().get(param::multicast_header);
   return group;

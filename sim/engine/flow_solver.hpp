@@ -32,10 +32,10 @@ class FlowSolver {
   // Every instant begins with `fire_ended`, and ends with `update_rates`.
   void fire_ended(Time now);
   virtual void update_rates() = 0;
-  // Stops the flows that `is_wanted` picks. Returns their remaining bytes, in the order that they
-  // started.
+  // Stops the flows that `should_withdraw` picks. Returns their remaining bytes, in the order that
+  // they started.
   virtual std::vector<RemainingFlow> withdraw_if(
-      const std::function<bool(const Flow&)>& is_wanted) = 0;
+      const std::function<bool(const Flow&)>& should_withdraw) = 0;
 
  protected:
   virtual void add(Flow& flow, Bytes bytes) = 0;

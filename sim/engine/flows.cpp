@@ -30,7 +30,7 @@ void Flows::start_background() {
       Flow& flow = background_.emplace_back();
       flow.from = {.node = ring[at], .rail = static_cast<std::int8_t>(rail)};
       flow.to = {.node = ring[(at + 1) % ring.size()], .rail = flow.from.rail};
-      flow.route_kind = RouteKind::bare;
+      flow.route_kind = RouteKind::fabric_only;
       const Bandwidth alone = route(flow).narrowest();
       if (alone.unlimited()) continue;
       flow.limit = alone * load;
@@ -39,10 +39,10 @@ void Flows::start_background() {
   }
 }
 
-void Flows::count(const Flow& flow, Bytes bytes) {
-  if (bytes == FlowSolver::endless) return;
+void Flows::count(const Flow& flow, Bytes bytes, double sign) {
+  if (link_bytes_ == nullptr || bytes == FlowSolver::endless) return;
   for (const LinkUse& use : flow.links)
-    (*link_bytes_)[number(use.link)] += use.share * static_cast<double>(bytes);
+    (*link_bytes_)[number(use.link)] += sign * use.share * static_cast<double>(bytes);
 }
 
 bool Flows::crosses_dead_link(const Flow& flow) const {
@@ -56,7 +56,15 @@ void Flows::start_with_faults(Flow& flow, Bytes bytes) {
   if (crosses_dead_link(flow)) {
     stalled_.push_back({&flow, bytes});
   } else {
+    count(flow, bytes, +1);
     solver_.start(flow, bytes);
+  }
+}
+
+void Flows::stall_if(const std::function<bool(const Flow&)>& should_stall) {
+  for (const FlowSolver::RemainingFlow& rest : solver_.withdraw_if(should_stall)) {
+    count(*rest.flow, rest.bytes, -1);
+    stalled_.push_back(rest);
   }
 }
 
@@ -68,19 +76,13 @@ void Flows::apply(const CableFault& fault) {
       set_bandwidth_(static_cast<LinkId>(link), fault.rate);
     }
   }
-  if (!fault.is_failure()) return;
-  for (const FlowSolver::RemainingFlow& rest :
-       solver_.withdraw_if([this](const Flow& flow) { return crosses_dead_link(flow); }))
-    stalled_.push_back(rest);
+  if (fault.is_failure()) stall_if([this](const Flow& flow) { return crosses_dead_link(flow); });
 }
 
 void Flows::begin_epoch() {
   ++epoch_;
-  std::vector<FlowSolver::RemainingFlow> moved = std::exchange(stalled_, {});
-  for (const FlowSolver::RemainingFlow& rest :
-       solver_.withdraw_if([](const Flow& flow) { return flow.from.node != flow.to.node; }))
-    moved.push_back(rest);
-  for (const auto& [flow, bytes] : moved) start_with_faults(*flow, bytes);
+  stall_if([](const Flow& flow) { return flow.from.node != flow.to.node; });
+  for (const auto& [flow, bytes] : std::exchange(stalled_, {})) start_with_faults(*flow, bytes);
 }
 
 }  // namespace collsim::sim

@@ -16,7 +16,7 @@ class Flows {
   // Schedules the machine's faults, and starts its background traffic.
   Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver, SetBandwidth set_bandwidth);
 
-  // From now on, adds each flow's bytes to the links that it starts on, except background traffic.
+  // From now on, adds each flow's bytes to the links that carry them, except background traffic.
   void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
   // The number of times that the fabric has been rerouted after a failure. Within one epoch, routes
   // stay the same.
@@ -31,11 +31,11 @@ class Flows {
   // False if the flow takes no time, and so will not fire.
   bool start(Flow& flow, Bytes bytes) {
     if (bytes == 0 || (flow.links.empty() && flow.limit.unlimited())) return false;
-    if (link_bytes_ != nullptr) [[unlikely]]
-      count(flow, bytes);
     if (flow.epoch != epoch_ || !dead_links_.empty()) {
       start_with_faults(flow, bytes);
     } else {
+      if (link_bytes_ != nullptr) [[unlikely]]
+        count(flow, bytes, +1);
       solver_.start(flow, bytes);
     }
     return true;
@@ -51,7 +51,8 @@ class Flows {
     void fire() override {}
   };
 
-  void count(const Flow& flow, Bytes bytes);
+  void count(const Flow& flow, Bytes bytes, double sign);
+  void stall_if(const std::function<bool(const Flow&)>& should_stall);
   void start_background();
   void start_with_faults(Flow& flow, Bytes bytes);
   [[nodiscard]] bool crosses_dead_link(const Flow& flow) const;

@@ -110,7 +110,7 @@ bool MaxMinSolver::pass_to_successor(Flow& flow) {
   if (successor == nullptr || seconds < 1e-9) return false;
   std::swap(successor->links, flow.links);
   for (LinkUse& use : successor->links) use.flow = successor;
-  if (batches_) all_flows_[successor->index = flow.index] = successor;
+  if (defers_solves_) all_flows_[successor->index = flow.index] = successor;
   successor->has_inherited_rate = true;
   successor->rate = flow.rate;
   successor->bottleneck_link = flow.bottleneck_link;
@@ -122,7 +122,7 @@ bool MaxMinSolver::pass_to_successor(Flow& flow) {
 }
 
 void MaxMinSolver::attach(Flow& flow) {
-  if (batches_) {
+  if (defers_solves_) {
     flow.index = static_cast<std::uint32_t>(all_flows_.size());
     all_flows_.push_back(&flow);
   }
@@ -146,7 +146,7 @@ void MaxMinSolver::attach(Flow& flow) {
 }
 
 void MaxMinSolver::detach(Flow& flow) {
-  if (batches_ && &flow != &solve_timer_) {
+  if (defers_solves_ && &flow != &solve_timer_) {
     all_flows_[all_flows_.back()->index = flow.index] = all_flows_.back();
     all_flows_.pop_back();
   }
@@ -160,14 +160,14 @@ void MaxMinSolver::detach(Flow& flow) {
 }
 
 std::vector<FlowSolver::RemainingFlow> MaxMinSolver::withdraw_if(
-    const std::function<bool(const Flow&)>& is_wanted) {
+    const std::function<bool(const Flow&)>& should_withdraw) {
   attach_started();
   solve({ends_.now()});
   std::vector<RemainingFlow> remaining;
   for (const Link& link : links_) {
     for (const LinkUse* at = link.first; at != nullptr; at = at->next) {
       Flow& flow = *at->flow;
-      if (at != flow.links.data() || !is_wanted(flow)) continue;
+      if (at != flow.links.data() || !should_withdraw(flow)) continue;
       const double left = std::max(1.0, std::round(flow.rate * flow.end.seconds_since(now_)));
       remaining.push_back({&flow, flow.bytes == infinity ? endless : static_cast<Bytes>(left)});
     }
@@ -207,7 +207,7 @@ void MaxMinSolver::enqueue_neighbours() {
   new_flows_ = changed_.size();
   for (Link* link : dirty_) {
     link->is_dirty = false;
-    if (batches_) {
+    if (defers_solves_) {
       enqueue_flows_of(*link);
       continue;
     }
@@ -222,12 +222,12 @@ void MaxMinSolver::solve(ExactTime now) {
   now_ = now;
   if (dirty_.empty() && changed_.empty()) return;
   enqueue_neighbours();
-  for (int attempt = 1; !try_rates(batches_ || attempt == max_attempts);) ++attempt;
+  for (int attempt = 1; !try_rates(defers_solves_ || attempt == max_attempts);) ++attempt;
   for (const ActiveFlow& active : settled_) {
     active.flow->bottleneck_link = active.bottleneck_link;
     set_rate(*active.flow, active.bound);
   }
-  if (batches_) schedule_next_solve();
+  if (defers_solves_) schedule_next_solve();
   for (Flow* flow : changed_) flow->is_queued = false;
   changed_.clear();
 }
@@ -248,7 +248,7 @@ bool MaxMinSolver::try_rates(bool includes_all) {
   }
   rates_computed_ += active_.size();
   rate_tolerance_ =
-      batches_ && active_.size() >= min_flows_for_batching ? tolerance_in_batch : tolerance;
+      defers_solves_ && active_.size() >= min_flows_for_batching ? tolerance_in_batch : tolerance;
   solves_all_flows_ =
       rate_tolerance_ == tolerance_in_batch && 3 * active_.size() > all_flows_.size();
   while (!active_.empty()) fill_round();

@@ -20,11 +20,11 @@ namespace collsim::sim {
 class MaxMinSolver final : public FlowSolver {
  public:
   MaxMinSolver(const Machine& machine, bool batches)
-      : machine_(machine), batches_(batches), links_(machine.links()) {}
+      : machine_(machine), defers_solves_(batches), links_(machine.links()) {}
 
   void update_rates() override;
   std::vector<RemainingFlow> withdraw_if(
-      const std::function<bool(const Flow&)>& is_wanted) override;
+      const std::function<bool(const Flow&)>& should_withdraw) override;
   void set_capacity(LinkId link, Bandwidth capacity);
 
  private:
@@ -98,7 +98,7 @@ class MaxMinSolver final : public FlowSolver {
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
-  bool batches_;
+  bool defers_solves_;
   Time next_solve_{};
   std::size_t starts_until_solve_ = 0;  // this many new flows force an early solve
   double rate_tolerance_ = tolerance;   // rates within this ratio are equal; wider when batching

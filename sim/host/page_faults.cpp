@@ -6,7 +6,7 @@ PageFaults::PageFaults(const System& system)
     : min_size_(system.tracked(param::fresh_from)), rate_(system.tracked(param::fresh_bandwidth)) {}
 
 void PageFaults::allocate(WorldRank rank, const Buffer& scratch, const CallContext& call) {
-  if (is_fresh(scratch.bytes(), call) &&
+  if (is_newly_mapped(scratch.bytes(), call) &&
       call.library_traits.working_copy != LibraryTraits::WorkingCopy::in_scratch)
     unmapped_[{rank, detail::BufferAccess::region(scratch)}] = scratch.bytes();
 }
@@ -20,7 +20,7 @@ Time PageFaults::write(WorldRank rank, const Buffer& target) {
 }
 
 Time PageFaults::write_reduce_buffer(WorldRank rank, Bytes bytes, const CallContext& call) {
-  if (!is_fresh(bytes, call)) return {};
+  if (!is_newly_mapped(bytes, call)) return {};
   Bytes& touched = reduce_buffers_[rank];
   return bytes <= touched ? Time{} : rate_().time_for(bytes - std::exchange(touched, bytes));
 }
@@ -28,7 +28,7 @@ Time PageFaults::write_reduce_buffer(WorldRank rank, Bytes bytes, const CallCont
 Time PageFaults::begin_call(WorldRank rank, const CallContext& call) {
   reduce_buffers_.erase(rank);
   return call.library_traits.working_copy == LibraryTraits::WorkingCopy::in_scratch &&
-                 is_fresh(call.bytes, call)
+                 is_newly_mapped(call.bytes, call)
              ? rate_().time_for(call.bytes)
              : Time{};
 }

@@ -22,7 +22,7 @@ class PageFaults {
   Time begin_call(WorldRank rank, const CallContext& call);
 
  private:
-  [[nodiscard]] bool is_fresh(Bytes bytes, const CallContext& call) const {
+  [[nodiscard]] bool is_newly_mapped(Bytes bytes, const CallContext& call) const {
     return call.library_traits.is_mpi && call.memory == Memory::host && bytes >= min_size_();
   }
 

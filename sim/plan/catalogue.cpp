@@ -100,7 +100,7 @@ bool Catalogue::knows(Operation operation, std::string_view algorithm,
           is_library_algorithm(library->name, operation, name));
 }
 
-void Catalogue::verify(const std::vector<sim::Point>& points, int jobs) const {
+void Catalogue::verify(const std::vector<sim::Point>& points, int workers) const {
   std::vector<const sim::Point*> checked;
   for (const sim::Point& point : points) {
     if (needs_check(point.variant)) checked.push_back(&point);
@@ -111,9 +111,10 @@ void Catalogue::verify(const std::vector<sim::Point>& points, int jobs) const {
     return true;
   };
   sim::parallel_map<bool>(
-      {.count = checked.size(), .jobs = jobs, .work = work, .name_of = [&](std::size_t index) {
-         return checked[index]->variant.title();
-       }});
+      {.count = checked.size(),
+       .workers = workers,
+       .work = work,
+       .name_of = [&](std::size_t index) { return checked[index]->variant.title(); }});
 }
 
 bool Catalogue::needs_check(const Variant& variant) const {

@@ -17,7 +17,7 @@ struct Catalogue {
   // True if the variant runs a user's code, and the request wants that checked.
   [[nodiscard]] bool needs_check(const Variant& variant) const;
   // Checks each point that needs it, and throws a RunError with the checker's report on a fault.
-  void verify(const std::vector<sim::Point>& points, int jobs) const;
+  void verify(const std::vector<sim::Point>& points, int workers) const;
   // True if the registry or the library has an algorithm of that name for the operation.
   [[nodiscard]] bool knows(Operation operation, std::string_view algorithm,
                            const std::optional<Library>& library) const;

@@ -96,7 +96,7 @@ void check(const CheckRequest& request,
                          static_cast<double>(tasks.size() * ranks.size()));
   };
   sim::parallel_map<RunsAndFault>({tasks.size(),
-                                   sim::resolve_jobs(request.jobs, Bytes{1} << 30),
+                                   sim::resolve_workers(request.workers, Bytes{1} << 30),
                                    work,
                                    on_variant,
                                    on_progress,

@@ -10,7 +10,7 @@ struct CheckRequest {
   std::optional<Operation> operation{};  // unset for all
   AlgorithmRequest algorithms{.name = "all"};
   std::vector<int> ranks{};  // empty for 1 to 33, or for an MSCCL program's own count
-  int jobs = sim::in_process;
+  int workers = sim::in_process;
 };
 
 // The result for one algorithm, over all its declared parameter values.

@@ -37,9 +37,10 @@ void count_unknown_messages(Plan& plan) {
     const sim::Point& point = plan.points[unknown[at]];
     return sim::count_messages(point) * point.calls();
   };
-  sim::parallel_map<double>({unknown.size(), plan.jobs, work, [&](std::size_t at, double messages) {
-                               plan.total_messages += plan.messages[unknown[at]] = messages;
-                             }});
+  sim::parallel_map<double>(
+      {unknown.size(), plan.workers, work, [&](std::size_t at, double messages) {
+         plan.total_messages += plan.messages[unknown[at]] = messages;
+       }});
 }
 
 void warn_of_options(const Plan& plan, const SimOptions& options, const Diagnostics& diagnostics) {
@@ -111,10 +112,10 @@ void check_message_count(double messages, const Diagnostics& diagnostics) {
         "this simulates {:.2g} messages, at a few million a second on each core.", messages));
 }
 
-int jobs_for(const std::vector<sim::Point>& points, int jobs) {
+int workers_for(const std::vector<sim::Point>& points, int workers) {
   Bytes memory = 1;
   for (const sim::Point& point : points) memory = std::max(memory, sim::memory_needed(point));
-  return sim::resolve_jobs(jobs, memory);
+  return sim::resolve_workers(workers, memory);
 }
 
 void add_points(Plan& plan, const JobRequest& request, const SimOptions& options,
@@ -164,8 +165,8 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
   add_points(plan, request.job, request.options, diagnostics);
   warn_of_options(plan, request.options, diagnostics);
   if (plan.matrix->library_name() == "nccl") warn_of_pxn(plan, diagnostics);
-  plan.jobs = jobs_for(plan.points, request.jobs);
-  plan.matrix->catalogue().verify(plan.points, plan.jobs);
+  plan.workers = workers_for(plan.points, request.workers);
+  plan.matrix->catalogue().verify(plan.points, plan.workers);
   count_unknown_messages(plan);
   return plan;
 }
@@ -175,7 +176,7 @@ void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnos
   note_contention(plan, diagnostics);
   Time longest{};
   sim::predict(
-      plan.points, plan.jobs,
+      plan.points, plan.workers,
       [&](std::size_t index, const sim::Prediction& prediction) {
         longest = std::max(longest, prediction.end);
         on_prediction(index, prediction);

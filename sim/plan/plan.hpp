@@ -16,7 +16,7 @@ struct Plan {
   std::vector<std::size_t> rivals{};
   std::vector<double> messages{};  // by point, estimated
   double total_messages = 0;
-  int jobs = sim::in_process;  // never `one_per_core`
+  int workers = sim::in_process;  // never `one_per_core`
 };
 
 // Reads all the request's files and chooses the algorithms. Throws an InputError on a bad request,
@@ -32,6 +32,6 @@ void add_points(Plan& plan, const JobRequest& request, const SimOptions& options
 // Notes that the run will be long if `messages` is large. Throws an InputError past the limit.
 void check_message_count(double messages, const Diagnostics& diagnostics);
 // Turns `one_per_core` into a number of workers, limited by the memory that the points need.
-int jobs_for(const std::vector<sim::Point>& points, int jobs);
+int workers_for(const std::vector<sim::Point>& points, int workers);
 
 }  // namespace collsim::plan

@@ -19,7 +19,7 @@ struct ReplayRequest {
   AlgorithmRequest algorithms{};     // its name is not used
   std::vector<std::string> rules{};  // each an algorithm, "operation=algorithm", or a file's path
   SimOptions options{};
-  int jobs = sim::in_process;
+  int workers = sim::in_process;
   std::optional<FlopRate> flops{};
   std::optional<Bytes> eager_limit{};
   std::optional<ProgressMode> progress{};

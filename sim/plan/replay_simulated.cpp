@@ -96,7 +96,7 @@ sim::Point point_for_run(const ReplayPlan& plan, const ReplayRun& run, const Mac
 
 std::vector<replay::Outcome> simulate_run(const ReplayPlan& plan, std::size_t index,
                                           const sim::Point& point, sim::ProgressCounter& progress) {
-  const bool is_in_worker = plan.request.jobs != sim::in_process;
+  const bool is_in_worker = plan.request.workers != sim::in_process;
   std::vector<double> link_bytes;
   auto backend =
       sim::make_sim_replay(point, plan.policy.eager_limit(), is_in_worker,
@@ -143,8 +143,8 @@ RunOutcomes replay_simulated(const ReplayPlan& plan) {
   using Outcomes = std::vector<replay::Outcome>;
   sim::parallel_map<Outcomes>(
       {plan.runs.size(),
-       sim::resolve_jobs(plan.request.jobs,
-                         memory_per_rank * static_cast<Bytes>(machines.rbegin()->first)),
+       sim::resolve_workers(plan.request.workers,
+                            memory_per_rank * static_cast<Bytes>(machines.rbegin()->first)),
        [&](std::size_t index, sim::ProgressCounter& progress) {
          return simulate_run(plan, index, points[index], progress);
        },

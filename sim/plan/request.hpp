@@ -82,7 +82,7 @@ struct CollectiveRequest {
   AlgorithmRequest algorithms{};
   CallRequest calls{};
   SimOptions options{};
-  int jobs = sim::in_process;
+  int workers = sim::in_process;
 };
 
 }  // namespace collsim::plan

@@ -14,7 +14,7 @@ using detail::Action;
 namespace {
 
 Stack stack_of(const LibraryTraits& library_traits) {
-  if (!library_traits.is_mpi) return Stack::own;
+  if (!library_traits.is_mpi) return Stack::native;
   return library_traits.sends_block ? Stack::mpi_blocking : Stack::mpi;
 }
 

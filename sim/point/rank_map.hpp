@@ -36,7 +36,7 @@ struct CallContext {
   LibraryTraits library_traits;
   Bytes bytes = 0;
   Memory memory = Memory::host;  // where the algorithm's buffers are
-  Stack stack = Stack::own;
+  Stack stack = Stack::native;
   bool sends_are_eager = false;
   float uncached_share = 0;
   bool forwards_data = false;  // most messages carry data that has just arrived, and is in cache

@@ -168,7 +168,7 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
   }
 
   summary.adapters_in_use = static_cast<int>(rails.size());
-  machine.route(at(0, 0), at(1, 0), route, RouteKind::bare);
+  machine.route(at(0, 0), at(1, 0), route, RouteKind::fabric_only);
   summary.adapter_bandwidth = route.narrowest().bytes_per_second;
 
   Fabric::LeafGroup group = machine.fabric().leaf_group();

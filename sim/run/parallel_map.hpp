@@ -46,14 +46,14 @@ void map_in_process(const Tasks<Result>& tasks) {
   }
 }
 
-// Runs the tasks, up to `tasks.jobs` at once. Result must convert to and from JSON.
+// Runs the tasks, up to `tasks.workers` at once. Result must convert to and from JSON.
 template <class Result>
 void parallel_map(const Tasks<Result>& tasks) {
-  if (tasks.jobs == in_process) {
+  if (tasks.workers == in_process) {
     map_in_process(tasks);
     return;
   }
-  run_in_workers({tasks.count, tasks.jobs,
+  run_in_workers({tasks.count, tasks.workers,
                   [&](std::size_t task, ProgressCounter& progress) {
                     return encode(tasks.work(task, progress));
                   },

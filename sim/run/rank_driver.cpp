@@ -7,7 +7,7 @@ Request RankDriver::begin_call() {
   Time duration{};
   if (call().library_traits.through_host) {
     duration = params.memcpy_latency() + params.pageable_bandwidth().time_for(call().bytes);
-  } else if (call().memory == Memory::gpu && call().stack == Stack::own) {
+  } else if (call().memory == Memory::gpu && call().stack == Stack::native) {
     duration = rank_map_.point().timing == Timing::queued ? params.queued_launch_latency()
                                                           : params.launch_latency();
   }

@@ -176,15 +176,15 @@ Prediction predict_one(const Point& point, std::optional<Time> computation, bool
   return simulation->run(progress);
 }
 
-void run_points(const std::vector<Point>& points, const std::vector<Time>& computations, int jobs,
-                const OnPrediction& on_prediction,
+void run_points(const std::vector<Point>& points, const std::vector<Time>& computations,
+                int workers, const OnPrediction& on_prediction,
                 const std::function<void(std::uint64_t)>& on_progress) {
   const auto work = [&](std::size_t index, ProgressCounter& progress) {
     return predict_one(points[index],
                        computations.empty() ? std::nullopt : std::optional(computations[index]),
-                       jobs != in_process, progress);
+                       workers != in_process, progress);
   };
-  parallel_map<Prediction>({points.size(), jobs, work, on_prediction, on_progress});
+  parallel_map<Prediction>({points.size(), workers, work, on_prediction, on_progress});
 }
 
 }  // namespace
@@ -223,23 +223,23 @@ RunTrace run_traced(Point point) {
   return std::make_unique<Simulation>(point, std::nullopt, nullptr)->run_traced();
 }
 
-void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,
+void predict(const std::vector<Point>& points, int workers, const OnPrediction& on_prediction,
              const std::function<void(std::uint64_t)>& on_progress) {
   if (points.empty() || !points.front().overlap.computes) {
-    run_points(points, {}, jobs, on_prediction, on_progress);
+    run_points(points, {}, workers, on_prediction, on_progress);
     return;
   }
   std::vector<Prediction> alone;
   std::vector<Time> computations;
   run_points(
-      points, {}, jobs,
+      points, {}, workers,
       [&](std::size_t index, const Prediction& prediction) {
         alone.push_back(prediction);
         computations.push_back(from_seconds(prediction.seconds * points[index].overlap.in_flight));
       },
       {});
   run_points(
-      points, computations, jobs,
+      points, computations, workers,
       [&](std::size_t index, const Prediction& overlapped) {
         Prediction prediction = alone[index];
         prediction.overlap = {overlapped.seconds, prediction.seconds};

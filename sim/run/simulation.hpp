@@ -11,12 +11,12 @@ namespace collsim::sim {
 
 using OnPrediction = std::function<void(std::size_t index, const Prediction&)>;
 
-// Simulates each point in a worker process, or in this process if `jobs` is `in_process`.
+// Simulates each point in a worker process, or in this process if `workers` is `in_process`.
 // Predictions come in order, and a failed point throws once all earlier points are reported.
 // `on_progress` gets the number of messages sent so far. Either all points overlap computation or
 // none does. Those that do are run twice: first without computation, to find how long the
 // computation should last.
-void predict(const std::vector<Point>& points, int jobs, const OnPrediction& on_prediction,
+void predict(const std::vector<Point>& points, int workers, const OnPrediction& on_prediction,
              const std::function<void(std::uint64_t messages)>& on_progress = {});
 
 // Like `predict`, for one point with no overlapped computation. It refuses Solver::simgrid, because

@@ -144,7 +144,7 @@ class WorkerPool {
 
   WorkerOutput await(std::size_t task) {
     while (!outputs_.contains(task)) {
-      while (std::ssize(workers_) < tasks_.jobs && next_ < tasks_.count && !has_failure_)
+      while (std::ssize(workers_) < tasks_.workers && next_ < tasks_.count && !has_failure_)
         workers_.emplace_back(tasks_, next_++);
       collect_finished();
       std::uint64_t progress = finished_progress_;
@@ -209,8 +209,8 @@ void ask_for_huge_pages(std::uint64_t bytes) {
   operator delete(room, page);
 }
 
-int resolve_jobs(int jobs, std::uint64_t bytes_per_job) {
-  if (jobs != one_per_core) return jobs;
+int resolve_workers(int workers, std::uint64_t bytes_per_job) {
+  if (workers != one_per_core) return workers;
   cpu_set_t cores;
   const int core_count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));

@@ -7,11 +7,11 @@
 
 namespace collsim::sim {
 
-// `jobs` is a number of forked worker processes, as in make -j, or one of these two values.
+// `workers` is a number of forked worker processes, as in make -j, or one of these two values.
 constexpr int in_process = 0;     // the calling thread does the work, and nothing is forked
 constexpr int one_per_core = -1;  // or fewer, if they would not fit in half the memory
 constexpr int max_jobs = 512;
-int resolve_jobs(int jobs, std::uint64_t bytes_per_job);
+int resolve_workers(int workers, std::uint64_t bytes_per_job);
 
 using ProgressCounter = std::atomic<std::uint64_t>;
 
@@ -19,7 +19,7 @@ using ProgressCounter = std::atomic<std::uint64_t>;
 template <class Result>
 struct Tasks {
   std::size_t count = 0;
-  int jobs = in_process;  // not `one_per_core`
+  int workers = in_process;  // not `one_per_core`
   // Runs in a worker, one process for each task. The other callbacks run in the caller's process.
   std::function<Result(std::size_t task, ProgressCounter& progress)> work;
   // Results come in the order of the tasks.

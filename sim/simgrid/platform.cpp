@@ -163,9 +163,9 @@ class ClockModel final : public simgrid::kernel::resource::Model {
   Time next_{};
   double step_ = -1;
   double precision_ = finest_precision;
-  bool precision_changed_ = false;
-  bool has_begun_ = false;
-  bool has_waited_ = false;
+  bool precision_changed_ = false;  // the engine needs an empty step to adopt it
+  bool has_begun_ = false;          // the instant at time 0 has run
+  bool has_waited_ = false;         // the empty step before this instant has been taken
 };
 
 class SimGridSolver final : public FlowSolver {
@@ -193,7 +193,7 @@ class SimGridSolver final : public FlowSolver {
   }
 
   std::vector<RemainingFlow> withdraw_if(
-      const std::function<bool(const Flow&)>& /*is_wanted*/) override {
+      const std::function<bool(const Flow&)>& /*should_withdraw*/) override {
     refuse("routes that change during the run");
   }
 

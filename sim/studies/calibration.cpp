@@ -104,7 +104,7 @@ void warn_of_slow_cables(const Calibration& calibration, const Diagnostics& diag
 
 Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagnostics) {
   constexpr Bytes memory_per_trial = Bytes{512} << 20;
-  const int jobs = sim::resolve_jobs(set.jobs, memory_per_trial);
+  const int jobs = sim::resolve_workers(set.workers, memory_per_trial);
   const Cluster& base = *set.cluster;
   const Registry& registry = set.catalogue.registry;
   set.catalogue.verify(LogPoints(base, registry, set.samples, {}).points(), jobs);

@@ -113,7 +113,7 @@ Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& dia
     diagnostics.note(
         "OSU and IMB do not name their MPI, so it is taken to be Open MPI. For another, add "
         "@library=NAME or set library.mpi.name.");
-  const int jobs = plan::jobs_for(points.points(), set.jobs);
+  const int jobs = plan::workers_for(points.points(), set.workers);
   set.catalogue.verify(points.points(), jobs);
   const double messages = std::accumulate(points.messages().begin(), points.messages().end(), 0.0);
   plan::check_message_count(messages, diagnostics);

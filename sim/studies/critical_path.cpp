@@ -127,7 +127,7 @@ class PathTracer {
     // Any time beyond the message's latencies was spent queueing at the NICs.
     const bool has_request = has_handshake || trace_.actions[message.sender].kind == Action::get;
     charge_up_to(Cause::latency,
-                 costs.latency + (has_request ? costs.control : Time{}) + costs.issue,
+                 costs.latency + (has_request ? costs.control_latency : Time{}) + costs.issue_time,
                  has_handshake ? message.rts_handled : message.posted);
     path_.in_adapter_queues +=
         charge(Cause::contention, has_handshake ? message.rts_handled : message.posted);
@@ -141,7 +141,7 @@ class PathTracer {
     const Time rts_arrived = message.rts_arrived.value_or(Time{});
     charge_work(Cause::software, receive->rank, std::max(rts_arrived, receive->posted));
     if (receive->posted > rts_arrived) return receive->cause;
-    charge_up_to(Cause::latency, costs.control + costs.issue, message.posted);
+    charge_up_to(Cause::latency, costs.control_latency + costs.issue_time, message.posted);
     path_.in_adapter_queues += charge(Cause::contention, message.posted);
     return trace_post(message);
   }

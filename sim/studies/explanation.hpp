@@ -35,7 +35,7 @@ Explanation explain(const sim::Point& point, const sim::RunTrace& trace);
 // fault, removed. `seconds` is the point's unchanged prediction.
 std::vector<Explanation::Improvement> find_improvements(sim::Point point,
                                                         const Explanation& explanation,
-                                                        double seconds, int jobs);
+                                                        double seconds, int workers);
 
 // A time that no algorithm can beat: one latency, plus the time for the data to cross the narrowest
 // cut. The cuts are those around a node, a leaf group or a pod, and a bisection; within one NVLink

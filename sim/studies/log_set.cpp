@@ -9,7 +9,7 @@ namespace collsim::studies {
 LogSet::LogSet(const LogRequest& request, const Diagnostics& diagnostics)
     : cluster(plan::open_cluster(request.system, diagnostics)),
       catalogue(request.algorithms),
-      jobs(request.jobs) {
+      workers(request.workers) {
   constexpr Bytes largest_log = Bytes{128} << 20;
   constexpr std::size_t max_lines = 2'000'000;
 

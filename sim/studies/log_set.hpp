@@ -9,7 +9,7 @@ struct LogRequest {
   plan::SystemRequest system{};  // each log names its own library
   plan::AlgorithmRequest algorithms{};
   std::vector<logs::Source> logs{};
-  int jobs = sim::in_process;
+  int workers = sim::in_process;
 };
 
 // The system and the benchmark logs of a comparison or a calibration, read and checked.
@@ -22,7 +22,7 @@ struct LogSet {
   plan::Catalogue catalogue;
   std::vector<logs::Log> logs;
   std::vector<Sample> samples;  // every row of `logs`
-  int jobs;
+  int workers;
 };
 
 }  // namespace collsim::studies

@@ -81,7 +81,7 @@ std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numb
                                     const std::function<void(double)>& on_step) const {
   if (trials.empty()) return {};
   const std::size_t parts =
-      (static_cast<std::size_t>(std::max(jobs, 1)) + trials.size() - 1) / trials.size();
+      (static_cast<std::size_t>(std::max(workers, 1)) + trials.size() - 1) / trials.size();
   std::vector<Numbers> results(trials.size(), Numbers(samples.size()));
   const auto work = [&](std::size_t task, sim::ProgressCounter& /*progress*/) {
     return predict_part(*this, trials[task / parts], task % parts, parts);
@@ -94,7 +94,7 @@ std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numb
     }
     on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
   };
-  sim::parallel_map<Numbers>({trials.size() * parts, jobs, work, on_result});
+  sim::parallel_map<Numbers>({trials.size() * parts, workers, work, on_result});
   return results;
 }
 

@@ -22,7 +22,7 @@ struct Objective {
   const System& base;
   const Registry& registry;
   std::vector<Sample> samples;
-  int jobs = 1;
+  int workers = 1;
 
   // Each trial's prediction of each sample. `on_step` gets the share of the work done.
   [[nodiscard]] std::vector<Numbers> run(const std::vector<Trial>& trials, const Numbers& earlier,

@@ -53,17 +53,25 @@ Search::Search(const Objective& objective, std::vector<ContinuousParam> continuo
 
 // The loss's scale starts large, so that no sample counts as an outlier while all errors are large.
 // The library is chosen first, or the continuous parameters would compensate for a wrong library.
+// Coarse to fine: each stage takes smaller steps, and the loss scale narrows.
 void Search::run(std::size_t max_values) {
-  loss_.scale = 0.8;
+  struct Stage {
+    double max_factor;  // by which its first step may change a value
+    double next_loss_scale;
+  };
+  constexpr std::array<Stage, 3> stages{{{16, 0.35}, {4, 0.2}, {4, 0.2}}};
+  constexpr double first_loss_scale = 0.8;
+
+  loss_.scale = first_loss_scale;
   measure_slopes(true);
   first_slopes_ = slopes_;
   if (try_moves(library_moves(), 8)) measure_slopes(true);
-  for (const auto& [max_factor, next_scale] : {std::pair(16.0, 0.35), {4.0, 0.2}, {4.0, 0.2}}) {
-    descend(max_factor);
+  for (const Stage& stage : stages) {
+    descend(stage.max_factor);
     refresh_slopes();
     descend(3);
     try_moves(exploring_moves(), 3);
-    loss_.scale = next_scale;
+    loss_.scale = stage.next_loss_scale;
     measure_slopes(true);
   }
   converge();
@@ -74,7 +82,7 @@ void Search::run(std::size_t max_values) {
   drop_weakest(max_values);
   descend(1.3);
   digits_ = final_digits;
-  move_to(costs_);
+  move_to(values_);
 }
 
 void Search::converge() {
@@ -121,7 +129,7 @@ std::vector<Numbers> Search::predict(const std::vector<Trial>& trials, bool is_s
 
 void Search::move_to(Numbers costs) {
   predicted_ = predict({trial_of(costs, options())}).front();
-  costs_ = std::move(costs);
+  values_ = std::move(costs);
 }
 
 void Search::refresh_slopes() {
@@ -134,8 +142,8 @@ void Search::measure_slopes(bool of_all) {
   std::vector<std::pair<std::size_t, double>> steps;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (is_dropped_[index] || (!of_all && slopes_[index].empty())) continue;
-    const double step = finite_step * (costs_[index] + offset_of(continuous_[index]));
-    Numbers costs = costs_;
+    const double step = finite_step * (values_[index] + offset_of(continuous_[index]));
+    Numbers costs = values_;
     costs[index] += step;
     trials.push_back(trial_of(costs, options(), continuous_[index].scope));
     steps.emplace_back(index, step);
@@ -158,7 +166,7 @@ Surrogate Search::surrogate(double max_factor) const {
   Surrogate result{&loss_, predicted_, {}};
   for (std::size_t index = 0; const ContinuousParam& continuous : continuous_) {
     const double offset = offset_of(continuous);
-    const double now = costs_[index];
+    const double now = values_[index];
     const double min =
         continuous.is_from_datasheet && !may_exceed_datasheet_ ? continuous.base : continuous.min;
     // A factor cannot limit a step from 0.
@@ -194,7 +202,7 @@ void Search::descend(double max_factor) {
     for (std::size_t at = 0; at < results.size(); ++at) {
       if (loss_(results[at]) >= loss_(predicted_)) continue;
       predicted_ = results[at];
-      costs_ = candidates[at];
+      values_ = candidates[at];
     }
     max_factor = std::pow(max_factor, 0.25);
   }

@@ -35,7 +35,7 @@ class Search {
 
  private:
   // A change whose effect the slopes cannot predict: another option, or a distant value.
-  struct DiscreteMove {
+  struct Jump {
     bool is_discrete = false;
     std::size_t param = 0;
     std::size_t option = 0;
@@ -54,19 +54,19 @@ class Search {
   void converge();
 
   // search_moves.cpp
-  void add_options(std::size_t setting, std::vector<DiscreteMove>& moves) const;
-  [[nodiscard]] std::vector<DiscreteMove> library_moves() const;
+  void add_options(std::size_t setting, std::vector<Jump>& moves) const;
+  [[nodiscard]] std::vector<Jump> library_moves() const;
   // The moves to every other option of each setting, and to distant values at which a parameter
   // that now has no effect may begin to have one.
-  [[nodiscard]] std::vector<DiscreteMove> exploring_moves() const;
-  [[nodiscard]] std::vector<DiscreteMove> reset_moves() const;
-  [[nodiscard]] bool is_reset(const DiscreteMove& move) const;
-  [[nodiscard]] Trial trial_of(const DiscreteMove& move) const;
+  [[nodiscard]] std::vector<Jump> exploring_moves() const;
+  [[nodiscard]] std::vector<Jump> reset_moves() const;
+  [[nodiscard]] bool is_reset(const Jump& move) const;
+  [[nodiscard]] Trial trial_of(const Jump& move) const;
   [[nodiscard]] double loss_after_refit(const Numbers& predicted, double max_factor,
-                                        const DiscreteMove* move) const;
-  void note_effect(const DiscreteMove& move, const Numbers& result);
+                                        const Jump* move) const;
+  void note_effect(const Jump& move, const Numbers& result);
   // True if any move was accepted.
-  bool try_moves(const std::vector<DiscreteMove>& moves, double max_factor);
+  bool try_moves(const std::vector<Jump>& moves, double max_factor);
   bool keep_strongest();
   void drop_weakest(std::size_t max_values);
 
@@ -75,7 +75,7 @@ class Search {
   std::vector<Setting> settings_;
   std::function<void(double)> on_progress_;
   Loss loss_;
-  Numbers costs_;
+  Numbers values_;
   std::vector<Numbers> slopes_;
   std::vector<Numbers> first_slopes_;
   std::vector<bool> is_dropped_;

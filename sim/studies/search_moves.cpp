@@ -12,27 +12,27 @@ double min_gain(double loss) { return 0.001 + 0.003 * loss; }
 
 }  // namespace
 
-void Search::add_options(std::size_t setting, std::vector<DiscreteMove>& moves) const {
+void Search::add_options(std::size_t setting, std::vector<Jump>& moves) const {
   for (std::size_t option = 0; option < settings_[setting].param.options.size(); ++option) {
     if (option != settings_[setting].option)
       moves.push_back({.is_discrete = true, .param = setting, .option = option});
   }
 }
 
-std::vector<Search::DiscreteMove> Search::library_moves() const {
-  std::vector<DiscreteMove> moves;
+std::vector<Search::Jump> Search::library_moves() const {
+  std::vector<Jump> moves;
   for (std::size_t index = 0; index < settings_.size(); ++index) {
     if (settings_[index].param.chooses_algorithms) add_options(index, moves);
   }
   return moves;
 }
 
-std::vector<Search::DiscreteMove> Search::exploring_moves() const {
-  std::vector<DiscreteMove> moves;
+std::vector<Search::Jump> Search::exploring_moves() const {
+  std::vector<Jump> moves;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (!slopes_[index].empty() || is_dropped_[index]) continue;
     const ContinuousParam& continuous = continuous_[index];
-    const double from = std::max(costs_[index], continuous.physical_min);
+    const double from = std::max(values_[index], continuous.physical_min);
     for (const double part : {0.3, 0.55, 0.8})
       moves.push_back({.param = index, .cost = from * std::pow(continuous.max / from, part)});
   }
@@ -40,10 +40,10 @@ std::vector<Search::DiscreteMove> Search::exploring_moves() const {
   return moves;
 }
 
-std::vector<Search::DiscreteMove> Search::reset_moves() const {
-  std::vector<DiscreteMove> moves;
+std::vector<Search::Jump> Search::reset_moves() const {
+  std::vector<Jump> moves;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
-    if (costs_[index] != continuous_[index].base)
+    if (values_[index] != continuous_[index].base)
       moves.push_back({.param = index, .cost = continuous_[index].base});
   }
   for (std::size_t index = 0; index < settings_.size(); ++index) {
@@ -52,12 +52,12 @@ std::vector<Search::DiscreteMove> Search::reset_moves() const {
   return moves;
 }
 
-bool Search::is_reset(const DiscreteMove& move) const {
+bool Search::is_reset(const Jump& move) const {
   return move.is_discrete ? move.option == 0 : move.cost == continuous_[move.param].base;
 }
 
-Trial Search::trial_of(const DiscreteMove& move) const {
-  Numbers costs = costs_;
+Trial Search::trial_of(const Jump& move) const {
+  Numbers costs = values_;
   std::vector<std::size_t> chosen = options();
   if (move.is_discrete) {
     chosen[move.param] = move.option;
@@ -70,18 +70,18 @@ Trial Search::trial_of(const DiscreteMove& move) const {
 }
 
 double Search::loss_after_refit(const Numbers& predicted, double max_factor,
-                                const DiscreteMove* move) const {
+                                const Jump* move) const {
   Surrogate there = surrogate(max_factor);
   there.predicted = predicted;
   if (move != nullptr && !move->is_discrete) there.variables[move->param].slopes.clear();
   return there.solve().loss;
 }
 
-void Search::note_effect(const DiscreteMove& move, const Numbers& result) {
+void Search::note_effect(const Jump& move, const Numbers& result) {
   if (!move.is_discrete) {
     // A parameter's moves come in order of distance, so the farthest decides whether it is dropped.
     is_dropped_[move.param] =
-        result == predicted_ && costs_[move.param] == continuous_[move.param].base;
+        result == predicted_ && values_[move.param] == continuous_[move.param].base;
     return;
   }
   Numbers& changes = settings_[move.param].changes;
@@ -93,10 +93,10 @@ void Search::note_effect(const DiscreteMove& move, const Numbers& result) {
 // Each move is judged by the loss after refitting the continuous parameters. The best moves are
 // taken one at a time, while each still lowers the loss. A reset to the base value is taken even if
 // it raises the loss a little.
-bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor) {
+bool Search::try_moves(const std::vector<Jump>& moves, double max_factor) {
   std::vector<Trial> trials;
   trials.reserve(moves.size());
-  for (const DiscreteMove& each : moves) trials.push_back(trial_of(each));
+  for (const Jump& each : moves) trials.push_back(trial_of(each));
   const std::vector<Numbers> results = predict(trials, true);
   std::vector<std::pair<double, std::size_t>> ranking;
   for (std::size_t at = 0; at < moves.size(); ++at) {
@@ -109,7 +109,7 @@ bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor
   double best = before;
   std::set<std::pair<bool, std::size_t>> tried;
   for (const auto& [loss, at] : ranking) {
-    const DiscreteMove& each = moves[at];
+    const Jump& each = moves[at];
     const double needed = is_reset(each) ? -min_gain(best) / 2 : min_gain(best);
     if (loss > before - needed || !tried.emplace(each.is_discrete, each.param).second) continue;
     Numbers result = best == before ? results[at] : predict({trial_of(each)}).front();
@@ -120,7 +120,7 @@ bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor
     if (each.is_discrete) {
       settings_[each.param].option = each.option;
     } else {
-      costs_[each.param] = each.cost;
+      values_[each.param] = each.cost;
       is_dropped_[each.param] = is_reset(each);
     }
   }
@@ -132,17 +132,17 @@ bool Search::try_moves(const std::vector<DiscreteMove>& moves, double max_factor
 bool Search::keep_strongest() {
   std::vector<std::pair<double, std::size_t>> effects;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
-    if (costs_[index] == continuous_[index].base) continue;
+    if (values_[index] == continuous_[index].base) continue;
     double effect = 0;
     for (std::size_t row = 0; row < slopes_[index].size(); ++row)
-      effect += std::abs(slopes_[index][row] * (costs_[index] - continuous_[index].base)) /
+      effect += std::abs(slopes_[index][row] * (values_[index] - continuous_[index].base)) /
                 predicted_[row];
     effects.emplace_back(effect, index);
   }
   std::ranges::sort(effects);
   std::vector<Numbers> candidates;
   std::vector<Trial> trials;
-  Numbers costs = costs_;
+  Numbers costs = values_;
   for (const auto& [effect, index] : effects) {
     costs[index] = continuous_[index].base;
     candidates.push_back(costs);
@@ -152,9 +152,9 @@ bool Search::keep_strongest() {
   const auto best = std::ranges::min_element(results, {}, std::cref(loss_));
   if (best == results.end() || loss_(*best) >= loss_(predicted_) / 2) return false;
   predicted_ = *best;
-  costs_ = candidates[static_cast<std::size_t>(best - results.begin())];
+  values_ = candidates[static_cast<std::size_t>(best - results.begin())];
   for (std::size_t index = 0; index < continuous_.size(); ++index)
-    is_dropped_[index] = costs_[index] == continuous_[index].base;
+    is_dropped_[index] = values_[index] == continuous_[index].base;
   return true;
 }
 
@@ -165,7 +165,7 @@ void Search::drop_weakest(std::size_t max_values) {
     return each.option != 0 || each.param.options.front() == "auto";
   }));
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
-    if (slopes_[index].empty() && costs_[index] == continuous_[index].base)
+    if (slopes_[index].empty() && values_[index] == continuous_[index].base)
       is_dropped_[index] = true;
     if (!is_dropped_[index]) ++values;
   }

@@ -39,7 +39,7 @@ void run_missing(const std::vector<PointResult*>& missing, const SweepPlan& plan
     keep(index, missing[index]->rows);
   };
   sim::parallel_map<nlohmann::json>(
-      {missing.size(), sim::resolve_jobs(planned.request.jobs, memory_per_point), work,
+      {missing.size(), sim::resolve_workers(planned.request.workers, memory_per_point), work,
        [&](std::size_t index, nlohmann::json rows) { missing[index]->rows = std::move(rows); },
        [&](std::uint64_t done) {
          diagnostics.progress(static_cast<double>(done + failures) /
@@ -104,7 +104,7 @@ SweepResults sweep(const SweepPlan& planned, const Diagnostics& diagnostics) {
   if (const auto warned = std::ranges::count_if(results, has_warning); warned > 0)
     diagnostics.note(fmt::format("see the column `warning` for {}.",
                                  counted(static_cast<std::size_t>(warned), "point")));
-  return {tidy_rows(planned.study, results, request.shard.count == 1), results.size(),
+  return {result_rows(planned.study, results, request.shard.count == 1), results.size(),
           static_cast<std::size_t>(std::ranges::count_if(results, has_failed))};
 }
 

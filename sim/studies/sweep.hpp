@@ -19,7 +19,7 @@ struct SweepRequest {
   std::filesystem::path state{};  // the folder that keeps finished points
   Shard shard{};
   bool merges = false;  // runs nothing, and fails unless every point has been kept
-  int jobs = sim::in_process;
+  int workers = sim::in_process;
 };
 
 // Reading a study checks all its values and files, and writes nothing.

@@ -119,8 +119,8 @@ json run_point(const SweepPoint& point) {
   return rows;
 }
 
-std::vector<plan::Record> tidy_rows(const Study& study, const std::vector<PointResult>& results,
-                                    bool is_whole) {
+std::vector<plan::Record> result_rows(const Study& study, const std::vector<PointResult>& results,
+                                      bool is_whole) {
   std::vector<Record> records;
   for (const auto& [point, rows] : results) {
     for (const json& row : rows) {

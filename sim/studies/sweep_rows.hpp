@@ -16,8 +16,8 @@ struct PointResult {
   nlohmann::json rows;  // if the point failed, a single row that holds only "error"
 };
 // The Pareto front is marked only if the study `is_whole`.
-std::vector<plan::Record> tidy_rows(const Study& study, const std::vector<PointResult>& results,
-                                    bool is_whole);
+std::vector<plan::Record> result_rows(const Study& study, const std::vector<PointResult>& results,
+                                      bool is_whole);
 
 // Such as "system=hdr-cpu operation=bcast size=8".
 std::string coordinates_in_words(const SweepPoint& point);

@@ -25,7 +25,7 @@ std::vector<double> simulate(const TuningPlan& tuning, const std::vector<sim::Po
     return sim::predict_in_process(points[index]).seconds;
   };
   sim::parallel_map<double>(
-      {points.size(), tuning.source.jobs, work, [&](std::size_t index, double result) {
+      {points.size(), tuning.source.workers, work, [&](std::size_t index, double result) {
          seconds.push_back(result);
          diagnostics.progress(static_cast<double>(index) / static_cast<double>(points.size()));
        }});
@@ -198,7 +198,7 @@ std::vector<Tuned> tune(const TuningPlan& tuning, const Diagnostics& diagnostics
                        name_of(point.job.operation), describe(point.job));
   }
   diagnostics.note(fmt::format("this simulates {}.", counted(points.size(), "candidate")));
-  tuning.source.matrix->catalogue().verify(points, tuning.source.jobs);
+  tuning.source.matrix->catalogue().verify(points, tuning.source.workers);
   const std::vector<double> simulated = simulate(tuning, points, diagnostics);
   auto next = simulated.begin();
   std::vector<Ranking> rankings(choices.size());

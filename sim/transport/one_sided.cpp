@@ -26,7 +26,7 @@ void GetProtocol::advance(Message& message) {
       if (!acquire_qp(message, Stage::qp_ready)) return;
       [[fallthrough]];
     case Stage::qp_ready:
-      if (!send_first_packet(message, message.costs.control)) return;
+      if (!send_first_packet(message, message.costs.control_latency)) return;
       [[fallthrough]];
     case Stage::first_packet_arrived:
       if (!accept_first_packet(message, Stage::read_arrived)) return;

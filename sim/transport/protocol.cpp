@@ -79,7 +79,7 @@ void MessageProtocol::arrive(Message& message) {
 
 void MessageProtocol::complete_send(Message& message) {
   context_.progress.complete_when_polled(*std::exchange(message.outgoing, nullptr),
-                                         queue_.now() + message.costs.control);
+                                         queue_.now() + message.costs.control_latency);
 }
 
 void MessageProtocol::deliver(Message& message) {

@@ -13,7 +13,7 @@ void RendezvousProtocol::advance(Message& message) {
       if (!acquire_qp(message, Stage::qp_ready)) return;
       [[fallthrough]];
     case Stage::qp_ready:
-      if (!send_first_packet(message, costs.control)) return;
+      if (!send_first_packet(message, costs.control_latency)) return;
       [[fallthrough]];
     case Stage::first_packet_arrived:
       if (!accept_first_packet(message, Stage::rts_arrived)) return;
@@ -73,7 +73,7 @@ bool RendezvousProtocol::handle_rts(Message& message) {
 // Sends the RDMA READ request, which is only a delay. Unless the sender's core must copy the data,
 // as over UD, the stage `read_arrived` is skipped to save an event.
 bool RendezvousProtocol::request_data(Message& message) {
-  const Time arrival = queue_.now() + message.costs.control;
+  const Time arrival = queue_.now() + message.costs.control_latency;
   return message.costs.sender_copy == Time{}
              ? enter(message, Stage::first_byte, arrival + message.costs.latency)
              : enter(message, Stage::read_arrived, arrival);

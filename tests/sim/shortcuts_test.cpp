@@ -84,6 +84,19 @@ TEST(DeviceCounts, ComesNearTheMessagesOfTheRun) {
   }
 }
 
+TEST(RunTrace, CountsBytesOnTheCablesThatCarryThem) {
+  const Rig rig("ideal",
+                {"fabric.topology=fat_tree", "fabric.hosts_per_leaf=1", "fabric.uplinks_per_leaf=2",
+                 "faults.failed=spine1@52us"},
+                {2, 1});
+  std::vector<double> bytes =
+      sim::run_traced(rig.point(builtin(Operation::bcast, "binomial"), 1'250'000)).link_bytes;
+  std::erase(bytes, 0);
+  // The data flows from 4 us, at 12.5 GB/s, so 600,000 bytes cross the spine before it fails.
+  EXPECT_THAT(bytes, testing::UnorderedElementsAre(600'000, 600'000, 650'000, 650'000, 1'250'000,
+                                                   1'250'000));
+}
+
 struct IdleFlow final : sim::Flow {
   void fire() override {}
 };

@@ -53,10 +53,10 @@ std::size_t Connections::max_peers() const {
 std::size_t Connections::max_contexts() const {
   const std::size_t users =
       rank_map_.machine().bindings().size() * (rank_map_.layout().rails == 1 ? 1 : 2);
-  const bool is_connected = transport_ != Transport::ud && transport_ != Transport::dc;
-  return users * (unconnected_qps_ + (is_connected ? 2 * (rank_map_.ranks() - 1) /
-                                                         (transport_ == Transport::xrc ? 1 : 2)
-                                                   : 0));
+  if (transport_ == Transport::ud || transport_ == Transport::dc) return users * unconnected_qps_;
+  // XRC has an initiator's and a target's context where RC has one for both directions.
+  const std::size_t per_peer = transport_ == Transport::xrc ? 2 : 1;
+  return users * (unconnected_qps_ + per_peer * (rank_map_.ranks() - 1));
 }
 
 bool Connections::needs_warmup() const {
@@ -75,7 +75,7 @@ void Connections::make_caches() {
 void Connections::end_warmup() {
   if (caches_ && !caches_->have_overflowed()) caches_.reset();
   if (has_refused_promotion_) promote_busiest_pairs();
-  is_steady_ = transport_ != Transport::hybrid;
+  all_connected_ = transport_ != Transport::hybrid;
   misses_ = 0;
 }
 

@@ -25,7 +25,7 @@ class Connections {
 
   // Chooses the queue pair type of a message between nodes. In a cold run the cores connect first.
   OpenResult open(const SendDescriptor& send) {
-    if (is_steady_) return {static_cast<QpType>(transport_)};
+    if (all_connected_) return {static_cast<QpType>(transport_)};
     return open_tracked(send);
   }
 
@@ -73,7 +73,7 @@ class Connections {
   std::uint32_t promotion_threshold_;
   std::uint32_t promotion_cap_;
   std::size_t unconnected_qps_;  // of each rank, for UD or DC
-  bool is_steady_ = false;       // all pairs are connected, with one queue pair type
+  bool all_connected_ = false;   // all pairs are connected, with one queue pair type
   bool has_refused_promotion_ = false;
   PairSet connected_;
   PairTable pairs_;       // only for caches and promotions

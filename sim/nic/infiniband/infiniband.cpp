@@ -19,7 +19,7 @@ InfiniBandNic::InfiniBandNic(const RankMap& rank_map, EventQueue& queue, Process
 Nic::Connection InfiniBandNic::connect(const SendDescriptor& send) {
   const auto [qp_type, ready] = connections_.open(send);
   if (send.source.endpoint.node == send.target.endpoint.node)
-    return {qp_type, RouteKind::looped, ready};
+    return {qp_type, RouteKind::loopback, ready};
   // UD has no RDMA, so a GPU's data must be staged in host memory.
   if (qp_type == QpType::ud) return {qp_type, RouteKind::staged, ready};
   return {qp_type, rank_map_.is_striped(send) ? RouteKind::striped : RouteKind::plain, ready};
@@ -65,23 +65,23 @@ void InfiniBandNic::release_qp(WorkRequest& request, Time acknowledged) {
 
 Time InfiniBandNic::transmit(WorkRequest& request) {
   const MessageCosts& costs = request.costs;
-  if (costs.issue == Time{} && !connections_.can_miss()) return queue_.now();
+  if (costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
   const MessageEnd initiator = request.initiator();
   Time& free_at = pipelines_[rank_map_.nic_of(initiator.endpoint)].outbound;
   const Time start = std::max(queue_.now(), free_at);
-  free_at = start + costs.issue * costs.packets;
+  free_at = start + costs.issue_time * costs.packets;
   if (!connections_.can_miss() ||
       !connections_.misses_at_initiator(request.qp_type, initiator, request.responder(),
                                         request.shared_qp))
-    return start + costs.issue;
+    return start + costs.issue_time;
   free_at += miss_time_();
-  return start + costs.issue + miss_latency_();
+  return start + costs.issue_time + miss_latency_();
 }
 
 // An idle NIC's processing time is already part of the latency, so this adds only queueing and
 // context cache misses.
 Time InfiniBandNic::receive(WorkRequest& request) {
-  if (request.costs.issue == Time{} && !connections_.can_miss()) return queue_.now();
+  if (request.costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
   const MessageEnd responder = request.responder();
   Time& free_at = pipelines_[rank_map_.nic_of(responder.endpoint)].inbound;
   const Time start = std::max(queue_.now(), free_at);
