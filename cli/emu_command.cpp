@@ -79,7 +79,7 @@ int run_emu(const EmuFlags& flags) {
     clear_progress();
     report.finish();
     timeline.write();
-    if (page.should_withdraw()) write_page(page, planned, report.records());
+    if (page.is_wanted()) write_page(page, planned, report.records());
   };
   plan::emulate(planned, add_row, finish, terminal());
   return 0;

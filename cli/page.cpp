@@ -55,7 +55,7 @@ Page::Page(const Flag& path) {
 void Page::add_system(const System& system) { systems_.push_back(system); }
 
 void Page::add_table(std::string title, const std::vector<Record>& records) {
-  if (should_withdraw()) tables_.emplace_back(std::move(title), to_json(records));
+  if (is_wanted()) tables_.emplace_back(std::move(title), to_json(records));
 }
 
 void Page::write(std::string_view command) const {

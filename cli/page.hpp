@@ -34,7 +34,7 @@ std::vector<bool> choose_details(const std::vector<std::string>& names);
 class Page {
  public:
   explicit Page(const Flag& path);
-  [[nodiscard]] bool should_withdraw() const { return file_.has_value(); }
+  [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
 
   void add_system(const System& system);
   void add_table(std::string title, const std::vector<Record>& records);

@@ -101,7 +101,7 @@ int run_replay(const ReplayFlags& flags) {
   check_backend_flags(flags);
   const auto report = [&](const plan::ReplayResults& results) {
     report_replay(results, flags.emu, format, rows);
-    if (!page.should_withdraw()) return;
+    if (!page.is_wanted()) return;
     if (!flags.loggops) page.add_system(results.cluster->system());
     page.add_table("Jobs", records_of(results, Rows::job));
     page.add_table("Collectives", records_of(results, Rows::collective));

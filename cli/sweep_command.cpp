@@ -101,7 +101,7 @@ int run_sweep(const SweepFlags& flags) {
   const studies::SweepResults results = studies::sweep(planned, terminal());
   if (output) output->replace_with(text_of(results.rows, format));
   if (!output) emit(text_of(results.rows, format));
-  if (page.should_withdraw()) write_page(page, planned, results.rows);
+  if (page.is_wanted()) write_page(page, planned, results.rows);
   if (results.failures > 0)
     throw RunError("{} of {} failed; the column `error` says why.", results.failures,
                    counted(results.points, "point"));

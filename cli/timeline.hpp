@@ -13,7 +13,7 @@ class Timeline {
   static constexpr double max_messages = 1e6;
 
   explicit Timeline(const Flag& path);
-  [[nodiscard]] bool should_withdraw() const { return file_.has_value(); }
+  [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
   void add(const std::string& title, int ranks, const std::vector<drivers::ActionRecord>& actions);
   void write() const;
 

@@ -91,7 +91,7 @@ Record fields_of(const Explanation& explanation) {
 
 TraceReports::TraceReports(const SimFlags& flags, const plan::Plan& planned)
     : plan_(planned), explains_(flags.explain), page_(flags.report), timeline_(flags.timeline) {
-  if (timeline_.should_withdraw() && planned.total_messages > Timeline::max_messages) {
+  if (timeline_.is_wanted() && planned.total_messages > Timeline::max_messages) {
     throw InputError(
         "--timeline has a limit of {:.0e} messages, and this sends {:.2g}. Give one --size, or "
         "fewer ranks.",
@@ -107,7 +107,7 @@ TraceReports::TraceReports(const SimFlags& flags, const plan::Plan& planned)
                        planned.messages[index]);
     }
     const bool is_shown =
-        page_.should_withdraw() && (explains_ || planned.messages[index] <= max_messages_in_detail);
+        page_.is_wanted() && (explains_ || planned.messages[index] <= max_messages_in_detail);
     names.push_back(is_shown ? fmt::format("{} {} {}", name_of(point.job.operation),
                                            point.variant.algorithm->name, point.job.nodes)
                              : "");
@@ -117,7 +117,7 @@ TraceReports::TraceReports(const SimFlags& flags, const plan::Plan& planned)
 }
 
 Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
-  if (!explains_ && !timeline_.should_withdraw() && !has_detail_[index]) return {};
+  if (!explains_ && !timeline_.is_wanted() && !has_detail_[index]) return {};
   const sim::Point& point = plan_.points[index];
   const std::string title =
       fmt::format("{} over {}", title_of(point.variant, point.job),
