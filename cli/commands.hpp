@@ -29,6 +29,11 @@ struct AlgorithmFlags {
   bool unchecked = false;
 };
 
+struct ShortcutFlags {
+  Flag sharing;
+  bool exact = false;
+};
+
 struct OverlapFlags {
   bool overlap = false;
   Flag progress;
@@ -54,11 +59,11 @@ struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
   std::string format = "table";
 };
 
-struct SimFlags : JobFlags, PlacementFlags {
+struct SimFlags : JobFlags, PlacementFlags, ShortcutFlags {
   Flag transport;
   bool cold = false;
   Flag strided;
-  std::string sharing = "fast";
+
   bool explain = false;
   Flag jobs;
 };
@@ -109,6 +114,7 @@ struct SweepFlags {
   Flag shard;
   bool merges = false;
   bool lists_stored = false;
+  bool exact = false;
   Flag report;
   Flag jobs;
   std::string format = "csv";
@@ -134,7 +140,7 @@ struct TopoFlags : SystemFlags, PlacementFlags {
 };
 
 // What `compare` and `calibrate` share.
-struct LogFlags : SystemFlags, AlgorithmFlags {
+struct LogFlags : SystemFlags, AlgorithmFlags, ShortcutFlags {
   std::vector<std::string> logs;
   Flag jobs;
 };
@@ -142,7 +148,7 @@ struct LogFlags : SystemFlags, AlgorithmFlags {
 struct CompareFlags : LogFlags {
   Flag fail_above;
   Flag report;
-  std::string sharing = "batched";
+
   std::string format = "table";
 };
 

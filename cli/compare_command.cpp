@@ -34,8 +34,6 @@ std::string summary_of(std::span<const Compared> rows) {
   return text;
 }
 
-Value unless_empty(const std::string& text) { return text.empty() ? Value() : Value(text); }
-
 Record record_of(const Compared& row, const sim::Point& point, const std::string& symptom) {
   const logs::Measurement& measured = *row.sample.row;
   const Job& job = point.job;
@@ -54,7 +52,8 @@ Record record_of(const Compared& row, const sim::Point& point, const std::string
           {"asked", measured.algorithm},
           {"log", row.sample.log->name},
           {"line", measured.line},
-          {"symptom", unless_empty(symptom)}};
+          {"symptom", unless_empty(symptom)},
+          {"shortcuts", unless_empty(row.shortcuts.in_words())}};
 }
 
 class Table {
@@ -99,10 +98,10 @@ class Table {
 int run_compare(const CompareFlags& flags) {
   const Format format = parse_format(flags.format);
   const double max_percent = flags.fail_above ? parse_percent(*flags.fail_above) : HUGE_VAL;
-  const sim::Solver solver = parse_solver(flags.sharing);
+
   const studies::LogSet set(log_request(flags), terminal());
   Page page(flags.report);
-  const studies::Comparison comparison = studies::compare(set, solver, terminal());
+  const studies::Comparison comparison = studies::compare(set, terminal());
   const std::vector<Compared>& rows = comparison.rows;
 
   Table table;

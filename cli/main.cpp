@@ -68,6 +68,18 @@ void add_vetted_plugins(CLI::App& command, AlgorithmFlags& flags) {
                    "Does not check a plug-in's algorithm on each job first");
 }
 
+void add_exact(CLI::App& command, bool& exact) {
+  command.add_flag("--exact", exact,
+                   "Takes no shortcut: simulates every message of every rank, with exact sharing");
+}
+
+void add_shortcuts(CLI::App& command, ShortcutFlags& flags) {
+  add_exact(command, flags.exact);
+  add(command, "--sharing", flags.sharing, "NAME",
+      "How flows share links: fast (exact), batched (approximate) or simgrid (SimGrid's own "
+      "solver). Default: exact until that grows costly");
+}
+
 void add_overlap(CLI::App& command, OverlapFlags& flags) {
   add(command, "--in-flight", flags.in_flight, "N", "Non-blocking calls started together");
   command.add_flag("--overlap", flags.overlap,
@@ -122,9 +134,7 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
       "rc, xrc, ud, dc, hybrid or auto, or a list. Default: the system's, rc");
   sim.add_flag("--cold", flags.cold, "The first call, with nothing connected or registered yet");
   add(sim, "--strided", flags.strided, "SIZE", "The data lies in separate blocks of this size");
-  add(sim, "--sharing", flags.sharing, "NAME",
-      "fast; simgrid for SimGrid's stock solver; or batched, which trades a little accuracy for "
-      "speed under contention");
+  add_shortcuts(sim, flags);
   sim.add_flag("--explain", flags.explain,
                "Says why each call takes as long as it does, and what would help");
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
@@ -146,13 +156,14 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
   add_logs(compare, flags);
   add(compare, "--fail-above", flags.fail_above, "PERCENT",
       "Exits with 1 if the median error of any range of sizes is higher");
-  add(compare, "--sharing", flags.sharing, "NAME", "batched, fast or simgrid, as for sim");
+  add_shortcuts(compare, flags);
   add_report(compare, flags.report);
   add_format(compare, flags.format);
 }
 
 void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
   add_logs(calibrate, flags);
+  add_exact(calibrate, flags.exact);
   add(calibrate, "-o,--output", flags.output, "FILE", "The fitted system, which extends --system")
       ->required();
   add(calibrate, "--budget", flags.budget, "MESSAGES",
@@ -216,7 +227,7 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
       "HPL: while factoring a panel. Default: --flops");
   add(replay, "--transport", flags.transport, "NAME", "As for sim");
   replay.add_flag("--cold", flags.cold, "Nothing is connected or registered at the start");
-  add(replay, "--sharing", flags.sharing, "NAME", "fast, batched or simgrid, as for sim");
+  add_shortcuts(replay, flags);
   add(replay, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
   add(replay, "--loggops", flags.loggops, "VALUES",
       "The LogGOPS model in place of a system: default, or such as "
@@ -259,8 +270,7 @@ void add_tune(CLI::App& tune, TuneFlags& flags) {
   add(tune, "--timing", flags.timing, "NAME", "slowest (the default), mean or queued");
   add_placement(tune, flags);
   add(tune, "--transport", flags.transport, "NAME", "As for sim");
-  flags.sharing = "batched";
-  add(tune, "--sharing", flags.sharing, "NAME", "batched or fast, as for sim");
+  add_shortcuts(tune, flags);
   add(tune, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
   add_report(tune, flags.report);
   add_format(tune, flags.format);
@@ -271,6 +281,7 @@ void add_sweep(CLI::App& sweep, SweepFlags& flags) {
       "The system keys, operations or workloads, algorithms, scales and seeds")
       ->required();
   add(sweep, "-o,--output", flags.output, "FILE", "Default: standard output");
+  add_exact(sweep, flags.exact);
   add(sweep, "--state", flags.state, "FOLDER",
       "Keeps each finished point. Default: NAME.sweep, in the working directory");
   add(sweep, "--shard", flags.shard, "I/N",

@@ -10,6 +10,7 @@ Format parse_format(std::string_view text);
 
 using plan::Field;
 using plan::Record;
+using plan::unless_empty;
 using plan::Value;
 
 std::string to_csv(const std::vector<Record>& records);

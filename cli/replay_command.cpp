@@ -25,7 +25,8 @@ void check_backend_flags(const ReplayFlags& flags) {
                    {"--seed", flags.seed != defaults.seed},
                    {"--transport", flags.transport.has_value()},
                    {"--cold", flags.cold},
-                   {"--sharing", flags.sharing != defaults.sharing}},
+                   {"--sharing", flags.sharing.has_value()},
+                   {"--exact", flags.exact}},
                   "no machine is simulated");
   }
   if (flags.loggops) {

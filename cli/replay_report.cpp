@@ -63,7 +63,8 @@ Record job_record(const plan::ReplayResults& results, const plan::ReplayedJob& j
                  {"bcast", of_hpl(shape.bcast)},
                  {"depth", of_hpl(shape.depth)},
                  {"gflops", job.hpl ? ratio(shape.flops() / 1e9, seconds) : Value()},
-                 {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()}});
+                 {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()},
+                 {"shortcuts", unless_empty(outcome.shortcuts)}});
 }
 
 void add_collective_records(const plan::ReplayedJob& job, std::vector<Record>& records) {

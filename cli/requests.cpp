@@ -11,9 +11,15 @@ int parse_jobs(const Flag& jobs) {
   return jobs ? parse_count("--jobs", *jobs, 1, sim::max_jobs) : sim::one_per_core;
 }
 
-sim::Solver parse_solver(std::string_view text) {
-  return parse_choice<sim::Solver>("--sharing", text, {"fast", "simgrid", "batched"},
-                                   "a sharing model");
+sim::Method parse_method(const ShortcutFlags& flags) {
+  sim::Method method;
+  if (flags.sharing)
+    method = sim::method_with(parse_choice<sim::Solver>(
+        "--sharing", *flags.sharing, {"fast", "simgrid", "batched"}, "a sharing model"));
+  if (!flags.exact) return method;
+  if (method.solver == sim::Solver::batched)
+    throw InputError("--exact and --sharing batched exclude each other.");
+  return {method.solver, sim::no_shortcuts};
 }
 
 plan::SystemRequest system_request(const SystemFlags& flags, const Flag& library) {
@@ -61,7 +67,10 @@ plan::CallRequest call_request(const JobFlags& flags) {
 }
 
 plan::SimOptions sim_options(const SimFlags& flags) {
-  plan::SimOptions options{.is_cold = flags.cold, .solver = parse_solver(flags.sharing)};
+  plan::SimOptions options{.is_cold = flags.cold, .method = parse_method(flags)};
+  // A timeline shows every message of every rank.
+  if (flags.timeline)
+    options.method.shortcuts.folding = options.method.shortcuts.steady_state = false;
   if (flags.transport) options.transports = plan::parse_transports(*flags.transport);
   if (!flags.strided) return options;
   options.stride_block =

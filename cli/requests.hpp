@@ -8,7 +8,7 @@
 namespace collsim::cli {
 
 int parse_jobs(const Flag& jobs);
-sim::Solver parse_solver(std::string_view text);
+sim::Method parse_method(const ShortcutFlags& flags);
 
 plan::SystemRequest system_request(const SystemFlags& flags, const Flag& library = {});
 plan::JobRequest job_request(const SystemFlags& flags, const PlacementFlags& placement);

@@ -45,6 +45,7 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
                        {"cache_misses", usage.cache_misses},
                        {"mean_algbw_GBps", has_rate ? Value(mean_rate) : Value()}}};
   row.overlap = prediction.overlap;
+  row.last_fields = {{"shortcuts", unless_empty(prediction.shortcuts.in_words())}};
   if (shows_transport) {
     row.more_columns = {{"transport", transport},
                         {"queue pairs", std::to_string(usage.queue_pairs)},
@@ -60,13 +61,16 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
 
 int run_sim(const SimFlags& flags) {
   const Format format = parse_format(flags.format);
-  const plan::Plan planned = plan::make_plan(collective_request(flags), terminal());
+  plan::Plan planned = plan::make_plan(collective_request(flags), terminal());
   const std::vector<sim::Point>& points = planned.points;
   TraceReports trace_reports(flags, planned);
 
   TimeReport report({format, planned.matrix->timing(), "Predicted", planned.matrix->library_name(),
                      points.front().overlap});
-  for (const sim::Point& point : points) report.make_room_for(point.variant);
+  for (const sim::Point& point : points) {
+    report.make_room_for(point.variant);
+    for (const Variant& variant : point.shortlist) report.make_room_for(variant);
+  }
   const bool shows_transport = flags.transport || flags.cold ||
                                default_transport(planned.cluster->system()) != Transport::rc ||
                                std::ranges::any_of(points, [](const sim::Point& point) {
@@ -74,7 +78,8 @@ int run_sim(const SimFlags& flags) {
                                });
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {
     TimeReport::Row row = row_for(points[index], prediction, shows_transport);
-    row.last_fields = trace_reports.add(index, prediction);
+    const Record explained = trace_reports.add(index, prediction);
+    row.last_fields.insert(row.last_fields.begin(), explained.begin(), explained.end());
     report.add(std::move(row), planned.rivals[index]);
   };
   plan::run(planned, add_row, terminal());

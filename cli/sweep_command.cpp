@@ -89,7 +89,8 @@ int run_sweep(const SweepFlags& flags) {
   }
   const Shard shard = shard_for(flags);
   const studies::SweepPlan planned(
-      {flags.study, state_folder(flags), shard, flags.merges, parse_jobs(flags.jobs)}, terminal());
+      {flags.study, state_folder(flags), shard, flags.merges, parse_jobs(flags.jobs), flags.exact},
+      terminal());
   register_output(state_folder(flags));
   register_output(planned.store.file());
   require_kind(planned.store.file(), FileKind::sweep_state);

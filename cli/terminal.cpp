@@ -18,10 +18,30 @@ bool emits_to_standard_error = false;
 
 void write_error(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
 
+std::string roughly(double seconds) {
+  if (seconds < 2 * 3600) return fmt::format("{:.0f} minutes", std::max(2.0, seconds / 60));
+  if (seconds < 48 * 3600) return fmt::format("{:.0f} hours", seconds / 3600);
+  return fmt::format("{:.0f} days", seconds / 86400);
+}
+
+// Also when standard error is no terminal, so that a batch job's log has it.
+void note_if_long(double seconds, double fraction) {
+  constexpr double seconds_to_measure = 5;
+  constexpr double long_run = 60;
+  static bool has_noted = false;
+  if (has_noted || seconds < seconds_to_measure || fraction <= 0 || seconds / fraction < long_run)
+    return;
+  has_noted = true;
+  log("note", fmt::format("at its pace so far, this would take about {}. It ends sooner if it "
+                          "finds a steady state to skip.",
+                          roughly(seconds / fraction)));
+}
+
 void show_progress(double fraction) {
   static const auto start = std::chrono::steady_clock::now();
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  note_if_long(seconds, fraction);
   if (seconds < 1 || !can_show_progress()) return;
   constexpr int width = 30;
   const double done = std::clamp(fraction, 0.0, 0.99);

@@ -12,7 +12,15 @@ namespace {
 
 using studies::Explanation;
 
-constexpr double max_messages_traced = 5e6;
+constexpr std::uint64_t max_messages_in_detail = 1'000'000;
+
+void require_traceable(const sim::Point& point, double messages) {
+  constexpr double max_messages_traced = 1e7;
+  if (messages > max_messages_traced) {
+    throw InputError("--explain has a limit of {:.0e} simulated messages, and {} needs {:.2g}.",
+                     max_messages_traced, title_of(point.variant, point.job), messages);
+  }
+}
 
 std::string bound_in_words(const Explanation& explanation, double seconds) {
   if (!explanation.lower_bound || *explanation.lower_bound <= 0)
@@ -97,28 +105,34 @@ TraceReports::TraceReports(const SimFlags& flags, const plan::Plan& planned)
         "fewer ranks.",
         Timeline::max_messages, planned.total_messages);
   }
-  constexpr double max_messages_in_detail = 5e5;
   std::vector<std::string> names;
   for (std::size_t index = 0; index < planned.points.size(); ++index) {
     const sim::Point& point = planned.points[index];
-    if (explains_ && planned.messages[index] > max_messages_traced) {
-      throw InputError("--explain has a limit of {:.0e} messages, and {} sends {:.2g}.",
-                       max_messages_traced, title_of(point.variant, point.job),
-                       planned.messages[index]);
-    }
-    const bool is_shown =
-        page_.is_wanted() && (explains_ || planned.messages[index] <= max_messages_in_detail);
-    names.push_back(is_shown ? fmt::format("{} {} {}", name_of(point.job.operation),
-                                           point.variant.algorithm->name, point.job.nodes)
-                             : "");
+    if (explains_ && !point.shortcuts.folding && !point.shortcuts.steady_state)
+      require_traceable(point, planned.messages[index]);
+    names.push_back(page_.is_wanted() ? fmt::format("{} {} {}", name_of(point.job.operation),
+                                                    point.variant.algorithm->name, point.job.nodes)
+                                      : "");
+  }
+  // The largest point of each kind is shown if shortcuts make it small enough, and so is the
+  // largest that is sure to be.
+  const std::vector<bool> largest = choose_details(names);
+  for (std::size_t index = 0; !explains_ && index < names.size(); ++index) {
+    if (planned.messages[index] > static_cast<double>(max_messages_in_detail)) names[index].clear();
   }
   has_detail_ = choose_details(names);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (largest[index]) has_detail_[index] = true;
+  }
   page_.add_system(planned.points.front().machine->cluster().system());
 }
 
 Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
-  if (!explains_ && !timeline_.is_wanted() && !has_detail_[index]) return {};
+  const bool has_detail =
+      has_detail_[index] && (explains_ || prediction.messages_simulated <= max_messages_in_detail);
+  if (!explains_ && !timeline_.is_wanted() && !has_detail) return {};
   const sim::Point& point = plan_.points[index];
+  require_traceable(point, static_cast<double>(prediction.messages_simulated));
   const std::string title =
       fmt::format("{} over {}", title_of(point.variant, point.job),
                   transport_names().at(static_cast<std::size_t>(point.transport)));
@@ -133,7 +147,7 @@ Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
     explanations_ += fmt::format("\n# Why {} takes {} us\n{}", printable(title),
                                  format_microseconds(prediction.seconds), text);
   }
-  if (has_detail_[index]) {
+  if (has_detail) {
     constexpr std::uint64_t max_messages_in_steps = 20'000;
     page_.add_detail({title, text, picture_topology(*point.machine, trace.link_bytes, trace.end),
                       prediction.messages > max_messages_in_steps

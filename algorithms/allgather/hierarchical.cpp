@@ -111,7 +111,7 @@ Task allgather_on_channel(Comm comm, Call call, int channel) {
   const int channels = call.settings->integer("channels");
   co_await comm.copy(call.input.split(channels)[channel],
                      into(blocks[comm.rank()].split(channels)[channel]));
-  for (int loop = 0; loop < slices.loops(); ++loop)
+  for (const int loop : comm.repeat(slices.loops()))
     co_await channel_ring_gather(comm, &ring, slices, loop, blocks);
 }
 

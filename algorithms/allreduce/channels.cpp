@@ -8,7 +8,7 @@ Task allreduce_on_ring_channel(Comm comm, Call call, int channel) {
   const ChannelRing ring(comm, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
-  for (int loop = 0; loop < slices.loops(); ++loop) {
+  for (const int loop : comm.repeat(slices.loops())) {
     co_await channel_ring_reduce(comm, &ring, slices, loop, blocks.over(call.input),
                                  blocks[comm.rank()], call.op);
     co_await channel_ring_gather(comm, &ring, slices, loop, blocks);

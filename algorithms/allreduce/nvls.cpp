@@ -52,12 +52,6 @@ Task nvls_tree_channel(Comm comm, Call call, int channel) {
   co_await reduce_then_bcast(grid.rail, tree, chunks, callbacks);
 }
 
-bool shares_are_equal(const Job& job, const Settings& settings) {
-  const ChannelPlan plan(settings);
-  return job.count % static_cast<std::uint64_t>(plan.channels * job.ranks_per_node) == 0 &&
-         plan.chunk % size_of(job.datatype) == 0;
-}
-
 }  // namespace
 
 void add_allreduce_nvls(Registry& registry) {
@@ -71,8 +65,7 @@ void add_allreduce_nvls(Registry& registry) {
                 .parameters = ChannelPlan::parameters("128K"),
                 .needs = Offload::nvls,
                 .refusal = nvls_refusal,
-                .run = on_channels<nvls_tree_channel>,
-                .has_like_rails = shares_are_equal});
+                .run = on_channels<nvls_tree_channel>});
 }
 
 }  // namespace collsim

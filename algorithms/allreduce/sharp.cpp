@@ -44,7 +44,7 @@ Task collnet_direct_channel(Comm comm, Call call, int channel) {
   const auto heads = static_cast<std::uint64_t>(NodeGrid(comm).min_slots());
   const Blocks inputs = call.input.split(plan.channels)[channel].segments(plan.chunk * heads);
   const Blocks outputs = inputs.over(call.output.split(plan.channels)[channel]);
-  for (int index = 0; index < inputs.size(); ++index) {
+  for (const int index : comm.repeat(inputs.size())) {
     co_await in_switches_by_rails(comm, call.with_buffers(inputs[index], outputs[index]),
                                   &use<"reduce_scatter/direct">(), &use<"allgather/direct">());
   }

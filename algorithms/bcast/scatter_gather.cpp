@@ -14,7 +14,7 @@ Task bcast_scatter_ring(Comm comm, Call call) {
   const FromRoot places(comm, call.root);
   const Blocks blocks = scattered_blocks(comm, call.output);
   co_await scatter_in_place(comm, places, blocks);
-  for (int step = 0; step + 1 < comm.size(); ++step) {
+  for (const int step : ring_steps(comm, blocks)) {
     const int block = places.position() - step;
     co_await comm.sendrecv(blocks[places.wrapped(block)], places.rank_at(places.position() + 1),
                            blocks[places.wrapped(block - 1)],

@@ -5,6 +5,7 @@
 
 #include "algorithms/check/check.hpp"
 #include "algorithms/check/group_results.hpp"
+#include "algorithms/check/loop_checker.hpp"
 #include "algorithms/check/memory.hpp"
 #include "algorithms/check/specification.hpp"
 #include "algorithms/core/matcher.hpp"
@@ -63,7 +64,9 @@ class SymbolicRun final : detail::Wire,
       : variant_(variant),
         job_(job),
         buffering_(buffering),
-        runtime_(layout, *this, *this, this, this) {}
+        runtime_(layout, *this, *this, this, this) {
+    runtime_.set_loop_hook(&loop_checker_);
+  }
 
   // False on a deadlock.
   bool play() {
@@ -142,6 +145,7 @@ class SymbolicRun final : detail::Wire,
       throw RunError("does not end:\n  after {} operations, {}", max_actions,
                      describe_request(action));
     }
+    loop_checker_.record(action);
     action.call_id = static_cast<std::uint32_t>(posted_.size());
     PostedAction& posted = posted_.emplace_back();
     posted.action = &action;
@@ -405,6 +409,7 @@ class SymbolicRun final : detail::Wire,
   detail::OffloadMatcher offload_matcher_;
   std::vector<Delivery>* deliveries_ = nullptr;
   detail::Runtime runtime_;
+  LoopChecker loop_checker_{runtime_};
 };
 
 bool ends_if_buffered(const Variant& variant, const Job& job, const Layout& layout) {

@@ -55,9 +55,11 @@ struct Action {
   std::int8_t rail = -1;
   std::int8_t channel = -1;
   Protocol protocol = Protocol::simple;  // of a channel
+  std::uint8_t depth = 0;                // the posting fiber's
   WorldRank rank{};
   WorldRank peer{};
   std::uint32_t call_id = 0;  // free for the back end's use
+  float weight = 1;           // the posting fiber's
   std::uint64_t context = 0;
   Fiber* waiter = nullptr;
   Action* sibling = nullptr;  // the other half of a sendrecv
@@ -67,6 +69,15 @@ struct Action {
   Buffer operand;
   Remote* handle = nullptr;
 
+  // False for local work, whose peer and hints are left unset.
+  [[nodiscard]] bool has_peer() const { return (kind >= send && kind <= get) || kind == offload; }
+  // The buffer whose size decides the action's cost. It is empty if no data moves.
+  [[nodiscard]] Buffer data() const {
+    if (kind == send || kind == put || kind == offload) return source;
+    const bool writes =
+        kind == recv || kind == recv_reduce || kind == get || kind == copy || kind == reduce;
+    return writes ? target : Buffer{};
+  }
   [[nodiscard]] MatchClass match_class() const {
     if (kind <= recv_reduce) return MatchClass::data;
     return kind <= attach ? MatchClass::handle : MatchClass::signal;

@@ -6,7 +6,8 @@
 
 namespace collsim::detail {
 
-std::vector<Action*> OffloadMatcher::join(Action& action, const GroupCall& call, Group group) {
+std::vector<Action*> OffloadMatcher::join(Action& action, const GroupCall& call, Group group,
+                                          int copies) {
   const auto [entry, is_new] = open_.try_emplace(action.context, PendingCall{call, &action, {}});
   PendingCall& pending = entry->second;
   if (call != pending.call) {
@@ -18,7 +19,8 @@ std::vector<Action*> OffloadMatcher::join(Action& action, const GroupCall& call,
   }
   pending.actions.resize(static_cast<std::size_t>(group.size));
   pending.actions[static_cast<std::size_t>(group.caller)] = &action;
-  if (++pending.present < group.size) return {};
+  if (++pending.present * copies < group.size) return {};
+  std::erase(pending.actions, nullptr);
   return std::move(open_.extract(entry).mapped().actions);
 }
 

@@ -53,8 +53,8 @@ class CollectiveOffload {
 class OffloadMatcher {
  public:
   // Returns all actions in member order to the last caller, and nothing to the others. Throws a
-  // RunError if members disagree.
-  std::vector<Action*> join(Action& action, const GroupCall& call, Group group);
+  // RunError if members disagree. Only one in `copies` of the members is expected.
+  std::vector<Action*> join(Action& action, const GroupCall& call, Group group, int copies = 1);
 
  private:
   struct PendingCall {

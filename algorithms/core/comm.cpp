@@ -59,7 +59,7 @@ Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
   }
   Action& action = runtime_->prepare(static_cast<Action::Kind>(kind), where);
   action.peer = WorldRank{world_peer};
-  action.context = context_;
+  action.context = context_ + runtime_->context_offset(channel_);
   action.by_adapter = by_adapter_;
   action.rail = rail_;
   action.channel = channel_;
@@ -178,7 +178,7 @@ Scratch Comm::scratch(const Buffer& like, std::uint64_t count, Memory memory, Wh
 
 Comm Comm::next_context() const {
   Comm branch = *this;
-  branch.context_ = runtime_->take_context(context_);
+  branch.context_ = runtime_->take_context(context_, channel_);
   return branch;
 }
 
@@ -189,7 +189,16 @@ Comm Comm::tagged(std::uint64_t tag) const {
   return group;
 }
 
-Request Comm::start(Task branch) const { return runtime_->fork(std::move(branch)); }
+Request Comm::start(Task branch) const { return runtime_->fork(std::move(branch), channel_); }
+
+Repeat Comm::repeat(int count, int lead_in, Where where) const {
+  detail::Loop loop{.group = hash_mix(context_, static_cast<std::uint64_t>(world_rank(0, where))),
+                    .where = where,
+                    .count = count,
+                    .lead_in = std::max(lead_in, 1)};
+  const bool is_followed = runtime_->enter_loop(loop);
+  return {is_followed ? runtime_ : nullptr, loop};
+}
 
 // Intersects this group with a strided range of ranks. Both hold the caller, and two arithmetic
 // progressions that meet do so in a third.
@@ -205,8 +214,11 @@ Comm Comm::restricted_to(int world_first, int world_stride, int size) const {
   group.size_ = static_cast<int>(below + above + 1);
   group.stride_ = group.size_ == 1 ? 1 : static_cast<int>(stride);
   group.rank_ = static_cast<int>(below);
+  // Groups that share no rank may share a context, which lets one rank of a symmetric job represent
+  // another. `phase` separates those that overlap.
+  const int phase = group.first_ / group.stride_ % group.size_;
   // Complemented, so that no group shares a context with a fork.
-  for (const int part : {group.first_, group.stride_, group.size_}) {
+  for (const int part : {phase, group.stride_, group.size_}) {
     group.context_ = hash_mix(~group.context_, static_cast<std::uint64_t>(part));
   }
   return group;

@@ -1,6 +1,7 @@
 // The part of Comm that goes to the transport's group capability.
 #include "algorithms/core/runtime.hpp"
 #include "models/base/errors.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim {
 
@@ -49,6 +50,8 @@ Request Comm::offload(const GroupCall& call, const Buffer& source, const Buffer&
                            can_do(call) ? "its group lacks" : "cannot do that operation"));
   }
   Action& action = next_context().message(Action::offload, world_rank(call.root, where), where);
+  // The context may also be that of a group with other members.
+  action.context = hash_mix(action.context, static_cast<std::uint64_t>(world_rank(0, where)));
   action.op = call.op;
   action.source = source;
   action.target = target;

@@ -42,6 +42,9 @@ Fiber& Runtime::spawn(WorldRank rank, Task task) {
   fiber.next = task.handle_;
   fiber.rank = rank;
   fiber.call_id = 0;
+  fiber.channel = -1;
+  fiber.depth = 0;
+  fiber.weight = 1;
   fiber.join = nullptr;
   fiber.task = std::move(task);
   fiber.contexts_taken.clear();
@@ -50,9 +53,12 @@ Fiber& Runtime::spawn(WorldRank rank, Task task) {
   return fiber;
 }
 
-Request Runtime::fork(Task branch) {
+Request Runtime::fork(Task branch, std::int8_t channel) {
   Fiber& fiber = spawn(running_->rank, std::move(branch));
   fiber.call_id = running_->call_id;
+  fiber.channel = channel;
+  fiber.depth = running_->depth;
+  fiber.weight = running_->weight;
   fiber.join = &prepare(Action::join, {});
   if (order_hook_ != nullptr) order_hook_->forked(fiber, *fiber.join);
   if (trace_hook_ != nullptr) trace_hook_->forked(fiber, *running_);
@@ -101,11 +107,39 @@ void Runtime::retire(Action& first) {
   }
 }
 
-std::uint64_t Runtime::take_context(std::uint64_t parent) {
+std::uint64_t Runtime::take_context(std::uint64_t parent, std::int8_t channel) {
+  const std::uint64_t offset = context_offset(channel);
+  const std::uint64_t key = parent + offset;
   auto& taken = running_->contexts_taken;
-  auto entry = std::ranges::find_if(taken, [&](const auto& each) { return each.first == parent; });
-  if (entry == taken.end()) entry = taken.insert(entry, {parent, 0});
-  return hash_mix(parent, entry->second++);
+  auto entry = std::ranges::find_if(taken, [&](const auto& each) { return each.first == key; });
+  if (entry == taken.end()) entry = taken.insert(entry, {key, 0});
+  return hash_mix(parent, offset == 0 ? entry->second++ : ~(++entry->second));
+}
+
+bool Runtime::enter_loop(Loop& loop) {
+  if (loop_hook_ == nullptr || running_->depth == max_loop_depth) return false;
+  loop.outer_weight = running_->weight;
+  if (!loop_hook_->enter(loop)) return false;
+  ++running_->depth;
+  return true;
+}
+
+void Runtime::begin_iteration(Loop& loop) {
+  if (loop.index == loop.count) return;
+  const int skipped = loop_hook_->begin_iteration(loop);
+  loop.index += skipped;
+  if (__builtin_mul_overflow(loop.outer_weight, skipped + 1, &running_->weight))
+    throw_too_much_traffic();
+}
+
+bool Runtime::has_work_outside_loops(std::size_t depth) const {
+  bool found = false;
+  actions_.for_each([&](const Action& action) {
+    const bool only_waits = action.kind == Action::recv || action.kind == Action::recv_reduce ||
+                            action.kind == Action::wait_signal || action.kind == Action::join;
+    found |= action.kind != Action::unused && !action.done && action.depth < depth && !only_waits;
+  });
+  return found;
 }
 
 Buffer Runtime::allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where) {
@@ -132,6 +166,14 @@ void Runtime::deferring_faults(const Step& step) noexcept {
 
 void Runtime::release(const Buffer& scratch) noexcept {
   deferring_faults([&] { executor_.release(running_->rank, scratch); });
+}
+
+void Runtime::leave_loop(const Loop& loop) noexcept {
+  deferring_faults([&] {
+    --running_->depth;
+    running_->weight = loop.outer_weight;
+    loop_hook_->leave(loop);
+  });
 }
 
 void Runtime::abandon(const Action& action) noexcept {
@@ -212,5 +254,9 @@ void Request::Awaiter::await_resume() const {
 }
 
 void Request::abandon() noexcept { runtime_->abandon(*action_); }
+
+void Repeat::begin_iteration() { runtime_->begin_iteration(loop_); }
+
+void Repeat::leave() noexcept { runtime_->leave_loop(loop_); }
 
 }  // namespace collsim

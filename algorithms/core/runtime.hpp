@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -20,7 +21,11 @@ struct Fiber {
   Fiber* next_ready = nullptr;
   int waits = 0;  // incomplete actions that the fiber is suspended on
   WorldRank rank{};
-  std::uint32_t call_id = 0;        // for the back end; actions and forks inherit it
+  std::uint32_t call_id = 0;  // for the back end; actions and forks inherit it
+  // Forks inherit the next three.
+  std::int8_t channel = -1;         // of the Comm that forked it
+  std::uint8_t depth = 0;           // the number of followed loops that it is in
+  std::uint64_t weight = 1;         // the iterations that its current one represents
   const Action* awaited = nullptr;  // the latest, for prefetching
   Action* join = nullptr;
   Task task;
@@ -43,6 +48,10 @@ struct Traffic {
 // algorithm's name.
 class Runtime {
  public:
+  static constexpr std::size_t max_loop_depth = 4;
+  using PostsByDepth = std::array<std::uint64_t, max_loop_depth + 1>;
+  // What each channel adds to a message's context, once channels are interchangeable.
+  static constexpr std::uint64_t channel_stride = 0xd6e8feb86659fd93U;
   Runtime(const Layout& layout, Wire& wire, Executor& executor,
           CollectiveOffload* collective_offload = nullptr, OrderHook* order_hook = nullptr)
       : rank_groups_{{layout}},
@@ -67,6 +76,10 @@ class Runtime {
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
   // Null turns tracing off. No action may be in flight.
   void set_trace_hook(TraceHook* trace_hook) { trace_hook_ = trace_hook; }
+  // The next two must be called before any rank runs.
+  void set_loop_hook(LoopHook* loop_hook) { loop_hook_ = loop_hook; }
+  // Makes the contexts of two channels' branches differ only by a multiple of `channel_stride`.
+  void make_channels_interchangeable() { channel_stride_ = channel_stride; }
   void run();
   void complete(Action& action) {
     action.done = true;
@@ -79,6 +92,12 @@ class Runtime {
   // Who waits for whom, one line each.
   [[nodiscard]] std::string describe_waits() const;
   [[nodiscard]] const Traffic& traffic() const { return traffic_; }
+  // Unlike the traffic, these two count only what was really posted.
+  [[nodiscard]] std::uint64_t messages_posted() const { return messages_posted_; }
+  [[nodiscard]] const PostsByDepth& actions_posted() const { return actions_posted_; }
+  // True if a fiber in fewer than `depth` loops has work under way, other than waiting for a
+  // message or for a branch.
+  [[nodiscard]] bool has_work_outside_loops(std::size_t depth) const;
   [[nodiscard]] Fiber& running() const { return *running_; }
   // False if the run would have been the same on any other layout of as many ranks.
   [[nodiscard]] bool layout_mattered() const { return layout_mattered_; }
@@ -90,6 +109,9 @@ class Runtime {
     action.done = false;
     action.rank = running_->rank;
     action.call_id = running_->call_id;
+    action.depth = running_->depth;
+    action.weight = static_cast<float>(running_->weight);
+    ++actions_posted_[running_->depth];
     action.waiter = nullptr;
     action.sibling = nullptr;
     action.where = where;
@@ -120,13 +142,23 @@ class Runtime {
   // Comm::ring_through_node on the group's fullest node. A smaller node skips the slots it lacks.
   static std::vector<int> ring_through_slots(const Comm& comm, int ring);
   void count_message(const Buffer& payload) {
-    ++traffic_.messages;
-    if (__builtin_add_overflow(traffic_.payload_bytes, payload.bytes(), &traffic_.payload_bytes)) {
+    ++messages_posted_;
+    std::uint64_t bytes = 0;
+    if (__builtin_add_overflow(traffic_.messages, running_->weight, &traffic_.messages) ||
+        __builtin_mul_overflow(payload.bytes(), running_->weight, &bytes) ||
+        __builtin_add_overflow(traffic_.payload_bytes, bytes, &traffic_.payload_bytes)) {
       throw_too_much_traffic();
     }
   }
-  Request fork(Task branch);
-  std::uint64_t take_context(std::uint64_t parent);
+  Request fork(Task branch, std::int8_t channel);
+  std::uint64_t take_context(std::uint64_t parent, std::int8_t channel);
+  [[nodiscard]] std::uint64_t context_offset(int channel) const {
+    return channel_stride_ * static_cast<std::uint64_t>(channel + 1);
+  }
+  // False if it is to be a plain loop.
+  bool enter_loop(Loop& loop);
+  void begin_iteration(Loop& loop);
+  void leave_loop(const Loop& loop) noexcept;
   Buffer allocate(std::uint64_t count, Datatype datatype, Memory memory, Where where);
   void release(const Buffer& scratch) noexcept;
   void retire(Action& first);
@@ -164,6 +196,8 @@ class Runtime {
   CollectiveOffload* collective_offload_;
   OrderHook* order_hook_;
   TraceHook* trace_hook_ = nullptr;
+  LoopHook* loop_hook_ = nullptr;
+  std::uint64_t channel_stride_ = 0;
   Pool<Action> actions_;
   Pool<Fiber> fibers_;
   Fiber* first_ready_ = nullptr;
@@ -172,6 +206,8 @@ class Runtime {
   std::size_t live_fibers_ = 0;
   RegionId next_region_ = static_cast<RegionId>(Region::first_scratch);
   Traffic traffic_;
+  std::uint64_t messages_posted_ = 0;
+  PostsByDepth actions_posted_{};
   std::exception_ptr fault_;
   bool layout_mattered_ = false;
   bool tearing_down_ = false;

@@ -13,8 +13,16 @@ using detail::MachineSummary;
 // Cost formulas are no more accurate than this, so the earlier variant wins a near tie.
 constexpr double tie = 0.03;
 // On more ranks, the cost model flatters an all_at_once algorithm, as it ignores blocking in
-// switches. Such an algorithm is also slow to simulate.
+// switches.
 constexpr int max_ranks_at_once = 32;
+// On more ranks, such an algorithm is too slow to simulate on trial.
+constexpr int max_ranks_simulated_at_once = 256;
+
+constexpr std::size_t max_shortlisted = 6;
+// A formula is seldom wrong by more than this factor, relative to another.
+constexpr double max_formula_error = 4;
+// A rival with more messages than this, and far more than the first, is not worth the wait.
+constexpr double max_messages_on_trial = 3e7;
 
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,
                         const MachineSummary& machine) {
@@ -41,6 +49,15 @@ std::vector<Variant> best_of_each(const Registry& registry, const Job& job,
   return best;
 }
 
+std::vector<Variant> candidates_for_auto(const Registry& registry, const Job& job,
+                                         const MachineSummary& machine, int max_ranks) {
+  std::vector<Variant> able = best_of_each(registry, job, machine);
+  std::erase_if(able, [&](const Variant& variant) {
+    return !has_estimate(variant) || (variant.algorithm->all_at_once && job.ranks() > max_ranks);
+  });
+  return able;
+}
+
 }  // namespace
 
 bool has_estimate(const Variant& variant) {
@@ -57,11 +74,9 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
                             const MachineSummary& machine) {
   const std::string word = lowercase(wanted);
   if (word == "auto" || word == "all") {
-    std::vector<Variant> able = best_of_each(registry, job, machine);
-    std::erase_if(able, [&](const Variant& variant) {
-      return word == "auto" && (!has_estimate(variant) || (variant.algorithm->all_at_once &&
-                                                           job.ranks() > max_ranks_at_once));
-    });
+    std::vector<Variant> able =
+        word == "all" ? best_of_each(registry, job, machine)
+                      : candidates_for_auto(registry, job, machine, max_ranks_at_once);
     if (able.empty()) {
       throw InputError("no {} algorithm can serve {}.", name_of(job.operation), describe(job));
     }
@@ -73,6 +88,30 @@ std::vector<Variant> select(const Registry& registry, std::string_view wanted, c
       reading("--algorithm", [&] { return registry.find(job.operation, wanted); });
   require_able(registry, variant, job, machine);
   return {variant};
+}
+
+std::vector<Variant> shortlist(const Registry& registry, const Job& job,
+                               const MachineSummary& machine) {
+  std::vector<Variant> able =
+      candidates_for_auto(registry, job, machine, max_ranks_simulated_at_once);
+  const auto cost_of = [&](const Variant& variant) {
+    return estimate(variant, job, machine).value_or(Cost{});
+  };
+  std::vector<Variant> best = select(registry, "auto", job, machine);
+  const Cost first = cost_of(best.front());
+  std::erase_if(able, [&](const Variant& each) {
+    const Cost cost = cost_of(each);
+    return each.algorithm == best.front().algorithm ||
+           cost.seconds > max_formula_error * first.seconds ||
+           cost.messages > std::max(max_messages_on_trial, 2 * first.messages);
+  });
+  while (!able.empty() && best.size() < max_shortlisted) {
+    const Variant& next = cheapest(able, job, machine);
+
+    best.push_back(next);
+    able.erase(able.begin() + (&next - able.data()));
+  }
+  return best;
 }
 
 Job rounded_for(const Variant& variant, Job job) {

@@ -18,6 +18,11 @@ std::optional<Cost> estimate(const Variant& variant, const Job& job,
 std::vector<Variant> select(const Registry& registry, std::string_view wanted, const Job& job,
                             const detail::MachineSummary& machine);
 
+// The few variants that could be the fastest, in the order of their formulas. The first is the one
+// that `select` gives for "auto".
+std::vector<Variant> shortlist(const Registry& registry, const Job& job,
+                               const detail::MachineSummary& machine);
+
 // The job with a whole number of the algorithm's granules.
 Job rounded_for(const Variant& variant, Job job);
 

@@ -35,6 +35,19 @@ class OrderHook {
   virtual void awaited(const Action& action) = 0;
 };
 
+// Optional: follows the loops of Comm::repeat, and may shorten them. Each call is made on behalf of
+// Runtime::running().
+class LoopHook {
+ public:
+  virtual ~LoopHook() = default;
+  // False leaves the loop a plain one, of which the hook hears no more.
+  virtual bool enter(Loop& loop) = 0;
+  // Called before each iteration but the first. Returns the number of iterations to skip, which
+  // must leave the last two. The iteration after them represents them in the traffic.
+  virtual int begin_iteration(const Loop& loop) = 0;
+  virtual void leave(const Loop& loop) = 0;
+};
+
 // Optional: sees every action, and which action wakes each fiber.
 class TraceHook {
  public:

@@ -76,6 +76,8 @@ struct Selection {
   Job job{};
   LibraryTraits library_traits{};
   std::uint32_t call_id = 0;  // for the fiber that runs the collective
+  // For "auto": the variants among which a simulation may choose. `variant` is the first.
+  std::vector<Variant> shortlist{};
 };
 
 class ReplayBackend {
@@ -99,6 +101,8 @@ class ReplayBackend {
 
   // Runs until no event is left.
   virtual void run() = 0;
+  // Those that the run took, in words.
+  [[nodiscard]] virtual std::string shortcuts() const { return {}; }
   [[nodiscard]] virtual std::vector<PostedOp> unmatched() const = 0;
 };
 

@@ -3,9 +3,9 @@
 namespace collsim {
 namespace {
 
-Task work_at_root(Comm /*branch*/, int chunks, SegmentCallback wait_reduced, SegmentCallback work,
+Task work_at_root(Comm branch, int chunks, SegmentCallback wait_reduced, SegmentCallback work,
                   Comm signals) {
-  for (int chunk = 0; chunk < chunks; ++chunk) {
+  for (const int chunk : branch.repeat(chunks)) {
     co_await wait_reduced(chunk);
     co_await work(chunk);
     co_await signals.signal(signals.rank());

@@ -167,7 +167,8 @@ Task channel_ring_reduce(Comm comm, const ChannelRing* ring, Slices slices, int 
   const Blocks results = slices.of(result, loop);
   Window sends(fifo_slots);
 
-  for (int step = 0, slot = 0; step < comm.size(); ++step) {
+  int slot = 0;
+  for (const int step : comm.repeat(comm.size())) {
     const bool is_last = step + 1 == comm.size();
     const Blocks own = slices.of(blocks[ring->at(-step - 1)], loop);
     for (int slice = 0; slice < count; ++slice) {
@@ -194,7 +195,7 @@ Task channel_ring_gather(Comm comm, const ChannelRing* ring, Slices slices, int 
   const int next = ring->at(+1);
   const int previous = ring->at(-1);
   Window sends(fifo_slots);
-  for (int step = 0; step < comm.size(); ++step) {
+  for (const int step : comm.repeat(comm.size())) {
     const Blocks block = slices.of(blocks[ring->at(-step)], loop);
     for (int slice = 0; slice < count; ++slice) {
       const Buffer data = block[slice];

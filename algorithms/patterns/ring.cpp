@@ -8,9 +8,10 @@ Task reduce_round_ring(Comm comm, Ring ring, Pieces blocks, Buffer result, Op op
   const Blocks halves = scratch.split(2);
 
   Buffer outgoing = blocks[ring.at(lead - 1)];
-  for (int step = 1; step < comm.size(); ++step) {
-    const Buffer own = blocks[ring.at(lead - step - 1)];
-    const Buffer partial = step + 1 == comm.size() ? result : halves[step % 2].first(own.count());
+  for (const int step : ring_steps(comm, blocks.blocks)) {
+    const Buffer own = blocks[ring.at(lead - step - 2)];
+    const Buffer partial =
+        step + 2 == comm.size() ? result : halves[(step + 1) % 2].first(own.count());
     co_await comm.sendrecv_reduce(outgoing, ring.at(+1), ring.at(-1), own, into(partial), op);
     outgoing = partial;
   }
@@ -18,9 +19,9 @@ Task reduce_round_ring(Comm comm, Ring ring, Pieces blocks, Buffer result, Op op
 }
 
 Task gather_round_ring(Comm comm, Ring ring, Blocks blocks, int lead) {
-  for (int step = 1; step < comm.size(); ++step) {
-    co_await comm.sendrecv(blocks[ring.at(lead + 1 - step)], ring.at(+1),
-                           blocks[ring.at(lead - step)], ring.at(-1));
+  for (const int step : ring_steps(comm, blocks)) {
+    co_await comm.sendrecv(blocks[ring.at(lead - step)], ring.at(+1),
+                           blocks[ring.at(lead - step - 1)], ring.at(-1));
   }
 }
 

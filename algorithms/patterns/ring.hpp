@@ -49,6 +49,11 @@ class FromRoot {
   int position_;
 };
 
+// The P - 1 steps that take each block round a ring. They are alike only if the blocks are.
+inline Repeat ring_steps(const Comm& comm, const Blocks& blocks, Where where = Where::current()) {
+  return comm.repeat(comm.size() - 1, blocks.is_even() ? 1 : comm.size(), where);
+}
+
 // Ring reduce-scatter and allgather. The caller ends the reduce-scatter, and starts the allgather,
 // with block ring.at(lead).
 Task reduce_round_ring(Comm comm, Ring ring, Pieces blocks, Buffer result, Op op, int lead = 0);

@@ -6,7 +6,7 @@ namespace collsim {
 
 Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options) {
   Window sends(options.sends);
-  for (int index = 0; index < segments.size(); ++index) {
+  for (const int index : comm.repeat(segments.size())) {
     if (options.before) co_await options.before(index);
     if (!tree.is_root()) co_await comm.recv(segments[index], tree.parent);
     for (const int child : tree.children) {
@@ -29,7 +29,7 @@ Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op
       comm.scratch(input[0], is_inner ? input.largest() * static_cast<std::uint64_t>(slots) : 0);
   Window sends(options.sends);
 
-  for (int index = 0; index < input.size(); ++index) {
+  for (const int index : comm.repeat(input.size(), options.after ? lag : 1)) {
     if (options.before) co_await options.before(index);
     Buffer partial = input[index];
     for (auto child = tree.children.rbegin(); child != tree.children.rend(); ++child) {

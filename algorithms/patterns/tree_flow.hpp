@@ -15,6 +15,7 @@ struct PipelineOptions {
   SegmentCallback after{};  // once a segment is received (bcast) or consumed (reduce)
 };
 
+// All segments but the last must be equal, to within one element.
 Task bcast_down(Comm comm, TreeNeighbors tree, Pieces segments, PipelineOptions options = {});
 // Only the root uses `result`, which is cut like the input.
 Task reduce_up(Comm comm, TreeNeighbors tree, Pieces input, Buffer result, Op op,

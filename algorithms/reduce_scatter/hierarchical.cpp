@@ -58,7 +58,7 @@ Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
   const ChannelRing ring(comm, channel);
   const Blocks blocks = call.input.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
-  for (int loop = 0; loop < slices.loops(); ++loop)
+  for (const int loop : comm.repeat(slices.loops()))
     co_await channel_ring_reduce(comm, &ring, slices, loop, blocks, call.output, call.op);
 }
 

@@ -53,7 +53,7 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
 }
 
 const Machine& Machine::without_faults() const {
-  if (link_faults_.empty()) return *this;
+  if (link_faults_.empty() && later_faults_.empty()) return *this;
   if (!without_faults_)
     without_faults_ = std::make_shared<Machine>(Machine(cluster_, shape_, false));
   return *without_faults_;

@@ -110,7 +110,7 @@ class Machine {
   [[nodiscard]] const std::vector<Epoch>& epochs() const { return epochs_; }
   // The cables that are slowed or failed for the whole run, each at its best rate.
   [[nodiscard]] LinkFaults permanent_faults() const;
-  // The same machine with no cable slowed or failed at the start.
+  // The same machine with no cable ever slowed or failed.
   [[nodiscard]] const Machine& without_faults() const;
   // The switches and working cables at time 0, built on first use.
   [[nodiscard]] const SwitchMap& switch_map() const;

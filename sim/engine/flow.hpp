@@ -46,6 +46,7 @@ class Flow : public Event {
   Bandwidth limit;
   std::uint64_t serial = 0;  // flows are numbered as they start
   std::uint32_t epoch = 0;   // the routing that `links` came from
+  float weight = 1;          // the flows that it represents in a count of bytes
   RouteKind route_kind = RouteKind::plain;
 
   void set_route(const Route& route) {

@@ -28,6 +28,7 @@ class FlowSolver {
     add(flow, bytes);
   }
   [[nodiscard]] std::uint64_t rates_computed() const { return rates_computed_; }
+  [[nodiscard]] bool has_batched() const { return has_batched_; }
   [[nodiscard]] Time next_end() { return ends_.next_time(); }
   // Every instant begins with `fire_ended`, and ends with `update_rates`.
   void fire_ended(Time now);
@@ -47,10 +48,11 @@ class FlowSolver {
 
   EventQueue ends_;  // holds only flows
   std::uint64_t rates_computed_ = 0;
+  std::uint64_t flows_started_ = 0;
+  bool has_batched_ = false;  // some rate was only approximate
 
  private:
   std::vector<Flow*> ended_;
-  std::uint64_t flows_started_ = 0;
 };
 
 }  // namespace collsim::sim

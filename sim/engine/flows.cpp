@@ -6,14 +6,42 @@ namespace collsim::sim {
 
 Flows::Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver,
              SetBandwidth set_bandwidth)
-    : machine_(machine), solver_(solver), set_bandwidth_(std::move(set_bandwidth)) {
-  for (const CableFault& fault : machine.later_faults()) {
-    queue.schedule(changes_.emplace_back([this, &fault] { apply(fault); }), fault.time);
+    : machine_(machine), queue_(queue), solver_(solver), set_bandwidth_(std::move(set_bandwidth)) {
+  for (const CableFault& fault : machine.later_faults())
+    schedule([this, &fault] { apply(fault); }, fault.time);
+  for (const Machine::Epoch& epoch : std::span(machine.epochs()).subspan(1))
+    schedule([this] { begin_epoch(); }, epoch.start);
+  schedule([this] { start_background(); }, {});
+}
+
+void Flows::schedule(std::function<void()> change, Time time) {
+  queue_.schedule(changes_.emplace_back(std::move(change), time), time);
+}
+
+Time Flows::next_change() const {
+  Time next = EventQueue::never;
+  for (const ScheduledChange& change : changes_) {
+    if (change.is_pending()) next = std::min(next, change.time);
   }
-  for (const Machine::Epoch& epoch : std::span(machine.epochs()).subspan(1)) {
-    queue.schedule(changes_.emplace_back([this] { begin_epoch(); }), epoch.start);
+  return next;
+}
+
+void Flows::bring_changes_forward(Time skipped) {
+  for (ScheduledChange& change : changes_) {
+    if (change.is_pending()) queue_.schedule(change, change.time -= skipped);
   }
-  queue.schedule(changes_.emplace_back([this] { start_background(); }), {});
+}
+
+void Flows::fold(Flow& flow, int own_copies) const {
+  auto kept = flow.links.begin();
+  for (const LinkUse use : flow.links) {
+    const auto [link, weight] = classes_[number(use.link)];
+    const auto same = std::ranges::find(flow.links.begin(), kept, link, &LinkUse::link);
+    if (same == kept) *kept++ = {link, 0};
+    same->share += use.share * weight;
+  }
+  flow.links.erase(kept, flow.links.end());
+  for (LinkUse& use : flow.links) use.share /= static_cast<float>(own_copies);
 }
 
 // Each node sends to the next in a shuffled ring, on every rail.
@@ -42,7 +70,7 @@ void Flows::start_background() {
 void Flows::count(const Flow& flow, Bytes bytes, double sign) {
   if (link_bytes_ == nullptr || bytes == FlowSolver::endless) return;
   for (const LinkUse& use : flow.links)
-    (*link_bytes_)[number(use.link)] += sign * use.share * static_cast<double>(bytes);
+    (*link_bytes_)[number(use.link)] += sign * flow.weight * use.share * static_cast<double>(bytes);
 }
 
 bool Flows::crosses_dead_link(const Flow& flow) const {
@@ -69,6 +97,7 @@ void Flows::stall_if(const std::function<bool(const Flow&)>& should_stall) {
 }
 
 void Flows::apply(const CableFault& fault) {
+  ++changes_applied_;
   for (const std::size_t link : {2 * fault.cable, 2 * fault.cable + 1}) {
     if (fault.is_failure()) {
       dead_links_.insert(static_cast<LinkId>(link));
@@ -80,6 +109,7 @@ void Flows::apply(const CableFault& fault) {
 }
 
 void Flows::begin_epoch() {
+  ++changes_applied_;
   ++epoch_;
   stall_if([](const Flow& flow) { return flow.from.node != flow.to.node; });
   for (const auto& [flow, bytes] : std::exchange(stalled_, {})) start_with_faults(*flow, bytes);

@@ -3,10 +3,17 @@
 #include <deque>
 #include <functional>
 #include <set>
+#include <span>
 
 #include "sim/engine/flow_solver.hpp"
 
 namespace collsim::sim {
+
+// In a folded run, one link of each class of symmetric links carries the load of any of them.
+struct LinkClass {
+  LinkId representative{};
+  float weight = 1;  // the copies of a simulated flow that cross each link of the class
+};
 
 // Puts flows on the machine's links, and keeps them going as cables slow down and fail.
 class Flows {
@@ -21,11 +28,18 @@ class Flows {
   // The number of times that the fabric has been rerouted after a failure. Within one epoch, routes
   // stay the same.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
+  // The classes, by link, must outlive this object.
+  void fold_links(std::span<const LinkClass> classes) { classes_ = classes; }
+  // A flow that is its own copy under `own_copies` rotations says so.
+  void set_route(Flow& flow, const Route& route, int own_copies = 1) const {
+    flow.set_route(route);
+    if (!classes_.empty()) fold(flow, own_copies);
+  }
   // Sets the flow's links from its two ends. The returned route lasts until the next call.
   const Route& route(Flow& flow) {
     flow.epoch = epoch_;
     machine_.route(flow.from, flow.to, route_, flow.route_kind, epoch_);
-    flow.set_route(route_);
+    set_route(flow, route_);
     return route_;
   }
   // False if the flow takes no time, and so will not fire.
@@ -41,16 +55,26 @@ class Flows {
     return true;
   }
 
+  // The faults and reroutings that have happened, and the time of the next.
+  [[nodiscard]] std::size_t changes_applied() const { return changes_applied_; }
+  [[nodiscard]] Time next_change() const;
+  // Brings all those still to come forward, for a run that has skipped that much time.
+  void bring_changes_forward(Time skipped);
+
  private:
   struct ScheduledChange final : Event {
-    explicit ScheduledChange(std::function<void()> what) : apply(std::move(what)) {}
+    ScheduledChange(std::function<void()> what, Time when) : apply(std::move(what)), time(when) {}
     void fire() override { apply(); }
+    [[nodiscard]] bool is_pending() const { return next != nullptr; }
     std::function<void()> apply;
+    Time time;
   };
   struct Background final : Flow {
     void fire() override {}
   };
 
+  void schedule(std::function<void()> change, Time time);
+  void fold(Flow& flow, int own_copies) const;
   void count(const Flow& flow, Bytes bytes, double sign);
   void stall_if(const std::function<bool(const Flow&)>& should_stall);
   void start_background();
@@ -60,10 +84,13 @@ class Flows {
   void begin_epoch();
 
   const Machine& machine_;
+  EventQueue& queue_;
   FlowSolver& solver_;
   SetBandwidth set_bandwidth_;
   Route route_;
   std::vector<double>* link_bytes_ = nullptr;
+  std::span<const LinkClass> classes_;
+  std::size_t changes_applied_ = 0;
   std::uint32_t epoch_ = 0;
   std::set<LinkId> dead_links_;
   std::vector<FlowSolver::RemainingFlow> stalled_;

@@ -10,8 +10,15 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // With fewer flows than this, solving at every event is cheap enough.
 constexpr std::size_t min_flows_for_batching = 48;
-constexpr double share_ending_per_batch = 0.08;
+// The share of the flows that may end between two solves. The smaller share keeps results within
+// about 1% of exact sharing, and the larger within about 3%.
+constexpr double share_ending_when_costly = 0.03;
+constexpr double share_ending_always = 0.08;
 constexpr double tolerance_in_batch = 1.005;
+// Exact sharing is costly once it has computed this many rates in all, beyond so many for each
+// flow.
+constexpr std::uint64_t affordable_rates = 300'000;
+constexpr std::uint64_t affordable_rates_per_flow = 20;
 // After this many attempts, a solve includes every flow that the change could reach.
 constexpr int max_attempts = 8;
 
@@ -21,6 +28,20 @@ void MaxMinSolver::update_rates() {
     solve({ends_.now()});
   } else {
     defer_solve();
+  }
+  if (batching_ == Batching::when_costly && !defers_solves_ &&
+      rates_computed_ > affordable_rates + affordable_rates_per_flow * flows_started_)
+    begin_batching();
+}
+
+void MaxMinSolver::begin_batching() {
+  defers_solves_ = true;
+  for (const Link& link : links_) {
+    for (const LinkUse* at = link.first; at != nullptr; at = at->next) {
+      if (at != at->flow->links.data()) continue;
+      at->flow->index = static_cast<std::uint32_t>(all_flows_.size());
+      all_flows_.push_back(at->flow);
+    }
   }
 }
 
@@ -48,11 +69,13 @@ void MaxMinSolver::schedule_next_solve() {
   double ends_per_second = 0;
   for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
   const bool is_batching = rate_tolerance_ == tolerance_in_batch && ends_per_second > 0;
+  has_batched_ |= is_batching;
   starts_until_solve_ = is_batching ? changed_.size() / 2 : 0;
   next_solve_ = now_.tick;
   if (is_batching)
-    next_solve_ += from_seconds(share_ending_per_batch * static_cast<double>(changed_.size()) /
-                                ends_per_second);
+    next_solve_ += from_seconds(
+        (batching_ == Batching::always ? share_ending_always : share_ending_when_costly) *
+        static_cast<double>(changed_.size()) / ends_per_second);
 }
 
 void MaxMinSolver::add(Flow& flow, Bytes bytes) {
@@ -110,7 +133,7 @@ bool MaxMinSolver::pass_to_successor(Flow& flow) {
   if (successor == nullptr || seconds < 1e-9) return false;
   std::swap(successor->links, flow.links);
   for (LinkUse& use : successor->links) use.flow = successor;
-  if (defers_solves_) all_flows_[successor->index = flow.index] = successor;
+  if (is_listed(*successor)) all_flows_[successor->index = flow.index] = successor;
   successor->has_inherited_rate = true;
   successor->rate = flow.rate;
   successor->bottleneck_link = flow.bottleneck_link;
@@ -122,7 +145,7 @@ bool MaxMinSolver::pass_to_successor(Flow& flow) {
 }
 
 void MaxMinSolver::attach(Flow& flow) {
-  if (defers_solves_) {
+  if (is_listed(flow)) {
     flow.index = static_cast<std::uint32_t>(all_flows_.size());
     all_flows_.push_back(&flow);
   }
@@ -146,7 +169,7 @@ void MaxMinSolver::attach(Flow& flow) {
 }
 
 void MaxMinSolver::detach(Flow& flow) {
-  if (defers_solves_ && &flow != &solve_timer_) {
+  if (is_listed(flow)) {
     all_flows_[all_flows_.back()->index = flow.index] = all_flows_.back();
     all_flows_.pop_back();
   }

@@ -19,8 +19,13 @@ namespace collsim::sim {
 // flow gets a proportional share of its links.
 class MaxMinSolver final : public FlowSolver {
  public:
-  MaxMinSolver(const Machine& machine, bool batches)
-      : machine_(machine), defers_solves_(batches), links_(machine.links()) {}
+  enum class Batching : std::uint8_t { never, when_costly, always };
+
+  MaxMinSolver(const Machine& machine, Batching batching)
+      : machine_(machine),
+        batching_(batching),
+        defers_solves_(batching == Batching::always),
+        links_(machine.links()) {}
 
   void update_rates() override;
   std::vector<RemainingFlow> withdraw_if(
@@ -82,6 +87,10 @@ class MaxMinSolver final : public FlowSolver {
   void prefetch_links(std::span<Flow* const> flows, std::size_t at) const;
   bool pass_to_successor(Flow& flow);
   void solve(ExactTime now);
+  [[nodiscard]] bool is_listed(const Flow& flow) const {
+    return defers_solves_ && !flow.links.empty();
+  }
+  void begin_batching();
   void defer_solve();
   void schedule_next_solve();
   void enqueue(Flow& flow);
@@ -98,12 +107,13 @@ class MaxMinSolver final : public FlowSolver {
   void set_rate(Flow& flow, double rate);
 
   const Machine& machine_;
+  Batching batching_;
   bool defers_solves_;
   Time next_solve_{};
   std::size_t starts_until_solve_ = 0;  // this many new flows force an early solve
   double rate_tolerance_ = tolerance;   // rates within this ratio are equal; wider when batching
   SolveTimer solve_timer_;
-  std::vector<Flow*> all_flows_;   // kept only when batching
+  std::vector<Flow*> all_flows_;   // those with links; kept only when batching
   bool solves_all_flows_ = false;  // the last solve reached most flows, so the next takes them all
   ExactTime now_;                  // of the present solve
   std::vector<Link> links_;

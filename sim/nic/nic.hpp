@@ -44,6 +44,13 @@ class Nic {
   // connections cost no set-up, but no queue pair context is cached yet.
   virtual void start_with_empty_caches() = 0;
 
+  // After the warm-up: true if a message's cost can depend on which messages came before it, as
+  // with a cache that overflows. No message may then be left out, since even a few random misses
+  // can put the ranks out of step, and so make them contend.
+  [[nodiscard]] virtual bool depends_on_history() const = 0;
+  // True if a rank's messages compete for a pool of queue pairs.
+  [[nodiscard]] virtual bool pools_queue_pairs() const = 0;
+
   [[nodiscard]] virtual NicUsage usage() const = 0;
 };
 

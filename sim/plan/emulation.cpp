@@ -4,8 +4,30 @@
 #include "models/base/errors.hpp"
 #include "sim/plan/system_setup.hpp"
 #include "sim/point/summary.hpp"
+#include "sim/run/simulation.hpp"
 
 namespace collsim::plan {
+namespace {
+
+// Chooses for "auto" as `sim` would. The formulas alone decide where no system describes the job:
+// on uneven nodes, or with ranks that share a GPU.
+void choose_by_simulating(EmuPlan& plan, const Layout& layout) {
+  const Cluster& cluster = *plan.cluster;
+  if (layout.map ||
+      (plan.memory == Memory::gpu && layout.ranks_per_node > cluster.max_ranks_on_gpus()))
+    return;
+  const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
+  const sim::RunOptions options{.timing = plan.setup.timing, .overlap = plan.setup.overlap};
+  for (auto& [selection, rivals] : plan.items) {
+    if (selection.shortlist.empty()) continue;
+    selection.variant =
+        sim::with_choice_made(plan.matrix->selector().point_for(selection, machine, layout.cyclic,
+                                                                options, std::nullopt))
+            .variant;
+  }
+}
+
+}  // namespace
 
 std::shared_ptr<const Cluster> open_emulated_cluster(SystemRequest request, Memory memory,
                                                      const Diagnostics& diagnostics) {
@@ -52,6 +74,7 @@ void emulate(EmuPlan& plan,
     for (const Algorithm& algorithm : job.offloads) plan.matrix->add_algorithm(algorithm);
     plan.items = plan.matrix->items(job.layout, plan.memory,
                                     emulated_summary(*plan.cluster, job.layout, plan.memory), own);
+    choose_by_simulating(plan, job.layout);
     std::vector<emu::BenchmarkCase> cases;
     for (const auto& [selection, rivals] : plan.items) {
       const Variant& variant = selection.variant;

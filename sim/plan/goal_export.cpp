@@ -13,11 +13,11 @@ std::string export_goal(const Plan& plan) {
   if (plan.points.size() != 1)
     throw InputError(
         "a GOAL file holds one call, so give one operation, algorithm, --size and --nodes.");
-  const sim::Point& point = plan.points.front();
   if (plan.total_messages > max_goal_messages) {
     throw InputError("{} sends {:.2g} messages, past the limit of {:.0e} for a GOAL file.",
-                     point.variant.title(), plan.total_messages, max_goal_messages);
+                     plan.points.front().variant.title(), plan.total_messages, max_goal_messages);
   }
+  const sim::Point point = sim::with_choice_made(plan.points.front());
   detail::MachineSummary summary = sim::summarize(*point.machine, point.job.memory, point.cyclic);
   summary.offloads.reset();
   return replay::write_goal(

@@ -78,7 +78,8 @@ void JobMatrix::add_items(const Job& job, const detail::MachineSummary& machine,
     const auto name_in = [](const drivers::Selection& each) { return each.variant.name(); };
     for (const drivers::Selection& rival :
          reading("--rival:", [&] { return untuned.select(*calls_.rival, job, machine); })) {
-      if (std::ranges::count(selections, name_in(rival), name_in) == 0) selections.push_back(rival);
+      if (!rival.shortlist.empty() || std::ranges::count(selections, name_in(rival), name_in) == 0)
+        selections.push_back(rival);
     }
   }
   std::size_t rivals =

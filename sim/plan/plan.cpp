@@ -13,7 +13,7 @@ namespace collsim::plan {
 namespace {
 
 constexpr std::size_t max_points = 100'000;
-constexpr double many_messages = 1e9;
+
 constexpr double max_messages = 1e12;
 
 sim::RunOptions run_options_for(const Plan& plan, const SimOptions& options, Memory memory) {
@@ -23,7 +23,12 @@ sim::RunOptions run_options_for(const Plan& plan, const SimOptions& options, Mem
     throw InputError("--progress adapter needs CORE-Direct, and nic.core_direct.enabled is false.");
   if (options.stride_block != 0 && memory == Memory::gpu)
     throw InputError("--strided needs --memory host.");
-  return {plan.matrix->timing(), options.solver, options.is_cold, options.stride_block, overlap};
+  return {plan.matrix->timing(),
+          options.method.solver,
+          options.is_cold,
+          options.stride_block,
+          overlap,
+          options.method.shortcuts};
 }
 
 // Counts the messages of algorithms that have no cost formula. This runs the algorithms, so they
@@ -86,30 +91,11 @@ void warn_of_pxn(const Plan& plan, const Diagnostics& diagnostics) {
   }
 }
 
-// Messages that all contend take far longer to simulate than their number suggests.
-void note_contention(const Plan& plan, const Diagnostics& diagnostics) {
-  constexpr double many_at_once = 2e5;
-  for (std::size_t index = 0; index < plan.points.size(); ++index) {
-    const sim::Point& point = plan.points[index];
-    if (point.solver == sim::Solver::batched || plan.messages[index] < many_at_once ||
-        !point.variant.involves(&Algorithm::all_at_once))
-      continue;
-    diagnostics.note(
-        fmt::format("{} on {} ranks has {:.2g} messages that slow one another, which may "
-                    "take from minutes to hours. --sharing batched is far quicker.",
-                    point.variant.title(), point.job.ranks(), plan.messages[index]));
-    return;
-  }
-}
-
 }  // namespace
 
-void check_message_count(double messages, const Diagnostics& diagnostics) {
+void check_message_count(double messages) {
   if (messages > max_messages)
     throw InputError("the request passes the limit of {:.0e} messages.", max_messages);
-  if (messages > many_messages)
-    diagnostics.note(fmt::format(
-        "this simulates {:.2g} messages, at a few million a second on each core.", messages));
 }
 
 int workers_for(const std::vector<sim::Point>& points, int workers) {
@@ -171,14 +157,15 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
   return plan;
 }
 
-void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics) {
-  check_message_count(plan.total_messages, diagnostics);
-  note_contention(plan, diagnostics);
+void run(Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics) {
+  check_message_count(plan.total_messages);
+
   Time longest{};
   sim::predict(
       plan.points, plan.workers,
       [&](std::size_t index, const sim::Prediction& prediction) {
         longest = std::max(longest, prediction.end);
+        plan.points[index].choose(prediction.choice);
         on_prediction(index, prediction);
       },
       [&](std::uint64_t sent) {

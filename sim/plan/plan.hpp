@@ -22,15 +22,16 @@ struct Plan {
 // Reads all the request's files and chooses the algorithms. Throws an InputError on a bad request,
 // and a RunError if a user's algorithm fails the symbolic check.
 Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics);
-// Simulates the points, and hands their predictions over in order.
-void run(const Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics);
+// Simulates the points, and hands their predictions over in order. By then, a point that had a
+// shortlist has the chosen variant.
+void run(Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& diagnostics);
 
 // Adds points that make the plan's calls on the request's node counts. Unlike make_plan, this does
 // not check the algorithms.
 void add_points(Plan& plan, const JobRequest& request, const SimOptions& options,
                 const Diagnostics& diagnostics);
-// Notes that the run will be long if `messages` is large. Throws an InputError past the limit.
-void check_message_count(double messages, const Diagnostics& diagnostics);
+// Throws an InputError past the limit.
+void check_message_count(double messages);
 // Turns `one_per_core` into a number of workers, limited by the memory that the points need.
 int workers_for(const std::vector<sim::Point>& points, int workers);
 

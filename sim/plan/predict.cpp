@@ -36,7 +36,7 @@ plan::CollectiveRequest request_for(const Question& question) {
 Answer answer_to(const Question& question) {
   Answer answer;
   const Diagnostics diagnostics{[&](const std::string& text) { answer.warnings.push_back(text); }};
-  const plan::Plan planned = plan::make_plan(request_for(question), diagnostics);
+  plan::Plan planned = plan::make_plan(request_for(question), diagnostics);
   if (planned.points.size() != 1)
     throw InputError("the question has {} answers. Name one operation, algorithm and transport.",
                      planned.points.size());

@@ -13,7 +13,7 @@ namespace collsim::replay {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTimes, computation, overlapped, exposed, finish)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Row, group, operation, algorithm, group_size, members, calls,
                                    bytes, seconds, is_chosen)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, ranks, rows, traffic, link_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, ranks, rows, traffic, link_bytes, shortcuts)
 }  // namespace collsim::replay
 
 namespace collsim::plan {

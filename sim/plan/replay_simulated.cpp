@@ -90,7 +90,10 @@ sim::Point point_for_run(const ReplayPlan& plan, const ReplayRun& run, const Mac
       run.jobs, [&](const replay::Workload* each) { return policy.needs_progress_calls(*each); });
   return policy.selector().point_for(
       {{}, job, policy.default_traits()}, machine, layout.cyclic,
-      {.solver = options.solver, .is_cold = options.is_cold, .overlap = {.computes = computes}},
+      {.solver = options.method.solver,
+       .is_cold = options.is_cold,
+       .overlap = {.computes = computes},
+       .shortcuts = options.method.shortcuts},
       options.transports.empty() ? std::nullopt : std::optional(options.transports.front()));
 }
 
@@ -133,7 +136,7 @@ RunOutcomes replay_simulated(const ReplayPlan& plan) {
     messages += run.rough_messages;
     steps += static_cast<double>(run.steps());
   }
-  check_message_count(messages, plan.diagnostics);
+  check_message_count(messages);
   if (const Job& job = points.front().job; machines.size() == 1)
     results.nodes_used = job.node_map
                              ? job.nodes

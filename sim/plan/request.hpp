@@ -71,7 +71,7 @@ struct SimOptions {
   std::vector<Transport> transports{};  // empty for the default of the system or its library
   bool is_cold = false;
   Bytes stride_block = 0;  // 0 for contiguous data
-  sim::Solver solver = sim::Solver::fast;
+  sim::Method method{};
   bool allows_offloads = true;
 };
 

@@ -19,6 +19,15 @@ std::vector<drivers::Selection> Selector::select(std::string_view wanted, const 
   std::vector<drivers::Selection> selections;
   selections.reserve(variants.size());
   for (const Variant& variant : variants) selections.push_back(selection_of(variant, job));
+  if (!library && tabled == "auto" && lowercase(wanted) == "auto") {
+    // A variant that would round the size differently would do less work than its rivals.
+    std::vector<Variant>& rivals = selections.front().shortlist =
+        shortlist(*registry, job, machine);
+    const Job& rounded = selections.front().job;
+    std::erase_if(
+        rivals, [&](const Variant& each) { return rounded_for(each, job).count != rounded.count; });
+    if (rivals.size() == 1) rivals.clear();
+  }
   return selections;
 }
 
@@ -40,7 +49,8 @@ sim::Point Selector::point_for(const drivers::Selection& selection, const Machin
           selection.job,
           selection.library_traits,
           cyclic,
-          transport_for(system, *transport, ranks)};
+          transport_for(system, *transport, ranks),
+          selection.shortlist};
 }
 
 }  // namespace collsim::plan

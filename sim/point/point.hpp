@@ -1,13 +1,34 @@
 #pragma once
 
+#include <utility>
+
 #include "algorithms/core/operations.hpp"
 #include "algorithms/core/variant.hpp"
 #include "algorithms/libraries/library_traits.hpp"
 #include "models/machine/machine.hpp"
+#include "sim/point/shortcuts.hpp"
+#include "sim/point/symmetry.hpp"
 
 namespace collsim::sim {
 
 enum class Solver : std::uint8_t { fast, simgrid, batched };
+
+// How a request is to be simulated.
+struct Method {
+  Solver solver = Solver::fast;
+  Shortcuts shortcuts{};
+
+  [[nodiscard]] bool is_exact() const {
+    return !shortcuts.folding && !shortcuts.steady_state && !shortcuts.batching &&
+           solver != Solver::batched;
+  }
+};
+
+// Whoever names an exact solver gets no approximation.
+constexpr Method method_with(Solver solver) {
+  const bool approximates = solver == Solver::batched;
+  return {solver, {.near_symmetry = approximates, .steady_state = approximates, .batching = false}};
+}
 
 // How a call is made and timed, whatever its algorithm and size.
 struct RunOptions {
@@ -16,6 +37,7 @@ struct RunOptions {
   bool is_cold = false;    // the first call, with nothing connected or registered
   Bytes stride_block = 0;  // 0 for contiguous data
   Overlap overlap{};
+  Shortcuts shortcuts{};  // Solver::simgrid takes none
   bool on_bare_verbs = false;
   bool times_first_rank = false;  // only rank 0 is timed, as in some benchmarks
   // For Timing::queued. If fewer calls are simulated than timed, the rest are extrapolated.
@@ -34,7 +56,13 @@ struct Point : RunOptions {
   LibraryTraits library_traits{};
   bool cyclic = false;
   Transport transport = Transport::rc;  // never `automatic`
-  bool uses_rail_symmetry = false;      // set only by the simulation itself
+  // If not empty, the fastest of these replaces `variant`; see Prediction::choice.
+  std::vector<Variant> shortlist{};
+  Symmetry symmetry{};  // set only by the simulation itself
+
+  void choose(std::size_t choice) {
+    if (!shortlist.empty()) variant = std::exchange(shortlist, {}).at(choice);
+  }
 };
 
 struct NicUsage {
@@ -54,6 +82,9 @@ struct Prediction {
   Time end{};  // of the whole run, with all its calls
   OverlapTimes overlap{};
   double work = 0;  // the cost of simulating the whole run, in units of one uncontended message
+  std::uint64_t messages_simulated = 0;  // in the whole run; shortcuts account for the rest
+  ShortcutsTaken shortcuts{};
+  std::size_t choice = 0;  // in the point's shortlist
 };
 
 }  // namespace collsim::sim

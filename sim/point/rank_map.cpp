@@ -46,6 +46,21 @@ RankMap::RankMap(const Point& point)
         {machine_.nodes()[static_cast<std::size_t>(layout_.node_of(WorldRank{rank}))],
          static_cast<std::uint16_t>(layout_.slot_of(WorldRank{rank}))});
   }
+  if (symmetry().copies() > 1) fold_nics();
+}
+
+// An algorithm may name any rail, except where slots rotate.
+void RankMap::fold_nics() {
+  simulated_nics_.resize(nics());
+  const int named_rails = symmetry().slot_copies == 1 ? layout_.rails : 0;
+  for (int rank = 0; rank < layout_.ranks(); ++rank) {
+    const WorldRank representative = symmetry().representative_of(layout_, WorldRank{rank});
+    for (int rail = -1; rail < named_rails; ++rail) {
+      const auto hint = static_cast<std::int8_t>(rail);
+      simulated_nics_[nic_of(endpoint(WorldRank{rank}, Memory::host, hint))] =
+          nic_of(endpoint(representative, Memory::host, hint));
+    }
+  }
 }
 
 std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_traits,

@@ -60,12 +60,9 @@ class RankMap {
                          bool sends_are_eager = false);
   [[nodiscard]] const CallContext& call(std::uint32_t call_id) const { return calls_[call_id]; }
 
-  // Under rail symmetry only a node's first rank is simulated, and it represents the whole node.
+  [[nodiscard]] const Symmetry& symmetry() const { return point_.symmetry; }
   [[nodiscard]] bool is_simulated(WorldRank rank) const {
-    return !point_.uses_rail_symmetry || layout_.slot_of(rank) == 0;
-  }
-  [[nodiscard]] int ranks_represented() const {
-    return point_.uses_rail_symmetry ? layout_.ranks_per_node : 1;
+    return symmetry().representative_of(layout_, rank) == rank;
   }
 
   [[nodiscard]] Endpoint endpoint(WorldRank rank, Memory memory, std::int8_t rail = -1) const {
@@ -76,6 +73,11 @@ class RankMap {
   [[nodiscard]] std::size_t nic_of(Endpoint endpoint) const {
     return static_cast<std::size_t>(endpoint.node) * rails_ +
            static_cast<std::size_t>(machine_.port_of(endpoint).rail);
+  }
+
+  // In a folded run, the NIC of a simulated rank that receives what the endpoint's NIC would.
+  [[nodiscard]] std::size_t simulated_nic_of(Endpoint endpoint) const {
+    return simulated_nics_.empty() ? nic_of(endpoint) : simulated_nics_[nic_of(endpoint)];
   }
 
   [[nodiscard]] bool offers(Offload engine, detail::Group group) const;
@@ -91,6 +93,7 @@ class RankMap {
 
  private:
   [[nodiscard]] bool is_memory_bound(const CallContext& call) const;
+  void fold_nics();
 
   const Point& point_;
   const Machine& machine_;
@@ -99,6 +102,7 @@ class RankMap {
   std::size_t rails_;
   std::vector<CallContext> calls_;
   std::vector<Endpoint> endpoints_;
+  std::vector<std::size_t> simulated_nics_;  // by NIC; empty unless the run is folded
 };
 
 }  // namespace collsim::sim

@@ -77,6 +77,10 @@ class SimReplay final : public drivers::ReplayBackend {
     simulator_.run([] {});
   }
 
+  [[nodiscard]] std::string shortcuts() const override {
+    return ShortcutsTaken{.batching = simulator_.has_batched()}.in_words();
+  }
+
   [[nodiscard]] std::vector<PostedOp> unmatched() const override {
     std::vector<PostedOp> postings;
     for (const PendingOp& pending : matcher_.unmatched()) postings.push_back(pending.posted);

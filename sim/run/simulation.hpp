@@ -4,8 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "sim/point/point.hpp"
-#include "sim/run/worker_pool.hpp"
+#include "sim/run/point_run.hpp"
 
 namespace collsim::sim {
 
@@ -23,9 +22,8 @@ void predict(const std::vector<Point>& points, int workers, const OnPrediction& 
 // it does not start SimGrid's engine, which can run only once in a process.
 Prediction predict_in_process(const Point& point);
 
-struct RunTrace;
-// Like predict_in_process, but records every action and message. Solver::simgrid counts as `fast`.
-RunTrace run_traced(Point point);
+// Simulates the point's shortlist in this process, and returns the point with the fastest variant.
+Point with_choice_made(Point point);
 
 // A rough upper bound on the memory of one simulation.
 Bytes memory_needed(const Point& point);

@@ -17,7 +17,10 @@ std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platf
           "SimGrid's solver needs a worker process, as its engine runs only once in each.");
     return platform->make_solver();
   }
-  auto solver = std::make_unique<MaxMinSolver>(*point.machine, point.solver == Solver::batched);
+  using enum MaxMinSolver::Batching;
+  const MaxMinSolver::Batching unasked = point.shortcuts.batching ? when_costly : never;
+  auto solver = std::make_unique<MaxMinSolver>(*point.machine,
+                                               point.solver == Solver::batched ? always : unasked);
   if (platform != nullptr)
     platform->on_bandwidth_change(std::bind_front(&MaxMinSolver::set_capacity, solver.get()));
   return solver;
@@ -44,7 +47,7 @@ void Simulator::run(const std::function<void()>& after_each_instant) {
 }
 
 double Simulator::work() {
-  return static_cast<double>(transport_.runtime().traffic().messages) +
+  return static_cast<double>(transport_.runtime().messages_posted()) +
          work_of_instant_or_rate * static_cast<double>(instants_ + solver_->rates_computed());
 }
 

@@ -21,6 +21,8 @@ class Simulator {
   [[nodiscard]] RankDriver& driver() { return driver_; }
   [[nodiscard]] Time now() const { return queue_.now(); }
 
+  [[nodiscard]] bool has_batched() const { return solver_->has_batched(); }
+
   // Runs until no event is left.
   void run(const std::function<void()>& after_each_instant);
   // The cost of the simulation so far, in units of one uncontended message.

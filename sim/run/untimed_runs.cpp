@@ -1,60 +1,20 @@
 #include "sim/run/untimed_runs.hpp"
 
-#include "algorithms/core/runtime.hpp"
 #include "models/base/hash.hpp"
+#include "sim/run/untimed_backend.hpp"
 
 namespace collsim::sim {
 namespace {
 
-using detail::Action;
 using detail::MatchKey;
-
-// A back end on which every action ends at once, whatever other ranks do.
-class UntimedBackend : detail::Wire, detail::Executor, detail::CollectiveOffload {
- public:
-  explicit UntimedBackend(const RankMap& rank_map)
-      : rank_map_(rank_map), runtime_(rank_map.layout(), *this, *this, this) {}
-
-  void spawn(WorldRank rank) {
-    runtime_.spawn(rank, call_once(runtime_.world(rank), &rank_map_.point()));
-  }
-  [[nodiscard]] detail::Runtime& runtime() { return runtime_; }
-
- private:
-  // An algorithm may fork before it first suspends, and a fork needs a running fiber. This wrapper
-  // delays the call until its fiber runs.
-  static Task call_once(Comm comm, const Point* point) {
-    if (point->overlap.progress == ProgressMode::adapter) comm = comm.on_adapter();
-    co_await point->variant(comm, call_for(point->job, comm.rank(), point->variant.settings));
-  }
-
-  virtual void communicate(Action& action) { runtime_.complete(action); }
-
-  void send(Action& action) override { communicate(action); }
-  void receive(Action& action) override { communicate(action); }
-  void put(Action& action) override { communicate(action); }
-  void get(Action& action) override { communicate(action); }
-  void post(Action& action, const detail::GroupCall& /*call*/, detail::Group /*group*/) override {
-    communicate(action);
-  }
-  bool offers(Offload engine, detail::Group group) override {
-    return rank_map_.offers(engine, group);
-  }
-  void allocate(WorldRank /*rank*/, const Buffer& /*scratch*/, Where /*where*/) override {}
-  void release(WorldRank /*rank*/, const Buffer& /*scratch*/) override {}
-  void copy(Action& action) override { runtime_.complete(action); }
-  void reduce(Action& action) override { runtime_.complete(action); }
-
-  const RankMap& rank_map_;
-  detail::Runtime runtime_;
-};
 
 // Every message takes one round, so ranks keep roughly in step. Only an expose and its attach are
 // matched, because the buffer handle that they pass is the only received data that an algorithm can
 // inspect. Deadlocks are left for the timed run to find.
 class WarmupPass final : public UntimedBackend {
  public:
-  WarmupPass(const RankMap& rank_map, Nic& nic) : UntimedBackend(rank_map), nic_(nic) {}
+  WarmupPass(const RankMap& rank_map, Nic& nic, bool shortens_loops)
+      : UntimedBackend(rank_map, shortens_loops), nic_(nic) {}
 
   void run() {
     for (runtime().run(); !posted_.empty(); runtime().run()) {
@@ -79,7 +39,20 @@ class WarmupPass final : public UntimedBackend {
     }
     if (action.kind == Action::expose) match({MatchKey::outgoing(action), nullptr, action.source});
     if (action.kind != Action::wait_signal && action.kind != Action::offload) nic_.warm_up(action);
+    if (rank_map_.symmetry().copies() > 1) warm_up_copy(action);
     posted_.push_back(&action);
+  }
+
+  // In a folded run, the NICs must also see the copy of each message that a simulated rank
+  // receives.
+  void warm_up_copy(Action action) {
+    if (action.kind != Action::send && action.kind != Action::signal) return;
+    const Symmetry& symmetry = rank_map_.symmetry();
+    const Layout& layout = rank_map_.layout();
+    const Symmetry::Rotation back = symmetry.inverse(symmetry.rotation_of(layout, action.peer));
+    action.rank = symmetry.rotated(layout, action.rank, back);
+    action.peer = symmetry.rotated(layout, action.peer, back);
+    nic_.warm_up(action);
   }
 
   void match(const PendingHandle& handle) {
@@ -103,14 +76,16 @@ class WarmupPass final : public UntimedBackend {
 
 }  // namespace
 
-void warm_up(const RankMap& rank_map, Nic& nic) {
-  if (!nic.begin_warmup()) return;
-  WarmupPass pass(rank_map, nic);
+bool warm_up(const RankMap& rank_map, Nic& nic, bool shortens_loops) {
+  const bool is_folded = rank_map.symmetry().copies() > 1;
+  if (!nic.begin_warmup() && !is_folded) return false;
+  WarmupPass pass(rank_map, nic, shortens_loops);
   for (int rank = 0; rank < rank_map.layout().ranks(); ++rank) {
     if (rank_map.is_simulated(WorldRank{rank})) pass.spawn(WorldRank{rank});
   }
   pass.run();
   nic.end_warmup();
+  return pass.has_shortened_loops();
 }
 
 double count_messages(const Point& point) {
@@ -124,7 +99,7 @@ double count_messages(const Point& point) {
       // The root is never sampled, since it may send to every other rank.
       const std::uint64_t after_root =
           1 + hash_mix(1, static_cast<std::uint64_t>(sample)) % static_cast<unsigned>(ranks - 1);
-      UntimedBackend alone(rank_map);
+      UntimedBackend alone(rank_map, true);
       alone.spawn(WorldRank{(point.job.root + static_cast<int>(after_root)) % ranks});
       alone.runtime().run();
       messages += static_cast<double>(alone.runtime().traffic().messages);

@@ -110,7 +110,8 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
   set.catalogue.verify(LogPoints(base, registry, set.samples, {}).points(), jobs);
   diagnostics.note("fitting takes some minutes on two cores. A lower --budget is quicker.");
   const Objective objective{base.system(), registry,
-                            cheap_samples(base, registry, set.samples, budget), jobs};
+                            cheap_samples(base, registry, set.samples, budget, set.method), jobs,
+                            set.method};
   if (objective.samples.empty())
     throw InputError(
         "no point takes as few as {:g} messages to simulate.\n  Raise --budget, or add logs of "

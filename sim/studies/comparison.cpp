@@ -103,9 +103,9 @@ std::array<std::pair<std::string_view, Spread>, 4> spreads_by_size(std::span<con
           std::pair("all", spread_of(rows))};
 }
 
-Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& diagnostics) {
+Comparison compare(const LogSet& set, const Diagnostics& diagnostics) {
   Comparison comparison{std::make_unique<LogPoints>(*set.cluster, set.catalogue.registry,
-                                                    set.samples, Effort{solver})};
+                                                    set.samples, Effort{set.method})};
   const LogPoints& points = *comparison.points;
   if (set.cluster->system().get(param::mpi_name) == "auto" &&
       std::ranges::any_of(set.samples,
@@ -116,17 +116,19 @@ Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& dia
   const int jobs = plan::workers_for(points.points(), set.workers);
   set.catalogue.verify(points.points(), jobs);
   const double messages = std::accumulate(points.messages().begin(), points.messages().end(), 0.0);
-  plan::check_message_count(messages, diagnostics);
+  plan::check_message_count(messages);
 
-  std::vector<double> seconds;
+  std::vector<sim::Prediction> predictions;
   sim::predict(
       points.points(), jobs,
       [&](std::size_t /*index*/, const sim::Prediction& prediction) {
-        seconds.push_back(prediction.seconds);
+        predictions.push_back(prediction);
       },
       [&](std::uint64_t sent) { diagnostics.progress(static_cast<double>(sent) / messages); });
-  for (std::size_t index = 0; index < set.samples.size(); ++index)
-    comparison.rows.push_back({set.samples[index], seconds[points.point_of(index)]});
+  for (std::size_t index = 0; index < set.samples.size(); ++index) {
+    const sim::Prediction& prediction = predictions[points.point_of(index)];
+    comparison.rows.push_back({set.samples[index], prediction.seconds, prediction.shortcuts});
+  }
   comparison.symptoms = symptoms_of(comparison.rows);
   plan::warn_of_unread_keys(*set.cluster, diagnostics);
   return comparison;

@@ -8,6 +8,7 @@ namespace collsim::studies {
 struct Compared {
   Sample sample;
   double predicted = 0;  // seconds
+  sim::ShortcutsTaken shortcuts{};
 
   [[nodiscard]] double error() const { return predicted / sample.row->seconds - 1; }
 };
@@ -37,7 +38,7 @@ struct Comparison {
 };
 
 // The logs must outlive the result.
-Comparison compare(const LogSet& set, sim::Solver solver, const Diagnostics& diagnostics);
+Comparison compare(const LogSet& set, const Diagnostics& diagnostics);
 // Throws a RunError if a log is incomplete, or the median error of a range of sizes is too high.
 void require_accuracy(const LogSet& set, const Comparison& comparison, double max_percent);
 

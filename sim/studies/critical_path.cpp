@@ -1,9 +1,11 @@
 #include "sim/studies/critical_path.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "models/fabric/params.hpp"
 #include "models/node/params.hpp"
+#include "sim/studies/elapsed_time.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -41,13 +43,15 @@ class PathTracer {
          at != drivers::no_action && cursor_ > trace_.slowest.start;)
       at = step(at);
     charge(Cause::software, {});
+    path_.messages = static_cast<std::uint64_t>(std::llround(messages_on_path_));
     return std::move(path_);
   }
 
  private:
   Time charge(Cause cause, Time from) {
-    const Time span = std::max(cursor_ - std::max(from, trace_.slowest.start), Time{});
-    cursor_ -= span;
+    const Time before = cursor_;
+    cursor_ = std::min(cursor_, std::max(from, trace_.slowest.start));
+    const Time span = elapsed_.between(cursor_, before);
     path_.causes[static_cast<std::size_t>(cause)] += span;
     return span;
   }
@@ -118,7 +122,7 @@ class PathTracer {
   }
 
   ActionId trace_message(const MessageRecord& message) {
-    ++path_.messages;
+    messages_on_path_ += elapsed_.repeats_at(cursor_);
     const Time before = cursor_;
     charge_flow(message);
     const MessageCosts& costs = message.costs;
@@ -132,8 +136,9 @@ class PathTracer {
     path_.in_adapter_queues +=
         charge(Cause::contention, has_handshake ? message.rts_handled : message.posted);
     if (message.from.node != message.to.node) {
-      const Time span = message.from.on_gpu ? before - cursor_
-                                            : std::min(before - cursor_, cost_of_crossing(message));
+      const Time span = elapsed_.between(
+          message.from.on_gpu ? cursor_ : std::max(cursor_, before - cost_of_crossing(message)),
+          before);
       path_.by_slot[message.from.slot] += span;
       if (message.to.slot != message.from.slot) path_.by_slot[message.to.slot] += span;
     }
@@ -193,6 +198,8 @@ class PathTracer {
   Bandwidth port_rate_ = machine_.cluster().system().get(param::link_bandwidth);
   std::vector<const MessageRecord*> messages_;  // by action
   std::map<std::pair<std::uint64_t, Time>, const ActionRecord*> last_to_join_;
+  ElapsedTime elapsed_{trace_.skips};
+  double messages_on_path_ = 0;
   Time cursor_;
   CriticalPath path_;
 };

@@ -1,6 +1,7 @@
 #include "sim/studies/log_points.hpp"
 
 #include <charconv>
+#include <cmath>
 
 #include "algorithms/formats/library_settings.hpp"
 #include "sim/plan/selector.hpp"
@@ -130,18 +131,23 @@ void LogPoints::add_point(Sample sample) {
   const double each =
       std::max(estimate(selection.variant, job, cached.summary).value_or(Cost{}).messages,
                static_cast<double>(job.ranks()));
-  const double affordable = std::max<double>(fewest_calls, effort_.queued_messages / each);
+  const double affordable = effort_.method.is_exact()
+                                ? HUGE_VAL
+                                : std::max<double>(fewest_calls, effort_.queued_messages / each);
   const sim::RunOptions options{
       .timing = row.timing,
-      .solver = effort_.solver,
+      .solver = effort_.method.solver,
       .is_cold = row.is_cold,
       .stride_block = row.stride_block,
       .overlap = {.in_flight = row.in_flight},
+      .shortcuts = effort_.method.shortcuts,
       .on_bare_verbs = row.library == logs::bare_verbs,
       .times_first_rank = row.on_first_rank,
       .timed_calls = row.queued_calls,
       .simulated_calls = static_cast<int>(std::min<double>(row.queued_calls, affordable))};
   points_.push_back(selector.point_for(selection, cached.machine, row.cyclic, options, transport));
+  // A fit predicts a point many times, and must compare one algorithm with itself.
+  points_.back().shortlist.clear();
   messages_.push_back(each * options.calls());
 }
 

@@ -17,8 +17,8 @@ struct Sample {
 
 // How far accuracy is traded for speed.
 struct Effort {
-  sim::Solver solver = sim::Solver::batched;
-  double queued_messages = 5e4;  // past this, only some queued calls are simulated
+  sim::Method method{};
+  double queued_messages = 5e4;  // past this, only some queued calls are simulated, unless exact
 };
 
 class LogPoints {

@@ -9,7 +9,8 @@ namespace collsim::studies {
 LogSet::LogSet(const LogRequest& request, const Diagnostics& diagnostics)
     : cluster(plan::open_cluster(request.system, diagnostics)),
       catalogue(request.algorithms),
-      workers(request.workers) {
+      workers(request.workers),
+      method(request.method) {
   constexpr Bytes largest_log = Bytes{128} << 20;
   constexpr std::size_t max_lines = 2'000'000;
 

@@ -10,6 +10,7 @@ struct LogRequest {
   plan::AlgorithmRequest algorithms{};
   std::vector<logs::Source> logs{};
   int workers = sim::in_process;
+  sim::Method method{};
 };
 
 // The system and the benchmark logs of a comparison or a calibration, read and checked.
@@ -23,6 +24,7 @@ struct LogSet {
   std::vector<logs::Log> logs;
   std::vector<Sample> samples;  // every row of `logs`
   int workers;
+  sim::Method method;
 };
 
 }  // namespace collsim::studies

@@ -8,7 +8,11 @@
 namespace collsim::studies {
 namespace {
 
-constexpr Effort trial_effort{.queued_messages = 1500};
+// A fit predicts each sample thousands of times, so unless it is exact it always batches.
+Effort trial_effort(sim::Method method) {
+  if (!method.is_exact()) method.solver = sim::Solver::batched;
+  return {method, 1500};
+}
 // What a point costs to set up, in messages.
 constexpr double setup_of_point = 300;
 constexpr double setup_of_rank = 3;
@@ -24,7 +28,7 @@ Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t
   std::vector<Sample> samples;
   std::ranges::copy_if(objective.samples, std::back_inserter(samples),
                        [&](Sample sample) { return trial.scope.covers(*sample.row); });
-  const LogPoints log_points(cluster, objective.registry, samples, trial_effort);
+  const LogPoints log_points(cluster, objective.registry, samples, trial_effort(objective.method));
   Numbers by_point(log_points.points().size());
   for (std::size_t point = part; point < by_point.size(); point += parts)
     by_point[point] = sim::predict_in_process(log_points.points()[point]).seconds;
@@ -37,8 +41,9 @@ Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t
 }  // namespace
 
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
-                                  std::span<const Sample> samples, double messages) {
-  const LogPoints log_points(cluster, registry, samples, trial_effort);
+                                  std::span<const Sample> samples, double messages,
+                                  const sim::Method& method) {
+  const LogPoints log_points(cluster, registry, samples, trial_effort(method));
   const auto cost_of = [&](std::size_t point) {
     const Job& job = log_points.points()[point].job;
     const double ranks = job.ranks();

@@ -11,7 +11,8 @@ using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 // Chooses samples whose simulation costs about `messages` messages in all: the cheapest samples,
 // and a few sizes from each costlier log.
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
-                                  std::span<const Sample> samples, double messages);
+                                  std::span<const Sample> samples, double messages,
+                                  const sim::Method& method);
 
 struct Trial {
   Assignments assignments;
@@ -23,6 +24,7 @@ struct Objective {
   const Registry& registry;
   std::vector<Sample> samples;
   int workers = 1;
+  sim::Method method{};
 
   // Each trial's prediction of each sample. `on_step` gets the share of the work done.
   [[nodiscard]] std::vector<Numbers> run(const std::vector<Trial>& trials, const Numbers& earlier,

@@ -78,7 +78,7 @@ std::vector<PointResult> kept_results(const std::vector<SweepPoint>& points, con
 SweepPlan::SweepPlan(SweepRequest wanted, const Diagnostics& diagnostics)
     : request(std::move(wanted)),
       study(read_study(request.study)),
-      points(points_of(study, diagnostics)),
+      points(points_of(study, request.is_exact, diagnostics)),
       store(request.state, request.shard.name()) {}
 
 SweepResults sweep(const SweepPlan& planned, const Diagnostics& diagnostics) {

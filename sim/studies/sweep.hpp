@@ -20,6 +20,7 @@ struct SweepRequest {
   Shard shard{};
   bool merges = false;  // runs nothing, and fails unless every point has been kept
   int workers = sim::in_process;
+  bool is_exact = false;
 };
 
 // Reading a study checks all its values and files, and writes nothing.

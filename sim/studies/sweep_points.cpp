@@ -150,10 +150,11 @@ class StudyExpander {
     choose("memory", request.job.memory, Memory{}, memory_names());
     choose("timing", request.calls.timing, Timing{}, timing_names());
     // A sweep does not start SimGrid's engine, so SimGrid's solver is not a choice.
-    take("sharing", request.options.solver, [](const std::string& text) {
-      return plan::parse_choice<bool>("sharing", text, {"fast", "batched"}, "one of its choices")
-                 ? sim::Solver::batched
-                 : sim::Solver::fast;
+    take("sharing", request.options.method, [](const std::string& text) {
+      return sim::method_with(
+          plan::parse_choice<bool>("sharing", text, {"fast", "batched"}, "one of its choices")
+              ? sim::Solver::batched
+              : sim::Solver::fast);
     });
     return point;
   }
@@ -256,8 +257,17 @@ class StudyExpander {
 
 }  // namespace
 
-Points points_of(const Study& study, const Diagnostics& diagnostics) {
-  return StudyExpander(study, diagnostics).run();
+Points points_of(const Study& study, bool is_exact, const Diagnostics& diagnostics) {
+  Points points = StudyExpander(study, diagnostics).run();
+  if (!is_exact) return points;
+  for (SweepPoint& point : points) {
+    if (point.request.options.method.solver == sim::Solver::batched)
+      throw InputError("{}: --exact and sharing: batched exclude each other.",
+                       study.lists.find("sharing")->second.source);
+    point.request.options.method.shortcuts = sim::no_shortcuts;
+    point.fingerprint = hash_text(point.fingerprint, "exact");
+  }
+  return points;
 }
 
 }  // namespace collsim::studies

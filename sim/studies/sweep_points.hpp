@@ -19,6 +19,7 @@ struct SweepPoint {
 
 // Checks every value, each system that the keys make, and every workload. The study must outlive
 // the points.
-std::vector<SweepPoint> points_of(const Study& study, const Diagnostics& diagnostics);
+std::vector<SweepPoint> points_of(const Study& study, bool is_exact,
+                                  const Diagnostics& diagnostics);
 
 }  // namespace collsim::studies

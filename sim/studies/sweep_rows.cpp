@@ -24,7 +24,7 @@ json row_with(const BillOfMaterials& parts, std::size_t ranks, double seconds,
 }
 
 json run_operation(const plan::CollectiveRequest& request, const Diagnostics& diagnostics) {
-  const plan::Plan planned = plan::make_plan(request, diagnostics);
+  plan::Plan planned = plan::make_plan(request, diagnostics);
   json rows = json::array();
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {
     const sim::Point& point = planned.points[index];

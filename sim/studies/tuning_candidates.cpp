@@ -39,7 +39,11 @@ Variant CandidateGenerator::select_in(const Library& library, std::string_view w
 }
 
 Variant CandidateGenerator::default_variant() const {
-  return tuning_.selector.select("auto", point_.job, machine_).front().variant;
+  const drivers::Selection selection =
+      tuning_.selector.select("auto", point_.job, machine_).front();
+  return sim::with_choice_made(tuning_.selector.point_for(selection, *point_.machine, point_.cyclic,
+                                                          point_, point_.transport))
+      .variant;
 }
 
 NcclChoice CandidateGenerator::nccl_default() const {

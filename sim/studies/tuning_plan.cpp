@@ -42,7 +42,7 @@ void apply_defaults(TuneRequest& request) {
                                     target == Target::nccl ? reduce_scatter : alltoall};
   if (collectives.options.transports.size() > 1)
     throw InputError("a tuning file is for one --transport.");
-  if (collectives.options.solver == sim::Solver::simgrid)
+  if (collectives.options.method.solver == sim::Solver::simgrid)
     throw InputError("tune takes --sharing batched or fast.");
   if (request.assumes_commutative && target != Target::openmpi)
     throw InputError("--commutative needs --emit openmpi.");

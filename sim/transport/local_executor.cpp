@@ -113,7 +113,7 @@ void LocalExecutor::run_on_core(Action& action, Time duration, float memory_pass
   route_.clear();
   rank_map_.machine().add_node_hops(flow.to.node, memory, memory, route_);
   route_.hops.front().share = memory_passes;
-  flow.set_route(route_);
+  flows_.set_route(flow, route_);
   if (alone > Time{}) flow.limit = {static_cast<double>(uncached) / to_seconds(alone)};
   start_at(flow, start);
 }
@@ -122,6 +122,7 @@ LocalExecutor::LocalFlow& LocalExecutor::new_flow(Action& action, Bytes bytes) {
   LocalFlow& flow = local_flows_.take();
   flow.owner = this;
   flow.action = &action;
+  flow.weight = action.weight;
   flow.bytes_to_start = bytes;
   flow.from = flow.to = rank_map_.endpoint(action.rank, action.target.memory());
   flow.limit = {};

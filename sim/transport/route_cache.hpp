@@ -25,7 +25,7 @@ class RouteCache {
     Entry& entry = entries_[slot];
     if (repeats && entry.key == key) {
       flow.epoch = key.epoch;
-      flow.set_route(entry.route);
+      flows_.set_route(flow, entry.route);
       costs = entry.costs;
       return entry.route;
     }

@@ -32,7 +32,14 @@ struct OffloadRecord {
   Time alone{};  // what the flow would take on idle links
 };
 
-// All that happened in one simulated run.
+// Time that a run skipped, because it would have repeated what happened from `from` to `to`.
+struct Skip {
+  Time from;
+  Time to;
+  Time skipped;
+};
+
+// All that happened in one simulated run. Only `end` includes the time that the run skipped.
 struct RunTrace {
   struct RankSpan {
     drivers::ActionId last = drivers::no_action;
@@ -44,6 +51,7 @@ struct RunTrace {
   std::vector<MessageRecord> messages;
   std::unordered_map<drivers::ActionId, OffloadRecord> offloads;
   std::vector<double> link_bytes;  // by LinkId, headers included
+  std::vector<Skip> skips;
   std::uint64_t cache_misses = 0;
   RankSpan slowest{};  // among the ranks that are timed
   Time end{};

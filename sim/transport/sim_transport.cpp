@@ -7,23 +7,6 @@
 #include "models/machine/disturbance_params.hpp"
 
 namespace collsim::sim {
-namespace {
-
-// An eager send's Action may be freed before the match, so this rebuilds it for the error report.
-void require_same_shape(const Message& message) {
-  const Buffer& target = message.incoming->target;
-  if (message.payload.count() == target.count() && message.payload.datatype() == target.datatype())
-    return;
-  detail::Action sent;
-  sent.kind = message.kind;
-  sent.rank = message.key.from;
-  sent.peer = message.key.to;
-  sent.source = message.payload;
-  sent.where = message.where;
-  detail::require_same_shape(sent, *message.incoming);
-}
-
-}  // namespace
 
 SimTransport::SimTransport(const RankMap& rank_map, EventQueue& queue, Flows& flows, Hosts& hosts,
                            Nic& nic)
@@ -31,10 +14,12 @@ SimTransport::SimTransport(const RankMap& rank_map, EventQueue& queue, Flows& fl
       executor_(rank_map, queue, flows, hosts, progress_, runtime_),
       context_{rank_map, queue, flows, hosts, nic, progress_, executor_, SelfSignals(runtime_)},
       route_cache_(rank_map, flows),
-      rail_symmetry_(rank_map.machine()),
-      offloads_(context_, rail_symmetry_),
+      offloads_(context_),
       jitter_(rank_map.system().tracked(param::jitter)),
-      runtime_(rank_map.layout(), *this, executor_, &offloads_) {}
+      runtime_(rank_map.layout(), *this, executor_, &offloads_) {
+  if (rank_map.symmetry().copies() > 1) tolerate_uneven_blocks();
+  if (rank_map.symmetry().channel_step > 0) runtime_.make_channels_interchangeable();
+}
 
 void SimTransport::set_tracer(MessageTracer& tracer) {
   context_.tracer = &tracer;
@@ -61,12 +46,42 @@ Message& SimTransport::new_message(const detail::MatchKey& key) {
   return message;
 }
 
+// An eager send's Action may be freed before the match, so this rebuilds it for the error report.
+void SimTransport::require_same_shape(const Message& message) const {
+  const Buffer& target = message.incoming->target;
+  if (message.kind != Action::send ||
+      (message.payload.count() - target.count() + count_tolerance_ <= 2 * count_tolerance_ &&
+       message.payload.datatype() == target.datatype()))
+    return;
+  Action sent;
+  sent.kind = message.kind;
+  sent.rank = message.key.from;
+  sent.peer = message.key.to;
+  sent.source = message.payload;
+  sent.where = message.where;
+  detail::require_same_shape(sent, *message.incoming);
+}
+
+// In a folded run the sender may not be simulated. The receive then takes the copy of its message
+// that the sender's representative sends.
+detail::MatchKey SimTransport::key_of_receive(const Action& action) const {
+  detail::MatchKey key = detail::MatchKey::incoming(action);
+  const Symmetry& symmetry = context_.rank_map.symmetry();
+  if (symmetry.copies() == 1) return key;
+  const Layout& layout = context_.rank_map.layout();
+  const Symmetry::Rotation back = symmetry.inverse(symmetry.rotation_of(layout, key.from));
+  key.context += runtime_.context_offset(symmetry.rotated_channel(action.channel, back)) -
+                 runtime_.context_offset(action.channel);
+  return {key.context, symmetry.rotated(layout, key.from, back),
+          symmetry.rotated(layout, key.to, back)};
+}
+
 Message& SimTransport::match_send(Action& action) {
   const detail::MatchKey key = detail::MatchKey::outgoing(action);
   if (Message* posted = unmatched_.front(key);
       posted != nullptr && posted->kind == Action::unused) {
     unmatched_.erase(*posted);
-    detail::require_same_shape(action, *posted->incoming);
+
     return *posted;
   }
   Message& message = new_message(key);
@@ -79,7 +94,7 @@ void SimTransport::receive(Action& action) {
     context_.self_signals.wait(action);
     return;
   }
-  const detail::MatchKey key = detail::MatchKey::incoming(action);
+  const detail::MatchKey key = key_of_receive(action);
   Message* message = unmatched_.front(key);
   if (message == nullptr || message->kind == Action::unused) {
     message = &new_message(key);
@@ -113,6 +128,8 @@ void SimTransport::start(Message& message, Action& action) {
   message.kind = action.kind;
   message.payload = action.source;
   message.where = action.where;
+  message.weight = action.weight;
+  if (message.incoming != nullptr) require_same_shape(message);
   message.from = send.source.endpoint;
   message.to = send.target.endpoint;
   message.uses_nic = send.transfer.locality == PeerLocality::other_node;
@@ -125,8 +142,6 @@ void SimTransport::start(Message& message, Action& action) {
     message.route_kind = connection.route_kind;
     ready = std::max(ready, connection.ready);
   }
-  if (rank_map.point().uses_rail_symmetry) [[unlikely]]
-    rail_symmetry_.check_route(message.from, message.to, message.route_kind);
   const Route& route = route_cache_.find(message, send, message.costs);
   if (context_.tracer != nullptr) context_.tracer->record_send(message, route);
 

@@ -20,6 +20,9 @@ class SimTransport final : detail::Wire {
   // Call this before any rank runs.
   void set_tracer(MessageTracer& tracer);
 
+  // Once a shortcut pairs a send with another block's receive, the two may differ by one element.
+  void tolerate_uneven_blocks() { count_tolerance_ = 1; }
+
   // Throws a RunError if a rank still waits, or a message was never received.
   void require_finished() const;
   [[nodiscard]] Time last_receipt(WorldRank rank) const {
@@ -49,6 +52,8 @@ class SimTransport final : detail::Wire {
   }
 
   Message& new_message(const detail::MatchKey& key);
+  [[nodiscard]] detail::MatchKey key_of_receive(const Action& action) const;
+  void require_same_shape(const Message& message) const;
   Message& match_send(Action& action);
   void start(Message& message, Action& action);
   Time register_buffers(Message& message, const SendDescriptor& send);
@@ -63,10 +68,11 @@ class SimTransport final : detail::Wire {
   ProtocolPair<PutProtocol> put_{context_};
   ProtocolPair<GetProtocol> get_{context_};
   RouteCache route_cache_;
-  RailSymmetry rail_symmetry_;
+
   SwitchOffloads offloads_;
   Tracked<Time> jitter_;
   std::uint64_t jitter_draws_ = 0;
+  std::uint64_t count_tolerance_ = 0;
   // Each key's queue holds either sends that await a receive, or receives that await a send.
   detail::Matcher<Message> unmatched_;
   detail::Runtime runtime_;  // last, since its coroutines use the rest as they are destroyed

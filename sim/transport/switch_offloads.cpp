@@ -7,9 +7,9 @@ namespace collsim::sim {
 using detail::Action;
 using detail::GroupCall;
 
-SwitchOffloads::SwitchOffloads(ProtocolContext& context, RailSymmetry& rail_symmetry)
+SwitchOffloads::SwitchOffloads(ProtocolContext& context)
     : context_(context),
-      rail_symmetry_(rail_symmetry),
+
       trees_per_switch_{rank_map_.system().tracked(param::sharp_groups),
                         rank_map_.system().tracked(param::sharp_streams)} {}
 
@@ -52,8 +52,6 @@ OffloadCosts SwitchOffloads::compute_costs(const GroupCall& call, detail::Group 
       rank_map_.machine(),
       {.bytes = call.count * size_of(call.datatype), .block = rank_map_.point().stride_block},
       offload_costs);
-  if (rank_map_.point().uses_rail_symmetry)
-    rail_symmetry_.restrict_to_first_rail(members.front().node, offload_costs.route);
   return offload_costs;
 }
 
@@ -68,6 +66,7 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
               std::make_shared<OffloadCosts>(compute_costs(call, group, member_action))};
   Operation& operation = operations_.take();
   operation.owner = this;
+  operation.weight = member_action.weight;
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
@@ -81,9 +80,8 @@ void SwitchOffloads::post(Action& action, const GroupCall& call, detail::Group g
     post_multicast(action, call, group);
     return;
   }
-  const std::vector<Action*> actions = rank_map_.point().uses_rail_symmetry
-                                           ? std::vector{&action}
-                                           : offload_matcher_.join(action, call, group);
+  const std::vector<Action*> actions =
+      offload_matcher_.join(action, call, group, rank_map_.symmetry().slot_copies);
   if (actions.empty()) return;
   Operation& operation = new_operation(call, group, action);
   Time start = queue_.now();
@@ -123,7 +121,8 @@ void SwitchOffloads::advance(Operation& operation) {
   }
   if (std::exchange(operation.stage, Operation::Stage::last_byte) == Operation::Stage::first_byte) {
     operation.first_byte = queue_.now();
-    operation.set_route(operation.offload_costs->route);
+    context_.flows.set_route(operation, operation.offload_costs->route,
+                             rank_map_.symmetry().slot_copies);
     operation.limit = operation.costs.limit;
     if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
   }

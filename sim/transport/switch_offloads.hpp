@@ -3,7 +3,6 @@
 #include "algorithms/core/collective_offload.hpp"
 #include "models/machine/offloads.hpp"
 #include "sim/transport/protocol.hpp"
-#include "sim/transport/rail_symmetry.hpp"
 
 namespace collsim::sim {
 
@@ -11,7 +10,7 @@ namespace collsim::sim {
 // senders have posted.
 class SwitchOffloads final : public detail::CollectiveOffload {
  public:
-  SwitchOffloads(ProtocolContext& context, RailSymmetry& rail_symmetry);
+  explicit SwitchOffloads(ProtocolContext& context);
 
   bool offers(Offload engine, detail::Group group) override;
   void post(detail::Action& action, const detail::GroupCall& call, detail::Group group) override;
@@ -54,7 +53,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   const RankMap& rank_map_ = context_.rank_map;
   EventQueue& queue_ = context_.queue;
   Processors& processors_ = context_.hosts.processors;
-  RailSymmetry& rail_symmetry_;
+
   detail::OffloadMatcher offload_matcher_;
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;

@@ -66,6 +66,31 @@ TEST(Check, PassesParametersBeyondTheDeclaredOnes) {
   }
 }
 
+Task signals_only_in_odd_iterations(Comm comm, Call /*call*/) {
+  next_line_is_faulty();
+  for (const int step : comm.repeat(6)) {
+    if (step % 2 == 0) continue;
+    co_await comm.signal(other(comm));
+    co_await comm.wait_signal(other(comm));
+  }
+}
+
+Task leaves_its_loop_early(Comm comm, Call /*call*/) {
+  next_line_is_faulty();
+  for (const int step : comm.repeat(6)) {
+    if (step == 3) break;
+    co_await comm.signal(other(comm));
+    co_await comm.wait_signal(other(comm));
+  }
+}
+
+TEST(Check, VerifiesDeclaredLoops) {
+  EXPECT_THAT(report_on(Operation::barrier, signals_only_in_odd_iterations),
+              says({"not alike", "iteration 2", "differs from iteration 1"}));
+  EXPECT_THAT(report_on(Operation::barrier, leaves_its_loop_early),
+              says({"leaves a declared loop early", "iteration 3 of 6"}));
+}
+
 Task counts_twice(Comm comm, Call call) {
   const Scratch inbox = comm.scratch(call.input, call.input.count());
   co_await comm.sendrecv(call.input, other(comm), inbox, other(comm));

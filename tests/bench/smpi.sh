@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
 # Times collsim beside SMPI on the same jobs. docs/performance.md describes them.
 # Usage: tests/bench/smpi.sh [A] ... [H]   (default: all; U alone prints only SMPI's seconds for A)
+# With EXACT=1, collsim takes no shortcuts.
 set -euo pipefail
 # shellcheck source=tests/bench/timing.sh
 source "$(dirname "$0")/timing.sh"
+method=() fastest=150
+[[ -z ${EXACT:-} ]] || method=(--exact) fastest=60
 
 # Trace replay is SMPI's fastest form.
 write_smpi_job() {
@@ -32,7 +35,7 @@ messages() { field 12; }
 run_collsim() {
   local ranks=$1 uplinks=$2
   shift 2
-  ours=$(median_of "$repeats" "$collsim" sim "$@" --system ideal --nodes "$ranks" --format csv \
+  ours=$(median_of "$repeats" "$collsim" sim "$@" "${method[@]}" --system ideal --nodes "$ranks" --format csv \
     --set fabric.topology=fat_tree --set fabric.hosts_per_leaf=32 \
     --set fabric.uplinks_per_leaf="$uplinks" --set fabric.routing=dmodk \
     --set fabric.link.bandwidth=400Gb/s --set fabric.link.latency=250ns)
@@ -50,7 +53,7 @@ run_smpi() {
 }
 
 run_on_dgx() {
-  ours=$(median_of "$repeats" "$collsim" sim allreduce --system dgx-h100 --format csv "$@")
+  ours=$(median_of "$repeats" "$collsim" sim allreduce "${method[@]}" --system dgx-h100 --format csv "$@")
   ours+=" $(predicted_time)"
 }
 
@@ -106,10 +109,10 @@ for job in "$@"; do
     A)
       theirs=$smpi_on_a
       run_collsim 1024 32 "${ring[@]}"
-      report A 'speedup >= 60'
+      report A "speedup >= $fastest"
       report_growth A run_collsim 320 32 "${ring[@]}"
       theirs="$unit - -"
-      ours=$(median_of "$repeats" "$collsim" sim "${ring[@]}" --system hdr-cpu --nodes 1024 --format csv)
+      ours=$(median_of "$repeats" "$collsim" sim "${ring[@]}" "${method[@]}" --system hdr-cpu --nodes 1024 --format csv)
       ours+=" $(predicted_time)"
       report "A'" 'speedup >= 10'
       ;;
@@ -121,7 +124,7 @@ for job in "$@"; do
     C)
       run_smpi 1024 16 'alltoall 16384 16384 5 5' smpi/alltoall:pair
       run_collsim 1024 16 "${pairwise[@]}" --size 64M
-      report C 'speedup >= 60'
+      report C "speedup >= $fastest"
       report_growth C run_collsim 320 16 "${pairwise[@]}" --size 20M
       ;;
     D)

@@ -72,7 +72,7 @@ KeyOutcome outcome_with(plan::CollectiveRequest request, const std::string& chan
     outcome.is_called_unread |=
         warning.find(change.substr(0, change.find('=')) + " has no effect") != std::string::npos;
   }};
-  const plan::Plan planned = plan::make_plan(request, diagnostics);
+  plan::Plan planned = plan::make_plan(request, diagnostics);
   plan::run(
       planned,
       [&](std::size_t index, const sim::Prediction& prediction) {

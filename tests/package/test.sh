@@ -15,9 +15,9 @@ cmake --install "$build" --prefix prefix
 # `./dev run` builds every binary that is installed.
 if [[ -f $build/build.ninja ]]; then
   read -ra targets < <(sed -n '/^  run)/,/;;/s/^ *build release //p' "$project/../../dev")
-  ninja -C "$build" -t commands "${targets[@]}" >commands
+  ninja -C "$build" -t commands "${targets[@]}" >built
   find prefix -type f \( -name 'libcollsim*' -o -path '*/bin/*' \) -printf '%f\n' |
-    while read -r name; do grep -qE -- "-o ([^ ]*/)?$name " commands; done
+    while read -r name; do grep -qE -- "-o ([^ ]*/)?$name " built; done
 fi
 
 prefix/bin/collsim sim allreduce --system dgx-h100 --size 1M | grep '1 MiB'

@@ -15,12 +15,12 @@ TEST(Library, PredictsTheSameInProcessAndInWorkers) {
   for (const int jobs : {sim::in_process, 2}) {
     Words warnings;
     const Diagnostics diagnostics{[&](const std::string& text) { warnings.push_back(text); }};
-    const plan::Plan planned = plan::make_plan({.system = {"ideal", {"gpu.launch_latency=1us"}},
-                                                .job = {.nodes = {2, 4}},
-                                                .algorithms = {"ring"},
-                                                .calls = {{Operation::allreduce}, {100'000}},
-                                                .jobs = jobs},
-                                               diagnostics);
+    plan::Plan planned = plan::make_plan({.system = {"ideal", {"gpu.launch_latency=1us"}},
+                                          .job = {.nodes = {2, 4}},
+                                          .algorithms = {"ring"},
+                                          .calls = {{Operation::allreduce}, {100'000}},
+                                          .workers = jobs},
+                                         diagnostics);
     std::vector<double> times;
     plan::run(
         planned,
@@ -64,7 +64,7 @@ TEST(Library, ComparesWithALog) {
   const std::string log =
       folder.write("osu.txt", "# OSU MPI Latency Test v5.7\n# Size Latency (us)\n25000 5.00\n");
   const studies::LogSet set({.system = {"ideal"}, .logs = {{log, "nodes=2"}}}, {});
-  const studies::Comparison comparison = studies::compare(set, sim::Solver::fast, {});
+  const studies::Comparison comparison = studies::compare(set, {});
   EXPECT_NEAR(comparison.rows.at(0).error(), ideal_us(25'000) / 5 - 1, 1e-9);
   EXPECT_NO_THROW(studies::require_accuracy(set, comparison, 21));
   EXPECT_THROW(studies::require_accuracy(set, comparison, 19), RunError);

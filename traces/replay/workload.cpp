@@ -31,6 +31,7 @@ std::vector<Outcome> play(std::vector<Part> parts) {
   outcomes.reserve(replayers.size());
   for (const auto& replayer : replayers) {
     outcomes.push_back(replayer->outcome());
+    outcomes.back().shortcuts = backend.shortcuts();
     outcomes.back().traffic = {after.messages - before.messages,
                                after.payload_bytes - before.payload_bytes};
   }

@@ -36,6 +36,7 @@ struct Outcome {
   std::vector<Row> rows;
   detail::Traffic traffic{};         // of all workloads on the back end
   std::vector<double> link_bytes{};  // likewise, if the back end counts them
+  std::string shortcuts{};
 
   [[nodiscard]] Time finish() const;
   // Adds what another process saw of its own ranks.

@@ -121,6 +121,10 @@ class Blocks {
       most = std::max(most, offset(block + 1) - offset(block));
     return most;
   }
+  // True if no two blocks can differ by more than one element.
+  [[nodiscard]] bool is_even() const {
+    return offsets_ == nullptr && static_cast<std::uint64_t>(size_) * each_ <= whole_.count() + 1;
+  }
   // The same block boundaries over another buffer of equal count.
   [[nodiscard]] Blocks over(const Buffer& other) const {
     Blocks blocks = *this;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collsim/buffer.hpp"
-#include "collsim/task.hpp"
+#include "collsim/repeat.hpp"
 
 namespace collsim {
 
@@ -104,6 +104,15 @@ class Comm {
   Request fork(Branch&& branch, Args&&... args) const {
     return start(std::forward<Branch>(branch)(next_context(), std::forward<Args>(args)...));
   }
+
+  // Declares a loop that a simulation may shorten once its pace has settled:
+  //
+  //   for (const int step : comm.repeat(steps)) ...
+  //
+  // All iterations but the first `lead_in` and the last must be alike: they post the same
+  // operations to the same peers, in sizes that differ by at most one element. The body must work
+  // whichever of those are left out, and must not leave the loop early.
+  Repeat repeat(int count, int lead_in = 1, Where where = Where::current()) const;
 
   // The same group, whose messages match only those with the same tag. Any branch may use it.
   [[nodiscard]] Comm tagged(std::uint64_t tag) const;

@@ -216,10 +216,6 @@ struct Algorithm {
   // Every rank has messages in flight to many peers, so `auto` uses it only for small groups.
   bool all_at_once = false;
 
-  // True if the job is symmetric across rails: every rank of a node does the same, talking only to
-  // its own local rank on other nodes and to its node's NVLS. Ignored for plug-ins.
-  bool (*has_like_rails)(const Job&, const Settings&) = nullptr;
-
   // Set by Registry::add.
   const std::deque<Algorithm>* siblings = nullptr;
   bool is_builtin = false;

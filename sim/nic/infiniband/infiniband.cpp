@@ -83,7 +83,7 @@ Time InfiniBandNic::transmit(WorkRequest& request) {
 Time InfiniBandNic::receive(WorkRequest& request) {
   if (request.costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
   const MessageEnd responder = request.responder();
-  Time& free_at = pipelines_[rank_map_.nic_of(responder.endpoint)].inbound;
+  Time& free_at = pipelines_[rank_map_.simulated_nic_of(responder.endpoint)].inbound;
   const Time start = std::max(queue_.now(), free_at);
   free_at = start + costs_.params().message_gap() * request.costs.packets;
   if (!connections_.can_miss() ||

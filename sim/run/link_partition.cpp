@@ -1,0 +1,57 @@
+#include "sim/run/link_partition.hpp"
+
+#include <algorithm>
+
+#include "models/base/hash.hpp"
+
+namespace collsim::sim {
+
+bool LinkPartition::are_congruent(const Route& a, const Route& b) {
+  const auto costs_of = [](const Route& route) {
+    return std::tie(route.latency, route.fabric_latency, route.limit, route.copies, route.between);
+  };
+  return costs_of(a) == costs_of(b) &&
+         std::ranges::equal(a.hops, b.hops, [](const Hop& first, const Hop& second) {
+           return first.share == second.share && first.bandwidth == second.bandwidth;
+         });
+}
+
+std::uint32_t LinkPartition::root_of(std::uint32_t link) {
+  while (links_[link].parent != 0) link = links_[link].parent - 1;
+  return link;
+}
+
+void LinkPartition::add_route(const Route& route) {
+  ++routes_;
+  hops_.clear();
+  for (const Hop& hop : route.hops) hops_.push_back(static_cast<std::uint32_t>(hop.link));
+  add_copy(route);
+}
+
+void LinkPartition::add_copy(const Route& copy) {
+  for (std::size_t at = 0; at < hops_.size(); ++at) {
+    const auto link = static_cast<std::uint32_t>(copy.hops[at].link);
+    links_[link].load += hash_mix(routes_ << 20U, at);
+    std::uint32_t larger = root_of(hops_[at]);
+    std::uint32_t smaller = root_of(link);
+    if (larger == smaller) continue;
+    if (links_[larger].size < links_[smaller].size) std::swap(larger, smaller);
+    links_[smaller].parent = larger + 1;
+    links_[larger].size += links_[smaller].size;
+  }
+}
+
+std::vector<LinkClass> LinkPartition::classes(int copies) {
+  std::vector<LinkClass> classes(links_.size());
+  for (std::uint32_t link = 0; link < links_.size(); ++link) {
+    const std::uint32_t root = root_of(link);
+    if (links_[link].load != links_[root].load) return {};
+    // A link that no message crosses is inside a node, and only that node's own copies load it.
+    const double weight =
+        links_[link].load == 0 ? 1 : static_cast<double>(copies) / links_[root].size;
+    classes[link] = {static_cast<LinkId>(root), static_cast<float>(weight)};
+  }
+  return classes;
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,69 @@
+#include "sim/run/settling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace collsim::sim {
+namespace {
+
+// Two periods agree if they differ by less than this share.
+constexpr double max_drift = 0.005;
+// Members keep pace with one another if none is slower than their mean by this share.
+constexpr double max_spread = 0.01;
+
+bool agree(double a, double b) { return std::abs(a - b) <= max_drift * std::max(a, b); }
+
+double period_of(std::size_t member, const Checkpoint& from, const Checkpoint& to) {
+  return static_cast<double>((to.times[member] - from.times[member]).count()) /
+         (to.index - from.index);
+}
+
+// From the last member to reach one checkpoint to the last to reach the other.
+double period_of_last(const Checkpoint& from, const Checkpoint& to) {
+  return static_cast<double>((std::ranges::max(to.times) - std::ranges::max(from.times)).count()) /
+         (to.index - from.index);
+}
+
+}  // namespace
+
+std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& second,
+                                 const Checkpoint& third) {
+  const auto members = static_cast<double>(first.times.size());
+  const int window = third.index - second.index;
+  double mean_before = 0;
+  double mean = 0;
+  double mean_change = 0;
+  double longest = 0;          // of any member, in the later window
+  double longest_lasting = 0;  // of any member, in both windows
+  for (std::size_t member = 0; member < first.times.size(); ++member) {
+    const double before = period_of(member, first, second);
+    const double after = period_of(member, second, third);
+    mean_before += before / members;
+    mean += after / members;
+    mean_change += std::abs(after - before) / members;
+    longest = std::max(longest, after);
+    longest_lasting = std::max(longest_lasting, std::min(before, after));
+  }
+  if (mean <= 0) return std::nullopt;
+  const Pace common{mean, true, (longest - mean) * window};
+
+  // All members keep one pace, though they may oscillate around it.
+  if (agree(mean_before, mean) && agree(std::max(longest_lasting, mean), mean)) return common;
+
+  // In a ring of unequal hops, delays travel as waves. Each member's period then varies widely, but
+  // the mean is constant. A bottleneck would raise it, by slowing one more member in each
+  // iteration.
+  const double drift = std::abs(mean - mean_before);
+  const double rise_by_bottleneck = max_spread * mean * window / members;
+  if (drift < std::min(rise_by_bottleneck, mean_change / 100) &&
+      longest_lasting - mean < 4 * mean_change)
+    return common;
+
+  // A bottleneck sets the pace of the whole loop, long before it has slowed every member.
+  const double of_last = period_of_last(second, third);
+  if (agree(period_of_last(first, second), of_last) && agree(longest_lasting, of_last))
+    return Pace{of_last, of_last <= mean * (1 + max_spread)};
+  return std::nullopt;
+}
+
+}  // namespace collsim::sim

@@ -1,0 +1,30 @@
+// Decides from its members' times whether a loop has reached a steady state.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/base/units.hpp"
+
+namespace collsim::sim {
+
+// When each member of a loop began one iteration.
+struct Checkpoint {
+  int index = 0;
+  std::vector<Time> times{};
+};
+
+struct Pace {
+  double period = 0;  // picoseconds for each iteration
+  // False if some members outrun the slowest, whose period this is.
+  bool is_common = true;
+  // The picoseconds by which a member strays from the pace. A skip may be wrong by this much.
+  double oscillation = 0;
+};
+
+// Compares the two windows between three checkpoints. The windows must differ in length, or an
+// oscillation could look the same in both.
+std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& second,
+                                 const Checkpoint& third);
+
+}  // namespace collsim::sim

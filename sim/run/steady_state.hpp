@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "sim/run/settling.hpp"
+#include "sim/run/simulator.hpp"
+
+namespace collsim::sim {
+
+// Skips iterations of declared loops, once the pace of all running loops has settled.
+//
+// No clock moves. In a steady state the simulation looks the same some iterations later, so each
+// loop loses those iterations, their time is added to the result, and later faults come that much
+// sooner. Loops of one depth skip together, as they compete for links. Their outer loops are not
+// affected, and their inner loops are part of each iteration.
+class SteadyState final : public detail::LoopHook {
+ public:
+  explicit SteadyState(Simulator& simulator);
+
+  // The simulator's time plus all the time skipped.
+  [[nodiscard]] Time elapsed() const { return clock_of(0); }
+  [[nodiscard]] const std::vector<Skip>& skips() const { return skips_; }
+
+  // Both throw ShortcutFailed if a rank does not take part in a skip as the others did.
+  bool enter(detail::Loop& loop) override;
+  void leave(const detail::Loop& loop) override;
+  int begin_iteration(const detail::Loop& loop) override;
+
+ private:
+  static constexpr std::uint64_t never = UINT64_MAX;
+
+  struct OpenCheckpoint : Checkpoint {
+    std::size_t arrivals = 0;
+    Time completed{};  // by the simulator's clock
+  };
+  // A loop as all its members run it. A member is a fiber, and usually a rank has one.
+  struct SharedLoop {
+    std::uint64_t key = 0;
+    std::size_t depth = 0;  // 1 for an outermost loop
+    int count = 0;
+    int lead_in = 0;
+    int channel = -1;
+    std::uint32_t members = 0;
+    std::uint32_t members_gone = 0;
+    int reached = 0;  // the highest iteration that a member has begun
+    // The measurement of its pace, which starts again after each disturbance.
+    std::uint64_t measured_since = never;  // the count of disturbances at its start
+    std::deque<OpenCheckpoint> checkpoints{};
+    int next_checkpoint = 0;
+    std::pair<int, int> windows{};   // the latest and the next, in iterations
+    std::optional<double> period{};  // in picoseconds, once settled
+    // Each member skips `skip_count` iterations when it comes to `skip_at`.
+    int skip_at = 0;
+    int skip_count = 0;
+
+    [[nodiscard]] int skippable() const { return count - 3 - reached; }
+  };
+  // The loops of one depth.
+  struct Level {
+    std::unordered_map<std::uint64_t, SharedLoop> loops;
+    std::uint64_t changes = 0;     // members that came or went, and skips
+    std::uint64_t iterations = 0;  // begun by any member
+    // The loops that have settled since the count of disturbances was `settled_since`.
+    std::size_t settled = 0;
+    std::uint64_t settled_since = never;
+    std::uint64_t next_attempt = 0;  // in `iterations`
+    Time skipped{};
+  };
+
+  // Grows with all that could change the pace of the loops of that depth.
+  [[nodiscard]] std::uint64_t disturbances(std::size_t depth) const;
+  // Includes the time that deeper loops have skipped.
+  [[nodiscard]] Time clock_of(std::size_t depth) const;
+  [[nodiscard]] double actions_per_iteration(std::size_t depth) const;
+
+  void lead(SharedLoop& shared, int index);
+  void judge(SharedLoop& shared);
+  void try_to_skip(const SharedLoop& latest);
+
+  Simulator& simulator_;
+  detail::Runtime& runtime_;
+  bool needs_common_pace_;
+  Time min_window_;
+  std::array<Level, detail::Runtime::max_loop_depth + 1> levels_;  // by depth
+  std::vector<Skip> skips_;
+};
+
+}  // namespace collsim::sim
