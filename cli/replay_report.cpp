@@ -126,6 +126,9 @@ void print_tables(const plan::ReplayResults& results, bool is_measured, std::opt
   const std::vector<plan::ReplayedJob>& jobs = results.jobs;
   const bool is_hpl = jobs.front().hpl.has_value();
   Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops", "rank_flops_per_s"};
+  if (std::ranges::all_of(
+          jobs, [](const plan::ReplayedJob& job) { return job.outcome.shortcuts.empty(); }))
+    hidden.emplace_back("shortcuts");
   if (jobs.size() == 1) hidden.emplace_back("job");
   if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
   const std::string subject =

@@ -141,11 +141,13 @@ class Runtime {
   static Comm split_by_node(const Comm& comm, NodeSplit split, int index);
   // Comm::ring_through_node on the group's fullest node. A smaller node skips the slots it lacks.
   static std::vector<int> ring_through_slots(const Comm& comm, int ring);
-  void count_message(const Buffer& payload) {
+  // By default the message has the weight of the running fiber.
+  void count_message(const Buffer& payload) { count_message(payload, running_->weight); }
+  void count_message(const Buffer& payload, std::uint64_t weight) {
     ++messages_posted_;
     std::uint64_t bytes = 0;
-    if (__builtin_add_overflow(traffic_.messages, running_->weight, &traffic_.messages) ||
-        __builtin_mul_overflow(payload.bytes(), running_->weight, &bytes) ||
+    if (__builtin_add_overflow(traffic_.messages, weight, &traffic_.messages) ||
+        __builtin_mul_overflow(payload.bytes(), weight, &bytes) ||
         __builtin_add_overflow(traffic_.payload_bytes, bytes, &traffic_.payload_bytes)) {
       throw_too_much_traffic();
     }

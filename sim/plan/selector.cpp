@@ -19,7 +19,9 @@ std::vector<drivers::Selection> Selector::select(std::string_view wanted, const 
   std::vector<drivers::Selection> selections;
   selections.reserve(variants.size());
   for (const Variant& variant : variants) selections.push_back(selection_of(variant, job));
-  if (!library && tabled == "auto" && lowercase(wanted) == "auto") {
+  // The variants of a point-to-point test measure different things, so none may replace another.
+  if (!library && tabled == "auto" && lowercase(wanted) == "auto" &&
+      !traits_of(job.operation).point_to_point) {
     // A variant that would round the size differently would do less work than its rivals.
     std::vector<Variant>& rivals = selections.front().shortlist =
         shortlist(*registry, job, machine);

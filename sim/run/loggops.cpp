@@ -263,8 +263,8 @@ class LogGopsReplay final : public drivers::ReplayBackend, detail::Wire, detail:
 
   void depart(Item& item) {
     if (item.posted.op != nullptr) {
-      runtime_.count_message(
-          detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host));
+      runtime_.count_message(detail::BufferAccess::make({}, item.bytes, Datatype::u8, Memory::host),
+                             1);
     }
     const Time end = now_ + model_.overhead + time_after_first_byte(item, model_.overhead_per_byte);
     cpu_of(item) = end;

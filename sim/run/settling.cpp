@@ -11,8 +11,6 @@ constexpr double max_drift = 0.005;
 // Members keep pace with one another if none is slower than their mean by this share.
 constexpr double max_spread = 0.01;
 
-bool agree(double a, double b) { return std::abs(a - b) <= max_drift * std::max(a, b); }
-
 double period_of(std::size_t member, const Checkpoint& from, const Checkpoint& to) {
   return static_cast<double>((to.times[member] - from.times[member]).count()) /
          (to.index - from.index);
@@ -25,6 +23,8 @@ double period_of_last(const Checkpoint& from, const Checkpoint& to) {
 }
 
 }  // namespace
+
+bool periods_agree(double a, double b) { return std::abs(a - b) <= max_drift * std::max(a, b); }
 
 std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& second,
                                  const Checkpoint& third) {
@@ -48,7 +48,8 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
   const Pace common{mean, true, (longest - mean) * window};
 
   // All members keep one pace, though they may oscillate around it.
-  if (agree(mean_before, mean) && agree(std::max(longest_lasting, mean), mean)) return common;
+  if (periods_agree(mean_before, mean) && periods_agree(std::max(longest_lasting, mean), mean))
+    return common;
 
   // In a ring of unequal hops, delays travel as waves. Each member's period then varies widely, but
   // the mean is constant. A bottleneck would raise it, by slowing one more member in each
@@ -61,7 +62,8 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
 
   // A bottleneck sets the pace of the whole loop, long before it has slowed every member.
   const double of_last = period_of_last(second, third);
-  if (agree(period_of_last(first, second), of_last) && agree(longest_lasting, of_last))
+  if (periods_agree(period_of_last(first, second), of_last) &&
+      periods_agree(longest_lasting, of_last))
     return Pace{of_last, of_last <= mean * (1 + max_spread)};
   return std::nullopt;
 }

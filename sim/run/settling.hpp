@@ -22,6 +22,8 @@ struct Pace {
   double oscillation = 0;
 };
 
+bool periods_agree(double a, double b);
+
 // Compares the two windows between three checkpoints. The windows must differ in length, or an
 // oscillation could look the same in both.
 std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& second,

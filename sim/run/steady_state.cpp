@@ -72,9 +72,16 @@ Time noise_window(const System& system) {
 SteadyState::SteadyState(Simulator& simulator)
     : simulator_(simulator),
       runtime_(simulator.transport().runtime()),
-      needs_common_pace_(simulator.rank_map().point().timing == Timing::mean ||
-                         simulator.rank_map().point().times_first_rank),
+
       min_window_(noise_window(simulator.rank_map().system())) {}
+
+// A skip at the slowest member's pace holds the faster members back. That does not change when the
+// slowest ends, but it would change their own times, and what a later fault finds them doing.
+bool SteadyState::needs_common_pace() const {
+  const Point& point = simulator_.rank_map().point();
+  return point.timing == Timing::mean || point.times_first_rank ||
+         simulator_.flows().next_change() != EventQueue::never;
+}
 
 std::uint64_t SteadyState::disturbances(std::size_t depth) const {
   std::uint64_t count = simulator_.flows().changes_applied();
@@ -131,6 +138,8 @@ void SteadyState::leave(const detail::Loop& loop) {
 int SteadyState::begin_iteration(const detail::Loop& loop) {
   SharedLoop& shared = *static_cast<SharedLoop*>(loop.shared);
   ++levels_[shared.depth].iterations;
+  // Until its last member has had data, a pipeline is still filling and its links are not all busy.
+  if (loop.index == 1) ++levels_[shared.depth].changes;
   if (loop.index == shared.skip_at) return shared.skip_count;
   if (loop.index > shared.reached) lead(shared, loop.index);
   const auto checkpoint = std::ranges::find(shared.checkpoints, loop.index, &Checkpoint::index);
@@ -150,6 +159,7 @@ void SteadyState::lead(SharedLoop& shared, int index) {
   if (const std::uint64_t now = disturbances(shared.depth); shared.measured_since != now) {
     const int window = actions_per_iteration(shared.depth) >= many_actions ? 1 : first_window;
     shared.measured_since = now;
+    shared.latest_period = 0;
     shared.checkpoints.clear();
     shared.period.reset();
     shared.next_checkpoint = std::max(index, shared.lead_in) + window - 1;
@@ -172,7 +182,8 @@ void SteadyState::judge(SharedLoop& shared) {
   const std::optional<Pace> pace = settled_pace(points[0], points[1], points[2]);
   if (shared.period) --level.settled;
   shared.period.reset();
-  if (!pace || (needs_common_pace_ && !pace->is_common) ||
+  const double earlier = std::exchange(shared.latest_period, pace ? pace->period : 0);
+  if (!pace || !periods_agree(earlier, pace->period) || (needs_common_pace() && !pace->is_common) ||
       pace->oscillation > max_oscillation * pace->period * shared.count ||
       points[1].times.front() - points[0].times.front() < min_window_)
     return;
@@ -195,7 +206,7 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   }
   const Time until_change = simulator_.flows().next_change() - simulator_.now();
   const double span =
-      plan_skip(families, static_cast<double>(until_change.count() - 1), needs_common_pace_);
+      plan_skip(families, static_cast<double>(until_change.count() - 1), needs_common_pace());
 
   double saved = 0;
   for (const auto& [key, shared] : level.loops)

@@ -48,8 +48,11 @@ class SteadyState final : public detail::LoopHook {
     std::uint64_t measured_since = never;  // the count of disturbances at its start
     std::deque<OpenCheckpoint> checkpoints{};
     int next_checkpoint = 0;
-    std::pair<int, int> windows{};   // the latest and the next, in iterations
-    std::optional<double> period{};  // in picoseconds, once settled
+    std::pair<int, int> windows{};  // the latest and the next, in iterations
+    // In picoseconds. The pace has settled once two checkpoints in a row have given the same
+    // period.
+    double latest_period = 0;
+    std::optional<double> period{};
     // Each member skips `skip_count` iterations when it comes to `skip_at`.
     int skip_at = 0;
     int skip_count = 0;
@@ -68,6 +71,7 @@ class SteadyState final : public detail::LoopHook {
     Time skipped{};
   };
 
+  [[nodiscard]] bool needs_common_pace() const;
   // Grows with all that could change the pace of the loops of that depth.
   [[nodiscard]] std::uint64_t disturbances(std::size_t depth) const;
   // Includes the time that deeper loops have skipped.
@@ -80,7 +84,7 @@ class SteadyState final : public detail::LoopHook {
 
   Simulator& simulator_;
   detail::Runtime& runtime_;
-  bool needs_common_pace_;
+
   Time min_window_;
   std::array<Level, detail::Runtime::max_loop_depth + 1> levels_;  // by depth
   std::vector<Skip> skips_;

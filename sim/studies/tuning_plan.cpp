@@ -111,6 +111,7 @@ TuningPlan plan_tuning(TuneRequest request, const Diagnostics& diagnostics) {
   for (const sim::Point& point : source.points)
     require_tunable(request.target, tuning.selector.library, point.job);
   if (tuning.points.empty()) throw InputError("every --size rounds down to 0 on so many ranks.");
+  for (sim::Point& point : tuning.points) point = sim::with_choice_made(point);
   if (request.target == Target::openmpi) add_denser_layouts(tuning, request.collectives);
   return tuning;
 }

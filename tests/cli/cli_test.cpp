@@ -38,8 +38,8 @@ TEST(Sim, WritesEveryField) {
             "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,algbw_GBps,busbw_"
             "GBps,messages,payload_bytes,system,transport,queue_pairs,connection_bytes,cache_"
             "misses,mean_algbw_GBps,place,winner,overall_us,compute_us,overlap_percent,root,"
-            "in_flight,conditions\n"
-            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,,,,,,,,1,\n");
+            "in_flight,conditions,shortcuts\n"
+            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,,,,,,,,1,,\n");
 }
 
 TEST(Sim, RoundsBlocksDownAndTakesLists) {

@@ -62,15 +62,17 @@ Words leaves_of(int hosts, int uplinks) {
 
 TEST(Folding, FindsRailsChannelsNodesAndLeafGroups) {
   using enum Operation;
-  expect_copies({{"ideal", {}, {12, 1}, allreduce, "ring", 12},
-                 {"hdr-cpu", leaves_of(4, 1), {12, 1}, alltoall, "pairwise", 3},
-                 {"hdr-cpu", leaves_of(2, 1), {6, 4}, allgather, "ring", 3},
-                 {"dgx-h100", {}, {5, 8}, allreduce, "nvls_tree:channels=4", 8},
-                 {"dgx-h100", leaves_of(2, 1), {6, 8}, alltoall, "triangular", 3 * 8},
-                 // Odd nodes are walked backwards, so the ring repeats every two nodes.
-                 {"dgx-h100", {}, {4, 8}, allreduce, "channel_ring:channels=8", 2 * 8},
-                 {"dgx-h100", {}, {3, 8}, allreduce, "double_binary_tree:channels=16", 8},
-                 {"dgx-h100", {"node.nics=4"}, {3, 8}, allreduce, "nvls_tree:channels=4", 4}});
+  expect_copies(
+      {{"ideal", {}, {12, 1}, allreduce, "ring", 12},
+       {"hdr-cpu", leaves_of(4, 1), {12, 1}, alltoall, "pairwise", 3},
+       {"hdr-cpu", leaves_of(2, 1), {6, 4}, allgather, "ring", 3},
+       {"dgx-h100", {}, {5, 8}, allreduce, "nvls_tree:channels=4", 8},
+       {"dgx-h100", leaves_of(2, 1), {6, 8}, alltoall, "triangular", 3 * 8},
+       // Odd nodes are walked backwards, so the ring repeats every two nodes.
+       {"dgx-h100", {}, {4, 8}, allreduce, "channel_ring:channels=8", 2 * 8},
+       {"dgx-h100", {}, {3, 8}, allreduce, "double_binary_tree:channels=16", 8},
+       // With four NICs, the GPUs of a socket are bound unequally, but the sockets are alike.
+       {"dgx-h100", {"node.nics=4"}, {3, 8}, allreduce, "nvls_tree:channels=4", 2}});
 }
 
 TEST(Folding, StandsAsideWhereRanksDiffer) {
@@ -247,9 +249,9 @@ TEST(Shortcuts, StayNearTheExactRunOnRandomJobs) {
 }
 
 TEST(Shortcuts, BatchSharingOnlyOnceItGrowsCostly) {
-  for (const int nodes : {12, 44}) {
+  for (const int nodes : {12, 60}) {
     const Rig rig("hdr-cpu", leaves_of(8, 4), {.nodes = nodes, .is_shuffled = true});
-    const sim::Point point = rig.point(builtin(Operation::alltoall, "scattered"), 4 << 20);
+    const sim::Point point = rig.point(builtin(Operation::alltoall, "linear"), 4 << 20);
     const sim::Prediction prediction = sim::predict_in_process(point);
     EXPECT_EQ(prediction.shortcuts.in_words(), nodes == 12 ? "" : "batched sharing");
     EXPECT_LT(error_of(prediction, point), 0.02);
