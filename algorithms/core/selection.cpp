@@ -18,11 +18,13 @@ constexpr int max_ranks_at_once = 32;
 // On more ranks, such an algorithm is too slow to simulate on trial.
 constexpr int max_ranks_simulated_at_once = 256;
 
-constexpr std::size_t max_shortlisted = 6;
+constexpr std::size_t max_promising = 6;
 // A formula is seldom wrong by more than this factor, relative to another.
 constexpr double max_formula_error = 4;
 // A rival with more messages than this, and far more than the first, is not worth the wait.
 constexpr double max_messages_on_trial = 3e7;
+// Unpromising variants are tried too, as long as they are quick to simulate.
+constexpr double messages_to_spare = 1e4;
 
 const Variant& cheapest(const std::vector<Variant>& variants, const Job& job,
                         const MachineSummary& machine) {
@@ -99,17 +101,21 @@ std::vector<Variant> shortlist(const Registry& registry, const Job& job,
   };
   std::vector<Variant> best = select(registry, "auto", job, machine);
   const Cost first = cost_of(best.front());
-  std::erase_if(able, [&](const Variant& each) {
-    const Cost cost = cost_of(each);
-    return each.algorithm == best.front().algorithm ||
-           cost.seconds > max_formula_error * first.seconds ||
-           cost.messages > std::max(max_messages_on_trial, 2 * first.messages);
-  });
-  while (!able.empty() && best.size() < max_shortlisted) {
-    const Variant& next = cheapest(able, job, machine);
-
-    best.push_back(next);
-    able.erase(able.begin() + (&next - able.data()));
+  std::erase_if(able,
+                [&](const Variant& each) { return each.algorithm == best.front().algorithm; });
+  for (double messages = 0; !able.empty();) {
+    const auto next = able.begin() + (&cheapest(able, job, machine) - able.data());
+    const Cost cost = cost_of(*next);
+    const bool is_promising = best.size() < max_promising &&
+                              cost.seconds <= max_formula_error * first.seconds &&
+                              cost.messages <= std::max(max_messages_on_trial, 2 * first.messages);
+    if (is_promising) {
+      best.push_back(*next);
+    } else if (messages + cost.messages <= messages_to_spare) {
+      best.push_back(*next);
+      messages += cost.messages;
+    }
+    able.erase(next);
   }
   return best;
 }

@@ -161,15 +161,21 @@ void run(Plan& plan, const sim::OnPrediction& on_prediction, const Diagnostics& 
   check_message_count(plan.total_messages);
 
   Time longest{};
+  double points_done = 0;
   sim::predict(
       plan.points, plan.workers,
       [&](std::size_t index, const sim::Prediction& prediction) {
         longest = std::max(longest, prediction.end);
+        ++points_done;
         plan.points[index].choose(prediction.choice);
         on_prediction(index, prediction);
       },
       [&](std::uint64_t sent) {
-        diagnostics.progress(static_cast<double>(sent) / std::max(plan.total_messages, 1.0));
+        // Where shortcuts apply, a point costs about the same however many messages it has.
+        const bool is_exact = !plan.points.front().shortcuts.steady_state;
+        diagnostics.progress(
+            std::max(static_cast<double>(sent) / std::max(plan.total_messages, 1.0),
+                     is_exact ? 0 : points_done / static_cast<double>(plan.points.size())));
       });
 
   warn_of_unread_keys(*plan.cluster, diagnostics);

@@ -45,7 +45,8 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
     longest_lasting = std::max(longest_lasting, std::min(before, after));
   }
   if (mean <= 0) return std::nullopt;
-  const Pace common{mean, true, (longest - mean) * window};
+  const double drift = std::abs(mean - mean_before);
+  const Pace common{mean, true, (longest - mean) * window, drift};
 
   // All members keep one pace, though they may oscillate around it.
   if (periods_agree(mean_before, mean) && periods_agree(std::max(longest_lasting, mean), mean))
@@ -54,7 +55,7 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
   // In a ring of unequal hops, delays travel as waves. Each member's period then varies widely, but
   // the mean is constant. A bottleneck would raise it, by slowing one more member in each
   // iteration.
-  const double drift = std::abs(mean - mean_before);
+
   const double rise_by_bottleneck = max_spread * mean * window / members;
   if (drift < std::min(rise_by_bottleneck, mean_change / 100) &&
       longest_lasting - mean < 4 * mean_change)
@@ -64,7 +65,8 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
   const double of_last = period_of_last(second, third);
   if (periods_agree(period_of_last(first, second), of_last) &&
       periods_agree(longest_lasting, of_last))
-    return Pace{of_last, of_last <= mean * (1 + max_spread)};
+    return Pace{of_last, of_last <= mean * (1 + max_spread), 0,
+                std::abs(period_of_last(first, second) - of_last)};
   return std::nullopt;
 }
 

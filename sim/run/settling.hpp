@@ -20,6 +20,7 @@ struct Pace {
   bool is_common = true;
   // The picoseconds by which a member strays from the pace. A skip may be wrong by this much.
   double oscillation = 0;
+  double drift = 0;  // the picoseconds by which the periods of the two windows differ
 };
 
 bool periods_agree(double a, double b);

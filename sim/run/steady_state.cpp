@@ -22,6 +22,10 @@ constexpr double max_spread_in_family = 0.03;
 constexpr double max_rounding = 0.02;
 // As a share of the time of the whole loop.
 constexpr double max_oscillation = 0.01;
+// Contending flows can wander for hundreds of iterations, and then lock into another pace. So a
+// period that varies by more than `max_noise` is watched for a quarter of the loop, up to a limit.
+constexpr double max_noise = 3e-4;
+constexpr int noisy_iterations = 400;
 constexpr int noise_periods_per_window = 4;
 
 // Loops of one channel and one length may feed one another, as a tree's reduction feeds its
@@ -160,6 +164,7 @@ void SteadyState::lead(SharedLoop& shared, int index) {
     const int window = actions_per_iteration(shared.depth) >= many_actions ? 1 : first_window;
     shared.measured_since = now;
     shared.latest_period = 0;
+    shared.measured_from = index;
     shared.checkpoints.clear();
     shared.period.reset();
     shared.next_checkpoint = std::max(index, shared.lead_in) + window - 1;
@@ -176,8 +181,14 @@ void SteadyState::lead(SharedLoop& shared, int index) {
 void SteadyState::judge(SharedLoop& shared) {
   if (shared.measured_since != disturbances(shared.depth)) return;
   Level& level = levels_[shared.depth];
-  if (std::exchange(level.settled_since, shared.measured_since) != shared.measured_since)
+  if (std::exchange(level.settled_since, shared.measured_since) != shared.measured_since) {
     level.settled = 0;
+    // Work outside the loops would end unnoticed, and so change their pace.
+    if (runtime_.has_work_outside_loops(shared.depth)) {
+      ++level.changes;
+      return;
+    }
+  }
   const auto& points = shared.checkpoints;
   const std::optional<Pace> pace = settled_pace(points[0], points[1], points[2]);
   if (shared.period) --level.settled;
@@ -186,6 +197,11 @@ void SteadyState::judge(SharedLoop& shared) {
   if (!pace || !periods_agree(earlier, pace->period) || (needs_common_pace() && !pace->is_common) ||
       pace->oscillation > max_oscillation * pace->period * shared.count ||
       points[1].times.front() - points[0].times.front() < min_window_)
+    return;
+  const bool is_noisy =
+      std::max(pace->drift, std::abs(pace->period - earlier)) > max_noise * pace->period;
+  if (is_noisy &&
+      points[2].index - shared.measured_from < std::min(shared.count / 4, noisy_iterations))
     return;
   shared.period = pace->period;
   if (++level.settled < level.loops.size() || level.iterations < level.next_attempt) return;
@@ -216,9 +232,7 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   const double actions =
       (std::accumulate(posted.begin(), posted.end(), 0.0) + saved * actions_per_iteration(depth)) *
       point.symmetry.copies();
-  if (span == 0 || actions < static_cast<double>(point.shortcuts.min_actions) ||
-      runtime_.has_work_outside_loops(depth))
-    return;
+  if (span == 0 || actions < static_cast<double>(point.shortcuts.min_actions)) return;
 
   if (span > static_cast<double>((time_horizon - elapsed()).count())) throw_past_horizon();
   const Time skipped{std::llround(span)};

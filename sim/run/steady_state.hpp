@@ -46,6 +46,7 @@ class SteadyState final : public detail::LoopHook {
     int reached = 0;  // the highest iteration that a member has begun
     // The measurement of its pace, which starts again after each disturbance.
     std::uint64_t measured_since = never;  // the count of disturbances at its start
+    int measured_from = 0;                 // the iteration at its start
     std::deque<OpenCheckpoint> checkpoints{};
     int next_checkpoint = 0;
     std::pair<int, int> windows{};  // the latest and the next, in iterations

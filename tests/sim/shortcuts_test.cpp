@@ -122,15 +122,16 @@ TEST(SteadyState, NeverSkipsPastAFault) {
       predict(rig.point(builtin(Operation::allgather, "ring"), Bytes{600} * 125'000));
   EXPECT_EQ(prediction.shortcuts.in_words(), "steady state");
   EXPECT_NEAR(prediction.seconds * 1e6, 400 * 12 + 199 * 42, 42);
-  EXPECT_LT(prediction.messages_simulated, prediction.messages / 5);
+  EXPECT_LT(prediction.messages_simulated, prediction.messages / 4);
 }
 
 TEST(SteadyState, SkipsQueuedCallsAndTheLoopsInsideThem) {
-  const Rig rig("hdr-cpu", {}, {45, 1});
+  const Rig rig("hdr-cpu", {}, {80, 1});
   sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), 1'000'003);
   point.timing = Timing::queued;
   const sim::Prediction prediction = predict_with(point, only_skipping);
-  EXPECT_LT(prediction.messages_simulated, prediction.messages * 10);
+  // Of the 20 calls, either kind of skip alone would leave more than seven.
+  EXPECT_LT(prediction.messages_simulated, prediction.messages * 7);
   EXPECT_LT(error_of(prediction, point), 0.02);
 }
 
@@ -152,6 +153,13 @@ TEST(SteadyState, WaitsForWorkOutsideTheLoop) {
   const sim::Prediction prediction = predict_with(point, only_skipping);
   EXPECT_TRUE(prediction.shortcuts.steady_state);
   EXPECT_LT(error_of(prediction, point), 0.005);
+}
+
+// These flows keep a noisy pace for 200 segments, and then lock into one that is 16% slower.
+TEST(SteadyState, IsNotFooledByAPaceThatChangesLate) {
+  const Rig rig("hdr-cpu", leaves_of(4, 2), {.nodes = 80, .is_shuffled = true, .seed = 355});
+  const sim::Point point = rig.point(builtin(Operation::bcast, "chain:segment=16K"), 24 << 20);
+  EXPECT_LT(error_of(sim::predict_in_process(point), point), 0.02);
 }
 
 sim::Checkpoint checkpoint(int index, const std::vector<int>& times) {
@@ -289,9 +297,10 @@ TEST(Shortcuts, AreOffUnderExact) {
 double regret_of_auto(const std::string& job) {
   const json all = results(job + " --algorithm all");
   const auto best = std::ranges::find_if(all, [](const json& row) {
-    const std::string name = row.at("algorithm");
-    return std::ranges::none_of(Words{"nvls", "sharp", "collnet", "multicast"},
-                                [&](const std::string& word) { return name.starts_with(word); });
+    const auto operation = static_cast<Operation>(
+        std::ranges::find(operation_names(), row.at("operation").get<std::string>()) -
+        operation_names().begin());
+    return !builtin(operation, row.at("algorithm")).algorithm->needs;
   });
   return results(job).at(0).at("time_us").get<double>() / best->at("time_us").get<double>() - 1;
 }
