@@ -76,7 +76,10 @@ int run_sim(const SimFlags& flags) {
                                std::ranges::any_of(points, [](const sim::Point& point) {
                                  return point.transport != Transport::rc;
                                });
+  bool is_approximate = false;
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {
+    const sim::ShortcutsTaken& taken = prediction.shortcuts;
+    is_approximate |= taken.near_symmetry || taken.steady_state || taken.batching;
     TimeReport::Row row = row_for(points[index], prediction, shows_transport);
     const Record explained = trace_reports.add(index, prediction);
     row.last_fields.insert(row.last_fields.begin(), explained.begin(), explained.end());
@@ -85,6 +88,10 @@ int run_sim(const SimFlags& flags) {
   plan::run(planned, add_row, terminal());
   report.finish();
   trace_reports.finish(format, report.records());
+  if (is_approximate && format == Format::table)
+    terminal().note(
+        "shortcuts were taken, which seldom change a time by more than 1%. --exact turns them "
+        "off.");
   return 0;
 }
 

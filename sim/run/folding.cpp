@@ -15,7 +15,7 @@ namespace {
 
 using detail::Action;
 
-// True if something that no route shows treats one rank differently from another.
+// True if ranks differ in a way that comparing routes cannot detect, such as noise or a late start.
 bool singles_out_ranks(const Point& point) {
   const System& system = point.machine->cluster().system();
   const auto is_set = [&](const AnyParam& param) {
@@ -95,7 +95,7 @@ class SymmetryTest {
       is_near_ |= likeness == RankProgram::Likeness::near;
     }
     // Channels take turns at the GPU's memory, in an order that does not rotate with them.
-    is_near_ |= symmetry_.channel_step > 0 && program_.channels_work_locally;
+    is_near_ |= symmetry_.channel_step > 0 && program_.channels_copy_or_reduce;
     if (is_near_ && !rank_map_.point().shortcuts.near_symmetry) return false;
     seen_.clear();
     for (const Action& send : program_.sends) {
@@ -128,10 +128,10 @@ class SymmetryTest {
       if (machine_.costs().message_costs(send.transfer, route_).ordering == Ordering::half_duplex)
         return false;
     }
-    const auto way = static_cast<std::uint64_t>(4 * (action.rail + 1) + (from.on_gpu ? 2 : 0) +
-                                                (uses_nic ? 1 : 0));
+    const auto path_key = static_cast<std::uint64_t>(4 * (action.rail + 1) + (from.on_gpu ? 2 : 0) +
+                                                     (uses_nic ? 1 : 0));
     if (!seen_
-             .insert(hash_mix(hash_mix(way, static_cast<std::uint64_t>(connection.route_kind)),
+             .insert(hash_mix(hash_mix(path_key, static_cast<std::uint64_t>(connection.route_kind)),
                               static_cast<std::uint64_t>(action.peer)))
              .second)
       return true;

@@ -31,7 +31,7 @@ void LinkPartition::add_route(const Route& route) {
 void LinkPartition::add_copy(const Route& copy) {
   for (std::size_t at = 0; at < hops_.size(); ++at) {
     const auto link = static_cast<std::uint32_t>(copy.hops[at].link);
-    links_[link].load += hash_mix(routes_ << 20U, at);
+    links_[link].signature += hash_mix(routes_ << 20U, at);
     std::uint32_t larger = root_of(hops_[at]);
     std::uint32_t smaller = root_of(link);
     if (larger == smaller) continue;
@@ -45,10 +45,10 @@ std::vector<LinkClass> LinkPartition::classes(int copies) {
   std::vector<LinkClass> classes(links_.size());
   for (std::uint32_t link = 0; link < links_.size(); ++link) {
     const std::uint32_t root = root_of(link);
-    if (links_[link].load != links_[root].load) return {};
+    if (links_[link].signature != links_[root].signature) return {};
     // A link that no message crosses is inside a node, and only that node's own copies load it.
     const double weight =
-        links_[link].load == 0 ? 1 : static_cast<double>(copies) / links_[root].size;
+        links_[link].signature == 0 ? 1 : static_cast<double>(copies) / links_[root].size;
     classes[link] = {static_cast<LinkId>(root), static_cast<float>(weight)};
   }
   return classes;

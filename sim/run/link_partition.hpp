@@ -23,9 +23,9 @@ class LinkPartition {
 
  private:
   struct Link {
-    std::uint32_t parent = 0;  // in a union-find forest, as an index + 1; 0 for a root
-    std::uint32_t size = 1;    // of a root's class
-    std::uint64_t load = 0;    // the sum of a hash of each route and hop that crosses it
+    std::uint32_t parent = 0;     // in a union-find forest, as an index + 1; 0 for a root
+    std::uint32_t size = 1;       // of a root's class
+    std::uint64_t signature = 0;  // the sum of a hash of each route and hop that crosses it
   };
 
   std::uint32_t root_of(std::uint32_t link);

@@ -73,9 +73,10 @@ class Simulation {
     detail::Runtime& runtime = transport_.runtime();
     Nic& nic = simulator_.nic();
     const bool may_skip = point_.shortcuts.steady_state;
-    const bool has_shortened = !point_.is_cold && warm_up(simulator_.rank_map(), nic, may_skip);
+    const bool warmup_skipped_iterations =
+        !point_.is_cold && warm_up(simulator_.rank_map(), nic, may_skip);
     const bool has_history = nic.depends_on_history();
-    if (has_history && (has_shortened || folding_)) throw ShortcutFailed();
+    if (has_history && (warmup_skipped_iterations || folding_)) throw ShortcutFailed();
     // A computation has a fixed length, so no loop beside it is in a steady state.
     if (may_skip && !computation_ && !has_history) runtime.set_loop_hook(&steady_state_);
 

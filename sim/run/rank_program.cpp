@@ -7,9 +7,8 @@
 namespace collsim::sim {
 namespace {
 
-// From these counts on, one more element changes a message's time by at most 0.1% and 0.005%.
+// From this count on, one more element changes a message's time by at most 0.1%.
 constexpr std::uint64_t min_count_to_be_near = 1000;
-constexpr std::uint64_t min_count_to_be_same = 20'000;
 
 template <class... Parts>
 std::uint64_t hash_of(Parts... parts) {
@@ -23,10 +22,11 @@ std::uint64_t hash_of(Parts... parts) {
 RankProgram::Likeness RankProgram::likeness_to(const RankProgram& other) const {
   Likeness likeness = Likeness::same;
   const auto are_alike = [&](const Step& a, const Step& b) {
+    if (a.signature != b.signature) return false;
+    if (a.count == b.count) return true;
+    likeness = Likeness::near;
     const auto [least, most] = std::minmax(a.count, b.count);
-    if (least != most && least < min_count_to_be_same) likeness = Likeness::near;
-    return a.form == b.form &&
-           (least == most || (least + 1 == most && least >= min_count_to_be_near));
+    return a.is_on_channel && least + 1 == most && least >= min_count_to_be_near;
   };
   const bool is_alike = std::ranges::equal(steps, other.steps, [&](const auto& a, const auto& b) {
     return std::ranges::equal(a, b, are_alike);
@@ -38,16 +38,16 @@ void ProgramRecorder::record(WorldRank rank, RankProgram& program) {
   program.steps.resize(max_channels + 1);
   for (std::vector<RankProgram::Step>& steps : program.steps) steps.clear();
   program.sends.clear();
-  program.uses_nvls = program.channels_work_locally = false;
+  program.uses_nvls = program.channels_copy_or_reduce = false;
   program.is_foldable = true;
   program_ = &program;
-  back_ = symmetry_.inverse(symmetry_.rotation_of(rank_map_.layout(), rank));
+  to_representative_ = symmetry_.inverse(symmetry_.rotation_of(rank_map_.layout(), rank));
   spawn(rank);
   runtime().run();
 }
 
 void ProgramRecorder::add_step(const RankProgram::Step& step) {
-  const int channel = symmetry_.rotated_channel(runtime().running().channel, back_);
+  const int channel = symmetry_.rotated_channel(runtime().running().channel, to_representative_);
   if (channel >= max_channels) {
     program_->is_foldable = false;
     return;
@@ -55,7 +55,7 @@ void ProgramRecorder::add_step(const RankProgram::Step& step) {
   program_->steps[static_cast<std::size_t>(channel) + 1].push_back(step);
 }
 
-void ProgramRecorder::add_posted(Action& action, std::uint64_t form) {
+void ProgramRecorder::add_posted(Action& action, std::uint64_t signature) {
   const Buffer data = action.data();
   // The slots of a node share its host memory, and the symmetry of that sharing is not checked.
   if (symmetry_.slot_copies > 1) {
@@ -65,10 +65,11 @@ void ProgramRecorder::add_posted(Action& action, std::uint64_t form) {
          {data, reduces ? action.operand : data, reads ? action.source : data})
       program_->is_foldable &= buffer.empty() || buffer.memory() == Memory::gpu;
   }
-  form = hash_of(form, action.kind, action.where.line(), data.memory(), data.datatype(),
-                 runtime().running().weight);
-  add_step({form, data.count()});
-  action.call_id = static_cast<std::uint32_t>(form);  // names the action when it is awaited
+  signature = hash_of(signature, action.kind, action.where.line(), data.memory(), data.datatype(),
+                      runtime().running().weight);
+  add_step(
+      {signature, data.count(), runtime().running().channel >= 0 && data.memory() == Memory::gpu});
+  action.call_id = static_cast<std::uint32_t>(signature);  // names the action when it is awaited
   runtime().complete(action);
 }
 
@@ -81,14 +82,19 @@ void ProgramRecorder::communicate(Action& action) {
   if (symmetry_.channel_step > 0 && action.channel != runtime().running().channel)
     program_->is_foldable = false;
   const bool is_outgoing = action.kind == Action::send || action.kind == Action::signal;
-  if (is_outgoing && back_.nodes == 0 && back_.slots == 0) program_->sends.push_back(action);
-  add_posted(action,
-             hash_of(renamed(action.peer), action.rail, action.protocol, bool{action.by_adapter},
-                     symmetry_.rotated_channel(action.channel, back_)));
+  if (is_outgoing && to_representative_.nodes == 0 && to_representative_.slots == 0)
+    program_->sends.push_back(action);
+  // One more element may take a message past the eager limit.
+  const bool is_rendezvous =
+      action.kind == Action::send &&
+      rank_map_.machine().costs().waits_for_receive(rank_map_.describe(action).transfer);
+  add_posted(action, hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
+                             bool{action.by_adapter},
+                             symmetry_.rotated_channel(action.channel, to_representative_)));
 }
 
 void ProgramRecorder::work_locally(Action& action) {
-  program_->channels_work_locally |= runtime().running().channel >= 0;
+  program_->channels_copy_or_reduce |= runtime().running().channel >= 0;
   add_posted(action, hash_of(action.source.memory()));
 }
 

@@ -8,18 +8,21 @@ namespace collsim::sim {
 // representative. A job is symmetric if each rank's program equals its representative's.
 struct RankProgram {
   struct Step {
-    std::uint64_t form;  // a hash of all but the size
+    std::uint64_t signature;  // a hash of all but the size
     std::uint64_t count;
+    bool is_on_channel = false;
   };
 
-  std::vector<std::vector<Step>> steps;  // by the channel of the branch, from "no channel" on
+  std::vector<std::vector<Step>> steps;  // by channel + 1; 0 is for work outside any channel
   std::vector<detail::Action> sends{};   // and signals; kept only for a representative
   bool uses_nvls = false;
-  bool channels_work_locally = false;  // they copy or reduce, apart from any message
+  bool channels_copy_or_reduce = false;  // apart from any message
   // False if the program does something that a folded run cannot simulate.
   bool is_foldable = true;
 
-  // Blocks seldom divide evenly, so messages that differ by one element may count as the same.
+  // Programs are near if some sizes on NCCL's channels differ by one element. A thread block paces
+  // those messages, so the difference stays small. Between cores it would break ties, which
+  // contention can magnify to several percent.
   enum class Likeness : std::uint8_t { different, near, same };
   [[nodiscard]] Likeness likeness_to(const RankProgram& other) const;
 };
@@ -42,14 +45,14 @@ class ProgramRecorder final : UntimedBackend {
   void forked(detail::Fiber& branch, Action& join) override;
   void awaited(const Action& action) override;
 
-  void add_posted(Action& action, std::uint64_t form);
+  void add_posted(Action& action, std::uint64_t signature);
   void add_step(const RankProgram::Step& step);
   [[nodiscard]] WorldRank renamed(WorldRank rank) const {
-    return symmetry_.rotated(rank_map_.layout(), rank, back_);
+    return symmetry_.rotated(rank_map_.layout(), rank, to_representative_);
   }
 
   const Symmetry& symmetry_;
-  Symmetry::Rotation back_;  // takes the current rank to its representative
+  Symmetry::Rotation to_representative_;  // takes the current rank to its representative
   RankProgram* program_ = nullptr;
 };
 

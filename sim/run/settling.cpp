@@ -33,8 +33,8 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
   double mean_before = 0;
   double mean = 0;
   double mean_change = 0;
-  double longest = 0;          // of any member, in the later window
-  double longest_lasting = 0;  // of any member, in both windows
+  double longest = 0;            // of any member, in the later window
+  double longest_sustained = 0;  // of any member, in both windows
   for (std::size_t member = 0; member < first.times.size(); ++member) {
     const double before = period_of(member, first, second);
     const double after = period_of(member, second, third);
@@ -42,31 +42,34 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
     mean += after / members;
     mean_change += std::abs(after - before) / members;
     longest = std::max(longest, after);
-    longest_lasting = std::max(longest_lasting, std::min(before, after));
+    longest_sustained = std::max(longest_sustained, std::min(before, after));
   }
   if (mean <= 0) return std::nullopt;
   const double drift = std::abs(mean - mean_before);
   const Pace common{mean, true, (longest - mean) * window, drift};
 
-  // All members keep one pace, though they may oscillate around it.
-  if (periods_agree(mean_before, mean) && periods_agree(std::max(longest_lasting, mean), mean))
-    return common;
+  const double of_last_before = period_of_last(first, second);
+  const double of_last = period_of_last(second, third);
+
+  // All members keep one pace, though they may oscillate around it. The last to arrive must keep it
+  // too, for one slow block that travels round a large ring hardly moves the mean.
+  const double slowest = std::max({mean, longest_sustained, std::min(of_last_before, of_last)});
+  if (periods_agree(mean_before, mean) && periods_agree(slowest, mean)) return common;
 
   // In a ring of unequal hops, delays travel as waves. Each member's period then varies widely, but
   // the mean is constant. A bottleneck would raise it, by slowing one more member in each
   // iteration.
 
   const double rise_by_bottleneck = max_spread * mean * window / members;
-  if (drift < std::min(rise_by_bottleneck, mean_change / 100) &&
-      longest_lasting - mean < 4 * mean_change)
-    return common;
+  const bool changes_cancel = drift < std::min(rise_by_bottleneck, mean_change / 100);
+  // Waves make a member vary over time about as much as members differ from one another.
+  const bool nobody_stays_slow = longest_sustained - mean < 4 * mean_change;
+  if (changes_cancel && nobody_stays_slow) return common;
 
   // A bottleneck sets the pace of the whole loop, long before it has slowed every member.
-  const double of_last = period_of_last(second, third);
-  if (periods_agree(period_of_last(first, second), of_last) &&
-      periods_agree(longest_lasting, of_last))
-    return Pace{of_last, of_last <= mean * (1 + max_spread), 0,
-                std::abs(period_of_last(first, second) - of_last)};
+  // The others are then still drifting, so their oscillation means nothing.
+  if (periods_agree(of_last_before, of_last) && periods_agree(longest_sustained, of_last))
+    return Pace{of_last, of_last <= mean * (1 + max_spread), 0, std::abs(of_last_before - of_last)};
   return std::nullopt;
 }
 

@@ -135,6 +135,7 @@ void predict(const std::vector<Point>& points, int workers, const OnPrediction& 
         Prediction prediction = alone[index];
         prediction.overlap = {overlapped.seconds, prediction.seconds};
         prediction.end = overlapped.end;
+        prediction.shortcuts.batching |= overlapped.shortcuts.batching;
         on_prediction(index, prediction);
       },
       on_progress);

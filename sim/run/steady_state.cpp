@@ -16,8 +16,8 @@ constexpr int min_regular_iterations = 8;
 // its first window is a single one.
 constexpr int first_window = 4;
 constexpr double many_actions = 32;
-// The loops of a family must have periods within this share of one another.
-constexpr double max_spread_in_family = 0.03;
+// Coupled loops must have periods within this share of one another.
+constexpr double max_spread_if_coupled = 0.03;
 // Skipping whole iterations may put a loop out of step with the others by this share of its length.
 constexpr double max_rounding = 0.02;
 // As a share of the time of the whole loop.
@@ -30,37 +30,38 @@ constexpr int noise_periods_per_window = 4;
 
 // Loops of one channel and one length may feed one another, as a tree's reduction feeds its
 // broadcast. They must skip equally many iterations.
-using FamilyKey = std::pair<int, int>;
-struct Family {
+using CouplingKey = std::pair<int, int>;
+struct CoupledLoops {
   double shortest_period = HUGE_VAL;
   double period = 0;  // the longest
   int skippable = INT32_MAX;
   int skipped = 0;
 };
-using Families = std::map<FamilyKey, Family>;
+using Couplings = std::map<CouplingKey, CoupledLoops>;
 
-// Fills in what each family skips, and returns the picoseconds that this covers; 0 if the families
-// cannot skip together.
-double plan_skip(Families& families, double limit, bool needs_common_pace) {
+// Fills in what each set of coupled loops skips, and returns the picoseconds that this covers; 0 if
+// they cannot all skip together.
+double plan_skip(Couplings& couplings, double limit, bool needs_common_pace) {
   std::map<int, double> longest_periods;  // by the loop's count
-  for (const auto& [key, family] : families) {
-    if (family.period > family.shortest_period * (1 + max_spread_in_family)) return 0;
-    longest_periods[key.first] = std::max(longest_periods[key.first], family.period);
+  for (const auto& [key, coupled] : couplings) {
+    if (coupled.period > coupled.shortest_period * (1 + max_spread_if_coupled)) return 0;
+    longest_periods[key.first] = std::max(longest_periods[key.first], coupled.period);
   }
-  const Family* slowest = nullptr;
+  const CoupledLoops* slowest = nullptr;
   double common = HUGE_VAL;
-  for (auto& [key, family] : families) {
+  for (auto& [key, coupled] : couplings) {
     // A call lasts as long as its slowest channel, so the others may keep step with that one.
-    if (!needs_common_pace) family.period = longest_periods[key.first];
-    if (slowest == nullptr || family.period > slowest->period) slowest = &family;
-    common = std::min(common, (family.skippable + 0.49) * family.period);
+    if (!needs_common_pace) coupled.period = longest_periods[key.first];
+    if (slowest == nullptr || coupled.period > slowest->period) slowest = &coupled;
+    // The iterations are rounded to the nearest, so just under half of one more still fits.
+    common = std::min(common, (coupled.skippable + 0.49) * coupled.period);
   }
   if (slowest == nullptr) return 0;
   const double span = std::floor(std::min(common, limit) / slowest->period) * slowest->period;
-  for (auto& [key, family] : families) {
-    const double iterations = span / family.period;
-    family.skipped = static_cast<int>(std::lround(iterations));
-    if (std::abs(iterations - family.skipped) > max_rounding * key.first) return 0;
+  for (auto& [key, coupled] : couplings) {
+    const double iterations = span / coupled.period;
+    coupled.skipped = static_cast<int>(std::lround(iterations));
+    if (std::abs(iterations - coupled.skipped) > max_rounding * key.first) return 0;
   }
   return std::max(span, 0.0);
 }
@@ -87,7 +88,7 @@ bool SteadyState::needs_common_pace() const {
          simulator_.flows().next_change() != EventQueue::never;
 }
 
-std::uint64_t SteadyState::disturbances(std::size_t depth) const {
+std::uint64_t SteadyState::pace_changes(std::size_t depth) const {
   std::uint64_t count = simulator_.flows().changes_applied();
   for (std::size_t outer = 0; outer < depth; ++outer)
     count += runtime_.actions_posted()[outer] + levels_[outer + 1].changes;
@@ -145,22 +146,23 @@ int SteadyState::begin_iteration(const detail::Loop& loop) {
   // Until its last member has had data, a pipeline is still filling and its links are not all busy.
   if (loop.index == 1) ++levels_[shared.depth].changes;
   if (loop.index == shared.skip_at) return shared.skip_count;
-  if (loop.index > shared.reached) lead(shared, loop.index);
+  if (loop.index > shared.reached) on_first_arrival(shared, loop.index);
   const auto checkpoint = std::ranges::find(shared.checkpoints, loop.index, &Checkpoint::index);
   if (checkpoint == shared.checkpoints.end()) return 0;
   checkpoint->times[loop.member] = clock_of(shared.depth);
   if (++checkpoint->arrivals < shared.members) return 0;
   checkpoint->completed = simulator_.now();
   if (checkpoint - shared.checkpoints.begin() == 3) shared.checkpoints.pop_front();
-  if (shared.checkpoints.size() >= 3 && shared.checkpoints[2].index == loop.index) judge(shared);
+  if (shared.checkpoints.size() >= 3 && shared.checkpoints[2].index == loop.index)
+    check_settled(shared);
   return 0;
 }
 
 // The first member to reach an iteration decides whether it is a checkpoint. The windows grow as
 // the Fibonacci numbers do, so a loop that settles late, or only on average, is still caught.
-void SteadyState::lead(SharedLoop& shared, int index) {
+void SteadyState::on_first_arrival(SharedLoop& shared, int index) {
   shared.reached = index;
-  if (const std::uint64_t now = disturbances(shared.depth); shared.measured_since != now) {
+  if (const std::uint64_t now = pace_changes(shared.depth); shared.measured_since != now) {
     const int window = actions_per_iteration(shared.depth) >= many_actions ? 1 : first_window;
     shared.measured_since = now;
     shared.latest_period = 0;
@@ -178,8 +180,8 @@ void SteadyState::lead(SharedLoop& shared, int index) {
   shared.windows = {next, latest + next};
 }
 
-void SteadyState::judge(SharedLoop& shared) {
-  if (shared.measured_since != disturbances(shared.depth)) return;
+void SteadyState::check_settled(SharedLoop& shared) {
+  if (shared.measured_since != pace_changes(shared.depth)) return;
   Level& level = levels_[shared.depth];
   if (std::exchange(level.settled_since, shared.measured_since) != shared.measured_since) {
     level.settled = 0;
@@ -213,33 +215,36 @@ void SteadyState::judge(SharedLoop& shared) {
 void SteadyState::try_to_skip(const SharedLoop& latest) {
   const std::size_t depth = latest.depth;
   Level& level = levels_[depth];
-  Families families;
+  Couplings couplings;
   for (const auto& [key, shared] : level.loops) {
-    Family& family = families[{shared.count, shared.channel}];
-    family.shortest_period = std::min(family.shortest_period, shared.period.value_or(0));
-    family.period = std::max(family.period, shared.period.value_or(0));
-    family.skippable = std::min(family.skippable, shared.skippable());
+    CoupledLoops& coupled = couplings[{shared.count, shared.channel}];
+    coupled.shortest_period = std::min(coupled.shortest_period, shared.period.value_or(0));
+    coupled.period = std::max(coupled.period, shared.period.value_or(0));
+    coupled.skippable = std::min(coupled.skippable, shared.skippable());
   }
   const Time until_change = simulator_.flows().next_change() - simulator_.now();
   const double span =
-      plan_skip(families, static_cast<double>(until_change.count() - 1), needs_common_pace());
+      plan_skip(couplings, static_cast<double>(until_change.count() - 1), needs_common_pace());
 
   double saved = 0;
   for (const auto& [key, shared] : level.loops)
-    saved += static_cast<double>(families[{shared.count, shared.channel}].skipped) * shared.members;
+    saved +=
+        static_cast<double>(couplings[{shared.count, shared.channel}].skipped) * shared.members;
   const auto& posted = runtime_.actions_posted();
   const Point& point = simulator_.rank_map().point();
   const double actions =
       (std::accumulate(posted.begin(), posted.end(), 0.0) + saved * actions_per_iteration(depth)) *
       point.symmetry.copies();
-  if (span == 0 || actions < static_cast<double>(point.shortcuts.min_actions)) return;
+  if (span == 0 || simulator_.transport().has_met_cost_step() ||
+      actions < static_cast<double>(point.shortcuts.min_actions))
+    return;
 
   if (span > static_cast<double>((time_horizon - elapsed()).count())) throw_past_horizon();
   const Time skipped{std::llround(span)};
   skips_.push_back({latest.checkpoints[1].completed, simulator_.now(), skipped});
   for (auto& [key, shared] : level.loops) {
     shared.skip_at = shared.reached + 1;
-    shared.skip_count = families[{shared.count, shared.channel}].skipped;
+    shared.skip_count = couplings[{shared.count, shared.channel}].skipped;
     shared.reached = shared.skip_at + shared.skip_count;
     shared.checkpoints.clear();
   }

@@ -10,10 +10,10 @@ namespace collsim::sim {
 
 // Skips iterations of declared loops, once the pace of all running loops has settled.
 //
-// No clock moves. In a steady state the simulation looks the same some iterations later, so each
-// loop loses those iterations, their time is added to the result, and later faults come that much
-// sooner. Loops of one depth skip together, as they compete for links. Their outer loops are not
-// affected, and their inner loops are part of each iteration.
+// A skip does not advance the simulator's clock. In a steady state the simulation looks the same
+// some iterations later, so each loop loses those iterations, their time is added to the result,
+// and later faults come that much sooner. Loops of one depth skip together, as they compete for
+// links. Their outer loops are not affected, and their inner loops are part of each iteration.
 class SteadyState final : public detail::LoopHook {
  public:
   explicit SteadyState(Simulator& simulator);
@@ -44,8 +44,8 @@ class SteadyState final : public detail::LoopHook {
     std::uint32_t members = 0;
     std::uint32_t members_gone = 0;
     int reached = 0;  // the highest iteration that a member has begun
-    // The measurement of its pace, which starts again after each disturbance.
-    std::uint64_t measured_since = never;  // the count of disturbances at its start
+    // The measurement of its pace, which starts again whenever that pace could change.
+    std::uint64_t measured_since = never;  // `pace_changes` at its start
     int measured_from = 0;                 // the iteration at its start
     std::deque<OpenCheckpoint> checkpoints{};
     int next_checkpoint = 0;
@@ -58,6 +58,7 @@ class SteadyState final : public detail::LoopHook {
     int skip_at = 0;
     int skip_count = 0;
 
+    // The skip begins after `reached`, and leaves the last two iterations.
     [[nodiscard]] int skippable() const { return count - 3 - reached; }
   };
   // The loops of one depth.
@@ -65,7 +66,7 @@ class SteadyState final : public detail::LoopHook {
     std::unordered_map<std::uint64_t, SharedLoop> loops;
     std::uint64_t changes = 0;     // members that came or went, and skips
     std::uint64_t iterations = 0;  // begun by any member
-    // The loops that have settled since the count of disturbances was `settled_since`.
+    // The loops that have settled since `pace_changes` was `settled_since`.
     std::size_t settled = 0;
     std::uint64_t settled_since = never;
     std::uint64_t next_attempt = 0;  // in `iterations`
@@ -74,13 +75,13 @@ class SteadyState final : public detail::LoopHook {
 
   [[nodiscard]] bool needs_common_pace() const;
   // Grows with all that could change the pace of the loops of that depth.
-  [[nodiscard]] std::uint64_t disturbances(std::size_t depth) const;
+  [[nodiscard]] std::uint64_t pace_changes(std::size_t depth) const;
   // Includes the time that deeper loops have skipped.
   [[nodiscard]] Time clock_of(std::size_t depth) const;
   [[nodiscard]] double actions_per_iteration(std::size_t depth) const;
 
-  void lead(SharedLoop& shared, int index);
-  void judge(SharedLoop& shared);
+  void on_first_arrival(SharedLoop& shared, int index);
+  void check_settled(SharedLoop& shared);
   void try_to_skip(const SharedLoop& latest);
 
   Simulator& simulator_;

@@ -145,6 +145,8 @@ void SimTransport::start(Message& message, Action& action) {
   const Route& route = route_cache_.find(message, send, message.costs);
   if (context_.tracer != nullptr) context_.tracer->record_send(message, route);
 
+  if (action.depth > 0) look_for_cost_step(message, send.transfer, route);
+
   if (message.costs.uses_rdma) ready = std::max(ready, register_buffers(message, send));
   add_disturbances(message, send);
 
@@ -168,6 +170,22 @@ Time SimTransport::register_buffers(Message& message, const SendDescriptor& send
   if (send.transfer.verb == Verb::send) return source;
   return std::max(source,
                   context_.nic.register_buffer(message, send.target.rank, action.target, true));
+}
+
+void SimTransport::look_for_cost_step(const Message& message, Transfer transfer,
+                                      const Route& route) {
+  constexpr double max_step = 1.02;
+  if (transfer.bytes == 0 ||
+      !sizes_in_loops_.insert(4 * transfer.bytes + static_cast<Bytes>(transfer.locality)).second)
+    return;
+  transfer.bytes -= size_of(message.payload.datatype());
+  const MessageCosts smaller = context_.rank_map.machine().costs().message_costs(transfer, route);
+  const auto [least, most] =
+      std::minmax({smaller.idle_time(route), message.costs.idle_time(route)});
+  // On a machine without overheads, the element itself may be much of the cost.
+  const Time of_element = route.narrowest().time_for(2 * size_of(message.payload.datatype()));
+  has_met_cost_step_ |= smaller.protocol != message.costs.protocol ||
+                        to_seconds(most - of_element) > max_step * to_seconds(least);
 }
 
 // Jitter delays a message between nodes, and a slow receiver holds back a copy within a node.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "sim/transport/channel.hpp"
 #include "sim/transport/one_sided.hpp"
 #include "sim/transport/rendezvous.hpp"
@@ -22,6 +24,10 @@ class SimTransport final : detail::Wire {
 
   // Once a shortcut pairs a send with another block's receive, the two may differ by one element.
   void tolerate_uneven_blocks() { count_tolerance_ = 1; }
+
+  // True once a loop has sent a message that would cost much less with one element fewer, as just
+  // above the eager limit. Iterations whose sizes differ by one element are then not alike.
+  [[nodiscard]] bool has_met_cost_step() const { return has_met_cost_step_; }
 
   // Throws a RunError if a rank still waits, or a message was never received.
   void require_finished() const;
@@ -57,6 +63,7 @@ class SimTransport final : detail::Wire {
   Message& match_send(Action& action);
   void start(Message& message, Action& action);
   Time register_buffers(Message& message, const SendDescriptor& send);
+  void look_for_cost_step(const Message& message, Transfer transfer, const Route& route);
   void add_disturbances(Message& message, const SendDescriptor& send);
   MessageProtocol& protocol_for(const Message& message);
 
@@ -73,6 +80,8 @@ class SimTransport final : detail::Wire {
   Tracked<Time> jitter_;
   std::uint64_t jitter_draws_ = 0;
   std::uint64_t count_tolerance_ = 0;
+  std::unordered_set<std::uint64_t> sizes_in_loops_;  // each with its locality
+  bool has_met_cost_step_ = false;
   // Each key's queue holds either sends that await a receive, or receives that await a send.
   detail::Matcher<Message> unmatched_;
   detail::Runtime runtime_;  // last, since its coroutines use the rest as they are destroyed

@@ -86,6 +86,20 @@ TEST(Folding, StandsAsideWhereRanksDiffer) {
   expect_copies(cases);
 }
 
+TEST(Shortcuts, DoNotOverlookOneElement) {
+  // In the last two, some blocks are one byte past the eager limit.
+  for (const auto& [shape, size] : {std::pair(Machine::Shape{20, 10}, Bytes{4} << 20),
+                                    {{20, 10}, 16'000'001},
+                                    {{400, 1}, 400 * 8192 + 1},
+                                    {{600, 1}, 600 * 8192 + 400}}) {
+    const Rig rig("hdr-cpu", {"nic.eager_limit=8KiB"}, shape);
+    const sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), size);
+    const sim::Prediction prediction = sim::predict_in_process(point);
+    EXPECT_EQ(prediction.shortcuts.copies, 1) << size;
+    EXPECT_LT(error_of(prediction, point), 0.02) << size;
+  }
+}
+
 // Rank 5 alone sends twice as much. The first, the middle and the last rank do not notice.
 Task exchange_with_one_exception(Comm comm, Call call) {
   const auto part_of = [&](int rank) { return call.input.count() / (rank == 5 ? 1 : 2); };
