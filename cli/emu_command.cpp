@@ -31,6 +31,7 @@ TimeReport::Row row_for(const emu::JobInfo& job_info, const drivers::Selection& 
 void write_page(Page& page, const plan::EmuPlan& planned, const std::vector<Record>& records) {
   constexpr Bytes largest_in_steps = Bytes{64} << 20;
   std::vector<std::string> names;
+  names.reserve(planned.items.size());
   for (const auto& [call, rivals] : planned.items) {
     names.push_back(
         planned.is_provider_offload(call.variant) || call.job.bytes() > largest_in_steps

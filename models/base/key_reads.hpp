@@ -72,7 +72,7 @@ template <class T>
 class Tracked {
  public:
   Tracked(T value, std::shared_ptr<KeyReads> reads, std::size_t key)
-      : value_(value), key_(key), reads_(std::move(reads)) {}
+      : value_(std::move(value)), key_(key), reads_(std::move(reads)) {}
 
   T operator()() const {
     if (reads_ != nullptr && reads_->note(key_)) [[unlikely]]

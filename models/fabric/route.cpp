@@ -6,7 +6,7 @@ namespace collsim {
 
 void Route::merge() {
   // Sorting the positions finds the repeats, and leaves each link at its first place.
-  thread_local std::vector<std::pair<LinkId, std::size_t>> places;
+  static thread_local std::vector<std::pair<LinkId, std::size_t>> places;
   places.clear();
   for (std::size_t at = 0; at < hops.size(); ++at) places.emplace_back(hops[at].link, at);
   std::ranges::sort(places);

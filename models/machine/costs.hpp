@@ -173,6 +173,7 @@ class Costs {
 
   // host_costs.cpp
   void add_host_protocol(MessageCosts& costs, const Transfer& transfer, const Route& route) const;
+  void add_host_copies(MessageCosts& costs, const Transfer& transfer, const Route& route) const;
   void add_eager_copies(MessageCosts& costs, const Transfer& transfer, const Route& route) const;
   void add_single_copy(MessageCosts& costs, const Transfer& transfer, const Route& route) const;
   [[nodiscard]] Time copy_out(const Transfer& transfer, Bytes bytes) const;

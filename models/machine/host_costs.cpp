@@ -75,6 +75,11 @@ void Costs::add_host_protocol(MessageCosts& costs, const Transfer& transfer,
     if (costs.is_rendezvous()) costs.rts_handling += lookup;
     if (transfer.verb != Verb::put) costs.limit = std::min(costs.limit, params_.read_bandwidth());
   }
+  add_host_copies(costs, transfer, route);
+}
+
+void Costs::add_host_copies(MessageCosts& costs, const Transfer& transfer,
+                            const Route& route) const {
   if (costs.uses_umr) {
     costs.limit = std::min(costs.limit, gathering(transfer));
   } else if (costs.is_buffered() && outgrows_gdrcopy(transfer)) {

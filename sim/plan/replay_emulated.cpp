@@ -30,10 +30,9 @@ emu::DryRunMatches dry_run(const ReplayRun& run, const ReplayPolicy& policy, Tim
 }
 
 std::vector<replay::Outcome> merged(const std::vector<std::string>& parts) {
-  std::vector<replay::Outcome> outcomes = sim::decode<std::vector<replay::Outcome>>(parts.front());
+  auto outcomes = sim::decode<std::vector<replay::Outcome>>(parts.front());
   for (std::size_t rank = 1; rank < parts.size(); ++rank) {
-    const std::vector<replay::Outcome> part =
-        sim::decode<std::vector<replay::Outcome>>(parts[rank]);
+    const auto part = sim::decode<std::vector<replay::Outcome>>(parts[rank]);
     for (std::size_t job = 0; job < outcomes.size(); ++job) outcomes[job].merge(part[job]);
   }
   return outcomes;

@@ -128,13 +128,11 @@ class SymmetryTest {
       if (machine_.costs().message_costs(send.transfer, route_).ordering == Ordering::half_duplex)
         return false;
     }
-    const auto path_key = static_cast<std::uint64_t>(4 * (action.rail + 1) + (from.on_gpu ? 2 : 0) +
-                                                     (uses_nic ? 1 : 0));
-    if (!seen_
-             .insert(hash_mix(hash_mix(path_key, static_cast<std::uint64_t>(connection.route_kind)),
-                              static_cast<std::uint64_t>(action.peer)))
-             .second)
-      return true;
+    auto path_key = static_cast<std::uint64_t>(action.peer);
+    for (const int part : {action.rail + 1, from.on_gpu ? 1 : 0, uses_nic ? 1 : 0,
+                           static_cast<int>(connection.route_kind)})
+      path_key = hash_mix(path_key << 1U, static_cast<std::uint64_t>(part));
+    if (!seen_.insert(path_key).second) return true;
 
     const auto route_of_copy = [&](Symmetry::Rotation rotation, Route& route) {
       const Memory memory = from.on_gpu ? Memory::gpu : Memory::host;
@@ -204,7 +202,7 @@ class SymmetrySearch {
     UntimedBackend backend(rank_map_, true);
     backend.spawn(WorldRank{layout_.ranks() / 2});
     backend.runtime().run();
-    const double sends = static_cast<double>(backend.runtime().traffic().messages);
+    const auto sends = static_cast<double>(backend.runtime().traffic().messages);
     return 2 * sends * layout_.ranks() * point.calls() >=
            static_cast<double>(point.shortcuts.min_actions);
   }

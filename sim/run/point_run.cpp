@@ -26,8 +26,8 @@ struct PastDeadline : std::exception {};
 // Runs one point as a benchmark would: every rank makes the timed calls.
 class Simulation {
  public:
-  Simulation(const Point& point, std::optional<Folding> folding, const RunSetup& setup)
-      : point_(point),
+  Simulation(Point point, std::optional<Folding> folding, const RunSetup& setup)
+      : point_(std::move(point)),
         folding_(std::move(folding)),
         computation_(setup.computation),
         deadline_(setup.deadline),

@@ -101,7 +101,7 @@ double seconds_with(sim::Point point, const Setting& setting) {
 
 std::vector<Explanation::Improvement> find_improvements(sim::Point point,
                                                         const Explanation& explanation,
-                                                        double seconds, int jobs) {
+                                                        double seconds, int workers) {
   constexpr double min_gain = 0.005;
   if (point.solver == sim::Solver::simgrid) point.solver = sim::Solver::fast;
   const std::vector<Setting> settings = settings_to_try(point, explanation);
@@ -113,7 +113,7 @@ std::vector<Explanation::Improvement> find_improvements(sim::Point point,
     if (changed < seconds * (1 - min_gain))
       improvements.push_back({settings[index].first + "=" + settings[index].second, changed});
   };
-  sim::parallel_map<double>({settings.size(), jobs, work, on_result});
+  sim::parallel_map<double>({settings.size(), workers, work, on_result});
   std::ranges::stable_sort(improvements, {}, &Explanation::Improvement::seconds);
   return improvements;
 }

@@ -92,7 +92,7 @@ SelectionTable selection_table(const std::vector<Tuned>& choices) {
   for (std::size_t index = 0; index < choices.size();) {
     const Job& job = choices[index].default_point.job;
     SelectionTable::Rule rule = rule_of(choices[index]);
-    while (++index < choices.size() && !starts_scale(choices, index)) {
+    for (++index; index < choices.size() && !starts_scale(choices, index); ++index) {
       const SelectionTable::Rule next = rule_of(choices[index]);
       if (next.variant != rule.variant || next.min_bytes != rule.max_bytes + 1) break;
       rule.max_bytes = next.max_bytes;

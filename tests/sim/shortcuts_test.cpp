@@ -90,8 +90,8 @@ TEST(Shortcuts, DoNotOverlookOneElement) {
   // In the last two, some blocks are one byte past the eager limit.
   for (const auto& [shape, size] : {std::pair(Machine::Shape{20, 10}, Bytes{4} << 20),
                                     {{20, 10}, 16'000'001},
-                                    {{400, 1}, 400 * 8192 + 1},
-                                    {{600, 1}, 600 * 8192 + 400}}) {
+                                    {{400, 1}, Bytes{400} * 8192 + 1},
+                                    {{600, 1}, Bytes{600} * 8192 + 400}}) {
     const Rig rig("hdr-cpu", {"nic.eager_limit=8KiB"}, shape);
     const sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), size);
     const sim::Prediction prediction = sim::predict_in_process(point);
@@ -153,7 +153,7 @@ TEST(SteadyState, SkipsQueuedCallsAndTheLoopsInsideThem) {
 Task loop_beside_long_message(Comm comm, Call call) {
   const int peer = 1 - comm.rank();
   Request other = comm.tagged(1).sendrecv(call.input, peer, call.output, peer);
-  const Scratch scratch = comm.scratch(call.input, 2 * 125'000);
+  const Scratch scratch = comm.scratch(call.input, 250'000);
   for ([[maybe_unused]] const int step : comm.repeat(500))
     co_await comm.sendrecv(scratch.split(2)[0], peer, scratch.split(2)[1], peer);
   co_await other;

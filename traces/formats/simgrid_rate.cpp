@@ -66,7 +66,7 @@ bool look_measured(const std::vector<double>& amounts) {
 
 std::optional<FlopRate> recording_rate(std::vector<double> amounts) {
   std::ranges::sort(amounts);
-  amounts.erase(std::unique(amounts.begin(), amounts.end()), amounts.end());
+  amounts.erase(std::ranges::unique(amounts).begin(), amounts.end());
   if (!look_measured(amounts)) return std::nullopt;
   if (const auto rate = rate_by_clock_tick(amounts)) return rate;
   // At the rate of any real processor, even the shortest recorded computation has more flops.
