@@ -18,8 +18,16 @@ void choose_by_simulating(EmuPlan& plan, const Layout& layout) {
     return;
   const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
   const sim::RunOptions options{.timing = plan.setup.timing, .overlap = plan.setup.overlap};
+  const detail::MachineSummary summary = emulated_summary(cluster, layout, plan.memory);
+  // Every rank makes the trials, and must be done well before the others time out.
+  double messages_left = 5e6;
   for (auto& [selection, rivals] : plan.items) {
-    if (selection.shortlist.empty()) continue;
+    double messages = 0;
+    for (const Variant& variant : selection.shortlist)
+      messages +=
+          estimate(variant, selection.job, summary).value_or(Cost{}).messages * options.calls();
+    if (selection.shortlist.empty() || messages > messages_left) continue;
+    messages_left -= messages;
     selection.variant =
         sim::with_choice_made(plan.matrix->selector().point_for(selection, machine, layout.cyclic,
                                                                 options, std::nullopt))
