@@ -60,7 +60,7 @@ Value conditions_of(const TimeReport::Row& row) {
   if (row.job.in_place) text += ", in place";
   if (row.job.counts) text += ", in uneven blocks";
   text.erase(0, text.find_first_not_of(", "));
-  return text.empty() ? Value() : Value(text);
+  return unless_empty(text);
 }
 
 }  // namespace

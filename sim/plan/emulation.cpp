@@ -11,14 +11,14 @@ namespace {
 
 // Chooses for "auto" as `sim` would. The formulas alone decide where no system describes the job:
 // on uneven nodes, or with ranks that share a GPU.
-void choose_by_simulating(EmuPlan& plan, const Layout& layout) {
+void choose_by_simulating(EmuPlan& plan, const Layout& layout,
+                          const detail::MachineSummary& summary) {
   const Cluster& cluster = *plan.cluster;
   if (layout.map ||
       (plan.memory == Memory::gpu && layout.ranks_per_node > cluster.max_ranks_on_gpus()))
     return;
   const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
   const sim::RunOptions options{.timing = plan.setup.timing, .overlap = plan.setup.overlap};
-  const detail::MachineSummary summary = emulated_summary(cluster, layout, plan.memory);
   // Every rank makes the trials, and must be done well before the others time out.
   double messages_left = 5e6;
   for (auto& [selection, rivals] : plan.items) {
@@ -80,9 +80,9 @@ void emulate(EmuPlan& plan,
     // Every rank makes the same plan, but only rank 0 checks it and warns.
     const Diagnostics own = job.rank == 0 ? diagnostics : Diagnostics{};
     for (const Algorithm& algorithm : job.offloads) plan.matrix->add_algorithm(algorithm);
-    plan.items = plan.matrix->items(job.layout, plan.memory,
-                                    emulated_summary(*plan.cluster, job.layout, plan.memory), own);
-    choose_by_simulating(plan, job.layout);
+    const detail::MachineSummary summary = emulated_summary(*plan.cluster, job.layout, plan.memory);
+    plan.items = plan.matrix->items(job.layout, plan.memory, summary, own);
+    choose_by_simulating(plan, job.layout, summary);
     std::vector<emu::BenchmarkCase> cases;
     for (const auto& [selection, rivals] : plan.items) {
       const Variant& variant = selection.variant;

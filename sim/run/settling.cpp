@@ -59,7 +59,6 @@ std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& seco
   // In a ring of unequal hops, delays travel as waves. Each member's period then varies widely, but
   // the mean is constant. A bottleneck would raise it, by slowing one more member in each
   // iteration.
-
   const double rise_by_bottleneck = max_spread * mean * window / members;
   const bool changes_cancel = drift < std::min(rise_by_bottleneck, mean_change / 100);
   // Waves make a member vary over time about as much as members differ from one another.

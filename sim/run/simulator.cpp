@@ -18,9 +18,9 @@ std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platf
     return platform->make_solver();
   }
   using enum MaxMinSolver::Batching;
-  const MaxMinSolver::Batching unasked = point.shortcuts.batching ? when_costly : never;
-  auto solver = std::make_unique<MaxMinSolver>(*point.machine,
-                                               point.solver == Solver::batched ? always : unasked);
+  const MaxMinSolver::Batching by_default = point.shortcuts.batching ? when_costly : never;
+  auto solver = std::make_unique<MaxMinSolver>(
+      *point.machine, point.solver == Solver::batched ? always : by_default);
   if (platform != nullptr)
     platform->on_bandwidth_change(std::bind_front(&MaxMinSolver::set_capacity, solver.get()));
   return solver;

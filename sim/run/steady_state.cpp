@@ -23,14 +23,16 @@ constexpr double max_rounding = 0.02;
 // As a share of the time of the whole loop.
 constexpr double max_oscillation = 0.01;
 // Contending flows can wander for hundreds of iterations, and then lock into another pace. So a
-// period that varies by more than `max_noise` is watched for a quarter of the loop, up to a limit.
-constexpr double max_noise = 3e-4;
-constexpr int noisy_iterations = 400;
+// period that varies by more than `max_fluctuation` is watched for a quarter of the loop, up to a
+// limit.
+constexpr double max_fluctuation = 3e-4;
+constexpr int max_iterations_watched = 400;
+// A window must see OS noise recur, or it would miss its effect on the pace.
 constexpr int noise_periods_per_window = 4;
 
 // Loops of one channel and one length may feed one another, as a tree's reduction feeds its
 // broadcast. They must skip equally many iterations.
-using CouplingKey = std::pair<int, int>;
+using CouplingKey = std::pair<int, int>;  // the loops' count and channel
 struct CoupledLoops {
   double shortest_period = HUGE_VAL;
   double period = 0;  // the longest
@@ -77,7 +79,6 @@ Time noise_window(const System& system) {
 SteadyState::SteadyState(Simulator& simulator)
     : simulator_(simulator),
       runtime_(simulator.transport().runtime()),
-
       min_window_(noise_window(simulator.rank_map().system())) {}
 
 // A skip at the slowest member's pace holds the faster members back. That does not change when the
@@ -200,10 +201,10 @@ void SteadyState::check_settled(SharedLoop& shared) {
       pace->oscillation > max_oscillation * pace->period * shared.count ||
       points[1].times.front() - points[0].times.front() < min_window_)
     return;
-  const bool is_noisy =
-      std::max(pace->drift, std::abs(pace->period - earlier)) > max_noise * pace->period;
-  if (is_noisy &&
-      points[2].index - shared.measured_from < std::min(shared.count / 4, noisy_iterations))
+  const bool fluctuates =
+      std::max(pace->drift, std::abs(pace->period - earlier)) > max_fluctuation * pace->period;
+  if (fluctuates &&
+      points[2].index - shared.measured_from < std::min(shared.count / 4, max_iterations_watched))
     return;
   shared.period = pace->period;
   if (++level.settled < level.loops.size() || level.iterations < level.next_attempt) return;

@@ -81,7 +81,6 @@ Message& SimTransport::match_send(Action& action) {
   if (Message* posted = unmatched_.front(key);
       posted != nullptr && posted->kind == Action::unused) {
     unmatched_.erase(*posted);
-
     return *posted;
   }
   Message& message = new_message(key);

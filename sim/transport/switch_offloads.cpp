@@ -9,7 +9,6 @@ using detail::GroupCall;
 
 SwitchOffloads::SwitchOffloads(ProtocolContext& context)
     : context_(context),
-
       trees_per_switch_{rank_map_.system().tracked(param::sharp_groups),
                         rank_map_.system().tracked(param::sharp_streams)} {}
 
