@@ -78,8 +78,7 @@ int run_sim(const SimFlags& flags) {
                                });
   bool is_approximate = false;
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {
-    const sim::ShortcutsTaken& taken = prediction.shortcuts;
-    is_approximate |= taken.near_symmetry || taken.steady_state || taken.batching;
+    is_approximate |= prediction.shortcuts.are_approximate();
     TimeReport::Row row = row_for(points[index], prediction, shows_transport);
     const Record explained = trace_reports.add(index, prediction);
     row.last_fields.insert(row.last_fields.begin(), explained.begin(), explained.end());

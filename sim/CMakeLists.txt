@@ -2,7 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp point/*.cpp host/*.cpp nic/*.cp
 add_library(collsim_sim STATIC ${sources})
 target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models nlohmann_json::nlohmann_json)
 file(GLOB hot engine/*.cpp nic/*/*.cpp transport/*.cpp)
-hot_sources(${hot} host/page_faults.cpp host/thread_blocks.cpp point/rank_map.cpp run/rank_driver.cpp run/simulator.cpp)
+hot_sources(${hot} host/page_faults.cpp host/thread_blocks.cpp point/rank_map.cpp run/folding.cpp run/link_partition.cpp
+            run/rank_driver.cpp run/rank_program.cpp run/sim_replay.cpp run/simulator.cpp)
 
 add_subdirectory(plan)
 if(NOT COLLSIM_WITH_SIMGRID)

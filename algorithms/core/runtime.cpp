@@ -54,6 +54,7 @@ Fiber& Runtime::spawn(WorldRank rank, Task task) {
 }
 
 Request Runtime::fork(Task branch, std::int8_t channel) {
+  if (channel >= channels_run_) return {};
   Fiber& fiber = spawn(running_->rank, std::move(branch));
   fiber.call_id = running_->call_id;
   fiber.channel = channel;

@@ -71,15 +71,18 @@ class Runtime {
     return rank_groups_[index];
   }
   [[nodiscard]] Comm on_rank_group(std::uint32_t rank_group, int place);
+  [[nodiscard]] static std::uint32_t rank_group_index(const Comm& comm) { return comm.rank_group_; }
   Fiber& spawn(WorldRank rank, Task task);
   // A driver gives each collective call a context of its own.
   [[nodiscard]] static Comm for_next_call(const Comm& comm) { return comm.next_context(); }
   // Null turns tracing off. No action may be in flight.
   void set_trace_hook(TraceHook* trace_hook) { trace_hook_ = trace_hook; }
-  // The next two must be called before any rank runs.
+  // The next three must be called before any rank runs.
   void set_loop_hook(LoopHook* loop_hook) { loop_hook_ = loop_hook; }
   // Makes the contexts of two channels' branches differ only by a multiple of `channel_stride`.
   void make_channels_interchangeable() { channel_stride_ = channel_stride; }
+  // A branch that is forked onto any later channel does nothing.
+  void run_only_channels(int count) { channels_run_ = count; }
   void run();
   void complete(Action& action) {
     action.done = true;
@@ -110,6 +113,7 @@ class Runtime {
     action.rank = running_->rank;
     action.call_id = running_->call_id;
     action.depth = running_->depth;
+    action.channel = running_->channel;
     action.weight = static_cast<float>(running_->weight);
     ++actions_posted_[running_->depth];
     action.waiter = nullptr;
@@ -200,6 +204,7 @@ class Runtime {
   TraceHook* trace_hook_ = nullptr;
   LoopHook* loop_hook_ = nullptr;
   std::uint64_t channel_stride_ = 0;
+  int channels_run_ = INT8_MAX;
   Pool<Action> actions_;
   Pool<Fiber> fibers_;
   Fiber* first_ready_ = nullptr;

@@ -39,6 +39,7 @@ struct PostedOp {
   // For sends only.
   bool is_buffered = false;  // never waits for its receive, whatever the size
   bool is_reserved = false;  // no wildcard receive may match it
+  std::uint32_t weight = 1;  // the iterations of a loop that it represents
 };
 
 class Listener {
@@ -80,13 +81,22 @@ struct Selection {
   std::vector<Variant> shortlist{};
 };
 
+// Iterations of a workload's loop that a rank leaves out.
+struct LoopSkip {
+  int iterations = 0;
+  Request sleep{};  // for as long as they would have taken
+};
+
 class ReplayBackend {
  public:
   virtual ~ReplayBackend() = default;
 
   [[nodiscard]] virtual detail::Runtime& runtime() = 0;
-  // False for a rank of another process.
+  // False for a rank of another process, or one that another rank represents.
   [[nodiscard]] virtual bool hosts(WorldRank /*rank*/) const { return true; }
+  // In a folded run, each hosted rank represents this many, including itself.
+  [[nodiscard]] virtual int copies() const { return 1; }
+  [[nodiscard]] virtual WorldRank representative_of(WorldRank rank) const { return rank; }
   [[nodiscard]] virtual Time now(WorldRank rank) const = 0;
   [[nodiscard]] virtual detail::MachineSummary summary(const RankGroup& rank_group) const = 0;
 
@@ -99,8 +109,14 @@ class ReplayBackend {
   // Posts any operation but a collective. Messages match as in MPI, by source and tag.
   virtual void post(const PostedOp& posted) = 0;
 
+  // Each of the `members` hosted ranks of a loop calls this before each iteration. A skip leaves
+  // the last two iterations.
+  virtual LoopSkip skip_from(detail::Loop& /*loop*/, int /*members*/) { return {}; }
+
   // Runs until no event is left.
   virtual void run() = 0;
+  // Of all ranks, including those that others represent.
+  [[nodiscard]] virtual detail::Traffic traffic() { return runtime().traffic(); }
   // Those that the run took, in words.
   [[nodiscard]] virtual std::string shortcuts() const { return {}; }
   [[nodiscard]] virtual std::vector<PostedOp> unmatched() const = 0;

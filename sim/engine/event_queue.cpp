@@ -7,9 +7,12 @@
 namespace collsim::sim {
 namespace {
 
-std::size_t level_between(Time a, Time b) {
-  return static_cast<std::size_t>(
-      std::bit_width(static_cast<std::uint64_t>(a.count() ^ b.count())));
+std::size_t bin_of(Time time, Time now) {
+  if (time == now) return 0;
+  const auto bits = static_cast<std::uint64_t>(time.count());
+  const std::size_t digit =
+      (std::bit_width(bits ^ static_cast<std::uint64_t>(now.count())) - 1) / 6;
+  return digit << 6U | (bits >> 6 * digit & 63U);
 }
 
 }  // namespace
@@ -25,11 +28,18 @@ EventQueue::Bucket& EventQueue::add_bucket(Time time) {
 }
 
 void EventQueue::insert(Entry entry) {
-  const std::size_t index = level_between(entry.time, now_);
-  Level& level = levels_[index];
-  if (level.entries.empty() || entry.time < level.earliest.time) level.earliest = entry;
-  level.entries.push_back(entry);
-  nonempty_levels_ |= std::uint64_t{1} << index;
+  const std::size_t index = bin_of(entry.time, now_);
+  Bin& bin = bins_[index];
+  if (bin.entries.empty() || entry.time < bin.earliest.time) bin.earliest = entry;
+  bin.entries.push_back(entry);
+  nonempty_bins_[index / bins_per_digit] |= std::uint64_t{1} << index % bins_per_digit;
+  nonempty_digits_ |= 1U << index / bins_per_digit;
+}
+
+void EventQueue::mark_empty(std::size_t bin) {
+  const std::size_t digit = bin / bins_per_digit;
+  nonempty_bins_[digit] &= ~(std::uint64_t{1} << bin % bins_per_digit);
+  if (nonempty_bins_[digit] == 0) nonempty_digits_ &= ~(1U << digit);
 }
 
 bool EventQueue::drop_if_empty(Bucket& bucket) {
@@ -40,27 +50,26 @@ bool EventQueue::drop_if_empty(Bucket& bucket) {
   return true;
 }
 
-void EventQueue::redistribute(std::size_t level) {
+void EventQueue::redistribute(std::size_t bin) {
   scratch_.clear();
-  std::swap(scratch_, levels_[level].entries);
-  nonempty_levels_ &= ~(std::uint64_t{1} << level);
+  std::swap(scratch_, bins_[bin].entries);
+  mark_empty(bin);
   for (const Entry entry : scratch_) {
     if (!drop_if_empty(*entry.bucket)) insert(entry);
   }
 }
 
-// Only one level needs redistributing: find_next_time has dropped every empty bucket before the
-// next event, so the lower levels are empty.
+// Only one bin needs redistributing: find_next_time has dropped every empty bucket before the next
+// event, so the lower bins are empty.
 void EventQueue::move_clock_to(Time time) {
   find_next_time();
-  const std::size_t level = level_between(time, std::exchange(now_, time));
-  if ((nonempty_levels_ >> level & 1U) != 0) redistribute(level);
+  const std::size_t bin = bin_of(time, std::exchange(now_, time));
+  if (!bins_[bin].entries.empty()) redistribute(bin);
 }
 
 Time EventQueue::find_next_time() {
   due_ = nullptr;
-  if ((nonempty_levels_ & 1U) != 0) {
-    std::vector<Entry>& due = levels_[0].entries;
+  if (std::vector<Entry>& due = bins_[0].entries; !due.empty()) {
     while (first_due_ < due.size() && drop_if_empty(*due[first_due_].bucket)) ++first_due_;
     if (first_due_ < due.size()) {
       due_ = &due[first_due_].bucket->events;
@@ -68,13 +77,15 @@ Time EventQueue::find_next_time() {
     }
     due.clear();
     first_due_ = 0;
-    nonempty_levels_ &= ~std::uint64_t{1};
+    mark_empty(0);
   }
-  while (nonempty_levels_ != 0) {
-    const auto level = static_cast<std::size_t>(std::countr_zero(nonempty_levels_));
-    const Entry earliest = levels_[level].earliest;
+  while (nonempty_digits_ != 0) {
+    const auto digit = static_cast<std::size_t>(std::countr_zero(nonempty_digits_));
+    const std::size_t bin =
+        digit * bins_per_digit + static_cast<std::size_t>(std::countr_zero(nonempty_bins_[digit]));
+    const Entry earliest = bins_[bin].earliest;
     if (earliest.bucket->events.next != &earliest.bucket->events) return earliest.time;
-    redistribute(level);
+    redistribute(bin);
   }
   return never;
 }

@@ -74,12 +74,15 @@ class EventQueue {
     Time time;
     Bucket* bucket;
   };
-  // Level i holds the buckets whose time differs from now in bit i - 1, and in no higher bit. A
-  // bucket moves down only as its time nears, so one whose events were all cancelled costs little.
-  struct Level {
+  // Times are read as digits of 6 bits. A bucket's bin is given by the highest digit in which its
+  // time differs from now, and by the value of that digit. Bin 0 holds those that are due. A bucket
+  // moves down only as its time nears, so one whose events were all cancelled costs little.
+  struct Bin {
     std::vector<Entry> entries;
     Entry earliest{};
   };
+  static constexpr std::size_t digits = 11;
+  static constexpr std::size_t bins_per_digit = 64;
   static constexpr std::size_t typical_event_bytes = 384;
 
   static std::size_t slot_for(Time time) {
@@ -93,7 +96,8 @@ class EventQueue {
   Bucket& add_bucket(Time time);
   void insert(Entry entry);
   bool drop_if_empty(Bucket& bucket);
-  void redistribute(std::size_t level);
+  void redistribute(std::size_t bin);
+  void mark_empty(std::size_t bin);
   void move_clock_to(Time time);
   Time find_next_time();
 
@@ -101,9 +105,10 @@ class EventQueue {
   EventLink* due_ = nullptr;  // the bucket being emptied
   // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
   std::array<Bucket*, 1024> recent_{};
-  std::array<Level, 64> levels_;
-  std::uint64_t nonempty_levels_ = 0;  // a bit for each level that has entries
-  std::size_t first_due_ = 0;          // in level 0
+  std::array<Bin, digits * bins_per_digit> bins_;
+  std::array<std::uint64_t, digits> nonempty_bins_{};  // a bit for each bin that has entries
+  std::uint32_t nonempty_digits_ = 0;
+  std::size_t first_due_ = 0;  // in bin 0
   std::vector<Entry> scratch_;
   detail::Pool<Bucket> buckets_;
 };

@@ -48,13 +48,19 @@ class Flow : public Event {
   std::uint32_t epoch = 0;   // the routing that `links` came from
   float weight = 1;          // the flows that it represents in a count of bytes
   RouteKind route_kind = RouteKind::plain;
+  std::uint8_t copies = 1;  // the flows that it represents on its links
 
   void set_route(const Route& route) {
     links.resize(route.hops.size());
     for (std::size_t at = 0; at < route.hops.size(); ++at) {
       links[at].link = route.hops[at].link;
-      links[at].share = route.hops[at].share;
+      links[at].share = route.hops[at].share * static_cast<float>(copies);
     }
+  }
+  // Makes a single flow represent `count` equal ones.
+  void multiply(int count) {
+    copies = static_cast<std::uint8_t>(count);
+    for (LinkUse& use : links) use.share *= static_cast<float>(count);
   }
 
   // A flow that is sure to start as this one ends, on the same links and with the same limit. The
@@ -76,6 +82,7 @@ class Flow : public Event {
   bool is_queued = false;                  // it waits for the solver to give it a new rate
   bool has_inherited_rate = false;         // it is a successor, and already on its links
   std::uint32_t index = 0;                 // in the solver's list of all flows
+  std::uint32_t members = 0;               // of a FlowBundle; 0 for any other flow
   double rate = 0;
   double ceiling = 0;  // the rate on idle links
   double bytes = 0;

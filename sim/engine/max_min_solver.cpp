@@ -67,15 +67,20 @@ void MaxMinSolver::defer_solve() {
 void MaxMinSolver::schedule_next_solve() {
   EventQueue::cancel(solve_timer_);
   double ends_per_second = 0;
-  for (const Flow* flow : changed_) ends_per_second += flow->rate / flow->bytes;
+  std::size_t flows = 0;
+  for (const Flow* flow : changed_) {
+    const std::uint32_t members = std::max(1U, flow->members);
+    flows += members;
+    ends_per_second += members * flow->rate / flow->bytes;
+  }
   const bool is_batching = rate_tolerance_ == tolerance_in_batch && ends_per_second > 0;
   has_batched_ |= is_batching;
-  starts_until_solve_ = is_batching ? changed_.size() / 2 : 0;
+  starts_until_solve_ = is_batching ? flows / 2 : 0;
   next_solve_ = now_.tick;
   if (is_batching)
     next_solve_ += from_seconds(
         (batching_ == Batching::always ? share_ending_always : share_ending_when_costly) *
-        static_cast<double>(changed_.size()) / ends_per_second);
+        static_cast<double>(flows) / ends_per_second);
 }
 
 void MaxMinSolver::add(Flow& flow, Bytes bytes) {
@@ -89,7 +94,11 @@ void MaxMinSolver::add(Flow& flow, Bytes bytes) {
 void MaxMinSolver::attach_started() {
   for (std::size_t at = 0; at < started_.size(); ++at) {
     prefetch_links(started_, at);
-    attach(*started_[at]);
+    if (defers_solves_ && should_bundle(*started_[at])) {
+      add_to_bundle(*started_[at]);
+    } else {
+      attach(*started_[at]);
+    }
   }
   started_.clear();
 }
@@ -108,12 +117,16 @@ void MaxMinSolver::collect(std::vector<Flow*>& ended) {
       Flow* flow = due[at];
       if (flow->end.early < first.early - ExactTime::slack) {
         ends_.schedule(*flow, first.tick);
+      } else if (flow->members > 0) {
+        end_first_members(static_cast<FlowBundle&>(*flow));
       } else {
         if (!pass_to_successor(*flow)) detach(*flow);
         ended[kept++] = flow;
       }
     }
     ended.resize(kept);
+    ended.insert(ended.end(), ended_members_.begin(), ended_members_.end());
+    ended_members_.clear();
     if (first.tick >= next_solve_) solve(first);
   }
 }

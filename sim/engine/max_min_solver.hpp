@@ -1,8 +1,10 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
+#include "sim/engine/flow_bundle.hpp"
 #include "sim/engine/flow_solver.hpp"
 
 namespace collsim::sim {
@@ -16,7 +18,7 @@ namespace collsim::sim {
 //
 // With many unsynchronised flows on each link, nearly every event still recomputes most flows.
 // Batching then defers the next solve until a small share of the flows has ended. Until then, a new
-// flow gets a proportional share of its links.
+// flow gets a proportional share of its links. Flows that crowd one route are then also bundled.
 class MaxMinSolver final : public FlowSolver {
  public:
   enum class Batching : std::uint8_t { never, when_costly, always };
@@ -86,6 +88,10 @@ class MaxMinSolver final : public FlowSolver {
   // Prefetches the flows that lie a few places after flows[at], and their links.
   void prefetch_links(std::span<Flow* const> flows, std::size_t at) const;
   bool pass_to_successor(Flow& flow);
+  [[nodiscard]] bool should_bundle(const Flow& flow) const;
+  void add_to_bundle(Flow& flow);
+  void end_first_members(FlowBundle& bundle);
+  void update_bundle(FlowBundle& bundle, ExactTime now, double first_left);
   void solve(ExactTime now);
   [[nodiscard]] bool is_listed(const Flow& flow) const {
     return defers_solves_ && !flow.links.empty();
@@ -121,6 +127,9 @@ class MaxMinSolver final : public FlowSolver {
   std::vector<Flow*> started_;  // flows not yet attached to their links
   std::vector<Flow*> changed_;  // flows that may need a new rate
   std::size_t new_flows_ = 0;   // the first flows of `changed_` that have no valid rate yet
+  detail::Pool<FlowBundle> bundle_pool_;
+  std::unordered_map<std::uint64_t, FlowBundle*> bundles_;  // by key
+  std::vector<Flow*> ended_members_;
   std::vector<Bottleneck> bottlenecks_;
   std::vector<ActiveFlow> active_;
   std::vector<ActiveFlow> settled_;

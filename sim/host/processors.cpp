@@ -24,15 +24,18 @@ Time Processors::start_sender_copy(WorldRank rank, Time overhead, MessageCosts& 
   return start;
 }
 
-Time Processors::occupy_gpu_memory(WorldRank rank, Time start, Time duration) {
+Time Processors::occupy_gpu_memory(const detail::Action& action, Time start, Time duration) {
   if (duration == Time{}) return queue_.now();
-  const Endpoint home = rank_map_.endpoint(rank, Memory::gpu);
+  const Endpoint home = rank_map_.endpoint(action.rank, Memory::gpu);
   const Machine& machine = rank_map_.machine();
   const std::size_t gpu =
       static_cast<std::size_t>(home.node) * machine.cluster().node().gpus.size() +
       machine.bindings()[home.slot].gpu;
   if (gpu >= gpu_memories_.size()) gpu_memories_.resize(gpu + 1);
-  return gpu_memories_[gpu] = std::max(gpu_memories_[gpu], start) + at_speed(rank, duration);
+  start = std::max(gpu_memories_[gpu], start);
+  duration = at_speed(action.rank, duration);
+  gpu_memories_[gpu] = start + duration * rank_map_.channel_copies(action);
+  return start + duration;
 }
 
 Time Processors::at_speed(WorldRank rank, Time duration) const {

@@ -24,7 +24,8 @@ class Processors {
   }
   // Queues `overhead` and then the sender's copy, and returns the time at which the copy starts.
   Time start_sender_copy(WorldRank rank, Time overhead, MessageCosts& costs);
-  Time occupy_gpu_memory(WorldRank rank, Time start, Time duration);
+  // The same work of the channels that are not simulated follows it.
+  Time occupy_gpu_memory(const detail::Action& action, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {
     return std::max(cores_[static_cast<std::size_t>(rank)], queue_.now());

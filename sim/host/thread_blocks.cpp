@@ -42,7 +42,7 @@ int ThreadBlocks::channels_sharing(const Route& route, int channel) {
   if (channels_on_link_.empty()) channels_on_link_.resize(rank_map_.machine().links());
   std::uint64_t& channels = channels_on_link_[number(route.hops.front().link)];
   channels |= std::uint64_t{1} << static_cast<unsigned>(channel);
-  return std::popcount(channels);
+  return std::popcount(channels) * rank_map_.symmetry().channels.copies;
 }
 
 // Each channel gets a fixed share of a link. Thread blocks run in step and so pause together, which

@@ -41,7 +41,7 @@ class RunList {
     }
     for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
       jobs.push_back({scenario_.jobs[job].name, results.outcomes.front()[job], machine_of(0),
-                      scenario_.jobs[job].workload->flop_rate});
+                      scenario_.jobs[job].workload->traits().flop_rate});
       if (runs_.size() == 1) continue;
       const replay::Outcome& alone = results.outcomes[job + 1].front();
       jobs.back().alone = alone.finish();

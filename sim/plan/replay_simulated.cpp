@@ -7,6 +7,7 @@
 #include "sim/plan/system_setup.hpp"
 #include "sim/point/summary.hpp"
 #include "sim/run/sim_replay.hpp"
+#include "sim/run/workload_outline.hpp"
 
 namespace collsim::plan {
 namespace {
@@ -88,30 +89,57 @@ sim::Point point_for_run(const ReplayPlan& plan, const ReplayRun& run, const Mac
       placed_on({.memory = policy.memory(), .offloads = sim::offloads_of(plan.cluster)}, layout);
   const bool computes = std::ranges::any_of(
       run.jobs, [&](const replay::Workload* each) { return policy.needs_progress_calls(*each); });
+  const bool takes_no_shortcut = options.method.solver == sim::Solver::simgrid;
+  sim::Shortcuts shortcuts = takes_no_shortcut ? sim::no_shortcuts : options.method.shortcuts;
+  // A job that slept through a skip would not disturb the others.
+  if (run.jobs.size() > 1) shortcuts.folding = shortcuts.steady_state = false;
   return policy.selector().point_for(
       {{}, job, policy.default_traits()}, machine, layout.cyclic,
       {.solver = options.method.solver,
        .is_cold = options.is_cold,
        .overlap = {.computes = computes},
-       .shortcuts = options.method.shortcuts},
+       .shortcuts = shortcuts},
       options.transports.empty() ? std::nullopt : std::optional(options.transports.front()));
+}
+
+std::vector<replay::Outcome> play_on(drivers::ReplayBackend& backend, const ReplayPlan& plan,
+                                     const ReplayRun& run, sim::ProgressCounter* progress) {
+  // Jobs take whole nodes of an even layout, and consecutive ranks of an uneven one.
+  const Layout& layout = backend.runtime().rank_group(0).layout;
+  return run.play(backend, layout.map ? Layout{layout.ranks()} : layout, plan.policy, progress);
+}
+
+std::optional<sim::Folding> folding_of(const ReplayPlan& plan, const ReplayRun& run,
+                                       const sim::Point& point) {
+  if (!point.shortcuts.folding || !run.jobs.front()->traits().has_copies) return {};
+  return sim::find_folding(point,
+                           sim::outline_workload(point, [&](drivers::ReplayBackend& backend) {
+                             play_on(backend, plan, run, nullptr);
+                           }));
 }
 
 std::vector<replay::Outcome> simulate_run(const ReplayPlan& plan, std::size_t index,
                                           const sim::Point& point, sim::ProgressCounter& progress) {
+  const ReplayRun& run = plan.runs[index];
   const bool is_in_worker = plan.request.workers != sim::in_process;
   std::vector<double> link_bytes;
-  auto backend =
-      sim::make_sim_replay(point, plan.policy.eager_limit(), is_in_worker,
-                           plan.request.counts_link_bytes && index == 0 ? &link_bytes : nullptr);
-  // Jobs take whole nodes of an even layout, and consecutive ranks of an uneven one.
-  const Layout& layout = backend->runtime().rank_group(0).layout;
-  std::vector<replay::Outcome> outcomes = plan.runs[index].play(
-      *backend, layout.map ? Layout{layout.ranks()} : layout, plan.policy, &progress);
-  outcomes.front().link_bytes = std::move(link_bytes);
-  // Leaked on purpose: the worker exits after this run, which is far faster than the destructors.
-  if (is_in_worker) std::ignore = backend.release();
-  return outcomes;
+  const auto simulate = [&](bool uses_simgrid, std::optional<sim::Folding> folding) {
+    auto backend = sim::make_sim_replay(
+        point,
+        {plan.policy.eager_limit(), uses_simgrid,
+         plan.request.counts_link_bytes && index == 0 ? &link_bytes : nullptr, std::move(folding)});
+    std::vector<replay::Outcome> outcomes = play_on(*backend, plan, run, &progress);
+    outcomes.front().link_bytes = std::move(link_bytes);
+    // Leaked on purpose: the worker exits after this run, which is far faster than the destructors.
+    if (is_in_worker) std::ignore = backend.release();
+    return outcomes;
+  };
+  try {
+    return simulate(is_in_worker, folding_of(plan, run, point));
+  } catch (const sim::ShortcutFailed&) {
+    progress = 0;
+    return simulate(false, std::nullopt);
+  }
 }
 
 }  // namespace

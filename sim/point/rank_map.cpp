@@ -52,7 +52,7 @@ RankMap::RankMap(const Point& point)
 // An algorithm may name any rail, except where slots rotate.
 void RankMap::fold_nics() {
   simulated_nics_.resize(nics());
-  const int named_rails = symmetry().slot_copies == 1 ? layout_.rails : 0;
+  const int named_rails = symmetry().slots.copies == 1 ? layout_.rails : 0;
   for (int rank = 0; rank < layout_.ranks(); ++rank) {
     const WorldRank representative = symmetry().representative_of(layout_, WorldRank{rank});
     for (int rail = -1; rail < named_rails; ++rail) {
@@ -61,6 +61,18 @@ void RankMap::fold_nics() {
           nic_of(endpoint(representative, Memory::host, hint));
     }
   }
+}
+
+std::pair<MessageEnd, MessageEnd> RankMap::copy_to_simulated(const MessageEnd& from,
+                                                             const MessageEnd& to) const {
+  if (symmetry().copies() == 1) return {from, to};
+  const Symmetry::Rotation back = symmetry().to_representative(layout_, to.rank);
+  const auto rotated = [&](const MessageEnd& end) {
+    const WorldRank rank = symmetry().rotated(layout_, end.rank, back);
+    return MessageEnd{
+        rank, endpoint(rank, end.endpoint.on_gpu ? Memory::gpu : Memory::host, end.endpoint.rail)};
+  };
+  return {rotated(from), rotated(to)};
 }
 
 std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_traits,

@@ -61,6 +61,10 @@ class RankMap {
   [[nodiscard]] const CallContext& call(std::uint32_t call_id) const { return calls_[call_id]; }
 
   [[nodiscard]] const Symmetry& symmetry() const { return point_.symmetry; }
+  // The channels that do what the action's does, including its own.
+  [[nodiscard]] int channel_copies(const detail::Action& action) const {
+    return action.channel < 0 ? 1 : symmetry().channels.copies;
+  }
   [[nodiscard]] bool is_simulated(WorldRank rank) const {
     return symmetry().representative_of(layout_, rank) == rank;
   }
@@ -79,6 +83,10 @@ class RankMap {
   [[nodiscard]] std::size_t simulated_nic_of(Endpoint endpoint) const {
     return simulated_nics_.empty() ? nic_of(endpoint) : simulated_nics_[nic_of(endpoint)];
   }
+
+  // In a folded run, the ends of the copy of a message that a simulated rank receives.
+  [[nodiscard]] std::pair<MessageEnd, MessageEnd> copy_to_simulated(const MessageEnd& from,
+                                                                    const MessageEnd& to) const;
 
   [[nodiscard]] bool offers(Offload engine, detail::Group group) const;
 

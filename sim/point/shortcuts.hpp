@@ -12,7 +12,7 @@ struct Shortcuts {
   bool near_symmetry = true;  // also folds a job whose ranks differ very slightly
   bool steady_state = true;   // skips iterations of declared loops, once their pace has settled
   bool batching = true;       // batches the sharing of links, once exact sharing grows costly
-  // A job of fewer actions is quick anyway, so it is neither folded nor skipped.
+  // A job of fewer actions is quick anyway, so it is neither skipped nor folded approximately.
   std::uint64_t min_actions = 100'000;
 
   bool operator==(const Shortcuts&) const = default;
@@ -22,12 +22,16 @@ constexpr Shortcuts no_shortcuts{
 
 // The shortcuts that a simulation did take.
 struct ShortcutsTaken {
-  int copies = 1;  // the ranks that each simulated rank represented
+  int copies = 1;  // the messages that each simulated message represented
   bool near_symmetry = false;
   bool steady_state = false;
   bool batching = false;
   bool extrapolated_calls = false;  // see RunOptions::simulated_calls
+  bool shortened_runs = false;
 
+  [[nodiscard]] bool are_approximate() const {
+    return near_symmetry || steady_state || shortened_runs || batching;
+  }
   // Such as "8-fold symmetry; steady state". Empty if none was taken.
   [[nodiscard]] std::string in_words() const;
 };

@@ -1,6 +1,7 @@
 #include "sim/point/summary.hpp"
 
 #include <set>
+#include "sim/point/rank_map.hpp"
 
 namespace collsim::sim {
 namespace {
@@ -188,6 +189,17 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
   machine.route(at(0, 0), at(nodes - 1, 0), route);
   summary.leaf_latency = to_seconds(std::max(route.latency - near, Time{}));
   return summary;
+}
+
+detail::MachineSummary summarize(const RankMap& rank_map, const RankGroup& rank_group) {
+  const Layout& layout = rank_group.layout;
+  std::vector<NodeId> places;
+  places.reserve(static_cast<std::size_t>(layout.nodes));
+  for (int node = 0; node < layout.nodes; ++node) {
+    const WorldRank first = rank_group.members[static_cast<std::size_t>(layout.rank_at(node, 0))];
+    places.push_back(rank_map.endpoint(first, Memory::host).node);
+  }
+  return summarize(rank_map.machine(), rank_map.point().job.memory, layout, std::move(places));
 }
 
 }  // namespace collsim::sim

@@ -8,6 +8,8 @@
 
 namespace collsim::sim {
 
+class RankMap;
+
 Offloads offloads_of(const Cluster& cluster);
 
 // The system's transport, unless the library has its own default. NCCL knows only RC.
@@ -27,5 +29,7 @@ detail::MachineSummary summarize(const Machine& machine, Memory memory, bool cyc
 // The same summary for a group of ranks that has `layout`, on the nodes `places`.
 detail::MachineSummary summarize(const Machine& machine, Memory memory, const Layout& layout,
                                  std::vector<NodeId> places);
+// The same summary for a group of a point's ranks.
+detail::MachineSummary summarize(const RankMap& rank_map, const RankGroup& rank_group);
 
 }  // namespace collsim::sim

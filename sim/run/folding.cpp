@@ -7,6 +7,7 @@
 #include "models/machine/disturbance_params.hpp"
 #include "sim/nic/nic.hpp"
 #include "sim/run/benchmark_timer.hpp"
+#include "sim/run/channel_folding.hpp"
 #include "sim/run/link_partition.hpp"
 #include "sim/run/rank_program.hpp"
 
@@ -15,31 +16,36 @@ namespace {
 
 using detail::Action;
 
-// True if ranks differ in a way that comparing routes cannot detect, such as noise or a late start.
-bool singles_out_ranks(const Point& point) {
-  const System& system = point.machine->cluster().system();
-  const auto is_set = [&](const AnyParam& param) {
+// Exact symmetry costs no accuracy, so it begins at a smaller job than other shortcuts do.
+constexpr double min_size_for_exact_symmetry = 0.2;
+
+bool is_any_set(const System& system, std::initializer_list<AnyParam> params) {
+  return std::ranges::any_of(params, [&](const AnyParam& param) {
     const System::Entry* entry = system.find(key_of(param));
     return entry != nullptr &&
            entry->text != std::visit([](const auto* each) { return each->default_value; }, param);
-  };
-  const auto disturbances =
-      std::to_array<AnyParam>({&param::slow_ranks, &param::late_ranks, &param::noise_duration,
-                               &param::jitter, &param::background_load});
-  return std::ranges::any_of(disturbances, is_set) || !point.machine->later_faults().empty() ||
-         point.job.node_map || traits_of(point.job.operation).point_to_point ||
-         BenchmarkTimer(point).start_of(0) != Time{};
+  });
 }
 
-// True if each copy of the first `period` slots has NICs and GPUs of its own, bound alike.
-bool slots_are_independent(const Machine& machine, std::size_t period) {
-  const std::vector<RankBinding>& bindings = machine.bindings();
+// True if ranks differ in a way that comparing routes cannot detect, such as a late start.
+bool singles_out_ranks(const Point& point) {
+  return is_any_set(point.machine->cluster().system(),
+                    {&param::slow_ranks, &param::late_ranks, &param::background_load}) ||
+         !point.machine->later_faults().empty() || point.job.node_map;
+}
+
+// True if each copy of the slots has NICs and GPUs of its own, bound alike.
+bool slots_are_independent(const Machine& machine, Cycle slots) {
   const auto holds_for = [&](auto device) {
-    for (std::size_t a = 0; a < bindings.size(); ++a) {
-      for (std::size_t b = 0; b < a; ++b) {
-        const bool should_share = a / period == b / period &&
-                                  bindings[a % period].*device == bindings[b % period].*device;
-        if ((bindings[a].*device == bindings[b].*device) != should_share) return false;
+    const auto device_of = [&](int slot) {
+      return machine.bindings()[static_cast<std::size_t>(slot)].*device;
+    };
+    for (int a = 0; a < std::ssize(machine.bindings()); ++a) {
+      for (int b = 0; b < a; ++b) {
+        const bool should_share =
+            slots.copy_of(a) == slots.copy_of(b) &&
+            device_of(slots.representative_of(a)) == device_of(slots.representative_of(b));
+        if ((device_of(a) == device_of(b)) != should_share) return false;
       }
     }
     return true;
@@ -47,11 +53,29 @@ bool slots_are_independent(const Machine& machine, std::size_t period) {
   return holds_for(&RankBinding::rail) && holds_for(&RankBinding::gpu);
 }
 
+// The cycles that divide `count` indices, those with the most copies first.
+std::vector<Cycle> cycles_of(int count, bool may_have_blocks) {
+  std::vector<Cycle> cycles;
+  for (int copies = count; copies > 1; --copies) {
+    if (count % copies != 0) continue;
+    const int longest = count / copies;
+    for (int period = may_have_blocks ? 1 : longest; period <= longest; ++period) {
+      if (longest % period == 0) cycles.push_back({period, copies});
+    }
+  }
+  return cycles;
+}
+
 // Tests one symmetry, for one representative at a time.
 class SymmetryTest {
  public:
-  SymmetryTest(const RankMap& rank_map, Nic& nic, const Symmetry& symmetry)
-      : rank_map_(rank_map), nic_(nic), symmetry_(symmetry) {}
+  SymmetryTest(const RankMap& rank_map, Nic& nic, const Symmetry& symmetry,
+               const WorkloadOutline* outline, bool allows_near)
+      : rank_map_(rank_map),
+        nic_(nic),
+        symmetry_(symmetry),
+        recorder_(rank_map, symmetry_, outline),
+        allows_near_(allows_near) {}
 
   // A quick test of a few ranks, which rules most candidates out. The last node matters most,
   // since its neighbour is the first.
@@ -70,12 +94,13 @@ class SymmetryTest {
   std::optional<Folding> verify() && {
     std::vector<Symmetry::Rotation> rotations;
     for (int copy = 1; copy < symmetry_.copies(); ++copy)
-      rotations.push_back({copy / symmetry_.slot_copies, copy % symmetry_.slot_copies});
+      rotations.push_back({copy / symmetry_.slots.copies, copy % symmetry_.slots.copies});
     LinkPartition partition(machine_.links());
-    for (int node = 0; node < std::min(layout_.nodes, symmetry_.node_period); ++node) {
-      for (int slot = 0; slot < std::min(layout_.ranks_per_node, symmetry_.slot_period); ++slot) {
-        if (!holds_for(WorldRank{layout_.rank_at(node, slot)}, rotations, &partition)) return {};
-      }
+    for (int index = 0; index < layout_.ranks(); ++index) {
+      const WorldRank rank{index};
+      if (symmetry_.representative_of(layout_, rank) == rank &&
+          !holds_for(rank, rotations, &partition))
+        return {};
     }
     std::vector<LinkClass> classes = partition.classes(symmetry_.copies());
     if (classes.empty() && machine_.links() > 0) return {};
@@ -96,7 +121,7 @@ class SymmetryTest {
     }
     // Channels take turns at the GPU's memory, in an order that does not rotate with them.
     is_near_ |= symmetry_.channel_step > 0 && program_.channels_copy_or_reduce;
-    if (is_near_ && !rank_map_.point().shortcuts.near_symmetry) return false;
+    if (is_near_ && !allows_near_) return false;
     seen_.clear();
     for (const Action& send : program_.sends) {
       if (!message_holds(send, rotations, partition)) return false;
@@ -118,7 +143,7 @@ class SymmetryTest {
     const bool uses_nic = send.transfer.locality == PeerLocality::other_node;
     const Nic::Connection connection = uses_nic ? nic_.connect(send) : Nic::Connection{};
     send.transfer.qp_type = connection.qp_type;
-    if (connection.route_kind == RouteKind::striped && symmetry_.slot_copies > 1) return false;
+    if (connection.route_kind == RouteKind::striped && symmetry_.slots.copies > 1) return false;
     const Endpoint from = send.source.endpoint;
     const Endpoint to = send.target.endpoint;
     // Such a message waits for the one that comes the other way, which may not be simulated.
@@ -164,7 +189,8 @@ class SymmetryTest {
   const Layout& layout_ = rank_map_.layout();
   Nic& nic_;
   Symmetry symmetry_;
-  ProgramRecorder recorder_{rank_map_, symmetry_};
+  ProgramRecorder recorder_;
+  bool allows_near_;
   bool is_near_ = false;
   // Scratch values, reused to avoid allocations.
   RankProgram program_;
@@ -176,59 +202,70 @@ class SymmetryTest {
 
 class SymmetrySearch {
  public:
-  explicit SymmetrySearch(const Point& point) : rank_map_(point) {}
+  SymmetrySearch(const Point& point, const WorkloadOutline* outline)
+      : rank_map_(point), outline_(outline) {
+    if (outline == nullptr) return;
+    for (const drivers::Selection& selection : outline->selections)
+      rank_map_.add_call(selection.job, selection.library_traits);
+  }
 
   std::optional<Folding> run() {
-    if (nic_->depends_on_history() || nic_->pools_queue_pairs() || !is_worthwhile()) return {};
+    if (nic_->depends_on_history() || nic_->pools_queue_pairs()) return {};
+    const double size = size_of_job();
+    if (size < min_size_for_exact_symmetry) return {};
+    allows_near_ = size >= 1 && rank_map_.point().shortcuts.near_symmetry;
+    std::optional<Folding> folding =
+        singles_out_ranks(rank_map_.point()) ? std::nullopt : fold_ranks();
+    return outline_ == nullptr ? with_channels_folded(rank_map_, std::move(folding)) : folding;
+  }
+
+ private:
+  std::optional<Folding> fold_ranks() {
     const Symmetry of_slots = best_of_slots();
     const Symmetry of_nodes = best_of_nodes();
     std::vector<Symmetry> candidates{of_nodes, of_slots};
     std::ranges::sort(candidates, std::greater(), &Symmetry::copies);
     if (candidates.back().copies() > 1) {
       candidates.insert(candidates.begin(),
-                        {of_nodes.node_period, of_nodes.node_copies, of_slots.slot_period,
-                         of_slots.slot_copies, of_slots.channel_step});
+                        {of_nodes.nodes, of_slots.slots, of_slots.channel_step});
     }
     for (const Symmetry& symmetry : candidates) {
       if (symmetry.copies() == 1) break;
-      if (auto folding = SymmetryTest(rank_map_, *nic_, symmetry).verify()) return folding;
+      if (auto folding = SymmetryTest(rank_map_, *nic_, symmetry, outline_, allows_near_).verify())
+        return folding;
     }
     return {};
   }
 
- private:
-  bool is_worthwhile() {
+  // Its actions, as a multiple of those from which shortcuts begin.
+  double size_of_job() {
     const Point& point = rank_map_.point();
-    UntimedBackend backend(rank_map_, true);
-    backend.spawn(WorldRank{layout_.ranks() / 2});
-    backend.runtime().run();
-    const auto sends = static_cast<double>(backend.runtime().traffic().messages);
-    return 2 * sends * layout_.ranks() * point.calls() >=
-           static_cast<double>(point.shortcuts.min_actions);
+    const Symmetry none;
+    ProgramRecorder recorder(rank_map_, none, outline_);
+    RankProgram program;
+    recorder.record(WorldRank{layout_.ranks() / 2}, program);
+    const auto sends = static_cast<double>(recorder.traffic().messages);
+    return (1 + 2 * sends * layout_.ranks() * point.calls()) /
+           static_cast<double>(1 + point.shortcuts.min_actions);
   }
 
   bool may_hold(const Symmetry& symmetry) {
-    return SymmetryTest(rank_map_, *nic_, symmetry).holds_for_sample();
+    return SymmetryTest(rank_map_, *nic_, symmetry, outline_, allows_near_).holds_for_sample();
   }
 
   Symmetry best_of_nodes() {
-    for (int period = 1; 2 * period <= layout_.nodes; ++period) {
-      const Symmetry symmetry{.node_period = period, .node_copies = layout_.nodes / period};
-      if (layout_.nodes % period == 0 && may_hold(symmetry)) return symmetry;
+    for (const Cycle nodes : cycles_of(layout_.nodes, outline_ != nullptr)) {
+      if (may_hold({.nodes = nodes})) return {.nodes = nodes};
     }
     return {};
   }
 
   Symmetry best_of_slots() {
-    const int slots = layout_.ranks_per_node;
     if (rank_map_.call(0).memory != Memory::gpu) return {};
-    for (int period = 1; 2 * period <= slots; ++period) {
-      if (slots % period != 0 ||
-          !slots_are_independent(rank_map_.machine(), static_cast<std::size_t>(period)))
-        continue;
+    for (const Cycle slots : cycles_of(layout_.ranks_per_node, outline_ != nullptr)) {
+      if (!slots_are_independent(rank_map_.machine(), slots)) continue;
       for (const int channel_step : {0, 1, 2, 4}) {
-        const Symmetry symmetry{
-            .slot_period = period, .slot_copies = slots / period, .channel_step = channel_step};
+        const Symmetry symmetry{.slots = slots, .channel_step = channel_step};
         if (may_hold(symmetry)) return symmetry;
       }
     }
@@ -236,6 +273,8 @@ class SymmetrySearch {
   }
 
   RankMap rank_map_;
+  const WorkloadOutline* outline_;
+  bool allows_near_ = false;
   const Layout& layout_ = rank_map_.layout();
   // These three serve only to ask the NIC which kind of route a message takes.
   EventQueue queue_;
@@ -243,18 +282,33 @@ class SymmetrySearch {
   std::unique_ptr<Nic> nic_ = make_nic(rank_map_, queue_, processors_);
 };
 
-}  // namespace
-
-std::optional<Folding> find_folding(const Point& point) {
-  if (point.job.ranks() == 1 || singles_out_ranks(point)) return {};
+std::optional<Folding> search(const Point& point, const WorkloadOutline* outline) {
+  // Noise gives each rank, and each message, delays of its own.
+  if (point.job.ranks() == 1 ||
+      is_any_set(point.machine->cluster().system(), {&param::noise_duration, &param::jitter}))
+    return {};
   try {
-    return SymmetrySearch(point).run();
+    return SymmetrySearch(point, outline).run();
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception&) {
     // The ranks cannot run alone. If the algorithm is at fault, the timed run will say so.
     return {};
   }
+}
+
+}  // namespace
+
+std::optional<Folding> find_folding(const Point& point) {
+  if (traits_of(point.job.operation).point_to_point || BenchmarkTimer(point).start_of(0) != Time{})
+    return {};
+  return search(point, nullptr);
+}
+
+std::optional<Folding> find_folding(const Point& point, const WorkloadOutline& outline) {
+  // A replay has no warm-up, which would tell whether hybrid runs out of RC queue pairs.
+  if (point.transport == Transport::hybrid) return {};
+  return search(point, &outline);
 }
 
 }  // namespace collsim::sim

@@ -9,15 +9,25 @@
 
 namespace collsim::sim {
 
+class RankMap;
+struct WorkloadOutline;
+
 // What a folded run needs, beyond its point.
 struct Folding {
   Symmetry symmetry;
-  std::vector<LinkClass> link_classes;
-  detail::Traffic traffic;  // of one call, on all ranks
-  bool is_near = false;     // the ranks of a class differ very slightly
+  std::vector<LinkClass> link_classes;  // empty if only channels are folded
+  detail::Traffic traffic;              // of one call or the whole workload, on all ranks
+  bool is_near = false;                 // the ranks of a class differ very slightly
+
+  // Gives each link the count of its class's representative.
+  void unfold(std::vector<double>& by_link) const {
+    for (std::size_t link = 0; link < link_classes.size(); ++link)
+      by_link[link] = by_link[number(link_classes[link].representative)];
+  }
 };
 
 // Returns the largest symmetry that it can verify, for every rank's program and every route.
 std::optional<Folding> find_folding(const Point& point);
+std::optional<Folding> find_folding(const Point& point, const WorkloadOutline& outline);
 
 }  // namespace collsim::sim

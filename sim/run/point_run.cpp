@@ -26,12 +26,14 @@ struct PastDeadline : std::exception {};
 // Runs one point as a benchmark would: every rank makes the timed calls.
 class Simulation {
  public:
-  Simulation(Point point, std::optional<Folding> folding, const RunSetup& setup)
+  Simulation(Point point, const std::optional<Folding>& folding, const RunSetup& setup,
+             LoopLimit limit)
       : point_(std::move(point)),
-        folding_(std::move(folding)),
+        folding_(folding),
         computation_(setup.computation),
         deadline_(setup.deadline),
-        simulator_(point_, setup.platform) {
+        simulator_(point_, setup.platform),
+        steady_state_(simulator_, limit) {
     if (folding_) simulator_.flows().fold_links(folding_->link_classes);
   }
 
@@ -49,11 +51,14 @@ class Simulation {
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& fault) {
-      if (folding_ || !steady_state_.skips().empty()) throw ShortcutFailed();
+      if (folding_ || !steady_state_.skips().empty() || steady_state_.count_of_shortened() > 0)
+        throw ShortcutFailed();
       throw report_fault(point_.variant, point_.job, simulator_.rank_map().layout(), fault);
     }
     return prediction();
   }
+
+  [[nodiscard]] const SteadyState& steady_state() const { return steady_state_; }
 
   RunTrace run_traced() {
     transport_.set_tracer(tracer_.emplace(*point_.machine, simulator_.queue()));
@@ -62,10 +67,28 @@ class Simulation {
     trace.end = run(progress).end;
     trace.cache_misses = simulator_.nic().usage().cache_misses;
     trace.skips = steady_state_.skips();
-    for (std::size_t link = 0; folding_ && link < trace.link_bytes.size(); ++link)
-      trace.link_bytes[link] =
-          trace.link_bytes[number(folding_->link_classes[link].representative)];
+    if (folding_) folding_->unfold(trace.link_bytes);
     return tracer_->finish();
+  }
+
+  Prediction prediction() {
+    const auto calls = static_cast<std::uint64_t>(point_.calls());
+    const detail::Runtime& runtime = transport_.runtime();
+    const detail::Traffic traffic = folding_ ? folding_->traffic.times(calls) : runtime.traffic();
+    const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
+    NicUsage usage = simulator_.nic().usage();
+    usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
+    return {timer_.seconds() / transfers,
+            traffic.messages / calls,
+            traffic.payload_bytes / calls,
+            timer_.mean_receive_rate() * transfers,
+            usage,
+            timer_.end(),
+            {},
+            simulator_.work(),
+            runtime.messages_posted(),
+            {point_.symmetry.copies_of_message(), folding_ && folding_->is_near,
+             !steady_state_.skips().empty(), simulator_.has_batched(), extrapolates_calls()}};
   }
 
  private:
@@ -89,10 +112,12 @@ class Simulation {
       if (!runtime.finished() && simulator_.now() > deadline_) throw PastDeadline();
     });
     transport_.require_finished();
+    if (steady_state_.count_of_shortened() > 0 && transport_.has_met_cost_step())
+      throw ShortcutFailed();
   }
 
   [[nodiscard]] std::uint64_t copies() const {
-    return static_cast<std::uint64_t>(point_.symmetry.copies());
+    return static_cast<std::uint64_t>(point_.symmetry.copies_of_message());
   }
   [[nodiscard]] bool extrapolates_calls() const {
     return point_.timing == Timing::queued && point_.simulated_calls < point_.timed_calls;
@@ -158,66 +183,103 @@ class Simulation {
         call_for(point_.job, comm.rank(), point_.variant.settings));
   }
 
-  Prediction prediction() {
-    const auto calls = static_cast<std::uint64_t>(point_.calls());
-    const detail::Runtime& runtime = transport_.runtime();
-    const detail::Traffic traffic = folding_ ? folding_->traffic.times(calls) : runtime.traffic();
-    const int transfers = point_.calls() * traits_of(point_.job.operation).transfers;
-    NicUsage usage = simulator_.nic().usage();
-    usage.cache_misses = (usage.cache_misses + calls - 1) / calls;
-    return {timer_.seconds() / transfers,
-            traffic.messages / calls,
-            traffic.payload_bytes / calls,
-            timer_.mean_receive_rate() * transfers,
-            usage,
-            timer_.end(),
-            {},
-            simulator_.work(),
-            runtime.messages_posted(),
-            {point_.symmetry.copies(), folding_ && folding_->is_near,
-             !steady_state_.skips().empty(), simulator_.has_batched(), extrapolates_calls()}};
-  }
-
   Point point_;
-  std::optional<Folding> folding_;
+  const std::optional<Folding>& folding_;
   std::optional<Time> computation_;
   Time deadline_;
   Simulator simulator_;
   SimTransport& transport_ = simulator_.transport();
   RankDriver& driver_ = simulator_.driver();
-  SteadyState steady_state_{simulator_};
+  SteadyState steady_state_;
   BenchmarkTimer timer_{point_};
   std::optional<MessageTracer> tracer_;
 };
 
-// Runs the point with all its shortcuts, and then with fewer for as long as one of them fails.
-// SimGrid's engine runs only once in a process, so only the first attempt gets the platform.
-auto with_shortcuts(const Point& asked, RunSetup setup, const auto& run) {
-  for (Point point = prepared(asked);; setup.platform = nullptr) {
-    point.symmetry = {};
-    std::optional<Folding> folding = point.shortcuts.folding ? find_folding(point) : std::nullopt;
-    point.shortcuts.folding = folding.has_value();
-    if (folding) point.symmetry = folding->symmetry;
-    auto simulation = std::make_unique<Simulation>(point, std::move(folding), setup);
-    try {
-      auto result = run(*simulation);
-      // Leaked on purpose: a worker exits after this point, which is far faster than the
-      // destructors.
-      if (setup.platform != nullptr) std::ignore = simulation.release();
-      return result;
-    } catch (const ShortcutFailed&) {
-      if (!std::exchange(point.shortcuts.folding, false)) point.shortcuts.steady_state = false;
+// These two turn the result of a shortened run into that of the whole.
+void lengthen(Prediction& shortened, const Prediction& whole) { shortened = whole; }
+void lengthen(RunTrace& shortened, const Prediction& whole) {
+  Time simulated = shortened.end;
+  for (const Skip& skip : shortened.skips) simulated -= skip.skipped;
+  shortened.skips.push_back({Time{}, simulated, whole.end - shortened.end});
+  shortened.end = whole.end;
+}
+
+// The runs that one point needs.
+class PointRuns {
+ public:
+  PointRuns(const Point& point, const RunSetup& setup) : point_(prepared(point)), setup_(setup) {
+    if (point_.shortcuts.folding) folding_ = find_folding(point_);
+  }
+
+  // Runs with all shortcuts, and then with fewer for as long as one of them fails.
+  auto with_shortcuts(const auto& run) {
+    for (;;) {
+      try {
+        return run_to_end(run);
+      } catch (const ShortcutFailed&) {
+        if (std::exchange(has_shortened_, false)) {
+          limit_ = {};
+        } else if (!std::exchange(folding_, std::nullopt)) {
+          point_.shortcuts.steady_state = false;
+        }
+      }
     }
   }
-}
+
+ private:
+  // SimGrid's engine runs only once in a process, so only the first run gets the platform.
+  std::unique_ptr<Simulation> next_simulation(LoopLimit limit) {
+    point_.symmetry = folding_ ? folding_->symmetry : Symmetry{};
+    const RunSetup setup = setup_;
+    setup_.platform = nullptr;
+    return std::make_unique<Simulation>(point_, folding_, setup, limit);
+  }
+
+  auto run_to_end(const auto& run) {
+    std::unique_ptr<Simulation> simulation = next_simulation(limit_);
+    auto result = [&] {
+      try {
+        return run(*simulation);
+      } catch (const ShortcutFailed&) {
+        has_shortened_ = simulation->steady_state().count_of_shortened() > 0;
+        throw;
+      }
+    }();
+    const int count = simulation->steady_state().count_of_shortened();
+    if (count == 0) {
+      // Leaked on purpose: a worker exits after this point, which is far faster than the
+      // destructors.
+      if (is_in_worker_) std::ignore = simulation.release();
+      return result;
+    }
+    has_shortened_ = true;
+    std::optional<Prediction> first;
+    if (!simulation->steady_state().has_skipped_long_loop()) first = simulation->prediction();
+    simulation.reset();
+    ProgressCounter uncounted;
+    const std::optional<Prediction> whole = extrapolate(
+        count, first, [&](LoopLimit limit) { return next_simulation(limit)->run(uncounted); });
+    if (!whole) throw ShortcutFailed();
+    lengthen(result, *whole);
+    return result;
+  }
+
+  Point point_;
+  RunSetup setup_;
+  bool is_in_worker_ = setup_.platform != nullptr;
+  std::optional<Folding> folding_;
+  LoopLimit limit_ = first_loop_limit;
+  bool has_shortened_ = false;  // in the latest attempt
+};
 
 }  // namespace
 
 std::optional<Prediction> run_point(const Point& point, const RunSetup& setup,
                                     ProgressCounter& progress) {
   try {
-    return with_shortcuts(point, setup,
-                          [&](Simulation& simulation) { return simulation.run(progress); });
+    return PointRuns(point, setup).with_shortcuts([&](Simulation& simulation) {
+      return simulation.run(progress);
+    });
   } catch (const PastDeadline&) {
     return std::nullopt;
   }
@@ -226,7 +288,7 @@ std::optional<Prediction> run_point(const Point& point, const RunSetup& setup,
 RunTrace run_traced(Point point) {
   point = prepared(point);
   if (point.solver == Solver::simgrid) point.solver = Solver::fast;
-  return with_shortcuts(point, {}, std::mem_fn(&Simulation::run_traced));
+  return PointRuns(point, {}).with_shortcuts(std::mem_fn(&Simulation::run_traced));
 }
 
 }  // namespace collsim::sim

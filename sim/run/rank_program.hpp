@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/run/untimed_backend.hpp"
+#include "sim/run/workload_outline.hpp"
 
 namespace collsim::sim {
 
@@ -17,6 +18,8 @@ struct RankProgram {
   std::vector<detail::Action> sends{};   // and signals; kept only for a representative
   bool uses_nvls = false;
   bool channels_copy_or_reduce = false;  // apart from any message
+  // True if the channels only work in GPU memory, and send only what a thread block writes.
+  bool channels_are_plain = true;
   // False if the program does something that a folded run cannot simulate.
   bool is_foldable = true;
 
@@ -25,13 +28,17 @@ struct RankProgram {
   // contention can magnify to several percent.
   enum class Likeness : std::uint8_t { different, near, same };
   [[nodiscard]] Likeness likeness_to(const RankProgram& other) const;
+  [[nodiscard]] int channels() const;
+  // True if each channel does about the same as the one that is `period` before it.
+  [[nodiscard]] bool channels_repeat(int period) const;
 };
 
 // Runs ranks one at a time, each without its peers and with its declared loops shortened.
 class ProgramRecorder final : UntimedBackend {
  public:
-  ProgramRecorder(const RankMap& rank_map, const Symmetry& symmetry)
-      : UntimedBackend(rank_map, true), symmetry_(symmetry) {}
+  // With an outline, the ranks run that in place of the point's call.
+  ProgramRecorder(const RankMap& rank_map, const Symmetry& symmetry, const WorkloadOutline* outline)
+      : UntimedBackend(rank_map, true), symmetry_(symmetry), outline_(outline) {}
 
   // Replaces `program`, keeping its storage.
   void record(WorldRank rank, RankProgram& program);
@@ -45,6 +52,7 @@ class ProgramRecorder final : UntimedBackend {
   void forked(detail::Fiber& branch, Action& join) override;
   void awaited(const Action& action) override;
 
+  Task play_outline(WorldRank rank);
   void add_posted(Action& action, std::uint64_t signature);
   void add_step(const RankProgram::Step& step);
   [[nodiscard]] WorldRank renamed(WorldRank rank) const {
@@ -52,7 +60,9 @@ class ProgramRecorder final : UntimedBackend {
   }
 
   const Symmetry& symmetry_;
-  Symmetry::Rotation to_representative_;  // takes the current rank to its representative
+  const WorkloadOutline* outline_;
+  std::map<std::uint32_t, std::uint32_t> groups_;  // in the runtime, by index in the outline
+  Symmetry::Rotation to_representative_;           // takes the current rank to its representative
   RankProgram* program_ = nullptr;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/machine/disturbance_params.hpp"
+
 namespace collsim::sim {
 namespace {
 
@@ -25,6 +27,12 @@ double period_of_last(const Checkpoint& from, const Checkpoint& to) {
 }  // namespace
 
 bool periods_agree(double a, double b) { return std::abs(a - b) <= max_drift * std::max(a, b); }
+
+Time noise_window(const System& system) {
+  constexpr int periods = 4;
+  return system.get(param::noise_duration) == Time{} ? Time{}
+                                                     : periods * system.get(param::noise_period);
+}
 
 std::optional<Pace> settled_pace(const Checkpoint& first, const Checkpoint& second,
                                  const Checkpoint& third) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/base/units.hpp"
+#include "models/system/system.hpp"
 
 namespace collsim::sim {
 
@@ -24,6 +24,8 @@ struct Pace {
 };
 
 bool periods_agree(double a, double b);
+// A window must be long enough to see OS noise recur, or it would miss its effect on the pace.
+Time noise_window(const System& system);
 
 // Compares the two windows between three checkpoints. The windows must differ in length, or an
 // oscillation could look the same in both.

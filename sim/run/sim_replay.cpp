@@ -6,7 +6,7 @@
 #include "algorithms/drivers/streams.hpp"
 #include "algorithms/drivers/tag_matcher.hpp"
 #include "sim/point/summary.hpp"
-#include "sim/run/simulator.hpp"
+#include "sim/run/workload_loops.hpp"
 
 namespace collsim::sim {
 namespace {
@@ -17,33 +17,28 @@ using drivers::TraceOp;
 
 class SimReplay final : public drivers::ReplayBackend {
  public:
-  SimReplay(Point point, Bytes eager_limit, bool uses_simgrid)
+  SimReplay(Point point, SimReplaySetup setup)
       : point_(std::move(point)),
-        eager_limit_(eager_limit),
-        platform_(uses_simgrid ? std::make_unique<Platform>(*point_.machine) : nullptr),
+        setup_(std::move(setup)),
+        platform_(setup_.uses_simgrid ? std::make_unique<Platform>(*point_.machine) : nullptr),
         simulator_(point_, platform_.get()),
         matcher_(point_.job.ranks()),
-        streams_(point_.job.ranks()) {}
-
-  void count_into(std::vector<double>& link_bytes) {
-    link_bytes.resize(point_.machine->links());
-    simulator_.flows().count_into(link_bytes);
+        streams_(point_.job.ranks()) {
+    if (setup_.folding) simulator_.flows().fold_links(setup_.folding->link_classes);
+    if (setup_.link_bytes == nullptr) return;
+    setup_.link_bytes->assign(point_.machine->links(), 0);
+    simulator_.flows().count_into(*setup_.link_bytes);
   }
 
   detail::Runtime& runtime() override { return transport_.runtime(); }
+  [[nodiscard]] bool hosts(WorldRank rank) const override { return rank_map_.is_simulated(rank); }
+  [[nodiscard]] int copies() const override { return point_.symmetry.copies(); }
+  [[nodiscard]] WorldRank representative_of(WorldRank rank) const override {
+    return point_.symmetry.representative_of(rank_map_.layout(), rank);
+  }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return simulator_.now(); }
-
   [[nodiscard]] detail::MachineSummary summary(const RankGroup& rank_group) const override {
-    const Layout& layout = rank_group.layout;
-    std::vector<NodeId> places;
-    places.reserve(static_cast<std::size_t>(layout.nodes));
-    for (int node = 0; node < layout.nodes; ++node) {
-      const int first = layout.rank_at(node, 0);
-      places.push_back(
-          rank_map_.endpoint(rank_group.members[static_cast<std::size_t>(first)], Memory::host)
-              .node);
-    }
-    return summarize(*point_.machine, point_.job.memory, layout, std::move(places));
+    return summarize(rank_map_, rank_group);
   }
 
   void prepare(Selection& selection) override {
@@ -72,13 +67,26 @@ class SimReplay final : public drivers::ReplayBackend {
     }
   }
 
+  drivers::LoopSkip skip_from(detail::Loop& loop, int members) override {
+    if (!point_.shortcuts.steady_state || point_.is_cold) return {};
+    return loops_.skip_from(loop, members);
+  }
+
   void run() override {
     simulator_.nic().start_with_empty_caches();
     simulator_.run([] {});
+    if (!setup_.folding) return;
+    if (!runtime().finished() || simulator_.nic().depends_on_history()) throw ShortcutFailed();
+    if (setup_.link_bytes != nullptr) setup_.folding->unfold(*setup_.link_bytes);
   }
 
+  [[nodiscard]] detail::Traffic traffic() override {
+    return setup_.folding ? setup_.folding->traffic : runtime().traffic();
+  }
   [[nodiscard]] std::string shortcuts() const override {
-    return ShortcutsTaken{.batching = simulator_.has_batched()}.in_words();
+    return ShortcutsTaken{copies(), setup_.folding && setup_.folding->is_near, loops_.has_skipped(),
+                          simulator_.has_batched()}
+        .in_words();
   }
 
   [[nodiscard]] std::vector<PostedOp> unmatched() const override {
@@ -113,20 +121,20 @@ class SimReplay final : public drivers::ReplayBackend {
   };
 
   [[nodiscard]] bool is_rendezvous(const PostedOp& send) const {
-    return !send.is_buffered && !drivers::is_eager(send.op->amount, eager_limit_);
+    return !send.is_buffered && !drivers::is_eager(send.op->amount, setup_.eager_limit);
   }
 
   void post_send(const PostedOp& posted) {
     PendingOp sent{posted, ++sends_};
     if (!is_rendezvous(posted)) posted.listener->matched(posted);
-    if (posted.is_buffered && !drivers::is_eager(posted.op->amount, eager_limit_)) {
+    if (posted.is_buffered && !drivers::is_eager(posted.op->amount, setup_.eager_limit)) {
       sent.bounce = &(bounce_buffers_.take() = {});
       start(bounce_task(sent), posted.peer, sent);
     }
     if (const auto waiting = matcher_.send(posted.peer, {number(posted.rank), posted.op->tag}, sent,
                                            posted.is_reserved))
       match(sent, waiting->posted);
-    start(send_task(sent), posted.rank, sent);
+    start(send_task(sent), posted.rank, sent).weight = posted.weight;
     posted.listener->started(posted);
   }
 
@@ -148,8 +156,10 @@ class SimReplay final : public drivers::ReplayBackend {
     receiver.listener->finished(receiver);
   }
 
-  void start(Task task, WorldRank rank, const PendingOp& sent) {
-    runtime().spawn(rank, std::move(task)).call_id = call_id_for(sent.posted.op->amount);
+  detail::Fiber& start(Task task, WorldRank rank, const PendingOp& sent) {
+    detail::Fiber& fiber = runtime().spawn(rank, std::move(task));
+    fiber.call_id = call_id_for(sent.posted.op->amount);
+    return fiber;
   }
 
   // A CallContext holds the share of the data that is out of cache. That share changes slowly with
@@ -158,7 +168,7 @@ class SimReplay final : public drivers::ReplayBackend {
     constexpr int kept_bits = 4;
     const int dropped = std::max(0, static_cast<int>(std::bit_width(bytes)) - kept_bits);
     const Bytes rounded = bytes >> dropped << dropped;
-    const bool is_eager = drivers::is_eager(bytes, eager_limit_);
+    const bool is_eager = drivers::is_eager(bytes, setup_.eager_limit);
     const auto [entry, is_new] = call_ids_.try_emplace(2 * rounded + (is_eager ? 1 : 0));
     if (is_new) {
       const Job job{.operation = Operation::sendrecv,
@@ -236,12 +246,13 @@ class SimReplay final : public drivers::ReplayBackend {
   }
 
   Point point_;
-  Bytes eager_limit_;
+  SimReplaySetup setup_;
   std::unique_ptr<Platform> platform_;
   Simulator simulator_;
   RankMap& rank_map_ = simulator_.rank_map();
   SimTransport& transport_ = simulator_.transport();
   RankDriver& driver_ = simulator_.driver();
+  WorkloadLoops loops_{simulator_};
   drivers::TagMatcher<PendingOp> matcher_;
   std::uint64_t sends_ = 0;
   std::unordered_map<Bytes, std::uint32_t> call_ids_;
@@ -252,12 +263,9 @@ class SimReplay final : public drivers::ReplayBackend {
 
 }  // namespace
 
-std::unique_ptr<drivers::ReplayBackend> make_sim_replay(const Point& point, Bytes eager_limit,
-                                                        bool uses_simgrid,
-                                                        std::vector<double>* link_bytes) {
-  auto backend = std::make_unique<SimReplay>(point, eager_limit, uses_simgrid);
-  if (link_bytes != nullptr) backend->count_into(*link_bytes);
-  return backend;
+std::unique_ptr<drivers::ReplayBackend> make_sim_replay(Point point, SimReplaySetup setup) {
+  if (setup.folding) point.symmetry = setup.folding->symmetry;
+  return std::make_unique<SimReplay>(std::move(point), std::move(setup));
 }
 
 }  // namespace collsim::sim

@@ -12,7 +12,7 @@ namespace collsim::sim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NicUsage, queue_pairs, connection_bytes, cache_misses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShortcutsTaken, copies, near_symmetry, steady_state, batching,
-                                   extrapolated_calls)
+                                   extrapolated_calls, shortened_runs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, seconds, messages, payload_bytes, mean_receive_rate,
                                    usage, end, overlap, work, messages_simulated, shortcuts, choice)
 

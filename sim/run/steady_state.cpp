@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "models/base/hash.hpp"
-#include "models/machine/disturbance_params.hpp"
 
 namespace collsim::sim {
 namespace {
@@ -27,8 +26,9 @@ constexpr double max_oscillation = 0.01;
 // limit.
 constexpr double max_fluctuation = 3e-4;
 constexpr int max_iterations_watched = 400;
-// A window must see OS noise recur, or it would miss its effect on the pace.
-constexpr int noise_periods_per_window = 4;
+// Shortened runs are less certain than a steady state, so they are only for a job that has this
+// many times the actions from which other shortcuts begin.
+constexpr double costly_multiple = 10;
 
 // Loops of one channel and one length may feed one another, as a tree's reduction feeds its
 // broadcast. They must skip equally many iterations.
@@ -68,17 +68,12 @@ double plan_skip(Couplings& couplings, double limit, bool needs_common_pace) {
   return std::max(span, 0.0);
 }
 
-Time noise_window(const System& system) {
-  return system.get(param::noise_duration) == Time{}
-             ? Time{}
-             : noise_periods_per_window * system.get(param::noise_period);
-}
-
 }  // namespace
 
-SteadyState::SteadyState(Simulator& simulator)
+SteadyState::SteadyState(Simulator& simulator, LoopLimit limit)
     : simulator_(simulator),
       runtime_(simulator.transport().runtime()),
+      limit_(limit),
       min_window_(noise_window(simulator.rank_map().system())) {}
 
 // A skip at the slowest member's pace holds the faster members back. That does not change when the
@@ -122,7 +117,8 @@ bool SteadyState::enter(detail::Loop& loop) {
   SharedLoop& shared =
       level.loops.try_emplace(key, SharedLoop{key, depth, loop.count, loop.lead_in, channel})
           .first->second;
-  if (shared.skip_count > 0 || shared.count != loop.count) throw ShortcutFailed();
+  if ((shared.skip_count > 0 && !shared.is_shortened) || shared.count != loop.count)
+    throw ShortcutFailed();
   shared.lead_in = std::max(shared.lead_in, loop.lead_in);
   shared.checkpoints.clear();
   loop.shared = &shared;
@@ -146,6 +142,9 @@ int SteadyState::begin_iteration(const detail::Loop& loop) {
   ++levels_[shared.depth].iterations;
   // Until its last member has had data, a pipeline is still filling and its links are not all busy.
   if (loop.index == 1) ++levels_[shared.depth].changes;
+  if (loop.index == limit_.iterations - 2 && shared.skip_at == 0 &&
+      shared.count >= limit_.min_count)
+    shorten(shared);
   if (loop.index == shared.skip_at) return shared.skip_count;
   if (loop.index > shared.reached) on_first_arrival(shared, loop.index);
   const auto checkpoint = std::ranges::find(shared.checkpoints, loop.index, &Checkpoint::index);
@@ -157,6 +156,32 @@ int SteadyState::begin_iteration(const detail::Loop& loop) {
   if (shared.checkpoints.size() >= 3 && shared.checkpoints[2].index == loop.index)
     check_settled(shared);
   return 0;
+}
+
+void SteadyState::shorten(SharedLoop& shared) {
+  if (count_of_shortened_ == 0 && !limit_.is_binding) {
+    const auto& posted = runtime_.actions_posted();
+    const double actions =
+        std::accumulate(posted.begin(), posted.end(), 0.0) * shared.count / limit_.iterations;
+    // A shorter run would meet a fault at another point of its loops, and less noise.
+    if (actions < costly_multiple *
+                      static_cast<double>(simulator_.rank_map().point().shortcuts.min_actions) ||
+        !simulator_.rank_map().machine().later_faults().empty() || min_window_ != Time{} ||
+        simulator_.transport().has_met_cost_step()) {
+      limit_ = {};
+      return;
+    }
+  }
+  if (const int earlier = std::exchange(count_of_shortened_, shared.count);
+      (earlier != 0 && earlier != shared.count) || shared.lead_in > limit_.iterations - 2)
+    throw ShortcutFailed();
+  shared.skip_at = limit_.iterations - 2;
+  shared.skip_count = shared.count - limit_.iterations;
+  shared.is_shortened = true;
+  shared.reached = shared.count;
+  shared.checkpoints.clear();
+  ++levels_[shared.depth].changes;
+  simulator_.transport().tolerate_uneven_blocks();
 }
 
 // The first member to reach an iteration decides whether it is a checkpoint. The windows grow as
@@ -218,6 +243,7 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   Level& level = levels_[depth];
   Couplings couplings;
   for (const auto& [key, shared] : level.loops) {
+    if (shared.count >= limit_.min_count && (limit_.is_binding || count_of_shortened_ != 0)) return;
     CoupledLoops& coupled = couplings[{shared.count, shared.channel}];
     coupled.shortest_period = std::min(coupled.shortest_period, shared.period.value_or(0));
     coupled.period = std::max(coupled.period, shared.period.value_or(0));
@@ -235,7 +261,7 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   const Point& point = simulator_.rank_map().point();
   const double actions =
       (std::accumulate(posted.begin(), posted.end(), 0.0) + saved * actions_per_iteration(depth)) *
-      point.symmetry.copies();
+      point.symmetry.copies_of_message();
   if (span == 0 || simulator_.transport().has_met_cost_step() ||
       actions < static_cast<double>(point.shortcuts.min_actions))
     return;
@@ -244,6 +270,7 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   const Time skipped{std::llround(span)};
   skips_.push_back({latest.checkpoints[1].completed, simulator_.now(), skipped});
   for (auto& [key, shared] : level.loops) {
+    has_skipped_long_loop_ |= shared.count >= limit_.min_count;
     shared.skip_at = shared.reached + 1;
     shared.skip_count = couplings[{shared.count, shared.channel}].skipped;
     shared.reached = shared.skip_at + shared.skip_count;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "sim/run/settling.hpp"
+#include "sim/run/shortened_runs.hpp"
 #include "sim/run/simulator.hpp"
 
 namespace collsim::sim {
@@ -16,13 +17,18 @@ namespace collsim::sim {
 // links. Their outer loops are not affected, and their inner loops are part of each iteration.
 class SteadyState final : public detail::LoopHook {
  public:
-  explicit SteadyState(Simulator& simulator);
+  SteadyState(Simulator& simulator, LoopLimit limit);
 
   // The simulator's time plus all the time skipped.
   [[nodiscard]] Time elapsed() const { return clock_of(0); }
   [[nodiscard]] const std::vector<Skip>& skips() const { return skips_; }
 
-  // Both throw ShortcutFailed if a rank does not take part in a skip as the others did.
+  // The count of the loops that were cut short, or 0 if none was.
+  [[nodiscard]] int count_of_shortened() const { return count_of_shortened_; }
+  // True if a loop of that kind was skipped in a steady state instead.
+  [[nodiscard]] bool has_skipped_long_loop() const { return has_skipped_long_loop_; }
+
+  // These three throw ShortcutFailed if a rank does not take part in a skip as the others did.
   bool enter(detail::Loop& loop) override;
   void leave(const detail::Loop& loop) override;
   int begin_iteration(const detail::Loop& loop) override;
@@ -57,6 +63,7 @@ class SteadyState final : public detail::LoopHook {
     // Each member skips `skip_count` iterations when it comes to `skip_at`.
     int skip_at = 0;
     int skip_count = 0;
+    bool is_shortened = false;  // that skip adds no time
 
     // The skip begins after `reached`, and leaves the last two iterations.
     [[nodiscard]] int skippable() const { return count - 3 - reached; }
@@ -80,13 +87,16 @@ class SteadyState final : public detail::LoopHook {
   [[nodiscard]] Time clock_of(std::size_t depth) const;
   [[nodiscard]] double actions_per_iteration(std::size_t depth) const;
 
+  void shorten(SharedLoop& shared);
   void on_first_arrival(SharedLoop& shared, int index);
   void check_settled(SharedLoop& shared);
   void try_to_skip(const SharedLoop& latest);
 
   Simulator& simulator_;
   detail::Runtime& runtime_;
-
+  LoopLimit limit_;
+  int count_of_shortened_ = 0;
+  bool has_skipped_long_loop_ = false;
   Time min_window_;
   std::array<Level, detail::Runtime::max_loop_depth + 1> levels_;  // by depth
   std::vector<Skip> skips_;

@@ -49,7 +49,8 @@ class WarmupPass final : public UntimedBackend {
     if (action.kind != Action::send && action.kind != Action::signal) return;
     const Symmetry& symmetry = rank_map_.symmetry();
     const Layout& layout = rank_map_.layout();
-    const Symmetry::Rotation back = symmetry.inverse(symmetry.rotation_of(layout, action.peer));
+    const Symmetry::Rotation back = symmetry.to_representative(layout, action.peer);
+    if (back == Symmetry::Rotation{}) return;
     action.rank = symmetry.rotated(layout, action.rank, back);
     action.peer = symmetry.rotated(layout, action.peer, back);
     nic_.warm_up(action);

@@ -117,7 +117,7 @@ class MachineZone final : public routing::NetZoneImpl {
   const Flow* expected_ = nullptr;
 };
 
-// A SimGrid model that advances the engine's clock to each of collsim's events. That clock is a
+// A SimGrid model that advances the engine's clock to collsim's events. That clock is a
 // double, which loses picoseconds after an hour, so events run at their own integer times.
 class ClockModel final : public simgrid::kernel::resource::Model {
  public:
@@ -140,6 +140,11 @@ class ClockModel final : public simgrid::kernel::resource::Model {
     // An exception must not unwind through the engine.
     try {
       run_instant(next_);
+      for (int left = engine_has_flows ? 0 : instants_per_step - 1; left > 0; --left) {
+        const Time next = next_instant();
+        if (next == EventQueue::never) break;
+        run_instant(next);
+      }
     } catch (...) {
       fault = std::current_exception();
     }
@@ -151,6 +156,10 @@ class ClockModel final : public simgrid::kernel::resource::Model {
   std::exception_ptr fault;
 
  private:
+  // A step of the engine costs as much as a message, so one that has no flow to end covers many
+  // instants.
+  static constexpr int instants_per_step = 256;
+
   // SimGrid never ends a flow if the clock misses its end by more than the timing precision. So
   // that precision must grow with the clock's rounding error.
   void keep_precision_above_rounding(double now) {

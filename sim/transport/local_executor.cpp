@@ -36,9 +36,8 @@ void LocalExecutor::copy(Action& action) {
     flow.from.on_gpu = !flow.to.on_gpu;
     start_at(flow, queue_.now() + flows_.route(flow).latency + costs_.params().staging_latency());
   } else if (memory == Memory::gpu) {
-    progress_.complete_at(
-        action, hosts_.processors.occupy_gpu_memory(action.rank, queue_.now(),
-                                                    costs_.copying(true).time_for(bytes)));
+    progress_.complete_at(action, hosts_.processors.occupy_gpu_memory(
+                                      action, queue_.now(), costs_.copying(true).time_for(bytes)));
   } else {
     const CallContext& call = rank_map_.call(action.call_id);
     const Time overhead = call.library_traits.is_mpi ? costs_.params().copy_overhead() : Time{};
@@ -57,7 +56,7 @@ void LocalExecutor::reduce(Action& action) {
                         rate.time_for(action.target.bytes());
   if (memory == Memory::gpu) {
     progress_.complete_at(action,
-                          hosts_.processors.occupy_gpu_memory(action.rank, queue_.now(), duration));
+                          hosts_.processors.occupy_gpu_memory(action, queue_.now(), duration));
   } else {
     run_on_core(action, duration, passes_of_reduction);
   }
@@ -81,7 +80,7 @@ Time LocalExecutor::finish_receive(const Message& message) {
     // A kernel consumes data as it arrives, but a core waits for the last byte.
     if (memory == Memory::gpu) {
       const Bandwidth rate = reduces ? costs_.reducing(true) : costs_.copying(true);
-      copied = std::max(copied, processors.occupy_gpu_memory(action.rank, message.receive_start,
+      copied = std::max(copied, processors.occupy_gpu_memory(action, message.receive_start,
                                                              rate.time_for(bytes)));
     }
   }
@@ -91,6 +90,8 @@ Time LocalExecutor::finish_receive(const Message& message) {
     return EventQueue::never;
   }
   const Time end = std::max(copied, processors.occupy(action.rank, work));
+  if (const int copies = rank_map_.channel_copies(action); copies > 1)
+    processors.occupy(action.rank, work * (copies - 1));
   progress_.complete_at(action, end);
   return end;
 }

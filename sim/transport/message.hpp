@@ -25,6 +25,7 @@ enum class Stage : std::uint8_t {
 struct Message final : WorkRequest {
   MessageProtocol* protocol = nullptr;
   Message* next_queued = nullptr;      // among the unmatched messages
+  Message* followers = nullptr;        // see ChannelCopies
   detail::Action* outgoing = nullptr;  // the initiator's action, until that completes
   detail::Action* incoming = nullptr;  // the receive, once it is posted
   detail::Action::Kind kind = detail::Action::unused;  // `unused` until the send is posted

@@ -42,6 +42,8 @@ bool MessageProtocol::send_data(Message& message) {
       entry.key = {UINT64_MAX, low, high};
     }
     context_.send_queues.push(entry);
+    if (Message* followers = message.followers)
+      context_.send_queues.push(followers->queue_entry = {entry.key, nullptr, followers});
     if (context_.send_queues.front(entry.key) != &entry) return false;
   }
   return start_flow(message);
@@ -52,12 +54,12 @@ bool MessageProtocol::start_flow(Message& message) {
   message.stage = Stage::last_byte;
   message.receive_start = queue_.now();
   message.limit = message.costs.limit;
-  if (context_.tracer != nullptr) context_.tracer->record_of(message).flow_start = queue_.now();
+  if (is_traced(message)) context_.tracer->record_of(message).flow_start = queue_.now();
   return !context_.flows.start(message, message.costs.wire_bytes);
 }
 
 void MessageProtocol::end_flow(Message& message) {
-  if (context_.tracer != nullptr) [[unlikely]]
+  if (is_traced(message)) [[unlikely]]
     context_.tracer->record_stage(message, queue_.now());
   // An RDMA READ needs no separate acknowledgement, so its queue pair is free at the last byte.
   if (message.shared_qp >= 0)

@@ -80,6 +80,10 @@ class MessageProtocol {
 
  private:
   bool start_flow(Message& message);
+  // The followers of a message have no record of their own.
+  [[nodiscard]] bool is_traced(const Message& message) const {
+    return context_.tracer != nullptr && message.kind != detail::Action::unused;
+  }
 };
 
 }  // namespace collsim::sim

@@ -19,6 +19,8 @@ SimTransport::SimTransport(const RankMap& rank_map, EventQueue& queue, Flows& fl
       runtime_(rank_map.layout(), *this, executor_, &offloads_) {
   if (rank_map.symmetry().copies() > 1) tolerate_uneven_blocks();
   if (rank_map.symmetry().channel_step > 0) runtime_.make_channels_interchangeable();
+  if (const Cycle channels = rank_map.symmetry().channels; channels.copies > 1)
+    runtime_.run_only_channels(channels.period);
 }
 
 void SimTransport::set_tracer(MessageTracer& tracer) {
@@ -42,6 +44,7 @@ Message& SimTransport::new_message(const detail::MatchKey& key) {
   message.outgoing = message.incoming = nullptr;
   message.kind = Action::unused;
   message.is_read = message.is_back_to_back = false;
+  message.followers = nullptr;
   message.sender_block = ThreadBlocks::no_block;
   return message;
 }
@@ -69,7 +72,8 @@ detail::MatchKey SimTransport::key_of_receive(const Action& action) const {
   const Symmetry& symmetry = context_.rank_map.symmetry();
   if (symmetry.copies() == 1) return key;
   const Layout& layout = context_.rank_map.layout();
-  const Symmetry::Rotation back = symmetry.inverse(symmetry.rotation_of(layout, key.from));
+  const Symmetry::Rotation back = symmetry.to_representative(layout, key.from);
+  if (back == Symmetry::Rotation{}) return key;
   key.context += runtime_.context_offset(symmetry.rotated_channel(action.channel, back)) -
                  runtime_.context_offset(action.channel);
   return {key.context, symmetry.rotated(layout, key.from, back),
@@ -133,6 +137,7 @@ void SimTransport::start(Message& message, Action& action) {
   message.to = send.target.endpoint;
   message.uses_nic = send.transfer.locality == PeerLocality::other_node;
   message.route_kind = RouteKind::plain;
+  message.copies = 1;
 
   Time ready = context_.queue.now();
   if (message.uses_nic) {
@@ -158,6 +163,8 @@ void SimTransport::start(Message& message, Action& action) {
           ? context_.hosts.processors.occupy_from(
                 action.rank, {}, rank_map.machine().costs().params().send_overhead())
           : protocol.post(message, route);
+  if (const int copies = rank_map.channel_copies(action); copies > 1)
+    channel_copies_.add_to(message, copies);
   if (protocol.enter(message, Stage::posted, std::max(ready, posted))) protocol.advance(message);
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "sim/transport/channel.hpp"
+#include "sim/transport/channel_copies.hpp"
 #include "sim/transport/one_sided.hpp"
 #include "sim/transport/rendezvous.hpp"
 #include "sim/transport/route_cache.hpp"
@@ -74,8 +75,8 @@ class SimTransport final : detail::Wire {
   ProtocolPair<RendezvousProtocol> rendezvous_{context_};
   ProtocolPair<PutProtocol> put_{context_};
   ProtocolPair<GetProtocol> get_{context_};
+  ChannelCopies channel_copies_{context_};
   RouteCache route_cache_;
-
   SwitchOffloads offloads_;
   Tracked<Time> jitter_;
   std::uint64_t jitter_draws_ = 0;

@@ -66,9 +66,12 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   Operation& operation = operations_.take();
   operation.owner = this;
   operation.weight = member_action.weight;
+  operation.copies = static_cast<std::uint8_t>(rank_map_.channel_copies(member_action));
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
+  operation.costs.post *= operation.copies;
+  operation.costs.deliver *= operation.copies;
   operation.receivers.clear();
   operation.members_missing = 0;
   return operation;
@@ -80,7 +83,7 @@ void SwitchOffloads::post(Action& action, const GroupCall& call, detail::Group g
     return;
   }
   const std::vector<Action*> actions =
-      offload_matcher_.join(action, call, group, rank_map_.symmetry().slot_copies);
+      offload_matcher_.join(action, call, group, rank_map_.symmetry().slots.copies);
   if (actions.empty()) return;
   Operation& operation = new_operation(call, group, action);
   Time start = queue_.now();
@@ -121,7 +124,7 @@ void SwitchOffloads::advance(Operation& operation) {
   if (std::exchange(operation.stage, Operation::Stage::last_byte) == Operation::Stage::first_byte) {
     operation.first_byte = queue_.now();
     context_.flows.set_route(operation, operation.offload_costs->route,
-                             rank_map_.symmetry().slot_copies);
+                             rank_map_.symmetry().slots.copies);
     operation.limit = operation.costs.limit;
     if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
   }

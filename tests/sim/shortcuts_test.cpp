@@ -3,6 +3,7 @@
 #include <random>
 
 #include "sim/run/settling.hpp"
+#include "sim/run/shortened_runs.hpp"
 #include "sim/studies/explanation.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
@@ -84,6 +85,21 @@ TEST(Folding, StandsAsideWhereRanksDiffer) {
   cases.push_back({"hdr-cpu", leaves_of(5, 5), {12, 1}, Operation::allreduce, "ring", 1});
   cases.push_back({"ideal", {}, {12, 1}, Operation::bcast, "binomial", 1});
   expect_copies(cases);
+}
+
+TEST(Folding, TakesEqualChannelsForCopiesEvenOnAFaultyMachine) {
+  constexpr sim::Shortcuts near_folding{.steady_state = false, .batching = false, .min_actions = 0};
+  const Rig rig("dgx-h100", {"faults.slowed=node1=50%@100us"}, {5, 8});
+  // There are eight rings, and two trees.
+  for (const auto& [algorithm, copies] : {std::pair("channel_ring:channels=16", 2),
+                                          {"channel_ring:channels=12", 1},
+                                          {"nvls_tree:channels=8,chunk=16K", 4}}) {
+    SCOPED_TRACE(algorithm);
+    const sim::Point point = rig.point(builtin(Operation::allreduce, algorithm), 60 << 20);
+    const sim::Prediction prediction = predict_with(point, near_folding);
+    EXPECT_EQ(prediction.shortcuts.copies, copies);
+    EXPECT_LT(error_of(prediction, point), 0.02);
+  }
 }
 
 TEST(Shortcuts, DoNotOverlookOneElement) {
@@ -176,6 +192,30 @@ TEST(SteadyState, IsNotFooledByAPaceThatChangesLate) {
   EXPECT_LT(error_of(sim::predict_in_process(point), point), 0.02);
 }
 
+TEST(ShortenedRuns, PredictATreeThatDoesNotSettle) {
+  const Rig rig("dgx-h100", {}, {24, 8});
+  const sim::Point point =
+      rig.point(builtin(Operation::allreduce, "nvls_tree:channels=2,chunk=64K"), 512 << 20);
+  const sim::Prediction prediction = predict_with(point, only_skipping);
+  EXPECT_EQ(prediction.shortcuts.in_words(), "shortened runs");
+  EXPECT_LT(prediction.messages_simulated, prediction.messages / 2);
+  EXPECT_LT(error_of(prediction, point), 0.01);
+}
+
+TEST(ShortenedRuns, GoOnUntilTheTimeIsLinear) {
+  const auto whole_time = [](auto time_of) {
+    const std::optional<sim::Prediction> whole =
+        sim::extrapolate(2000, std::nullopt, [&](sim::LoopLimit limit) {
+          return sim::Prediction{.seconds = time_of(limit.iterations)};
+        });
+    return whole ? whole->seconds : -1;
+  };
+  EXPECT_EQ(whole_time([](int n) { return 5.0 + 2 * n; }), 4005);
+  // A long fill hides the real bottleneck at first.
+  EXPECT_EQ(whole_time([](int n) { return std::max(100.0 + 2 * n, 3.0 * n); }), 6000);
+  EXPECT_EQ(whole_time([](int n) { return 1.0 * n * n; }), -1);
+}
+
 sim::Checkpoint checkpoint(int index, const std::vector<int>& times) {
   sim::Checkpoint result{index};
   for (const int time : times) result.times.emplace_back(time);
@@ -202,7 +242,10 @@ struct JobWithShortcuts {
       system = any_of<std::string>({"dgx-h100", "dgx-a100"});
       shape = {is_symmetric ? 4 : any_of({5, 7, 8}), 8};
       operation = any_of({allreduce, reduce_scatter});
-      algorithm = "channel_ring:channels=8";
+      algorithm = is_symmetric ? "channel_ring:channels=8" : "channel_ring:channels=16";
+      if (!is_symmetric && operation == allreduce && any_of({false, true}))
+        algorithm = system == "dgx-h100" ? "nvls_tree:channels=16,chunk=8K"
+                                         : "double_binary_tree:channels=32,chunk=32K";
     } else {
       shape = {is_symmetric ? hosts * any_of({6, 8}) : any_of({51, 64, 80}), any_of({1, 2})};
       operation = any_of({allreduce, allgather, reduce_scatter, is_symmetric ? alltoall : bcast});
@@ -210,6 +253,7 @@ struct JobWithShortcuts {
       if (operation == bcast) algorithm = any_of<std::string>({"chain", "binary"}) + ":segment=16K";
     }
     size = Bytes{operation == bcast ? 8U : any_of({3U, 12U, 48U})} << 20U;
+    if (algorithm.find("tree") != std::string::npos) size = Bytes{any_of({48U, 192U})} << 20U;
     shape.seed = seed;
     if (is_symmetric) return;
     shape.is_shuffled = any_of({false, true});
@@ -251,6 +295,12 @@ std::vector<double> errors_on_random_jobs(bool is_symmetric, const sim::Shortcut
     if (quick.shortcuts.in_words().empty()) continue;
     errors.push_back(error_of(quick, point));
     EXPECT_LT(errors.back(), is_symmetric ? 1e-4 : 0.05) << job.algorithm << " on " << job.system;
+    if (errors.back() > 0.01)
+      fmt::print("DBG {} {} {} {}x{} {} {} shuf{} {} {:.3g}\n", seed, name_of(job.operation),
+                 job.algorithm, job.shape.nodes, job.shape.ranks_per_node, job.size,
+                 testing::PrintToString(job.keys), job.shape.is_shuffled,
+                 quick.shortcuts.in_words(),
+                 errors.back() * 100);  // DBG
   }
   EXPECT_GT(errors.size(), seeds / 2);
   std::ranges::sort(errors);
@@ -278,6 +328,15 @@ TEST(Shortcuts, BatchSharingOnlyOnceItGrowsCostly) {
     EXPECT_EQ(prediction.shortcuts.in_words(), nodes == 12 ? "" : "batched sharing");
     EXPECT_LT(error_of(prediction, point), 0.02);
   }
+}
+
+TEST(Shortcuts, BundleTheFlowsThatCrowdOneRoute) {
+  const Rig rig("hdr-cpu", {}, {4, 12});
+  const sim::Point point = rig.point(builtin(Operation::alltoall, "linear"), 3 << 20);
+  const sim::Prediction prediction = sim::predict_in_process(point);
+  EXPECT_LT(error_of(prediction, point), 0.02);
+
+  EXPECT_LT(prediction.work, predict_with(point, sim::no_shortcuts).work / 2);
 }
 
 TEST(Shortcuts, LeaveTheExplanationWhole) {

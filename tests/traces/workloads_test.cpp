@@ -98,6 +98,18 @@ TEST_F(Hpl, PrintsAsHplDoesAndNamesABadLine) {
   EXPECT_THAT(failure("HPL.dat", Dat{}.text().substr(0, 40)), says({"HPL.dat:8", "cut off"}));
 }
 
+TEST_F(Hpl, SkipsPivotSearchesOnceTheyHaveSettled) {
+  const std::string dat = Dat{.n = 2000, .p = 4, .q = 3, .depths = "1\n1"}.text();
+  const std::string flags = "--system hdr-cpu --ranks-per-node 3";
+  const json quick = play("HPL.dat", dat, flags).at(0);
+  const json exact = play("HPL.dat", dat, flags + " --exact").at(0);
+  EXPECT_EQ(quick.at("shortcuts"), "steady state");
+  EXPECT_TRUE(exact.at("shortcuts").is_null());
+  EXPECT_NEAR(quick.at("time_us").get<double>() / exact.at("time_us").get<double>(), 1, 0.01);
+  for (const char* field : {"messages", "payload_bytes", "compute_us"})
+    EXPECT_EQ(quick.at(field), exact.at(field)) << field;
+}
+
 using Training = Replay;
 
 // A layer's forward pass is 8h^2 + 4sh + 16h^2 operations a token, and its activation 125,000
@@ -115,6 +127,58 @@ TEST_F(Training, LeavesABubbleInThePipeline) {
   EXPECT_NEAR(job.at("time_us"), (8 + 4 - 1) * 3 * layer_us, 1e-3);
   EXPECT_NEAR(job.at("compute_us"), 8 * 3 * layer_us, 1e-3);
   EXPECT_EQ(job.at("payload_bytes"), 2 * 3 * 8 * 125'000);
+}
+
+TEST_F(Training, SkipsMicrobatchesAndStillCountsThem) {
+  const json job =
+      play("w.yaml", model("layers: 4, batch: 5000, pipeline_parallel: 4"),
+           "--system ideal --set fabric.link.bandwidth=unlimited --set fabric.link.latency=0ns")
+          .at(0);
+  EXPECT_EQ(job.at("shortcuts"), "steady state");
+  EXPECT_NEAR(job.at("time_us"), (5000 + 4 - 1) * 3 * layer_us, 1e-2);
+  EXPECT_NEAR(job.at("compute_us"), 5000 * 3 * layer_us, 1e-2);
+  EXPECT_EQ(job.at("payload_bytes"), 2 * 3 * 5000 * 125'000L);
+}
+
+TEST_F(Training, NeverSkipsPastAFault) {
+  // A microbatch has four allreduces, which take 12 us each until the fault, and then 102 us.
+  const double healthy = 3 * layer_us / 2 + 4 * 12;
+  const json job =
+      play("w.yaml", model("layers: 1, batch: 1000, tensor_parallel: 2"),
+           fmt::format(
+               "--system ideal --algorithm recursive_doubling --set faults.slowed=node1=10%@{}us",
+               700 * healthy))
+          .at(0);
+  EXPECT_EQ(job.at("shortcuts"), "steady state");
+  EXPECT_NEAR(job.at("time_us"), 1000 * healthy + 300 * 4 * 90, 1e-2);
+}
+
+TEST_F(Training, FoldsItsDataParallelCopies) {
+  const std::string step =
+      "training: {layers: 4, hidden: 1024, sequence: 512, batch: 64, tensor_parallel: 4, "
+      "pipeline_parallel: 2, data_parallel: 16, shard_optimizer: true}";
+  const std::string flags = "--system dgx-h100 --library nccl ";
+  // Each stage has eight nodes, whose rings repeat every two, and a tensor group has four GPUs.
+  EXPECT_EQ(play("w.yaml", step, flags + "--sharing fast").at(0).at("shortcuts"),
+            "16-fold symmetry");
+  EXPECT_TRUE(play("w.yaml", step, flags + "--sharing fast --set faults.slow_ranks=9=50%")
+                  .at(0)
+                  .at("shortcuts")
+                  .is_null());
+  for (const std::string rows : {"job", "rank", "collective"}) {
+    const json folded =
+        play("w.yaml", step, fmt::format("{}--sharing fast --rows {}", flags, rows));
+    const json exact = play("w.yaml", step, fmt::format("{}--exact --rows {}", flags, rows));
+    ASSERT_EQ(folded.size(), exact.size());
+    for (std::size_t row = 0; row < exact.size(); ++row) {
+      for (const auto& [field, value] : exact.at(row).items()) {
+        if (!value.is_number()) continue;
+        EXPECT_NEAR(folded.at(row).at(field), value,
+                    value.is_number_float() ? 1e-4 * value.get<double>() + 1e-3 : 0)
+            << rows << ' ' << field;
+      }
+    }
+  }
 }
 
 TEST_F(Training, ReducesActivationsFourTimesALayer) {

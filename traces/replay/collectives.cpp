@@ -82,17 +82,18 @@ const Collectives::CollectivePlan& Collectives::plan_for(const Collective& colle
 
 Task Collectives::run(Comm comm, const CollectivePlan* plan, int rank) const {
   const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
+  auto& contexts = context_.backend->runtime().running().contexts_taken;
+  const std::size_t contexts_before = contexts.size();
   co_await context_.backend->call(comm, &plan->selection);
+  // The call's own contexts never recur, and a fiber may make millions of calls.
+  contexts.resize(contexts_before);
   close(comm, rank, plan->row, plan->selection.job.bytes(), start);
 }
 
 void Collectives::close(const Comm& comm, int rank, std::size_t row, Bytes bytes,
                         Time start) const {
-  Row& entry = breakdown_.row(row);
-  entry.seconds += to_seconds(breakdown_.close(rank, TimeBreakdown::in_collective) - start);
-  if (comm.rank() != 0) return;
-  ++entry.calls;
-  entry.bytes += bytes;
+  breakdown_.count_call(rank, comm.rank(), row, bytes,
+                        breakdown_.close(rank, TimeBreakdown::in_collective) - start);
 }
 
 }  // namespace collsim::replay

@@ -145,9 +145,7 @@ std::string Graph::describe(const TraceOp& op) const {
 }
 
 Workload::Traits Graph::traits() const {
-  Traits traits{.ranks = static_cast<int>(ranks.size()),
-                .is_mpi = is_mpi,
-                .ranks_per_group = ranks_per_group};
+  Traits traits{.ranks = static_cast<int>(ranks.size()), .is_mpi = is_mpi, .flop_rate = flop_rate};
   for (const auto& rank : ranks) {
     traits.has_streams |= rank->has_streams();
     traits.steps += rank->steps().size();

@@ -94,8 +94,7 @@ class Graph final : public Workload {
   std::vector<std::shared_ptr<const RankGraph>> ranks;
   std::vector<Group> groups;
   std::vector<Collective> collectives;
-  int ranks_per_group = 1;              // as in Traits
-  std::optional<FlopRate> flop_rate{};  // used to turn flops into time, if any
+  std::optional<FlopRate> flop_rate{};  // as in Traits
   bool is_mpi = false;
   bool buffers_sends = false;  // all sends are eager, whatever their size
 

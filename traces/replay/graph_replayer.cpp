@@ -49,18 +49,11 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   [[nodiscard]] const RankGraph& graph_of(int rank) const {
     return *graph_.ranks[static_cast<std::size_t>(rank)];
   }
-  static TimeBreakdown::Activity activity_of(const TraceOp& op) {
-    if (op.kind == TraceOp::compute) return TimeBreakdown::computing;
-    return op.kind == TraceOp::pause ? TimeBreakdown::pausing : TimeBreakdown::messaging;
-  }
-
   [[nodiscard]] bool needs_progress_calls() const override { return context_.needs_progress_calls; }
 
   void started(const PostedOp& posted) override {
-    const TraceOp& op = *posted.op;
-    breakdown_.open(rank_of(posted), activity_of(op));
-    if (op.kind == TraceOp::send) breakdown_.count_message(op.amount);
-    release(rank_of(posted), op, true);
+    breakdown_.begin(rank_of(posted), *posted.op);
+    release(rank_of(posted), *posted.op, true);
   }
 
   void matched(const PostedOp& posted) override {
@@ -71,9 +64,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   }
 
   void finished(const PostedOp& posted) override {
-    if (posted.op->kind <= TraceOp::receive)
-      breakdown_.close(rank_of(posted), TimeBreakdown::moving);
-    breakdown_.close(rank_of(posted), activity_of(*posted.op));
+    breakdown_.end(rank_of(posted), *posted.op);
     release(rank_of(posted), *posted.op, false);
   }
 
@@ -84,7 +75,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
     if (!is_start) {
       wait_counts[step] = has_ended;
       --steps_left_;
-      context_.note_step();
+      context_.note_steps();
     }
     for (const StepEvent dependent : graph.dependents(step)) {
       if (dependent.is_start() == is_start && --wait_counts[dependent.step()] == 0)

@@ -17,12 +17,17 @@ class TimeBreakdown {
   // Each returns the time now. Any number of activities may be open at once.
   Time open(int rank, Activity activity) { return change(rank, activity, 1); }
   Time close(int rank, Activity activity) { return change(rank, activity, -1); }
+  // These open and close the activities of any operation but a collective.
+  void begin(int rank, const drivers::TraceOp& op);
+  void end(int rank, const drivers::TraceOp& op);
   // Removes the last `span` of the rank's computation from its overlapped time.
   void discount(int rank, Time span);
-  void count_message(Bytes bytes) {
-    ++messages_.calls;
-    messages_.bytes += bytes;
-  }
+  // From now on, each of the rank's operations represents this many, in iterations that it has
+  // slept through.
+  void set_weight(int rank, std::uint32_t weight);
+  void count_message(int rank, Bytes bytes) { count(messages_, rank, bytes); }
+  // Adds a call that the member at `place` of the group has spent `span` in.
+  void count_call(int rank, int place, std::size_t row, Bytes bytes, Time span);
 
   // The number of the row with those names and that group size, which is made on first use.
   std::size_t find_row(const Row& names);
@@ -34,9 +39,12 @@ class TimeBreakdown {
   struct Account {
     RankTimes times;
     std::array<int, 5> open{};  // by Activity
+    std::uint32_t weight = 1;
   };
 
+  Account& account_of(int rank) { return accounts_[static_cast<std::size_t>(rank)]; }
   Time change(int rank, Activity activity, int by);
+  void count(Row& row, int rank, Bytes bytes);
 
   const ReplayContext& context_;
   std::vector<Account> accounts_;

@@ -26,7 +26,7 @@ std::vector<Outcome> play(std::vector<Part> parts) {
   replayers.reserve(parts.size());
   for (auto& [workload, context] : parts) replayers.push_back(workload->start(std::move(context)));
   backend.run();
-  const detail::Traffic& after = backend.runtime().traffic();
+  const detail::Traffic after = backend.traffic();
   std::vector<Outcome> outcomes;
   outcomes.reserve(replayers.size());
   for (const auto& replayer : replayers) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,16 +50,16 @@ struct ReplayContext {
       std::function<drivers::Selection(const Job&, const detail::MachineSummary&, const Layout&)>;
 
   drivers::ReplayBackend* backend = nullptr;
-  std::vector<WorldRank> members;  // for each rank of the workload
+  std::vector<WorldRank> members;  // for each rank of the workload, in rising order
   Memory memory = Memory::host;
   bool needs_progress_calls = false;  // no asynchronous progress during computation
   Choose choose{};
   LibraryTraits default_traits{};                  // of the messages that a workload sends itself
   std::atomic<std::uint64_t>* progress = nullptr;  // counts up to the workload's `steps`
 
-  void note_step() const {
+  void note_steps(std::uint64_t steps = 1) const {
     if (progress != nullptr)
-      progress->store(progress->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+      progress->store(progress->load(std::memory_order_relaxed) + steps, std::memory_order_relaxed);
   }
 };
 
@@ -78,6 +79,9 @@ class Workload {
     bool has_streams = false;  // uses a stream other than 0
     std::uint64_t steps = 0;
     int ranks_per_group = 1;  // this many consecutive ranks should share a node
+    // Some ranks may be copies of others. Only a CoroutineReplayer can then leave them out.
+    bool has_copies = false;
+    std::optional<FlopRate> flop_rate{};  // used to turn flops into time, if any
   };
 
   virtual ~Workload() = default;

@@ -45,9 +45,9 @@ struct Fingerprint {
 std::uint64_t fingerprint(const Scenario& scenario) {
   Fingerprint print;
   print.add(scenario.is_interleaved);
-  for (const auto& [name, graph] : scenario.jobs) {
+  for (const auto& [name, workload] : scenario.jobs) {
     if (scenario.jobs.size() > 1) print.value = hash_text(print.value, name);
-    print.add_graph(*graph);
+    if (const auto* graph = dynamic_cast<const Graph*>(workload.get())) print.add_graph(*graph);
   }
   for (const auto& [shape, code] : scenario.hpl) {
     print.value = hash_text(print.value, code);

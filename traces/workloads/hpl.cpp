@@ -1,14 +1,12 @@
 #include "algorithms/bcast/hpl.hpp"
 
-#include "traces/replay/collectives.hpp"
+#include "traces/replay/coroutine_replayer.hpp"
 #include "traces/workloads/hpl_grid.hpp"
 
 namespace collsim::replay {
 namespace {
 
 using Index = HplGrid::Index;
-using CollectivePlan = Collectives::CollectivePlan;
-using drivers::PostedOp;
 
 Bytes doubles(Index count) { return static_cast<Bytes>(count) * sizeof(double); }
 
@@ -16,37 +14,23 @@ Variant builtin(Operation operation, std::string_view name) {
   return builtin_algorithms().find(operation, name);
 }
 
-class HplReplayer final : public Replayer, drivers::Listener {
+class HplReplayer final : public CoroutineReplayer {
  public:
   HplReplayer(const HplShape& shape, const HplOptions& options, ReplayContext context)
-      : shape_(shape),
-        options_(options),
-        context_(std::move(context)),
-        breakdown_(context_),
-        collectives_(context_, breakdown_, groups_) {
+      : CoroutineReplayer("HPL", std::move(context), HplGrid(shape).groups()),
+        shape_(shape),
+        options_(options) {
     plan_panels();
     for (int rank = 0; rank < std::ssize(context_.members); ++rank) {
       // Every process of an emulation must have the same rows.
       collectives_.row_for(grid_.group(HplGrid::pivots, rank), "allreduce", exchange_.name());
       collectives_.row_for(grid_.group(HplGrid::swap, rank), "allreduce", exchange_.name());
       collectives_.row_for(grid_.group(HplGrid::swap, rank), "bcast", spread_and_roll_.name());
-      if (!context_.backend->hosts(in_world(rank))) continue;
-      runtime_.spawn(in_world(rank), play(rank));
-      ++playing_;
     }
-  }
-
-  [[nodiscard]] Outcome outcome() const override {
-    if (playing_ > 0) throw RunError("HPL deadlocks:{}", runtime_.describe_waits());
-    return breakdown_.outcome();
+    start_ranks();
   }
 
  private:
-  struct Work : TraceOp {
-    int rank = 0;
-    detail::Action* action = nullptr;
-  };
-
   // A panel broadcast that overlaps an update.
   struct PanelBcast {
     enum class Way : std::uint8_t { by_probes, non_blocking };
@@ -55,30 +39,6 @@ class HplReplayer final : public Replayer, drivers::Listener {
     Request awaited{};  // the parent's signal, or the whole MPI_Ibcast
     bool is_over = false;
   };
-
-  [[nodiscard]] WorldRank in_world(int rank) const {
-    return context_.members[static_cast<std::size_t>(rank)];
-  }
-  [[nodiscard]] bool needs_progress_calls() const override { return context_.needs_progress_calls; }
-
-  void started(const PostedOp& posted) override {
-    const auto& work = static_cast<const Work&>(*posted.op);
-    if (work.kind == TraceOp::compute) breakdown_.open(work.rank, TimeBreakdown::computing);
-  }
-  void awaited_progress(const PostedOp& posted, Time span) override {
-    breakdown_.discount(static_cast<const Work&>(*posted.op).rank, span);
-  }
-  void finished(const PostedOp& posted) override {
-    const auto& work = static_cast<const Work&>(*posted.op);
-    if (work.kind == TraceOp::compute) breakdown_.close(work.rank, TimeBreakdown::computing);
-    runtime_.complete(*work.action);
-  }
-  Task perform(int rank, TraceOp op) {
-    const Work work{op, rank, &runtime_.prepare(detail::Action::pause, {})};
-    Request request = runtime_.request_for(*work.action);
-    context_.backend->post({&work, this, in_world(rank)});
-    co_await request;
-  }
 
   // A panel's message has the rows below the diagonal block, that block, and the pivots.
   void plan_panels() {
@@ -112,20 +72,15 @@ class HplReplayer final : public Replayer, drivers::Listener {
   [[nodiscard]] Comm comm(HplGrid::Purpose purpose, int rank) const {
     return collectives_.comm(grid_.group(purpose, rank), rank);
   }
-  Task call(const Comm& group, const CollectivePlan& plan, int rank) {
-    runtime_.running().call_id = plan.selection.call_id;
-    return collectives_.run(detail::Runtime::for_next_call(group), &plan, rank);
-  }
-
   // HPL keeps `depth` panels factored ahead of the one that it updates the matrix with.
-  Task play(int rank) {
+  Task play(int rank) override {
     const Index panels = grid_.panels();
     const Index depth = std::min<Index>(shape_.depth, panels);
     const auto columns = [&](Index first_panel, Index end) {
       return grid_.columns_in(grid_.start_of(first_panel), end, grid_.column_of(rank));
     };
     for (Index panel = 0; panel < panels; ++panel) {
-      context_.note_step();
+      note_step();
       const bool looks_ahead = depth > 0 && panel >= depth;
       for (Index pending = panel - depth; looks_ahead && pending < panel; ++pending)
         co_await update(rank, pending, columns(panel, grid_.start_of(panel + 1)), nullptr);
@@ -142,7 +97,6 @@ class HplReplayer final : public Replayer, drivers::Listener {
     for (Index pending = panels - depth; pending < panels; ++pending)
       co_await update(rank, pending, columns(panels, shape_.n + 1), nullptr);
     co_await substitute_back(rank);
-    --playing_;
   }
 
   Task factor(int rank, Index panel) {
@@ -156,7 +110,9 @@ class HplReplayer final : public Replayer, drivers::Listener {
     const CollectivePlan& search = plan_for(
         {Operation::allreduce, grid_.group(HplGrid::pivots, rank), doubles(2 * width + 4)});
     const Comm column = comm(HplGrid::pivots, rank);
-    for (Index pivot = 0; pivot < width; ++pivot) co_await call(column, search, rank);
+    Task pivots = repeat(grid_.group(HplGrid::pivots, rank), rank, static_cast<int>(width),
+                         [&](int /*pivot*/) { return call(column, search, rank); });
+    co_await pivots;
   }
 
   Task broadcast_and_update(int rank, Index panel, Index oldest, Index columns) {
@@ -255,7 +211,7 @@ class HplReplayer final : public Replayer, drivers::Listener {
       if (holder(hop) == holder(hop - 1)) continue;
       if (rank == holder(hop - 1)) co_await all.recv(data, holder(hop));
       if (rank != holder(hop)) continue;
-      breakdown_.count_message(data.bytes());
+      breakdown_.count_message(rank, data.bytes());
       co_await all.send(data, holder(hop - 1));
     }
     breakdown_.close(rank, TimeBreakdown::messaging);
@@ -263,17 +219,11 @@ class HplReplayer final : public Replayer, drivers::Listener {
 
   HplShape shape_;
   HplOptions options_;
-  ReplayContext context_;
-  detail::Runtime& runtime_ = context_.backend->runtime();
   HplGrid grid_{shape_};
-  std::vector<Group> groups_ = grid_.groups();
-  TimeBreakdown breakdown_;
-  Collectives collectives_;
   Variant exchange_ = builtin(Operation::allreduce, "recursive_doubling");
   Variant spread_and_roll_ = builtin(Operation::bcast, "hpl_long");
   std::vector<const CollectivePlan*> panels_;  // for each panel, for each grid row
   std::map<Collective, const CollectivePlan*> in_columns_;
-  int playing_ = 0;
 };
 
 class Hpl final : public Workload {

@@ -9,7 +9,7 @@ namespace collsim::replay {
 struct Scenario {
   struct NamedJob {
     std::string name;
-    std::unique_ptr<Graph> workload;
+    std::unique_ptr<Workload> workload;
   };
 
   // Jobs that run at the same time on one machine.
@@ -22,7 +22,7 @@ struct Scenario {
 // Detects the format from the file's name and first lines.
 Scenario open_scenario(const std::string& path, ReadOptions& options);
 
-// A hash of everything that affects the replay.
+// A hash of everything that affects the replay, beyond a workload file's own text.
 std::uint64_t fingerprint(const Scenario& scenario);
 
 // Internal to traces/workloads. A workload file can name traces.

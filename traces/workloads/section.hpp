@@ -44,8 +44,8 @@ class Section {
 };
 
 // Workloads generated from the keys under `prefix`.
-Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& options);
+std::unique_ptr<Workload> make_training_step(const std::vector<YamlKey>& keys,
+                                             const std::string& prefix, ReadOptions& options);
 Graph make_halo_exchange(const std::vector<YamlKey>& keys, const std::string& prefix,
                          ReadOptions& options);
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "traces/replay/program.hpp"
+#include "traces/replay/coroutine_replayer.hpp"
 #include "traces/workloads/section.hpp"
 
 namespace collsim::replay {
@@ -10,6 +10,8 @@ namespace {
 
 struct Model {
   Model(const Section& section, ReadOptions& options);
+
+  [[nodiscard]] int ranks() const { return data * tensor * pipeline; }
 
   int data, tensor, pipeline, expert;  // ways of parallelism
   int layers;
@@ -74,142 +76,221 @@ Model::Model(const Section& section, ReadOptions& options)
                                 options);
 }
 
-// Builds one rank's program. Rank numbers vary fastest by tensor, then data, then pipeline
-// parallelism.
-class TrainingProgram {
- public:
-  using GroupNumbers = std::map<std::pair<std::string_view, int>, std::uint32_t>;
+Bytes whole_bytes(double bytes) { return static_cast<Bytes>(std::ceil(bytes)); }
 
-  TrainingProgram(const Model& model, FlopRate rate, Graph& graph, GroupNumbers& numbers, int rank)
-      : model_(model), rate_(rate), graph_(graph), rank_(rank) {
-    const auto join = [&](std::string_view name, int stride, int size) {
-      const int first = rank - rank / stride % size * stride;
-      const auto [entry, is_new] =
-          numbers.try_emplace({name, first}, static_cast<std::uint32_t>(graph.groups.size()));
-      if (is_new) graph.groups.push_back({std::string(name), {}});
-      graph.groups[entry->second].members.push_back(rank);
-      return ParallelGroup{entry->second, size};
-    };
-    tensor_ = join("tensor", 1, model.tensor);
-    data_ = join("data", model.tensor, model.data);
-    expert_ = join("expert", model.tensor, model.expert);
-    expert_data_ = join("expert data", model.tensor * model.expert, model.data / model.expert);
+// The groups of each rank. Rank numbers vary fastest by tensor, then data, then pipeline
+// parallelism.
+struct ParallelGroups {
+  enum Kind : std::uint8_t { tensor, data, expert, expert_data };
+  static constexpr std::uint32_t all = 0;
+
+  explicit ParallelGroups(const Model& model) : groups{whole_group("all", model.ranks())} {
+    std::map<std::pair<std::string_view, int>, std::uint32_t> numbers;  // by name and first rank
+    for (int rank = 0; rank < model.ranks(); ++rank) {
+      const auto join = [&](std::string_view name, int stride, int size) {
+        const int first = rank - rank / stride % size * stride;
+        const auto [entry, is_new] =
+            numbers.try_emplace({name, first}, static_cast<std::uint32_t>(groups.size()));
+        if (is_new) groups.push_back({std::string(name), {}});
+        groups[entry->second].members.push_back(rank);
+        return entry->second;
+      };
+      of_rank.push_back(
+          {join("tensor", 1, model.tensor), join("data", model.tensor, model.data),
+           join("expert", model.tensor, model.expert),
+           join("expert data", model.tensor * model.expert, model.data / model.expert)});
+    }
   }
 
-  // The 1F1B schedule: once the pipeline is full, forward and backward passes alternate.
-  Program step() && {
-    const int ahead = std::min(model_.pipeline - 1 - stage_, model_.microbatches);
-    for (int turn = 0; turn < model_.microbatches + ahead; ++turn) {
-      if (turn < model_.microbatches) forward(turn);
-      if (turn >= ahead) backward(turn - ahead);
-    }
-    for (int layer = 0; layer < layers_ && !model_.overlaps; ++layer) reduce_gradients();
-    for (int layer = 0; layer < layers_ && model_.shards_optimizer; ++layer)
-      for_weights(Operation::allgather);
-    return std::move(program_);
+  std::vector<Group> groups;
+  std::vector<std::array<std::uint32_t, 4>> of_rank;  // by Kind
+};
+
+class TrainingReplayer final : public CoroutineReplayer {
+ public:
+  TrainingReplayer(const Model& model, FlopRate rate, const std::vector<TraceOp>& messages,
+                   ReplayContext context, const ParallelGroups& parallel)
+      : CoroutineReplayer("the training step", std::move(context), parallel.groups),
+        model_(model),
+        rate_(rate),
+        messages_(messages) {
+    // Every process of an emulation must have the same rows, so all ranks' calls are planned.
+    for (int rank = 0; rank < model.ranks(); ++rank)
+      gpus_.push_back(plan_rank(rank, parallel.of_rank[static_cast<std::size_t>(rank)]));
+    start_ranks();
   }
 
  private:
-  struct ParallelGroup {
+  // A collective that a rank makes again and again. It has no plan if there is nothing to send.
+  struct PlannedCall {
     std::uint32_t group = 0;
-    int size = 1;
+    const CollectivePlan* plan = nullptr;
+  };
+  using WeightCalls = std::array<PlannedCall, 2>;  // for the shared weights, and the experts'
+  struct Gpu {
+    int rank = 0;
+    int stage = 0;
+    int layers = 0;
+    PlannedCall activations;
+    PlannedCall routing;
+    WeightCalls gradients;
+    WeightCalls weights;
   };
 
-  static Bytes whole(double bytes) { return static_cast<Bytes>(std::ceil(bytes)); }
-
-  void call(ParallelGroup parallel, Operation operation, double bytes) {
-    if (parallel.size > 1)
-      program_.then(program_.call(graph_, {operation, parallel.group, whole(bytes)}));
+  PlannedCall plan_call(Operation operation, std::uint32_t group, double bytes) {
+    if (groups_[group].members.size() == 1 || bytes == 0) return {};
+    const Collective collective{operation, group, whole_bytes(bytes)};
+    const CollectivePlan*& plan = plans_[collective];
+    if (plan == nullptr) plan = &collectives_.plan_for(collective);
+    return {group, plan};
   }
 
-  // Collectives on weights run in order on a background stream.
-  void for_weights(Operation operation) {
-    for (const auto& [parallel, bytes] : {std::pair(data_, model_.shared_weight_bytes),
-                                          std::pair(expert_data_, model_.expert_weight_bytes)}) {
-      if (parallel.size == 1 || bytes == 0) continue;
-      const Program::Position before = program_.position();
-      const Step step =
-          program_.then(program_.call(graph_, {operation, parallel.group, whole(bytes)}));
-      program_.position() = before;
-      if (latest_in_background_) program_.order(*latest_in_background_, step);
-      latest_in_background_ = step;
+  Gpu plan_rank(int rank, const std::array<std::uint32_t, 4>& groups) {
+    using enum Operation;
+    const auto on_weights = [&](Operation operation) {
+      return WeightCalls{
+          plan_call(operation, groups[ParallelGroups::data], model_.shared_weight_bytes),
+          plan_call(operation, groups[ParallelGroups::expert_data], model_.expert_weight_bytes)};
+    };
+    const int stage = rank / (model_.tensor * model_.data);
+    return {rank,
+            stage,
+            (model_.layers + model_.pipeline - 1 - stage) / model_.pipeline,
+            plan_call(allreduce, groups[ParallelGroups::tensor], model_.activation_bytes),
+            plan_call(alltoall, groups[ParallelGroups::expert], model_.routed_bytes),
+            on_weights(model_.shards_optimizer ? reduce_scatter : allreduce),
+            model_.shards_optimizer ? on_weights(allgather) : WeightCalls{}};
+  }
+
+  // The 1F1B schedule: once the pipeline is full, forward and backward passes alternate.
+  Task play(int rank) override {
+    const Gpu& gpu = gpus_[static_cast<std::size_t>(rank)];
+    const int ahead = std::min(model_.pipeline - 1 - gpu.stage, model_.microbatches);
+    // The turns in which every stage makes both passes, and none reduces gradients yet.
+    const int steady_turns = std::max(0, model_.microbatches - model_.pipeline);
+    Request background;
+    for (int microbatch = 0; microbatch < ahead; ++microbatch) co_await forward(gpu, microbatch);
+    Task steady = repeat(ParallelGroups::all, rank, steady_turns,
+                         [&](int turn) { return take_turn(gpu, turn + ahead, turn, background); });
+    co_await steady;
+    for (int turn = steady_turns; turn < model_.microbatches; ++turn)
+      co_await take_turn(gpu, turn + ahead, turn, background);
+    for (int layer = 0; layer < gpu.layers && !model_.overlaps; ++layer)
+      start_in_background(gpu, gpu.gradients, background);
+    for (int layer = 0; layer < gpu.layers; ++layer)
+      start_in_background(gpu, gpu.weights, background);
+    co_await background;
+  }
+
+  Task take_turn(const Gpu& gpu, int forward_microbatch, int backward_microbatch,
+                 Request& background) {
+    if (forward_microbatch < model_.microbatches) co_await forward(gpu, forward_microbatch);
+    co_await backward(gpu, backward_microbatch, background);
+    note_step();
+  }
+
+  Task forward(const Gpu& gpu, int microbatch) {
+    co_await pass(gpu, TraceOp::receive, -1, microbatch);
+    for (int layer = 0; layer < gpu.layers; ++layer) {
+      co_await attend(gpu, 1);
+      co_await feed_forward(gpu, 1);
+    }
+    co_await pass(gpu, TraceOp::send, +1, microbatch);
+  }
+
+  Task backward(const Gpu& gpu, int microbatch, Request& background) {
+    co_await pass(gpu, TraceOp::receive, +1, microbatch);
+    for (int layer = 0; layer < gpu.layers; ++layer) {
+      co_await feed_forward(gpu, 2);
+      co_await attend(gpu, 2);
+      if (model_.overlaps && microbatch + 1 == model_.microbatches)
+        start_in_background(gpu, gpu.gradients, background);
+    }
+    co_await pass(gpu, TraceOp::send, -1, microbatch);
+  }
+
+  Task attend(const Gpu& gpu, double passes) {
+    co_await perform(gpu.rank, computation(passes * model_.attention_flops, rate_));
+    co_await make_call(gpu, gpu.activations);
+  }
+  Task feed_forward(const Gpu& gpu, double passes) {
+    co_await make_call(gpu, gpu.routing);
+    co_await perform(gpu.rank, computation(passes * model_.feed_forward_flops, rate_));
+    co_await make_call(gpu, gpu.routing);
+    co_await make_call(gpu, gpu.activations);
+  }
+
+  Request pass(const Gpu& gpu, TraceOp::Kind kind, int direction, int microbatch) {
+    if (gpu.stage + direction < 0 || gpu.stage + direction >= model_.pipeline) return {};
+    const int peer = gpu.rank + direction * model_.tensor * model_.data;
+    const TraceOp& op =
+        messages_[4 * static_cast<std::size_t>(microbatch) + (direction > 0 ? 2 : 0) + kind];
+    return kind == TraceOp::send ? send(gpu.rank, op, peer) : receive(gpu.rank, op, peer);
+  }
+
+  Task make_call(const Gpu& gpu, PlannedCall planned) {
+    if (planned.plan == nullptr) return {};
+    return call(collectives_.comm(planned.group, gpu.rank), *planned.plan, gpu.rank);
+  }
+
+  // Collectives on weights run in order on a background stream. `latest` is the end of that stream.
+  void start_in_background(const Gpu& gpu, const WeightCalls& calls, Request& latest) {
+    for (const PlannedCall& planned : calls) {
+      if (planned.plan == nullptr) continue;
+      latest = collectives_.comm(planned.group, gpu.rank)
+                   .fork(std::bind_front(&TrainingReplayer::call_after, this), std::move(latest),
+                         planned.plan, gpu.rank);
     }
   }
-  void reduce_gradients() {
-    for_weights(model_.shards_optimizer ? Operation::reduce_scatter : Operation::allreduce);
-  }
-
-  void attend(double passes) {
-    program_.then(computation(passes * model_.attention_flops, rate_));
-    call(tensor_, Operation::allreduce, model_.activation_bytes);
-  }
-  void feed_forward(double passes) {
-    call(expert_, Operation::alltoall, model_.routed_bytes);
-    program_.then(computation(passes * model_.feed_forward_flops, rate_));
-    call(expert_, Operation::alltoall, model_.routed_bytes);
-    call(tensor_, Operation::allreduce, model_.activation_bytes);
-  }
-
-  void pass(TraceOp::Kind kind, int direction, int microbatch) {
-    if (stage_ + direction < 0 || stage_ + direction >= model_.pipeline) return;
-    const TraceOp message{.amount = whole(model_.activation_bytes),
-                          .tag = static_cast<std::uint64_t>(microbatch),
-                          .peer = rank_ + direction * model_.tensor * model_.data,
-                          .kind = kind};
-    if (kind == TraceOp::send) {
-      program_.start(message);
-    } else {
-      program_.then(message);
-    }
-  }
-
-  void forward(int microbatch) {
-    pass(TraceOp::receive, -1, microbatch);
-    for (int layer = 0; layer < layers_; ++layer) {
-      attend(1);
-      feed_forward(1);
-    }
-    pass(TraceOp::send, +1, microbatch);
-  }
-
-  void backward(int microbatch) {
-    pass(TraceOp::receive, +1, microbatch);
-    for (int layer = 0; layer < layers_; ++layer) {
-      feed_forward(2);
-      attend(2);
-      if (model_.overlaps && microbatch + 1 == model_.microbatches) reduce_gradients();
-    }
-    pass(TraceOp::send, -1, microbatch);
+  Task call_after(Comm comm, Request earlier, const CollectivePlan* plan, int rank) {
+    co_await earlier;
+    co_await call(comm, *plan, rank);
   }
 
   const Model& model_;
   FlopRate rate_;
-  Graph& graph_;
-  int rank_;
-  int stage_ = rank_ / (model_.tensor * model_.data);
-  int layers_ = (model_.layers + model_.pipeline - 1 - stage_) / model_.pipeline;
-  ParallelGroup tensor_, data_, expert_, expert_data_;
-  Program program_;
-  std::optional<Step> latest_in_background_;
+  const std::vector<TraceOp>& messages_;
+  std::map<Collective, const CollectivePlan*> plans_;
+  std::vector<Gpu> gpus_;
+};
+
+class TrainingStep final : public Workload {
+ public:
+  TrainingStep(const Model& model, FlopRate rate) : model_(model), rate_(rate) {
+    for (int pair = 0; model.pipeline > 1 && pair < 2 * model.microbatches; ++pair) {
+      for (const TraceOp::Kind kind : {TraceOp::send, TraceOp::receive})
+        messages_.push_back({.amount = whole_bytes(model.activation_bytes), .kind = kind});
+    }
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    return {.ranks = model_.ranks(),
+            .steps = static_cast<std::uint64_t>(std::int64_t{model_.ranks()} * model_.microbatches),
+            .ranks_per_group = model_.tensor,
+            .has_copies = true,
+            .flop_rate = rate_};
+  }
+  [[nodiscard]] std::unique_ptr<Replayer> start(ReplayContext context) const override {
+    return std::make_unique<TrainingReplayer>(model_, rate_, messages_, std::move(context),
+                                              ParallelGroups(model_));
+  }
+
+ private:
+  Model model_;
+  FlopRate rate_;
+  // For each microbatch: a send and a receive with the previous stage, and then with the next.
+  std::vector<TraceOp> messages_;
 };
 
 }  // namespace
 
-Graph make_training_step(const std::vector<YamlKey>& keys, const std::string& prefix,
-                         ReadOptions& options) {
+std::unique_ptr<Workload> make_training_step(const std::vector<YamlKey>& keys,
+                                             const std::string& prefix, ReadOptions& options) {
   const Section section(keys, prefix,
                         {"layers", "hidden", "sequence", "batch", "microbatch", "feed_forward",
                          "experts", "top_k", "bytes_per_value", "data_parallel", "tensor_parallel",
                          "pipeline_parallel", "expert_parallel", "overlap", "shard_optimizer"});
-  const Model model(section, options);
-  Graph graph;
-  graph.ranks_per_group = model.tensor;
-  TrainingProgram::GroupNumbers numbers;
-  for (int rank = 0; rank < model.data * model.tensor * model.pipeline; ++rank)
-    graph.ranks.push_back(TrainingProgram(model, options.tensor_flops, graph, numbers, rank)
-                              .step()
-                              .finish(rank, {section.source()}));
-  return graph;
+  return std::make_unique<TrainingStep>(Model(section, options), options.tensor_flops);
 }
 
 }  // namespace collsim::replay

@@ -51,8 +51,8 @@ Graph read_named_trace(const std::string& path, const Section& section, ReadOpti
   return graph;
 }
 
-Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const std::string& prefix,
-               ReadOptions& options) {
+std::unique_ptr<Workload> read_job(const std::string& path, const std::vector<YamlKey>& keys,
+                                   const std::string& prefix, ReadOptions& options) {
   const auto kind_of = [](const YamlKey& key) {
     const Names parts = within_job(key.key);
     return parts.size() > 1 ? parts[0] : "trace";
@@ -68,15 +68,14 @@ Graph read_job(const std::string& path, const std::vector<YamlKey>& keys, const 
   }
   if (kind == "training") {
     options.used_tensor_flops = true;
-    Graph step = make_training_step(keys, prefix + "training.", options);
-    step.flop_rate = options.tensor_flops;
-    return step;
+    return make_training_step(keys, prefix + "training.", options);
   }
   if (kind != "halo")
-    return read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, options);
+    return std::make_unique<Graph>(
+        read_named_trace(path, {keys, prefix, {"trace", "ranks", "groups"}}, options));
   options.used_flops = true;
-  Graph halo = make_halo_exchange(keys, prefix + "halo.", options);
-  halo.flop_rate = options.flops;
+  auto halo = std::make_unique<Graph>(make_halo_exchange(keys, prefix + "halo.", options));
+  halo->flop_rate = options.flops;
   return halo;
 }
 
@@ -103,15 +102,15 @@ Scenario read_workload_file(const std::string& path, const std::string& yaml,
     options.ranks.reset();
     options.default_ranks = 1;
   }
-  std::size_t ranks = 0;
+  int ranks = 0;
   for (const auto& [name, keys] : jobs) {
     if (name.empty() && jobs.size() > 1)
       throw InputError("{}: beside `jobs`, {} belongs under one of them.", keys.front().source,
                        printable(keys.front().key));
-    scenario.jobs.push_back({name.empty() ? path : name,
-                             std::make_unique<Graph>(read_job(
-                                 path, keys, name.empty() ? "" : "jobs." + name + ".", options))});
-    ranks += scenario.jobs.back().workload->ranks.size();
+    scenario.jobs.push_back(
+        {name.empty() ? path : name,
+         read_job(path, keys, name.empty() ? "" : "jobs." + name + ".", options)});
+    ranks += scenario.jobs.back().workload->traits().ranks;
     if (ranks > max_ranks_in_job)
       throw InputError("{}: with this job, {} ranks pass the limit of {}.", keys.front().source,
                        ranks, max_ranks_in_job);

@@ -73,7 +73,7 @@ void Connections::make_caches() {
 }
 
 void Connections::end_warmup() {
-  if (caches_ && !caches_->have_overflowed()) caches_.reset();
+  if (!has_overflowed()) caches_.reset();
   if (has_refused_promotion_) promote_busiest_pairs();
   all_connected_ = transport_ != Transport::hybrid;
   misses_ = 0;

@@ -30,6 +30,7 @@ class Connections {
   }
 
   [[nodiscard]] bool can_miss() const { return caches_.has_value(); }
+  [[nodiscard]] bool has_overflowed() const { return caches_ && caches_->have_overflowed(); }
   [[nodiscard]] bool has_refused_promotion() const { return has_refused_promotion_; }
   // These two look the message's queue pair up in one NIC's context cache, and return true on a
   // miss. `dci` is the message's DC initiator, or -1.

@@ -86,9 +86,9 @@ Time InfiniBandNic::receive(WorkRequest& request) {
   Time& free_at = pipelines_[rank_map_.simulated_nic_of(responder.endpoint)].inbound;
   const Time start = std::max(queue_.now(), free_at);
   free_at = start + costs_.params().message_gap() * request.costs.packets;
-  if (!connections_.can_miss() ||
-      !connections_.misses_at_responder(request.qp_type, request.initiator(), responder))
-    return start;
+  if (!connections_.can_miss()) return start;
+  const auto [from, to] = rank_map_.copy_to_simulated(request.initiator(), responder);
+  if (!connections_.misses_at_responder(request.qp_type, from, to)) return start;
   free_at += miss_time_();
   return start + miss_latency_();
 }

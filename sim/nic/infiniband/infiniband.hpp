@@ -26,8 +26,8 @@ class InfiniBandNic final : public Nic {
   void start_with_empty_caches() override;
 
   [[nodiscard]] bool depends_on_history() const override {
-    return rank_map_.point().is_cold || registrations_.is_limited() || connections_.can_miss() ||
-           connections_.has_refused_promotion();
+    return rank_map_.point().is_cold || registrations_.is_limited() ||
+           connections_.has_overflowed() || connections_.has_refused_promotion();
   }
   [[nodiscard]] bool pools_queue_pairs() const override { return dc_initiators_.are_limited(); }
 

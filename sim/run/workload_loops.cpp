@@ -1,0 +1,98 @@
+#include "sim/run/workload_loops.hpp"
+
+#include <cmath>
+
+#include "sim/run/settling.hpp"
+
+namespace collsim::sim {
+namespace {
+
+// Ranks that exchange messages often alternate between two paces.
+constexpr int shortest_window = 2;
+constexpr int max_skipped_per_steady_iteration = 8;
+
+}  // namespace
+
+WorkloadLoops::WorkloadLoops(Simulator& simulator)
+    : simulator_(simulator), min_window_(noise_window(simulator.rank_map().system())) {}
+
+drivers::LoopSkip WorkloadLoops::skip_from(detail::Loop& loop, int members) {
+  if (loop.index == 0) {
+    SharedLoop& entered = loops_[loop.group];
+    loop.shared = &entered;
+    loop.member = static_cast<std::uint32_t>(entered.members.size());
+    entered.members.emplace_back();
+  }
+  SharedLoop& shared = *static_cast<SharedLoop*>(loop.shared);
+  Member& member = shared.members[loop.member];
+  shared.reached = std::max(shared.reached, loop.index);
+  if (loop.index + 1 == loop.count) {
+    if (++shared.gone == members) loops_.erase(loop.group);
+    return {};
+  }
+  if (loop.index == 0 || loop.index < shared.skip_at) return {};
+  if (loop.index == shared.skip_at) {
+    const double duration = shared.skip_count * member.period;
+    if (duration > static_cast<double>((time_horizon - simulator_.now()).count()))
+      throw_past_horizon();
+    member.window = 0;
+    return {shared.skip_count,
+            simulator_.driver().sleep_until(simulator_.now() + Time{std::llround(duration)})};
+  }
+  if (member.window == 0 || member.changes != simulator_.flows().changes_applied()) {
+    start_measuring(shared, member, loop.index);
+  } else if (loop.index == member.index + member.window) {
+    measure(shared, member, loop.index);
+    if (shared.settled == members) plan_skip(shared, loop.count);
+  }
+  return {};
+}
+
+void WorkloadLoops::start_measuring(SharedLoop& shared, Member& member, int index) {
+  if (member.is_settled()) --shared.settled;
+  member.index = member.measured_from = index;
+  member.time = simulator_.now();
+  member.window = shortest_window;
+  member.changes = simulator_.flows().changes_applied();
+  member.agreements = -1;
+}
+
+// The windows grow with the iterations measured, so a pace that holds only on average is caught
+// too.
+void WorkloadLoops::measure(SharedLoop& shared, Member& member, int index) {
+  const Time span = simulator_.now() - member.time;
+  const double period = static_cast<double>(span.count()) / member.window;
+  if (member.is_settled()) --shared.settled;
+  if (span >= min_window_ && periods_agree(member.period, period)) {
+    ++member.agreements;
+  } else {
+    member.agreements = 0;
+    member.steady_since = member.index;
+  }
+  if (member.is_settled()) ++shared.settled;
+  member.period = period;
+  member.index = index;
+  member.time = simulator_.now();
+  if (index - member.measured_from >= 4 * member.window) member.window *= 2;
+}
+
+void WorkloadLoops::plan_skip(SharedLoop& shared, int count) {
+  const int first = shared.reached + 1;
+  double most = count - 2 - first;
+  for (const Member& member : shared.members) {
+    if (member.changes != simulator_.flows().changes_applied()) return;
+    const auto until_change =
+        static_cast<double>((simulator_.flows().next_change() - member.time).count());
+    most =
+        std::min({most, until_change / member.period - (first - member.index),
+                  1.0 * max_skipped_per_steady_iteration * (member.index - member.steady_since)});
+  }
+  if (most < 1) return;
+  shared.skip_at = first;
+  shared.skip_count = static_cast<int>(most);
+  shared.settled = 0;
+  for (Member& member : shared.members) member.agreements = 0;
+  has_skipped_ = true;
+}
+
+}  // namespace collsim::sim
