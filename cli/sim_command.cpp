@@ -89,7 +89,7 @@ int run_sim(const SimFlags& flags) {
   trace_reports.finish(format, report.records());
   if (is_approximate && format == Format::table)
     terminal().note(
-        "shortcuts were taken, which seldom change a time by more than 1%. --exact turns them "
+        "shortcuts were taken, which seldom change a time by more than 2%. --exact turns them "
         "off.");
   return 0;
 }

@@ -32,9 +32,8 @@ void note_if_long(double seconds, double fraction) {
   if (has_noted || seconds < seconds_to_measure || fraction <= 0 || seconds / fraction < long_run)
     return;
   has_noted = true;
-  log("note", fmt::format("at its pace so far, this would take about {}. It ends sooner if it "
-                          "finds a steady state to skip.",
-                          roughly(seconds / fraction)));
+  log("note",
+      fmt::format("at its pace so far, this would take about {}.", roughly(seconds / fraction)));
 }
 
 void show_progress(double fraction) {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 namespace collsim::sim {
@@ -24,6 +25,7 @@ EventQueue::Bucket& EventQueue::add_bucket(Time time) {
   bucket.time = time;
   bucket.events = {&bucket.events, &bucket.events};
   insert({time, &bucket});
+  if (next_ != nullptr && time < next_->time) next_ = &bucket;
   return bucket;
 }
 
@@ -43,7 +45,7 @@ void EventQueue::mark_empty(std::size_t bin) {
 }
 
 bool EventQueue::drop_if_empty(Bucket& bucket) {
-  if (bucket.events.next != &bucket.events) return false;
+  if (!bucket.is_empty()) return false;
   Bucket*& recent = recent_[slot_for(bucket.time)];
   if (recent == &bucket) recent = nullptr;
   buckets_.give_back(bucket);
@@ -62,17 +64,17 @@ void EventQueue::redistribute(std::size_t bin) {
 // Only one bin needs redistributing: find_next_time has dropped every empty bucket before the next
 // event, so the lower bins are empty.
 void EventQueue::move_clock_to(Time time) {
-  find_next_time();
+  std::ignore = next_time();
   const std::size_t bin = bin_of(time, std::exchange(now_, time));
   if (!bins_[bin].entries.empty()) redistribute(bin);
 }
 
 Time EventQueue::find_next_time() {
-  due_ = nullptr;
+  next_ = nullptr;
   if (std::vector<Entry>& due = bins_[0].entries; !due.empty()) {
     while (first_due_ < due.size() && drop_if_empty(*due[first_due_].bucket)) ++first_due_;
     if (first_due_ < due.size()) {
-      due_ = &due[first_due_].bucket->events;
+      next_ = due[first_due_].bucket;
       return now_;
     }
     due.clear();
@@ -84,7 +86,10 @@ Time EventQueue::find_next_time() {
     const std::size_t bin =
         digit * bins_per_digit + static_cast<std::size_t>(std::countr_zero(nonempty_bins_[digit]));
     const Entry earliest = bins_[bin].earliest;
-    if (earliest.bucket->events.next != &earliest.bucket->events) return earliest.time;
+    if (!earliest.bucket->is_empty()) {
+      next_ = earliest.bucket;
+      return earliest.time;
+    }
     redistribute(bin);
   }
   return never;

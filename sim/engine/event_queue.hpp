@@ -49,7 +49,7 @@ class EventQueue {
   }
 
   [[nodiscard]] Time next_time() {
-    if (due_ != nullptr && due_->next != due_) return now_;
+    if (next_ != nullptr && !next_->is_empty()) return next_->time;
     return find_next_time();
   }
   // `time` must not be after next_time().
@@ -59,9 +59,9 @@ class EventQueue {
   // Removes the next event that is due, or returns null.
   Event* take_due() {
     if (next_time() != now_) return nullptr;
-    auto* event = static_cast<Event*>(due_->next);
+    auto* event = static_cast<Event*>(next_->events.next);
     unlink(*event);
-    detail::prefetch(due_->next, typical_event_bytes);
+    detail::prefetch(next_->events.next, typical_event_bytes);
     return event;
   }
 
@@ -69,6 +69,8 @@ class EventQueue {
   struct Bucket {
     Time time{};
     EventLink events;
+
+    [[nodiscard]] bool is_empty() const { return events.next == &events; }
   };
   struct Entry {
     Time time;
@@ -102,7 +104,7 @@ class EventQueue {
   Time find_next_time();
 
   Time now_{};
-  EventLink* due_ = nullptr;  // the bucket being emptied
+  Bucket* next_ = nullptr;  // the earliest bucket, if known
   // Recent buckets by a hash of their time. A miss only costs a second bucket for that time.
   std::array<Bucket*, 1024> recent_{};
   std::array<Bin, digits * bins_per_digit> bins_;

@@ -8,10 +8,12 @@ namespace collsim::sim {
 namespace {
 
 // The intercept is the part of a run's time that does not grow with its iterations. It could hide
-// a slower bottleneck, and so it bounds the error of the slope. Two runs suffice if it is at most
-// the first of these shares. Up to the second, a third run must lie on the same line.
-constexpr double negligible_intercept = 0.01;
+// a slower bottleneck, so it must be a small share of the longest run.
 constexpr double max_intercept = 0.1;
+// Contention can scatter the times, so that no three lie on a line. Two then suffice, if they are
+// long enough to average that scatter, and have hardly any intercept.
+constexpr int min_iterations_if_scattered = 128;
+constexpr double max_intercept_if_scattered = 0.02;
 
 }  // namespace
 
@@ -22,9 +24,6 @@ std::optional<Prediction> extrapolate(int count, const std::optional<Prediction>
   const auto counted = [&](const Prediction& prediction) {
     work += prediction.work;
     messages_simulated += prediction.messages_simulated;
-    if (getenv("XD"))
-      fprintf(stderr, "run %g us %lu\n", prediction.seconds * 1e6,
-              prediction.messages_simulated);  // DBG
     return prediction;
   };
   const auto run_with = [&](int iterations) {
@@ -36,14 +35,15 @@ std::optional<Prediction> extrapolate(int count, const std::optional<Prediction>
   std::optional<Prediction> quarter;
   const auto is_linear = [&] {
     const double intercept = std::abs(2 * half.seconds / longest.seconds - 1);
-    if (intercept <= negligible_intercept) return true;
+    if (iterations >= min_iterations_if_scattered && intercept <= max_intercept_if_scattered)
+      return true;
     if (intercept > max_intercept) return false;
     if (!quarter) quarter = run_with(iterations / 4);
     return periods_agree(longest.seconds - half.seconds, 2 * (half.seconds - quarter->seconds));
   };
   while (!is_linear()) {
     iterations *= 2;
-    if (3 * iterations > count) return std::nullopt;
+    if (2 * iterations > count) return std::nullopt;
     quarter = std::exchange(half, longest);
     longest = run_with(iterations);
   }

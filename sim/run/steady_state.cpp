@@ -22,8 +22,8 @@ constexpr double max_rounding = 0.02;
 // As a share of the time of the whole loop.
 constexpr double max_oscillation = 0.01;
 // Contending flows can wander for hundreds of iterations, and then lock into another pace. So a
-// period that varies by more than `max_fluctuation` is watched for a quarter of the loop, up to a
-// limit.
+// period that varies by more than `max_fluctuation`, or that some members outrun, is watched for a
+// quarter of the loop, up to a limit.
 constexpr double max_fluctuation = 3e-4;
 constexpr int max_iterations_watched = 400;
 // Shortened runs are less certain than a steady state, so they are only for a job that has this
@@ -228,7 +228,7 @@ void SteadyState::check_settled(SharedLoop& shared) {
     return;
   const bool fluctuates =
       std::max(pace->drift, std::abs(pace->period - earlier)) > max_fluctuation * pace->period;
-  if (fluctuates &&
+  if ((fluctuates || !pace->is_common) &&
       points[2].index - shared.measured_from < std::min(shared.count / 4, max_iterations_watched))
     return;
   shared.period = pace->period;
