@@ -26,6 +26,7 @@ struct Fiber {
   std::int8_t channel = -1;         // of the Comm that forked it
   std::uint8_t depth = 0;           // the number of followed loops that it is in
   std::uint64_t weight = 1;         // the iterations that its current one represents
+  std::uint64_t bytes_sent = 0;     // by this fiber itself; only differences mean anything
   const Action* awaited = nullptr;  // the latest, for prefetching
   Action* join = nullptr;
   Task task;
@@ -146,7 +147,10 @@ class Runtime {
   // Comm::ring_through_node on the group's fullest node. A smaller node skips the slots it lacks.
   static std::vector<int> ring_through_slots(const Comm& comm, int ring);
   // By default the message has the weight of the running fiber.
-  void count_message(const Buffer& payload) { count_message(payload, running_->weight); }
+  void count_message(const Buffer& payload) {
+    running_->bytes_sent += payload.bytes();
+    count_message(payload, running_->weight);
+  }
   void count_message(const Buffer& payload, std::uint64_t weight) {
     ++messages_posted_;
     std::uint64_t bytes = 0;

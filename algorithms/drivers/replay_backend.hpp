@@ -83,8 +83,16 @@ struct Selection {
 
 // Iterations of a workload's loop that a rank leaves out.
 struct LoopSkip {
+  // A skip leaves at least so many after it: one to refill the pipeline, one to represent the
+  // skipped ones, and the last.
+  static constexpr int iterations_left = 3;
   int iterations = 0;
   Request sleep{};  // for as long as they would have taken
+};
+
+struct LoopMembers {
+  int hosted = 0;
+  bool are_all_ranks = false;  // of their workload
 };
 
 class ReplayBackend {
@@ -109,9 +117,8 @@ class ReplayBackend {
   // Posts any operation but a collective. Messages match as in MPI, by source and tag.
   virtual void post(const PostedOp& posted) = 0;
 
-  // Each of the `members` hosted ranks of a loop calls this before each iteration. A skip leaves
-  // the last two iterations.
-  virtual LoopSkip skip_from(detail::Loop& /*loop*/, int /*members*/) { return {}; }
+  // Each member of a loop calls this before each iteration.
+  virtual LoopSkip skip_from(detail::Loop& /*loop*/, LoopMembers /*members*/) { return {}; }
 
   // Runs until no event is left.
   virtual void run() = 0;

@@ -8,12 +8,14 @@
 namespace collsim::sim {
 namespace {
 
+constexpr std::size_t digit_bits = 6;
+
 std::size_t bin_of(Time time, Time now) {
   if (time == now) return 0;
   const auto bits = static_cast<std::uint64_t>(time.count());
   const std::size_t digit =
-      (std::bit_width(bits ^ static_cast<std::uint64_t>(now.count())) - 1) / 6;
-  return digit << 6U | (bits >> 6 * digit & 63U);
+      (std::bit_width(bits ^ static_cast<std::uint64_t>(now.count())) - 1) / digit_bits;
+  return digit << digit_bits | (bits >> digit_bits * digit) % (1U << digit_bits);
 }
 
 }  // namespace

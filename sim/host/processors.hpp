@@ -24,7 +24,7 @@ class Processors {
   }
   // Queues `overhead` and then the sender's copy, and returns the time at which the copy starts.
   Time start_sender_copy(WorldRank rank, Time overhead, MessageCosts& costs);
-  // The same work of the channels that are not simulated follows it.
+  // The memory then stays busy for the channels that are not simulated.
   Time occupy_gpu_memory(const detail::Action& action, Time start, Time duration);
 
   [[nodiscard]] Time next_free(WorldRank rank) const {

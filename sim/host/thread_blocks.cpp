@@ -52,10 +52,8 @@ Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   return route.narrowest() * (1.0 / channels_sharing(route, channel));
 }
 
-// Sends of the same buffer that are posted together start together: one pass writes to all peers.
-Time ThreadBlocks::start_of_write(Block& block, const Buffer& source) {
+Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
   const Time now = queue_.now();
-  if (block.last_post == now && block.last_source == source) return block.last_start;
   Time earliest = now;
   if (const auto own = std::ranges::find(block.unread, source, &Received::data);
       own != block.unread.end()) {
@@ -64,9 +62,7 @@ Time ThreadBlocks::start_of_write(Block& block, const Buffer& source) {
   } else {
     block.read(block.unread.size());
   }
-  block.last_post = now;
-  block.last_source = source;
-  return block.last_start = std::max(block.free_at, earliest);
+  return std::max(block.free_at, earliest);
 }
 
 Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool uses_nic,
@@ -78,9 +74,19 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   duration = processors_.at_speed(action.rank, duration);
   const Time fence = processors_.at_speed(action.rank, costs.fence);
   Block& block = use_block(action);
-  const Time start = start_of_write(block, action.source);
+  const Time now = queue_.now();
+  if (block.passes[0].context != action.context) std::swap(block.passes[0], block.passes[1]);
+  Pass& pass = block.passes[0];
+  // One pass writes to all peers, even to one whose send had to wait for room in its FIFO.
+
+  const bool is_same_pass = pass.context == action.context && pass.source == action.source &&
+                            (pass.posted == now || pass.first_peer != action.peer);
+  if (!is_same_pass)
+    pass = {action.context, action.source, action.peer, now, start_of_pass(block, action.source)};
+  const Time start = pass.posted == now || !is_paced ? pass.start : std::max(pass.start, now);
   const Time end = start + duration;
-  block.free_at = std::max(block.free_at, end + fence + (is_paced ? gap : Time{}));
+  block.free_at =
+      std::max(block.free_at, pass.start + duration + fence + (is_paced ? gap : Time{}));
   // A flush idles only this channel's share of the connection.
   if (costs.flush > Time{})
     costs.add_pause(route, costs.flush / channels_sharing(route, action.channel));
@@ -103,7 +109,9 @@ void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool us
   if (sender != no_block) --blocks_[static_cast<std::size_t>(sender)].slots_in_use;
   if (action.channel < 0 || costs.write == Time{}) return;
   Block& block = use_block(action);
-  if (!block.unread.empty() && block.unread.back().data == action.target) block.unread.pop_back();
+  // One pass reduces the messages of all children.
+  std::erase_if(block.unread,
+                [&](const Received& earlier) { return earlier.data == action.target; });
   if (block.unread.size() == max_unread) block.read(1);
   const Bytes bytes = action.target.bytes();
   const Bytes first = std::min(bytes, bytes_in_pass.at(static_cast<std::size_t>(action.protocol)));

@@ -32,20 +32,27 @@ class ThreadBlocks {
     Time duration;
     Time head_start;  // how long before `arrival` the block could begin to forward the data
   };
+  // One read of a buffer, which may be written to several peers.
+  struct Pass {
+    std::uint64_t context = 0;
+    Buffer source{};
+    WorldRank first_peer{};
+    Time posted{-1};
+    Time start{};
+  };
   struct Block {
     Time free_at{};
     std::uint32_t slots_in_use = 0;
     bool needs_setup = false;
-    Buffer last_source{};
-    Time last_post{-1};
-    Time last_start{};
+    // A tree's reduction and its broadcast share a block, and each has its own latest pass.
+    std::array<Pass, 2> passes{};
     std::vector<Received> unread{};
 
     void read(std::size_t count);
   };
 
   Block& use_block(const detail::Action& action);
-  Time start_of_write(Block& block, const Buffer& source);
+  Time start_of_pass(Block& block, const Buffer& source);
   int channels_sharing(const Route& route, int channel);
   Bandwidth share_of_link(const Route& route, int channel);
 

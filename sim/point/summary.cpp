@@ -1,6 +1,7 @@
 #include "sim/point/summary.hpp"
 
 #include <set>
+
 #include "sim/point/rank_map.hpp"
 
 namespace collsim::sim {

@@ -1,5 +1,6 @@
 #include "sim/run/channel_folding.hpp"
 
+#include "algorithms/core/operations.hpp"
 #include "sim/run/rank_program.hpp"
 
 namespace collsim::sim {
@@ -18,7 +19,10 @@ std::optional<Folding> with_channels_folded(const RankMap& rank_map,
                                             std::optional<Folding> folding) {
   const Point& point = rank_map.point();
   const CallContext& call = rank_map.call(0);
-  if (!point.shortcuts.near_symmetry || call.memory != Memory::gpu || call.stack != Stack::native)
+  // From a root, the pipeline is as deep as the job is large. Its filling then takes much of the
+  // time, and depends on the order of the channels at every hop.
+  if (!point.shortcuts.near_symmetry || call.memory != Memory::gpu || call.stack != Stack::native ||
+      traits_of(point.job.operation).rooted)
     return folding;
   Symmetry symmetry = folding ? folding->symmetry : Symmetry{};
   // The channels that a rotation of the slots exchanges must all be simulated.

@@ -211,7 +211,7 @@ class SymmetrySearch {
 
   std::optional<Folding> run() {
     if (nic_->depends_on_history() || nic_->pools_queue_pairs()) return {};
-    const double size = size_of_job();
+    const double size = relative_size();
     if (size < min_size_for_exact_symmetry) return {};
     allows_near_ = size >= 1 && rank_map_.point().shortcuts.near_symmetry;
     std::optional<Folding> folding =
@@ -237,8 +237,8 @@ class SymmetrySearch {
     return {};
   }
 
-  // Its actions, as a multiple of those from which shortcuts begin.
-  double size_of_job() {
+  // The job's estimated actions, divided by `min_actions`.
+  double relative_size() {
     const Point& point = rank_map_.point();
     const Symmetry none;
     ProgramRecorder recorder(rank_map_, none, outline_);

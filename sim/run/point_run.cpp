@@ -87,8 +87,11 @@ class Simulation {
             {},
             simulator_.work(),
             runtime.messages_posted(),
-            {point_.symmetry.copies_of_message(), folding_ && folding_->is_near,
-             !steady_state_.skips().empty(), simulator_.has_batched(), extrapolates_calls()}};
+            {.copies = point_.symmetry.copies_of_message(),
+             .near_symmetry = folding_ && folding_->is_near,
+             .steady_state = !steady_state_.skips().empty(),
+             .batching = simulator_.has_batched(),
+             .extrapolated_calls = extrapolates_calls()}};
   }
 
  private:

@@ -148,9 +148,9 @@ void ProgramRecorder::communicate(Action& action) {
       rank_map_.machine().costs().waits_for_receive(rank_map_.describe(action).transfer);
   if (is_on_other_channel || is_rendezvous || action.by_adapter)
     program_->channels_are_plain = false;
-  add_posted(action,
-             hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
-                     bool{action.by_adapter}, is_on_other_channel ? action.channel + 2 : 0));
+  add_posted(action, hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
+                             bool{action.by_adapter}, is_on_other_channel,
+                             is_on_other_channel ? action.channel : 0));
 }
 
 void ProgramRecorder::work_locally(Action& action) {

@@ -34,10 +34,10 @@ std::optional<Prediction> extrapolate(int count, const std::optional<Prediction>
   Prediction half = run_with(iterations / 2);
   std::optional<Prediction> quarter;
   const auto is_linear = [&] {
-    const double intercept = std::abs(2 * half.seconds / longest.seconds - 1);
-    if (iterations >= min_iterations_if_scattered && intercept <= max_intercept_if_scattered)
+    const double intercept_share = std::abs(2 * half.seconds / longest.seconds - 1);
+    if (iterations >= min_iterations_if_scattered && intercept_share <= max_intercept_if_scattered)
       return true;
-    if (intercept > max_intercept) return false;
+    if (intercept_share > max_intercept) return false;
     if (!quarter) quarter = run_with(iterations / 4);
     return periods_agree(longest.seconds - half.seconds, 2 * (half.seconds - quarter->seconds));
   };

@@ -17,12 +17,13 @@ struct LoopLimit {
   int iterations = 0;
   int min_count = INT32_MAX;
   // If false, the run first tries for a steady state, and ignores the limit if it is quick anyway.
-  bool is_binding = false;
+  bool always_shortens = false;
 };
 constexpr LoopLimit first_loop_limit{64, 192};
 
-// The prediction for loops of `count` iterations. `first` is that under `first_loop_limit`, if it
-// is known. Returns nothing if the time does not become linear well before that count.
+// The prediction for loops of `count` iterations. `first` is the prediction under
+// `first_loop_limit`, if known. Returns nothing if the time does not become linear well before that
+// count.
 std::optional<Prediction> extrapolate(int count, const std::optional<Prediction>& first,
                                       const std::function<Prediction(LoopLimit)>& run);
 

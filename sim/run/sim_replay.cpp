@@ -67,8 +67,8 @@ class SimReplay final : public drivers::ReplayBackend {
     }
   }
 
-  drivers::LoopSkip skip_from(detail::Loop& loop, int members) override {
-    if (!point_.shortcuts.steady_state || point_.is_cold) return {};
+  drivers::LoopSkip skip_from(detail::Loop& loop, drivers::LoopMembers members) override {
+    if (!point_.shortcuts.steady_state) return {};
     return loops_.skip_from(loop, members);
   }
 
@@ -84,8 +84,10 @@ class SimReplay final : public drivers::ReplayBackend {
     return setup_.folding ? setup_.folding->traffic : runtime().traffic();
   }
   [[nodiscard]] std::string shortcuts() const override {
-    return ShortcutsTaken{copies(), setup_.folding && setup_.folding->is_near, loops_.has_skipped(),
-                          simulator_.has_batched()}
+    return ShortcutsTaken{.copies = copies(),
+                          .near_symmetry = setup_.folding && setup_.folding->is_near,
+                          .steady_state = loops_.has_skipped(),
+                          .batching = simulator_.has_batched()}
         .in_words();
   }
 

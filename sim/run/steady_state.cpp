@@ -159,7 +159,7 @@ int SteadyState::begin_iteration(const detail::Loop& loop) {
 }
 
 void SteadyState::shorten(SharedLoop& shared) {
-  if (count_of_shortened_ == 0 && !limit_.is_binding) {
+  if (count_of_shortened_ == 0 && !limit_.always_shortens) {
     const auto& posted = runtime_.actions_posted();
     const double actions =
         std::accumulate(posted.begin(), posted.end(), 0.0) * shared.count / limit_.iterations;
@@ -243,7 +243,8 @@ void SteadyState::try_to_skip(const SharedLoop& latest) {
   Level& level = levels_[depth];
   Couplings couplings;
   for (const auto& [key, shared] : level.loops) {
-    if (shared.count >= limit_.min_count && (limit_.is_binding || count_of_shortened_ != 0)) return;
+    if (shared.count >= limit_.min_count && (limit_.always_shortens || count_of_shortened_ != 0))
+      return;
     CoupledLoops& coupled = couplings[{shared.count, shared.channel}];
     coupled.shortest_period = std::min(coupled.shortest_period, shared.period.value_or(0));
     coupled.period = std::max(coupled.period, shared.period.value_or(0));

@@ -25,7 +25,7 @@ class SteadyState final : public detail::LoopHook {
 
   // The count of the loops that were cut short, or 0 if none was.
   [[nodiscard]] int count_of_shortened() const { return count_of_shortened_; }
-  // True if a loop of that kind was skipped in a steady state instead.
+  // True if a loop long enough to be shortened was skipped in a steady state instead.
   [[nodiscard]] bool has_skipped_long_loop() const { return has_skipped_long_loop_; }
 
   // These three throw ShortcutFailed if a rank does not take part in a skip as the others did.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/fabric/params.hpp"
 #include "sim/run/settling.hpp"
 
 namespace collsim::sim {
@@ -10,24 +11,26 @@ namespace {
 // Ranks that exchange messages often alternate between two paces.
 constexpr int shortest_window = 2;
 constexpr int max_skipped_per_steady_iteration = 8;
+// Ranks outside a loop would miss its traffic, so each member must send less than this.
+constexpr double max_share_of_cable = 0.1;
 
 }  // namespace
 
 WorkloadLoops::WorkloadLoops(Simulator& simulator)
     : simulator_(simulator), min_window_(noise_window(simulator.rank_map().system())) {}
 
-drivers::LoopSkip WorkloadLoops::skip_from(detail::Loop& loop, int members) {
+drivers::LoopSkip WorkloadLoops::skip_from(detail::Loop& loop, drivers::LoopMembers members) {
   if (loop.index == 0) {
-    SharedLoop& entered = loops_[loop.group];
+    RunningLoop& entered = loops_[loop.group];
     loop.shared = &entered;
     loop.member = static_cast<std::uint32_t>(entered.members.size());
     entered.members.emplace_back();
   }
-  SharedLoop& shared = *static_cast<SharedLoop*>(loop.shared);
+  RunningLoop& shared = *static_cast<RunningLoop*>(loop.shared);
   Member& member = shared.members[loop.member];
   shared.reached = std::max(shared.reached, loop.index);
   if (loop.index + 1 == loop.count) {
-    if (++shared.gone == members) loops_.erase(loop.group);
+    if (++shared.gone == members.hosted) loops_.erase(loop.group);
     return {};
   }
   if (loop.index == 0 || loop.index < shared.skip_at) return {};
@@ -43,15 +46,17 @@ drivers::LoopSkip WorkloadLoops::skip_from(detail::Loop& loop, int members) {
     start_measuring(shared, member, loop.index);
   } else if (loop.index == member.index + member.window) {
     measure(shared, member, loop.index);
-    if (shared.settled == members) plan_skip(shared, loop.count);
+    if (shared.settled == members.hosted && may_skip(shared, loop.count, members.are_all_ranks))
+      plan_skip(shared, loop.count);
   }
   return {};
 }
 
-void WorkloadLoops::start_measuring(SharedLoop& shared, Member& member, int index) {
+void WorkloadLoops::start_measuring(RunningLoop& shared, Member& member, int index) {
   if (member.is_settled()) --shared.settled;
   member.index = member.measured_from = index;
   member.time = simulator_.now();
+  member.bytes_sent = simulator_.transport().runtime().running().bytes_sent;
   member.window = shortest_window;
   member.changes = simulator_.flows().changes_applied();
   member.agreements = -1;
@@ -59,7 +64,7 @@ void WorkloadLoops::start_measuring(SharedLoop& shared, Member& member, int inde
 
 // The windows grow with the iterations measured, so a pace that holds only on average is caught
 // too.
-void WorkloadLoops::measure(SharedLoop& shared, Member& member, int index) {
+void WorkloadLoops::measure(RunningLoop& shared, Member& member, int index) {
   const Time span = simulator_.now() - member.time;
   const double period = static_cast<double>(span.count()) / member.window;
   if (member.is_settled()) --shared.settled;
@@ -70,15 +75,33 @@ void WorkloadLoops::measure(SharedLoop& shared, Member& member, int index) {
     member.steady_since = member.index;
   }
   if (member.is_settled()) ++shared.settled;
+  const std::uint64_t bytes_sent = simulator_.transport().runtime().running().bytes_sent;
+  member.send_rate = {
+      static_cast<double>(bytes_sent - std::exchange(member.bytes_sent, bytes_sent)) /
+      to_seconds(std::max(span, Time{1}))};
   member.period = period;
   member.index = index;
   member.time = simulator_.now();
   if (index - member.measured_from >= 4 * member.window) member.window *= 2;
 }
 
-void WorkloadLoops::plan_skip(SharedLoop& shared, int count) {
+bool WorkloadLoops::may_skip(const RunningLoop& shared, int count, bool has_all_ranks) const {
+  const RankMap& rank_map = simulator_.rank_map();
+  double actions = static_cast<double>(simulator_.transport().runtime().actions_posted().front()) *
+                   rank_map.symmetry().copies();
+  if (has_all_ranks) actions *= 1.0 * count / shared.reached;
+  if (actions < static_cast<double>(rank_map.point().shortcuts.min_actions) ||
+      simulator_.nic().depends_on_history())
+    return false;
+  const Bandwidth light = rank_map.system().get(param::link_bandwidth) * max_share_of_cable;
+  return has_all_ranks || std::ranges::all_of(shared.members, [&](const Member& member) {
+           return member.send_rate <= light;
+         });
+}
+
+void WorkloadLoops::plan_skip(RunningLoop& shared, int count) {
   const int first = shared.reached + 1;
-  double most = count - 2 - first;
+  double most = count - drivers::LoopSkip::iterations_left - first;
   for (const Member& member : shared.members) {
     if (member.changes != simulator_.flows().changes_applied()) return;
     const auto until_change =

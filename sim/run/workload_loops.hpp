@@ -17,7 +17,7 @@ class WorkloadLoops {
  public:
   explicit WorkloadLoops(Simulator& simulator);
 
-  drivers::LoopSkip skip_from(detail::Loop& loop, int members);
+  drivers::LoopSkip skip_from(detail::Loop& loop, drivers::LoopMembers members);
   [[nodiscard]] bool has_skipped() const { return has_skipped_; }
 
  private:
@@ -25,16 +25,18 @@ class WorkloadLoops {
     // The latest checkpoint.
     int index = 0;
     Time time{};
-    int window = 0;  // the iterations until the next; 0 while it is not measured
+    std::uint64_t bytes_sent = 0;
+    Bandwidth send_rate{0};  // in the latest window
+    int window = 0;          // the iterations until the next; 0 while it is not measured
     int measured_from = 0;
-    std::size_t changes = 0;  // to the fabric, before that iteration
+    std::size_t changes = 0;  // the fabric's changes when measuring began
     double period = 0;        // picoseconds for each iteration, in the latest window
     int steady_since = 0;     // the iteration from which all periods have agreed
     int agreements = 0;       // of consecutive windows, since the latest skip
 
     [[nodiscard]] bool is_settled() const { return agreements >= 2; }
   };
-  struct SharedLoop {
+  struct RunningLoop {
     std::vector<Member> members;
     int settled = 0;
     int gone = 0;
@@ -44,13 +46,14 @@ class WorkloadLoops {
     int skip_count = 0;
   };
 
-  void start_measuring(SharedLoop& shared, Member& member, int index);
-  void measure(SharedLoop& shared, Member& member, int index);
-  void plan_skip(SharedLoop& shared, int count);
+  void start_measuring(RunningLoop& shared, Member& member, int index);
+  void measure(RunningLoop& shared, Member& member, int index);
+  [[nodiscard]] bool may_skip(const RunningLoop& shared, int count, bool has_all_ranks) const;
+  void plan_skip(RunningLoop& shared, int count);
 
   Simulator& simulator_;
   Time min_window_;
-  std::unordered_map<std::uint64_t, SharedLoop> loops_;
+  std::unordered_map<std::uint64_t, RunningLoop> loops_;
   bool has_skipped_ = false;
 };
 

@@ -50,8 +50,8 @@ class Outliner final : public drivers::ReplayBackend, UntimedBackend {
     posted.listener->finished(posted);
   }
 
-  drivers::LoopSkip skip_from(detail::Loop& loop, int /*members*/) override {
-    return {loop.index == 1 ? std::max(0, loop.count - 3) : 0};
+  drivers::LoopSkip skip_from(detail::Loop& loop, drivers::LoopMembers /*members*/) override {
+    return {loop.index == 1 ? std::max(0, loop.count - 1 - drivers::LoopSkip::iterations_left) : 0};
   }
 
   void run() override { runtime().run(); }

@@ -99,12 +99,17 @@ TEST_F(Hpl, PrintsAsHplDoesAndNamesABadLine) {
 }
 
 TEST_F(Hpl, SkipsPivotSearchesOnceTheyHaveSettled) {
-  const std::string dat = Dat{.n = 2000, .p = 4, .q = 3, .depths = "1\n1"}.text();
+  const std::string dat = Dat{.n = 8000, .p = 4, .q = 3, .depths = "1\n1"}.text();
   const std::string flags = "--system hdr-cpu --ranks-per-node 3";
   const json quick = play("HPL.dat", dat, flags).at(0);
   const json exact = play("HPL.dat", dat, flags + " --exact").at(0);
   EXPECT_EQ(quick.at("shortcuts"), "steady state");
   EXPECT_TRUE(exact.at("shortcuts").is_null());
+  // On a slow network, the other ranks would notice if the searches were missing.
+  EXPECT_TRUE(play("HPL.dat", dat, flags + " --set fabric.link.bandwidth=1Gb/s")
+                  .at(0)
+                  .at("shortcuts")
+                  .is_null());
   EXPECT_NEAR(quick.at("time_us").get<double>() / exact.at("time_us").get<double>(), 1, 0.01);
   for (const char* field : {"messages", "payload_bytes", "compute_us"})
     EXPECT_EQ(quick.at(field), exact.at(field)) << field;
@@ -144,18 +149,18 @@ TEST_F(Training, NeverSkipsPastAFault) {
   // A microbatch has four allreduces, which take 12 us each until the fault, and then 102 us.
   const double healthy = 3 * layer_us / 2 + 4 * 12;
   const json job =
-      play("w.yaml", model("layers: 1, batch: 1000, tensor_parallel: 2"),
+      play("w.yaml", model("layers: 1, batch: 10000, tensor_parallel: 2"),
            fmt::format(
                "--system ideal --algorithm recursive_doubling --set faults.slowed=node1=10%@{}us",
-               700 * healthy))
+               7000 * healthy))
           .at(0);
   EXPECT_EQ(job.at("shortcuts"), "steady state");
-  EXPECT_NEAR(job.at("time_us"), 1000 * healthy + 300 * 4 * 90, 1e-2);
+  EXPECT_NEAR(job.at("time_us"), 10000 * healthy + 3000 * 4 * 90, 1e-2);
 }
 
 TEST_F(Training, FoldsItsDataParallelCopies) {
   const std::string step =
-      "training: {layers: 4, hidden: 1024, sequence: 512, batch: 64, tensor_parallel: 4, "
+      "training: {layers: 2, hidden: 512, sequence: 128, batch: 32, tensor_parallel: 4, "
       "pipeline_parallel: 2, data_parallel: 16, shard_optimizer: true}";
   const std::string flags = "--system dgx-h100 --library nccl ";
   // Each stage has eight nodes, whose rings repeat every two, and a tensor group has four GPUs.

@@ -61,25 +61,29 @@ Task CoroutineReplayer::call(const Comm& comm, const CollectivePlan& plan, int r
   return collectives_.run(detail::Runtime::for_next_call(comm), &plan, rank);
 }
 
-// The iteration after a skip represents the skipped ones in all counts.
+// The second iteration after a skip represents the skipped ones in all counts. The first lacks the
+// messages that an earlier iteration would have left in flight.
 Task CoroutineReplayer::repeat(std::uint32_t group, int rank, int count,
                                std::function<Task(int)> iteration) {
   detail::Fiber& fiber = runtime_.running();
   detail::Loop loop{.group = runtime_.take_context(group, -1), .where = {}, .count = count};
-  for (; loop.index < count; ++loop.index) {
-    drivers::LoopSkip skip = context_.backend->skip_from(loop, hosted_members_[group]);
+  const drivers::LoopMembers members{hosted_members_[group],
+                                     groups_[group].members.size() == context_.members.size()};
+  for (std::uint32_t skipped = 0; loop.index < count; ++loop.index) {
+    drivers::LoopSkip skip = context_.backend->skip_from(loop, members);
     co_await skip.sleep;
     loop.index += skip.iterations;
-    fiber.weight = 1U + static_cast<std::uint32_t>(skip.iterations);
-    breakdown_.set_weight(rank, static_cast<std::uint32_t>(fiber.weight));
+    const std::uint32_t weight = 1 + std::exchange(skipped, skip.iterations);
+    fiber.weight = weight;
+    breakdown_.set_weight(rank, weight);
     co_await iteration(loop.index);
     fiber.weight = 1;
     breakdown_.set_weight(rank, 1);
   }
 }
 
-void CoroutineReplayer::note_step() const {
-  context_.note_steps(runtime_.running().weight *
+void CoroutineReplayer::note_steps(std::uint64_t steps) const {
+  context_.note_steps(steps * runtime_.running().weight *
                       static_cast<std::uint64_t>(context_.backend->copies()));
 }
 

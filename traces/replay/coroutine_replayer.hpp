@@ -33,7 +33,7 @@ class CoroutineReplayer : public Replayer, drivers::Listener {
   // iterations but the first and the last must be alike. Loops must not be nested.
   Task repeat(std::uint32_t group, int rank, int count, std::function<Task(int)> iteration);
   // Counts toward Workload::Traits::steps.
-  void note_step() const;
+  void note_steps(std::uint64_t steps) const;
 
   ReplayContext context_;
   detail::Runtime& runtime_ = context_.backend->runtime();

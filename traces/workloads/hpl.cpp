@@ -80,7 +80,7 @@ class HplReplayer final : public CoroutineReplayer {
       return grid_.columns_in(grid_.start_of(first_panel), end, grid_.column_of(rank));
     };
     for (Index panel = 0; panel < panels; ++panel) {
-      note_step();
+      note_steps(1);
       const bool looks_ahead = depth > 0 && panel >= depth;
       for (Index pending = panel - depth; looks_ahead && pending < panel; ++pending)
         co_await update(rank, pending, columns(panel, grid_.start_of(panel + 1)), nullptr);

@@ -78,6 +78,12 @@ Model::Model(const Section& section, ReadOptions& options)
 
 Bytes whole_bytes(double bytes) { return static_cast<Bytes>(std::ceil(bytes)); }
 
+// For the estimate of progress. A step is one layer of one microbatch on one rank, and a collective
+// on weights costs about as much as two steps for each member.
+std::uint64_t steps_of_weight_call(int members) {
+  return members > 1 ? 2 * static_cast<std::uint64_t>(members) : 0;
+}
+
 // The groups of each rank. Rank numbers vary fastest by tensor, then data, then pipeline
 // parallelism.
 struct ParallelGroups {
@@ -106,9 +112,15 @@ struct ParallelGroups {
   std::vector<std::array<std::uint32_t, 4>> of_rank;  // by Kind
 };
 
+// What a microbatch exchanges with one neighbouring stage.
+struct Messages {
+  TraceOp send;
+  TraceOp receive;
+};
+
 class TrainingReplayer final : public CoroutineReplayer {
  public:
-  TrainingReplayer(const Model& model, FlopRate rate, const std::vector<TraceOp>& messages,
+  TrainingReplayer(const Model& model, FlopRate rate, const std::vector<Messages>& messages,
                    ReplayContext context, const ParallelGroups& parallel)
       : CoroutineReplayer("the training step", std::move(context), parallel.groups),
         model_(model),
@@ -186,7 +198,7 @@ class TrainingReplayer final : public CoroutineReplayer {
                  Request& background) {
     if (forward_microbatch < model_.microbatches) co_await forward(gpu, forward_microbatch);
     co_await backward(gpu, backward_microbatch, background);
-    note_step();
+    note_steps(static_cast<std::uint64_t>(gpu.layers));
   }
 
   Task forward(const Gpu& gpu, int microbatch) {
@@ -223,9 +235,10 @@ class TrainingReplayer final : public CoroutineReplayer {
   Request pass(const Gpu& gpu, TraceOp::Kind kind, int direction, int microbatch) {
     if (gpu.stage + direction < 0 || gpu.stage + direction >= model_.pipeline) return {};
     const int peer = gpu.rank + direction * model_.tensor * model_.data;
-    const TraceOp& op =
-        messages_[4 * static_cast<std::size_t>(microbatch) + (direction > 0 ? 2 : 0) + kind];
-    return kind == TraceOp::send ? send(gpu.rank, op, peer) : receive(gpu.rank, op, peer);
+    const Messages& ops =
+        messages_[2 * static_cast<std::size_t>(microbatch) + (direction > 0 ? 1 : 0)];
+    return kind == TraceOp::send ? send(gpu.rank, ops.send, peer)
+                                 : receive(gpu.rank, ops.receive, peer);
   }
 
   Task make_call(const Gpu& gpu, PlannedCall planned) {
@@ -245,11 +258,12 @@ class TrainingReplayer final : public CoroutineReplayer {
   Task call_after(Comm comm, Request earlier, const CollectivePlan* plan, int rank) {
     co_await earlier;
     co_await call(comm, *plan, rank);
+    note_steps(steps_of_weight_call(comm.size()));
   }
 
   const Model& model_;
   FlopRate rate_;
-  const std::vector<TraceOp>& messages_;
+  const std::vector<Messages>& messages_;
   std::map<Collective, const CollectivePlan*> plans_;
   std::vector<Gpu> gpus_;
 };
@@ -257,15 +271,22 @@ class TrainingReplayer final : public CoroutineReplayer {
 class TrainingStep final : public Workload {
  public:
   TrainingStep(const Model& model, FlopRate rate) : model_(model), rate_(rate) {
-    for (int pair = 0; model.pipeline > 1 && pair < 2 * model.microbatches; ++pair) {
-      for (const TraceOp::Kind kind : {TraceOp::send, TraceOp::receive})
-        messages_.push_back({.amount = whole_bytes(model.activation_bytes), .kind = kind});
-    }
+    if (model.pipeline == 1) return;
+    const Bytes bytes = whole_bytes(model.activation_bytes);
+    messages_.assign(
+        2 * static_cast<std::size_t>(model.microbatches),
+        {{.amount = bytes, .kind = TraceOp::send}, {.amount = bytes, .kind = TraceOp::receive}});
   }
 
   [[nodiscard]] Traits traits() const override {
+    const std::uint64_t on_weights =
+        steps_of_weight_call(model_.data) +
+        (model_.expert_weight_bytes > 0 ? steps_of_weight_call(model_.data / model_.expert) : 0);
+    const auto layers =
+        static_cast<std::uint64_t>(std::int64_t{model_.layers} * model_.data * model_.tensor);
     return {.ranks = model_.ranks(),
-            .steps = static_cast<std::uint64_t>(std::int64_t{model_.ranks()} * model_.microbatches),
+            .steps = layers * (static_cast<std::uint64_t>(model_.microbatches) +
+                               on_weights * (model_.shards_optimizer ? 2 : 1)),
             .ranks_per_group = model_.tensor,
             .has_copies = true,
             .flop_rate = rate_};
@@ -278,8 +299,9 @@ class TrainingStep final : public Workload {
  private:
   Model model_;
   FlopRate rate_;
-  // For each microbatch: a send and a receive with the previous stage, and then with the next.
-  std::vector<TraceOp> messages_;
+  // For each microbatch, with the previous stage and then the next. All are equal, but an emulation
+  // tells messages apart by their addresses.
+  std::vector<Messages> messages_;
 };
 
 }  // namespace
