@@ -15,6 +15,13 @@ class Processors {
     if (duration == Time{}) return is_undisturbed_ ? queue_.now() : end_of(rank, queue_.now(), {});
     return occupy_from(rank, queue_.now(), duration);
   }
+  // The core then stays busy for the channels that are not simulated.
+  Time occupy_for(const detail::Action& action, Time duration) {
+    const Time end = occupy(action.rank, duration);
+    if (const int copies = rank_map_.channel_copies(action); copies > 1)
+      occupy(action.rank, duration * (copies - 1));
+    return end;
+  }
   // The work may begin at `start`, which can lie in the past.
   Time occupy_from(WorldRank rank, Time start, Time duration) {
     Time& free_at = cores_[static_cast<std::size_t>(rank)];

@@ -8,7 +8,7 @@ namespace {
 
 // The last copies of a message arrive after the simulated one. That time is left out, so each
 // channel must send enough messages to make it a small share of the whole.
-constexpr double min_messages_per_channel = 32;
+constexpr double min_messages_per_channel = 64;
 // A message and its copies form a burst, where real channels would interleave. For more copies than
 // this, that changes the contention by several percent, unless a second channel is simulated.
 constexpr int max_copies_of_lone_channel = 4;

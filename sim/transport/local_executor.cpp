@@ -89,9 +89,7 @@ Time LocalExecutor::finish_receive(const Message& message) {
     run_on_core(action, work + rate.time_for(bytes), passes_of_reduction);
     return EventQueue::never;
   }
-  const Time end = std::max(copied, processors.occupy(action.rank, work));
-  if (const int copies = rank_map_.channel_copies(action); copies > 1)
-    processors.occupy(action.rank, work * (copies - 1));
+  const Time end = std::max(copied, processors.occupy_for(action, work));
   progress_.complete_at(action, end);
   return end;
 }

@@ -66,12 +66,11 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   Operation& operation = operations_.take();
   operation.owner = this;
   operation.weight = member_action.weight;
-  operation.copies = static_cast<std::uint8_t>(rank_map_.channel_copies(member_action));
+  operation.followers = rank_map_.channel_copies(member_action) - 1;
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
-  operation.costs.post *= operation.copies;
-  operation.costs.deliver *= operation.copies;
+
   operation.receivers.clear();
   operation.members_missing = 0;
   return operation;
@@ -89,7 +88,7 @@ void SwitchOffloads::post(Action& action, const GroupCall& call, detail::Group g
   Time start = queue_.now();
   for (const Action* member : actions) {
     if (call.pattern != GroupCall::bcast || member->rank == member->peer)
-      start = std::max(start, processors_.occupy(member->rank, operation.costs.post));
+      start = std::max(start, processors_.occupy_for(*member, operation.costs.post));
   }
   operation.receivers = actions;
   queue_.schedule(operation, start);
@@ -128,7 +127,17 @@ void SwitchOffloads::advance(Operation& operation) {
     operation.limit = operation.costs.limit;
     if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
   }
+  if (operation.followers > 0) start_followers(operation);
   finish(operation);
+}
+
+// The operations of the channels that are not simulated follow as one flow, which nobody awaits.
+void SwitchOffloads::start_followers(const Operation& first) {
+  Operation& followers = operations_.take() = first;
+  followers.receivers.clear();
+  const auto count = static_cast<Bytes>(std::exchange(followers.followers, 0));
+  if (!context_.flows.start(followers, count * first.costs.wire_bytes))
+    operations_.give_back(followers);
 }
 
 // A switch serves only a few SHARP trees at once. An operation reserves all its switches together
@@ -162,7 +171,7 @@ void SwitchOffloads::finish(Operation& operation) {
     if (costs.receiver_copy > Time{})
       processors_.occupy_from(receiver->rank, operation.first_byte, costs.receiver_copy);
     context_.progress.complete_when_polled(*receiver,
-                                           processors_.occupy(receiver->rank, costs.deliver));
+                                           processors_.occupy_for(*receiver, costs.deliver));
   }
   operation.receivers.clear();
   for (const std::uint32_t chip : operation.offload_costs->switches)

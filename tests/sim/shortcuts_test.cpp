@@ -194,8 +194,8 @@ TEST(SteadyState, IsNotFooledByAPaceThatChangesLate) {
 
 TEST(ShortenedRuns, PredictATreeThatDoesNotSettle) {
   const Rig rig("dgx-h100", {}, {8, 8});
-  const sim::Point point =
-      rig.point(builtin(Operation::allreduce, "double_binary_tree:channels=2,chunk=64K"), 64 << 20);
+  const sim::Point point = rig.point(
+      builtin(Operation::allreduce, "double_binary_tree:channels=2,chunk=64K"), 256 << 20);
   const sim::Prediction prediction = predict_with(point, only_skipping);
   EXPECT_EQ(prediction.shortcuts.in_words(), "shortened runs");
   EXPECT_LT(prediction.messages_simulated, prediction.messages / 2);

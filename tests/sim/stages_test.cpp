@@ -250,5 +250,20 @@ TEST(Timing, KeepsPicosecondsAfterHours) {
   EXPECT_THAT(refusal([] { one_way({"fabric.link.bandwidth=1B/s"}, 1 << 30); }), says({"11 days"}));
 }
 
+// However the reduction and the broadcast interleave, an inner rank's block makes one pass for
+// each.
+TEST(ThreadBlocks, MakeTwoPassesOverEachChunkOfATree) {
+  constexpr Bytes size = 16 << 20;
+  for (const std::string speed : {"99%", "10%"}) {
+    const Rig rig(
+        "dgx-h100",
+        {"gpu.channel.bandwidth=1GB/s", "gpu.sync_latency=0ns", "faults.slowed=node1=" + speed},
+        {7, 2});
+    const sim::Point point =
+        rig.point(builtin(Operation::allreduce, "double_binary_tree:channels=2,chunk=16K"), size);
+    EXPECT_NEAR(predict(point).seconds / (2 * (size / 2.0) / 1e9), 1, 0.02) << speed;
+  }
+}
+
 }  // namespace
 }  // namespace collsim::test

@@ -152,10 +152,10 @@ TEST_F(Training, NeverSkipsPastAFault) {
       play("w.yaml", model("layers: 1, batch: 10000, tensor_parallel: 2"),
            fmt::format(
                "--system ideal --algorithm recursive_doubling --set faults.slowed=node1=10%@{}us",
-               7000 * healthy))
+               4000 * healthy))
           .at(0);
   EXPECT_EQ(job.at("shortcuts"), "steady state");
-  EXPECT_NEAR(job.at("time_us"), 10000 * healthy + 3000 * 4 * 90, 1e-2);
+  EXPECT_NEAR(job.at("time_us"), 10000 * healthy + 6000 * 4 * 90, 1e-2);
 }
 
 TEST_F(Training, FoldsItsDataParallelCopies) {
