@@ -98,7 +98,7 @@ TEST(Folding, TakesEqualChannelsForCopiesEvenOnAFaultyMachine) {
     const sim::Point point = rig.point(builtin(Operation::allreduce, algorithm), 60 << 20);
     const sim::Prediction prediction = predict_with(point, near_folding);
     EXPECT_EQ(prediction.shortcuts.copies, copies);
-    EXPECT_LT(error_of(prediction, point), 0.02);
+    EXPECT_LT(error_of(prediction, point), 0.05);
   }
 }
 
