@@ -24,7 +24,7 @@ std::optional<Folding> with_channels_folded(const RankMap& rank_map,
   if (!point.shortcuts.near_symmetry || call.memory != Memory::gpu || call.stack != Stack::native ||
       traits_of(point.job.operation).rooted)
     return folding;
-  Symmetry symmetry = folding ? folding->symmetry : Symmetry{};
+  const Symmetry symmetry = folding ? folding->symmetry : Symmetry{};
   // The channels that a rotation of the slots exchanges must all be simulated.
   const int block = std::max(1, symmetry.channel_step * symmetry.slots.copies);
   ProgramRecorder recorder(rank_map, symmetry, nullptr);

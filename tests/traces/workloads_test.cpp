@@ -142,7 +142,7 @@ TEST_F(Training, SkipsMicrobatchesAndStillCountsThem) {
   EXPECT_EQ(job.at("shortcuts"), "steady state");
   EXPECT_NEAR(job.at("time_us"), (5000 + 4 - 1) * 3 * layer_us, 1e-2);
   EXPECT_NEAR(job.at("compute_us"), 5000 * 3 * layer_us, 1e-2);
-  EXPECT_EQ(job.at("payload_bytes"), 2 * 3 * 5000 * 125'000L);
+  EXPECT_EQ(job.at("payload_bytes"), 125'000L * 2 * 3 * 5000);
 }
 
 TEST_F(Training, NeverSkipsPastAFault) {

@@ -110,8 +110,8 @@ class HplReplayer final : public CoroutineReplayer {
     const CollectivePlan& search = plan_for(
         {Operation::allreduce, grid_.group(HplGrid::pivots, rank), doubles(2 * width + 4)});
     const Comm column = comm(HplGrid::pivots, rank);
-    Task pivots = repeat(grid_.group(HplGrid::pivots, rank), rank, static_cast<int>(width),
-                         [&](int /*pivot*/) { return call(column, search, rank); });
+    const Task pivots = repeat(grid_.group(HplGrid::pivots, rank), rank, static_cast<int>(width),
+                               [&](int /*pivot*/) { return call(column, search, rank); });
     co_await pivots;
   }
 

@@ -176,83 +176,84 @@ class TrainingReplayer final : public CoroutineReplayer {
 
   // The 1F1B schedule: once the pipeline is full, forward and backward passes alternate.
   Task play(int rank) override {
-    const Gpu& gpu = gpus_[static_cast<std::size_t>(rank)];
-    const int ahead = std::min(model_.pipeline - 1 - gpu.stage, model_.microbatches);
+    const Gpu* gpu = &gpus_[static_cast<std::size_t>(rank)];
+    const int ahead = std::min(model_.pipeline - 1 - gpu->stage, model_.microbatches);
     // The turns in which every stage makes both passes, and none reduces gradients yet.
     const int steady_turns = std::max(0, model_.microbatches - model_.pipeline);
     Request background;
     for (int microbatch = 0; microbatch < ahead; ++microbatch) co_await forward(gpu, microbatch);
-    Task steady = repeat(ParallelGroups::all, rank, steady_turns,
-                         [&](int turn) { return take_turn(gpu, turn + ahead, turn, background); });
+    const Task steady = repeat(ParallelGroups::all, rank, steady_turns, [&](int turn) {
+      return take_turn(gpu, turn + ahead, turn, &background);
+    });
     co_await steady;
     for (int turn = steady_turns; turn < model_.microbatches; ++turn)
-      co_await take_turn(gpu, turn + ahead, turn, background);
-    for (int layer = 0; layer < gpu.layers && !model_.overlaps; ++layer)
-      start_in_background(gpu, gpu.gradients, background);
-    for (int layer = 0; layer < gpu.layers; ++layer)
-      start_in_background(gpu, gpu.weights, background);
+      co_await take_turn(gpu, turn + ahead, turn, &background);
+    for (int layer = 0; layer < gpu->layers && !model_.overlaps; ++layer)
+      start_in_background(gpu, gpu->gradients, &background);
+    for (int layer = 0; layer < gpu->layers; ++layer)
+      start_in_background(gpu, gpu->weights, &background);
     co_await background;
   }
 
-  Task take_turn(const Gpu& gpu, int forward_microbatch, int backward_microbatch,
-                 Request& background) {
+  Task take_turn(const Gpu* gpu, int forward_microbatch, int backward_microbatch,
+                 Request* background) {
     if (forward_microbatch < model_.microbatches) co_await forward(gpu, forward_microbatch);
     co_await backward(gpu, backward_microbatch, background);
-    note_steps(static_cast<std::uint64_t>(gpu.layers));
+    note_steps(static_cast<std::uint64_t>(gpu->layers));
   }
 
-  Task forward(const Gpu& gpu, int microbatch) {
+  Task forward(const Gpu* gpu, int microbatch) {
     co_await pass(gpu, TraceOp::receive, -1, microbatch);
-    for (int layer = 0; layer < gpu.layers; ++layer) {
+    for (int layer = 0; layer < gpu->layers; ++layer) {
       co_await attend(gpu, 1);
       co_await feed_forward(gpu, 1);
     }
     co_await pass(gpu, TraceOp::send, +1, microbatch);
   }
 
-  Task backward(const Gpu& gpu, int microbatch, Request& background) {
+  Task backward(const Gpu* gpu, int microbatch, Request* background) {
     co_await pass(gpu, TraceOp::receive, +1, microbatch);
-    for (int layer = 0; layer < gpu.layers; ++layer) {
+    for (int layer = 0; layer < gpu->layers; ++layer) {
       co_await feed_forward(gpu, 2);
       co_await attend(gpu, 2);
       if (model_.overlaps && microbatch + 1 == model_.microbatches)
-        start_in_background(gpu, gpu.gradients, background);
+        start_in_background(gpu, gpu->gradients, background);
     }
     co_await pass(gpu, TraceOp::send, -1, microbatch);
   }
 
-  Task attend(const Gpu& gpu, double passes) {
-    co_await perform(gpu.rank, computation(passes * model_.attention_flops, rate_));
-    co_await make_call(gpu, gpu.activations);
+  Task attend(const Gpu* gpu, double passes) {
+    co_await perform(gpu->rank, computation(passes * model_.attention_flops, rate_));
+    co_await make_call(gpu, gpu->activations);
   }
-  Task feed_forward(const Gpu& gpu, double passes) {
-    co_await make_call(gpu, gpu.routing);
-    co_await perform(gpu.rank, computation(passes * model_.feed_forward_flops, rate_));
-    co_await make_call(gpu, gpu.routing);
-    co_await make_call(gpu, gpu.activations);
+  Task feed_forward(const Gpu* gpu, double passes) {
+    co_await make_call(gpu, gpu->routing);
+    co_await perform(gpu->rank, computation(passes * model_.feed_forward_flops, rate_));
+    co_await make_call(gpu, gpu->routing);
+    co_await make_call(gpu, gpu->activations);
   }
 
-  Request pass(const Gpu& gpu, TraceOp::Kind kind, int direction, int microbatch) {
-    if (gpu.stage + direction < 0 || gpu.stage + direction >= model_.pipeline) return {};
-    const int peer = gpu.rank + direction * model_.tensor * model_.data;
+  Request pass(const Gpu* gpu, TraceOp::Kind kind, int direction, int microbatch) {
+    if (gpu->stage + direction < 0 || gpu->stage + direction >= model_.pipeline) return {};
+    const int peer = gpu->rank + direction * model_.tensor * model_.data;
     const Messages& ops =
         messages_[2 * static_cast<std::size_t>(microbatch) + (direction > 0 ? 1 : 0)];
-    return kind == TraceOp::send ? send(gpu.rank, ops.send, peer)
-                                 : receive(gpu.rank, ops.receive, peer);
+    return kind == TraceOp::send ? send(gpu->rank, ops.send, peer)
+                                 : receive(gpu->rank, ops.receive, peer);
   }
 
-  Task make_call(const Gpu& gpu, PlannedCall planned) {
+  Task make_call(const Gpu* gpu, PlannedCall planned) {
     if (planned.plan == nullptr) return {};
-    return call(collectives_.comm(planned.group, gpu.rank), *planned.plan, gpu.rank);
+    return call(collectives_.comm(planned.group, gpu->rank), *planned.plan, gpu->rank);
   }
 
   // Collectives on weights run in order on a background stream. `latest` is the end of that stream.
-  void start_in_background(const Gpu& gpu, const WeightCalls& calls, Request& latest) {
+  void start_in_background(const Gpu* gpu, const WeightCalls& calls, Request* latest) {
     for (const PlannedCall& planned : calls) {
       if (planned.plan == nullptr) continue;
-      latest = collectives_.comm(planned.group, gpu.rank)
-                   .fork(std::bind_front(&TrainingReplayer::call_after, this), std::move(latest),
-                         planned.plan, gpu.rank);
+      *latest = collectives_.comm(planned.group, gpu->rank)
+                    .fork(std::bind_front(&TrainingReplayer::call_after, this), std::move(*latest),
+                          planned.plan, gpu->rank);
     }
   }
   Task call_after(Comm comm, Request earlier, const CollectivePlan* plan, int rank) {
