@@ -81,13 +81,13 @@ struct Selection {
   std::vector<Variant> shortlist{};
 };
 
-// Iterations of a workload's loop that a rank leaves out.
+// Iterations of a workload's loop that a rank leaves out, after the one that it now begins.
 struct LoopSkip {
-  // A skip leaves at least so many after it: one to refill the pipeline, one to represent the
-  // skipped ones, and the last.
+  // At least so many remain to be run, including that one.
   static constexpr int iterations_left = 3;
+
   int iterations = 0;
-  Request sleep{};  // for as long as they would have taken
+  Time duration{};  // that they would have taken
 };
 
 struct LoopMembers {

@@ -39,8 +39,7 @@ drivers::LoopSkip WorkloadLoops::skip_from(detail::Loop& loop, drivers::LoopMemb
     if (duration > static_cast<double>((time_horizon - simulator_.now()).count()))
       throw_past_horizon();
     member.window = 0;
-    return {shared.skip_count,
-            simulator_.driver().sleep_until(simulator_.now() + Time{std::llround(duration)})};
+    return {shared.skip_count, Time{std::llround(duration)}};
   }
   if (member.window == 0 || member.changes != simulator_.flows().changes_applied()) {
     start_measuring(shared, member, loop.index);
@@ -107,7 +106,7 @@ void WorkloadLoops::plan_skip(RunningLoop& shared, int count) {
     const auto until_change =
         static_cast<double>((simulator_.flows().next_change() - member.time).count());
     most =
-        std::min({most, until_change / member.period - (first - member.index),
+        std::min({most, until_change / member.period - (first + 1 - member.index),
                   1.0 * max_skipped_per_steady_iteration * (member.index - member.steady_since)});
   }
   if (most < 1) return;

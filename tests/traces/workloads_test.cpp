@@ -145,6 +145,24 @@ TEST_F(Training, SkipsMicrobatchesAndStillCountsThem) {
   EXPECT_EQ(job.at("payload_bytes"), 125'000L * 2 * 3 * 5000);
 }
 
+TEST_F(Training, KeepsItsBreakdownWhenItSkips) {
+  const std::string step =
+      "training: {layers: 4, hidden: 2048, sequence: 520, batch: 1800, data_parallel: 3, "
+      "pipeline_parallel: 4, experts: 3, expert_parallel: 3}";
+  EXPECT_THAT(play("w.yaml", step, "--system dgx-h100").at(0).at("shortcuts").get<std::string>(),
+              says({"steady state"}));
+  const json quick = play("w.yaml", step, "--system dgx-h100 --rows collective");
+  const json exact = play("w.yaml", step, "--system dgx-h100 --rows collective --exact");
+  ASSERT_EQ(quick.size(), exact.size());
+  for (std::size_t row = 0; row < exact.size(); ++row) {
+    EXPECT_EQ(quick.at(row).at("calls"), exact.at(row).at("calls"));
+    EXPECT_NEAR(
+        quick.at(row).at("time_us").get<double>() / exact.at(row).at("time_us").get<double>(), 1,
+        0.05)
+        << exact.at(row);
+  }
+}
+
 TEST_F(Training, NeverSkipsPastAFault) {
   // A microbatch has four allreduces, which take 12 us each until the fault, and then 102 us.
   const double healthy = 3 * layer_us / 2 + 4 * 12;

@@ -61,24 +61,26 @@ Task CoroutineReplayer::call(const Comm& comm, const CollectivePlan& plan, int r
   return collectives_.run(detail::Runtime::for_next_call(comm), &plan, rank);
 }
 
-// The second iteration after a skip represents the skipped ones in all counts. The first lacks the
-// messages that an earlier iteration would have left in flight.
+// The iteration before a skip represents the skipped ones in all counts. Those after it would not
+// do, because the members wake slightly out of step.
 Task CoroutineReplayer::repeat(std::uint32_t group, int rank, int count,
                                std::function<Task(int)> iteration) {
   detail::Fiber& fiber = runtime_.running();
   detail::Loop loop{.group = runtime_.take_context(group, -1), .where = {}, .count = count};
   const drivers::LoopMembers members{hosted_members_[group],
                                      groups_[group].members.size() == context_.members.size()};
-  for (std::uint32_t skipped = 0; loop.index < count; ++loop.index) {
-    drivers::LoopSkip skip = context_.backend->skip_from(loop, members);
-    co_await skip.sleep;
-    loop.index += skip.iterations;
-    const std::uint32_t weight = 1 + std::exchange(skipped, skip.iterations);
+  for (; loop.index < count; ++loop.index) {
+    const drivers::LoopSkip skip = context_.backend->skip_from(loop, members);
+    const std::uint32_t weight = 1 + static_cast<std::uint32_t>(skip.iterations);
     fiber.weight = weight;
     breakdown_.set_weight(rank, weight);
     co_await iteration(loop.index);
+    if (skip.iterations == 0) continue;
     fiber.weight = 1;
     breakdown_.set_weight(rank, 1);
+    loop.index += skip.iterations;
+    co_await perform(rank, {.amount = static_cast<std::uint64_t>(skip.duration.count()),
+                            .kind = TraceOp::pause});
   }
 }
 

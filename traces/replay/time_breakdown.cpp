@@ -27,7 +27,7 @@ Time TimeBreakdown::change(int rank, Activity activity, int by) {
   const Time span = now - std::exchange(times.finish, now);
   if (open[computing] > 0) {
     times.computation += span * weight;
-    // The sleep through the skipped iterations counted as exposed.
+    // The sleep through the skipped iterations will count as exposed.
     times.exposed -= span * (weight - 1);
     if (open[moving] + open[in_collective] > 0) times.overlapped += span * weight;
   } else if (open[messaging] + open[in_collective] > 0 || open[pausing] == 0) {

@@ -22,8 +22,8 @@ class TimeBreakdown {
   void end(int rank, const drivers::TraceOp& op);
   // Removes the last `span` of the rank's computation from its overlapped time.
   void discount(int rank, Time span);
-  // From now on, each of the rank's operations represents this many, in iterations that it has
-  // slept through.
+  // From now on, each of the rank's operations represents this many, in iterations that it will
+  // sleep through.
   void set_weight(int rank, std::uint32_t weight);
   void count_message(int rank, Bytes bytes) { count(messages_, rank, bytes); }
   // Adds a call that the member at `place` of the group has spent `span` in.
