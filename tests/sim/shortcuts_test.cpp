@@ -296,7 +296,8 @@ std::vector<double> errors_on_random_jobs(bool is_symmetric, const sim::Shortcut
     errors.push_back(error_of(quick, point));
     EXPECT_LT(errors.back(), is_symmetric ? 1e-4 : 0.05) << job.algorithm << " on " << job.system;
   }
-  EXPECT_GT(errors.size(), seeds / 4);
+  // Many of the jobs are below the default limits on size.
+  EXPECT_GT(errors.size(), seeds / (shortcuts.min_actions == 0 ? 2 : 4));
   std::ranges::sort(errors);
   if (!errors.empty()) {
     fmt::print("{} of {} jobs took a shortcut. 95th percentile: {:.3g}%. Worst: {:.3g}%.\n",
