@@ -38,7 +38,9 @@ void register_builtin_algorithms(Registry& registry) {
                                 add_allreduce_nvls,
                                 add_barrier_barrier,
                                 add_point_to_point_direct,
-                                add_point_to_point_protocols}) {
+                                add_point_to_point_protocols,
+                                add_send_recv_channels,
+                                add_symmetric_kernels}) {
     add_family(registry);
   }
   for (std::size_t index = first; index < registry.algorithms_->size(); ++index)

@@ -38,6 +38,8 @@ void add_allreduce_nvls(Registry& registry);
 void add_barrier_barrier(Registry& registry);
 void add_point_to_point_direct(Registry& registry);
 void add_point_to_point_protocols(Registry& registry);
+void add_send_recv_channels(Registry& registry);
+void add_symmetric_kernels(Registry& registry);
 
 // An algorithm's title as a template argument, such as "allgather/ring".
 template <std::size_t Size>

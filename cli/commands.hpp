@@ -12,6 +12,7 @@ using Flag = std::optional<std::string>;
 struct SystemFlags {
   Flag system;
   std::vector<std::string> overrides;
+  std::vector<std::string> environment;
   Flag nodes;
   Flag ranks_per_node;
 };

@@ -89,9 +89,18 @@ void add_overlap(CLI::App& command, OverlapFlags& flags) {
   add(command, "--tests", flags.tests, "N", "Test calls during the computation. Default: 0");
 }
 
+void add_environment(CLI::App& command, SystemFlags& flags) {
+  command
+      .add_option("--env", flags.environment,
+                  "A library's own variable, such as NCCL_ALGO=^tree; repeatable")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_library(CLI::App& command, JobFlags& flags) {
   add(command, "--library", flags.library, "NAME",
       "Chooses as nccl, openmpi, mpich or mvapich would; settings follow, as in nccl:protocol=ll");
+  add_environment(command, flags);
   add_vetted_plugins(command, flags);
 }
 
@@ -148,6 +157,7 @@ void add_logs(CLI::App& command, LogFlags& flags) {
       ->type_name("LOG")
       ->required();
   add_system(command, flags.system, flags.overrides);
+  add_environment(command, flags);
   add_vetted_plugins(command, flags);
   add(command, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
 }

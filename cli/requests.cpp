@@ -1,6 +1,7 @@
 #include "cli/requests.hpp"
 
 #include "algorithms/core/layout.hpp"
+#include "sim/plan/environment.hpp"
 
 namespace collsim::cli {
 
@@ -25,6 +26,8 @@ sim::Method parse_method(const ShortcutFlags& flags) {
 plan::SystemRequest system_request(const SystemFlags& flags, const Flag& library) {
   plan::SystemRequest request{flags.system.value_or(""), flags.overrides};
   if (library) request.library = plan::parse_library(*library);
+  std::ranges::transform(flags.environment, std::back_inserter(request.environment),
+                         plan::parse_variable);
   return request;
 }
 

@@ -23,6 +23,19 @@ std::string detail_for(const sim::Point& point) {
   return text;
 }
 
+void add_library_names(const ChoiceNames& names, TimeReport::Row& row) {
+  const std::string algorithm(names.algorithm);
+  const std::string protocol(names.protocol);
+  row.last_fields.insert(row.last_fields.end(),
+                         {{"library_algorithm", unless_empty(algorithm)},
+                          {"protocol", unless_empty(protocol)},
+                          {"channels", names.channels > 0 ? Value(names.channels) : Value()}});
+  if (names.channels == 0) return;
+  row.more_columns.insert(row.more_columns.end(), {{"NCCL algorithm", algorithm},
+                                                   {"protocol", protocol},
+                                                   {"channels", std::to_string(names.channels)}});
+}
+
 TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& prediction,
                         bool shows_transport) {
   const std::string& system = point.machine->cluster().system().name;
@@ -52,6 +65,7 @@ TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& predicti
                         {"their memory", format_roughly(usage.connection_bytes)},
                         {"cache misses", std::to_string(usage.cache_misses)}};
   }
+  add_library_names(point.library_traits.names, row);
   if (point.job.operation == Operation::bisection)
     row.more_columns.emplace_back("mean (GB/s)", has_rate ? fmt::format("{:.2f}", mean_rate) : "-");
   return row;

@@ -1,6 +1,6 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/block_moves.hpp"
-#include "algorithms/patterns/channels.hpp"
+#include "algorithms/patterns/nvls_channels.hpp"
 #include "algorithms/patterns/redistribute.hpp"
 
 namespace collsim {
@@ -105,7 +105,7 @@ Task allgather_nvls(Comm comm, Call call) {
 }
 
 Task allgather_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing ring(comm, channel);
+  const ChannelRing ring(comm, *call.settings, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   const int channels = call.settings->integer("channels");
@@ -144,6 +144,7 @@ void add_allgather_hierarchical(Registry& registry) {
                                   on_channels<allgather_on_channel>));
   registry.add(
       nvls_entry(Operation::allgather, "NVSwitches multicast each block", "ring", allgather_nvls));
+  registry.add(blocked_channel_nvls_entry(Operation::allgather));
 }
 
 }  // namespace collsim

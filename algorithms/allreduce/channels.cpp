@@ -5,7 +5,7 @@ namespace collsim {
 namespace {
 
 Task allreduce_on_ring_channel(Comm comm, Call call, int channel) {
-  const ChannelRing ring(comm, channel);
+  const ChannelRing ring(comm, *call.settings, channel);
   const Blocks blocks = call.output.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (const int loop : comm.repeat(slices.loops())) {
@@ -19,15 +19,17 @@ Cost allreduce_channel_ring_cost(const CostModel& model, double bytes, const Set
   return 2 * channel_ring_cost(model, bytes, settings) + model.reduce_on_receipt(bytes);
 }
 
-// A chain runs through each node, and its first rank joins the tree over the nodes.
+// A chain runs through each NVLink domain, and its first rank joins the tree over the domains. The
+// first `rings` channels take the first tree, each by another adapter, and the next the second.
 Task allreduce_on_tree_channel(Comm comm, Call call, int channel) {
-  const NodeGrid grid(comm);
-  TreeNeighbors tree = chain_through_node(comm, channel / 2);
+  const NodeGrid domains = NodeGrid::of_domains(comm);
+  int rings = call.settings->integer("rings");
+  if (rings == 0) rings = (call.settings->integer("channels") + 1) / 2;
+  TreeNeighbors tree = chain_through_domain(comm, domains, channel % rings);
   if (tree.is_root()) {
-    const TreeNeighbors above = double_binary_tree(channel % 2, grid.rail.rank(), grid.rail.size());
-    if (!above.is_root()) tree.parent = grid.rank_at(above.parent, grid.node.rank());
-    for (const int child : above.children)
-      tree.children.insert(tree.children.begin(), grid.rank_at(child, grid.node.rank()));
+    const TreeNeighbors above = tree_across_domains(domains, channel / rings % 2);
+    tree.parent = above.parent;
+    tree.children.insert(tree.children.begin(), above.children.rbegin(), above.children.rend());
   }
   return reduce_then_bcast(comm, std::move(tree), share_of_channel(call, channel), {});
 }
@@ -58,7 +60,7 @@ void add_allreduce_channels(Registry& registry) {
                 .summary = "NCCL's: half of the channels pipeline through each of two trees",
                 .formula = "about (3*lg(P)+2*c-3)*(a + n/c*b)",
                 .source = "Sanders, Speck and Träff, Parallel Computing 35(12), 2009",
-                .parameters = ChannelPlan::parameters("512K"),
+                .parameters = ChannelPlan::parameters_with_rings("512K"),
                 .cost = allreduce_tree_cost,
                 .run = on_channels<allreduce_on_tree_channel>});
 }

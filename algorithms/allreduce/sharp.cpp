@@ -30,11 +30,12 @@ Task allreduce_sharp(Comm comm, Call call) {
 
 Task collnet_chain_channel(Comm comm, Call call, int channel) {
   const Chunks chunks = share_of_channel(call, channel);
-  const auto between_heads = [heads = comm.across_nodes(), sums = chunks.input.over(chunks.output),
+  const NodeGrid domains = NodeGrid::of_domains(comm);
+  const auto between_heads = [heads = domains.rail, sums = chunks.input.over(chunks.output),
                               op = call.op](int chunk) {
     return heads.offload_allreduce(Offload::sharp, sums[chunk], into(sums[chunk]), op);
   };
-  return reduce_then_bcast(comm, chain_through_node(comm, channel), chunks,
+  return reduce_then_bcast(comm, chain_through_domain(comm, domains, channel), chunks,
                            {.at_root = between_heads});
 }
 

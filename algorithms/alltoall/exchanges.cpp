@@ -1,7 +1,7 @@
-#include <bit>
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/by_node.hpp"
 #include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/send_recv_schedule.hpp"
 #include "algorithms/patterns/window.hpp"
 
 namespace collsim {
@@ -66,16 +66,6 @@ Task some_steps(Comm comm, Exchange exchange, const Settings* settings) {
 
 Cost some_steps_cost(const CostModel& model, double bytes, const Settings& settings) {
   return overlapped_cost(model, bytes, settings.integer("window"));
-}
-
-// 0, 1, 3, 6, 10... visit every offset modulo a power of two.
-std::vector<int> triangular_offsets(int size) {
-  const auto modulus = static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
-  std::vector<int> offsets;
-  for (int round = 0, offset = 0; round < modulus; offset = (offset + ++round) % modulus) {
-    if (offset < size) offsets.push_back(offset);
-  }
-  return offsets;
 }
 
 Task triangular_steps(Comm comm, Exchange exchange, const Settings* settings) {
@@ -161,7 +151,7 @@ void add_alltoall_exchanges(Registry& registry) {
     registry.add(
         {.operation = operation,
          .name = "triangular",
-         .summary = "NCCL's sends and receives, by node offsets 0, 1, 3, 6...",
+         .summary = "a sliding window, in NCCL's order of node offsets 0, 1, 3, 6...",
          .formula = "ceil((P-1)/window)*a + (P-1)/P*n*b",
          .source = sources::nccl,
          .parameters = {{.name = "window", .help = "peers served at once", .values = {"8"}}},

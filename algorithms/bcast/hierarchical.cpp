@@ -35,7 +35,7 @@ Task bcast_core_direct(Comm comm, Call call) {
 
 Task bcast_on_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
-  return bcast_down(comm, ChannelRing(comm, channel).chain_from(call.root, +1),
+  return bcast_down(comm, ChannelRing(comm, *call.settings, channel).chain_from(call.root, +1),
                     {call.output.split(plan.channels)[channel].segments(plan.chunk)}, {fifo_slots});
 }
 

@@ -20,7 +20,8 @@ std::vector<Layout> layouts_for(int ranks) {
     layouts.push_back({.nodes = ranks / per_node,
                        .ranks_per_node = per_node,
                        .rails = std::min(per_node, 8),
-                       .nodes_per_domain = 2});
+                       .nodes_per_domain = 2,
+                       .has_pxn = per_node % 2 == 0});
   }
   if (layouts.size() > 2) {
     const int nodes = layouts[1].ranks_per_node;
@@ -44,6 +45,7 @@ void add_uneven_layouts(int ranks, std::vector<Layout>& layouts) {
     Layout layout = layout_of(nodes);
     layout.rails = 2;
     layout.nodes_per_domain = 2;
+    layout.has_pxn = ranks % 2 == 0;
     if (layout.map) layouts.push_back(layout);
   }
 }

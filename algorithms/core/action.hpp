@@ -29,6 +29,12 @@ struct BufferAccess {
 // Actions match only within their class.
 enum class MatchClass : std::uint8_t { data, handle, signal };
 
+// The part of a thread block that makes a copy. With no warps, the whole GPU makes it.
+struct CopyWarps {
+  std::uint8_t count = 0;
+  std::uint8_t pieces = 1;
+};
+
 struct Action {
   enum Kind : std::uint8_t {
     unused,
@@ -52,6 +58,8 @@ struct Action {
   Op op = Op::sum;
   bool done : 1 = false;
   bool by_adapter : 1 = false;
+  bool is_registered : 1 = false;
+  bool has_own_warps : 1 = false;
   std::int8_t rail = -1;
   std::int8_t channel = -1;
   Protocol protocol = Protocol::simple;  // of a channel
@@ -68,6 +76,7 @@ struct Action {
   Buffer target;
   Buffer operand;
   Remote* handle = nullptr;
+  CopyWarps warps;  // of a copy
 
   // False for local work, whose peer and hints are left unset.
   [[nodiscard]] bool has_peer() const { return (kind >= send && kind <= get) || kind == offload; }

@@ -61,6 +61,8 @@ Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
   action.peer = WorldRank{world_peer};
   action.context = context_ + runtime_->context_offset(channel_);
   action.by_adapter = by_adapter_;
+  action.is_registered = is_registered_;
+  action.has_own_warps = has_own_warps_;
   action.rail = rail_;
   action.channel = channel_;
   action.protocol = protocol_;
@@ -149,13 +151,20 @@ Request Comm::wait_signal(int from, Where where) const {
 }
 
 Request Comm::copy(const Buffer& source, const Into& target, Where where) const {
-  runtime_->require_alike(source, target.buffer, where);
+  return Runtime::copy_by_warps(*this, source, target, {}, where);
+}
+
+Request Runtime::copy_by_warps(const Comm& comm, const Buffer& source, const Into& target,
+                               CopyWarps warps, Where where) {
+  Runtime& runtime = *comm.runtime_;
+  runtime.require_alike(source, target.buffer, where);
   if (source == target.buffer || source.empty()) return {};
-  Action& action = runtime_->prepare(Action::copy, where);
+  Action& action = runtime.prepare(Action::copy, where);
   action.source = source;
   action.target = target.buffer;
-  runtime_->executor().copy(action);
-  return runtime_->request_for(action);
+  action.warps = warps;
+  runtime.executor().copy(action);
+  return runtime.request_for(action);
 }
 
 Request Comm::reduce(const Buffer& left, const Buffer& right, const Into& result, Op op,

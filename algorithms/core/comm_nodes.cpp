@@ -54,23 +54,29 @@ std::vector<int> Comm::ring_through_node(int ring) const {
 
 namespace detail {
 
-Runtime::UnevenGroup& Runtime::uneven_group(const Comm& comm) {
-  const std::tuple key(comm.rank_group_, comm.first_, comm.stride_, comm.size_);
+Runtime::UnevenGroup& Runtime::uneven_group(const Comm& comm, Unit unit) {
+  const std::tuple key(comm.rank_group_, comm.first_, comm.stride_, comm.size_, unit);
   if (const auto known = uneven_groups_.find(key); known != uneven_groups_.end())
     return known->second;
   std::vector<int> nodes;
   nodes.reserve(static_cast<std::size_t>(comm.size_));
-  for (int rank = 0; rank < comm.size_; ++rank) nodes.push_back(comm.node_of(rank));
+  const Layout& layout = consult_layout(comm.rank_group_);
+  for (int rank = 0; rank < comm.size_; ++rank) {
+    nodes.push_back(unit == Unit::node
+                        ? comm.node_of(rank)
+                        : layout.domain_of(layout.node_of(WorldRank{comm.place_of(rank, {})})));
+  }
   return uneven_groups_.emplace(key, UnevenGroup{NodeMap(nodes)}).first->second;
 }
 
-const NodeMap* Runtime::node_map_of(const Comm& comm) {
-  return comm.is_grid() ? nullptr : &comm.runtime_->uneven_group(comm).map;
+const NodeMap* Runtime::node_map_of(const Comm& comm, Unit unit) {
+  const bool needs_none = unit == Unit::node ? comm.is_grid() : comm.nodes_in_domain() == 1;
+  return needs_none ? nullptr : &comm.runtime_->uneven_group(comm, unit).map;
 }
 
-Comm Runtime::split_by_node(const Comm& comm, NodeSplit split, int index) {
+Comm Runtime::split_by_node(const Comm& comm, NodeSplit split, int index, Unit unit) {
   Runtime& runtime = *comm.runtime_;
-  UnevenGroup& whole = runtime.uneven_group(comm);
+  UnevenGroup& whole = runtime.uneven_group(comm, unit);
   const auto [entry, is_new] = whole.parts.try_emplace({split, index});
   UnevenGroup::Part& part = entry->second;
   if (is_new) {
@@ -100,14 +106,16 @@ Comm Runtime::split_by_node(const Comm& comm, NodeSplit split, int index) {
   group.size_ = static_cast<int>(part.places.size());
   group.rank_ = part.places.at(comm.rank_);
   // A rank group's index differs between processes, so the context must not depend on it.
-  group.context_ = hash_mix(hash_mix(~comm.context_, UINT64_MAX - static_cast<unsigned>(split)),
-                            static_cast<std::uint64_t>(index));
+  const unsigned kind = 2 * static_cast<unsigned>(split) + static_cast<unsigned>(unit);
+  group.context_ =
+      hash_mix(hash_mix(~comm.context_, UINT64_MAX - kind), static_cast<std::uint64_t>(index));
   return group;
 }
 
-std::vector<int> Runtime::ring_through_slots(const Comm& comm, int ring) {
+std::vector<int> Runtime::ring_through_slots(const Comm& comm, int ring, Unit unit) {
   const Layout& layout = comm.runtime_->consult_layout(comm.rank_group_);
-  const NodeMap* map = node_map_of(comm);
+  const NodeMap* of_domains = unit == Unit::domain ? node_map_of(comm, unit) : nullptr;
+  const NodeMap* map = of_domains != nullptr ? of_domains : node_map_of(comm);
   const int slots = map != nullptr ? map->max_size() : comm.within_node().size();
   const int common = map != nullptr ? map->min_size() : slots;
   const auto index = static_cast<std::size_t>(static_cast<unsigned>(ring));
@@ -118,7 +126,8 @@ std::vector<int> Runtime::ring_through_slots(const Comm& comm, int ring) {
     std::ranges::rotate(order, std::ranges::find_if(order, [&](int at) { return at < common; }));
     return order;
   }
-  const auto stride = static_cast<std::size_t>(std::max(1, slots / layout.rails));
+  const int on_node = of_domains != nullptr ? layout.ranks_per_node : slots;
+  const auto stride = static_cast<std::size_t>(std::max(1, on_node / layout.rails));
   const auto count = static_cast<std::size_t>(common);
   const std::size_t first =
       map != nullptr ? index % ((count + stride - 1) / stride) * stride : index * stride % count;

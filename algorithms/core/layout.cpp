@@ -6,6 +6,17 @@
 
 namespace collsim {
 
+void Layout::set_domains(std::vector<int> labels) {
+  const detail::NodeMap by_domain(labels);
+  nodes_per_domain = by_domain.max_size();
+  domains.reset();
+  for (int node = 0; node < nodes; ++node) {
+    if (by_domain.node_of(node) == node / nodes_per_domain) continue;
+    domains = std::make_shared<const std::vector<int>>(std::move(labels));
+    return;
+  }
+}
+
 Layout layout_of(const std::vector<int>& nodes_of_ranks) {
   const auto map = std::make_shared<const detail::NodeMap>(nodes_of_ranks);
   for (const bool cyclic : {false, true}) {
@@ -30,11 +41,13 @@ RankGroup rank_group_of(std::vector<WorldRank> members, const Layout& world) {
   for (const WorldRank member : members) nodes.push_back(world.node_of(member));
   Layout layout = layout_of(nodes);
   layout.rails = world.rails;
-  layout.nodes_per_domain = 0;
-  for (int node = 0; node < layout.nodes; ++node) {
-    const int in_world = nodes[static_cast<std::size_t>(layout.rank_at(node, 0))];
-    if (in_world / world.nodes_per_domain == nodes.front() / world.nodes_per_domain)
-      ++layout.nodes_per_domain;
+  layout.has_pxn = world.has_pxn;
+  if (world.nodes_per_domain > 1) {
+    std::vector<int> labels;
+    labels.reserve(static_cast<std::size_t>(layout.nodes));
+    for (int node = 0; node < layout.nodes; ++node)
+      labels.push_back(world.domain_of(nodes[static_cast<std::size_t>(layout.rank_at(node, 0))]));
+    layout.set_domains(std::move(labels));
   }
   if (layout.ranks_per_node == world.ranks_per_node) layout.rings = world.rings;
   return {layout, std::move(members)};

@@ -26,9 +26,12 @@ struct Layout {
   bool cyclic = false;     // round-robin placement; with a map, mostly so
   int rails = 1;
   const NodeRings* rings = nullptr;  // set if NVLink joins only some GPU pairs
-  int nodes_per_domain = 1;          // in an NVLink domain
+  int nodes_per_domain = 1;          // in the largest NVLink domain
   // Set if the ranks are neither in equal blocks nor cyclic.
   std::shared_ptr<const detail::NodeMap> map{};
+  // A label for each node, if the domains are not consecutive runs of `nodes_per_domain`.
+  std::shared_ptr<const std::vector<int>> domains{};
+  bool has_pxn = false;  // a GPU can send through the adapter of any other GPU of its node
 
   [[nodiscard]] int ranks() const { return map ? map->ranks() : nodes * ranks_per_node; }
   [[nodiscard]] int min_per_node() const { return map ? map->min_size() : ranks_per_node; }
@@ -40,6 +43,11 @@ struct Layout {
     if (map) return map->slot_of(number(rank));
     return cyclic ? number(rank) / nodes : number(rank) % ranks_per_node;
   }
+  [[nodiscard]] int domain_of(int node) const {
+    return domains ? (*domains)[static_cast<std::size_t>(node)] : node / nodes_per_domain;
+  }
+  // Takes any label for each node's NVLink domain.
+  void set_domains(std::vector<int> labels);
   [[nodiscard]] int rank_at(int node, int slot) const {
     return map ? map->rank_at(node, slot) : node * node_stride() + slot * slot_stride();
   }

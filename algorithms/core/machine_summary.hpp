@@ -50,7 +50,8 @@ struct MachineSummary {
   int mesh_rings = 0;             // if NVLink joins only some GPU pairs
   int nodes_per_domain = 1;       // in an NVLink domain
   bool adapters_are_near = true;  // no GPU's data crosses a root complex
-  std::bitset<8> offloads;        // by Offload
+  bool has_nvlink_to_socket = false;
+  std::bitset<8> offloads;  // by Offload
 };
 
 }  // namespace collsim::detail

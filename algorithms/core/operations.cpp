@@ -48,7 +48,8 @@ const Names& operation_names() {
 }
 
 const Names& datatype_names() {
-  static const Names names{"i8", "u8", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"};
+  static const Names names{"i8",  "u8",   "i32", "u32", "i64",    "u64",
+                           "f16", "bf16", "f32", "f64", "f8e4m3", "f8e5m2"};
   return names;
 }
 

@@ -138,14 +138,33 @@ class Runtime {
     layout_mattered_ = true;
     return rank_groups_[rank_group].layout;
   }
-  // Null for a group placed in equal blocks or cyclically. The runtime owns the map.
-  static const NodeMap* node_map_of(const Comm& comm);
+  // What a group is split by: its nodes, or the NVLink domains that NCCL treats as nodes.
+  enum class Unit : std::uint8_t { node, domain };
+  // Null for a group placed on its nodes in equal blocks or cyclically, and null by domain if each
+  // node is a domain. The runtime owns the map.
+  static const NodeMap* node_map_of(const Comm& comm, Unit unit = Unit::node);
   // For a group that has a node map: the ranks of node `index`; those in slot `index`; or on each
   // node the one in slot `index` modulo the node's size. The caller is among them.
   enum class NodeSplit : std::uint8_t { node, slot, leaders };
-  static Comm split_by_node(const Comm& comm, NodeSplit split, int index);
-  // Comm::ring_through_node on the group's fullest node. A smaller node skips the slots it lacks.
-  static std::vector<int> ring_through_slots(const Comm& comm, int ring);
+  static Comm split_by_node(const Comm& comm, NodeSplit split, int index, Unit unit = Unit::node);
+  // Comm::ring_through_node on the group's fullest unit. A smaller one skips the slots it lacks.
+  static std::vector<int> ring_through_slots(const Comm& comm, int ring, Unit unit = Unit::node);
+  static bool has_pxn(const Comm& comm) {
+    return comm.runtime_->consult_layout(comm.rank_group_).has_pxn;
+  }
+  // Hints for NCCL's kernels, which change only simulated times. Registered buffers are written in
+  // place, with no FIFO between. Messages on their own warps leave the block free while they fence.
+  static Comm on_registered_buffers(Comm comm) {
+    comm.is_registered_ = true;
+    return comm;
+  }
+  static Comm on_own_warps(Comm comm) {
+    comm.has_own_warps_ = true;
+    return comm;
+  }
+  // A copy by some of a block's warps, which make it in `pieces` parts.
+  static Request copy_by_warps(const Comm& comm, const Buffer& source, const Into& target,
+                               CopyWarps warps, Where where = Where::current());
   // By default the message has the weight of the running fiber.
   void count_message(const Buffer& payload) {
     running_->bytes_sent += payload.bytes();
@@ -184,7 +203,7 @@ class Runtime {
     std::map<std::pair<NodeSplit, int>, Part> parts{};
   };
 
-  UnevenGroup& uneven_group(const Comm& comm);
+  UnevenGroup& uneven_group(const Comm& comm, Unit unit);
   void make_ready(Fiber& fiber) {
     fiber.next_ready = nullptr;
     (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &fiber;
@@ -199,8 +218,8 @@ class Runtime {
 
   std::deque<RankGroup> rank_groups_;    // the whole job comes first
   std::uint64_t rank_groups_added_ = 0;  // by add_rank_group
-  // Keyed by rank group, first, stride and size.
-  std::map<std::tuple<std::uint32_t, int, int, int>, UnevenGroup> uneven_groups_;
+  // Keyed by rank group, first, stride, size and unit.
+  std::map<std::tuple<std::uint32_t, int, int, int, Unit>, UnevenGroup> uneven_groups_;
   Wire& wire_;
   Executor& executor_;
   CollectiveOffload* collective_offload_;

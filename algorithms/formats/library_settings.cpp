@@ -12,13 +12,25 @@ Enum choice_in(const System& system, const Param<Choice>& key) {
   return static_cast<Enum>(parse_name(system.get(key), split(key.choices, ','), "a choice"));
 }
 
-Library::Nccl nccl_of(const System& system) {
-  Library::Nccl nccl{.keys = system.deferred_reads()};
+NcclList list_in(const System& system, const Param<List>& key, const Names& names) {
+  const List items = system.get(key);
+  return reading(system.cite(key.key),
+                 [&] { return NcclList(join({items.begin(), items.end()}, ","), names); });
+}
+
+NcclSettings nccl_of(const System& system) {
+  NcclSettings nccl{.keys = system.deferred_reads()};
   nccl.keys.collect([&] {
-    nccl.version = choice_in<Library::Nccl::Version>(system, param::nccl_version);
-    nccl.generation = choice_in<Library::Nccl::Generation>(system, param::nccl_generation);
+    nccl.minor_version = nccl_minor_version(system.get(param::nccl_version));
+    nccl.generation = choice_in<NcclSettings::Generation>(system, param::nccl_generation);
     nccl.has_amd_cpu = system.get(param::nccl_cpu) == "amd";
-    nccl.channels = system.get(param::nccl_channels);
+    nccl.network_latency_us = 1e6 * to_seconds(system.get(param::nccl_network_latency));
+    nccl.algorithms = list_in(system, param::nccl_algorithms, nccl_algorithm_names());
+    nccl.protocols = list_in(system, param::nccl_protocols, protocol_names());
+    nccl.channels = {system.get(param::nccl_min_channels), system.get(param::nccl_channels)};
+    nccl.ctas = {system.get(param::nccl_min_ctas), system.get(param::nccl_max_ctas)};
+    nccl.buffer_size = system.get(param::nccl_buffer_size);
+    nccl.buffers = choice_in<NcclSettings::Buffers>(system, param::nccl_buffers);
     nccl.collnet = system.get(param::nccl_collnet);
     if (const int protocol = choice_in<int>(system, param::nccl_protocol); protocol > 0)
       nccl.protocol = static_cast<Protocol>(protocol - 1);
@@ -40,6 +52,10 @@ Library::OpenMpi open_mpi_of(const System& system) {
 }
 
 }  // namespace
+
+int nccl_minor_version(std::string_view version) {
+  return static_cast<int>(parse_integer(version.substr(version.find('.') + 1), 0, 99));
+}
 
 Library library_of(Library::Name name, const System& system) {
   using enum Library::Name;

@@ -28,50 +28,55 @@ Library without_rules(Library library) {
   return library;
 }
 
-Variant choice_of(const Library& library, const Registry& registry, const Job& job,
-                  const detail::MachineSummary& machine, int forced) {
-  if (traits_of(job.operation).point_to_point) return registry.find(job.operation, "direct");
+profiles::Decision decision_of(const Library& library, const Job& job,
+                               const detail::MachineSummary& machine, int forced) {
+  if (own_names(library.name, job.operation).empty() && traits_of(job.operation).point_to_point)
+    return {"direct"};
   const bool has_two_levels =
       library.name == Library::Name::mvapich ||
       (library.name == Library::Name::openmpi && library.openmpi.by_node && !library.non_blocking);
-  std::string text = has_two_levels && forced == 0 && job.count > 0
-                         ? profiles::two_level_allgather(job, library.two_level_block)
-                         : "";
-  if (!text.empty()) return registry.find(job.operation, text);
-  if (library.name == Library::Name::nccl) {
-    text = profiles::nccl_choice(library.nccl, job, machine, forced);
-  } else if (library.name != Library::Name::openmpi) {
-    text = profiles::mpich_choice(library, job, forced);
-  } else if (library.non_blocking && forced == 0) {
-    text = profiles::libnbc_choice(job);
-  } else {
-    text = profiles::open_mpi_choice(
-        library.non_blocking ? without_rules(library).openmpi : library.openmpi, job, forced);
+  if (has_two_levels && forced == 0) {
+    const std::string variant = profiles::two_level_allgather(job, library.two_level_block);
+    if (!variant.empty()) return {variant};
   }
-  // Open MPI's alltoallv sends empty blocks, unless in place.
-  const bool runs_empty = job.operation == Operation::barrier ||
-                          (job.operation == Operation::alltoallv &&
-                           library.name == Library::Name::openmpi && !job.in_place);
-  return job.count == 0 && !runs_empty ? nothing_for(job.operation)
-                                       : registry.find(job.operation, text);
+  if (library.name == Library::Name::nccl)
+    return profiles::nccl_choice(library.nccl, job, machine, forced);
+  if (library.name != Library::Name::openmpi) return profiles::mpich_choice(library, job, forced);
+  if (library.non_blocking && forced == 0) return {profiles::libnbc_choice(job)};
+  return profiles::open_mpi_choice(
+      library.non_blocking ? without_rules(library).openmpi : library.openmpi, job, forced);
 }
 
-std::vector<Variant> every_choice(const Library& library, const Registry& registry, const Job& job,
-                                  const detail::MachineSummary& machine) {
-  std::vector<Variant> variants{choice_of(library, registry, job, machine, 0)};
+LibraryChoice choice_of(const Library& library, const Registry& registry, const Job& job,
+                        const detail::MachineSummary& machine, int forced) {
+  const profiles::Decision decision = decision_of(library, job, machine, forced);
+  // Open MPI's alltoallv sends empty blocks, unless in place.
+  const bool runs_empty =
+      job.operation == Operation::barrier ||
+      (traits_of(job.operation).point_to_point && decision.variant == "direct") ||
+      (job.operation == Operation::alltoallv && library.name == Library::Name::openmpi &&
+       !job.in_place);
+  if (job.count == 0 && !runs_empty) return {nothing_for(job.operation)};
+  return {registry.find(job.operation, decision.variant), decision.names};
+}
+
+std::vector<LibraryChoice> every_choice(const Library& library, const Registry& registry,
+                                        const Job& job, const detail::MachineSummary& machine) {
+  std::vector<LibraryChoice> choices{choice_of(library, registry, job, machine, 0)};
   const Library unruled = without_rules(library);
+  const auto name_in = [](const LibraryChoice& choice) { return choice.variant.name(); };
   const auto count = static_cast<int>(own_names(library.name, job.operation).size());
   for (int forced = 1; forced <= count; ++forced) {
     try {
-      const Variant variant = choice_of(unruled, registry, job, machine, forced);
-      if (variant.refusal(job).empty() &&
-          std::ranges::count(variants, variant.name(), &Variant::name) == 0)
-        variants.push_back(variant);
+      const LibraryChoice choice = choice_of(unruled, registry, job, machine, forced);
+      if (choice.variant.refusal(job).empty() &&
+          std::ranges::count(choices, name_in(choice), name_in) == 0)
+        choices.push_back(choice);
     } catch (const InputError&) {
       continue;  // the library would not run this algorithm for the job
     }
   }
-  return variants;
+  return choices;
 }
 
 // 0 for "auto", and nothing for a name that is not the library's.
@@ -135,9 +140,9 @@ std::string caveat_for(const Library& library, Operation operation, std::string_
                      name_of(operation));
 }
 
-std::vector<Variant> select_as(const Library& library, const Registry& registry,
-                               std::string_view wanted, const Job& job,
-                               const detail::MachineSummary& machine) {
+std::vector<LibraryChoice> select_as(const Library& library, const Registry& registry,
+                                     std::string_view wanted, const Job& job,
+                                     const detail::MachineSummary& machine) {
   const std::string_view library_name = library_names().at(static_cast<std::size_t>(library.name));
   if (!has_operation(library.name, job.operation))
     throw InputError("{} has no {}.", library_name, name_of(job.operation));
@@ -156,10 +161,15 @@ std::vector<Variant> select_as(const Library& library, const Registry& registry,
     throw InputError("{}\n  {}'s own names, from number 1, are {}.", error.what(), library_name,
                      join(names));
   }
-  if (!forced) return select(registry, wanted, job, machine);
-  const Variant variant = choice_of(library, registry, job, machine, *forced);
-  require_able(registry, variant, job, machine);
-  return {variant};
+  if (!forced) {
+    std::vector<LibraryChoice> unnamed;
+    for (const Variant& variant : select(registry, wanted, job, machine))
+      unnamed.push_back({variant});
+    return unnamed;
+  }
+  const LibraryChoice choice = choice_of(library, registry, job, machine, *forced);
+  require_able(registry, choice.variant, job, machine);
+  return {choice};
 }
 
 }  // namespace collsim

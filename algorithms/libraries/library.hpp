@@ -4,6 +4,7 @@
 #include <map>
 
 #include "algorithms/core/selection.hpp"
+#include "algorithms/libraries/nccl_settings.hpp"
 #include "models/base/key_reads.hpp"
 #include "models/base/text.hpp"
 
@@ -37,17 +38,6 @@ struct TunedRules {
 struct Library {
   enum class Name : std::uint8_t { nccl, openmpi, mpich, mvapich };
 
-  struct Nccl {
-    enum class Version : std::uint8_t { v2_27, v2_18, v2_30 };
-    enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell };
-    Version version = Version::v2_27;
-    Generation generation = Generation::ampere;
-    bool has_amd_cpu = false;
-    std::optional<Protocol> protocol{};
-    int channels = 0;  // the maximum; 0 for all that NCCL finds
-    bool collnet = false;
-    DeferredReads keys{};  // the keys of the fields above
-  };
   struct OpenMpi {
     bool is_4_0 = false;
     bool by_node = false;
@@ -63,11 +53,23 @@ struct Library {
 
   Name name = Name::nccl;
   bool non_blocking = false;
-  Nccl nccl{};
+  NcclSettings nccl{};
   OpenMpi openmpi{};
   bool mpich_by_node = true;
   Mvapich mvapich{};
   std::uint64_t two_level_block = 256;  // the largest block for a node-aware allgather
+};
+
+// A choice in the library's own words. Each is empty, or 0, where the library has no such word.
+struct ChoiceNames {
+  std::string_view algorithm{};
+  std::string_view protocol{};
+  int channels = 0;
+};
+
+struct LibraryChoice {
+  Variant variant;
+  ChoiceNames names{};
 };
 
 const Names& library_names();
@@ -83,8 +85,8 @@ std::string caveat_for(const Library& library, Operation operation, std::string_
 
 // As `select` does, but "auto" follows the library's rules, and "all" and the library's own names
 // and numbers force its algorithms, with its fallbacks.
-std::vector<Variant> select_as(const Library& library, const Registry& registry,
-                               std::string_view wanted, const Job& job,
-                               const detail::MachineSummary& machine);
+std::vector<LibraryChoice> select_as(const Library& library, const Registry& registry,
+                                     std::string_view wanted, const Job& job,
+                                     const detail::MachineSummary& machine);
 
 }  // namespace collsim

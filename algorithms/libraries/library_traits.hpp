@@ -1,4 +1,4 @@
-// What an MPI library does beside sending an algorithm's messages.
+// What a library does beside sending an algorithm's messages.
 #pragma once
 
 #include "algorithms/libraries/library.hpp"
@@ -13,6 +13,7 @@ struct LibraryTraits {
   bool sends_block = false;   // uses blocking sends, for which UCX has a higher eager limit
   bool through_host = false;  // copies GPU buffers to the host and back
   WorkingCopy working_copy = WorkingCopy::none;
+  ChoiceNames names{};  // only for reports
 };
 
 LibraryTraits library_traits_of(const Library& library, const Variant& variant, const Job& job);

@@ -126,17 +126,17 @@ Names mpich_names(Operation operation) {
   return names;
 }
 
-std::string mpich_choice(const Library& library, const Job& job, int forced) {
+Decision mpich_choice(const Library& library, const Job& job, int forced) {
   if (library.name == Library::Name::mvapich && forced == 0) {
     if (const std::string_view offload = mvapich_offload(library.mvapich, job); !offload.empty())
-      return std::string(offload);
+      return {std::string(offload), {offload}};
   }
   const bool by_node = goes_by_node(library, job);
   const Job group = by_node ? placed_on(job, {job.nodes}) : job;
   const int number = forced != 0 ? forced : mpich_rule(group, library.non_blocking);
-  const std::string_view variant =
-      mpich_entries(job.operation, group).at(static_cast<std::size_t>(number - 1)).variant;
-  return by_node ? "leaders:" + nested("between", variant) : std::string(variant);
+  const auto [name, variant] =
+      mpich_entries(job.operation, group).at(static_cast<std::size_t>(number - 1));
+  return {by_node ? "leaders:" + nested("between", variant) : std::string(variant), {name}};
 }
 
 }  // namespace collsim::profiles

@@ -7,8 +7,7 @@
 namespace collsim::profiles {
 namespace {
 
-using Generation = Library::Nccl::Generation;
-using Version = Library::Nccl::Version;
+using Generation = NcclSettings::Generation;
 using Triple = std::array<double, 3>;
 
 double floor_log2(std::uint64_t value) { return static_cast<double>(std::bit_width(value)) - 1; }
@@ -31,18 +30,18 @@ struct Caps {
   double tree;
 };
 
-Caps caps_for(const Library::Nccl& nccl, int nodes) {
+Caps caps_for(const NcclSettings& nccl, int nodes) {
   const auto by_nodes = [&](Triple values) {
     return values.at(static_cast<std::size_t>(std::min(nodes, 3) - 1));
   };
   Caps caps{39, 20, 20, by_nodes({26.5, 18.5, 10})};
   if (nccl.generation == Generation::ampere) caps = {87.7, 20, 20, by_nodes({24, 23.6, 17.8})};
   if (nccl.generation >= Generation::hopper)
-    caps = {nccl.version == Version::v2_18 ? 87.7 : 141, 36.7, by_nodes({36.7, 36.7, 29}),
+    caps = {nccl.minor_version <= 18 ? 87.7 : 141, 36.7, by_nodes({36.7, 36.7, 29}),
             by_nodes({38.7, 41.4, 36})};
   if (nccl.generation == Generation::blackwell) {
     caps = {2 * caps.ll, 2 * caps.ring_ll128, 2 * caps.tree_ll128, 2 * caps.tree};
-    if (nccl.version == Version::v2_30)
+    if (nccl.minor_version >= 30)
       caps = {caps.ll, 40, by_nodes({55.6, 31.67, 20}), by_nodes({70, 42.8, 24})};
   }
   if (nodes > 1) caps.ll = by_nodes(nccl.has_amd_cpu ? Triple{0, 22.5, 19} : Triple{0, 39, 20.4});
@@ -61,12 +60,12 @@ double tree_correction(Protocol protocol, std::uint64_t bytes) {
 }
 
 struct Tuning {
-  const Library::Nccl& nccl;
+  const NcclSettings& nccl;
   const NcclGraph& graph;
   const Job& job;
   Protocol protocol;
   Caps caps = caps_for(nccl, graph.nodes);
-  double total = graph.rings * graph.bandwidth;
+  double total = graph.rings * graph.ring_rate;
   double levels = floor_log2(static_cast<std::uint64_t>(graph.nodes));
 
   [[nodiscard]] double of(const Triple& values) const {
@@ -74,6 +73,11 @@ struct Tuning {
   }
   [[nodiscard]] double inside(const Latencies& latencies) const {
     return of(graph.has_nvlink ? latencies.nvlink : latencies.pcie);
+  }
+
+  // The adapter's declared latency counts twice under Simple.
+  [[nodiscard]] double network(double hop) const {
+    return hop + (protocol == Protocol::simple ? 2 : 1) * nccl.network_latency_us;
   }
 
   [[nodiscard]] NcclEstimate ring() const {
@@ -90,10 +94,10 @@ struct Tuning {
     double near = inside(ring_latencies);
     if (graph.nodes > 1)
       near = std::max(near, (nccl.has_amd_cpu ? 2.0 : 1.0) * (is_simple ? 3 : 1));
-    const double far = of((graph.gpus == 1 ? tree_latencies : ring_latencies).network);
+    const double far = network(of((graph.gpus == 1 ? tree_latencies : ring_latencies).network));
     double latency = base + passes * ((graph.ranks - graph.nodes) * near + (graph.nodes - 1) * far);
     if (passes == 2 && is_simple && graph.nodes > 1 &&
-        static_cast<double>(job.bytes()) >= 128.0 * graph.rings * graph.ranks)
+        static_cast<double>(job.bytes()) >= 64.0 * graph.channels * graph.ranks)
       latency *= nccl.generation == Generation::volta ? 1.9 : 1.4;
     return {latency, raw * graph.ranks / (passes * std::max(graph.ranks - 1, 1))};
   }
@@ -102,82 +106,66 @@ struct Tuning {
     // On two nodes NCCL uses the intra-node rate, which its search raises to twice the adapters'.
     const bool counts_nvlink = graph.nodes == 2 && graph.gpus > 1 && graph.has_nvlink &&
                                nccl.generation >= Generation::hopper;
-    const double found =
-        counts_nvlink ? std::min(2 * total, graph.nvls_bandwidth * std::min(graph.gpus, 8)) : total;
+    const double found = counts_nvlink ? std::min(2 * total, graph.nvlink_total) : total;
     const double simple = std::min(0.92 * found, graph.rings * caps.tree);
     const double raw = of({simple, std::min(simple / 3.8, caps.ll),
                            std::min(simple * (graph.nodes == 1 ? 7.0 / 9 : 120.0 / 128),
                                     graph.rings * caps.tree_ll128)});
-    const double base = protocol == Protocol::simple && nccl.version == Version::v2_18
-                            ? 0
-                            : of(tree_latencies.base);
-    return {base + 2 * ((graph.gpus - 1) * inside(tree_latencies) +
-                        levels * of(tree_latencies.network)),
-            raw / 2 * tree_correction(protocol, job.bytes())};
+    const bool is_old_simple = protocol == Protocol::simple && nccl.minor_version < 23;
+    const bool has_long_hops = is_old_simple && nccl.minor_version > 18;
+    const double near = has_long_hops ? 28 : inside(tree_latencies);
+    const double far = network(has_long_hops ? 28 : of(tree_latencies.network));
+    return {(is_old_simple ? 0 : of(tree_latencies.base)) +
+                2 * ((graph.gpus - 1) * near + levels * far),
+            raw / 2 * (graph.has_plain_tree ? 0.85 : 1) * tree_correction(protocol, job.bytes())};
   }
 
-  [[nodiscard]] NcclEstimate nvls(bool is_tree) const {
-    const bool is_blackwell = nccl.generation == Generation::blackwell;
-    const double near = nccl.version == Version::v2_18 ? 23 : 25;
-    const double heads = graph.nodes == 1 ? graph.gpus : graph.rings;
-    double inner = graph.nvls_bandwidth;
-    double outer = graph.nodes == 1 ? inner : graph.bandwidth;
-    if (nccl.version != Version::v2_30) {
+  [[nodiscard]] double nvls_latency(bool is_tree) const {
+    const double near = nccl.minor_version < 23 ? 23 : 25;
+    if (is_tree) return near + 2 * levels * network(nccl.minor_version >= 30 ? 20.9 : 14);
+    return near + (graph.nodes > 1 ? network(18) : 0);
+  }
+  [[nodiscard]] double nvls_efficiency() const {
+    return (nccl.generation == Generation::blackwell ? 0.74 : 0.85) * (graph.heads - 1) /
+           graph.heads;
+  }
+
+  [[nodiscard]] double nvls_bandwidth_of_blocks() const {
+    double inner = graph.head_rate_inside;
+    if (nccl.minor_version < 27) return graph.heads * inner;
+    inner *= (graph.gpus - 1.0) / graph.gpus * (nccl.minor_version >= 30 ? nvls_efficiency() : 1);
+    return graph.heads * std::min(inner, 0.9 * graph.head_rate_between);
+  }
+
+  [[nodiscard]] double nvls_bandwidth(bool is_tree) const {
+    if (job.operation != Operation::allreduce) return nvls_bandwidth_of_blocks();
+    double inner = graph.head_rate_inside;
+    double outer = graph.head_rate_between;
+    if (nccl.minor_version < 30) {
       if (is_tree && graph.nodes > 2) outer /= 2;
-      return {near + (is_tree ? 2 * 14 * levels : std::min(graph.nodes - 1, 1) * 18),
-              heads * std::min(inner, outer) * 5 / 6};
+      return graph.heads * std::min(inner, outer) * 5 / 6;
     }
-    inner *= 2 * (heads - 1) / heads * (is_blackwell ? 0.74 : 0.85);
+    inner *= 2 * nvls_efficiency();
     if (graph.nodes == 1) outer = inner;
     if (is_tree) {
-      const Triple limits = is_blackwell ? Triple{0, 96, 80} : Triple{0, 57.7, 45.5};
+      const Triple limits =
+          nccl.generation == Generation::blackwell ? Triple{0, 96, 80} : Triple{0, 57.7, 45.5};
       outer = graph.nodes == 2 ? std::min(2 * outer, limits[1]) : std::min(outer, limits[2]);
     }
-    return {near + (is_tree ? 2 * 20.9 * levels : std::min(graph.nodes - 1, 1) * 18),
-            heads * std::min(inner, outer) * graph.ranks / (2 * (graph.ranks - 1))};
+    return graph.heads * std::min(inner, outer) * graph.ranks / (2 * (graph.ranks - 1));
   }
 
   [[nodiscard]] NcclEstimate collnet_direct() const {
     const double others = graph.gpus - 1;
     const double raw = total / ((1 + static_cast<double>(graph.gpus) / graph.rings) / 2);
-    return {2 * (std::min(1.0, others) * 3.7 + 0.4 * others) + 31,
+    return {2 * (std::min(1.0, others) * 3.7 + 0.4 * others) + network(31),
             raw / 2 * (nccl.generation >= Generation::hopper ? 0.85 : 1)};
   }
 };
 
 }  // namespace
 
-// NCCL counts on 80% of an NVLink's rate, and 96% of a port's.
-NcclGraph::NcclGraph(const Library::Nccl& nccl, const Job& job,
-                     const detail::MachineSummary& machine)
-    : ranks(job.ranks()),
-      nodes((job.nodes + machine.nodes_per_domain - 1) / machine.nodes_per_domain),
-      gpus((ranks + nodes - 1) / nodes),
-      has_nvlink(machine.nvlink_bandwidth > 0),
-      has_one_ring(nodes == 1 && machine.mesh_rings == 0) {
-  constexpr double fastest = 1e6;  // for a link with no limit
-  const double nvlink = std::min(0.8e-9 * machine.nvlink_bandwidth, fastest);
-  nvls_bandwidth = nvlink / std::min(gpus, 8);
-  if (nodes > 1) {
-    rings = std::min(machine.adapters_in_use * machine.nodes_per_domain, 16);
-    bandwidth = std::min(0.96e-9 * machine.adapter_bandwidth, fastest);
-    has_one_ring = rings == 1;
-    // A few fast rings are split in two, as one channel could not fill them.
-    if (bandwidth >= 25 && rings <= 4) {
-      rings *= 2;
-      bandwidth /= 2;
-    }
-  } else if (has_nvlink) {
-    constexpr std::array by_generation{6, 12, 12, 16};
-    rings = machine.mesh_rings > 0 ? machine.mesh_rings
-                                   : by_generation.at(static_cast<std::size_t>(nccl.generation));
-    bandwidth = nvlink / rings;
-  } else {
-    bandwidth = std::min(1e-9 / machine.within_node.rendezvous.beta, fastest);
-  }
-}
-
-NcclEstimate nccl_estimate(const Library::Nccl& nccl, const NcclGraph& graph, const Job& job,
+NcclEstimate nccl_estimate(const NcclSettings& nccl, const NcclGraph& graph, const Job& job,
                            NcclAlgorithm algorithm, Protocol protocol) {
   const Tuning tuning{nccl, graph, job, protocol};
   switch (algorithm) {
@@ -188,11 +176,13 @@ NcclEstimate nccl_estimate(const Library::Nccl& nccl, const NcclGraph& graph, co
     case NcclAlgorithm::collnet_direct:
       return tuning.collnet_direct();
     case NcclAlgorithm::collnet_chain:
-      return {2 * (graph.gpus - 1) * 2.8 + 30, tuning.total / 2};
+      return {2 * (graph.gpus - 1) * 2.8 + tuning.network(30), tuning.total / 2};
     case NcclAlgorithm::pat:
-      return {8 + 14 * tuning.levels / 3.5 + 2.8 * graph.ranks, 0.75 * tuning.total};
+      return {8 + tuning.network(14) * tuning.levels / 3.5 + 2.8 * graph.ranks,
+              0.75 * tuning.total};
     default:
-      return tuning.nvls(algorithm == NcclAlgorithm::nvls_tree);
+      return {tuning.nvls_latency(algorithm == NcclAlgorithm::nvls_tree),
+              tuning.nvls_bandwidth(algorithm == NcclAlgorithm::nvls_tree)};
   }
 }
 

@@ -58,6 +58,13 @@ class Tuned {
     choice_.segment = std::min<std::uint64_t>(choice_.segment, INT32_MAX / element * element);
   }
 
+  // Of the algorithm that coll/tuned calls, which may itself fall back. Empty if it has no names.
+  [[nodiscard]] std::string_view name() const {
+    const Names names = open_mpi_names(job_.operation);
+    const auto index = static_cast<std::size_t>(choice_.algorithm - 1);
+    return index < names.size() ? names[index] : "";
+  }
+
   [[nodiscard]] std::string variant() const {
     using enum Operation;
     const bool is_even = job_.ranks() % 2 == 0;
@@ -212,9 +219,11 @@ Names open_mpi_names(Operation operation) {
   return found == names.end() ? Names() : words_of(found->second);
 }
 
-std::string open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced) {
+Decision open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced) {
   const std::string by_node = forced == 0 ? by_node_choice(open_mpi, job) : "";
-  return by_node.empty() ? Tuned(open_mpi, job, forced).variant() : by_node;
+  if (!by_node.empty()) return {by_node};
+  const Tuned tuned(open_mpi, job, forced);
+  return {tuned.variant(), {tuned.name()}};
 }
 
 std::string libnbc_choice(const Job& job) {

@@ -6,12 +6,17 @@
 
 namespace collsim::profiles {
 
+struct Decision {
+  std::string variant;
+  ChoiceNames names{};
+};
+
 Names nccl_names(Operation operation);
-std::string nccl_choice(const Library::Nccl& nccl, const Job& job,
-                        const detail::MachineSummary& machine, int forced);
+Decision nccl_choice(const NcclSettings& nccl, const Job& job,
+                     const detail::MachineSummary& machine, int forced);
 
 Names open_mpi_names(Operation operation);
-std::string open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced);
+Decision open_mpi_choice(const Library::OpenMpi& open_mpi, const Job& job, int forced);
 TunedChoice open_mpi_fixed_rule(const Job& job, bool is_4_0);
 bool has_4_0_rules(Operation operation);
 std::string libnbc_choice(const Job& job);
@@ -21,6 +26,6 @@ std::string two_level_allgather(const Job& job, std::uint64_t longest_block);
 
 Names mpich_names(Operation operation);
 // Serves MVAPICH too.
-std::string mpich_choice(const Library& library, const Job& job, int forced);
+Decision mpich_choice(const Library& library, const Job& job, int forced);
 
 }  // namespace collsim::profiles

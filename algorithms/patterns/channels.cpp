@@ -28,12 +28,33 @@ std::vector<Parameter> ChannelPlan::parameters(const std::string& chunk) {
           {.name = "protocol",
            .help = "how GPUs signal; ll and ll128 trade bandwidth for latency",
            .type = Parameter::Type::choice,
-           .values = {protocol_names().begin(), protocol_names().end()}}};
+           .values = {protocol_names().begin(), protocol_names().end()}},
+          {.name = "registered",
+           .help = "1 if GPUs write into each other's own buffers, and not into a FIFO",
+           .values = {"0"},
+           .least = 0,
+           .most = 1}};
+}
+
+std::vector<Parameter> ChannelPlan::parameters_with_rings(const std::string& chunk) {
+  std::vector<Parameter> all = parameters(chunk);
+  all.push_back({.name = "rings",
+                 .help = "different ways through a node, which the channels take in turn; 0 for as "
+                         "many as they can use",
+                 .values = {"0"},
+                 .least = 0,
+                 .most = max_channels});
+  return all;
+}
+
+Comm ChannelPlan::on(const Comm& comm, int channel) const {
+  const Comm hinted = comm.on_channel(channel, protocol);
+  return is_registered ? detail::Runtime::on_registered_buffers(hinted) : hinted;
 }
 
 Algorithm channel_ring_entry(Operation operation, const char* formula,
                              decltype(Algorithm::cost) cost, Task (*run)(Comm, Call)) {
-  std::vector<Parameter> parameters = ChannelPlan::parameters("2M");
+  std::vector<Parameter> parameters = ChannelPlan::parameters_with_rings("2M");
   parameters.push_back({.name = "slices",
                         .help = "messages of at least 32 KiB that a chunk is sent as",
                         .values = {"2"},
@@ -52,53 +73,34 @@ Task on_each_channel(Comm comm, Call call, Task (*each)(Comm, Call, int channel)
   const ChannelPlan plan(*call.settings);
   Batch channels;
   for (int channel = 0; channel < plan.channels; ++channel)
-    channels.post(comm.on_channel(channel, plan.protocol).fork(each, call, channel));
+    channels.post(plan.on(comm, channel).fork(each, call, channel));
   co_await channels.drain();
 }
 
-ChannelRing::ChannelRing(const Comm& comm, int ring)
-    : grid_(comm),
-      slots_(detail::Runtime::ring_through_slots(comm, ring)),
-      domain_(comm.nodes_in_domain()),
-      rotation_(ring / grid_.min_slots()),
+ChannelRing::ChannelRing(const Comm& comm, const Settings& settings, int channel)
+    : grid_(NodeGrid::of_domains(comm)),
+      alternates_(!detail::Runtime::has_pxn(comm)),
       size_(comm.size()) {
+  const int rings = settings.integer("rings");
+  slots_ = detail::Runtime::ring_through_slots(comm, rings == 0 ? channel : channel % rings,
+                                               detail::Runtime::Unit::domain);
+  if (!alternates_ && grid_.nodes() > 1) std::reverse(slots_.begin() + 1, slots_.end());
   const int width = grid_.node.size();
-  const int node = grid_.node_of(comm.rank());
-  const int ring_node = rotated_node(node, -1);
+  const int domain = grid_.node_of(comm.rank());
   const auto index =
       static_cast<int>(std::count_if(slots_.begin(), std::ranges::find(slots_, grid_.node.rank()),
                                      [&](int slot) { return slot < width; }));
-  const int on_node = ring_node % 2 == 0 ? index : width - 1 - index;
-  position_ = grid_.is_uneven()
-                  ? rotated_position(grid_.layout.map->ranks_before(node) + on_node, -1)
-                  : ring_node * width + on_node;
-}
-
-int ChannelRing::rotated_node(int node, int direction) const {
-  if (domain_ == 1) return node;
-  const int first = node / domain_ * domain_;
-  const int size = std::min(domain_, grid_.nodes() - first);
-  return first + (node - first + size + direction * (rotation_ % size)) % size;
-}
-
-int ChannelRing::rotated_position(int position, int direction) const {
-  const detail::NodeMap& map = *grid_.layout.map;
-  const int first = map.node_at(position) / domain_ * domain_;
-  const int start = map.ranks_before(first);
-  const int size = map.ranks_before(std::min(first + domain_, map.nodes())) - start;
-  const int shift = map.ranks_before(rotated_node(first, +1)) - start;
-  return start + (position - start + size + direction * shift) % size;
+  position_ = (grid_.is_uneven() ? grid_.layout.map->ranks_before(domain) : domain * width) +
+              index_on(domain, index, width);
 }
 
 int ChannelRing::at_uneven(int position) const {
   const detail::NodeMap& map = *grid_.layout.map;
-  position = rotated_position(position, +1);
-  const int node = map.node_at(position);
-  const int width = map.size_of(node);
-  const int on_node = position - map.ranks_before(node);
-  int index = rotated_node(node, -1) % 2 == 0 ? on_node : width - 1 - on_node;
-  return map.rank_at(
-      node, *std::ranges::find_if(slots_, [&](int slot) { return slot < width && index-- == 0; }));
+  const int domain = map.node_at(position);
+  const int width = map.size_of(domain);
+  int index = index_on(domain, position - map.ranks_before(domain), width);
+  return map.rank_at(domain, *std::ranges::find_if(
+                                 slots_, [&](int slot) { return slot < width && index-- == 0; }));
 }
 
 int ChannelRing::at(int offset) const {
@@ -106,9 +108,9 @@ int ChannelRing::at(int offset) const {
   if (position < 0 || position >= size_) position += position < 0 ? size_ : -size_;
   if (grid_.is_uneven()) return at_uneven(position);
   const int width = grid_.node.size();
-  const int ring_node = position / width;
-  const int index = ring_node % 2 == 0 ? position % width : width - 1 - position % width;
-  return grid_.rank_at(rotated_node(ring_node, +1), slots_[static_cast<std::size_t>(index)]);
+  const int domain = position / width;
+  return grid_.rank_at(domain,
+                       slots_[static_cast<std::size_t>(index_on(domain, position % width, width))]);
 }
 
 TreeNeighbors ChannelRing::chain_from(int root, int direction) const {
@@ -118,15 +120,24 @@ TreeNeighbors ChannelRing::chain_from(int root, int direction) const {
   return tree;
 }
 
-TreeNeighbors chain_through_node(const Comm& comm, int ring) {
-  const NodeGrid grid(comm);
-  const std::vector<int> slots = comm.ring_through_node(ring);
-  const auto own = std::ranges::find(slots, grid.node.rank());
-  const int node = grid.node_of(comm.rank());
+TreeNeighbors chain_through_domain(const Comm& comm, const NodeGrid& domains, int ring) {
+  std::vector<int> slots =
+      detail::Runtime::ring_through_slots(comm, ring, detail::Runtime::Unit::domain);
+  std::erase_if(slots, [&](int slot) { return slot >= domains.node.size(); });
+  const auto own = std::ranges::find(slots, domains.node.rank());
+  const int domain = domains.node_of(comm.rank());
   TreeNeighbors tree;
-  if (own != slots.begin()) tree.parent = grid.rank_at(node, own[-1]);
-  if (own + 1 != slots.end()) tree.children.push_back(grid.rank_at(node, own[1]));
+  if (own != slots.begin()) tree.parent = domains.rank_at(domain, own[-1]);
+  if (own + 1 != slots.end()) tree.children.push_back(domains.rank_at(domain, own[1]));
   return tree;
+}
+
+TreeNeighbors tree_across_domains(const NodeGrid& domains, int tree) {
+  TreeNeighbors neighbors = double_binary_tree(tree, domains.rail.rank(), domains.rail.size());
+  const int slot = domains.node.rank();
+  if (!neighbors.is_root()) neighbors.parent = domains.rank_at(neighbors.parent, slot);
+  for (int& child : neighbors.children) child = domains.rank_at(child, slot);
+  return neighbors;
 }
 
 Slices::Slices(const Blocks& blocks, const Settings& settings, int channel)
@@ -236,7 +247,7 @@ Algorithm channel_chain_entry(Operation operation, Task (*run)(Comm, Call)) {
           .summary = "NCCL's: a pipelined chain on each channel",
           .formula = "(P-2+c)*(a + n/c*b)",
           .source = sources::nccl,
-          .parameters = ChannelPlan::parameters("512K"),
+          .parameters = ChannelPlan::parameters_with_rings("512K"),
           .cost = cost,
           .run = run};
 }

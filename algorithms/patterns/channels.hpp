@@ -14,12 +14,18 @@ struct ChannelPlan {
   explicit ChannelPlan(const Settings& settings)
       : channels(settings.integer("channels")),
         chunk(settings.size("chunk")),
-        protocol(static_cast<Protocol>(settings.number("protocol"))) {}
+        protocol(static_cast<Protocol>(settings.number("protocol"))),
+        is_registered(settings.number("registered") != 0) {}
   static std::vector<Parameter> parameters(const std::string& chunk);
+  // With `rings` as well.
+  static std::vector<Parameter> parameters_with_rings(const std::string& chunk);
+
+  [[nodiscard]] Comm on(const Comm& comm, int channel) const;
 
   int channels;
   std::uint64_t chunk;
   Protocol protocol;
+  bool is_registered;
 };
 
 // Runs `each` on every channel at once.
@@ -29,12 +35,12 @@ Task on_channels(Comm comm, Call call) {
   return on_each_channel(comm, call, Each);
 }
 
-// A ring that visits all ranks of a node before the next node. Odd nodes are walked backwards, so
-// the ring enters a node on the rail by which it left the last. Different rings enter an NVLink
-// domain at different nodes.
+// A ring that visits all ranks of an NVLink domain before the next domain, and stays on one rail.
+// With PXN its last GPU sends through the adapter of its first. Without, odd domains are walked
+// backwards, so that the ring enters each on the rail by which it left the last.
 class ChannelRing {
  public:
-  ChannelRing(const Comm& comm, int ring);
+  ChannelRing(const Comm& comm, const Settings& settings, int channel);
 
   // The rank `offset` places after the caller, for at most one lap either way.
   [[nodiscard]] int at(int offset) const;
@@ -42,23 +48,23 @@ class ChannelRing {
   [[nodiscard]] TreeNeighbors chain_from(int root, int direction) const;
 
  private:
-  [[nodiscard]] int rotated_node(int node, int direction) const;
-  // For uneven nodes: converts between positions on the ring and in NodeMap::ranks_by_node, which
-  // differ by each domain's rotation.
-  [[nodiscard]] int rotated_position(int position, int direction) const;
+  [[nodiscard]] int index_on(int domain, int index, int width) const {
+    return alternates_ && domain % 2 == 1 ? width - 1 - index : index;
+  }
   [[nodiscard]] int at_uneven(int position) const;
 
   NodeGrid grid_;
-  std::vector<int> slots_;  // of the fullest node
-  int domain_;
-  int rotation_;  // of each domain's nodes
+  std::vector<int> slots_;  // of the fullest domain
+  bool alternates_;
   int size_;
   int position_;
 };
 
-// The caller's neighbours in a chain through its node, as ranks of the group. The chain starts at
-// the same slot on every node.
-TreeNeighbors chain_through_node(const Comm& comm, int ring);
+// The caller's neighbours in a chain through its NVLink domain, as ranks of the group. The chain
+// starts at the same slot in every domain.
+TreeNeighbors chain_through_domain(const Comm& comm, const NodeGrid& domains, int ring);
+// The caller's neighbours in one of the two trees that join its slot of every domain.
+TreeNeighbors tree_across_domains(const NodeGrid& domains, int tree);
 
 // The part of one block that a channel moves at a time. All blocks have equally many slices, of
 // which some may be empty.

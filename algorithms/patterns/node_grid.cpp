@@ -15,6 +15,29 @@ NodeGrid::NodeGrid(const Comm& comm) : node(comm.within_node()), rail(comm.acros
   }
 }
 
+NodeGrid NodeGrid::of_domains(const Comm& comm) {
+  const detail::NodeMap* map = detail::Runtime::node_map_of(comm, detail::Runtime::Unit::domain);
+  return map == nullptr ? NodeGrid(comm) : NodeGrid(comm, *map);
+}
+
+NodeGrid::NodeGrid(const Comm& comm, const detail::NodeMap& domains)
+    : node(comm),
+      rail(comm),
+      layout{domains.nodes(), domains.max_size()},
+      in_blocks(domains.is_in_blocks()) {
+  using detail::Runtime;
+  const int own = domains.node_of(comm.rank());
+  const int slot = domains.slot_of(comm.rank());
+  if (in_blocks && domains.min_size() == domains.max_size()) {
+    node = comm.subgroup(own * max_slots(), 1, max_slots());
+    rail = comm.subgroup(slot, max_slots(), nodes());
+  } else {
+    node = Runtime::split_by_node(comm, Runtime::NodeSplit::node, own, Runtime::Unit::domain);
+    rail = Runtime::split_by_node(comm, Runtime::NodeSplit::slot, slot, Runtime::Unit::domain);
+    layout.map = {layout.map, &domains};
+  }
+}
+
 Leaders::Leaders(const Comm& comm, const NodeGrid& grid, int root)
     : slot(grid.slot_of(root) % grid.node.size()),
       has_caller(slot == grid.node.rank()),

@@ -8,6 +8,8 @@ namespace collsim {
 // A group as a grid of nodes and slots. On uneven nodes, some of the later slots are empty.
 struct NodeGrid {
   explicit NodeGrid(const Comm& comm);
+  // The grid that NCCL sees, in which each NVLink domain is one node.
+  static NodeGrid of_domains(const Comm& comm);
 
   [[nodiscard]] bool is_uneven() const { return layout.map != nullptr; }
   [[nodiscard]] int nodes() const { return layout.nodes; }
@@ -30,6 +32,9 @@ struct NodeGrid {
   Comm rail;       // the ranks in the caller's slot
   Layout layout;   // of the group, in the group's own rank numbers
   bool in_blocks;  // each node holds consecutive ranks
+
+ private:
+  NodeGrid(const Comm& comm, const detail::NodeMap& domains);
 };
 
 // One leader on each node, including the root: the rank in the root's slot, modulo the node's size.

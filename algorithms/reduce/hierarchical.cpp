@@ -24,7 +24,7 @@ Task reduce_leaders(Comm comm, Call call) {
 
 Task reduce_on_channel(Comm comm, Call call, int channel) {
   const ChannelPlan plan(*call.settings);
-  return reduce_up(comm, ChannelRing(comm, channel).chain_from(call.root, -1),
+  return reduce_up(comm, ChannelRing(comm, *call.settings, channel).chain_from(call.root, -1),
                    {call.input.split(plan.channels)[channel].segments(plan.chunk)},
                    call.output.split(plan.channels)[channel], call.op, {fifo_slots});
 }

@@ -1,6 +1,6 @@
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/block_moves.hpp"
-#include "algorithms/patterns/channels.hpp"
+#include "algorithms/patterns/nvls_channels.hpp"
 #include "algorithms/patterns/redistribute.hpp"
 
 namespace collsim {
@@ -55,7 +55,7 @@ Task reduce_scatter_nvls(Comm comm, Call call) {
 }
 
 Task reduce_scatter_on_channel(Comm comm, Call call, int channel) {
-  const ChannelRing ring(comm, channel);
+  const ChannelRing ring(comm, *call.settings, channel);
   const Blocks blocks = call.input.split(comm.size());
   const Slices slices(blocks, *call.settings, channel);
   for (const int loop : comm.repeat(slices.loops()))
@@ -81,6 +81,7 @@ void add_reduce_scatter_hierarchical(Registry& registry) {
                                   on_channels<reduce_scatter_on_channel>));
   registry.add(nvls_entry(Operation::reduce_scatter, "NVSwitches reduce each block", "ring",
                           reduce_scatter_nvls));
+  registry.add(blocked_channel_nvls_entry(Operation::reduce_scatter));
 }
 
 }  // namespace collsim

@@ -15,9 +15,9 @@ static_assert(std::endian::native == std::endian::little, "an element is the low
 // Inputs are periodic, so gigabytes are cheap to check. The period is prime, to differ from blocks.
 constexpr std::uint64_t period = 8191;
 
-bool is_float(Datatype type) { return type >= Datatype::f16; }
 bool is_signed(Datatype type) {
-  return is_float(type) || type == Datatype::i8 || type == Datatype::i32 || type == Datatype::i64;
+  return is_floating(type) || type == Datatype::i8 || type == Datatype::i32 ||
+         type == Datatype::i64;
 }
 
 // Over many ranks, a sum of small values or an extreme would be equal for all elements, and hide a
@@ -31,12 +31,19 @@ std::int64_t exact_float(const Job& job, std::uint64_t turn, std::uint64_t rando
   const auto below = [&](std::uint64_t limit) {
     return static_cast<std::int64_t>((random >> 8U) % limit);
   };
-  if (job.op == Op::prod) return (turn < 5 ? 2 + below(2) : 1) * (random % 2 == 0 ? 1 : -1);
-  if (job.op != Op::sum) return below(511) - 255;
   std::uint64_t largest = std::uint64_t{1} << 24U;
   if (job.datatype == Datatype::f16) largest = 2048;
   if (job.datatype == Datatype::bf16) largest = 256;
-  const std::uint64_t terms = std::min(static_cast<std::uint64_t>(job.ranks()), largest / 16);
+  if (job.datatype == Datatype::f8e4m3) largest = 16;
+  if (job.datatype == Datatype::f8e5m2) largest = 8;
+  if (job.op == Op::prod) {
+    const std::int64_t factor = turn == 0 || largest >= 256 ? 2 + below(2) : 2;
+    return (turn < 5 ? factor : 1) * (random % 2 == 0 ? 1 : -1);
+  }
+  const std::uint64_t extreme = std::min<std::uint64_t>(largest, 255);
+  if (job.op != Op::sum) return below(2 * extreme + 1) - static_cast<std::int64_t>(extreme);
+  const std::uint64_t terms =
+      std::min(static_cast<std::uint64_t>(job.ranks()), std::max<std::uint64_t>(largest / 16, 2));
   return turn < terms ? 1 + below(largest / terms) : 0;
 }
 
@@ -48,7 +55,7 @@ std::uint64_t input_value(const Job& job, int rank, std::uint64_t index) {
       traits_of(job.operation).reduces && (job.op == Op::min || job.op == Op::max);
   const std::uint64_t random = hash_mix(hash_mix(index, 0), is_extreme && turn >= 16 ? 0 : turn);
   if (!traits_of(job.operation).reduces) return random;
-  if (is_float(job.datatype)) return static_cast<std::uint64_t>(exact_float(job, turn, random));
+  if (is_floating(job.datatype)) return static_cast<std::uint64_t>(exact_float(job, turn, random));
   // Even factors would soon make every product 0.
   const std::uint64_t unused = 64 - 8 * size_of(job.datatype);
   const std::uint64_t top = (job.op == Op::prod ? random | 1U : random) << unused;
@@ -66,13 +73,21 @@ std::uint64_t reduced(const Job& job, std::uint64_t a, std::uint64_t b) {
 }
 
 std::uint64_t bits_of(const Job& job, std::uint64_t value) {
-  if (!traits_of(job.operation).reduces || !is_float(job.datatype) || value == 0) return value;
+  if (!traits_of(job.operation).reduces || !is_floating(job.datatype) || value == 0) return value;
   const auto whole = static_cast<std::int64_t>(value);
   const auto single = std::bit_cast<std::uint32_t>(static_cast<float>(whole));
+  const auto narrowed = [&](unsigned exponent_bits, unsigned mantissa_bits) {
+    const unsigned bias = (1U << (exponent_bits - 1)) - 1;
+    return (single >> 31U << (exponent_bits + mantissa_bits)) |
+           (((single & 0x7fffffffU) - ((127U - bias) << 23U)) >> (23 - mantissa_bits));
+  };
   switch (job.datatype) {
+    case Datatype::f8e4m3:
+      return narrowed(4, 3);
+    case Datatype::f8e5m2:
+      return narrowed(5, 2);
     case Datatype::f16:
-      return ((single >> 16U) & 0x8000U) |
-             (((single & 0x7fffffffU) - ((127U - 15U) << 23U)) >> 13U);
+      return narrowed(5, 10);
     case Datatype::bf16:
       return single >> 16U;
     case Datatype::f32:

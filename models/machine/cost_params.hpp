@@ -75,6 +75,7 @@ struct CostParams {
   Tracked<Bandwidth> channel_bandwidth = system.tracked(param::channel_bandwidth);
   Tracked<Bandwidth> ll_bandwidth = system.tracked(param::ll_bandwidth);
   Tracked<Bandwidth> ll_remote_bandwidth = system.tracked(param::ll_remote_bandwidth);
+  Tracked<Time> copy_latency = system.tracked(param::channel_copy_latency);
   Tracked<Time> channel_setup = system.tracked(param::channel_setup);
   Tracked<Bytes> gpu_tail = system.tracked(param::gpu_tail);
   Tracked<Time> proxy_latency = system.tracked(param::proxy_latency);

@@ -121,6 +121,12 @@ Bandwidth Costs::channel_rate(int protocol, bool is_remote) const {
                   is_remote ? params_.ll_remote_bandwidth() : params_.ll_bandwidth());
 }
 
+Time Costs::copy_by_warps(Bytes bytes, int warps, int pieces) const {
+  constexpr double warps_of_channel = 16;
+  return pieces * params_.copy_latency() +
+         (params_.channel_bandwidth() * (warps / warps_of_channel)).time_for(bytes);
+}
+
 // Between nodes a thread block writes the whole message before the NIC is told. Within a node it
 // writes straight into the peer.
 void Costs::add_channel(MessageCosts& costs, const Transfer& transfer) const {

@@ -157,6 +157,8 @@ class Costs {
   }
   // The rate at which one thread block writes, flags included.
   [[nodiscard]] Bandwidth channel_rate(int protocol, bool is_remote) const;
+  // The time that so many warps of a block take to copy within their GPU, in so many pieces.
+  [[nodiscard]] Time copy_by_warps(Bytes bytes, int warps, int pieces) const;
   // A core's time to copy so many of a message's bytes, and to pack them if they are strided.
   [[nodiscard]] Time host_copy(const Transfer& transfer, Bytes bytes) const;
 

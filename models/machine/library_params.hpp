@@ -10,7 +10,7 @@ namespace collsim::param {
 inline constexpr Param<Choice> nccl_version{.key = "library.nccl.version",
                                             .default_value = "2.27",
                                             .help = "Whose tuning model chooses.",
-                                            .choices = "2.27, 2.18, 2.30"};
+                                            .choices = "2.27, 2.18, 2.22, 2.26, 2.30"};
 inline constexpr Param<Choice> nccl_generation{
     .key = "library.nccl.generation",
     .default_value = "ampere",
@@ -22,13 +22,56 @@ inline constexpr Param<Choice> nccl_cpu{.key = "library.nccl.cpu",
                                         .choices = "intel, amd"};
 inline constexpr Param<Choice> nccl_protocol{.key = "library.nccl.protocol",
                                              .default_value = "auto",
-                                             .help = "As NCCL_PROTO.",
+                                             .help = "The one protocol that it uses.",
                                              .choices = "auto, simple, ll, ll128"};
 inline constexpr Param<int> nccl_channels{.key = "library.nccl.channels",
                                           .default_value = "64",
                                           .help = "The most that it uses, as NCCL_MAX_NCHANNELS.",
                                           .least = 1,
                                           .most = 64};
+inline constexpr Param<int> nccl_min_channels{
+    .key = "library.nccl.min_channels",
+    .default_value = "1",
+    .help = "The fewest that it sets up, as NCCL_MIN_NCHANNELS.",
+    .least = 1,
+    .most = 64};
+inline constexpr Param<int> nccl_max_ctas{
+    .key = "library.nccl.max_ctas",
+    .default_value = "64",
+    .help = "The most thread blocks, under NVLS too, as NCCL_MAX_CTAS.",
+    .least = 1,
+    .most = 64};
+inline constexpr Param<int> nccl_min_ctas{
+    .key = "library.nccl.min_ctas",
+    .default_value = "1",
+    .help = "The fewest thread blocks that it sets up, as NCCL_MIN_CTAS.",
+    .least = 1,
+    .most = 64};
+inline constexpr Param<List> nccl_algorithms{
+    .key = "library.nccl.algorithms",
+    .default_value = "none",
+    .help = "Limits the algorithms that it chooses among, as NCCL_ALGO."};
+inline constexpr Param<List> nccl_protocols{
+    .key = "library.nccl.protocols",
+    .default_value = "none",
+    .help = "Limits the protocols that it chooses among, as NCCL_PROTO."};
+inline constexpr Param<Bytes> nccl_buffer_size{
+    .key = "library.nccl.buffer_size",
+    .default_value = "4MiB",
+    .help = "Of a connection's FIFO under Simple, as NCCL_BUFFSIZE.",
+    .origin = "Datasheet: NCCL's default.",
+    .least = 1 << 15,
+    .most = 1 << 30};
+inline constexpr Param<Choice> nccl_buffers{
+    .key = "library.nccl.buffers",
+    .default_value = "plain",
+    .help = "Whether the program registers its buffers, or puts them in symmetric windows.",
+    .choices = "plain, registered, symmetric"};
+inline constexpr Param<Time> nccl_network_latency{
+    .key = "library.nccl.network_latency",
+    .default_value = "0us",
+    .help = "What the network plug-in declares to the tuning model. It changes only the choice.",
+    .origin = "Datasheet: InfiniBand declares none; EFA 35 or 75 us."};
 inline constexpr Param<bool> nccl_collnet{
     .key = "library.nccl.collnet",
     .default_value = "false",
@@ -138,6 +181,14 @@ inline constexpr auto of_libraries = std::to_array<AnyParam>({&nccl_version,
                                                               &nccl_cpu,
                                                               &nccl_protocol,
                                                               &nccl_channels,
+                                                              &nccl_min_channels,
+                                                              &nccl_max_ctas,
+                                                              &nccl_min_ctas,
+                                                              &nccl_algorithms,
+                                                              &nccl_protocols,
+                                                              &nccl_buffer_size,
+                                                              &nccl_buffers,
+                                                              &nccl_network_latency,
                                                               &nccl_collnet,
                                                               &mpi_name,
                                                               &barrier_skew,

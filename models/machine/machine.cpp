@@ -36,6 +36,8 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
       has_nvswitch_(cluster.has_nvswitch()),
       domain_(cluster.system().tracked(param::nvlink_domain)),
       stripes_(cluster.system().tracked(param::stripes)),
+      pxn_(cluster.system().tracked(param::pxn)),
+      pxn_to_socket_(cluster.system().tracked(param::pxn_to_socket)),
       fabric_keys_(cluster.fabric_keys()),
       fabric_(fabric_keys_.collect([&] { return fabric_for(cluster, extent_); })),
       fabric_links_(fabric_->links()),

@@ -27,6 +27,7 @@ enum class RouteKind : std::uint8_t {
   plain,
   striped,      // over several rails
   staged,       // no adapter reaches a GPU
+  relayed,      // PXN: over NVLink to the GPU in the receiver's slot, and from there as plain
   loopback,     // through an adapter, though within a node
   fabric_only,  // only from adapter to adapter
 };
@@ -91,9 +92,10 @@ class Machine {
   }
   // A label that is the same for the nodes of one NVLink domain.
   [[nodiscard]] int domain_of(NodeId node) const {
-    if (!has_nvswitch_ || domain_() == 1) return number(node);
+    if (!has_domains()) return number(node);
     return fabric_->block_of(node).value_or(-1 - number(node) / domain_());
   }
+  [[nodiscard]] bool has_domains() const { return has_nvswitch_ && domain_() > 1; }
   [[nodiscard]] bool share_nvswitch(NodeId a, NodeId b) const {
     return a == b || domain_of(a) == domain_of(b);
   }
@@ -103,6 +105,13 @@ class Machine {
                ? PeerLocality::same_node
                : PeerLocality::other_node;
   }
+
+  // True if every rank's GPU has an adapter near it, which the other GPUs can use through NVLink.
+  [[nodiscard]] bool has_pxn() const {
+    return can_relay_ && pxn_() && (cluster_.node().gpu_to_socket.empty() || pxn_to_socket_());
+  }
+  // True if the GPU of that slot reaches the rail's adapter without crossing a root complex.
+  [[nodiscard]] bool is_near(int slot, int rail) const;
 
   // The faults at time 0, the later faults, and the routing that results from each.
   [[nodiscard]] const LinkFaults& link_faults() const { return link_faults_; }
@@ -146,6 +155,7 @@ class Machine {
   [[nodiscard]] std::size_t first_link_of(NodeId node) const {
     return fabric_links_ + static_cast<std::size_t>(node) * links_per_node_;
   }
+  [[nodiscard]] bool finds_relays() const;
   void plan_routes(const std::vector<CableFault>& faults);
   void require_connected(const LinkFaults& link_faults) const;
   void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
@@ -164,6 +174,9 @@ class Machine {
   bool has_nvswitch_;
   Tracked<int> domain_;
   Tracked<int> stripes_;
+  Tracked<bool> pxn_;
+  Tracked<bool> pxn_to_socket_;
+  bool can_relay_ = finds_relays();
   DeferredReads fabric_keys_;  // of its shape, routes and faults
   std::shared_ptr<const Fabric> fabric_;
   std::size_t fabric_links_;

@@ -3,6 +3,25 @@
 
 namespace collsim {
 
+bool Machine::is_near(int slot, int rail) const {
+  const Node& node = cluster_.node();
+  const std::size_t gpu = bindings_[static_cast<std::size_t>(slot)].gpu;
+  // Behind a coherent link to the CPU, a GPU is as near to its own adapter as it can be to any.
+  if (node.gpu_to_socket.contains(gpu))
+    return rail == bindings_[static_cast<std::size_t>(slot)].rail;
+  return distance_between(node.gpus.at(gpu), node.adapters.at(static_cast<std::size_t>(rail))) <=
+         Distance::pxb;
+}
+
+bool Machine::finds_relays() const {
+  const auto slots = static_cast<int>(bindings_.size());
+  if (slots < 2 || slots > cluster_.gpus() || (!has_nvswitch_ && rings_.empty())) return false;
+  for (int slot = 0; slot < slots; ++slot) {
+    if (!is_near(slot, bindings_[static_cast<std::size_t>(slot)].rail)) return false;
+  }
+  return true;
+}
+
 void Machine::add_node_hops(NodeId node, NodeTopology::Place from, NodeTopology::Place to,
                             Route& route, bool rdma) const {
   const Route& path = cluster_.node_topology().path(from, to, rdma);
@@ -52,6 +71,10 @@ void Machine::route(Endpoint from, Endpoint to, Route& route, RouteKind route_ki
   } else if (locality(from, to) == PeerLocality::other_node) {
     if (route_kind == RouteKind::striped) {
       add_stripes(from, to, route, epoch);
+    } else if (route_kind == RouteKind::relayed) {
+      const Endpoint relay{from.node, to.slot, true};
+      add_node_hops(from.node, place_of(from), place_of(relay), route);
+      add_between_nodes(relay, to, route, true, epoch);
     } else {
       add_between_nodes(from, to, route, route_kind != RouteKind::staged, epoch);
     }

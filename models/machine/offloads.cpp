@@ -148,16 +148,24 @@ OffloadCosts multicast(const Machine& machine, const Members& members, std::size
   return group;
 }
 
-OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
-                           Bytes bytes) {
+OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way, Bytes bytes,
+                           int heads) {
   const NodeTopology::Place nvswitch = machine.cluster().node_topology().nvswitch();
   OffloadCosts group;
   Route one;
-  for (const Endpoint member : members) {
-    if (way != NvlsWay::down)
-      machine.add_node_hops(member.node, machine.place_of(member), nvswitch, group.route);
-    if (way != NvlsWay::up)
-      machine.add_node_hops(member.node, nvswitch, machine.place_of(member), group.route);
+  // A head also moves its own share the other way.
+  const auto add = [&](Endpoint member, bool is_up, bool is_head) {
+    const bool has_all = way == NvlsWay::both || is_up == (way == NvlsWay::up);
+    if (!has_all && !is_head) return;
+    const std::size_t first = group.route.hops.size();
+    const NodeTopology::Place gpu = machine.place_of(member);
+    machine.add_node_hops(member.node, is_up ? gpu : nvswitch, is_up ? nvswitch : gpu, group.route);
+    for (std::size_t hop = first; !has_all && hop < group.route.hops.size(); ++hop)
+      group.route.hops[hop].share /= static_cast<float>(heads);
+  };
+  for (int index = 0; const Endpoint member : members) {
+    add(member, true, index < heads);
+    add(member, false, index++ < heads);
   }
   group.route.merge();
   machine.add_node_hops(members.front().node, machine.place_of(members.front()), nvswitch, one);
@@ -174,7 +182,7 @@ OffloadCosts nvls_allreduce(const Machine& machine, const Members& members, Byte
   const System& system = machine.cluster().system();
   // A GPU's own share goes through the switch like any other GPU's.
   const Bytes share = bytes / members.size();
-  OffloadCosts group = nvls_exchange(machine, members, NvlsWay::both, bytes + share);
+  OffloadCosts group = nvls_exchange(machine, members, NvlsWay::both, bytes + share, 0);
   // Nothing is multicast until the first chunk of each share has been reduced.
   const Bytes first_chunks = members.size() * std::min(share, system.get(param::nvls_chunk));
   group.costs.add_pause(group.route, group.route.narrowest().time_for(with_losses(

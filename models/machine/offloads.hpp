@@ -21,8 +21,8 @@ OffloadCosts multicast(const Machine& machine, const Members& members, std::size
                        Bytes bytes);
 // Between each GPU and the NVSwitches, in the direction that is the busier.
 enum class NvlsWay : std::uint8_t { up, down, both };
-OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way,
-                           Bytes bytes);
+OffloadCosts nvls_exchange(const Machine& machine, const Members& members, NvlsWay way, Bytes bytes,
+                           int heads);
 OffloadCosts nvls_allreduce(const Machine& machine, const Members& members, Bytes bytes);
 
 // Switches take only contiguous data, so each member packs and unpacks strided data.

@@ -209,6 +209,12 @@ inline constexpr Param<Time> channel_setup{
     .help =
         "Added once to a call under Simple or LL128, whose larger blocks agree on buffers first.",
     .origin = "Measured: the step in nccl-tests' times where it leaves LL."};
+inline constexpr Param<Time> channel_copy_latency{
+    .key = "gpu.channel.copy_latency",
+    .default_value = "600ns",
+    .help =
+        "Time for a block's warps to start a copy within their GPU, such as one chunk for NVLS.",
+    .origin = "Measured: the step in NVLS's rate where its chunks double, on 8 GB200s."};
 inline constexpr Param<Bytes> gpu_tail{
     .key = "gpu.tail",
     .default_value = "2MiB",
@@ -254,6 +260,7 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &ll_bandwidth,
                                                                &ll_remote_bandwidth,
                                                                &channel_setup,
+                                                               &channel_copy_latency,
                                                                &gpu_tail});
 
 }  // namespace collsim::param

@@ -143,6 +143,12 @@ inline constexpr Param<bool> nvlink_relay{
     .key = "node.nvlink.relay",
     .default_value = "true",
     .help = "Two GPUs with no link between them go through a neighbour of both, as NCCL does."};
+inline constexpr Param<bool> pxn{
+    .key = "node.nvlink.pxn",
+    .default_value = "true",
+    .help =
+        "A GPU's channels send through the adapter of another GPU of the node, which they reach by "
+        "NVLink, so that messages stay on one rail. It needs an adapter near every GPU."};
 inline constexpr Param<int> nvlink_domain{
     .key = "node.nvlink.domain",
     .default_value = "1",
@@ -160,6 +166,11 @@ inline constexpr Param<bool> has_nvlink_to_socket{
     .key = "node.nvlink.to_socket.enabled",
     .default_value = "false",
     .help = "GPUs reach their processor by NVLink, not PCIe."};
+inline constexpr Param<bool> pxn_to_socket{
+    .key = "node.nvlink.to_socket.pxn",
+    .default_value = "false",
+    .help = "PXN also uses adapters that GPUs reach through their processor.",
+    .origin = "Datasheet: NCCL_PXN_C2C, which is on from NCCL 2.28.3."};
 inline constexpr Param<Bandwidth> nvlink_bandwidth{
     .key = "node.nvlink.bandwidth",
     .default_value = "300GB/s",
@@ -200,9 +211,11 @@ inline constexpr auto of_node = std::to_array<AnyParam>({&node_import,
                                                          &nvlink_topology,
                                                          &nvlink_pairs,
                                                          &nvlink_relay,
+                                                         &pxn,
                                                          &nvlink_domain,
                                                          &has_nvlink_to_socket,
                                                          &nvlink_to_socket,
+                                                         &pxn_to_socket,
                                                          &nvlink_bandwidth,
                                                          &nvlink_efficiency,
                                                          &nvlink_latency});

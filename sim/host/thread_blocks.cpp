@@ -16,6 +16,11 @@ constexpr std::size_t max_unread = 4;
 // This gap between two writes keeps rounding from making them overlap.
 constexpr Time gap{2};
 
+// Blocks that use a FIFO agree on it first, except under LL.
+bool needs_setup(const detail::Action& action) {
+  return action.protocol != Protocol::ll && !(action.is_registered && action.has_own_warps);
+}
+
 Time part_of(Time time, double part) {
   return Time{static_cast<std::int64_t>(static_cast<double>(time.count()) * part)};
 }
@@ -32,7 +37,6 @@ ThreadBlocks::Block& ThreadBlocks::use_block(const detail::Action& action) {
   const std::size_t first = static_cast<std::size_t>(action.channel) * rank_map_.ranks();
   if (first >= blocks_.size()) blocks_.resize(first + rank_map_.ranks());
   Block& block = blocks_[first + static_cast<std::size_t>(action.rank)];
-  block.needs_setup = action.protocol != Protocol::ll;
   return block;
 }
 
@@ -66,14 +70,16 @@ Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
 }
 
 Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool uses_nic,
-                         MessageCosts& costs) {
+                         bool is_relayed, MessageCosts& costs) {
   const bool is_paced = !uses_nic && costs.write > Time{};
-  Time duration = costs.write;
+  // An adapter reads a registered buffer by itself, unless the data must first reach a relay.
+  Time duration = uses_nic && action.is_registered && !is_relayed ? Time{} : costs.write;
   if (is_paced)
     duration = std::max(duration, share_of_link(route, action.channel).time_for(costs.wire_bytes));
   duration = processors_.at_speed(action.rank, duration);
   const Time fence = processors_.at_speed(action.rank, costs.fence);
   Block& block = use_block(action);
+  block.needs_setup |= needs_setup(action);
   const Time now = queue_.now();
   if (block.passes[0].context != action.context) std::swap(block.passes[0], block.passes[1]);
   Pass& pass = block.passes[0];
@@ -85,10 +91,11 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
     pass = {action.context, action.source, action.peer, now, start_of_pass(block, action.source)};
   const Time start = pass.posted == now || !is_paced ? pass.start : std::max(pass.start, now);
   const Time end = start + duration;
-  block.free_at =
-      std::max(block.free_at, pass.start + duration + fence + (is_paced ? gap : Time{}));
-  // A flush idles only this channel's share of the connection.
-  if (costs.flush > Time{})
+  const Time held = duration + (action.has_own_warps ? Time{} : fence) + (is_paced ? gap : Time{});
+  block.free_at = std::max(block.free_at, pass.start + held);
+  // A flush idles only this channel's share of the connection. Sends and receives hide it, by
+  // keeping many small chunks in flight.
+  if (costs.flush > Time{} && !action.has_own_warps)
     costs.add_pause(route, costs.flush / channels_sharing(route, action.channel));
   if (!is_paced) return std::max(end + fence, queue_.now());
 
@@ -96,6 +103,13 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   const Time flow_start = std::max(start, queue_.now());
   costs.pace_by_write(duration, end - flow_start, fence);
   return flow_start;
+}
+
+Time ThreadBlocks::copy_time(const detail::Action& action) {
+  use_block(action).needs_setup |= action.warps.pieces > 1;
+  return processors_.at_speed(action.rank,
+                              rank_map_.machine().costs().copy_by_warps(
+                                  action.source.bytes(), action.warps.count, action.warps.pieces));
 }
 
 bool ThreadBlocks::take_slot(const detail::Action& action, BlockId& sender) {
@@ -109,6 +123,8 @@ void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool us
   if (sender != no_block) --blocks_[static_cast<std::size_t>(sender)].slots_in_use;
   if (action.channel < 0 || costs.write == Time{}) return;
   Block& block = use_block(action);
+  block.needs_setup |= needs_setup(action);
+  if (action.is_registered && action.kind == detail::Action::recv) return;
   // One pass reduces the messages of all children.
   std::erase_if(block.unread,
                 [&](const Received& earlier) { return earlier.data == action.target; });

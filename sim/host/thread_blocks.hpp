@@ -15,7 +15,10 @@ class ThreadBlocks {
       : rank_map_(rank_map), queue_(queue), processors_(processors) {}
 
   // Queues the write on the sender's block, and returns the time at which the data starts to flow.
-  Time write(const detail::Action& action, const Route& route, bool uses_nic, MessageCosts& costs);
+  Time write(const detail::Action& action, const Route& route, bool uses_nic, bool is_relayed,
+             MessageCosts& costs);
+  // The time that some of a block's warps take for a copy within the GPU.
+  Time copy_time(const detail::Action& action);
   // Takes a slot of the peer's FIFO, and sets `sender`. False if the FIFO was already full.
   bool take_slot(const detail::Action& action, BlockId& sender);
   // Frees the sender's FIFO slot. If the receiving block's next write forwards this data, reading

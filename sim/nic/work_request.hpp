@@ -21,11 +21,13 @@ struct WorkRequest : Flow {
   MessageCosts costs;
 
   QueueEntry queue_entry;
+  WorldRank relay{-1};          // see SendDescriptor
   std::int16_t shared_qp = -1;  // its queue pair from a pool, such as a DC initiator; -1 if none
   QpType qp_type = QpType::rc;
   bool is_read = false;  // the receiver is fetching the data by RDMA READ
 
   [[nodiscard]] MessageEnd initiator() const {
+    if (relay >= WorldRank{0}) return relay_end(relay, from, to);
     return is_read ? MessageEnd{key.to, to} : MessageEnd{key.from, from};
   }
   [[nodiscard]] MessageEnd responder() const {

@@ -75,22 +75,6 @@ void warn_of_options(const Plan& plan, const SimOptions& options, const Diagnost
         "SHARP and multicast are charged no set-up, registration or jitter, which flatters them.");
 }
 
-void warn_of_pxn(const Plan& plan, const Diagnostics& diagnostics) {
-  const Cluster& cluster = *plan.cluster;
-  const System& system = cluster.system();
-  const auto crosses_rails = [](const sim::Point& point) {
-    const Job& job = point.job;
-    return job.operation == Operation::alltoall && job.nodes > 1 && job.ranks_per_node > 1;
-  };
-  if (std::ranges::any_of(plan.points, crosses_rails) && !cluster.imported() &&
-      system.get(param::rail_optimized) &&
-      system.get(param::uplinks_per_leaf) < system.get(param::hosts_per_leaf)) {
-    diagnostics.warn(
-        "NCCL's PXN, which is not modelled, keeps an alltoall on its rails, so the taper may cost "
-        "less than predicted.");
-  }
-}
-
 }  // namespace
 
 void check_message_count(double messages) {
@@ -150,7 +134,7 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
                                                  library_for(request.system, cluster->system()))};
   add_points(plan, request.job, request.options, diagnostics);
   warn_of_options(plan, request.options, diagnostics);
-  if (plan.matrix->library_name() == "nccl") warn_of_pxn(plan, diagnostics);
+
   plan.workers = workers_for(plan.points, request.workers);
   plan.matrix->catalogue().verify(plan.points, plan.workers);
   count_unknown_messages(plan);

@@ -17,10 +17,19 @@ struct LibraryRequest {
   std::vector<std::string> overrides{};  // of the system's library.* keys, each "key=value"
 };
 
+// One of a library's environment variables.
+struct Variable {
+  std::string name;
+  Library::Name library;
+  std::vector<std::string> overrides{};  // each "key=value"
+  std::string warning{};
+};
+
 struct SystemRequest {
   std::string name{};                    // of a preset or a file
   std::vector<std::string> overrides{};  // each "key=value"
   std::optional<LibraryRequest> library{};
+  std::vector<Variable> environment{};
 };
 
 struct Placement {

@@ -8,17 +8,17 @@ std::vector<drivers::Selection> Selector::select(std::string_view wanted, const 
                                                  const detail::MachineSummary& machine) const {
   const std::string tabled =
       table != nullptr && wanted == "auto" ? table->choice_for(job, *registry) : "auto";
-  std::vector<Variant> variants;
-  if (tabled != "auto") {
-    // A table names collsim's algorithms, even where the library has one of the same name.
-    variants = collsim::select(*registry, tabled, job, machine);
-  } else {
-    variants = library ? select_as(*library, *registry, wanted, job, machine)
-                       : collsim::select(*registry, wanted, job, machine);
-  }
   std::vector<drivers::Selection> selections;
-  selections.reserve(variants.size());
-  for (const Variant& variant : variants) selections.push_back(selection_of(variant, job));
+  // A table names collsim's algorithms, even where the library has one of the same name.
+  if (library && tabled == "auto") {
+    for (const LibraryChoice& choice : select_as(*library, *registry, wanted, job, machine))
+      selections.emplace_back(selection_of(choice.variant, job)).library_traits.names =
+          choice.names;
+  } else {
+    for (const Variant& variant :
+         collsim::select(*registry, tabled == "auto" ? wanted : tabled, job, machine))
+      selections.push_back(selection_of(variant, job));
+  }
   // The variants of a point-to-point test measure different things, so none may replace another.
   if (!library && tabled == "auto" && lowercase(wanted) == "auto" &&
       !traits_of(job.operation).point_to_point) {

@@ -12,6 +12,8 @@ namespace {
 
 std::vector<std::string> overrides_of(const SystemRequest& request) {
   std::vector<std::string> overrides = request.overrides;
+  for (const Variable& variable : request.environment)
+    std::ranges::copy(variable.overrides, std::back_inserter(overrides));
   if (request.library) std::ranges::copy(request.library->overrides, std::back_inserter(overrides));
   return overrides;
 }
@@ -44,11 +46,19 @@ std::shared_ptr<const Cluster> open_cluster(const SystemRequest& request,
   if (!overrides_of(request).empty()) system.track_reads();
   auto cluster = std::make_shared<const Cluster>(std::move(system));
   warn_of_repeated_lists(request.overrides, diagnostics);
+  for (const Variable& variable : request.environment) {
+    if (!variable.warning.empty()) diagnostics.warn(variable.warning);
+  }
   for (const std::string& warning : cluster->warnings()) diagnostics.warn(warning);
   return cluster;
 }
 
 std::optional<Library> library_for(const SystemRequest& request, const System& system) {
+  for (const Variable& variable : request.environment) {
+    if (!request.library || request.library->name != variable.library)
+      throw InputError("--env {} needs --library {}.", variable.name,
+                       library_names().at(static_cast<std::size_t>(variable.library)));
+  }
   if (!request.library) return std::nullopt;
   return library_of(request.library->name, system);
 }

@@ -159,7 +159,25 @@ SendDescriptor RankMap::describe(const Action& action) const {
     if (start.node == end.node && source != target) transfer.locality = PeerLocality::other_node;
     transfer.by_adapter = transfer.locality == PeerLocality::other_node;
   }
-  return {{source, start}, {target, end}, transfer};
+  SendDescriptor send{{source, start}, {target, end}, transfer};
+  if (transfer.protocol >= 0 && transfer.locality == PeerLocality::other_node &&
+      transfer.verb == Verb::send && action.rail < 0 && start.slot != end.slot)
+    add_relay(send);
+  return send;
+}
+
+// PXN keeps a message on the receiver's rail. It needs RDMA, which UD lacks.
+void RankMap::add_relay(SendDescriptor& send) const {
+  if (!layout_.has_pxn || point_.transport == Transport::ud ||
+      point_.transport == Transport::hybrid)
+    return;
+  const int node = layout_.node_of(send.source.rank);
+  const int slot = send.target.endpoint.slot;
+  if (layout_.map && slot >= layout_.map->size_of(node)) return;
+  const int rail = machine_.port_of(send.target.endpoint).rail;
+  send.relay = WorldRank{layout_.rank_at(node, slot)};
+  send.crosses_nvlink = !machine_.is_near(send.source.endpoint.slot, rail);
+  send.source.endpoint.rail = static_cast<std::int8_t>(rail);
 }
 
 }  // namespace collsim::sim

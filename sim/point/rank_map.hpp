@@ -17,13 +17,22 @@ struct MessageEnd {
   Endpoint endpoint;
 };
 
+// A relay is in the sender's node, and in the receiver's slot.
+inline MessageEnd relay_end(WorldRank relay, Endpoint from, Endpoint to) {
+  return {relay, {from.node, to.slot, true}};
+}
+
 // The message that an action sends or fetches. `transfer.qp_type` is set later, by Nic::connect.
 struct SendDescriptor {
   MessageEnd source;
   MessageEnd target;
   Transfer transfer;
+  // Under PXN, the rank whose adapter and queue pair send the message; otherwise negative.
+  WorldRank relay{-1};
+  bool crosses_nvlink = false;  // to reach that adapter
 
-  [[nodiscard]] const MessageEnd& initiator() const {
+  [[nodiscard]] MessageEnd initiator() const {
+    if (relay >= WorldRank{0}) return relay_end(relay, source.endpoint, target.endpoint);
     return transfer.verb == Verb::get ? target : source;
   }
   [[nodiscard]] const MessageEnd& responder() const {
@@ -102,6 +111,7 @@ class RankMap {
  private:
   [[nodiscard]] bool is_memory_bound(const CallContext& call) const;
   void fold_nics();
+  void add_relay(SendDescriptor& send) const;
 
   const Point& point_;
   const Machine& machine_;

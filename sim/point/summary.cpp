@@ -55,6 +55,7 @@ void add_channels(const Machine& machine, Summary& summary) {
         machine.costs().channel_rate(static_cast<int>(protocol), true).bytes_per_second};
   }
   const Node& node = machine.cluster().node();
+  summary.has_nvlink_to_socket = !node.gpu_to_socket.empty();
   summary.mesh_rings = static_cast<int>(machine.rings().size());
   if (machine.cluster().has_nvswitch())
     summary.nvlink_bandwidth = node.gpu_to_switch.begin()->second.bytes_per_second;
@@ -62,13 +63,8 @@ void add_channels(const Machine& machine, Summary& summary) {
     if (pair.first == 0 && summary.mesh_rings > 0 && pair.second < machine.bindings().size())
       summary.nvlink_bandwidth += rate.bytes_per_second;
   }
-  summary.adapters_are_near =
-      !node.gpu_to_socket.empty() ||
-      std::ranges::all_of(machine.bindings(), [&](const RankBinding& binding) {
-        return distance_between(node.gpus.at(binding.gpu),
-                                node.adapters.at(static_cast<std::size_t>(binding.rail))) <=
-               Distance::pxb;
-      });
+  for (int slot = 0; const RankBinding& binding : machine.bindings())
+    summary.adapters_are_near &= machine.is_near(slot++, binding.rail);
 }
 
 }  // namespace
@@ -113,10 +109,12 @@ Layout layout_of(const JobShape& shape) {
 Layout layout_on(const Machine& machine, Layout layout) {
   layout.rails = machine.cluster().rails();
   layout.rings = &machine.rings();
-  layout.nodes_per_domain =
-      static_cast<int>(std::ranges::count_if(machine.nodes(), [&](NodeId node) {
-        return machine.share_nvswitch(machine.nodes().front(), node);
-      }));
+  layout.has_pxn = machine.has_pxn();
+  if (machine.has_domains()) {
+    std::vector<int> labels;
+    for (const NodeId node : machine.nodes()) labels.push_back(machine.domain_of(node));
+    layout.set_domains(std::move(labels));
+  }
   return layout;
 }
 

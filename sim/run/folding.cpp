@@ -154,19 +154,21 @@ class SymmetryTest {
         return false;
     }
     auto path_key = static_cast<std::uint64_t>(action.peer);
-    for (const int part : {action.rail + 1, from.on_gpu ? 1 : 0, uses_nic ? 1 : 0,
+    for (const int part : {action.rail + 1, from.on_gpu ? 1 : 0, uses_nic ? 1 : 0, from.rail + 1,
                            static_cast<int>(connection.route_kind)})
       path_key = hash_mix(path_key << 1U, static_cast<std::uint64_t>(part));
     if (!seen_.insert(path_key).second) return true;
 
     const auto route_of_copy = [&](Symmetry::Rotation rotation, Route& route) {
-      const Memory memory = from.on_gpu ? Memory::gpu : Memory::host;
-      const Endpoint start = rank_map_.endpoint(symmetry_.rotated(layout_, action.rank, rotation),
-                                                memory, action.rail);
-      const Endpoint end = rank_map_.endpoint(symmetry_.rotated(layout_, action.peer, rotation),
-                                              memory, action.rail);
-      machine_.route(start, end, route, connection.route_kind);
-      return machine_.locality(start, end) == machine_.locality(from, to);
+      Action rotated = action;
+      rotated.rank = symmetry_.rotated(layout_, action.rank, rotation);
+      rotated.peer = symmetry_.rotated(layout_, action.peer, rotation);
+      const SendDescriptor copy = rank_map_.describe(rotated);
+      if (copy.transfer.locality != send.transfer.locality ||
+          copy.crosses_nvlink != send.crosses_nvlink)
+        return false;
+      machine_.route(copy.source.endpoint, copy.target.endpoint, route, connection.route_kind);
+      return true;
     };
     return route_holds(route_of_copy, rotations, partition);
   }

@@ -15,8 +15,9 @@ Point prepared(Point point) {
   // MPI reduces GPU buffers on the host, so the algorithm then runs on host memory.
   if (point.library_traits.through_host) point.job.memory = Memory::host;
   if (point.solver == Solver::simgrid) point.shortcuts = no_shortcuts;
-  // A benchmark of pairs reports each pair's own pace.
-  if (point.is_cold || traits_of(point.job.operation).point_to_point)
+  // A benchmark of pairs reports each pair's own pace. Only sendrecv has loops long enough to skip.
+  const Operation operation = point.job.operation;
+  if (point.is_cold || (traits_of(operation).point_to_point && operation != Operation::sendrecv))
     point.shortcuts.steady_state = false;
   return point;
 }
@@ -152,7 +153,8 @@ class Simulation {
       co_await driver_.finish_call();
     }
     record_if_slowest(world.rank());
-    timer_.stop(world.rank(), {halfway, transport_.last_receipt(WorldRank{world.rank()}),
+    const Time skipped = steady_state_.elapsed() - simulator_.now();
+    timer_.stop(world.rank(), {halfway, transport_.last_receipt(WorldRank{world.rank()}) + skipped,
                                steady_state_.elapsed()});
   }
 

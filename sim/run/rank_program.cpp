@@ -149,7 +149,8 @@ void ProgramRecorder::communicate(Action& action) {
   if (is_on_other_channel || is_rendezvous || action.by_adapter)
     program_->channels_are_plain = false;
   add_posted(action, hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
-                             bool{action.by_adapter}, is_on_other_channel,
+                             bool{action.by_adapter}, bool{action.is_registered},
+                             bool{action.has_own_warps}, is_on_other_channel,
                              is_on_other_channel ? action.channel : 0));
 }
 

@@ -51,7 +51,8 @@ std::optional<Prediction> extrapolate(int count, const std::optional<Prediction>
   const double further_halves = 2.0 * (count - iterations) / iterations;
   const double end = to_seconds(longest.end) + further_halves * to_seconds(longest.end - half.end);
   if (end > to_seconds(time_horizon)) throw_past_horizon();
-  longest.seconds += further_halves * (longest.seconds - half.seconds);
+  const double whole = longest.seconds + further_halves * (longest.seconds - half.seconds);
+  longest.mean_receive_rate *= std::exchange(longest.seconds, whole) / whole;
   longest.end = from_seconds(end);
   longest.work = work;
   longest.messages_simulated = messages_simulated;

@@ -81,6 +81,7 @@ SteadyState::SteadyState(Simulator& simulator, LoopLimit limit)
 bool SteadyState::needs_common_pace() const {
   const Point& point = simulator_.rank_map().point();
   return point.timing == Timing::mean || point.times_first_rank ||
+         traits_of(point.job.operation).point_to_point ||
          simulator_.flows().next_change() != EventQueue::never;
 }
 

@@ -39,17 +39,23 @@ class WarmupPass final : public UntimedBackend {
     }
     if (action.kind == Action::expose) match({MatchKey::outgoing(action), nullptr, action.source});
     if (action.kind != Action::wait_signal && action.kind != Action::offload) nic_.warm_up(action);
-    if (rank_map_.symmetry().copies() > 1) warm_up_copy(action);
+    if (rank_map_.symmetry().copies() > 1) warm_up_copies(action);
     posted_.push_back(&action);
   }
 
-  // In a folded run, the NICs must also see the copy of each message that a simulated rank
-  // receives.
-  void warm_up_copy(Action action) {
+  // In a folded run, the NICs must also see the copies of each message that a simulated rank
+  // receives, or relays.
+  void warm_up_copies(const Action& action) {
     if (action.kind != Action::send && action.kind != Action::signal) return;
+    warm_up_copy_at(action.peer, action);
+    if (const WorldRank relay = rank_map_.describe(action).relay; relay >= WorldRank{0})
+      warm_up_copy_at(relay, action);
+  }
+
+  void warm_up_copy_at(WorldRank rank, Action action) {
     const Symmetry& symmetry = rank_map_.symmetry();
     const Layout& layout = rank_map_.layout();
-    const Symmetry::Rotation back = symmetry.to_representative(layout, action.peer);
+    const Symmetry::Rotation back = symmetry.to_representative(layout, rank);
     if (back == Symmetry::Rotation{}) return;
     action.rank = symmetry.rotated(layout, action.rank, back);
     action.peer = symmetry.rotated(layout, action.peer, back);

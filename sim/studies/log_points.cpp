@@ -30,8 +30,7 @@ std::optional<Library> library_of(Sample sample, const System& system) {
       system);
   if (const std::string_view version = nccl_version_like(sample.log->nccl_version);
       !version.empty() && system.find(param::nccl_version.key) == nullptr)
-    library.nccl.version = static_cast<Library::Nccl::Version>(
-        parse_name(version, split(param::nccl_version.choices, ','), "a version"));
+    library.nccl.minor_version = nccl_minor_version(version);
   library.non_blocking =
       sample.row->in_flight > 1 && !traits_of(sample.row->job.operation).point_to_point;
   return library;
@@ -59,8 +58,12 @@ std::string_view nccl_version_like(std::string_view version) {
     return value;
   };
   const std::pair release{number_in(parts[0]), number_in(parts[1])};
-  if (release < std::pair{2, 23}) return "2.18";
-  return release < std::pair{2, 29} ? "2.27" : "2.30";
+  if (release < std::pair{2, 19}) return "2.18";
+  if (release < std::pair{2, 23}) return "2.22";
+  if (release < std::pair{2, 27}) return "2.26";
+  const bool is_early_2_28 =
+      release == std::pair{2, 28} && (parts.size() < 3 || number_in(parts[2]) < 3);
+  return release < std::pair{2, 28} || is_early_2_28 ? "2.27" : "2.30";
 }
 
 std::string library_name_in(const logs::Measurement& row, const System& system) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "algorithms/libraries/nccl_tuning.hpp"
+#include "algorithms/libraries/nccl_graph.hpp"
 #include "sim/point/summary.hpp"
 
 namespace collsim::studies {
@@ -71,7 +71,7 @@ std::optional<Variant> CandidateGenerator::variant_for(const Candidate& candidat
     } else if (tuning_.target == Target::nccl) {
       Library library = library_;
       library.nccl.protocol = candidate.nccl.protocol;
-      if (candidate.nccl.channels > 0) library.nccl.channels = candidate.nccl.channels;
+      if (candidate.nccl.channels > 0) library.nccl.channels = {.most = candidate.nccl.channels};
       variant = select_in(library, candidate.nccl.algorithm);
     }
   } catch (const InputError&) {
@@ -109,7 +109,7 @@ std::vector<Candidate> CandidateGenerator::nccl_candidates() const {
   if (library_.nccl.protocol) protocols = {*library_.nccl.protocol};
   std::vector<Candidate> candidates;
   for (const int channels : {0, 16, 8, 4, 2, 1}) {
-    if (library_.nccl.channels > 0 && channels >= library_.nccl.channels) continue;
+    if (channels >= library_.nccl.channels.most) continue;
     for (const std::string_view name : own_names(library_.name, point_.job.operation)) {
       // The model's cost of fewer channels is reliable only for ring and tree.
       if (channels > 0 && name != "ring" && name != "tree") continue;

@@ -14,7 +14,8 @@ class ChannelProtocol final : public Base {
   Time post(Message& message, const Route& route) override {
     ThreadBlocks& blocks = context_.hosts.thread_blocks;
     MessageCosts& costs = message.costs;
-    const Time posted = blocks.write(*message.outgoing, route, message.uses_nic, costs);
+    const Time posted = blocks.write(*message.outgoing, route, message.uses_nic,
+                                     message.route_kind == RouteKind::relayed, costs);
     const bool uses_fifo = message.kind == detail::Action::send && !costs.is_rendezvous();
     costs.set_fifo_has_room(uses_fifo && blocks.take_slot(*message.outgoing, message.sender_block));
     // A fault during the run may move the next message to other links.

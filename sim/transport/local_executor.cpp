@@ -36,8 +36,11 @@ void LocalExecutor::copy(Action& action) {
     flow.from.on_gpu = !flow.to.on_gpu;
     start_at(flow, queue_.now() + flows_.route(flow).latency + costs_.params().staging_latency());
   } else if (memory == Memory::gpu) {
-    progress_.complete_at(action, hosts_.processors.occupy_gpu_memory(
-                                      action, queue_.now(), costs_.copying(true).time_for(bytes)));
+    Time end = hosts_.processors.occupy_gpu_memory(action, queue_.now(),
+                                                   costs_.copying(true).time_for(bytes));
+    if (action.warps.count > 0)
+      end = std::max(end, queue_.now() + hosts_.thread_blocks.copy_time(action));
+    progress_.complete_at(action, end);
   } else {
     const CallContext& call = rank_map_.call(action.call_id);
     const Time overhead = call.library_traits.is_mpi ? costs_.params().copy_overhead() : Time{};

@@ -135,6 +135,7 @@ void SimTransport::start(Message& message, Action& action) {
   if (message.incoming != nullptr) require_same_shape(message);
   message.from = send.source.endpoint;
   message.to = send.target.endpoint;
+  message.relay = send.relay;
   message.uses_nic = send.transfer.locality == PeerLocality::other_node;
   message.route_kind = RouteKind::plain;
   message.copies = 1;

@@ -32,7 +32,7 @@ OffloadCosts SwitchOffloads::costs_of(const GroupCall& call, const Members& memb
   if (call.pattern == GroupCall::allreduce) return nvls_allreduce(machine, members, whole);
   return nvls_exchange(machine, members,
                        call.pattern == GroupCall::reduce_scatter ? NvlsWay::up : NvlsWay::down,
-                       whole);
+                       whole, call.heads);
 }
 
 OffloadCosts SwitchOffloads::compute_costs(const GroupCall& call, detail::Group group,
@@ -66,10 +66,13 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   Operation& operation = operations_.take();
   operation.owner = this;
   operation.weight = member_action.weight;
-  operation.followers = rank_map_.channel_copies(member_action) - 1;
+  operation.channels = rank_map_.channel_copies(member_action);
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
+  // Each channel has a thread block of its own to post it.
+  if (member_action.channel >= 0)
+    operation.costs.add_latency(std::exchange(operation.costs.post, {}));
 
   operation.receivers.clear();
   operation.members_missing = 0;
@@ -122,22 +125,15 @@ void SwitchOffloads::advance(Operation& operation) {
   }
   if (std::exchange(operation.stage, Operation::Stage::last_byte) == Operation::Stage::first_byte) {
     operation.first_byte = queue_.now();
+    operation.copies = 1;
     context_.flows.set_route(operation, operation.offload_costs->route,
                              rank_map_.symmetry().slots.copies);
+    operation.multiply(operation.channels);
     operation.limit = operation.costs.limit;
     if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
   }
-  if (operation.followers > 0) start_followers(operation);
-  finish(operation);
-}
 
-// The operations of the channels that are not simulated follow as one flow, which nobody awaits.
-void SwitchOffloads::start_followers(const Operation& first) {
-  Operation& followers = operations_.take() = first;
-  followers.receivers.clear();
-  const auto count = static_cast<Bytes>(std::exchange(followers.followers, 0));
-  if (!context_.flows.start(followers, count * first.costs.wire_bytes))
-    operations_.give_back(followers);
+  finish(operation);
 }
 
 // A switch serves only a few SHARP trees at once. An operation reserves all its switches together

@@ -24,7 +24,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
     std::shared_ptr<const OffloadCosts> offload_costs;
     MessageCosts costs;  // those of `offload_costs`, stretched if the root's core is slow
     std::vector<detail::Action*> receivers;
-    int followers = 0;        // the channels that are not simulated, and do the same
+    int channels = 1;         // that do the same, of which only this one is simulated
     int members_missing = 0;  // of a multicast: those that have not yet posted
     Time first_byte{};
 
@@ -47,7 +47,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
                            const detail::Action& member_action);
   void post_multicast(detail::Action& action, const detail::GroupCall& call, detail::Group group);
   void advance(Operation& operation);
-  void start_followers(const Operation& first);
+
   void admit_waiting();
   void finish(Operation& operation);
 

@@ -97,7 +97,7 @@ void compare_one_launch(const std::vector<OracleCase>& cases, int ranks, const s
     const auto& [job, algorithm, segment] = cases[index];
     library.openmpi.forced.segment = segment;
     const Variant variant =
-        select_as(library, builtins(), std::to_string(algorithm), job, {}).at(0);
+        select_as(library, builtins(), std::to_string(algorithm), job, {}).at(0).variant;
     EXPECT_EQ(traffic_of(variant, job), recorded[index])
         << "algorithm " << algorithm << " with segment " << segment << " as " << variant.title()
         << ", " << describe(job);

@@ -18,8 +18,8 @@ constexpr auto nccl_types = std::to_array<std::pair<std::string_view, Datatype>>
     {"bfloat16", Datatype::bf16},
     {"float", Datatype::f32},
     {"double", Datatype::f64},
-    {"f8e4m3", Datatype::u8},
-    {"f8e5m2", Datatype::u8},
+    {"f8e4m3", Datatype::f8e4m3},
+    {"f8e5m2", Datatype::f8e5m2},
     {"char", Datatype::i8},
     {"int", Datatype::i32},
 });

@@ -25,14 +25,31 @@ class Where {
   std::uint32_t line_ = 0;
 };
 
-enum class Datatype : std::uint8_t { i8, u8, i32, u32, i64, u64, f16, bf16, f32, f64 };
+enum class Datatype : std::uint8_t {
+  i8,
+  u8,
+  i32,
+  u32,
+  i64,
+  u64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  f8e4m3,
+  f8e5m2
+};
 enum class Op : std::uint8_t { sum, prod, min, max };
 enum class Memory : std::uint8_t { host, gpu };
+
+constexpr bool is_floating(Datatype type) { return type >= Datatype::f16; }
 
 constexpr std::uint64_t size_of(Datatype type) {
   switch (type) {
     case Datatype::i8:
     case Datatype::u8:
+    case Datatype::f8e4m3:
+    case Datatype::f8e5m2:
       return 1;
     case Datatype::f16:
     case Datatype::bf16:

@@ -141,7 +141,7 @@ class Comm {
   // The ranks of `within_node()`, in an order that follows the NVLinks. Different rings share as
   // few links and entry adapters as the node allows.
   [[nodiscard]] std::vector<int> ring_through_node(int ring) const;
-  // The number of consecutive nodes in one NVLink domain.
+  // The number of nodes in the largest NVLink domain.
   [[nodiscard]] int nodes_in_domain() const;
 
   // Offloads, for a group that `offers` them. All ranks post the same offloads in the same order,
@@ -191,7 +191,9 @@ class Comm {
   std::int8_t rail_ = -1;
   std::int8_t channel_ = -1;
   Protocol protocol_ = Protocol::simple;
-  bool by_adapter_ = false;
+  bool by_adapter_ : 1 = false;
+  bool is_registered_ : 1 = false;
+  bool has_own_warps_ : 1 = false;
 };
 
 }  // namespace collsim

@@ -22,6 +22,7 @@ Nic::Connection InfiniBandNic::connect(const SendDescriptor& send) {
     return {qp_type, RouteKind::loopback, ready};
   // UD has no RDMA, so a GPU's data must be staged in host memory.
   if (qp_type == QpType::ud) return {qp_type, RouteKind::staged, ready};
+  if (send.crosses_nvlink) return {qp_type, RouteKind::relayed, ready};
   return {qp_type, rank_map_.is_striped(send) ? RouteKind::striped : RouteKind::plain, ready};
 }
 
@@ -66,12 +67,11 @@ void InfiniBandNic::release_qp(WorkRequest& request, Time acknowledged) {
 Time InfiniBandNic::transmit(WorkRequest& request) {
   const MessageCosts& costs = request.costs;
   if (costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
-  const MessageEnd initiator = request.initiator();
-  Time& free_at = pipelines_[rank_map_.nic_of(initiator.endpoint)].outbound;
+  Time& free_at = pipelines_[rank_map_.simulated_nic_of(request.initiator().endpoint)].outbound;
   const Time start = std::max(queue_.now(), free_at);
   free_at = start + costs.issue_time * costs.packets;
-  if (!connections_.can_miss() ||
-      !connections_.misses_at_initiator(request.qp_type, initiator, request.responder(),
+  if (!connections_.can_miss()) return start + costs.issue_time;
+  if (!connections_.misses_at_initiator(request.qp_type, request.initiator(), request.responder(),
                                         request.shared_qp))
     return start + costs.issue_time;
   free_at += miss_time_();
@@ -119,7 +119,7 @@ void InfiniBandNic::warm_up(const detail::Action& action) {
   }
   if (transfer.locality != PeerLocality::other_node) return;
   transfer.qp_type = connections_.open(send).qp_type;
-  const MessageEnd& initiator = send.initiator();
+  const MessageEnd initiator = send.initiator();
   const MessageEnd& responder = send.responder();
   connections_.misses_at_initiator(transfer.qp_type, initiator, responder,
                                    warm_up_dci(initiator.rank, responder.rank));

@@ -1,0 +1,14 @@
+extends: dgx-h100
+description: 8 B200s on NVSwitch and 8 NDR adapters per node, on a rail-optimised fat tree
+node:
+  nvlink:
+    bandwidth: 900GB/s        # datasheet: 18 links of 50 GB/s
+    efficiency: 76%           # measured: a ring's bus bandwidth is 682 GB/s
+    latency: 1.05us           # measured: what is left of a small ring's 1.35 us for a step
+    nvls: {efficiency: 79%}   # measured: a bus bandwidth of 838 GB/s
+gpu:
+  flops: 35Tflop/s            # estimate: nearly 90% of the peak
+  tensor_flops: 1125Tflop/s   # estimate: half of the dense peak
+  memory_bandwidth: 6.4TB/s   # estimate: 80% of the peak
+library:
+  nccl: {generation: blackwell}
