@@ -5,7 +5,7 @@ node:
     bandwidth: 900GB/s        # datasheet: 18 links of 50 GB/s
     efficiency: 76%           # measured: a ring's bus bandwidth is 682 GB/s
     latency: 1.05us           # measured: what is left of a small ring's 1.35 us for a step
-    nvls: {efficiency: 79%}   # measured: a bus bandwidth of 838 GB/s
+    nvls: {efficiency: 84%}   # measured: a bus bandwidth of 838 GB/s
 gpu:
   flops: 35Tflop/s            # estimate: nearly 90% of the peak
   tensor_flops: 1125Tflop/s   # estimate: half of the dense peak

@@ -96,6 +96,8 @@ struct Tuning {
       near = std::max(near, (nccl.has_amd_cpu ? 2.0 : 1.0) * (is_simple ? 3 : 1));
     const double far = network(of((graph.gpus == 1 ? tree_latencies : ring_latencies).network));
     double latency = base + passes * ((graph.ranks - graph.nodes) * near + (graph.nodes - 1) * far);
+    // Before 2.23 the model counts two more network hops in an allreduce.
+    if (passes == 2 && graph.nodes > 1 && nccl.minor_version < 23) latency += 2 * (far - near);
     if (passes == 2 && is_simple && graph.nodes > 1 &&
         static_cast<double>(job.bytes()) >= 64.0 * graph.channels * graph.ranks)
       latency *= nccl.generation == Generation::volta ? 1.9 : 1.4;

@@ -5,6 +5,8 @@
 namespace collsim {
 namespace {
 
+constexpr std::uint64_t ll_slot = 64 << 10;
+
 int power_of_two_from(int count) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(count)));
 }
@@ -68,10 +70,11 @@ SendRecvSchedule::SendRecvSchedule(const Comm& comm, const Settings& settings)
       domain_rounds_(rounds_by_offset(domains_.nodes())),
       slot_rounds_(rounds_by_offset(domains_.max_slots())) {}
 
-int SendRecvSchedule::parts_for(std::uint64_t bytes) const {
+int SendRecvSchedule::parts_for(std::uint64_t bytes, bool uses_ll) const {
+  const std::uint64_t step = uses_ll ? ll_slot : step_;
   const bool is_one_domain = domains_.nodes() == 1;
-  const std::uint64_t least = std::max<std::uint64_t>(step_ / (is_one_domain ? 8 : 2), 1);
-  const std::uint64_t most = is_one_domain ? 32 * step_ : step_;
+  const std::uint64_t least = std::max<std::uint64_t>(step / (is_one_domain ? 8 : 2), 1);
+  const std::uint64_t most = is_one_domain ? 32 * step : step;
   int share = per_peer_;
   while (share > 1 && share * ranks_ > channels_) share /= 2;
   auto parts = std::min(static_cast<std::uint64_t>(share), (bytes + least - 1) / least);
@@ -101,7 +104,7 @@ void SendRecvSchedule::add(const Buffer& data, int peer, bool is_send,
   const bool uses_ll =
       !is_remote && data.bytes() <= send_recv_ll_bytes * static_cast<std::uint64_t>(per_peer_);
 
-  const Blocks shares = data.split(parts_for(data.bytes()));
+  const Blocks shares = data.split(parts_for(data.bytes(), uses_ll));
   // The largest share sets the chunks, so that all channels loop equally often.
   const Blocks chunks = data.first(shares.largest()).segments(chunk_for(data.bytes(), is_remote));
   for (int part = 0; part < shares.size(); ++part) {

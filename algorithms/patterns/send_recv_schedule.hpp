@@ -35,7 +35,7 @@ class SendRecvSchedule {
   void add(const Buffer& data, int peer, bool is_send, std::vector<Part>& parts) const;
 
  private:
-  [[nodiscard]] int parts_for(std::uint64_t bytes) const;
+  [[nodiscard]] int parts_for(std::uint64_t bytes, bool uses_ll) const;
   [[nodiscard]] std::uint64_t chunk_for(std::uint64_t bytes, bool is_remote) const;
 
   NodeGrid domains_;

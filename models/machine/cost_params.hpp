@@ -62,6 +62,7 @@ struct CostParams {
 
   Tracked<Time> launch_latency = system.tracked(param::launch_latency);
   Tracked<Time> queued_launch_latency = system.tracked(param::queued_launch_latency);
+  Tracked<int> gpus_per_thread = system.tracked(param::gpus_per_thread);
   Tracked<Bandwidth> connection_bandwidth = system.tracked(param::connection_bandwidth);
   Tracked<Time> memcpy_latency = system.tracked(param::memcpy_latency);
   Tracked<Bandwidth> pageable_bandwidth = system.tracked(param::pageable_bandwidth);

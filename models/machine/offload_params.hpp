@@ -82,7 +82,7 @@ inline constexpr Param<bool> nvls{
         "NVSwitches can reduce and multicast, for allreduce's nvls. They can from the H100 on."};
 inline constexpr Param<Fraction> nvls_efficiency{
     .key = "node.nvlink.nvls.efficiency",
-    .default_value = "84%",
+    .default_value = "88%",
     .help = "Share of what node.nvlink.efficiency leaves that such traffic can use.",
     .origin = "Measured: a bus bandwidth of 480 GB/s on 8 H100s."};
 

@@ -92,6 +92,12 @@ inline constexpr Param<Time> queued_launch_latency{
     .default_value = "5us",
     .help = "Takes its place where kernels are queued back to back, which hides part of it.",
     .origin = "Measured: nccl-tests' small broadcasts on V100s."};
+inline constexpr Param<int> gpus_per_thread{
+    .key = "gpu.per_thread",
+    .default_value = "1",
+    .help = "GPUs on which one host thread launches each call in turn, as with nccl-tests' -g.",
+    .least = 1,
+    .most = 1024};
 inline constexpr Param<Bandwidth> connection_bandwidth{
     .key = "gpu.connection_bandwidth",
     .default_value = "unlimited",
@@ -238,6 +244,7 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &shared_memory_eager_limit,
                                                                &launch_latency,
                                                                &queued_launch_latency,
+                                                               &gpus_per_thread,
                                                                &connection_bandwidth,
                                                                &memcpy_latency,
                                                                &pageable_bandwidth,

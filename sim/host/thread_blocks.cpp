@@ -13,6 +13,10 @@ constexpr std::array<Bytes, 3> bytes_in_pass{largest_size, 1024, 7680};
 // The received messages that a block may hold unread. A ring may receive all the slices of a chunk
 // before it forwards any.
 constexpr std::size_t max_unread = 4;
+// Blocks start in step, and so leave the link idle together at each fence. After writing about this
+// much they have drifted apart, and one block's fence hides behind the others' writes. Measured: a
+// ring on one A100 or H100 node nears its peak rate only beyond it.
+constexpr Bytes written_in_step = Bytes{16} << 20;
 // This gap between two writes keeps rounding from making them overlap.
 constexpr Time gap{2};
 
@@ -73,10 +77,12 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
                          bool is_relayed, MessageCosts& costs) {
   const bool is_paced = !uses_nic && costs.write > Time{};
   // An adapter reads a registered buffer by itself, unless the data must first reach a relay.
-  Time duration = uses_nic && action.is_registered && !is_relayed ? Time{} : costs.write;
-  if (is_paced)
-    duration = std::max(duration, share_of_link(route, action.channel).time_for(costs.wire_bytes));
-  duration = processors_.at_speed(action.rank, duration);
+  Time work = uses_nic && action.is_registered && !is_relayed ? Time{} : costs.write;
+  if (action.has_own_warps && !action.is_registered && action.protocol == Protocol::simple)
+    work += rank_map_.machine().costs().params().copy_latency();
+  const Time on_link =
+      is_paced ? share_of_link(route, action.channel).time_for(costs.wire_bytes) : Time{};
+  const Time duration = processors_.at_speed(action.rank, std::max(work, on_link));
   const Time fence = processors_.at_speed(action.rank, costs.fence);
   Block& block = use_block(action);
   block.needs_setup |= needs_setup(action);
@@ -84,14 +90,19 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   if (block.passes[0].context != action.context) std::swap(block.passes[0], block.passes[1]);
   Pass& pass = block.passes[0];
   // One pass writes to all peers, even to one whose send had to wait for room in its FIFO.
-
   const bool is_same_pass = pass.context == action.context && pass.source == action.source &&
                             (pass.posted == now || pass.first_peer != action.peer);
   if (!is_same_pass)
     pass = {action.context, action.source, action.peer, now, start_of_pass(block, action.source)};
-  const Time start = pass.posted == now || !is_paced ? pass.start : std::max(pass.start, now);
+  Time start = pass.posted == now || !is_paced ? pass.start : std::max(pass.start, now);
+  
+  const bool fills_gaps = is_paced && (action.has_own_warps || block.written >= written_in_step);
+  if (fills_gaps && !is_same_pass) start = pass.start = std::max(start, block.link_free_at);
   const Time end = start + duration;
-  const Time held = duration + (action.has_own_warps ? Time{} : fence) + (is_paced ? gap : Time{});
+  if (is_paced) block.link_free_at = std::max(block.link_free_at, pass.start + duration + gap);
+  if (!is_same_pass) block.written += action.source.bytes();
+  const Time held = (fills_gaps ? processors_.at_speed(action.rank, work) : duration) +
+                    (action.has_own_warps ? Time{} : fence) + (is_paced ? gap : Time{});
   block.free_at = std::max(block.free_at, pass.start + held);
   // A flush idles only this channel's share of the connection. Sends and receives hide it, by
   // keeping many small chunks in flight.
@@ -145,6 +156,7 @@ Time ThreadBlocks::finish(WorldRank rank) {
        index += rank_map_.ranks()) {
     Block& block = blocks_[index];
     block.read(block.unread.size());
+    block.written = 0;
     // All blocks set up in parallel, so charging the setup at the kernel's end gives the same time
     // as charging it at the start.
     const Time setup = std::exchange(block.needs_setup, false)

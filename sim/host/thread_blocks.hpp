@@ -45,6 +45,8 @@ class ThreadBlocks {
   };
   struct Block {
     Time free_at{};
+    Time link_free_at{};  // its share of the link, within a node
+    Bytes written = 0;    // in this kernel
     std::uint32_t slots_in_use = 0;
     bool needs_setup = false;
     // A tree's reduction and its broadcast share a block, and each has its own latest pass.

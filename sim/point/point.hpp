@@ -40,6 +40,7 @@ struct RunOptions {
   Shortcuts shortcuts{};  // Solver::simgrid takes none
   bool on_bare_verbs = false;
   bool times_first_rank = false;  // only rank 0 is timed, as in some benchmarks
+  int gpus_per_thread = 0;        // 0 for the system's
   // For Timing::queued. If fewer calls are simulated than timed, the rest are extrapolated.
   int timed_calls = calls_in(Timing::queued);
   int simulated_calls = calls_in(Timing::queued);

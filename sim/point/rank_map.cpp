@@ -175,8 +175,8 @@ void RankMap::add_relay(SendDescriptor& send) const {
   const int slot = send.target.endpoint.slot;
   if (layout_.map && slot >= layout_.map->size_of(node)) return;
   const int rail = machine_.port_of(send.target.endpoint).rail;
+  if (rail == machine_.port_of(send.source.endpoint).rail) return;
   send.relay = WorldRank{layout_.rank_at(node, slot)};
-  send.crosses_nvlink = !machine_.is_near(send.source.endpoint.slot, rail);
   send.source.endpoint.rail = static_cast<std::int8_t>(rail);
 }
 

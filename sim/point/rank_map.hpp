@@ -29,10 +29,11 @@ struct SendDescriptor {
   Transfer transfer;
   // Under PXN, the rank whose adapter and queue pair send the message; otherwise negative.
   WorldRank relay{-1};
-  bool crosses_nvlink = false;  // to reach that adapter
+
+  [[nodiscard]] bool is_relayed() const { return relay >= WorldRank{0}; }
 
   [[nodiscard]] MessageEnd initiator() const {
-    if (relay >= WorldRank{0}) return relay_end(relay, source.endpoint, target.endpoint);
+    if (is_relayed()) return relay_end(relay, source.endpoint, target.endpoint);
     return transfer.verb == Verb::get ? target : source;
   }
   [[nodiscard]] const MessageEnd& responder() const {

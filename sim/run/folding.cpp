@@ -165,7 +165,7 @@ class SymmetryTest {
       rotated.peer = symmetry_.rotated(layout_, action.peer, rotation);
       const SendDescriptor copy = rank_map_.describe(rotated);
       if (copy.transfer.locality != send.transfer.locality ||
-          copy.crosses_nvlink != send.crosses_nvlink)
+          copy.is_relayed() != send.is_relayed())
         return false;
       machine_.route(copy.source.endpoint, copy.target.endpoint, route, connection.route_kind);
       return true;

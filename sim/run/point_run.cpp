@@ -147,10 +147,12 @@ class Simulation {
         co_await start_and_wait(world);
         continue;
       }
+      const Time begin = steady_state_.elapsed();
       co_await driver_.begin_call();
       co_await driver_.make_working_copy();
       co_await start_call(detail::Runtime::for_next_call(world));
       co_await driver_.finish_call();
+      co_await driver_.wait_for_next_launch(steady_state_.elapsed() - begin);
     }
     record_if_slowest(world.rank());
     const Time skipped = steady_state_.elapsed() - simulator_.now();

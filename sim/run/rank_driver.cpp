@@ -2,14 +2,32 @@
 
 namespace collsim::sim {
 
+Time RankDriver::other_launches() const {
+  if (call().memory != Memory::gpu || call().stack != Stack::native) return {};
+  const CostParams& params = rank_map_.machine().costs().params();
+  const Point& point = rank_map_.point();
+  const int gpus =
+      std::min(point.gpus_per_thread > 0 ? point.gpus_per_thread : params.gpus_per_thread(),
+               point.job.ranks_per_node);
+  return gpus == 1 ? Time{} : (gpus - 1) * params.queued_launch_latency();
+}
+
+Request RankDriver::wait_for_next_launch(Time since_begin) {
+  if (rank_map_.point().timing != Timing::queued || other_launches() == Time{}) return {};
+  const Time left =
+      other_launches() + rank_map_.machine().costs().params().queued_launch_latency() - since_begin;
+  return left > Time{} ? sleep_until(queue_.now() + left) : Request{};
+}
+
 Request RankDriver::begin_call() {
   const CostParams& params = rank_map_.machine().costs().params();
   Time duration{};
   if (call().library_traits.through_host) {
     duration = params.memcpy_latency() + params.pageable_bandwidth().time_for(call().bytes);
   } else if (call().memory == Memory::gpu && call().stack == Stack::native) {
-    duration = rank_map_.point().timing == Timing::queued ? params.queued_launch_latency()
-                                                          : params.launch_latency();
+    duration = rank_map_.point().timing == Timing::queued
+                   ? params.queued_launch_latency()
+                   : params.launch_latency() + other_launches();
   }
   const Time end = hosts_.processors.occupy_from(rank(), queue_.now(), duration);
   return end == queue_.now() ? Request{} : sleep_until(end);

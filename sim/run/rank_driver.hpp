@@ -18,6 +18,8 @@ class RankDriver {
   Request make_working_copy();
   // After the algorithm: MPI's copy back to the GPU, or the wait for the kernel's thread blocks.
   Request finish_call();
+  // Between queued calls: a thread that launches on several GPUs may be slower than their kernels.
+  Request wait_for_next_launch(Time since_begin);
 
   Request sleep_until(Time time) { return transport_.progress().sleep_until(time); }
   Task until_core_is_idle();
@@ -26,6 +28,8 @@ class RankDriver {
   Task compute_between_calls(Time duration);
 
  private:
+  // The time that the rank's host thread spends on the launches of its other GPUs.
+  [[nodiscard]] Time other_launches() const;
   [[nodiscard]] WorldRank rank() const { return transport_.runtime().running().rank; }
   [[nodiscard]] const CallContext& call() const {
     return rank_map_.call(transport_.runtime().running().call_id);

@@ -16,8 +16,8 @@ auto identity_of(Sample sample) {
   const Job& job = row.job;
   return std::tie(job.operation, job.nodes, job.ranks_per_node, job.count, job.datatype, job.root,
                   job.memory, row.cyclic, row.library, row.algorithm, row.transport, row.timing,
-                  row.queued_calls, row.on_first_rank, row.in_flight, row.is_cold, row.stride_block,
-                  job.in_place, sample.log->nccl_version);
+                  row.queued_calls, row.gpus_per_thread, row.on_first_rank, row.in_flight,
+                  row.is_cold, row.stride_block, job.in_place, sample.log->nccl_version);
 }
 
 std::optional<Library> library_of(Sample sample, const System& system) {
@@ -146,6 +146,7 @@ void LogPoints::add_point(Sample sample) {
       .shortcuts = effort_.method.shortcuts,
       .on_bare_verbs = row.library == logs::bare_verbs,
       .times_first_rank = row.on_first_rank,
+      .gpus_per_thread = row.gpus_per_thread,
       .timed_calls = row.queued_calls,
       .simulated_calls = static_cast<int>(std::min<double>(row.queued_calls, affordable))};
   points_.push_back(selector.point_for(selection, cached.machine, row.cyclic, options, transport));

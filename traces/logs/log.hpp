@@ -23,6 +23,7 @@ struct Measurement {
   std::string transport{};  // empty for the system's
   Timing timing = Timing::slowest;
   int queued_calls = calls_in(Timing::queued);
+  int gpus_per_thread = 0;         // 0 if the log does not say
   bool on_first_rank = false;      // only rank 0's clock counts
   int in_flight = 1;               // calls started together, which share the time
   bool is_cold = false;            // the first call, with nothing connected or registered

@@ -33,6 +33,7 @@ struct NcclDevice {
 struct NcclRun {
   std::optional<Operation> operation{};
   int calls = calls_in(Timing::queued);
+  int gpus_per_thread = 0;
   bool is_blocking = false;
   bool is_skipped = false;
   std::map<int, NcclDevice> devices{};  // by rank

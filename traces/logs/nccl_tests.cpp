@@ -199,6 +199,7 @@ class NcclParser {
   void read_settings(const Line& line) {
     const std::string_view rest = text_after(line.text, "warmup iters:");
     run_.devices.clear();
+    run_.gpus_per_thread = count_in(word_after(line.text, "nGpus")).value_or(0);
     run_.calls = count_in(word_after(rest, "iters:")).value_or(run_.calls);
     if (count_in(word_after(rest, "agg iters:")) > 1)
       skip_run(line, "the run grouped its calls (agg iters), which collsim does not simulate");
@@ -329,6 +330,7 @@ class NcclParser {
       result.library = "nccl";
       result.timing = run_.is_blocking ? Timing::slowest : Timing::queued;
       result.queued_calls = run_.calls;
+      result.gpus_per_thread = run_.gpus_per_thread;
       result.on_first_rank = !run_.has_column("#wrong");
       result = reader_.apply_hints(info, result);
       if (!run_.has_column("cputime")) {

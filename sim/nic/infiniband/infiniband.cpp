@@ -22,7 +22,7 @@ Nic::Connection InfiniBandNic::connect(const SendDescriptor& send) {
     return {qp_type, RouteKind::loopback, ready};
   // UD has no RDMA, so a GPU's data must be staged in host memory.
   if (qp_type == QpType::ud) return {qp_type, RouteKind::staged, ready};
-  if (send.crosses_nvlink) return {qp_type, RouteKind::relayed, ready};
+  if (send.is_relayed()) return {qp_type, RouteKind::relayed, ready};
   return {qp_type, rank_map_.is_striped(send) ? RouteKind::striped : RouteKind::plain, ready};
 }
 
