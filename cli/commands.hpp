@@ -66,6 +66,7 @@ struct SimFlags : JobFlags, PlacementFlags, ShortcutFlags {
   Flag strided;
 
   bool explain = false;
+  bool range = false;
   Flag jobs;
 };
 
@@ -148,6 +149,7 @@ struct LogFlags : SystemFlags, AlgorithmFlags, ShortcutFlags {
 
 struct CompareFlags : LogFlags {
   Flag fail_above;
+  bool range = false;
   Flag report;
 
   std::string format = "table";

@@ -5,7 +5,7 @@
 #include "cli/page.hpp"
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
-#include "sim/studies/comparison.hpp"
+#include "sim/studies/verdict.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -31,13 +31,19 @@ std::string summary_of(std::span<const Compared> rows) {
       text += fmt::format("{:<24} {:>7} {:>12.1f}% {:>15.1f}%\n", name, spread.points,
                           100 * spread.median, 100 * spread.ninetieth);
   }
+  if (!rows.empty() && rows.front().range) {
+    const auto inside = std::ranges::count_if(rows, [](const Compared& row) {
+      return row.range && row.range->low <= row.sample.row->seconds && row.sample.row->seconds <= row.range->high;
+    });
+    text += fmt::format("{} of {} are within their range.\n", inside, counted(rows.size(), "measurement"));
+  }
   return text;
 }
 
 Record record_of(const Compared& row, const sim::Point& point, const std::string& symptom) {
   const logs::Measurement& measured = *row.sample.row;
   const Job& job = point.job;
-  return {{"operation", std::string(name_of(job.operation))},
+  Record record{{"operation", std::string(name_of(job.operation))},
           {"library",
            unless_empty(studies::library_name_in(measured, point.machine->cluster().system()))},
           {"algorithm", point.variant.name()},
@@ -54,6 +60,9 @@ Record record_of(const Compared& row, const sim::Point& point, const std::string
           {"line", measured.line},
           {"symptom", unless_empty(symptom)},
           {"shortcuts", unless_empty(row.shortcuts.in_words())}};
+  if (row.range)
+    record.insert(record.end(), {{"low_us", row.range->low * 1e6}, {"high_us", row.range->high * 1e6}});
+  return record;
 }
 
 class Table {
@@ -68,14 +77,17 @@ class Table {
                     counted(static_cast<std::size_t>(job.nodes), "node"),
                     counted(static_cast<std::size_t>(job.ranks()), "rank"),
                     job.memory == Memory::gpu ? "GPU" : "host");
+    const auto range_cells = [](std::string_view low, std::string_view high) {
+      return fmt::format(" {:>12} {:>12}", low, high);
+    };
     if (heading != heading_) {
-      emit(fmt::format("{}{}{:>12} {:>14} {:>15} {:>9}   {}\n",
+      emit(fmt::format("{}{}{:>12} {:>14} {:>15}{} {:>9}   {}\n",
                        std::exchange(heading_, heading).empty() ? "" : "\n", heading, "size",
-                       "measured (us)", "predicted (us)", "error", "algorithm"));
+                       "measured (us)", "predicted (us)", row.range ? range_cells("low (us)", "high (us)") : "", "error", "algorithm"));
     }
-    emit(fmt::format("{:>12} {:>14} {:>15} {:>+8.1f}% {} {}\n", format_size(job.bytes()),
+    emit(fmt::format("{:>12} {:>14} {:>15}{} {:>+8.1f}% {} {}\n", format_size(job.bytes()),
                      format_microseconds(row.sample.row->seconds),
-                     format_microseconds(row.predicted), 100 * row.error(),
+                     format_microseconds(row.predicted), row.range ? range_cells(format_microseconds(row.range->low), format_microseconds(row.range->high)) : "", 100 * row.error(),
                      symptom.empty() ? ' ' : '!', point.variant.name()));
     if (!symptom.empty())
       sick_ += fmt::format("{}:{}: {} is {}\n", row.sample.log->name, row.sample.row->line,
@@ -84,7 +96,7 @@ class Table {
 
   void finish(std::span<const Compared> rows) const {
     if (!sick_.empty())
-      emit("\n# Marked !, as they look like a sick cluster. They still count below.\n" + sick_);
+      emit("\n# Marked !, as they are much slower than their neighbours. They still count below.\n" + sick_);
     emit("\n" + summary_of(rows));
   }
 
@@ -101,7 +113,8 @@ int run_compare(const CompareFlags& flags) {
 
   const studies::LogSet set(log_request(flags), terminal());
   Page page(flags.report);
-  const studies::Comparison comparison = studies::compare(set, terminal());
+  studies::Comparison comparison = studies::compare(set, terminal());
+  if (flags.range) studies::add_ranges(set, comparison);
   const std::vector<Compared>& rows = comparison.rows;
 
   Table table;
@@ -113,9 +126,11 @@ int run_compare(const CompareFlags& flags) {
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
+  const std::string verdict = format == Format::table || flags.report ? studies::verdict_on(set, comparison) : "";
+  if (format == Format::table) emit("\n" + verdict);
   page.add_system(set.cluster->system());
   page.add_table("Measurements and predictions", writer.records());
-  page.add_detail({"All points", summary_of(rows)});
+  page.add_detail({"All points", summary_of(rows) + "\n" + verdict});
   page.write("compare");
   if (flags.fail_above) studies::require_accuracy(set, comparison, max_percent);
   return 0;

@@ -134,6 +134,10 @@ void add_job(CLI::App& command, JobFlags& flags) {
   add_format(command, flags.format);
 }
 
+void add_range(CLI::App& command, bool& range) {
+  command.add_flag("--range", range, "Adds the times between which four of five real runs should fall");
+}
+
 void add_sim(CLI::App& sim, SimFlags& flags) {
   flags.default_size = "8:1G";
   add_machine(sim, flags, "A count, a list such as 2,4,6, or a doubling range such as 2:64");
@@ -144,6 +148,7 @@ void add_sim(CLI::App& sim, SimFlags& flags) {
   sim.add_flag("--cold", flags.cold, "The first call, with nothing connected or registered yet");
   add(sim, "--strided", flags.strided, "SIZE", "The data lies in separate blocks of this size");
   add_shortcuts(sim, flags);
+  add_range(sim, flags.range);
   sim.add_flag("--explain", flags.explain,
                "Says why each call takes as long as it does, and what would help");
   add(sim, "--jobs", flags.jobs, "N", "Points simulated at once. Default: one per core");
@@ -166,6 +171,7 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
   add_logs(compare, flags);
   add(compare, "--fail-above", flags.fail_above, "PERCENT",
       "Exits with 1 if the median error of any range of sizes is higher");
+  add_range(compare, flags.range);
   add_shortcuts(compare, flags);
   add_report(compare, flags.report);
   add_format(compare, flags.format);
@@ -177,7 +183,7 @@ void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
   add(calibrate, "-o,--output", flags.output, "FILE", "The fitted system, which extends --system")
       ->required();
   add(calibrate, "--budget", flags.budget, "MESSAGES",
-      "It fits on the cheapest points that take so many to simulate");
+      "The points that are simulated at every step of the fit take so many in all");
 }
 
 void add_fabric(CLI::App& command, EmuFlags& flags) {

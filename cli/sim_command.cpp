@@ -3,6 +3,7 @@
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
 #include "cli/trace_reports.hpp"
+#include "sim/plan/range.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -34,6 +35,12 @@ void add_library_names(const ChoiceNames& names, TimeReport::Row& row) {
   row.more_columns.insert(row.more_columns.end(), {{"NCCL algorithm", algorithm},
                                                    {"protocol", protocol},
                                                    {"channels", std::to_string(names.channels)}});
+}
+
+void add_range(plan::Range range, TimeReport::Row& row) {
+  row.last_fields.insert(row.last_fields.end(), {{"low_us", range.low * 1e6}, {"high_us", range.high * 1e6}});
+  row.more_columns.insert(row.more_columns.begin(), {{"   low (us)", format_microseconds(range.low)},
+                                                     {"  high (us)", format_microseconds(range.high)}});
 }
 
 TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& prediction,
@@ -90,10 +97,16 @@ int run_sim(const SimFlags& flags) {
                                std::ranges::any_of(points, [](const sim::Point& point) {
                                  return point.transport != Transport::rc;
                                });
+  std::optional<plan::Ranges> ranges;
+  if (flags.range) {
+    plan::check_message_count(planned.total_messages);
+    ranges.emplace(points, planned.workers);
+  }
   bool is_approximate = false;
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {
     is_approximate |= prediction.shortcuts.are_approximate();
     TimeReport::Row row = row_for(points[index], prediction, shows_transport);
+    if (ranges) add_range(ranges->around(index, prediction.seconds), row);
     const Record explained = trace_reports.add(index, prediction);
     row.last_fields.insert(row.last_fields.begin(), explained.begin(), explained.end());
     report.add(std::move(row), planned.rivals[index]);

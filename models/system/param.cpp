@@ -13,6 +13,7 @@
 #include "models/machine/offload_params.hpp"
 #include "models/machine/params.hpp"
 #include "models/node/params.hpp"
+#include "models/system/range_params.hpp"
 
 namespace collsim {
 
@@ -24,7 +25,7 @@ const std::vector<AnyParam>& all_params() {
     };
     append(param::of_shape, param::of_fabric, param::of_node, param::of_adapters,
            param::of_processors, param::of_computation, param::of_offloads, param::of_disturbances,
-           param::of_libraries);
+           param::of_libraries, param::of_ranges);
     return all;
   }();
   return params;

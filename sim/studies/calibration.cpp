@@ -1,8 +1,10 @@
 #include "sim/studies/calibration.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
-#include "models/fabric/params.hpp"
+#include "sim/studies/parts.hpp"
 #include "sim/studies/search.hpp"
 
 namespace collsim::studies {
@@ -11,14 +13,6 @@ namespace {
 // A sample is evidence for a parameter if doubling the parameter moves its prediction by this
 // share.
 constexpr double min_evidence = 0.02;
-
-Spread spread_with(const std::vector<Sample>& samples, const Numbers& predicted) {
-  std::vector<Compared> rows;
-  rows.reserve(samples.size());
-  for (std::size_t row = 0; row < samples.size(); ++row)
-    rows.push_back({samples[row], predicted[row]});
-  return spread_of(rows);
-}
 
 std::vector<Sample> moved_by(const Numbers& changes, double size, const Search& search) {
   std::vector<std::pair<double, std::size_t>> effects;
@@ -87,24 +81,29 @@ void report_discrete(const Search& search, Calibration& result) {
   }
 }
 
-// A fit matches a degraded network as readily as a healthy one, so slow cables get a warning.
-void warn_of_slow_cables(const Calibration& calibration, const Diagnostics& diagnostics) {
-  for (const Calibration::Value& value : calibration.values) {
-    if (value.key != param::link_bandwidth.key ||
-        parse(param::link_bandwidth, value.text) >= parse(param::link_bandwidth, value.base) * 0.7)
-      continue;
-    diagnostics.warn(
-        fmt::format("the cables fit {}, not {}. If the base system is right, the network "
-                    "is sick, and other fitted values may have taken part of the blame.",
-                    value.text, value.base));
+// A fit matches a faulty cluster as readily as a healthy one, so a part that it makes much slower
+// gets a warning. The part is called sick only if no other fit does without it.
+void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits, const Diagnostics& diagnostics) {
+  for (std::size_t index = 0; const ContinuousParam& param : search.continuous_params()) {
+    const double cost = search.values()[index++];
+    const Part* part = part_with(key_of(param.param));
+    if (part == nullptr || part->sick_from == 0 || param.base == 0 || cost < part->sick_from * param.base) continue;
+    Names rivals;
+    for (const OtherFit& fit : fits) {
+      if (fit.resets(part->key)) rivals.push_back(fit.blamed());
+    }
+    const std::string finding = fmt::format("{} fits {}, not {}", part->key, param.text(cost, Search::final_digits),
+                                            param.text(param.base, Search::final_digits));
+    diagnostics.warn(rivals.empty()
+        ? fmt::format("{}, and no other part explains the logs. If the base system is right, the cluster is sick: check {}.", finding, part->name)
+        : fmt::format("{}. The logs do not single out {}, as a change of {} matches them as well.", finding, part->name, fmt::join(rivals, " or ")));
   }
 }
 
 }  // namespace
 
 Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagnostics) {
-  constexpr Bytes memory_per_trial = Bytes{512} << 20;
-  const int jobs = sim::resolve_workers(set.workers, memory_per_trial);
+  const int jobs = workers_for_trials(set.workers);
   const Cluster& base = *set.cluster;
   const Registry& registry = set.catalogue.registry;
   set.catalogue.verify(LogPoints(base, registry, set.samples, {}).points(), jobs);
@@ -117,22 +116,25 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
         "no point takes as few as {:g} messages to simulate.\n  Raise --budget, or add logs of "
         "smaller jobs.",
         budget);
-  Search search(objective, continuous_params_for(base, objective.samples),
+  Search search(objective, set.samples, continuous_params_for(base, objective.samples),
                 discrete_params_for(base, objective.samples),
                 std::bind_front(&Diagnostics::progress, &diagnostics));
   Calibration result;
-  result.before = spread_with(objective.samples, search.predicted());
+  result.before = spread_of(search.all_rows());
   search.run(max_fitted_values);
-  result.after = spread_with(objective.samples, search.predicted());
+  result.after = spread_of(search.all_rows());
+  result.disturbed = disturbed_jobs(search.all_rows());
+  const std::vector<OtherFit> fits = other_fits_of(search);
+  result.uncertainty = uncertainty_of(search, fits);
   report_discrete(search, result);
   report_continuous(search, result);
 
   if (result.after.points < 5 * result.values.size()) {
-    diagnostics.warn(fmt::format("{} rest on only {}. Add logs, or raise --budget.",
+    diagnostics.warn(fmt::format("{} rest on only {}. Add logs.",
                                  counted(result.values.size(), "fitted value"),
                                  counted(result.after.points, "point")));
   }
-  warn_of_slow_cables(result, diagnostics);
+  warn_of_slow_parts(search, fits, diagnostics);
   if (result.after.median > 0.2) {
     diagnostics.warn(
         fmt::format("the fit is poor: its median error is {:.0f}%. Check the base system and the "

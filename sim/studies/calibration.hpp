@@ -1,7 +1,8 @@
 // Fits a few of a system's parameters to measurements.
 #pragma once
 
-#include "sim/studies/comparison.hpp"
+#include "sim/studies/evidence.hpp"
+#include "sim/studies/uncertainty.hpp"
 
 namespace collsim::studies {
 
@@ -24,13 +25,14 @@ struct Calibration {
   std::vector<Value> values;
   std::vector<Undetermined> undetermined;
   Names kept;  // keys that the logs determine, but whose change would gain too little
-  // The errors of the points that were fitted on.
   Spread before;
   Spread after;
+  std::vector<LoggedJob> disturbed;
+  Uncertainty uncertainty;
 };
 
-// Fits on the cheapest points that together cost `budget` messages to simulate. The logs must
-// outlive the result.
+// `budget` limits the points that are simulated at every step, in messages. The other points are
+// simulated a few times. The logs must outlive the result.
 Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagnostics);
 
 }  // namespace collsim::studies

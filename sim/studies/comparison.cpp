@@ -13,22 +13,11 @@ constexpr double clearly_slower = 1.5;
 constexpr double far_slower = 2.5;
 constexpr double well_predicted = 0.25;
 
-double quantile(const std::vector<double>& sorted, double part) {
-  const double place = part * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<std::size_t>(place);
-  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
-                   place - std::floor(place));
-}
-
 auto series_of(const Compared& row) {
   const logs::Measurement& of = *row.sample.row;
   return std::tie(of.job.operation, of.job.memory, of.job.ranks_per_node, of.library, of.algorithm,
                   of.transport, of.timing, of.in_flight, of.is_cold, of.stride_block,
                   of.job.in_place);
-}
-
-double measured_over_predicted(const Compared& row) {
-  return row.sample.row->seconds / row.predicted;
 }
 
 std::string name_of(const Compared& row) {
@@ -39,16 +28,16 @@ std::string name_of(const Compared& row) {
 
 // A model error would show in neighbouring points too, so a lone slow point is the cluster's fault.
 std::string symptom_of(const Compared& row, const std::vector<const Compared*>& series) {
-  if (measured_over_predicted(row) < clearly_slower) return {};
+  if (row.slowdown() < clearly_slower) return {};
   const logs::Measurement& own = *row.sample.row;
   for (const Compared* other : series) {
     const logs::Measurement& its = *other->sample.row;
     if (its.job.nodes >= own.job.nodes && its.bytes >= own.bytes &&
         own.seconds > clearly_slower * its.seconds &&
-        measured_over_predicted(row) > clearly_slower * measured_over_predicted(*other))
+        row.slowdown() > clearly_slower * other->slowdown())
       return fmt::format("{:.1f} times as slow as {}", own.seconds / its.seconds, name_of(*other));
   }
-  if (measured_over_predicted(row) < far_slower) return {};
+  if (row.slowdown() < far_slower) return {};
   for (const Compared* other : series) {
     const logs::Measurement& its = *other->sample.row;
     const bool is_next =
@@ -57,12 +46,20 @@ std::string symptom_of(const Compared& row, const std::vector<const Compared*>& 
             : its.bytes == own.bytes && its.job.nodes > 1 && 2 * its.job.nodes >= own.job.nodes;
     if (is_next && std::abs(other->error()) < well_predicted)
       return fmt::format("{:.1f} times the prediction, which holds for {}",
-                         measured_over_predicted(row), name_of(*other));
+                         row.slowdown(), name_of(*other));
   }
   return {};
 }
 
 }  // namespace
+
+double quantile(std::vector<double> values, double part) {
+  std::ranges::sort(values);
+  const double place = part * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                   place - std::floor(place));
+}
 
 Spread spread_of(std::span<const Compared> rows, Bytes least, Bytes most) {
   std::vector<double> errors;
@@ -71,7 +68,6 @@ Spread spread_of(std::span<const Compared> rows, Bytes least, Bytes most) {
       errors.push_back(std::abs(row.error()));
   }
   if (errors.empty()) return {};
-  std::ranges::sort(errors);
   return {errors.size(), quantile(errors, 0.5), quantile(errors, 0.9)};
 }
 
@@ -86,21 +82,20 @@ std::vector<std::string> symptoms_of(std::span<const Compared> rows) {
     const bool follows_one = index > 0 && !symptoms.back().empty() &&
                              rows[index - 1].sample.log == row.sample.log &&
                              series_of(rows[index - 1]) == series_of(row);
-    if (symptom.empty() && follows_one && measured_over_predicted(row) >= far_slower)
-      symptom = fmt::format("{:.1f} times the prediction, after a sick size",
-                            measured_over_predicted(row));
+    if (symptom.empty() && follows_one && row.slowdown() >= far_slower)
+      symptom = fmt::format("{:.1f} times the prediction, after a marked size",
+                            row.slowdown());
     symptoms.push_back(std::move(symptom));
   }
   return symptoms;
 }
 
 std::array<std::pair<std::string_view, Spread>, 4> spreads_by_size(std::span<const Compared> rows) {
-  constexpr Bytes small = 64 << 10;
-  constexpr Bytes large = 64 << 20;
-  return {std::pair("small (to 64 KiB)", spread_of(rows, 0, small)),
-          std::pair("middle", spread_of(rows, small + 1, large - 1)),
-          std::pair("large (from 64 MiB)", spread_of(rows, large)),
-          std::pair("all", spread_of(rows))};
+  const auto of_class = [&](const plan::SizeClass& sizes) {
+    return std::pair(sizes.name, spread_of(rows, sizes.least, sizes.most));
+  };
+  const auto& [small, middle, large] = plan::size_classes;
+  return {of_class(small), of_class(middle), of_class(large), std::pair("all", spread_of(rows))};
 }
 
 Comparison compare(const LogSet& set, const Diagnostics& diagnostics) {
@@ -132,6 +127,13 @@ Comparison compare(const LogSet& set, const Diagnostics& diagnostics) {
   comparison.symptoms = symptoms_of(comparison.rows);
   plan::warn_of_unread_keys(*set.cluster, diagnostics);
   return comparison;
+}
+
+void add_ranges(const LogSet& set, Comparison& comparison) {
+  const std::vector<sim::Point>& points = comparison.points->points();
+  const plan::Ranges ranges(points, plan::workers_for(points, set.workers));
+  for (std::size_t index = 0; Compared& row : comparison.rows)
+    row.range = ranges.around(comparison.points->point_of(index++), row.predicted);
 }
 
 void require_accuracy(const LogSet& set, const Comparison& comparison, double max_percent) {

@@ -1,6 +1,7 @@
 // Predictions beside measurements.
 #pragma once
 
+#include "sim/plan/range.hpp"
 #include "sim/studies/log_set.hpp"
 
 namespace collsim::studies {
@@ -9,9 +10,14 @@ struct Compared {
   Sample sample;
   double predicted = 0;  // seconds
   sim::ShortcutsTaken shortcuts{};
+  std::optional<plan::Range> range{};
 
   [[nodiscard]] double error() const { return predicted / sample.row->seconds - 1; }
+  [[nodiscard]] double slowdown() const { return sample.row->seconds / predicted; }
 };
+
+// `values` must not be empty.
+double quantile(std::vector<double> values, double part);
 
 // A summary of the errors' magnitudes.
 struct Spread {
@@ -39,6 +45,7 @@ struct Comparison {
 
 // The logs must outlive the result.
 Comparison compare(const LogSet& set, const Diagnostics& diagnostics);
+void add_ranges(const LogSet& set, Comparison& comparison);
 // Throws a RunError if a log is incomplete, or the median error of a range of sizes is too high.
 void require_accuracy(const LogSet& set, const Comparison& comparison, double max_percent);
 

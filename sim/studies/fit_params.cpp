@@ -3,11 +3,12 @@
 #include <cmath>
 
 #include "models/fabric/params.hpp"
+#include "models/machine/offload_params.hpp"
 
 namespace collsim::studies {
 namespace {
 
-struct Range {
+struct Bounds {
   AnyParam param;
   std::string_view from;
   std::string_view to;
@@ -16,20 +17,21 @@ struct Range {
 
 // Some parameters only ever appear as a sum, such as the latencies of a NIC and its bus. No log can
 // tell them apart, so only one of each such set is listed.
-std::vector<Range> physical_ranges() {
+std::vector<Bounds> physical_bounds() {
   using namespace param;
   using enum Scope::Sender;
   using enum Scope::Path;
   return {{&link_bandwidth, "1Gb/s", "3200Gb/s", {any, between_nodes}},
           {&link_latency, "5ns", "10us", {any, between_nodes}},
-          {&nic_latency, "50ns", "5us", {any, between_nodes}},
+          {&switch_latency, "50ns", "5us", {any, between_nodes}},
+{&nic_latency, "50ns", "5us", {any, between_nodes}},
 
           {&fetch_latency, "50ns", "3us", {any, between_nodes}},
           {&message_rate, "2M/s", "400M/s", {cores, between_nodes}},
           {&param::read_bandwidth, "3GB/s", "100GB/s", {cores, between_nodes}},
           {&packet_overhead, "20ns", "2us", {cores, between_nodes}},
           {&reconnect, "50ns", "10us", {cores, between_nodes}},
-          {&pcie_efficiency, "55%", "100%", {any}},
+          {&pcie_efficiency, "10%", "100%", {any}},
           {&memory_bandwidth, "10GB/s", "600GB/s", {cores}},
           {&socket_link_bandwidth, "5GB/s", "200GB/s", {cores}},
           {&socket_link_latency, "30ns", "1us", {cores}},
@@ -66,8 +68,10 @@ std::vector<Range> physical_ranges() {
           {&channel_setup, "1us", "30us", {kernel}},
           {&connection_bandwidth, "5GB/s", "100GB/s", {kernel, between_nodes}},
           {&gpu_memory_bandwidth, "300GB/s", "8TB/s", {kernel}},
-          {&nvlink_efficiency, "40%", "95%", {gpus, within_nodes}},
-          {&nvls_efficiency, "50%", "100%", {kernel, within_nodes}}};
+          {&nvlink_efficiency, "20%", "95%", {gpus, within_nodes}},
+          {&nvlink_latency, "100ns", "10us", {gpus, within_nodes}},
+{&nvls_efficiency, "50%", "100%", {kernel, within_nodes}},
+{&sharp_efficiency, "30%", "100%", {any, between_nodes}}};
 }
 
 template <class T>
@@ -122,6 +126,10 @@ bool Scope::covers(const logs::Measurement& row) const {
          (path != within_nodes || row.job.ranks_per_node > 1);
 }
 
+Scope Scope::joined_with(Scope other) const {
+  return {senders == other.senders ? senders : any, path == other.path ? path : anywhere};
+}
+
 std::string ContinuousParam::text(double cost, int digits) const {
   const auto in = [&](double value, std::string_view unit) {
     return fmt::format("{}{}", std::stod(fmt::format("{:.{}g}", value, digits)), unit);
@@ -139,14 +147,14 @@ std::string ContinuousParam::text(double cost, int digits) const {
 std::vector<ContinuousParam> continuous_params_for(const Cluster& cluster,
                                                    std::span<const Sample> samples) {
   std::vector<ContinuousParam> continuous_params;
-  for (const Range& range : physical_ranges()) {
-    if (!covers_any(range.scope, samples) || is_fixed(cluster.system(), range.param)) continue;
-    const double base = cost_of(range.param, text_in(cluster.system(), range.param));
+  for (const Bounds& bounds : physical_bounds()) {
+    if (!covers_any(bounds.scope, samples) || is_fixed(cluster.system(), bounds.param)) continue;
+    const double base = cost_of(bounds.param, text_in(cluster.system(), bounds.param));
     const auto [physical_min, physical_max] =
-        std::minmax({cost_of(range.param, range.from), cost_of(range.param, range.to)});
-    continuous_params.push_back({range.param, range.scope, base, std::min(physical_min, base),
+        std::minmax({cost_of(bounds.param, bounds.from), cost_of(bounds.param, bounds.to)});
+    continuous_params.push_back({bounds.param, bounds.scope, base, std::min(physical_min, base),
                                  std::max(physical_max, base), physical_min,
-                                 key_of(range.param) == param::link_bandwidth.key});
+                                 key_of(bounds.param) == param::link_bandwidth.key});
   }
   return continuous_params;
 }

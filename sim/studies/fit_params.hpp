@@ -13,6 +13,7 @@ struct Scope {
   Path path = anywhere;
 
   [[nodiscard]] bool covers(const logs::Measurement& row) const;
+  [[nodiscard]] Scope joined_with(Scope other) const;
 };
 
 // A parameter is fitted as a cost: a time, or the inverse of a rate, share or size. Predictions are
@@ -26,6 +27,8 @@ struct ContinuousParam {
   double physical_min = 0;         // also the scale of a change from a base of 0
   bool is_from_datasheet = false;  // hardware is not expected to beat `base`
 
+  // Added to a cost before it is scaled, as no factor moves a cost of 0.
+  [[nodiscard]] double offset() const { return base == 0 ? physical_min : 0; }
   [[nodiscard]] std::string text(double cost, int digits) const;
 };
 

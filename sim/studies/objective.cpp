@@ -40,6 +40,11 @@ Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t
 
 }  // namespace
 
+int workers_for_trials(int workers) {
+  constexpr Bytes memory_per_trial = Bytes{512} << 20;
+  return sim::resolve_workers(workers, memory_per_trial);
+}
+
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
                                   std::span<const Sample> samples, double messages,
                                   const sim::Method& method) {
@@ -97,10 +102,19 @@ std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numb
       result = trials[task / parts].scope.covers(*samples[row].row) ? result + seconds[row]
                                                                     : earlier[row];
     }
-    on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
+    if (on_step) on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
   };
   sim::parallel_map<Numbers>({trials.size() * parts, workers, work, on_result});
   return results;
+}
+
+std::vector<Compared> Objective::compare(std::span<const Sample> others, const Assignments& assignments) const {
+  const Objective of_others{base, registry, {others.begin(), others.end()}, workers, method};
+  const Numbers predicted = of_others.run({{assignments}}, {}).front();
+  std::vector<Compared> rows;
+  rows.reserve(others.size());
+  for (const Sample sample : others) rows.push_back({sample, predicted[rows.size()]});
+  return rows;
 }
 
 }  // namespace collsim::studies

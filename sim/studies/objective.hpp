@@ -1,6 +1,7 @@
 // Predicts a few cheap measurements again and again, under other values of the system's keys.
 #pragma once
 
+#include "sim/studies/comparison.hpp"
 #include "sim/studies/fit_params.hpp"
 #include "sim/studies/surrogate.hpp"
 
@@ -13,6 +14,9 @@ using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
                                   std::span<const Sample> samples, double messages,
                                   const sim::Method& method);
+
+// Turns `one_per_core` into a number of workers.
+int workers_for_trials(int workers);
 
 struct Trial {
   Assignments assignments;
@@ -28,7 +32,9 @@ struct Objective {
 
   // Each trial's prediction of each sample. `on_step` gets the share of the work done.
   [[nodiscard]] std::vector<Numbers> run(const std::vector<Trial>& trials, const Numbers& earlier,
-                                         const std::function<void(double part)>& on_step) const;
+                                         const std::function<void(double part)>& on_step = {}) const;
+  // Predicts other samples than its own, once.
+  [[nodiscard]] std::vector<Compared> compare(std::span<const Sample> others, const Assignments& assignments) const;
 };
 
 }  // namespace collsim::studies

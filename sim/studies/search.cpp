@@ -1,7 +1,8 @@
 #include "sim/studies/search.hpp"
 
 #include <cmath>
-#include <numeric>
+
+#include "sim/studies/evidence.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -9,46 +10,27 @@ namespace {
 constexpr double finite_step = 0.12;
 constexpr double typical_stages = 16;
 
-double offset_of(const ContinuousParam& continuous) {
-  return continuous.base == 0 ? continuous.physical_min : 0;
-}
-
-// Large jobs weigh more, as they say most about still larger jobs. So do large messages, as only
-// they show peak rates. A sample also carries the weight of those rows of its log that were too
-// costly to simulate.
-Loss loss_for(const std::vector<Sample>& samples) {
-  constexpr double max_stood_for = 6;
-  std::map<const logs::Log*, double> taken;
-  for (const Sample sample : samples) ++taken[sample.log];
-  Loss loss;
-  for (const Sample sample : samples) {
-    const double stands_for =
-        std::min(max_stood_for, static_cast<double>(sample.log->rows.size()) / taken[sample.log]);
-    loss.measured.push_back(sample.row->seconds);
-    loss.weights.push_back(
-        stands_for * (1 + std::log2(sample.row->job.nodes)) *
-        (1 + std::log2(1 + static_cast<double>(sample.row->bytes) / 0x1p20) / 3));
-  }
-  const double total = std::accumulate(loss.weights.begin(), loss.weights.end(), 0.0);
-  for (double& weight : loss.weights) weight /= total;
-  return loss;
-}
-
 }  // namespace
 
-Search::Search(const Objective& objective, std::vector<ContinuousParam> continuous_params,
+Search::Search(const Objective& objective, std::span<const Sample> all_samples, std::vector<ContinuousParam> continuous_params,
                const std::vector<DiscreteParam>& discrete_params,
                std::function<void(double)> on_progress)
     : objective_(objective),
       continuous_(std::move(continuous_params)),
       on_progress_(std::move(on_progress)),
-      loss_(loss_for(objective.samples)),
+      all_samples_(all_samples),
       slopes_(continuous_.size()),
       is_dropped_(continuous_.size()) {
   for (const DiscreteParam& param : discrete_params) settings_.push_back({param});
   Numbers costs;
   for (const ContinuousParam& continuous : continuous_) costs.push_back(continuous.base);
   move_to(costs);
+  compare_all();
+}
+
+void Search::compare_all() {
+  all_rows_ = objective_.compare(all_samples_, trial_of(values_, options()).assignments);
+  loss_.terms = terms_for(all_rows_, objective_.samples);
 }
 
 // The loss's scale starts large, so that no sample counts as an outlier while all errors are large.
@@ -73,6 +55,7 @@ void Search::run(std::size_t max_values) {
     try_moves(exploring_moves(), 3);
     loss_.scale = stage.next_loss_scale;
     measure_slopes(true);
+    compare_all();
   }
   converge();
   drop_weakest(max_values);
@@ -83,6 +66,7 @@ void Search::run(std::size_t max_values) {
   descend(1.3);
   digits_ = final_digits;
   move_to(values_);
+  compare_all();
 }
 
 void Search::converge() {
@@ -142,7 +126,7 @@ void Search::measure_slopes(bool of_all) {
   std::vector<std::pair<std::size_t, double>> steps;
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (is_dropped_[index] || (!of_all && slopes_[index].empty())) continue;
-    const double step = finite_step * (values_[index] + offset_of(continuous_[index]));
+    const double step = finite_step * (values_[index] + continuous_[index].offset());
     Numbers costs = values_;
     costs[index] += step;
     trials.push_back(trial_of(costs, options(), continuous_[index].scope));
@@ -165,7 +149,7 @@ void Search::measure_slopes(bool of_all) {
 Surrogate Search::surrogate(double max_factor) const {
   Surrogate result{&loss_, predicted_, {}};
   for (std::size_t index = 0; const ContinuousParam& continuous : continuous_) {
-    const double offset = offset_of(continuous);
+    const double offset = continuous.offset();
     const double now = values_[index];
     const double min =
         continuous.is_from_datasheet && !may_exceed_datasheet_ ? continuous.base : continuous.min;

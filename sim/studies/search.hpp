@@ -15,12 +15,20 @@ class Search {
     Numbers changes{};  // by sample: the largest change that another option made
   };
 
-  Search(const Objective& objective, std::vector<ContinuousParam> continuous_params,
+  // The objective has the cheap samples, which are simulated at every step.
+  Search(const Objective& objective, std::span<const Sample> all_samples, std::vector<ContinuousParam> continuous_params,
          const std::vector<DiscreteParam>& discrete_params,
          std::function<void(double)> on_progress);
 
   void run(std::size_t max_values);
 
+  [[nodiscard]] const Objective& objective() const { return objective_; }
+  [[nodiscard]] const Loss& loss() const { return loss_; }
+  [[nodiscard]] const Numbers& values() const { return values_; }
+  [[nodiscard]] const std::vector<Compared>& all_rows() const { return all_rows_; }
+  [[nodiscard]] Assignments assignments_for(const Numbers& costs) const {
+    return trial_of(costs, options()).assignments;
+  }
   [[nodiscard]] const std::vector<Sample>& samples() const { return objective_.samples; }
   [[nodiscard]] const std::vector<ContinuousParam>& continuous_params() const {
     return continuous_;
@@ -48,6 +56,7 @@ class Search {
   [[nodiscard]] std::vector<Numbers> predict(const std::vector<Trial>& trials,
                                              bool is_stage = false);
   void move_to(Numbers costs);
+  void compare_all();
   void measure_slopes(bool of_all);
   void refresh_slopes();
   void descend(double max_factor);
@@ -74,6 +83,8 @@ class Search {
   std::vector<ContinuousParam> continuous_;
   std::vector<Setting> settings_;
   std::function<void(double)> on_progress_;
+  std::span<const Sample> all_samples_;
+  std::vector<Compared> all_rows_;
   Loss loss_;
   Numbers values_;
   std::vector<Numbers> slopes_;

@@ -39,14 +39,13 @@ struct Problem {
         times[row] += variable.slopes[row] * (value - variable.now);
     }
     Numbers by_time(times.size());
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      const double floor = min_ratio * surrogate.predicted[row];
-      const double error = log_ratio(times[row], loss.measured[row]);
-      if (times[row] > floor)
-        by_time[row] =
-            loss.weights[row] * 2 * error / (loss.scale * loss.scale + error * error) / times[row];
-      times[row] = std::max(times[row], floor);
+    for (const auto& [row, measured, weight] : loss.terms) {
+      const double error = log_ratio(times[row], measured);
+      if (times[row] > min_ratio * surrogate.predicted[row])
+        by_time[row] += weight * 2 * error / (loss.scale * loss.scale + error * error) / times[row];
     }
+    for (std::size_t row = 0; row < times.size(); ++row)
+      times[row] = std::max(times[row], min_ratio * surrogate.predicted[row]);
     latest.loss = loss(times);
     latest.penalty = 0;
     for (std::size_t at = 0; at < free.size(); ++at) {
@@ -85,9 +84,9 @@ double orthonormalise_against(Numbers& vector, const std::vector<Numbers>& axes)
 
 double Loss::operator()(const Numbers& predicted) const {
   double total = 0;
-  for (std::size_t row = 0; row < predicted.size(); ++row) {
-    const double error = log_ratio(predicted[row], measured[row]) / scale;
-    total += weights[row] * std::log1p(error * error);
+  for (const auto& [row, measured, weight] : terms) {
+    const double error = log_ratio(predicted[row], measured) / scale;
+    total += weight * std::log1p(error * error);
   }
   return total;
 }

@@ -10,8 +10,13 @@ using Numbers = std::vector<double>;
 
 // The Cauchy loss of log(predicted / measured), in which an outlier counts for little.
 struct Loss {
-  Numbers measured;
-  Numbers weights;   // which sum to 1
+  // A measurement, and the prediction that it is compared with. Terms may share a prediction.
+  struct Term {
+    std::size_t row = 0;
+    double measured = 0;
+    double weight = 0;
+  };
+  std::vector<Term> terms;  // whose weights sum to 1
   double scale = 0;  // errors beyond this are discounted as outliers
 
   [[nodiscard]] double operator()(const Numbers& predicted) const;

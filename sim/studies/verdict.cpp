@@ -1,0 +1,139 @@
+#include "sim/studies/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "sim/studies/evidence.hpp"
+#include "sim/studies/parts.hpp"
+#include "sim/studies/single_fit.hpp"
+
+namespace collsim::studies {
+namespace {
+
+// Some rows of one class of sizes that are outside the system's scatter, in the median.
+struct Finding {
+  double slowdown;
+  std::string place;
+};
+
+// `reach` widens the scatter, as a power.
+std::optional<double> unusual_slowdown(const std::vector<const Compared*>& rows, const System& system, double reach) {
+  // Healthy clusters differ by this much, however well a system matches its own logs.
+  constexpr double min_tolerance = 1.15;
+  if (rows.empty()) return std::nullopt;
+  Numbers slowdowns;
+  for (const Compared* row : rows) slowdowns.push_back(row->slowdown());
+  const double median = quantile(slowdowns, 0.5);
+  const logs::Measurement& example = *rows.front()->sample.row;
+  const plan::Range scatter = plan::scatter_of(system, example.job.memory, example.bytes);
+  const bool is_usual = std::pow(std::min(scatter.low, 1 / min_tolerance), reach) <= median &&
+                        median <= std::pow(std::max(scatter.high, min_tolerance), reach);
+  return is_usual ? std::nullopt : std::optional(median);
+}
+
+// One of many logs is likelier to stray by chance than all together, so it must stray further.
+void add_findings(const std::vector<const Compared*>& rows, const std::string& place,
+                  const System& system, std::vector<Finding>& findings) {
+  if (const auto slowdown = unusual_slowdown(rows, system, 1)) {
+    findings.push_back({*slowdown, place});
+    return;
+  }
+  std::map<const logs::Log*, std::vector<const Compared*>> by_log;
+  for (const Compared* row : rows) by_log[row->sample.log].push_back(row);
+  for (const auto& [log, own] : by_log) {
+    if (const auto slowdown = unusual_slowdown(own, system, 2); slowdown > 1)
+      findings.push_back({*slowdown, fmt::format("{}, in {}", place, log->name)});
+  }
+}
+
+std::vector<Finding> findings_in(std::span<const Compared> rows, const System& system) {
+  std::vector<Finding> findings;
+  for (const plan::SizeClass& sizes : plan::size_classes) {
+    std::map<std::pair<Memory, bool>, std::vector<const Compared*>> groups;
+    for (const Compared& row : rows) {
+      const Job& job = row.sample.row->job;
+      if (sizes.holds(row.sample.row->bytes)) groups[{job.memory, job.nodes > 1}].push_back(&row);
+    }
+    for (const auto& [kind, group] : groups) {
+      add_findings(group,
+                   fmt::format("{}, for {} buffers {}", sizes.in_words, kind.first == Memory::gpu ? "GPU" : "host",
+                               kind.second ? "between nodes" : "within a node"),
+                   system, findings);
+    }
+  }
+  return findings;
+}
+
+// The parts of which each alone would explain most of the error, the best first.
+std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compared> rows) {
+  constexpr double budget = 1e5;
+  constexpr double loss_scale = 0.35;
+  constexpr double max_loss_left = 0.6;
+  const Cluster& cluster = *set.cluster;
+  const Registry& registry = set.catalogue.registry;
+  const Objective objective{cluster.system(), registry, cheap_samples(cluster, registry, set.samples, budget, {}),
+                            workers_for_trials(set.workers)};
+  if (objective.samples.empty()) return {};
+  const Loss loss{terms_for(rows, objective.samples), loss_scale};
+  const Numbers predicted = objective.run({Trial{}}, {}).front();
+  const std::vector<ContinuousParam> params = continuous_params_for(cluster, objective.samples);
+  std::vector<SingleFit> fits;
+  for (const ContinuousParam& param : params) {
+    if (part_with(key_of(param.param)) != nullptr) fits.push_back({&param, {{}, param.scope}, param.base});
+  }
+  fit_each(fits, objective, loss, predicted);
+  std::ranges::stable_sort(fits, {}, &SingleFit::loss);
+
+  const double before = loss(predicted);
+  std::vector<std::string> lines;
+  std::set<std::string_view> named;
+  for (const SingleFit& fit : fits) {
+    const Part& part = *part_with(key_of(fit.param->param));
+    if (fit.loss > max_loss_left * before || fit.loss > std::lerp(fits.front().loss, before, 0.15) ||
+        !named.insert(part.name).second)
+      continue;
+    lines.push_back(fmt::format("{}, as if {} were {} rather than {}", part.name, part.key,
+                                fit.param->text(fit.cost, 2), fit.param->text(fit.param->base, 3)));
+  }
+  return lines;
+}
+
+std::string indented(const std::vector<std::string>& lines) {
+  return fmt::format("  {}\n", fmt::join(lines, "\n  "));
+}
+
+}  // namespace
+
+std::string verdict_on(const LogSet& set, const Comparison& comparison) {
+  std::vector<std::string> slow;
+  std::vector<std::string> fast;
+  for (const auto& [slowdown, place] : findings_in(comparison.rows, set.cluster->system())) {
+    (slowdown > 1 ? slow : fast).push_back(fmt::format("{:.2f} times the predicted time {}", slowdown, place));
+  }
+  const auto marked = static_cast<std::size_t>(std::ranges::count_if(
+      comparison.symptoms, [](const std::string& symptom) { return !symptom.empty(); }));
+  const bool is_whole = std::ranges::none_of(
+      set.logs, [](const logs::Log& log) { return log.crash_line != 0 || log.broken_line != 0; });
+
+  std::string text;
+  if (!slow.empty()) {
+    const std::vector<std::string> blamed = likely_parts(set, comparison.rows);
+    text = "Verdict: slow. The cluster takes\n" + indented(slow) +
+           (blamed.empty() ? "No single part explains that.\n"
+                           : fmt::format("{}:\n{}", blamed.size() == 1 ? "The likely part is" : "Any of these parts would explain that",
+                                         indented(blamed)));
+  } else if (!is_whole) {
+    text = "Verdict: none, as a log is incomplete. The rows that it has are not slow.\n";
+  } else if (marked > 0) {
+    text = fmt::format("Verdict: healthy, apart from the {} marked !.\n", counted(marked, "point"));
+  } else {
+    text = "Verdict: healthy.\n";
+  }
+  if (!fast.empty())
+    text += "The system may not describe this cluster, which takes only\n" + indented(fast);
+  return text;
+}
+
+}  // namespace collsim::studies
