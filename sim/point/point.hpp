@@ -59,7 +59,9 @@ struct Point : RunOptions {
   Transport transport = Transport::rc;  // never `automatic`
   // If not empty, the fastest of these replaces `variant`; see Prediction::choice.
   std::vector<Variant> shortlist{};
-  Symmetry symmetry{};  // set only by the simulation itself
+  // These two are set only by the simulation itself.
+  Symmetry symmetry{};
+  bool ignores_skew = false;
 
   void choose(std::size_t choice) {
     if (!shortlist.empty()) variant = std::exchange(shortlist, {}).at(choice);

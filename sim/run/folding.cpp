@@ -1,5 +1,7 @@
 #include "sim/run/folding.hpp"
 
+#include <map>
+#include <set>
 #include <unordered_set>
 
 #include "models/base/errors.hpp"
@@ -142,6 +144,7 @@ class SymmetryTest {
     SendDescriptor send = rank_map_.describe(action);
     const bool uses_nic = send.transfer.locality == PeerLocality::other_node;
     const Nic::Connection connection = uses_nic ? nic_.connect(send) : Nic::Connection{};
+    if (uses_nic && !pool_suffices_for(action)) return false;
     send.transfer.qp_type = connection.qp_type;
     if (connection.route_kind == RouteKind::striped && symmetry_.slots.copies > 1) return false;
     const Endpoint from = send.source.endpoint;
@@ -173,6 +176,18 @@ class SymmetryTest {
     return route_holds(route_of_copy, rotations, partition);
   }
 
+  // Either end of a message may need a queue pair, as a rendezvous is answered.
+  bool pool_suffices_for(const Action& send) {
+    if (nic_.queue_pair_pool() == no_limit) return true;
+    const auto add_peer = [&](WorldRank rank, WorldRank peer) {
+      const Symmetry::Rotation back = symmetry_.to_representative(layout_, rank);
+      std::set<WorldRank>& peers = peers_[symmetry_.rotated(layout_, rank, back)];
+      peers.insert(symmetry_.rotated(layout_, peer, back));
+      return std::ssize(peers) <= nic_.queue_pair_pool();
+    };
+    return add_peer(send.rank, send.peer) && add_peer(send.peer, send.rank);
+  }
+
   bool route_holds(const auto& route_of_copy, const Rotations& rotations,
                    LinkPartition* partition) {
     route_of_copy({}, route_);
@@ -194,6 +209,7 @@ class SymmetryTest {
   ProgramRecorder recorder_;
   bool allows_near_;
   bool is_near_ = false;
+  std::map<WorldRank, std::set<WorldRank>> peers_;  // on other nodes, by representative
   // Scratch values, reused to avoid allocations.
   RankProgram program_;
   RankProgram copy_;
@@ -212,13 +228,14 @@ class SymmetrySearch {
   }
 
   std::optional<Folding> run() {
-    if (nic_->depends_on_history() || nic_->pools_queue_pairs()) return {};
+    const bool has_pool = nic_->queue_pair_pool() != no_limit;
+ if (nic_->depends_on_history() || (has_pool && outline_ != nullptr)) return {};
     const double size = relative_size();
     if (size < min_size_for_exact_symmetry) return {};
     allows_near_ = size >= 1 && rank_map_.point().shortcuts.near_symmetry;
     std::optional<Folding> folding =
         singles_out_ranks(rank_map_.point()) ? std::nullopt : fold_ranks();
-    return outline_ == nullptr ? with_channels_folded(rank_map_, std::move(folding)) : folding;
+    return outline_ == nullptr && !has_pool ? with_channels_folded(rank_map_, std::move(folding)) : folding;
   }
 
  private:

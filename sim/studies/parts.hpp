@@ -25,7 +25,7 @@ constexpr auto parts = std::to_array<Part>({{"fabric.link.bandwidth", "the cable
                                             {"host.shared_memory.bandwidth", "the hosts' memory"},
                                             {"host.reduce_bandwidth", "the hosts' cores"},
                                             {"host.send_overhead", "the hosts' cores"},
-                                            {"gpu.gpudirect.bandwidth", "GPUDirect"},
+                                            {"node.gpudirect_bandwidth", "GPUDirect"},
                                             {"gpu.proxy_latency", "NCCL's proxy threads"},
                                             {"gpu.queued_launch_latency", "the launch of kernels"},
                                             {"gpu.launch_latency", "the launch of kernels"}});

@@ -7,14 +7,14 @@ DcInitiators::DcInitiators(const RankMap& rank_map)
                                          ? rank_map.system().get(param::initiators)
                                          : no_limit)),
       reconnect_(rank_map.system().tracked(param::reconnect)),
-      is_cold_(rank_map.point().is_cold),
+      is_cold_(rank_map.point().is_cold), is_folded_(rank_map.point().symmetry.copies() > 1),
       pools_(size_ != no_limit ? rank_map.ranks() : 0) {}
 
 std::optional<DcInitiators::Grant> DcInitiators::acquire(WorldRank rank, WorldRank target,
                                                          Time requested, Time rtt) {
   std::vector<Initiator>& pool = pools_[static_cast<std::size_t>(rank)];
   auto chosen = std::ranges::find(pool, target, &Initiator::target);
-  if (chosen == pool.end() && pool.size() < size_) {
+  if (chosen == pool.end() && (is_folded_ || pool.size() < size_)) {
     chosen = pool.insert(chosen,
                          {.target = target, .ready = is_cold_ ? requested + reconnect_() : Time{}});
   } else if (chosen == pool.end()) {

@@ -19,7 +19,8 @@ class DcInitiators {
 
   // False if the job does not use DC, or the pool has no limit.
   [[nodiscard]] bool are_limited() const { return !pools_.empty(); }
-  [[nodiscard]] bool needs_warmup() const { return are_limited() && pools_.size() - 1 > size_; }
+  [[nodiscard]] int pool_size() const { return static_cast<int>(size_); }
+  [[nodiscard]] bool needs_warmup() const { return are_limited() && !is_folded_ && pools_.size() - 1 > size_; }
 
   // Returns nothing if all initiators are busy with other targets. `requested` is when the message
   // asked for an initiator, and `rtt` is the round-trip time between the two adapters.
@@ -41,6 +42,9 @@ class DcInitiators {
   std::size_t size_;
   Tracked<Time> reconnect_;
   bool is_cold_;
+  // A job is folded only if no rank would exhaust its pool. A representative may still seem to, as
+  // it also acts for its copies.
+  bool is_folded_;
   std::vector<std::vector<Initiator>> pools_;
   std::uint64_t uses_ = 0;
 };

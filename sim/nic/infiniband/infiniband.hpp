@@ -29,7 +29,7 @@ class InfiniBandNic final : public Nic {
     return rank_map_.point().is_cold || registrations_.is_limited() ||
            connections_.has_overflowed() || connections_.has_refused_promotion();
   }
-  [[nodiscard]] bool pools_queue_pairs() const override { return dc_initiators_.are_limited(); }
+  [[nodiscard]] int queue_pair_pool() const override { return dc_initiators_.pool_size(); }
 
   [[nodiscard]] NicUsage usage() const override { return connections_.usage(); }
 
