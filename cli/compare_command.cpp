@@ -33,9 +33,11 @@ std::string summary_of(std::span<const Compared> rows) {
   }
   if (!rows.empty() && rows.front().range) {
     const auto inside = std::ranges::count_if(rows, [](const Compared& row) {
-      return row.range && row.range->low <= row.sample.row->seconds && row.sample.row->seconds <= row.range->high;
+      return row.range && row.range->low <= row.sample.row->seconds &&
+             row.sample.row->seconds <= row.range->high;
     });
-    text += fmt::format("{} of {} are within their range.\n", inside, counted(rows.size(), "measurement"));
+    text += fmt::format("{} of {} are within their range.\n", inside,
+                        counted(rows.size(), "measurement"));
   }
   return text;
 }
@@ -44,24 +46,25 @@ Record record_of(const Compared& row, const sim::Point& point, const std::string
   const logs::Measurement& measured = *row.sample.row;
   const Job& job = point.job;
   Record record{{"operation", std::string(name_of(job.operation))},
-          {"library",
-           unless_empty(studies::library_name_in(measured, point.machine->cluster().system()))},
-          {"algorithm", point.variant.name()},
-          {"nodes", job.nodes},
-          {"ranks", job.ranks()},
-          {"memory", std::string(name_of(job.memory))},
-          {"timing", std::string(timing_names().at(static_cast<std::size_t>(point.timing)))},
-          {"bytes", job.bytes()},
-          {"measured_us", measured.seconds * 1e6},
-          {"predicted_us", row.predicted * 1e6},
-          {"error", row.error()},
-          {"asked", measured.algorithm},
-          {"log", row.sample.log->name},
-          {"line", measured.line},
-          {"symptom", unless_empty(symptom)},
-          {"shortcuts", unless_empty(row.shortcuts.in_words())}};
+                {"library", unless_empty(studies::library_name_in(
+                                measured, point.machine->cluster().system()))},
+                {"algorithm", point.variant.name()},
+                {"nodes", job.nodes},
+                {"ranks", job.ranks()},
+                {"memory", std::string(name_of(job.memory))},
+                {"timing", std::string(timing_names().at(static_cast<std::size_t>(point.timing)))},
+                {"bytes", job.bytes()},
+                {"measured_us", measured.seconds * 1e6},
+                {"predicted_us", row.predicted * 1e6},
+                {"error", row.error()},
+                {"asked", measured.algorithm},
+                {"log", row.sample.log->name},
+                {"line", measured.line},
+                {"symptom", unless_empty(symptom)},
+                {"shortcuts", unless_empty(row.shortcuts.in_words())}};
   if (row.range)
-    record.insert(record.end(), {{"low_us", row.range->low * 1e6}, {"high_us", row.range->high * 1e6}});
+    record.insert(record.end(),
+                  {{"low_us", row.range->low * 1e6}, {"high_us", row.range->high * 1e6}});
   return record;
 }
 
@@ -83,12 +86,17 @@ class Table {
     if (heading != heading_) {
       emit(fmt::format("{}{}{:>12} {:>14} {:>15}{} {:>9}   {}\n",
                        std::exchange(heading_, heading).empty() ? "" : "\n", heading, "size",
-                       "measured (us)", "predicted (us)", row.range ? range_cells("low (us)", "high (us)") : "", "error", "algorithm"));
+                       "measured (us)", "predicted (us)",
+                       row.range ? range_cells("low (us)", "high (us)") : "", "error",
+                       "algorithm"));
     }
-    emit(fmt::format("{:>12} {:>14} {:>15}{} {:>+8.1f}% {} {}\n", format_size(job.bytes()),
-                     format_microseconds(row.sample.row->seconds),
-                     format_microseconds(row.predicted), row.range ? range_cells(format_microseconds(row.range->low), format_microseconds(row.range->high)) : "", 100 * row.error(),
-                     symptom.empty() ? ' ' : '!', point.variant.name()));
+    emit(fmt::format(
+        "{:>12} {:>14} {:>15}{} {:>+8.1f}% {} {}\n", format_size(job.bytes()),
+        format_microseconds(row.sample.row->seconds), format_microseconds(row.predicted),
+        row.range
+            ? range_cells(format_microseconds(row.range->low), format_microseconds(row.range->high))
+            : "",
+        100 * row.error(), symptom.empty() ? ' ' : '!', point.variant.name()));
     if (!symptom.empty())
       sick_ += fmt::format("{}:{}: {} is {}\n", row.sample.log->name, row.sample.row->line,
                            format_size(job.bytes()), symptom);
@@ -96,7 +104,9 @@ class Table {
 
   void finish(std::span<const Compared> rows) const {
     if (!sick_.empty())
-      emit("\n# Marked !, as they are much slower than their neighbours. They still count below.\n" + sick_);
+      emit(
+          "\n# Marked !, as they are much slower than their neighbours. They still count below.\n" +
+          sick_);
     emit("\n" + summary_of(rows));
   }
 
@@ -126,7 +136,8 @@ int run_compare(const CompareFlags& flags) {
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
-  const std::string verdict = format == Format::table || flags.report ? studies::verdict_on(set, comparison) : "";
+  const std::string verdict =
+      format == Format::table || flags.report ? studies::verdict_on(set, comparison) : "";
   if (format == Format::table) emit("\n" + verdict);
   page.add_system(set.cluster->system());
   page.add_table("Measurements and predictions", writer.records());

@@ -135,7 +135,8 @@ void add_job(CLI::App& command, JobFlags& flags) {
 }
 
 void add_range(CLI::App& command, bool& range) {
-  command.add_flag("--range", range, "Adds the times between which four of five real runs should fall");
+  command.add_flag("--range", range,
+                   "Adds the times between which four of five real runs should fall");
 }
 
 void add_sim(CLI::App& sim, SimFlags& flags) {

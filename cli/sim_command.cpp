@@ -38,9 +38,11 @@ void add_library_names(const ChoiceNames& names, TimeReport::Row& row) {
 }
 
 void add_range(plan::Range range, TimeReport::Row& row) {
-  row.last_fields.insert(row.last_fields.end(), {{"low_us", range.low * 1e6}, {"high_us", range.high * 1e6}});
-  row.more_columns.insert(row.more_columns.begin(), {{"   low (us)", format_microseconds(range.low)},
-                                                     {"  high (us)", format_microseconds(range.high)}});
+  row.last_fields.insert(row.last_fields.end(),
+                         {{"low_us", range.low * 1e6}, {"high_us", range.high * 1e6}});
+  row.more_columns.insert(row.more_columns.begin(),
+                          {{"   low (us)", format_microseconds(range.low)},
+                           {"  high (us)", format_microseconds(range.high)}});
 }
 
 TimeReport::Row row_for(const sim::Point& point, const sim::Prediction& prediction,

@@ -167,7 +167,11 @@ std::vector<LibraryChoice> select_as(const Library& library, const Registry& reg
       unnamed.push_back({variant});
     return unnamed;
   }
-  const LibraryChoice choice = choice_of(library, registry, job, machine, *forced);
+  // To ask NCCL for a CollNet algorithm by name is to enable CollNet.
+  Library asked = library;
+  if (*forced != 0 && names.at(static_cast<std::size_t>(*forced - 1)).starts_with("collnet"))
+    asked.nccl.collnet = true;
+  const LibraryChoice choice = choice_of(asked, registry, job, machine, *forced);
   require_able(registry, choice.variant, job, machine);
   return {choice};
 }

@@ -32,7 +32,7 @@ struct NcclCall {
         if (!graph.has_nvlink || machine.mesh_rings > 0) return "it needs NVSwitch";
         [[fallthrough]];
       case collnet_chain:
-        return has_collnet() ? "" : "it needs several nodes, SHARP and library.nccl.collnet=true";
+        return has_collnet() ? "" : "it needs several nodes and SHARP";
       case nvls:
         if (!graph.has_nvls) return no_nvls;
         if (job.operation != Operation::allreduce &&

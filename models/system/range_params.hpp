@@ -1,4 +1,5 @@
-// How far a system's predictions can be trusted. Only --range and compare's verdict read these keys.
+// How far a system's predictions can be trusted. Only --range and compare's verdict read these
+// keys.
 #pragma once
 
 #include <array>
@@ -10,8 +11,9 @@ namespace collsim::param {
 inline constexpr Param<List> other_fits{
     .key = "range.fits",
     .default_value = "none",
-    .help = "Other values that match the measurements about as well. Each item is one fit, such as "
-            "nic.latency=500ns fabric.switch_latency=300ns."};
+    .help =
+        "Other values that match the measurements about as well. Each item is one fit, such as "
+        "nic.latency=500ns fabric.switch_latency=300ns."};
 inline constexpr Param<int> measured_nodes{
     .key = "range.nodes",
     .default_value = "32",
@@ -26,7 +28,9 @@ inline constexpr Param<List> host_small_scatter{
 inline constexpr Param<List> host_middle_scatter{
     .key = "range.host.middle",
     .default_value = "0.6, 1.8",
-    .help = "The 10th and 90th percentiles of measured / predicted, for host buffers between 64 KiB and 64 MiB.",
+    .help =
+        "The 10th and 90th percentiles of measured / predicted, for host buffers between 64 KiB "
+        "and 64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> host_large_scatter{
     .key = "range.host.large",
@@ -41,7 +45,9 @@ inline constexpr Param<List> gpu_small_scatter{
 inline constexpr Param<List> gpu_middle_scatter{
     .key = "range.gpu.middle",
     .default_value = "0.6, 1.8",
-    .help = "The 10th and 90th percentiles of measured / predicted, for GPU buffers between 64 KiB and 64 MiB.",
+    .help =
+        "The 10th and 90th percentiles of measured / predicted, for GPU buffers between 64 KiB and "
+        "64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_large_scatter{
     .key = "range.gpu.large",
@@ -50,6 +56,7 @@ inline constexpr Param<List> gpu_large_scatter{
     .origin = "Measured: the record of unfitted systems on real clusters."};
 
 inline constexpr auto of_ranges = std::to_array<AnyParam>(
-    {&other_fits, &measured_nodes, &host_small_scatter, &host_middle_scatter, &host_large_scatter, &gpu_small_scatter, &gpu_middle_scatter, &gpu_large_scatter});
+    {&other_fits, &measured_nodes, &host_small_scatter, &host_middle_scatter, &host_large_scatter,
+     &gpu_small_scatter, &gpu_middle_scatter, &gpu_large_scatter});
 
 }  // namespace collsim::param

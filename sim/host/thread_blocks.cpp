@@ -95,7 +95,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   if (!is_same_pass)
     pass = {action.context, action.source, action.peer, now, start_of_pass(block, action.source)};
   Time start = pass.posted == now || !is_paced ? pass.start : std::max(pass.start, now);
-  
+
   const bool fills_gaps = is_paced && (action.has_own_warps || block.written >= written_in_step);
   if (fills_gaps && !is_same_pass) start = pass.start = std::max(start, block.link_free_at);
   const Time end = start + duration;

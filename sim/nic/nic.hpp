@@ -48,7 +48,8 @@ class Nic {
   // with a cache that overflows. No message may then be left out, since even a few random misses
   // can put the ranks out of step, and so make them contend.
   [[nodiscard]] virtual bool depends_on_history() const = 0;
-  // A rank with more peers than this has them compete for a pool of queue pairs. It may be `no_limit`.
+  // A rank with more peers than this has them compete for a pool of queue pairs. It may be
+  // `no_limit`.
   [[nodiscard]] virtual int queue_pair_pool() const = 0;
 
   [[nodiscard]] virtual NicUsage usage() const = 0;

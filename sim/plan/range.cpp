@@ -18,7 +18,8 @@ double ratio_in(std::string_view text) {
 }
 
 Range scatter_in(const List& ratios, const std::string& citation) {
-  const Range range = ratios.size() == 2 ? Range{ratio_in(ratios[0]), ratio_in(ratios[1])} : Range{};
+  const Range range =
+      ratios.size() == 2 ? Range{ratio_in(ratios[0]), ratio_in(ratios[1])} : Range{};
   if (range.low == 0 || range.low > 1 || range.high < 1)
     throw InputError("{} must be two ratios on either side of 1, such as 0.9, 1.2.", citation);
   return range;
@@ -84,7 +85,8 @@ void Ranges::add_fit(const System& fit, std::vector<sim::Point> points, int work
   const Cluster cluster(fit);
   std::map<const Machine*, Machine> machines;
   for (sim::Point& point : points)
-    point.machine = &machines.try_emplace(point.machine, cluster, point.machine->shape()).first->second;
+    point.machine =
+        &machines.try_emplace(point.machine, cluster, point.machine->shape()).first->second;
   sim::predict(points, workers, [&](std::size_t index, const sim::Prediction& prediction) {
     doubts_[index].by_other_fits.push_back(prediction.seconds);
   });
@@ -102,8 +104,10 @@ Range Ranges::around(std::size_t point, double seconds) const {
   }
   // The truth may be the farthest fit itself, which is known no better than this.
   constexpr double margin = 1.1;
-  return {seconds / std::exp(std::hypot(std::log(doubts.scatter.low), margin * below, doubts.of_scale)),
-          seconds * std::exp(std::hypot(std::log(doubts.scatter.high), margin * above, doubts.of_scale))};
+  return {
+      seconds / std::exp(std::hypot(std::log(doubts.scatter.low), margin * below, doubts.of_scale)),
+      seconds *
+          std::exp(std::hypot(std::log(doubts.scatter.high), margin * above, doubts.of_scale))};
 }
 
 }  // namespace collsim::plan

@@ -16,8 +16,8 @@ double BenchmarkTimer::max_skew() const {
 Time BenchmarkTimer::start_of(int rank) const {
   const double most = max_skew();
   if (most == 0) return {};
-  return from_seconds(most * to_unit_interval(
-      hash_mix(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank))));
+  return from_seconds(most * to_unit_interval(hash_mix(point_.machine->shape().seed + 1,
+                                                       static_cast<std::uint64_t>(rank))));
 }
 
 void BenchmarkTimer::stop(int rank, RankTimes times) {

@@ -229,13 +229,14 @@ class SymmetrySearch {
 
   std::optional<Folding> run() {
     const bool has_pool = nic_->queue_pair_pool() != no_limit;
- if (nic_->depends_on_history() || (has_pool && outline_ != nullptr)) return {};
+    if (nic_->depends_on_history() || (has_pool && outline_ != nullptr)) return {};
     const double size = relative_size();
     if (size < min_size_for_exact_symmetry) return {};
     allows_near_ = size >= 1 && rank_map_.point().shortcuts.near_symmetry;
     std::optional<Folding> folding =
         singles_out_ranks(rank_map_.point()) ? std::nullopt : fold_ranks();
-    return outline_ == nullptr && !has_pool ? with_channels_folded(rank_map_, std::move(folding)) : folding;
+    return outline_ == nullptr && !has_pool ? with_channels_folded(rank_map_, std::move(folding))
+                                            : folding;
   }
 
  private:

@@ -295,7 +295,8 @@ Point without_small_skew(const Point& point) {
   PointRuns runs(aligned, {});
   if (!runs.is_folded()) return point;
   ProgressCounter uncounted;
-  const Prediction prediction = runs.with_shortcuts([&](Simulation& simulation) { return simulation.run(uncounted); });
+  const Prediction prediction =
+      runs.with_shortcuts([&](Simulation& simulation) { return simulation.run(uncounted); });
   const bool is_large = 2 * prediction.messages >= point.shortcuts.min_actions;
   return is_large && skew <= max_share * prediction.seconds ? aligned : point;
 }
@@ -316,7 +317,8 @@ std::optional<Prediction> run_point(const Point& point, const RunSetup& setup,
 RunTrace run_traced(Point point) {
   point = prepared(point);
   if (point.solver == Solver::simgrid) point.solver = Solver::fast;
-  return PointRuns(without_small_skew(point), {}).with_shortcuts(std::mem_fn(&Simulation::run_traced));
+  return PointRuns(without_small_skew(point), {})
+      .with_shortcuts(std::mem_fn(&Simulation::run_traced));
 }
 
 }  // namespace collsim::sim

@@ -83,20 +83,29 @@ void report_discrete(const Search& search, Calibration& result) {
 
 // A fit matches a faulty cluster as readily as a healthy one, so a part that it makes much slower
 // gets a warning. The part is called sick only if no other fit does without it.
-void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits, const Diagnostics& diagnostics) {
+void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits,
+                        const Diagnostics& diagnostics) {
   for (std::size_t index = 0; const ContinuousParam& param : search.continuous_params()) {
     const double cost = search.values()[index++];
     const Part* part = part_with(key_of(param.param));
-    if (part == nullptr || part->sick_from == 0 || param.base == 0 || cost < part->sick_from * param.base) continue;
+    if (part == nullptr || part->sick_from == 0 || param.base == 0 ||
+        cost < part->sick_from * param.base)
+      continue;
     Names rivals;
     for (const OtherFit& fit : fits) {
       if (fit.resets(part->key)) rivals.push_back(fit.blamed());
     }
-    const std::string finding = fmt::format("{} fits {}, not {}", part->key, param.text(cost, Search::final_digits),
-                                            param.text(param.base, Search::final_digits));
-    diagnostics.warn(rivals.empty()
-        ? fmt::format("{}, and no other part explains the logs. If the base system is right, the cluster is sick: check {}.", finding, part->name)
-        : fmt::format("{}. The logs do not single out {}, as a change of {} matches them as well.", finding, part->name, fmt::join(rivals, " or ")));
+    const std::string finding =
+        fmt::format("{} fits {}, not {}", part->key, param.text(cost, Search::final_digits),
+                    param.text(param.base, Search::final_digits));
+    diagnostics.warn(
+        rivals.empty()
+            ? fmt::format("{}, and no other part explains the logs. If the base system is right, "
+                          "the cluster is sick: check {}.",
+                          finding, part->name)
+            : fmt::format(
+                  "{}. The logs do not single out {}, as a change of {} matches them as well.",
+                  finding, part->name, fmt::join(rivals, " or ")));
   }
 }
 

@@ -45,8 +45,8 @@ std::string symptom_of(const Compared& row, const std::vector<const Compared*>& 
             ? its.bytes < own.bytes && 2 * its.bytes >= own.bytes
             : its.bytes == own.bytes && its.job.nodes > 1 && 2 * its.job.nodes >= own.job.nodes;
     if (is_next && std::abs(other->error()) < well_predicted)
-      return fmt::format("{:.1f} times the prediction, which holds for {}",
-                         row.slowdown(), name_of(*other));
+      return fmt::format("{:.1f} times the prediction, which holds for {}", row.slowdown(),
+                         name_of(*other));
   }
   return {};
 }
@@ -83,8 +83,7 @@ std::vector<std::string> symptoms_of(std::span<const Compared> rows) {
                              rows[index - 1].sample.log == row.sample.log &&
                              series_of(rows[index - 1]) == series_of(row);
     if (symptom.empty() && follows_one && row.slowdown() >= far_slower)
-      symptom = fmt::format("{:.1f} times the prediction, after a marked size",
-                            row.slowdown());
+      symptom = fmt::format("{:.1f} times the prediction, after a marked size", row.slowdown());
     symptoms.push_back(std::move(symptom));
   }
   return symptoms;
@@ -132,7 +131,7 @@ Comparison compare(const LogSet& set, const Diagnostics& diagnostics) {
 void add_ranges(const LogSet& set, Comparison& comparison) {
   const std::vector<sim::Point>& points = comparison.points->points();
   const plan::Ranges ranges(points, plan::workers_for(points, set.workers));
-  for (std::size_t index = 0; Compared& row : comparison.rows)
+  for (std::size_t index = 0; Compared & row : comparison.rows)
     row.range = ranges.around(comparison.points->point_of(index++), row.predicted);
 }
 

@@ -17,7 +17,8 @@ std::vector<JobLevel> levels_of(std::span<const Compared> rows) {
   constexpr std::size_t fewest_rows = 3;
   std::map<LoggedJob, std::pair<const logs::Measurement*, Numbers>> by_job;
   for (const Compared& row : rows) {
-    if (row.sample.row->job.nodes == 1 || !plan::size_classes.front().holds(row.sample.row->bytes)) continue;
+    if (row.sample.row->job.nodes == 1 || !plan::size_classes.front().holds(row.sample.row->bytes))
+      continue;
     auto& [example, slowdowns] = by_job[job_of(row.sample)];
     example = row.sample.row;
     slowdowns.push_back(row.slowdown());

@@ -24,7 +24,7 @@ std::vector<Bounds> physical_bounds() {
   return {{&link_bandwidth, "1Gb/s", "3200Gb/s", {any, between_nodes}},
           {&link_latency, "5ns", "10us", {any, between_nodes}},
           {&switch_latency, "50ns", "5us", {any, between_nodes}},
-{&nic_latency, "50ns", "5us", {any, between_nodes}},
+          {&nic_latency, "50ns", "5us", {any, between_nodes}},
 
           {&fetch_latency, "50ns", "3us", {any, between_nodes}},
           {&message_rate, "2M/s", "400M/s", {cores, between_nodes}},
@@ -70,8 +70,8 @@ std::vector<Bounds> physical_bounds() {
           {&gpu_memory_bandwidth, "300GB/s", "8TB/s", {kernel}},
           {&nvlink_efficiency, "20%", "95%", {gpus, within_nodes}},
           {&nvlink_latency, "100ns", "10us", {gpus, within_nodes}},
-{&nvls_efficiency, "50%", "100%", {kernel, within_nodes}},
-{&sharp_efficiency, "30%", "100%", {any, between_nodes}}};
+          {&nvls_efficiency, "50%", "100%", {kernel, within_nodes}},
+          {&sharp_efficiency, "30%", "100%", {any, between_nodes}}};
 }
 
 template <class T>

@@ -82,7 +82,8 @@ std::string range_yaml(const Uncertainty& uncertainty) {
   std::string text = fmt::format("{}: {}\n", param::measured_nodes.key, uncertainty.measured_nodes);
   for (const auto& [key, ratios, points] : uncertainty.scatters) {
     text += fmt::format("{:<42} # measured: the scatter of {}\n",
-                        fmt::format("{}: [{:.3g}, {:.3g}]", key, ratios.low, ratios.high), counted(points, "point"));
+                        fmt::format("{}: [{:.3g}, {:.3g}]", key, ratios.low, ratios.high),
+                        counted(points, "point"));
   }
   // "none" keeps out the fits of the base, if that is a fitted system too.
   text += fmt::format("{}:{}\n", param::other_fits.key, uncertainty.fits.empty() ? " none" : "");
@@ -108,16 +109,16 @@ std::string fitted_yaml(const LogSet& set, const Calibration& calibration, const
   const Provenance provenance = provenance_of(set.logs, set.cluster->system(), output);
   std::string text = fmt::format(
       "# Written by collsim calibrate, from the {} in {}.\n"
-"# The median error went from {:.1f}% to {:.1f}%, and the 90th percentile from "
+      "# The median error went from {:.1f}% to {:.1f}%, and the 90th percentile from "
       "{:.1f}% to {:.1f}%.\n"
       "extends: {}\ndescription: {}\n",
-      counted(set.samples.size(), "point"),
-      counted(set.logs.size(), "log"), 100 * calibration.before.median,
-      100 * calibration.after.median, 100 * calibration.before.ninetieth,
-      100 * calibration.after.ninetieth, scalar(provenance.extends),
-      scalar(provenance.description));
+      counted(set.samples.size(), "point"), counted(set.logs.size(), "log"),
+      100 * calibration.before.median, 100 * calibration.after.median,
+      100 * calibration.before.ninetieth, 100 * calibration.after.ninetieth,
+      scalar(provenance.extends), scalar(provenance.description));
   for (const auto& [key, value] : provenance.given) {
-    if (std::ranges::count(calibration.values, key, &Calibration::Value::key) == 0 && !is_within(key, "range"))
+    if (std::ranges::count(calibration.values, key, &Calibration::Value::key) == 0 &&
+        !is_within(key, "range"))
       text += fmt::format("{}: {}\n", key, scalar(value));
   }
   for (const Calibration::Value& value : calibration.values) {
@@ -134,12 +135,15 @@ std::string fitted_yaml(const LogSet& set, const Calibration& calibration, const
       confounded.push_back(fmt::format("{} (like {})", key, stand_in));
     }
   }
-  return text + range_yaml(calibration.uncertainty) + comment_on("Disturbed, and so given little weight", names_of(calibration.disturbed)) + comment_on("Undetermined, and left alone, as the points hardly depend on them", idle) +
+  return text + range_yaml(calibration.uncertainty) +
+         comment_on("Disturbed, and so given little weight", names_of(calibration.disturbed)) +
+         comment_on("Undetermined, and left alone, as the points hardly depend on them", idle) +
          comment_on("Undetermined, and left alone, as fitted values have the same effect",
                     confounded) +
          comment_on("Left alone, as a change gains too little",
                     {calibration.kept.begin(), calibration.kept.end()}) +
- fmt::format("# The benchmark that would narrow the range most:\n#   {}.\n", calibration.uncertainty.next_benchmark);
+         fmt::format("# The benchmark that would narrow the range most:\n#   {}.\n",
+                     calibration.uncertainty.next_benchmark);
 }
 
 }  // namespace collsim::studies

@@ -102,13 +102,15 @@ std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numb
       result = trials[task / parts].scope.covers(*samples[row].row) ? result + seconds[row]
                                                                     : earlier[row];
     }
-    if (on_step) on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
+    if (on_step)
+      on_step(static_cast<double>(task + 1) / static_cast<double>(trials.size() * parts));
   };
   sim::parallel_map<Numbers>({trials.size() * parts, workers, work, on_result});
   return results;
 }
 
-std::vector<Compared> Objective::compare(std::span<const Sample> others, const Assignments& assignments) const {
+std::vector<Compared> Objective::compare(std::span<const Sample> others,
+                                         const Assignments& assignments) const {
   const Objective of_others{base, registry, {others.begin(), others.end()}, workers, method};
   const Numbers predicted = of_others.run({{assignments}}, {}).front();
   std::vector<Compared> rows;

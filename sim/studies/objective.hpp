@@ -31,10 +31,12 @@ struct Objective {
   sim::Method method{};
 
   // Each trial's prediction of each sample. `on_step` gets the share of the work done.
-  [[nodiscard]] std::vector<Numbers> run(const std::vector<Trial>& trials, const Numbers& earlier,
-                                         const std::function<void(double part)>& on_step = {}) const;
+  [[nodiscard]] std::vector<Numbers> run(
+      const std::vector<Trial>& trials, const Numbers& earlier,
+      const std::function<void(double part)>& on_step = {}) const;
   // Predicts other samples than its own, once.
-  [[nodiscard]] std::vector<Compared> compare(std::span<const Sample> others, const Assignments& assignments) const;
+  [[nodiscard]] std::vector<Compared> compare(std::span<const Sample> others,
+                                              const Assignments& assignments) const;
 };
 
 }  // namespace collsim::studies

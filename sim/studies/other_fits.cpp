@@ -23,7 +23,8 @@ std::vector<Numbers> effects_of(const Search& search, const Surrogate& surrogate
     unreached.push_back(index);
     trials.push_back({search.assignments_for(costs), param.scope});
   }
-  for (std::size_t trial = 0; Numbers& changed : search.objective().run(trials, search.predicted())) {
+  for (std::size_t trial = 0;
+       Numbers & changed : search.objective().run(trials, search.predicted())) {
     for (std::size_t row = 0; row < changed.size(); ++row) changed[row] -= search.predicted()[row];
     effects[unreached[trial++]] = std::move(changed);
   }
@@ -52,7 +53,8 @@ std::vector<OtherFit> other_fits_of(const Search& search) {
         continue;
       costs[fitted] = params[fitted].base;
       scope = scope.joined_with(params[fitted].scope);
-      reset.changes.emplace_back(key_of(params[fitted].param), params[fitted].text(costs[fitted], Search::final_digits));
+      reset.changes.emplace_back(key_of(params[fitted].param),
+                                 params[fitted].text(costs[fitted], Search::final_digits));
     }
     if (reset.changes.empty()) continue;
     fits.push_back({&params[index], {search.assignments_for(costs), scope}, costs[index]});
@@ -65,7 +67,8 @@ std::vector<OtherFit> other_fits_of(const Search& search) {
   std::vector<OtherFit> allowed;
   for (std::size_t at = 0; at < fits.size(); ++at) {
     if (fits[at].loss > allowed_loss) continue;
-    resets[at].changes.emplace_back(key_of(fits[at].param->param), fits[at].param->text(fits[at].cost, Search::final_digits));
+    resets[at].changes.emplace_back(key_of(fits[at].param->param),
+                                    fits[at].param->text(fits[at].cost, Search::final_digits));
     allowed.push_back(std::move(resets[at]));
   }
   return allowed;

@@ -12,7 +12,8 @@ constexpr double typical_stages = 16;
 
 }  // namespace
 
-Search::Search(const Objective& objective, std::span<const Sample> all_samples, std::vector<ContinuousParam> continuous_params,
+Search::Search(const Objective& objective, std::span<const Sample> all_samples,
+               std::vector<ContinuousParam> continuous_params,
                const std::vector<DiscreteParam>& discrete_params,
                std::function<void(double)> on_progress)
     : objective_(objective),

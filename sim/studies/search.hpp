@@ -16,7 +16,8 @@ class Search {
   };
 
   // The objective has the cheap samples, which are simulated at every step.
-  Search(const Objective& objective, std::span<const Sample> all_samples, std::vector<ContinuousParam> continuous_params,
+  Search(const Objective& objective, std::span<const Sample> all_samples,
+         std::vector<ContinuousParam> continuous_params,
          const std::vector<DiscreteParam>& discrete_params,
          std::function<void(double)> on_progress);
 

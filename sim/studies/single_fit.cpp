@@ -40,9 +40,10 @@ void fit_each(std::vector<SingleFit>& fits, const Objective& objective, const Lo
       if (curves[at].contains(cost)) continue;
       wanted.emplace_back(at, cost);
       trials.push_back(fits[at].others);
-      trials.back().assignments.emplace_back(key_of(fits[at].param->param), fits[at].param->text(cost, digits));
+      trials.back().assignments.emplace_back(key_of(fits[at].param->param),
+                                             fits[at].param->text(cost, digits));
     }
-    for (std::size_t trial = 0; Numbers& predicted : objective.run(trials, earlier)) {
+    for (std::size_t trial = 0; Numbers & predicted : objective.run(trials, earlier)) {
       const auto [at, cost] = wanted[trial++];
       curves[at].emplace(cost, std::move(predicted));
     }
@@ -64,7 +65,8 @@ void fit_each(std::vector<SingleFit>& fits, const Objective& objective, const Lo
     });
   }
   for (std::size_t at = 0; at < fits.size(); ++at) {
-    const auto best = std::ranges::min_element(curves[at], {}, [&](const auto& each) { return loss(each.second); });
+    const auto best = std::ranges::min_element(curves[at], {},
+                                               [&](const auto& each) { return loss(each.second); });
     fits[at].cost = best->first;
     fits[at].loss = loss(best->second);
   }

@@ -17,7 +17,7 @@ struct Loss {
     double weight = 0;
   };
   std::vector<Term> terms;  // whose weights sum to 1
-  double scale = 0;  // errors beyond this are discounted as outliers
+  double scale = 0;         // errors beyond this are discounted as outliers
 
   [[nodiscard]] double operator()(const Numbers& predicted) const;
 };

@@ -29,7 +29,8 @@ std::vector<Uncertainty::Scatter> scatters_of(std::span<const Compared> rows) {
       const Numbers slowdowns = slowdowns_in(rows, memory, sizes);
       if (slowdowns.size() < fewest_points) continue;
       scatters.push_back({plan::scatter_param(memory, sizes.least).key,
-                          {std::min(quantile(slowdowns, 0.1), 1 / least), std::max(quantile(slowdowns, 0.9), least)},
+                          {std::min(quantile(slowdowns, 0.1), 1 / least),
+                           std::max(quantile(slowdowns, 0.9), least)},
                           slowdowns.size()});
     }
   }
@@ -41,10 +42,11 @@ std::vector<Uncertainty::Scatter> scatters_of(std::span<const Compared> rows) {
 class Probe {
  public:
   Probe(Sample like, Bytes size, int nodes) : log_(like.log) {
-    row_.job = {.nodes = nodes,
-                .ranks_per_node = like.row->job.memory == Memory::gpu ? like.row->job.ranks_per_node : 1,
-                .count = size / sizeof(float),
-                .memory = like.row->job.memory};
+    row_.job = {
+        .nodes = nodes,
+        .ranks_per_node = like.row->job.memory == Memory::gpu ? like.row->job.ranks_per_node : 1,
+        .count = size / sizeof(float),
+        .memory = like.row->job.memory};
     if (like.row->library != logs::bare_verbs) row_.library = like.row->library;
     row_.bytes = size;
   }
@@ -53,7 +55,8 @@ class Probe {
   [[nodiscard]] int nodes() const { return row_.job.nodes; }
   [[nodiscard]] std::string in_words() const {
     return fmt::format("an allreduce of {} in {} memory on {}", format_size(row_.bytes),
-                       row_.job.memory == Memory::gpu ? "GPU" : "host", counted(static_cast<std::size_t>(nodes()), "node"));
+                       row_.job.memory == Memory::gpu ? "GPU" : "host",
+                       counted(static_cast<std::size_t>(nodes()), "node"));
   }
 
   // By fit, as logarithms.
@@ -85,7 +88,8 @@ double width_of(Numbers differences) {
 // An imported fabric has only so many nodes.
 int largest_job_on(const System& system) {
   const Cluster cluster(system);
-  return cluster.imported() ? std::min(cluster.default_nodes(), nodes_of_large_job) : nodes_of_large_job;
+  return cluster.imported() ? std::min(cluster.default_nodes(), nodes_of_large_job)
+                            : nodes_of_large_job;
 }
 
 // The largest job of each memory, as later jobs are likeliest to resemble it.
@@ -109,7 +113,8 @@ struct Advice {
 };
 
 // The smallest job that shows half of the fits' disagreement on a large one.
-Probe smallest_telling(const Probe& large, double width, const Search& search, const std::vector<OtherFit>& fits) {
+Probe smallest_telling(const Probe& large, double width, const Search& search,
+                       const std::vector<OtherFit>& fits) {
   for (int nodes = 2; nodes < large.nodes(); nodes *= 2) {
     if (width_of(large.on(nodes).differences(search, fits)) >= width / 2) return large.on(nodes);
   }
@@ -133,19 +138,22 @@ Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fi
     for (std::size_t at = 0; at < probed_sizes.size(); ++at) {
       const Probe probe(like, probed_sizes.at(at), large);
       const Numbers differences = probe.differences(search, fits);
-      for (const auto extreme : {std::ranges::min_element(differences), std::ranges::max_element(differences)}) {
+      for (const auto extreme :
+           {std::ranges::min_element(differences), std::ranges::max_element(differences)}) {
         if (extreme != differences.end() && std::abs(*extreme) > min_difference)
           extremes.insert(static_cast<std::size_t>(extreme - differences.begin()));
       }
-      if (const double width = width_of(differences); width > std::max(advice.width, 5 * min_difference)) {
+      if (const double width = width_of(differences);
+          width > std::max(advice.width, 5 * min_difference)) {
         advice.consider(width, smallest_telling(probe, width, search, fits),
                         fmt::format("fits that match equally well differ by {:.0f}% on {} nodes",
                                     100 * std::expm1(width), large));
       }
       if (slowdowns_in(rows, memory, plan::size_classes.at(at)).size() < fewest_points) {
         const plan::Range scatter = plan::scatter_of(base, memory, probed_sizes.at(at));
-        advice.consider(std::log(scatter.high / scatter.low) / 2, probe.on(result.measured_nodes),
-                        fmt::format("the logs have too few sizes {}", plan::size_classes.at(at).in_words));
+        advice.consider(
+            std::log(scatter.high / scatter.low) / 2, probe.on(result.measured_nodes),
+            fmt::format("the logs have too few sizes {}", plan::size_classes.at(at).in_words));
       }
     }
   }
@@ -153,8 +161,10 @@ Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fi
   // the network has not been measured at all.
   if (advice.text.empty() || result.measured_nodes == 1) {
     advice = {};
-    advice.consider(1, Probe(largest_jobs_in(rows).rbegin()->second, probed_sizes[1], 2 * result.measured_nodes),
-                    "the range widens beyond the largest job in the logs");
+    advice.consider(
+        1,
+        Probe(largest_jobs_in(rows).rbegin()->second, probed_sizes[1], 2 * result.measured_nodes),
+        "the range widens beyond the largest job in the logs");
   }
   for (const std::size_t at : extremes) result.fits.push_back(fits[at]);
   result.next_benchmark = advice.text;

@@ -19,7 +19,8 @@ struct Finding {
 };
 
 // `reach` widens the scatter, as a power.
-std::optional<double> unusual_slowdown(const std::vector<const Compared*>& rows, const System& system, double reach) {
+std::optional<double> unusual_slowdown(const std::vector<const Compared*>& rows,
+                                       const System& system, double reach) {
   // Healthy clusters differ by this much, however well a system matches its own logs.
   constexpr double min_tolerance = 1.15;
   if (rows.empty()) return std::nullopt;
@@ -58,7 +59,8 @@ std::vector<Finding> findings_in(std::span<const Compared> rows, const System& s
     }
     for (const auto& [kind, group] : groups) {
       add_findings(group,
-                   fmt::format("{}, for {} buffers {}", sizes.in_words, kind.first == Memory::gpu ? "GPU" : "host",
+                   fmt::format("{}, for {} buffers {}", sizes.in_words,
+                               kind.first == Memory::gpu ? "GPU" : "host",
                                kind.second ? "between nodes" : "within a node"),
                    system, findings);
     }
@@ -73,7 +75,8 @@ std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compare
   constexpr double max_loss_left = 0.6;
   const Cluster& cluster = *set.cluster;
   const Registry& registry = set.catalogue.registry;
-  const Objective objective{cluster.system(), registry, cheap_samples(cluster, registry, set.samples, budget, {}),
+  const Objective objective{cluster.system(), registry,
+                            cheap_samples(cluster, registry, set.samples, budget, {}),
                             workers_for_trials(set.workers)};
   if (objective.samples.empty()) return {};
   const Loss loss{terms_for(rows, objective.samples), loss_scale};
@@ -81,7 +84,8 @@ std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compare
   const std::vector<ContinuousParam> params = continuous_params_for(cluster, objective.samples);
   std::vector<SingleFit> fits;
   for (const ContinuousParam& param : params) {
-    if (part_with(key_of(param.param)) != nullptr) fits.push_back({&param, {{}, param.scope}, param.base});
+    if (part_with(key_of(param.param)) != nullptr)
+      fits.push_back({&param, {{}, param.scope}, param.base});
   }
   fit_each(fits, objective, loss, predicted);
   std::ranges::stable_sort(fits, {}, &SingleFit::loss);
@@ -91,8 +95,8 @@ std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compare
   std::set<std::string_view> named;
   for (const SingleFit& fit : fits) {
     const Part& part = *part_with(key_of(fit.param->param));
-    if (fit.loss > max_loss_left * before || fit.loss > std::lerp(fits.front().loss, before, 0.15) ||
-        !named.insert(part.name).second)
+    if (fit.loss > max_loss_left * before ||
+        fit.loss > std::lerp(fits.front().loss, before, 0.15) || !named.insert(part.name).second)
       continue;
     lines.push_back(fmt::format("{}, as if {} were {} rather than {}", part.name, part.key,
                                 fit.param->text(fit.cost, 2), fit.param->text(fit.param->base, 3)));
@@ -110,7 +114,8 @@ std::string verdict_on(const LogSet& set, const Comparison& comparison) {
   std::vector<std::string> slow;
   std::vector<std::string> fast;
   for (const auto& [slowdown, place] : findings_in(comparison.rows, set.cluster->system())) {
-    (slowdown > 1 ? slow : fast).push_back(fmt::format("{:.2f} times the predicted time {}", slowdown, place));
+    (slowdown > 1 ? slow : fast)
+        .push_back(fmt::format("{:.2f} times the predicted time {}", slowdown, place));
   }
   const auto marked = static_cast<std::size_t>(std::ranges::count_if(
       comparison.symptoms, [](const std::string& symptom) { return !symptom.empty(); }));
@@ -120,10 +125,13 @@ std::string verdict_on(const LogSet& set, const Comparison& comparison) {
   std::string text;
   if (!slow.empty()) {
     const std::vector<std::string> blamed = likely_parts(set, comparison.rows);
-    text = "Verdict: slow. The cluster takes\n" + indented(slow) +
-           (blamed.empty() ? "No single part explains that.\n"
-                           : fmt::format("{}:\n{}", blamed.size() == 1 ? "The likely part is" : "Any of these parts would explain that",
-                                         indented(blamed)));
+    text =
+        "Verdict: slow. The cluster takes\n" + indented(slow) +
+        (blamed.empty() ? "No single part explains that.\n"
+                        : fmt::format("{}:\n{}",
+                                      blamed.size() == 1 ? "The likely part is"
+                                                         : "Any of these parts would explain that",
+                                      indented(blamed)));
   } else if (!is_whole) {
     text = "Verdict: none, as a log is incomplete. The rows that it has are not slow.\n";
   } else if (marked > 0) {

@@ -248,11 +248,11 @@ TEST(Parameters, EachMovesAResultTheRightWay) {
       }
     }
   }
-  // The keys by which a library chooses, rates of computation and ranges are tried through the commands
-  // that read them.
+  // The keys by which a library chooses, rates of computation and ranges are tried through the
+  // commands that read them.
   for (const AnyParam& param : all_params())
-    EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library") || is_within(key_of(param), "range") ||
-                key_of(param).ends_with("flops"))
+    EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library") ||
+                is_within(key_of(param), "range") || key_of(param).ends_with("flops"))
         << key_of(param) << " has no scenario";
 }
 

@@ -7,7 +7,8 @@ DcInitiators::DcInitiators(const RankMap& rank_map)
                                          ? rank_map.system().get(param::initiators)
                                          : no_limit)),
       reconnect_(rank_map.system().tracked(param::reconnect)),
-      is_cold_(rank_map.point().is_cold), is_folded_(rank_map.point().symmetry.copies() > 1),
+      is_cold_(rank_map.point().is_cold),
+      is_folded_(rank_map.point().symmetry.copies() > 1),
       pools_(size_ != no_limit ? rank_map.ranks() : 0) {}
 
 std::optional<DcInitiators::Grant> DcInitiators::acquire(WorldRank rank, WorldRank target,

@@ -20,7 +20,9 @@ class DcInitiators {
   // False if the job does not use DC, or the pool has no limit.
   [[nodiscard]] bool are_limited() const { return !pools_.empty(); }
   [[nodiscard]] int pool_size() const { return static_cast<int>(size_); }
-  [[nodiscard]] bool needs_warmup() const { return are_limited() && !is_folded_ && pools_.size() - 1 > size_; }
+  [[nodiscard]] bool needs_warmup() const {
+    return are_limited() && !is_folded_ && pools_.size() - 1 > size_;
+  }
 
   // Returns nothing if all initiators are busy with other targets. `requested` is when the message
   // asked for an initiator, and `rtt` is the round-trip time between the two adapters.
