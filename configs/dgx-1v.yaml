@@ -17,9 +17,9 @@ node:
 gpu:
   flops: 7Tflop/s             # estimate: 90% of the peak
   tensor_flops: 70Tflop/s     # estimate: nearly 60% of the peak
-  sync_latency: 3us           # estimate: as on the A100
+  sync_latency: 3us           # estimate: about as on the A100
+  channel: {ll_bandwidth: 6GB/s, ll128_latency: 1.5us}  # estimate: likewise
   proxy_latency: 4us          # measured: nccl-tests on ABCI's V100s
-  channel: {ll_bandwidth: 6GB/s, ll128_latency: 1.5us}  # estimate: slower than the A100
   memory_bandwidth: 720GB/s   # estimate: 80% of the peak
 library:
   nccl: {generation: volta}

@@ -12,11 +12,11 @@ node:
     efficiency: 78%           # measured: a ring's bus bandwidth is 235 GB/s
 gpu:
   queued_launch_latency: 8us  # measured: nccl-tests on one node
-  sync_latency: 3us           # measured: likewise
+  sync_latency: 4us           # measured: likewise
   proxy_latency: 6us          # measured: nccl-tests on two nodes
   channel:
-    bandwidth: 30GB/s         # measured: nccl-tests on one node
-    ll_bandwidth: 9GB/s       # measured: likewise
-    ll128_latency: 1us        # measured: likewise
+    ll_bandwidth: 6GB/s       # measured: nccl-tests on one node
+    ll128_latency: 1.8us      # measured: likewise
+    setup: 12us               # measured: likewise
 library:
   nccl: {generation: ampere, cpu: amd}

@@ -65,6 +65,10 @@ add_test(NAME Package.WorksOnceInstalled
                  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
                  -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS})
 
+add_test(NAME Validation.NoErrorHasGrown COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/validation/check_errors.py)
+set_tests_properties(Validation.NoErrorHasGrown PROPERTIES SKIP_RETURN_CODE 77
+                     ENVIRONMENT COLLSIM_PROGRAM=$<TARGET_FILE:collsim>)
+
 foreach(page README docs/lessons)
   cmake_path(GET page STEM name)
   add_test(NAME Examples.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.sh $<TARGET_FILE:collsim>

@@ -1,79 +1,13 @@
-// What each library profile chooses. Open MPI 4.1's is held to the real one in tests/oracle.
+// What each MPI profile chooses. Open MPI 4.1's is held to the real one in tests/oracle.
+#include <fmt/core.h>
+
 #include <set>
 
-#include "algorithms/libraries/nccl_tuning.hpp"
 #include "models/machine/library_params.hpp"
-#include "sim/point/summary.hpp"
 #include "tests/support/program.hpp"
-#include "tests/support/simulate.hpp"
 
 namespace collsim::test {
 namespace {
-
-Words chosen_by(const std::string& arguments) {
-  Words names;
-  for (const json& row : results("sim " + arguments)) names.push_back(row.at("algorithm"));
-  return names;
-}
-
-// Worked by hand from NCCL's constants, for 12 rings of 20 GB/s.
-TEST(Nccl, TunesARingOfEightA100s) {
-  const Rig rig("dgx-a100", {}, {1, 8});
-  const Job job{.ranks_per_node = 8, .memory = Memory::gpu};
-  const profiles::NcclGraph graph({}, job, sim::summarize(rig.machine, Memory::gpu, false));
-  for (const auto& [protocol, latency, bandwidth] :
-       {std::tuple(Protocol::ll, 15.0, 50.1), std::tuple(Protocol::ll128, 40.6, 126.2),
-        std::tuple(Protocol::simple, 56.0, 137.1)}) {
-    const profiles::NcclEstimate estimate =
-        nccl_estimate({}, graph, job, profiles::NcclAlgorithm::ring, protocol);
-    EXPECT_NEAR(estimate.latency_us, latency, 0.05);
-    EXPECT_NEAR(estimate.bandwidth, bandwidth, 0.05);
-  }
-  // Those lines cross at 2.1 MB and 24 MB.
-  EXPECT_EQ(chosen_by("allreduce --system dgx-a100 --nodes 1 --library nccl --size "
-                      "0,8,2000000,2200000,23000000,25000000"),
-            (Words{"none", "channel_ring:channels=1,chunk=32K,protocol=ll,slices=1",
-                   "channel_ring:channels=24,chunk=32K,protocol=ll,slices=1",
-                   "channel_ring:channels=24,chunk=576000,protocol=ll128,slices=1",
-                   "channel_ring:channels=24,chunk=576000,protocol=ll128,slices=1",
-                   "channel_ring:channels=24"}));
-}
-
-// LL carries 8 B in 16, and LL128 120 in 128. Of the 4 ranks' 24 MB, each link carries 36.
-TEST(Nccl, ProtocolsSpendTheirShareOfTheWire) {
-  for (const auto& [protocol, share] :
-       {std::pair("simple", 1.0), std::pair("ll", 0.5), std::pair("ll128", 120.0 / 128)}) {
-    const json row =
-        results(fmt::format(
-                    "sim allreduce --system ideal --set node.gpus=1 --set fabric.link.latency=0ns "
-                    "--nodes 4 --size 24000000 --algorithm ring --library nccl:protocol={}",
-                    protocol))
-            .at(0);
-    EXPECT_NEAR(row.at("time_us"), 36e6 / 12'500 / share, 0.5) << protocol;
-    EXPECT_EQ(row.at("payload_bytes"), 4 * 36'000'000);
-    EXPECT_EQ(row.at("library"), "nccl");
-  }
-}
-
-// Six rings fit in the cube mesh, each on links of 25 GB/s at 80%; four adapters carry 12.5 GB/s
-// each.
-TEST(Nccl, FindsTheRingsOfAMesh) {
-  const json rows = results(
-      "sim allreduce --system dgx-1v --set node.nvlink.efficiency=80% --set gpu.sync_latency=0 "
-      "--set gpu.channel.bandwidth=1TB/s --nodes 1,4 --library nccl "
-      "--algorithm ring --size 512M");
-  EXPECT_NEAR(rows.at(0).at("busbw_GBps"), 120, 3);
-  EXPECT_NEAR(rows.at(1).at("busbw_GBps"), 50, 3);
-}
-
-// One node's four adapters would carry 200 GB/s, and a GPU's NVLinks carry 76% of 900.
-TEST(Nccl, LeavesAnNvlinkDomainByManyNodes) {
-  const double rate =
-      results("sim allgather --system gb200-nvl72 --nodes 36 --library nccl --size 1G")
-          .at(0)
-          .at("busbw_GBps");
-  EXPECT_THAT(rate, testing::AllOf(testing::Gt(2 * 200), testing::Le(684)));
-}
 
 TEST(Mpich, FollowsItsThresholds) {
   const std::string flat = " --system ideal --library mpich --datatype u8 --nodes ";
@@ -142,6 +76,9 @@ TEST(Libraries, EachKeyMovesAResult) {
             "version=2.30 generation=volta protocol=ll channels=2"},
            {"allgather --system dgx-h100 --nodes 2 --size 32K:16M --library nccl", "cpu=amd"},
            {"allreduce --system dgx-a100 --nodes 16 --size 16M --library nccl", "collnet=true"},
+           {"allreduce --system dgx-h100 --nodes 2 --size 32K,1M,256M --library nccl",
+            "min_channels=32 max_ctas=2 min_ctas=32 algorithms=ring protocols=simple "
+            "buffer_size=256KiB buffers=registered network_latency=50us"},
            {"bcast --system ideal --size 4K --library openmpi",
             "version=4.0 rules=" + fixture("open_mpi.rules")},
            {"bcast --system ideal --size 4K --algorithm chain --library openmpi",

@@ -25,4 +25,10 @@ json results_of(const Outcome& outcome) {
   return document.at("results");
 }
 
+Words chosen_by(const std::string& arguments) {
+  Words names;
+  for (const json& row : results("sim " + arguments)) names.push_back(row.at("algorithm"));
+  return names;
+}
+
 }  // namespace collsim::test

@@ -23,4 +23,7 @@ inline json results(const std::string& arguments) {
   return results_of(run(arguments + " --format json"));
 }
 
+// The algorithm of each row of `sim ARGUMENTS`.
+Words chosen_by(const std::string& arguments);
+
 }  // namespace collsim::test

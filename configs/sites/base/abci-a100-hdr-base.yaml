@@ -8,6 +8,7 @@ fabric:
 node:
   nics: 4
   spread_ranks: true
+  nvlink: {pxn: false}        # datasheet: NCCL 2.8 has no PXN
 nic:
   transport: auto
   stripes: 2                  # datasheet: UCX's default

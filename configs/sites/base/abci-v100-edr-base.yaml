@@ -11,7 +11,7 @@ node:
   memory_bandwidth: 100GB/s   # estimate: 80% of six DDR4-2666 channels
   socket_link: {bandwidth: 40GB/s}  # estimate: two UPI links
   pcie: {switches: 2}
-  nvlink: {topology: mesh}
+  nvlink: {topology: mesh, pxn: false}  # datasheet: NCCL 2.8 has no PXN
 nic:
   transport: auto
   stripes: 2                  # datasheet: UCX's default
