@@ -8,53 +8,69 @@
 namespace collsim::studies {
 namespace {
 
-// How each prediction changes when a parameter's cost rises, for each parameter that is a part's or
-// has slopes. A limit that the fit does not reach has no slopes, so its effect is simulated.
-std::vector<Numbers> effects_of(const Search& search, const Surrogate& surrogate) {
-  std::vector<Numbers> effects;
-  std::vector<std::size_t> unreached;
-  std::vector<Trial> trials;
-  for (const ContinuousParam& param : search.continuous_params()) {
-    const std::size_t index = effects.size();
-    effects.push_back(surrogate.variables[index].slopes);
-    if (!effects.back().empty() || part_with(key_of(param.param)) == nullptr) continue;
-    Numbers costs = search.values();
-    costs[index] = param.max;
-    unreached.push_back(index);
-    trials.push_back({search.assignments_for(costs), param.scope});
+// The relative change of each prediction under each trial, scaled to a vector of length 1. Large
+// changes are simulated, as the slopes of a small cost are mostly the solver's noise.
+std::vector<Numbers> directions_of(const std::vector<Trial>& trials, const Search& search) {
+  std::vector<Numbers> directions = search.objective().run(trials, search.predicted());
+  for (Numbers& direction : directions) {
+    for (std::size_t row = 0; row < direction.size(); ++row)
+      direction[row] = std::log(direction[row] / search.predicted()[row]);
+    normalise(direction);
   }
-  for (std::size_t trial = 0;
-       Numbers & changed : search.objective().run(trials, search.predicted())) {
-    for (std::size_t row = 0; row < changed.size(); ++row) changed[row] -= search.predicted()[row];
-    effects[unreached[trial++]] = std::move(changed);
-  }
-  return effects;
+  return directions;
+}
+
+Trial trial_with(std::size_t index, double cost, const Search& search) {
+  Numbers costs = search.values();
+  costs[index] = cost;
+  return {search.assignments_for(costs), search.continuous_params()[index].scope};
 }
 
 }  // namespace
 
 // Each parameter in turn takes the blame from the fitted ones whose effect resembles its own.
 std::vector<OtherFit> other_fits_of(const Search& search) {
-  constexpr double max_own_part = 0.5;
+  constexpr double min_cosine = 0.8;
+  constexpr double large_factor = 4;
   const std::vector<ContinuousParam>& params = search.continuous_params();
   const Surrogate surrogate = search.surrogate();
-  const std::vector<Numbers> effects = effects_of(search, surrogate);
+  std::vector<std::size_t> raised;
+  std::vector<Trial> undoings;
+  std::vector<std::size_t> rivals;
+  std::vector<Trial> raisings;
+  for (std::size_t index = 0; index < params.size(); ++index) {
+    const ContinuousParam& param = params[index];
+    const double cost = search.values()[index];
+    if (cost > param.base) {
+      raised.push_back(index);
+      undoings.push_back(trial_with(index, param.base, search));
+    }
+    // A limit that the fit does not reach has no slopes.
+    const bool has_slopes = !surrogate.variables[index].slopes.empty();
+    if (!has_slopes && part_with(key_of(param.param)) == nullptr) continue;
+    rivals.push_back(index);
+    raisings.push_back(trial_with(
+        index, has_slopes ? std::min(param.max, large_factor * (cost + param.offset())) : param.max,
+        search));
+  }
+  if (raised.empty()) return {};
+  const std::vector<Numbers> losses = directions_of(undoings, search);
+  const std::vector<Numbers> gains = directions_of(raisings, search);
 
   std::vector<SingleFit> fits;
   std::vector<OtherFit> resets;
-  for (std::size_t index = 0; index < params.size(); ++index) {
+  for (std::size_t rival = 0; rival < rivals.size(); ++rival) {
+    const std::size_t index = rivals[rival];
     Numbers costs = search.values();
     Scope scope = params[index].scope;
     OtherFit reset;
-    for (std::size_t fitted = 0; fitted < params.size(); ++fitted) {
-      if (fitted == index || costs[fitted] <= params[fitted].base ||
-          surrogate.collinearity_of(effects[index], {fitted}).nearest < 0 ||
-          surrogate.collinearity_of(effects[index], {fitted}).own_part > max_own_part)
-        continue;
-      costs[fitted] = params[fitted].base;
-      scope = scope.joined_with(params[fitted].scope);
-      reset.changes.emplace_back(key_of(params[fitted].param),
-                                 params[fitted].text(costs[fitted], Search::final_digits));
+    for (std::size_t at = 0; at < raised.size(); ++at) {
+      const ContinuousParam& fitted = params[raised[at]];
+      if (raised[at] == index || -dot(gains[rival], losses[at]) < min_cosine) continue;
+      costs[raised[at]] = fitted.base;
+      scope = scope.joined_with(fitted.scope);
+      reset.changes.emplace_back(key_of(fitted.param),
+                                 fitted.text(fitted.base, Search::final_digits));
     }
     if (reset.changes.empty()) continue;
     fits.push_back({&params[index], {search.assignments_for(costs), scope}, costs[index]});

@@ -61,17 +61,6 @@ struct Problem {
   }
 };
 
-double dot(const Numbers& a, const Numbers& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-// Returns the vector's previous length.
-double normalise(Numbers& vector) {
-  const double length = std::sqrt(dot(vector, vector));
-  for (double& each : vector) each = length > 0 ? each / length : 0;
-  return length;
-}
-
 double orthonormalise_against(Numbers& vector, const std::vector<Numbers>& axes) {
   for (const Numbers& axis : axes) {
     const double along = dot(vector, axis);
@@ -81,6 +70,16 @@ double orthonormalise_against(Numbers& vector, const std::vector<Numbers>& axes)
 }
 
 }  // namespace
+
+double dot(const Numbers& a, const Numbers& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+double normalise(Numbers& vector) {
+  const double length = std::sqrt(dot(vector, vector));
+  for (double& each : vector) each = length > 0 ? each / length : 0;
+  return length;
+}
 
 double Loss::operator()(const Numbers& predicted) const {
   double total = 0;

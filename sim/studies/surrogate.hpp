@@ -8,6 +8,10 @@ namespace collsim::studies {
 
 using Numbers = std::vector<double>;
 
+double dot(const Numbers& a, const Numbers& b);
+// Returns the vector's previous length.
+double normalise(Numbers& vector);
+
 // The Cauchy loss of log(predicted / measured), in which an outlier counts for little.
 struct Loss {
   // A measurement, and the prediction that it is compared with. Terms may share a prediction.

@@ -134,6 +134,7 @@ Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fi
 
   std::set<std::size_t> extremes;
   Advice advice;
+  Advice on_sizes;
   for (const auto& [memory, like] : largest_jobs_in(rows)) {
     for (std::size_t at = 0; at < probed_sizes.size(); ++at) {
       const Probe probe(like, probed_sizes.at(at), large);
@@ -157,6 +158,7 @@ Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fi
       }
     }
   }
+  if (advice.text.empty()) advice = on_sizes;
   // A larger job cannot be had for nothing, so it is advised only if no other gap is known, or if
   // the network has not been measured at all.
   if (advice.text.empty() || result.measured_nodes == 1) {

@@ -12,40 +12,41 @@
 namespace collsim::studies {
 namespace {
 
-// Some rows of one class of sizes that are outside the system's scatter, in the median.
+// Some rows of one class of sizes whose median is off the prediction.
 struct Finding {
   double slowdown;
   std::string place;
+  bool is_unusual;  // it is outside the system's scatter
 };
 
 // `reach` widens the scatter, as a power.
-std::optional<double> unusual_slowdown(const std::vector<const Compared*>& rows,
-                                       const System& system, double reach) {
+std::optional<Finding> finding_in(const std::vector<const Compared*>& rows, std::string place,
+                                  const System& system, double reach) {
   // Healthy clusters differ by this much, however well a system matches its own logs.
   constexpr double min_tolerance = 1.15;
-  if (rows.empty()) return std::nullopt;
   Numbers slowdowns;
   for (const Compared* row : rows) slowdowns.push_back(row->slowdown());
   const double median = quantile(slowdowns, 0.5);
+  const double deviation = std::log(median) / reach;
+  if (std::abs(deviation) <= std::log(min_tolerance)) return std::nullopt;
   const logs::Measurement& example = *rows.front()->sample.row;
   const plan::Range scatter = plan::scatter_of(system, example.job.memory, example.bytes);
-  const bool is_usual = std::pow(std::min(scatter.low, 1 / min_tolerance), reach) <= median &&
-                        median <= std::pow(std::max(scatter.high, min_tolerance), reach);
-  return is_usual ? std::nullopt : std::optional(median);
+  return Finding{median, std::move(place),
+                 deviation < std::log(scatter.low) || deviation > std::log(scatter.high)};
 }
 
 // One of many logs is likelier to stray by chance than all together, so it must stray further.
 void add_findings(const std::vector<const Compared*>& rows, const std::string& place,
                   const System& system, std::vector<Finding>& findings) {
-  if (const auto slowdown = unusual_slowdown(rows, system, 1)) {
-    findings.push_back({*slowdown, place});
-    return;
+  if (const auto finding = finding_in(rows, place, system, 1)) {
+    findings.push_back(*finding);
+    if (finding->is_unusual) return;
   }
   std::map<const logs::Log*, std::vector<const Compared*>> by_log;
   for (const Compared* row : rows) by_log[row->sample.log].push_back(row);
   for (const auto& [log, own] : by_log) {
-    if (const auto slowdown = unusual_slowdown(own, system, 2); slowdown > 1)
-      findings.push_back({*slowdown, fmt::format("{}, in {}", place, log->name)});
+    const auto finding = finding_in(own, fmt::format("{}, in {}", place, log->name), system, 2);
+    if (finding && finding->is_unusual && finding->slowdown > 1) findings.push_back(*finding);
   }
 }
 
@@ -68,11 +69,11 @@ std::vector<Finding> findings_in(std::span<const Compared> rows, const System& s
   return findings;
 }
 
-// The parts of which each alone would explain most of the error, the best first.
-std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compared> rows) {
+// The parts of which each alone would leave at most `max_loss_left` of the loss, the best first.
+std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compared> rows,
+                                      double max_loss_left) {
   constexpr double budget = 1e5;
   constexpr double loss_scale = 0.35;
-  constexpr double max_loss_left = 0.6;
   const Cluster& cluster = *set.cluster;
   const Registry& registry = set.catalogue.registry;
   const Objective objective{cluster.system(), registry,
@@ -113,18 +114,25 @@ std::string indented(const std::vector<std::string>& lines) {
 std::string verdict_on(const LogSet& set, const Comparison& comparison) {
   std::vector<std::string> slow;
   std::vector<std::string> fast;
-  for (const auto& [slowdown, place] : findings_in(comparison.rows, set.cluster->system())) {
+  bool is_unusually_slow = false;
+  for (const auto& [slowdown, place, is_unusual] :
+       findings_in(comparison.rows, set.cluster->system())) {
+    if (slowdown < 1 && !is_unusual) continue;
+    is_unusually_slow |= slowdown > 1 && is_unusual;
     (slowdown > 1 ? slow : fast)
         .push_back(fmt::format("{:.2f} times the predicted time {}", slowdown, place));
   }
+  // An error within the system's scatter is taken for a fault only if one part explains nearly all.
+  const std::vector<std::string> blamed =
+      slow.empty() ? std::vector<std::string>()
+                   : likely_parts(set, comparison.rows, is_unusually_slow ? 0.6 : 0.1);
   const auto marked = static_cast<std::size_t>(std::ranges::count_if(
       comparison.symptoms, [](const std::string& symptom) { return !symptom.empty(); }));
   const bool is_whole = std::ranges::none_of(
       set.logs, [](const logs::Log& log) { return log.crash_line != 0 || log.broken_line != 0; });
 
   std::string text;
-  if (!slow.empty()) {
-    const std::vector<std::string> blamed = likely_parts(set, comparison.rows);
+  if (is_unusually_slow || !blamed.empty()) {
     text =
         "Verdict: slow. The cluster takes\n" + indented(slow) +
         (blamed.empty() ? "No single part explains that.\n"

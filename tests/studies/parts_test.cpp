@@ -50,7 +50,7 @@ TEST(ParetoFront, KeepsTiesAndDropsWhatIsDominated) {
 
 TEST(Surrogate, RecoversALineWithinItsBounds) {
   // The times are 2 + 3n at n = 0, 1 and 10, and the fit starts from 1 + n.
-  const studies::Loss loss{{2, 5, 32}, {1.0 / 3, 1.0 / 3, 1.0 / 3}, 0.8};
+  const studies::Loss loss{{{0, 2, 1.0 / 3}, {1, 5, 1.0 / 3}, {2, 32, 1.0 / 3}}, 0.8};
   studies::Surrogate surrogate{
       &loss, {1, 2, 11}, {{1, 1, 0, 0.1, 10, {1, 1, 1}}, {1, 1, 0, 0.1, 10, {0, 1, 10}}}};
   EXPECT_THAT(surrogate.solve().values, testing::Pointwise(testing::DoubleNear(0.05), {2.0, 3.0}));
