@@ -67,6 +67,7 @@ gpu:
   memory_bandwidth: unlimited
   channel:
     setup: 0ns
+    copy_latency: 0ns
     ll_latency: 0ns
     ll128_latency: 0ns
     bandwidth: unlimited

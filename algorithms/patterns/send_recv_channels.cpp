@@ -1,4 +1,5 @@
 // The operations that NCCL runs as a group of sends and receives.
+#include <cmath>
 #include <span>
 
 #include "algorithms/catalogue.hpp"
@@ -169,25 +170,49 @@ Task sendrecv_on_channels(Comm comm, Call call) {
   co_await group.run();
 }
 
+// `whole` is the cost with one message for each peer, of `bytes`.
+Cost in_chunks(Cost whole, double bytes, const Settings& settings) {
+  const auto chunk = static_cast<double>(
+      SendRecvSchedule::remote_chunk(static_cast<std::uint64_t>(bytes), settings.size("chunk")));
+  return {whole.seconds, whole.messages * std::max(1.0, std::ceil(bytes / chunk))};
+}
+
+Cost alltoall_on_channels_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return in_chunks(all_pairs_cost(model, bytes, settings), bytes / model.ranks(), settings);
+}
+
+Cost rooted_on_channels_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return in_chunks(model.fan(bytes / model.ranks()), bytes / model.ranks(), settings);
+}
+
+Cost sendrecv_on_channels_cost(const CostModel& model, double bytes, const Settings& settings) {
+  return in_chunks(model.shift(1, bytes), bytes, settings);
+}
+
 }  // namespace
 
 void add_send_recv_channels(Registry& registry) {
-  const auto add = [&](Operation operation, const char* formula, Task (*run)(Comm, Call)) {
+  const auto add = [&](Operation operation, const char* formula, decltype(Algorithm::cost) cost,
+                       Task (*run)(Comm, Call)) {
     registry.add({.operation = operation,
                   .name = "channel_sendrecv",
                   .summary = "NCCL's sends and receives, in chunks on its channels",
                   .formula = formula,
                   .source = sources::nccl,
                   .parameters = SendRecvSchedule::parameters(),
+                  .cost = std::move(cost),
                   .run = run,
                   .all_at_once = operation != Operation::sendrecv});
   };
   using enum Operation;
   constexpr const char* of_blocks = "about a + (P-1)/P*n*b";
-  for (const Operation each : {alltoall, alltoallv}) add(each, of_blocks, alltoall_on_channels);
-  for (const Operation each : {gather, gatherv}) add(each, of_blocks, gather_on_channels);
-  for (const Operation each : {scatter, scatterv}) add(each, of_blocks, scatter_on_channels);
-  add(sendrecv, "about a + n*b", sendrecv_on_channels);
+  for (const Operation each : {alltoall, alltoallv})
+    add(each, of_blocks, alltoall_on_channels_cost, alltoall_on_channels);
+  for (const Operation each : {gather, gatherv})
+    add(each, of_blocks, rooted_on_channels_cost, gather_on_channels);
+  for (const Operation each : {scatter, scatterv})
+    add(each, of_blocks, rooted_on_channels_cost, scatter_on_channels);
+  add(sendrecv, "about a + n*b", sendrecv_on_channels_cost, sendrecv_on_channels);
 }
 
 }  // namespace collsim

@@ -84,9 +84,9 @@ int SendRecvSchedule::parts_for(std::uint64_t bytes, bool uses_ll) const {
 }
 
 // Smaller chunks let the adapter start sooner.
-std::uint64_t SendRecvSchedule::chunk_for(std::uint64_t bytes, bool is_remote) const {
-  if (!is_remote || bytes >= 8 * step_) return step_;
-  return std::max<std::uint64_t>(step_ / (bytes < step_ ? 4 : 2), 1);
+std::uint64_t SendRecvSchedule::remote_chunk(std::uint64_t bytes, std::uint64_t step) {
+  if (bytes >= 8 * step) return step;
+  return std::max<std::uint64_t>(step / (bytes < step ? 4 : 2), 1);
 }
 
 void SendRecvSchedule::add(const Buffer& data, int peer, bool is_send,
@@ -106,7 +106,8 @@ void SendRecvSchedule::add(const Buffer& data, int peer, bool is_send,
 
   const Blocks shares = data.split(parts_for(data.bytes(), uses_ll));
   // The largest share sets the chunks, so that all channels loop equally often.
-  const Blocks chunks = data.first(shares.largest()).segments(chunk_for(data.bytes(), is_remote));
+  const Blocks chunks =
+      data.first(shares.largest()).segments(is_remote ? remote_chunk(data.bytes(), step_) : step_);
   for (int part = 0; part < shares.size(); ++part) {
     parts.push_back({(base + with_bits_reversed(part, channels_)) % channels_,
                      domain_round * domains_.max_slots() + slot_round, peer, is_send,

@@ -29,6 +29,8 @@ class SendRecvSchedule {
   };
 
   static std::vector<Parameter> parameters();
+  // The chunks in which a message of `bytes` goes to another node.
+  static std::uint64_t remote_chunk(std::uint64_t bytes, std::uint64_t step);
   SendRecvSchedule(const Comm& comm, const Settings& settings);
 
   // Appends the parts of one message. An empty message has none.
@@ -36,7 +38,6 @@ class SendRecvSchedule {
 
  private:
   [[nodiscard]] int parts_for(std::uint64_t bytes, bool uses_ll) const;
-  [[nodiscard]] std::uint64_t chunk_for(std::uint64_t bytes, bool is_remote) const;
 
   NodeGrid domains_;
   int rank_;

@@ -125,7 +125,8 @@ std::optional<std::size_t> position_in(const Names& names, const Names& spelling
 std::string_view nearest(std::string_view wrong, const Names& known) {
   const std::string word = lowercase(wrong.substr(0, 100));
   // A name that contains the whole word is closer than any misspelling.
-  const auto distance = [&](std::string_view name) {
+  const auto distance = [&](std::string_view spelled) {
+    const std::string name = lowercase(spelled);
     const std::size_t edits = edit_distance(word, name);
     const bool holds = word.size() > 2 && name.find(word) != std::string_view::npos;
     return std::pair(holds ? std::min<std::size_t>(edits, 1) : edits, edits);
@@ -136,7 +137,7 @@ std::string_view nearest(std::string_view wrong, const Names& known) {
 std::string did_you_mean(std::string_view wrong, const Names& known) {
   const std::string word = lowercase(wrong.substr(0, 100));
   const std::string_view name = nearest(wrong, known);
-  const std::size_t edits = edit_distance(word, name);
+  const std::size_t edits = edit_distance(word, lowercase(name));
   const bool is_near =
       (word.size() > 2 && name.find(word) != std::string_view::npos) ||
       (edits <= std::max<std::size_t>(2, word.size() / 5) && 2 * edits <= word.size());

@@ -44,11 +44,10 @@ ThreadBlocks::Block& ThreadBlocks::use_block(const detail::Action& action) {
   return block;
 }
 
-// Counts the channels that have sent on the route's first link, including `channel`.
-int ThreadBlocks::channels_sharing(const Route& route, int channel) {
-  if (route.hops.empty()) return 1;
+// Counts the channels that have sent on the link, including `channel`.
+int ThreadBlocks::channels_sharing(LinkId link, int channel) {
   if (channels_on_link_.empty()) channels_on_link_.resize(rank_map_.machine().links());
-  std::uint64_t& channels = channels_on_link_[number(route.hops.front().link)];
+  std::uint64_t& channels = channels_on_link_[number(link)];
   channels |= std::uint64_t{1} << static_cast<unsigned>(channel);
   return std::popcount(channels) * rank_map_.symmetry().channels.copies;
 }
@@ -57,7 +56,7 @@ int ThreadBlocks::channels_sharing(const Route& route, int channel) {
 // leaves no idle share to borrow, and no contention for the solver to resolve.
 Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   if (route.hops.empty()) return {};
-  return route.narrowest() * (1.0 / channels_sharing(route, channel));
+  return route.narrowest() * (1.0 / channels_sharing(route.hops.front().link, channel));
 }
 
 Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
@@ -106,8 +105,17 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   block.free_at = std::max(block.free_at, pass.start + held);
   // A flush idles only this channel's share of the connection. Sends and receives hide it, by
   // keeping many small chunks in flight.
-  if (costs.flush > Time{} && !action.has_own_warps)
-    costs.add_pause(route, costs.flush / channels_sharing(route, action.channel));
+  if (costs.flush > Time{} && !action.has_own_warps) {
+    // A relayed route starts on NVLink, which channels to other adapters use too.
+    const auto hop =
+        is_relayed
+            ? std::ranges::min_element(
+                  route.hops, {}, [](const Hop& each) { return each.bandwidth.bytes_per_second; })
+            : route.hops.begin();
+    costs.add_pause(
+        route,
+        costs.flush / (route.hops.empty() ? 1 : channels_sharing(hop->link, action.channel)));
+  }
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The write may have begun in the past, so only its remainder becomes a flow.

@@ -58,7 +58,7 @@ class ThreadBlocks {
 
   Block& use_block(const detail::Action& action);
   Time start_of_pass(Block& block, const Buffer& source);
-  int channels_sharing(const Route& route, int channel);
+  int channels_sharing(LinkId link, int channel);
   Bandwidth share_of_link(const Route& route, int channel);
 
   const RankMap& rank_map_;

@@ -152,8 +152,8 @@ Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fi
       }
       if (slowdowns_in(rows, memory, plan::size_classes.at(at)).size() < fewest_points) {
         const plan::Range scatter = plan::scatter_of(base, memory, probed_sizes.at(at));
-        advice.consider(
-            std::log(scatter.high / scatter.low) / 2, probe.on(result.measured_nodes),
+        on_sizes.consider(
+            std::log(scatter.high / scatter.low), probe.on(result.measured_nodes),
             fmt::format("the logs have too few sizes {}", plan::size_classes.at(at).in_words));
       }
     }

@@ -34,12 +34,13 @@ TEST(Sim, WritesEveryField) {
     EXPECT_EQ(row.at(field.key()), field.value()) << field.key();
   EXPECT_NEAR(row.at("algbw_GBps"), 1000 / 132.0, 1e-9);
   EXPECT_NEAR(row.at("busbw_GBps"), 1500 / 132.0, 1e-9);
-  EXPECT_EQ(run("sim barrier --system ideal --nodes 4 --algorithm dissemination --format csv").out,
-            "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,algbw_GBps,busbw_"
-            "GBps,messages,payload_bytes,system,transport,queue_pairs,connection_bytes,cache_"
-            "misses,mean_algbw_GBps,place,winner,overall_us,compute_us,overlap_percent,root,"
-            "in_flight,conditions,shortcuts\n"
-            "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,,,,,,,,1,,\n");
+  EXPECT_EQ(
+      run("sim barrier --system ideal --nodes 4 --algorithm dissemination --format csv").out,
+      "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,algbw_GBps,busbw_"
+      "GBps,messages,payload_bytes,system,transport,queue_pairs,connection_bytes,cache_"
+      "misses,mean_algbw_GBps,place,winner,overall_us,compute_us,overlap_percent,root,"
+      "in_flight,conditions,shortcuts,library_algorithm,protocol,channels\n"
+      "barrier,,dissemination,4,4,host,slowest,0,4,,,8,0,ideal,rc,3,198144,0,,,,,,,,1,,,,,\n");
 }
 
 TEST(Sim, RoundsBlocksDownAndTakesLists) {

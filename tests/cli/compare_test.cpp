@@ -120,7 +120,7 @@ TEST_F(Compare, TellsASickPointFromAModelThatIsWrongThroughout) {
   EXPECT_TRUE(spike[0].at("symptom").is_null());
   EXPECT_THAT(spike[1].at("symptom"), says({"times as slow as 4 KiB"}));
   EXPECT_THAT(spike[3].at("symptom"), says({"3.0 times the prediction"}));
-  EXPECT_THAT(spike[4].at("symptom"), says({"after a sick size"}));
+  EXPECT_THAT(spike[4].at("symptom"), says({"after a marked size"}));
   for (const json& row : results(command_for(pingpongs({{1024, 4}, {2048, 4}, {4096, 4}}))))
     EXPECT_TRUE(row.at("symptom").is_null());
 }

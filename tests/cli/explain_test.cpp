@@ -90,23 +90,24 @@ TEST(Explain, NamesThePlantedBottleneckAndNoneWithoutIt) {
     Words named;
     std::string remedy;
   };
-  for (const auto& [job, fault, named, remedy] : std::vector<Case>{
-           {"allreduce --system hdr-cpu --nodes 40 --size 16M --algorithm ring",
-            "faults.slowed=node7=25%",
-            {"cable node7/0", "6.25 GB/s"},
-            "faults.slowed=none"},
-           {"alltoall --system hdr-cpu --nodes 40 --size 16M --algorithm pairwise",
-            "fabric.uplinks_per_leaf=2",
-            {"links between switches"},
-            "fabric."},
-           {"allreduce --system dgx-a100 --nodes 2 --size 64M --algorithm hierarchical",
-            "node.rank_adapters=0,1,7,3,4,5,6,7",
-            {"Rank 2", "nic7 is on socket 1"},
-            "node."},
-           {"allreduce --system hdr-cpu --nodes 8 --size 4M --algorithm ring",
-            "faults.slow_ranks=3=25%",
-            {"Rank 3", "25% speed"},
-            "faults.slow_ranks=none"}}) {
+  for (const auto& [job, fault, named, remedy] :
+       std::vector<Case>{{"allreduce --system hdr-cpu --nodes 40 --size 16M --algorithm ring",
+                          "faults.slowed=node7=25%",
+                          {"cable node7/0", "6.25 GB/s"},
+                          "faults.slowed=none"},
+                         {"alltoall --system hdr-cpu --nodes 40 --size 16M --algorithm pairwise",
+                          "fabric.uplinks_per_leaf=2",
+                          {"links between switches"},
+                          "fabric."},
+                         {"allreduce --system dgx-a100 --nodes 2 --size 64M --algorithm "
+                          "hierarchical --set gpu.channel.bandwidth=80GB/s",
+                          "node.rank_adapters=0,1,7,3,4,5,6,7",
+                          {"Rank 2", "nic7 is on socket 1"},
+                          "node."},
+                         {"allreduce --system hdr-cpu --nodes 8 --size 4M --algorithm ring",
+                          "faults.slow_ranks=3=25%",
+                          {"Rank 3", "25% speed"},
+                          "faults.slow_ranks=none"}}) {
     EXPECT_TRUE(explained(job).at("findings").is_null()) << job;
     const json row = explained(fmt::format("{} --set {}", job, fault));
     EXPECT_THAT(row.at("findings").dump(), says(named));

@@ -77,8 +77,10 @@ TEST(Libraries, EachKeyMovesAResult) {
            {"allgather --system dgx-h100 --nodes 2 --size 32K:16M --library nccl", "cpu=amd"},
            {"allreduce --system dgx-a100 --nodes 16 --size 16M --library nccl", "collnet=true"},
            {"allreduce --system dgx-h100 --nodes 2 --size 32K,1M,256M --library nccl",
-            "min_channels=32 max_ctas=2 min_ctas=32 algorithms=ring protocols=simple "
-            "buffer_size=256KiB buffers=registered network_latency=50us"},
+            "max_ctas=2 min_ctas=32 algorithms=ring protocols=simple "
+            "buffers=registered network_latency=50us"},
+           {"allgather --system dgx-h100 --nodes 2 --size 256M --library nccl",
+            "min_channels=32 buffer_size=256KiB"},
            {"bcast --system ideal --size 4K --library openmpi",
             "version=4.0 rules=" + fixture("open_mpi.rules")},
            {"bcast --system ideal --size 4K --algorithm chain --library openmpi",

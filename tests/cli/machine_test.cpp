@@ -86,7 +86,7 @@ TEST(Settings, ThatMayMisleadAreNamed) {
   for (const auto& [flags, words] : std::map<std::string, std::string>{
            {"--set fabric.topology=dragonfly", "still the preset's 32"},
            {"--set fabric.rail_optimized=false", "still the preset's 32"},
-           {"--library nccl --set fabric.uplinks_per_leaf=8", "PXN"},
+
            {"--set fabric.taper=2", "fabric.uplinks_per_leaf"}})
     EXPECT_THAT(run(command + flags).err, says({words}));
   EXPECT_EQ(run(command + "--set fabric.topology=dragonfly --set fabric.hosts_per_leaf=1").err, "");

@@ -32,12 +32,13 @@ TEST(Nccl, TunesARingOfEightA100s) {
     EXPECT_NEAR(estimate.latency_us, latency, 0.05);
     EXPECT_NEAR(estimate.bandwidth, bandwidth, 0.05);
   }
-  // Those lines cross at 2.1 MB and 24 MB.
+  // Those lines cross at 2.1 MB and 24 MB. NCCL deals out 2.2 MB as 269 cells of 8 KiB, 12 to a
+  // channel.
   EXPECT_EQ(chosen_by("allreduce --system dgx-a100 --nodes 1 --library nccl --size "
                       "0,8,2000000,2200000,23000000,25000000"),
             (Words{"none", "channel_ring:channels=1,chunk=32K,protocol=ll,slices=1",
                    "channel_ring:channels=24,chunk=32K,protocol=ll,slices=1",
-                   "channel_ring:channels=24,chunk=576000,protocol=ll128,slices=1",
+                   "channel_ring:channels=23,chunk=576000,protocol=ll128,slices=1",
                    "channel_ring:channels=24,chunk=576000,protocol=ll128,slices=1",
                    "channel_ring:channels=24"}));
 }

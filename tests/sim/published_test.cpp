@@ -146,8 +146,8 @@ TEST(Published, NvlsBusBandwidthGrowsWithTheGpus) {
   constexpr Bytes size = Bytes{8} << 30;
   for (const auto& [gpus, measured] :
        std::map<int, double>{{5, 414}, {6, 436}, {7, 460}, {8, 473}}) {
-    const double time =
-        Rig("dgx-h100", {}, {1, gpus}).microseconds(Operation::allreduce, "nvls", size);
+    const double time = Rig("dgx-h100", {}, {1, gpus})
+                            .microseconds(Operation::allreduce, "channel_nvls:channels=16", size);
     EXPECT_NEAR(size / time / 1e3 * 2 * (gpus - 1) / gpus, measured, 0.03 * measured);
   }
 }

@@ -69,8 +69,9 @@ TEST(Folding, FindsRailsChannelsNodesAndLeafGroups) {
        {"hdr-cpu", leaves_of(2, 1), {6, 4}, allgather, "ring", 3},
        {"dgx-h100", {}, {5, 8}, allreduce, "nvls_tree:channels=4", 8},
        {"dgx-h100", leaves_of(2, 1), {6, 8}, alltoall, "triangular", 3 * 8},
-       // Odd nodes are walked backwards, so the ring repeats every two nodes.
-       {"dgx-h100", {}, {4, 8}, allreduce, "channel_ring:channels=8", 2 * 8},
+       {"dgx-h100", {}, {4, 8}, allreduce, "channel_ring:channels=8", 4 * 8},
+       // Without PXN, odd nodes are walked backwards, so the ring repeats every two nodes.
+       {"dgx-h100", {"node.nvlink.pxn=false"}, {4, 8}, allreduce, "channel_ring:channels=8", 2 * 8},
        {"dgx-h100", {}, {3, 8}, allreduce, "double_binary_tree:channels=16", 8},
        // With four NICs, the GPUs of a socket are bound unequally, but the sockets are alike.
        {"dgx-h100", {"node.nics=4"}, {3, 8}, allreduce, "nvls_tree:channels=4", 2}});

@@ -181,9 +181,9 @@ TEST_F(Training, FoldsItsDataParallelCopies) {
       "training: {layers: 2, hidden: 512, sequence: 128, batch: 32, tensor_parallel: 4, "
       "pipeline_parallel: 2, data_parallel: 16, shard_optimizer: true}";
   const std::string flags = "--system dgx-h100 --library nccl ";
-  // Each stage has eight nodes, whose rings repeat every two, and a tensor group has four GPUs.
+  // Each stage has eight nodes, and a tensor group has four GPUs.
   EXPECT_EQ(play("w.yaml", step, flags + "--sharing fast").at(0).at("shortcuts"),
-            "16-fold symmetry");
+            "32-fold symmetry");
   EXPECT_TRUE(play("w.yaml", step, flags + "--sharing fast --set faults.slow_ranks=9=50%")
                   .at(0)
                   .at("shortcuts")

@@ -153,6 +153,8 @@ class CostModel {
   [[nodiscard]] int rails() const;
   // The seconds that a rank spends on sending and receiving one empty message.
   [[nodiscard]] double overhead() const;
+  // True if a message of this size leaves before its receive is posted.
+  [[nodiscard]] bool is_eager(double bytes) const;
   // The job's total messages, if `senders` ranks of each group send one each.
   [[nodiscard]] double messages(double senders) const;
   // One step in which each rank r sends `bytes` to r + distance: alpha + bytes * beta.
@@ -184,7 +186,6 @@ class CostModel {
 
  private:
   [[nodiscard]] Cost step(int distance, double bytes, int senders, bool wraps) const;
-  [[nodiscard]] bool is_eager(double bytes) const;
   [[nodiscard]] double channel_step(double bytes) const;
 
   const detail::MachineSummary* machine_;
