@@ -141,16 +141,17 @@ Task allreduce_on_nvls_channel(Comm comm, Call call, int channel) {
 }  // namespace
 
 void add_allreduce_nvls(Registry& registry) {
+  constexpr const char* of_tree = "about (3*lg(P)+2*c-3)*(a + n/c*b)";
   registry.add(nvls_entry(Operation::allreduce, "NVSwitches reduce and multicast", "rabenseifner",
                           allreduce_nvls));
   registry.add(
-      channel_nvls_entry(Operation::allreduce, nvls_refusal,
+      channel_nvls_entry(Operation::allreduce, of_tree, nvls_refusal,
                          on_channels<allreduce_on_nvls_channel<NvlsAllreduce::Across::sharp>>));
   registry.add(
       {.operation = Operation::allreduce,
        .name = "nvls_tree",
        .summary = "NCCL's: NVSwitches within domains, and a double binary tree for each head",
-       .formula = "about (3*lg(P)+2*c-3)*(a + n/c*b)",
+       .formula = of_tree,
        .source = sources::nccl,
        .parameters = ChannelPlan::parameters("128K"),
        .needs = Offload::nvls,

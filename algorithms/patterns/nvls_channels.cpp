@@ -93,12 +93,12 @@ std::string blocked_nvls_refusal(const Job& job, const Settings& settings) {
 
 }  // namespace
 
-Algorithm channel_nvls_entry(Operation operation, decltype(Algorithm::refusal) refusal,
-                             Task (*run)(Comm, Call)) {
+Algorithm channel_nvls_entry(Operation operation, const char* formula,
+                             decltype(Algorithm::refusal) refusal, Task (*run)(Comm, Call)) {
   return {.operation = operation,
           .name = "channel_nvls",
           .summary = "NCCL's: each channel pipelines chunks through the NVSwitches",
-          .formula = "about c*a + n*b",
+          .formula = formula,
           .source = sources::nccl,
           .parameters = ChannelPlan::parameters("128K"),
           .needs = Offload::nvls,
@@ -107,7 +107,7 @@ Algorithm channel_nvls_entry(Operation operation, decltype(Algorithm::refusal) r
 }
 
 Algorithm blocked_channel_nvls_entry(Operation operation) {
-  return channel_nvls_entry(operation, blocked_nvls_refusal,
+  return channel_nvls_entry(operation, "about (P-1)*(a + n/P*b)", blocked_nvls_refusal,
                             operation == Operation::allgather ? allgather_on_nvls_channels
                                                               : reduce_scatter_on_nvls_channels);
 }

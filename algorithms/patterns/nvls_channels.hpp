@@ -15,8 +15,8 @@ inline detail::CopyWarps staging_warps(bool has_tree, int heads) {
   return {static_cast<std::uint8_t>(has_tree ? 5 : 7), static_cast<std::uint8_t>(heads)};
 }
 
-Algorithm channel_nvls_entry(Operation operation, decltype(Algorithm::refusal) refusal,
-                             Task (*run)(Comm, Call));
+Algorithm channel_nvls_entry(Operation operation, const char* formula,
+                             decltype(Algorithm::refusal) refusal, Task (*run)(Comm, Call));
 // The entry of allgather or reduce_scatter. Beyond one NVLink domain it runs as `nvls` does.
 Algorithm blocked_channel_nvls_entry(Operation operation);
 

@@ -1,7 +1,7 @@
 // NCCL's symmetric kernels, in which every GPU writes straight into the buffers of all the others.
 #include "algorithms/catalogue.hpp"
 #include "algorithms/core/runtime.hpp"
-#include "algorithms/patterns/by_node.hpp"
+#include "algorithms/patterns/node_grid.hpp"
 #include "algorithms/patterns/ring.hpp"
 #include "algorithms/patterns/window.hpp"
 
