@@ -118,11 +118,15 @@ bool RankMap::is_memory_bound(const CallContext& call) const {
 bool RankMap::offers(Offload engine, detail::Group group) const {
   if (!point_.job.offloads.test(static_cast<std::size_t>(engine))) return false;
   if (engine != Offload::nvls) return true;
+  if (point_.job.memory != Memory::gpu) return false;
+  detail::Group& known = in_one_domain_[group[0]];
+  if (known.has_members_of(group)) return true;
   const auto node_of = [&](int member) { return endpoint(group[member], Memory::gpu).node; };
   for (int member = 1; member < group.size; ++member) {
     if (!machine_.share_nvswitch(node_of(0), node_of(member))) return false;
   }
-  return point_.job.memory == Memory::gpu;
+  known = group;
+  return true;
 }
 
 SendDescriptor RankMap::describe(const Action& action) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "algorithms/core/action.hpp"
@@ -122,6 +123,8 @@ class RankMap {
   std::vector<CallContext> calls_;
   std::vector<Endpoint> endpoints_;
   std::vector<std::size_t> simulated_nics_;  // by NIC; empty unless the run is folded
+  // By first member: the latest group found to lie in one NVLink domain. Every chunk asks again.
+  mutable std::unordered_map<WorldRank, detail::Group> in_one_domain_;
 };
 
 }  // namespace collsim::sim

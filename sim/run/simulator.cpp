@@ -47,7 +47,8 @@ void Simulator::run(const std::function<void()>& after_each_instant) {
 }
 
 double Simulator::work() {
-  return static_cast<double>(transport_.runtime().messages_posted()) +
+  return static_cast<double>(transport_.runtime().messages_posted() +
+                             transport_.offloads_posted()) +
          work_of_instant_or_rate * static_cast<double>(instants_ + solver_->rates_computed());
 }
 

@@ -35,6 +35,7 @@ class SimTransport final : detail::Wire {
   [[nodiscard]] Time last_receipt(WorldRank rank) const {
     return context_.last_receipts[static_cast<std::size_t>(rank)];
   }
+  [[nodiscard]] std::uint64_t offloads_posted() const { return offloads_.posts(); }
 
  private:
   using Action = detail::Action;

@@ -80,6 +80,7 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
 }
 
 void SwitchOffloads::post(Action& action, const GroupCall& call, detail::Group group) {
+  ++posts_;
   if (call.engine == Offload::multicast) {
     post_multicast(action, call, group);
     return;

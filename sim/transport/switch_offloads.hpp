@@ -14,6 +14,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
 
   bool offers(Offload engine, detail::Group group) override;
   void post(detail::Action& action, const detail::GroupCall& call, detail::Group group) override;
+  [[nodiscard]] std::uint64_t posts() const { return posts_; }
 
  private:
   struct Operation final : Flow {
@@ -56,6 +57,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   EventQueue& queue_ = context_.queue;
   Processors& processors_ = context_.hosts.processors;
 
+  std::uint64_t posts_ = 0;
   detail::OffloadMatcher offload_matcher_;
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;
