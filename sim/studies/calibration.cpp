@@ -91,6 +91,14 @@ void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits,
     if (part == nullptr || part->sick_from == 0 || param.base == 0 ||
         cost < part->sick_from * param.base)
       continue;
+    // A value may also have been bent only to make up for small errors of the model.
+    Numbers healthy = search.values();
+    healthy[index - 1] = param.base;
+    const Numbers predicted =
+        search.objective()
+            .run({{search.assignments_for(healthy), param.scope}}, search.predicted())
+            .front();
+    if (search.loss()(predicted) < 2 * search.loss()(search.predicted())) continue;
     Names rivals;
     for (const OtherFit& fit : fits) {
       if (fit.resets(part->key)) rivals.push_back(fit.blamed());

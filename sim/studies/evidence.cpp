@@ -1,6 +1,7 @@
 #include "sim/studies/evidence.hpp"
 
 #include <cmath>
+#include <set>
 
 namespace collsim::studies {
 namespace {
@@ -13,11 +14,18 @@ struct JobLevel {
   double slowdown;  // the median over its small messages, whose latency a busy network inflates
 };
 
+// If the algorithm is a guess, a slow row may only show that the guess is wrong.
+bool has_known_algorithm(const logs::Measurement& row) {
+  return row.library != logs::some_mpi || row.algorithm != "auto" ||
+         traits_of(row.job.operation).point_to_point;
+}
+
 std::vector<JobLevel> levels_of(std::span<const Compared> rows) {
   constexpr std::size_t fewest_rows = 3;
   std::map<LoggedJob, std::pair<const logs::Measurement*, Numbers>> by_job;
   for (const Compared& row : rows) {
-    if (row.sample.row->job.nodes == 1 || !plan::size_classes.front().holds(row.sample.row->bytes))
+    if (row.sample.row->job.nodes == 1 || !has_known_algorithm(*row.sample.row) ||
+        !plan::size_classes.front().holds(row.sample.row->bytes))
       continue;
     auto& [example, slowdowns] = by_job[job_of(row.sample)];
     example = row.sample.row;
@@ -59,20 +67,27 @@ double weight_of(const logs::Measurement& row) {
 std::vector<LoggedJob> disturbed_jobs(std::span<const Compared> rows) {
   constexpr double clearly_slower = 1.5;
   const std::vector<JobLevel> levels = levels_of(rows);
+  const auto has_quicker = [&](const JobLevel& level, const auto& is_comparable) {
+    return std::ranges::any_of(levels, [&](const JobLevel& other) {
+      return use_one_stack(*level.example, *other.example) && is_comparable(other.example->job) &&
+             level.slowdown >= clearly_slower * std::max(other.slowdown, 1 / clearly_slower);
+    });
+  };
+  // Logs of one shape are likely to come from one allocation, so one of them may speak for all.
+  std::set<std::pair<int, int>> slow_shapes;
+  for (const JobLevel& level : levels) {
+    const Job& own = level.example->job;
+    if (has_quicker(level, [&](const Job& its) {
+          return its.operation == own.operation && its.ranks_per_node == own.ranks_per_node;
+        }))
+      slow_shapes.emplace(own.nodes, own.ranks_per_node);
+  }
   std::vector<LoggedJob> disturbed;
   for (const JobLevel& level : levels) {
-    bool has_quick_twin = false;
-    bool has_quick_larger = false;
-    for (const JobLevel& other : levels) {
-      if (!use_one_stack(*level.example, *other.example) ||
-          level.slowdown < clearly_slower * std::max(other.slowdown, 1 / clearly_slower))
-        continue;
-      const Job& own = level.example->job;
-      const Job& its = other.example->job;
-      has_quick_twin |= own.operation == its.operation && own.ranks_per_node == its.ranks_per_node;
-      has_quick_larger |= its.nodes >= own.nodes;
-    }
-    if (has_quick_twin && has_quick_larger) disturbed.push_back(level.job);
+    const Job& own = level.example->job;
+    if (slow_shapes.contains({own.nodes, own.ranks_per_node}) &&
+        has_quicker(level, [&](const Job& its) { return its.nodes >= own.nodes; }))
+      disturbed.push_back(level.job);
   }
   return disturbed;
 }

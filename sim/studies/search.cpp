@@ -56,7 +56,8 @@ void Search::run(std::size_t max_values) {
     try_moves(exploring_moves(), 3);
     loss_.scale = stage.next_loss_scale;
     measure_slopes(true);
-    compare_all();
+    // The expensive samples are simulated only once on the way, when the values are nearly final.
+    if (&stage == &stages[1]) compare_all();
   }
   converge();
   drop_weakest(max_values);
