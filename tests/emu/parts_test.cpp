@@ -21,6 +21,12 @@ TEST(Reduction, FollowsEachFormat) {
   EXPECT_EQ(reduce<std::uint16_t>(0x3fc0, 0xc000, Datatype::bf16, Op::sum), 0xbf00);
   EXPECT_EQ(reduce<std::uint16_t>(0x4380, 0x3f80, Datatype::bf16, Op::sum), 0x4380);
   EXPECT_EQ(reduce<std::uint16_t>(0x4381, 0x3f80, Datatype::bf16, Op::sum), 0x4382);
+  EXPECT_EQ(reduce<std::uint8_t>(0x3c, 0xc0, Datatype::f8e4m3, Op::sum), 0xb0);
+  EXPECT_EQ(reduce<std::uint8_t>(0x3e, 0xc0, Datatype::f8e5m2, Op::prod), 0xc2);
+  EXPECT_EQ(reduce<std::uint8_t>(0x58, 0x38, Datatype::f8e4m3, Op::sum), 0x58);
+  EXPECT_EQ(reduce<std::uint8_t>(0x59, 0x38, Datatype::f8e4m3, Op::sum), 0x5a);
+  // As in NCCL, an 8-bit float saturates: 448 + 448 is 448.
+  EXPECT_EQ(reduce<std::uint8_t>(0x7e, 0x7e, Datatype::f8e4m3, Op::sum), 0x7e);
   EXPECT_EQ(reduce<std::uint8_t>(0xff, 1, Datatype::i8, Op::min), 0xff);
   EXPECT_EQ(reduce<std::uint8_t>(0xff, 1, Datatype::u8, Op::min), 1);
   EXPECT_EQ(reduce<std::int32_t>(INT32_MAX, 1, Datatype::i32, Op::sum), INT32_MIN);

@@ -77,6 +77,23 @@ TEST(Folding, FindsRailsChannelsNodesAndLeafGroups) {
        {"dgx-h100", {"node.nics=4"}, {3, 8}, allreduce, "nvls_tree:channels=4", 2}});
 }
 
+TEST(Folding, NeedsADcInitiatorForEachPeer) {
+  const Words pool{"nic.transport=dc", "nic.dc.initiators=2"};
+  expect_copies({{"hdr-cpu", pool, {12, 1}, Operation::allreduce, "ring", 12},
+                 {"hdr-cpu", pool, {12, 1}, Operation::alltoall, "pairwise", 1}});
+}
+
+TEST(Folding, IgnoresABarriersSkewOnlyIfItIsSmall) {
+  const std::string job =
+      "sim allreduce --system hdr-cpu --set library.mpi.barrier_skew=1us --library openmpi --nodes "
+      "160 --algorithm ";
+  EXPECT_TRUE(results(job + "recursive_doubling --size 8").at(0).at("shortcuts").is_null());
+  const json folded = results(job + "ring --size 40M").at(0);
+  EXPECT_THAT(folded.at("shortcuts").dump(), says({"near symmetry"}));
+  const double exact = results(job + "ring --size 40M --exact").at(0).at("time_us");
+  EXPECT_NEAR(folded.at("time_us"), exact, 0.02 * exact);
+}
+
 TEST(Folding, StandsAsideWhereRanksDiffer) {
   std::vector<FoldingCase> cases;
   for (const char* key :
