@@ -10,6 +10,5 @@ gpu:
   flops: 35Tflop/s            # estimate: nearly 90% of the peak
   tensor_flops: 1125Tflop/s   # estimate: half of the dense peak
   memory_bandwidth: 6.4TB/s   # estimate: 80% of the peak
-  channel: {bandwidth: 48GB/s}  # measured: it limits NVLS on a rack of GB200s
 library:
   nccl: {generation: blackwell}

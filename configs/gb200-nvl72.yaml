@@ -12,3 +12,4 @@ node:
     to_socket: {enabled: true}
 gpu:
   tensor_flops: 1250Tflop/s   # estimate: half of the dense peak
+  channel: {bandwidth: 48GB/s}  # measured: it limits NVLS on a rack

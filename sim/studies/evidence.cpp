@@ -10,7 +10,7 @@ LoggedJob job_of(Sample sample) { return {sample.log, sample.row->job.nodes}; }
 
 struct JobLevel {
   LoggedJob job;
-  const logs::Measurement* example;
+  const logs::Measurement* example;  // one with a forced algorithm, if the job has any
   double slowdown;  // the median over its small messages, whose latency a busy network inflates
 };
 
@@ -28,7 +28,7 @@ std::vector<JobLevel> levels_of(std::span<const Compared> rows) {
         !plan::size_classes.front().holds(row.sample.row->bytes))
       continue;
     auto& [example, slowdowns] = by_job[job_of(row.sample)];
-    example = row.sample.row;
+    if (example == nullptr || example->algorithm == "auto") example = row.sample.row;
     slowdowns.push_back(row.slowdown());
   }
   std::vector<JobLevel> levels;
@@ -69,7 +69,7 @@ std::vector<LoggedJob> disturbed_jobs(std::span<const Compared> rows) {
   const std::vector<JobLevel> levels = levels_of(rows);
   const auto has_quicker = [&](const JobLevel& level, const auto& is_comparable) {
     return std::ranges::any_of(levels, [&](const JobLevel& other) {
-      return use_one_stack(*level.example, *other.example) && is_comparable(other.example->job) &&
+      return use_one_stack(*level.example, *other.example) && is_comparable(*other.example) &&
              level.slowdown >= clearly_slower * std::max(other.slowdown, 1 / clearly_slower);
     });
   };
@@ -77,23 +77,28 @@ std::vector<LoggedJob> disturbed_jobs(std::span<const Compared> rows) {
   std::set<std::pair<int, int>> slow_shapes;
   for (const JobLevel& level : levels) {
     const Job& own = level.example->job;
-    if (has_quicker(level, [&](const Job& its) {
-          return its.operation == own.operation && its.ranks_per_node == own.ranks_per_node;
-        }))
-      slow_shapes.emplace(own.nodes, own.ranks_per_node);
+    // The model cannot be what sets two jobs apart if it is equally sure of both.
+    const auto is_alike = [&](const logs::Measurement& other) {
+      const bool both_are_forced = level.example->algorithm != "auto" && other.algorithm != "auto";
+      return other.job.ranks_per_node == own.ranks_per_node &&
+             (other.job.operation == own.operation ||
+              (both_are_forced && other.job.nodes != own.nodes));
+    };
+    if (has_quicker(level, is_alike)) slow_shapes.emplace(own.nodes, own.ranks_per_node);
   }
   std::vector<LoggedJob> disturbed;
   for (const JobLevel& level : levels) {
     const Job& own = level.example->job;
     if (slow_shapes.contains({own.nodes, own.ranks_per_node}) &&
-        has_quicker(level, [&](const Job& its) { return its.nodes >= own.nodes; }))
+        has_quicker(level,
+                    [&](const logs::Measurement& other) { return other.job.nodes >= own.nodes; }))
       disturbed.push_back(level.job);
   }
   return disturbed;
 }
 
 std::vector<Loss::Term> terms_for(std::span<const Compared> rows, std::span<const Sample> cheap) {
-  constexpr double weight_if_disturbed = 0.1;
+  constexpr double weight_if_disturbed = 0.02;
   std::map<const logs::Measurement*, double> predicted;
   for (const Compared& row : rows) predicted[row.sample.row] = row.predicted;
   std::map<const logs::Measurement*, std::size_t> places;
@@ -110,7 +115,9 @@ std::vector<Loss::Term> terms_for(std::span<const Compared> rows, std::span<cons
   for (const Compared& row : rows) {
     const std::size_t proxy = proxy_of(*row.sample.row);
     if (!use_one_stack(*row.sample.row, *cheap[proxy].row)) continue;
-    const bool is_disturbed = std::ranges::count(disturbed, job_of(row.sample)) > 0;
+    // It is latency that shows a disturbance, and latency says nothing of the largest messages.
+    const bool is_disturbed = !plan::size_classes.back().holds(row.sample.row->bytes) &&
+                              std::ranges::count(disturbed, job_of(row.sample)) > 0;
     terms.push_back({proxy, row.slowdown() * predicted.at(cheap[proxy].row),
                      weight_of(*row.sample.row) * (is_disturbed ? weight_if_disturbed : 1)});
     total += terms.back().weight;
