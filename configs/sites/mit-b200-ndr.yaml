@@ -1,22 +1,23 @@
 # Written by collsim calibrate, from the 79 points in 2 logs.
-# The median error went from 5.4% to 3.8%, and the 90th percentile from 27.2% to 14.3%.
+# The median error went from 4.0% to 3.8%, and the 90th percentile from 29.3% to 14.4%.
 extends: mit-b200-ndr-base
 description: MIT ORCD's nodes with 8 B200s and 8 NDR adapters, without SHARP, fitted
-gpu.queued_launch_latency: 5.39us          # fitted: was 4.3us; from 29 points, 1 MiB to 64 MiB, above all in runs_1x8.csv
-gpu.sync_latency: 1.25us                   # fitted: was 2.2us; from 16 points, 4 MiB to 16 GiB, above all in runs_1x8.csv
-gpu.channel.ll128_latency: 7.87us          # fitted: was 1.8us; from 2 points, 16 MiB to 16 MiB, above all in runs_1x8.csv
-gpu.flush_latency: 5.33us                  # fitted: was 1.5us; from 3 points, 1 GiB to 1 GiB, above all in runs_2x8.csv
-gpu.channel.bandwidth: 52.4GB/s            # fitted: was 48GB/s; from 26 points, 1 MiB to 16 GiB, above all in runs_1x8.csv
-gpu.channel.setup: 17.5us                  # fitted: was 8us; from 26 points, 1 MiB to 256 MiB, above all in runs_2x8.csv
+gpu.queued_launch_latency: 5.4us           # fitted: was 4.3us; from 29 points, 1 MiB to 64 MiB, above all in runs_1x8.csv
+gpu.sync_latency: 1.48us                   # fitted: was 2.2us; from 17 points, 4 MiB to 16 GiB, above all in runs_1x8.csv
+gpu.channel.ll128_latency: 7.91us          # fitted: was 1.8us; from 2 points, 16 MiB to 16 MiB, above all in runs_1x8.csv
+gpu.flush_latency: 5.39us                  # fitted: was 1.5us; from 3 points, 1 GiB to 1 GiB, above all in runs_2x8.csv
+gpu.channel.bandwidth: 52.4GB/s            # fitted: was 54GB/s; from 26 points, 1 MiB to 16 GiB, above all in runs_1x8.csv
+gpu.channel.setup: 17.1us                  # fitted: was 8us; from 26 points, 1 MiB to 256 MiB, above all in runs_2x8.csv
 range.nodes: 2
-range.gpu.middle: [0.878, 1.15]            # measured: the scatter of 24 points
-range.gpu.large: [0.952, 1.12]             # measured: the scatter of 55 points
+range.gpu.middle: [0.879, 1.15]            # measured: the scatter of 24 points
+range.gpu.large: [0.95, 1.11]              # measured: the scatter of 55 points
 range.fits: none
 # Undetermined, and left alone, as the points hardly depend on them: fabric.link.latency,
-#   fabric.switch_latency, nic.latency, nic.fetch_latency, node.pcie.efficiency,
-#   node.gpudirect_bandwidth, gpu.launch_latency, gpu.channel.ll_latency, gpu.proxy_latency,
-#   gpu.channel.ll_remote_bandwidth, gpu.connection_bandwidth, fabric.sharp.efficiency.
-# Left alone, as a change gains too little: fabric.link.bandwidth, gpu.channel.ll_bandwidth,
-#   gpu.memory_bandwidth, node.nvlink.efficiency, node.nvlink.latency, node.nvlink.nvls.efficiency.
+#   fabric.switch_latency, nic.latency, nic.fetch_latency, node.gpudirect_bandwidth,
+#   gpu.launch_latency, gpu.channel.ll_latency, gpu.proxy_latency, gpu.channel.ll_remote_bandwidth,
+#   gpu.connection_bandwidth, fabric.sharp.efficiency.
+# Left alone, as a change gains too little: fabric.link.bandwidth, node.pcie.efficiency,
+#   gpu.channel.ll_bandwidth, gpu.memory_bandwidth, node.nvlink.efficiency, node.nvlink.latency,
+#   node.nvlink.nvls.efficiency.
 # The benchmark that would narrow the range most:
 #   an allreduce of 8 B in GPU memory on 2 nodes, as the logs have too few sizes up to 64 KiB.
