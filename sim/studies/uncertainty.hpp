@@ -12,10 +12,10 @@ struct Uncertainty {
     std::size_t points = 0;
   };
 
-  std::vector<OtherFit> fits;  // those that differ most from the best fit on large jobs
+  std::vector<OtherFit> fits{};  // those that differ most from the best fit on large jobs
   std::vector<Scatter> scatters;
   int measured_nodes = 1;
-  std::string next_benchmark;  // the one that would narrow the range most, and why
+  std::string next_benchmark{};  // the one that would narrow the range most, and why
 };
 
 Uncertainty uncertainty_of(const Search& search, const std::vector<OtherFit>& fits);
