@@ -12,8 +12,7 @@ namespace {
 // Zero unless the text is a positive number.
 double ratio_in(std::string_view text) {
   double ratio = 0;
-  const char* end = text.data() + text.size();
-  const bool is_number = std::from_chars(text.data(), end, ratio).ptr == end;
+  const bool is_number = std::from_chars(text.begin(), text.end(), ratio).ptr == text.end();
   return is_number && std::isfinite(ratio) && ratio > 0 ? ratio : 0;
 }
 

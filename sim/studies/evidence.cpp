@@ -65,12 +65,12 @@ double weight_of(const logs::Measurement& row) {
 }  // namespace
 
 std::vector<LoggedJob> disturbed_jobs(std::span<const Compared> rows) {
-  constexpr double clearly_slower = 1.5;
+  constexpr double min_slowdown = 1.5;
   const std::vector<JobLevel> levels = levels_of(rows);
   const auto has_quicker = [&](const JobLevel& level, const auto& is_comparable) {
     return std::ranges::any_of(levels, [&](const JobLevel& other) {
       return use_one_stack(*level.example, *other.example) && is_comparable(*other.example) &&
-             level.slowdown >= clearly_slower * std::max(other.slowdown, 1 / clearly_slower);
+             level.slowdown >= min_slowdown * std::max(other.slowdown, 1 / min_slowdown);
     });
   };
   // Logs of one shape are likely to come from one allocation, so one of them may speak for all.

@@ -37,7 +37,7 @@ class FaultyCluster : public testing::Test {
                                       fault)
                                       .out);
   }
-  Outcome calibrate() const {
+  [[nodiscard]] Outcome calibrate() const {
     return run(fmt::format("calibrate {} --system hdr-cpu -o {}", log, fitted));
   }
   [[nodiscard]] std::string verdict() const {
