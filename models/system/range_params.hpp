@@ -22,36 +22,36 @@ inline constexpr Param<int> measured_nodes{
     .most = 1 << 24};
 inline constexpr Param<List> host_small_scatter{
     .key = "range.host.small",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.95, 2.80",
     .help = "The 10th and 90th percentiles of measured / predicted, for host buffers up to 64 KiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> host_middle_scatter{
     .key = "range.host.middle",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.73, 2.69",
     .help =
         "The 10th and 90th percentiles of measured / predicted, for host buffers between 64 KiB "
         "and 64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> host_large_scatter{
     .key = "range.host.large",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.80, 2.75",
     .help = "The 10th and 90th percentiles of measured / predicted, for host buffers from 64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_small_scatter{
     .key = "range.gpu.small",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.79, 1.47",
     .help = "The 10th and 90th percentiles of measured / predicted, for GPU buffers up to 64 KiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_middle_scatter{
     .key = "range.gpu.middle",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.89, 1.61",
     .help =
         "The 10th and 90th percentiles of measured / predicted, for GPU buffers between 64 KiB and "
         "64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_large_scatter{
     .key = "range.gpu.large",
-    .default_value = "0.6, 1.8",
+    .default_value = "0.94, 1.11",
     .help = "The 10th and 90th percentiles of measured / predicted, for GPU buffers from 64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 

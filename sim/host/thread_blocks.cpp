@@ -60,11 +60,14 @@ Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
 }
 
 // A flush idles only this channel's share of the connection.
-void ThreadBlocks::add_flush(const Route& route, int channel, bool is_relayed, MessageCosts& costs) {
+void ThreadBlocks::add_flush(const Route& route, int channel, bool is_relayed,
+                             MessageCosts& costs) {
   // A relayed route starts on NVLink, which channels to other adapters use too.
   const auto rate_of = [](const Hop& hop) { return hop.bandwidth.bytes_per_second; };
-  const auto hop = is_relayed ? std::ranges::min_element(route.hops, {}, rate_of) : route.hops.begin();
-  costs.add_pause(route, costs.flush / (route.hops.empty() ? 1 : channels_sharing(hop->link, channel)));
+  const auto hop =
+      is_relayed ? std::ranges::min_element(route.hops, {}, rate_of) : route.hops.begin();
+  costs.add_pause(route,
+                  costs.flush / (route.hops.empty() ? 1 : channels_sharing(hop->link, channel)));
 }
 
 Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
@@ -114,7 +117,8 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
                     (action.has_own_warps ? Time{} : fence) + (is_paced ? gap : Time{});
   block.free_at = std::max(block.free_at, pass.start + held);
   // Sends and receives hide the flush, by keeping many small chunks in flight.
-  if (costs.flush > Time{} && !action.has_own_warps) add_flush(route, action.channel, is_relayed, costs);
+  if (costs.flush > Time{} && !action.has_own_warps)
+    add_flush(route, action.channel, is_relayed, costs);
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The write may have begun in the past, so only its remainder becomes a flow.
