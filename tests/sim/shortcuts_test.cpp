@@ -86,7 +86,7 @@ TEST(Folding, NeedsADcInitiatorForEachPeer) {
 TEST(Folding, IgnoresABarriersSkewOnlyIfItIsSmall) {
   const std::string job =
       "sim allreduce --system hdr-cpu --set library.mpi.barrier_skew=1us --library openmpi --nodes "
-      "160 --algorithm ";
+      "320 --algorithm ";
   EXPECT_TRUE(results(job + "recursive_doubling --size 8").at(0).at("shortcuts").is_null());
   const json folded = results(job + "ring --size 40M").at(0);
   EXPECT_THAT(folded.at("shortcuts").dump(), says({"near symmetry"}));
