@@ -59,9 +59,7 @@ struct Point : RunOptions {
   Transport transport = Transport::rc;  // never `automatic`
   // If not empty, the fastest of these replaces `variant`; see Prediction::choice.
   std::vector<Variant> shortlist{};
-  // These two are set only by the simulation itself.
-  Symmetry symmetry{};
-  bool ignores_skew = false;
+  Symmetry symmetry{};  // set only by the simulation itself
 
   void choose(std::size_t choice) {
     if (!shortlist.empty()) variant = std::exchange(shortlist, {}).at(choice);

@@ -6,18 +6,14 @@
 
 namespace collsim::sim {
 
-double BenchmarkTimer::max_skew() const {
-  if (!point_.library_traits.is_mpi || point_.timing == Timing::queued ||
-      traits_of(point_.job.operation).point_to_point || point_.ignores_skew)
-    return 0;
-  return to_seconds(skew_()) * std::log2(point_.job.ranks());
-}
-
 Time BenchmarkTimer::start_of(int rank) const {
-  const double most = max_skew();
-  if (most == 0) return {};
-  return from_seconds(most * to_unit_interval(hash_mix(point_.machine->shape().seed + 1,
-                                                       static_cast<std::uint64_t>(rank))));
+  const Job& job = point_.job;
+  if (!point_.library_traits.is_mpi || point_.timing == Timing::queued ||
+      traits_of(job.operation).point_to_point || skew_() == Time{})
+    return {};
+  const double draw = to_unit_interval(
+      hash_mix(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
+  return from_seconds(draw * to_seconds(skew_()) * std::log2(job.ranks()));
 }
 
 void BenchmarkTimer::stop(int rank, RankTimes times) {

@@ -18,7 +18,6 @@ class BenchmarkTimer {
   // All ranks start at 0, unless the system says that MPI's barrier releases them at different
   // times.
   [[nodiscard]] Time start_of(int rank) const;
-  [[nodiscard]] double max_skew() const;  // in seconds
   void stop(int rank, RankTimes times);
 
   // The mean time of a timed call, multiplied by the number of calls that were simulated.

@@ -89,7 +89,7 @@ class Simulation {
             simulator_.work(),
             runtime.messages_posted(),
             {.copies = point_.symmetry.copies_of_message(),
-             .near_symmetry = point_.ignores_skew || (folding_ && folding_->is_near),
+             .near_symmetry = folding_ && folding_->is_near,
              .steady_state = !steady_state_.skips().empty(),
              .batching = simulator_.has_batched(),
              .extrapolated_calls = extrapolates_calls()}};
@@ -218,8 +218,6 @@ class PointRuns {
     if (point_.shortcuts.folding) folding_ = find_folding(point_);
   }
 
-  [[nodiscard]] bool is_folded() const { return folding_.has_value(); }
-
   // Runs with all shortcuts, and then with fewer for as long as one of them fails.
   auto with_shortcuts(const auto& run) {
     for (;;) {
@@ -281,32 +279,12 @@ class PointRuns {
   bool has_shortened_ = false;  // in the latest attempt
 };
 
-// A barrier's skew breaks every symmetry, yet changes a time by no more than its own length. So a
-// large job that is symmetric without it, and long beside it, is simulated without it.
-Point without_small_skew(const Point& point) {
-  constexpr double max_share = 0.015;
-  constexpr int min_ranks = 128;
-  const double skew = BenchmarkTimer(point).max_skew();
-  if (skew == 0 || point.job.ranks() < min_ranks || !point.shortcuts.folding ||
-      !point.shortcuts.near_symmetry || point.solver == Solver::simgrid)
-    return point;
-  Point aligned = point;
-  aligned.ignores_skew = true;
-  PointRuns runs(aligned, {});
-  if (!runs.is_folded()) return point;
-  ProgressCounter uncounted;
-  const Prediction prediction =
-      runs.with_shortcuts([&](Simulation& simulation) { return simulation.run(uncounted); });
-  const bool is_large = 2 * prediction.messages >= point.shortcuts.min_actions;
-  return is_large && skew <= max_share * prediction.seconds ? aligned : point;
-}
-
 }  // namespace
 
 std::optional<Prediction> run_point(const Point& point, const RunSetup& setup,
                                     ProgressCounter& progress) {
   try {
-    return PointRuns(without_small_skew(point), setup).with_shortcuts([&](Simulation& simulation) {
+    return PointRuns(point, setup).with_shortcuts([&](Simulation& simulation) {
       return simulation.run(progress);
     });
   } catch (const PastDeadline&) {
@@ -317,8 +295,7 @@ std::optional<Prediction> run_point(const Point& point, const RunSetup& setup,
 RunTrace run_traced(Point point) {
   point = prepared(point);
   if (point.solver == Solver::simgrid) point.solver = Solver::fast;
-  return PointRuns(without_small_skew(point), {})
-      .with_shortcuts(std::mem_fn(&Simulation::run_traced));
+  return PointRuns(point, {}).with_shortcuts(std::mem_fn(&Simulation::run_traced));
 }
 
 }  // namespace collsim::sim

@@ -83,15 +83,13 @@ TEST(Folding, NeedsADcInitiatorForEachPeer) {
                  {"hdr-cpu", pool, {12, 1}, Operation::alltoall, "pairwise", 1}});
 }
 
-TEST(Folding, IgnoresABarriersSkewOnlyIfItIsSmall) {
+// Ranks that start a few microseconds apart stay out of step, which slows this ring by a fifth.
+TEST(Folding, StandsAsideForABarriersSkew) {
   const std::string job =
       "sim allreduce --system hdr-cpu --set library.mpi.barrier_skew=1us --library openmpi --nodes "
-      "320 --algorithm ";
-  EXPECT_TRUE(results(job + "recursive_doubling --size 8").at(0).at("shortcuts").is_null());
-  const json folded = results(job + "ring --size 40M").at(0);
-  EXPECT_THAT(folded.at("shortcuts").dump(), says({"near symmetry"}));
-  const double exact = results(job + "ring --size 40M --exact").at(0).at("time_us");
-  EXPECT_NEAR(folded.at("time_us"), exact, 0.02 * exact);
+      "320 --algorithm ring --size 40M";
+  const double exact = results(job + " --exact").at(0).at("time_us");
+  EXPECT_NEAR(results(job).at(0).at("time_us"), exact, 0.02 * exact);
 }
 
 TEST(Folding, StandsAsideWhereRanksDiffer) {
