@@ -6,6 +6,7 @@
 #include "algorithms/core/runtime.hpp"
 #include "algorithms/patterns/channels.hpp"
 #include "algorithms/patterns/ring.hpp"
+#include "algorithms/patterns/rooted_blocks.hpp"
 #include "algorithms/patterns/send_recv_schedule.hpp"
 #include "algorithms/patterns/window.hpp"
 
@@ -182,7 +183,7 @@ Cost alltoall_on_channels_cost(const CostModel& model, double bytes, const Setti
 }
 
 Cost rooted_on_channels_cost(const CostModel& model, double bytes, const Settings& settings) {
-  return in_chunks(model.fan(bytes / model.ranks()), bytes / model.ranks(), settings);
+  return in_chunks(at_once_cost(model, bytes, settings), bytes / model.ranks(), settings);
 }
 
 Cost sendrecv_on_channels_cost(const CostModel& model, double bytes, const Settings& settings) {

@@ -44,8 +44,8 @@ ThreadBlocks::Block& ThreadBlocks::use_block(const detail::Action& action) {
   return block;
 }
 
-// Counts the channels that have sent on the link, including `channel`.
-int ThreadBlocks::channels_sharing(LinkId link, int channel) {
+// Adds `channel` to those that have sent on the link, and returns their number.
+int ThreadBlocks::claim_link(LinkId link, int channel) {
   if (channels_on_link_.empty()) channels_on_link_.resize(rank_map_.machine().links());
   std::uint64_t& channels = channels_on_link_[number(link)];
   channels |= std::uint64_t{1} << static_cast<unsigned>(channel);
@@ -56,7 +56,7 @@ int ThreadBlocks::channels_sharing(LinkId link, int channel) {
 // leaves no idle share to borrow, and no contention for the solver to resolve.
 Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
   if (route.hops.empty()) return {};
-  return route.narrowest() * (1.0 / channels_sharing(route.hops.front().link, channel));
+  return route.narrowest() * (1.0 / claim_link(route.hops.front().link, channel));
 }
 
 // A flush idles only this channel's share of the connection.
@@ -66,8 +66,7 @@ void ThreadBlocks::add_flush(const Route& route, int channel, bool is_relayed,
   const auto rate_of = [](const Hop& hop) { return hop.bandwidth.bytes_per_second; };
   const auto hop =
       is_relayed ? std::ranges::min_element(route.hops, {}, rate_of) : route.hops.begin();
-  costs.add_pause(route,
-                  costs.flush / (route.hops.empty() ? 1 : channels_sharing(hop->link, channel)));
+  costs.add_pause(route, costs.flush / (route.hops.empty() ? 1 : claim_link(hop->link, channel)));
 }
 
 Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
@@ -91,7 +90,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   if (action.has_own_warps && !action.is_registered && action.protocol == Protocol::simple)
     work += rank_map_.machine().costs().params().copy_latency();
   // A relayed channel keeps its share of the NVLink to the relay, or the others would crowd it out.
-  if (is_relayed) share_of_link(route, action.channel);
+  if (is_relayed) claim_link(route.hops.front().link, action.channel);
   const Time on_link =
       is_paced ? share_of_link(route, action.channel).time_for(costs.wire_bytes) : Time{};
   const Time duration = processors_.at_speed(action.rank, std::max(work, on_link));

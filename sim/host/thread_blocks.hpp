@@ -58,7 +58,7 @@ class ThreadBlocks {
 
   Block& use_block(const detail::Action& action);
   Time start_of_pass(Block& block, const Buffer& source);
-  int channels_sharing(LinkId link, int channel);
+  int claim_link(LinkId link, int channel);
   void add_flush(const Route& route, int channel, bool is_relayed, MessageCosts& costs);
   Bandwidth share_of_link(const Route& route, int channel);
 

@@ -48,8 +48,8 @@ class WarmupPass final : public UntimedBackend {
   void warm_up_copies(const Action& action) {
     if (action.kind != Action::send && action.kind != Action::signal) return;
     warm_up_copy_at(action.peer, action);
-    if (const WorldRank relay = rank_map_.describe(action).relay; relay >= WorldRank{0})
-      warm_up_copy_at(relay, action);
+    if (const SendDescriptor send = rank_map_.describe(action); send.is_relayed())
+      warm_up_copy_at(send.relay, action);
   }
 
   void warm_up_copy_at(WorldRank rank, Action action) {

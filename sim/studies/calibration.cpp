@@ -92,11 +92,9 @@ void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits,
         cost < part->sick_from * param.base)
       continue;
     // A value may also have been bent only to make up for small errors of the model.
-    Numbers healthy = search.values();
-    healthy[index - 1] = param.base;
     const Numbers predicted =
         search.objective()
-            .run({{search.assignments_for(healthy), param.scope}}, search.predicted())
+            .run({search.trial_with(index - 1, param.base)}, search.predicted())
             .front();
     if (search.loss()(predicted) < 2 * search.loss()(search.predicted())) continue;
     Names rivals;

@@ -9,7 +9,6 @@ namespace collsim::studies {
 namespace {
 
 // Thresholds for outliers. Repeated runs on a healthy cluster differ by far less than any of these.
-constexpr double clearly_slower = 1.5;
 constexpr double far_slower = 2.5;
 constexpr double well_predicted = 0.25;
 

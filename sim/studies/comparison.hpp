@@ -6,6 +6,9 @@
 
 namespace collsim::studies {
 
+// Repeated runs on a healthy cluster differ by far less than this factor.
+constexpr double clearly_slower = 1.5;
+
 struct Compared {
   Sample sample;
   double predicted = 0;  // seconds

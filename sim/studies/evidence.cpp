@@ -16,8 +16,7 @@ struct JobLevel {
 
 // If the algorithm is a guess, a slow row may only show that the guess is wrong.
 bool has_known_algorithm(const logs::Measurement& row) {
-  return row.library != logs::some_mpi || row.algorithm != "auto" ||
-         traits_of(row.job.operation).point_to_point;
+  return !row.is_collective_of_unnamed_mpi() || row.algorithm != "auto";
 }
 
 std::vector<JobLevel> levels_of(std::span<const Compared> rows) {
@@ -65,12 +64,11 @@ double weight_of(const logs::Measurement& row) {
 }  // namespace
 
 std::vector<LoggedJob> disturbed_jobs(std::span<const Compared> rows) {
-  constexpr double min_slowdown = 1.5;
   const std::vector<JobLevel> levels = levels_of(rows);
   const auto has_quicker = [&](const JobLevel& level, const auto& is_comparable) {
     return std::ranges::any_of(levels, [&](const JobLevel& other) {
       return use_one_stack(*level.example, *other.example) && is_comparable(*other.example) &&
-             level.slowdown >= min_slowdown * std::max(other.slowdown, 1 / min_slowdown);
+             level.slowdown >= clearly_slower * std::max(other.slowdown, 1 / clearly_slower);
     });
   };
   // Logs of one shape are likely to come from one allocation, so one of them may speak for all.

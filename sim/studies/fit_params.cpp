@@ -107,12 +107,6 @@ bool is_fixed(const System& system, const AnyParam& param) {
   return entry != nullptr && entry->source == System::command_line;
 }
 
-// Messages between two ranks say nothing of which algorithms a library has.
-bool shows_an_unnamed_mpi(Sample sample) {
-  return sample.row->library == logs::some_mpi &&
-         !traits_of(sample.row->job.operation).point_to_point;
-}
-
 bool covers_any(Scope scope, std::span<const Sample> samples) {
   return std::ranges::any_of(samples, [&](Sample sample) { return scope.covers(*sample.row); });
 }
@@ -172,7 +166,11 @@ std::vector<DiscreteParam> discrete_params_for(const Cluster& cluster,
     }
   };
   using enum Scope::Sender;
-  if (system.get(param::mpi_name) == "auto" && std::ranges::any_of(samples, shows_an_unnamed_mpi)) {
+  // Messages between two ranks say nothing of which algorithms a library has.
+  const auto shows_algorithms = [](Sample sample) {
+    return sample.row->is_collective_of_unnamed_mpi();
+  };
+  if (system.get(param::mpi_name) == "auto" && std::ranges::any_of(samples, shows_algorithms)) {
     offer(&param::mpi_name, {cores}, "mpich mvapich");
     if (system.find(param::openmpi_version.key) == nullptr)
       offer(&param::openmpi_version, {cores}, "4.1 4.0");

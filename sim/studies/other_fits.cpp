@@ -20,12 +20,6 @@ std::vector<Numbers> directions_of(const std::vector<Trial>& trials, const Searc
   return directions;
 }
 
-Trial trial_with(std::size_t index, double cost, const Search& search) {
-  Numbers costs = search.values();
-  costs[index] = cost;
-  return {search.assignments_for(costs), search.continuous_params()[index].scope};
-}
-
 }  // namespace
 
 // Each parameter in turn takes the blame from the fitted ones whose effect resembles its own.
@@ -35,27 +29,27 @@ std::vector<OtherFit> other_fits_of(const Search& search) {
   const std::vector<ContinuousParam>& params = search.continuous_params();
   const Surrogate surrogate = search.surrogate();
   std::vector<std::size_t> raised;
-  std::vector<Trial> undoings;
+  std::vector<Trial> lowering_trials;
   std::vector<std::size_t> rivals;
-  std::vector<Trial> raisings;
+  std::vector<Trial> raising_trials;
   for (std::size_t index = 0; index < params.size(); ++index) {
     const ContinuousParam& param = params[index];
     const double cost = search.values()[index];
     if (cost > param.base) {
       raised.push_back(index);
-      undoings.push_back(trial_with(index, param.base, search));
+      lowering_trials.push_back(search.trial_with(index, param.base));
     }
     // A limit that the fit does not reach has no slopes.
     const bool has_slopes = !surrogate.variables[index].slopes.empty();
     if (!has_slopes && part_with(key_of(param.param)) == nullptr) continue;
     rivals.push_back(index);
-    raisings.push_back(trial_with(
-        index, has_slopes ? std::min(param.max, large_factor * (cost + param.offset())) : param.max,
-        search));
+    raising_trials.push_back(search.trial_with(
+        index,
+        has_slopes ? std::min(param.max, large_factor * (cost + param.offset())) : param.max));
   }
   if (raised.empty()) return {};
-  const std::vector<Numbers> losses = directions_of(undoings, search);
-  const std::vector<Numbers> gains = directions_of(raisings, search);
+  const std::vector<Numbers> effects_of_lowering = directions_of(lowering_trials, search);
+  const std::vector<Numbers> effects_of_raising = directions_of(raising_trials, search);
 
   std::vector<SingleFit> fits;
   std::vector<OtherFit> resets;
@@ -66,7 +60,9 @@ std::vector<OtherFit> other_fits_of(const Search& search) {
     OtherFit reset;
     for (std::size_t at = 0; at < raised.size(); ++at) {
       const ContinuousParam& fitted = params[raised[at]];
-      if (raised[at] == index || -dot(gains[rival], losses[at]) < min_cosine) continue;
+      if (raised[at] == index ||
+          -dot(effects_of_raising[rival], effects_of_lowering[at]) < min_cosine)
+        continue;
       costs[raised[at]] = fitted.base;
       scope = scope.joined_with(fitted.scope);
       reset.changes.emplace_back(key_of(fitted.param),

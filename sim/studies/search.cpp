@@ -129,9 +129,7 @@ void Search::measure_slopes(bool of_all) {
   for (std::size_t index = 0; index < continuous_.size(); ++index) {
     if (is_dropped_[index] || (!of_all && slopes_[index].empty())) continue;
     const double step = finite_step * (values_[index] + continuous_[index].offset());
-    Numbers costs = values_;
-    costs[index] += step;
-    trials.push_back(trial_of(costs, options(), continuous_[index].scope));
+    trials.push_back(trial_with(index, values_[index] + step));
     steps.emplace_back(index, step);
   }
   std::vector<Numbers> results = predict(trials, true);

@@ -30,6 +30,10 @@ class Search {
   [[nodiscard]] Assignments assignments_for(const Numbers& costs) const {
     return trial_of(costs, options()).assignments;
   }
+  // The present fit, with one continuous parameter at another cost.
+  [[nodiscard]] Trial trial_with(std::size_t param, double cost) const {
+    return trial_of(Jump{.param = param, .cost = cost});
+  }
   [[nodiscard]] const std::vector<Sample>& samples() const { return objective_.samples; }
   [[nodiscard]] const std::vector<ContinuousParam>& continuous_params() const {
     return continuous_;

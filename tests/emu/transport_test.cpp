@@ -26,6 +26,7 @@ struct Path {
   emu::ProviderRestrictions restrictions{};
   std::optional<SoftGpu> soft_gpu{};
   bool cuda = false;
+  bool always_stage = false;
   std::string gpu_path{};  // a pattern, for two nodes of two ranks
 };
 
@@ -40,6 +41,7 @@ class Transport : public testing::TestWithParam<Path> {
     emu::Setup setup = quick_setup(ranks, path.provider);
     setup.ranks_per_node = ranks_per_node;
     setup.restrictions = path.restrictions;
+    setup.always_stage = path.always_stage;
     setup.staging_chunk = 40'000;
     if (path.soft_gpu) setup.open_device = [kind = *path.soft_gpu] { return open_soft_gpu(kind); };
     if (path.cuda) setup.open_device = emu::open_cuda;
@@ -168,7 +170,12 @@ INSTANTIATE_TEST_SUITE_P(Paths, Transport,
                                          Path{.name = "cuda",
                                               .provider = "shm",
                                               .cuda = true,
-                                              .gpu_path = "ipc.(staged|direct)"}),
+                                              .gpu_path = "ipc.(staged|direct)"},
+                                         Path{.name = "cuda_staged",
+                                              .provider = "net",
+                                              .cuda = true,
+                                              .always_stage = true,
+                                              .gpu_path = "staged"}),
                          [](const auto& each) { return each.param.name; });
 
 }  // namespace

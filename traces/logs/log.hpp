@@ -31,6 +31,10 @@ struct Measurement {
   bool may_be_on_gpu = false;      // host memory is only assumed, as the log would look the same
   std::uint64_t bytes = 0;         // of the largest buffer of one rank, before rounding to elements
   double seconds = 0;              // as `sim` would report it
+
+  [[nodiscard]] bool is_collective_of_unnamed_mpi() const {
+    return library == some_mpi && !traits_of(job.operation).point_to_point;
+  }
 };
 
 struct Log {
