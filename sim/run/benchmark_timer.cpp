@@ -5,12 +5,35 @@
 #include "models/base/hash.hpp"
 
 namespace collsim::sim {
+namespace {
+
+int skew_period_of(const Job& job) {
+  // This many draws span nearly the whole window, so more would only keep the job from folding.
+  constexpr int min_draws = 128;
+  if (job.node_map) return job.nodes;
+  int period = std::min(job.nodes, (min_draws + job.ranks_per_node - 1) / job.ranks_per_node);
+  while (job.nodes % period != 0) ++period;
+  return period;
+}
+
+}  // namespace
+
+BenchmarkTimer::BenchmarkTimer(const Point& point)
+    : point_(point), skew_period_(skew_period_of(point.job)) {}
+
+bool BenchmarkTimer::has_skew() const {
+  return point_.library_traits.is_mpi && point_.timing != Timing::queued &&
+         !traits_of(point_.job.operation).point_to_point && skew_() != Time{};
+}
 
 Time BenchmarkTimer::start_of(int rank) const {
+  if (!has_skew()) return {};
   const Job& job = point_.job;
-  if (!point_.library_traits.is_mpi || point_.timing == Timing::queued ||
-      traits_of(job.operation).point_to_point || skew_() == Time{})
-    return {};
+  if (skew_period_ < job.nodes) {
+    const Layout layout{job.nodes, job.ranks_per_node, point_.cyclic};
+    rank = layout.rank_at(layout.node_of(WorldRank{rank}) % skew_period_,
+                          layout.slot_of(WorldRank{rank}));
+  }
   const double draw = to_unit_interval(
       hash_mix(point_.machine->shape().seed + 1, static_cast<std::uint64_t>(rank)));
   return from_seconds(draw * to_seconds(skew_()) * std::log2(job.ranks()));

@@ -13,11 +13,14 @@ class BenchmarkTimer {
     Time end;
   };
 
-  explicit BenchmarkTimer(const Point& point) : point_(point) {}
+  explicit BenchmarkTimer(const Point& point);
 
   // All ranks start at 0, unless the system says that MPI's barrier releases them at different
   // times.
   [[nodiscard]] Time start_of(int rank) const;
+  [[nodiscard]] bool has_skew() const;
+  // The number of nodes after which the ranks' starting times repeat.
+  [[nodiscard]] int skew_period() const { return skew_period_; }
   void stop(int rank, RankTimes times);
 
   // The mean time of a timed call, multiplied by the number of calls that were simulated.
@@ -28,6 +31,7 @@ class BenchmarkTimer {
  private:
   const Point& point_;
   Tracked<Time> skew_ = point_.machine->cluster().system().tracked(param::barrier_skew);
+  int skew_period_;
   Time end_{};
   Time longest_{};
   double total_seconds_ = 0;

@@ -222,7 +222,10 @@ class SymmetrySearch {
  public:
   SymmetrySearch(const Point& point, const WorkloadOutline* outline)
       : rank_map_(point), outline_(outline) {
-    if (outline == nullptr) return;
+    if (outline == nullptr) {
+      if (const BenchmarkTimer timer(point); timer.has_skew()) skew_period_ = timer.skew_period();
+      return;
+    }
     for (const drivers::Selection& selection : outline->selections)
       rank_map_.add_call(selection.job, selection.library_traits);
   }
@@ -235,8 +238,8 @@ class SymmetrySearch {
     allows_near_ = size >= 1 && rank_map_.point().shortcuts.near_symmetry;
     std::optional<Folding> folding =
         singles_out_ranks(rank_map_.point()) ? std::nullopt : fold_ranks();
-    return outline_ == nullptr && !has_pool ? with_channels_folded(rank_map_, std::move(folding))
-                                            : folding;
+    if (outline_ != nullptr || has_pool || skew_period_) return folding;
+    return with_channels_folded(rank_map_, std::move(folding));
   }
 
  private:
@@ -275,13 +278,14 @@ class SymmetrySearch {
 
   Symmetry best_of_nodes() {
     for (const Cycle nodes : cycles_of(layout_.nodes, outline_ != nullptr)) {
-      if (may_hold({.nodes = nodes})) return {.nodes = nodes};
+      if (nodes.period % skew_period_.value_or(1) == 0 && may_hold({.nodes = nodes}))
+        return {.nodes = nodes};
     }
     return {};
   }
 
   Symmetry best_of_slots() {
-    if (rank_map_.call(0).memory != Memory::gpu) return {};
+    if (rank_map_.call(0).memory != Memory::gpu || skew_period_) return {};
     for (const Cycle slots : cycles_of(layout_.ranks_per_node, outline_ != nullptr)) {
       if (!slots_are_independent(rank_map_.machine(), slots)) continue;
       for (const int channel_step : {0, 1, 2, 4}) {
@@ -294,6 +298,7 @@ class SymmetrySearch {
 
   RankMap rank_map_;
   const WorkloadOutline* outline_;
+  std::optional<int> skew_period_;  // set if the ranks leave the barrier at different times
   bool allows_near_ = false;
   const Layout& layout_ = rank_map_.layout();
   // These three serve only to ask the NIC which kind of route a message takes.
@@ -320,8 +325,7 @@ std::optional<Folding> search(const Point& point, const WorkloadOutline* outline
 }  // namespace
 
 std::optional<Folding> find_folding(const Point& point) {
-  if (traits_of(point.job.operation).point_to_point || BenchmarkTimer(point).start_of(0) != Time{})
-    return {};
+  if (traits_of(point.job.operation).point_to_point) return {};
   return search(point, nullptr);
 }
 

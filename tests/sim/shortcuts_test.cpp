@@ -84,12 +84,14 @@ TEST(Folding, NeedsADcInitiatorForEachPeer) {
 }
 
 // Ranks that start a few microseconds apart stay out of step, which slows this ring by a fifth.
-TEST(Folding, StandsAsideForABarriersSkew) {
+TEST(Folding, KeepsABarriersSkew) {
   const std::string job =
       "sim allreduce --system hdr-cpu --set library.mpi.barrier_skew=1us --library openmpi --nodes "
       "320 --algorithm ring --size 40M";
   const double exact = results(job + " --exact").at(0).at("time_us");
-  EXPECT_NEAR(results(job).at(0).at("time_us"), exact, 0.02 * exact);
+  const json folded = results(job).at(0);
+  EXPECT_THAT(folded.at("shortcuts").get<std::string>(), testing::StartsWith("2-fold symmetry"));
+  EXPECT_NEAR(folded.at("time_us"), exact, 0.02 * exact);
 }
 
 TEST(Folding, StandsAsideWhereRanksDiffer) {
