@@ -41,8 +41,9 @@ Caps caps_for(const NcclSettings& nccl, int nodes) {
             by_nodes({38.7, 41.4, 36})};
   if (nccl.generation == Generation::blackwell) {
     caps = {2 * caps.ll, 2 * caps.ring_ll128, 2 * caps.tree_ll128, 2 * caps.tree};
-    if (nccl.minor_version >= 30)
-      caps = {caps.ll, 40, by_nodes({55.6, 31.67, 20}), by_nodes({70, 42.8, 24})};
+    if (nccl.minor_version >= 29)
+      caps = {caps.ll, nccl.minor_version >= 30 ? 40 : by_nodes({34.5, 34.6, 34.5}),
+              by_nodes({55.6, 31.67, 20}), by_nodes({70, 42.8, 24})};
   }
   if (nodes > 1) caps.ll = by_nodes(nccl.has_amd_cpu ? Triple{0, 22.5, 19} : Triple{0, 39, 20.4});
   return caps;
@@ -124,7 +125,7 @@ struct Tuning {
 
   [[nodiscard]] double nvls_latency(bool is_tree) const {
     const double near = nccl.minor_version < 23 ? 23 : 25;
-    if (is_tree) return near + 2 * levels * network(nccl.minor_version >= 30 ? 20.9 : 14);
+    if (is_tree) return near + 2 * levels * network(nccl.minor_version >= 29 ? 20.9 : 14);
     return near + (graph.nodes > 1 ? network(18) : 0);
   }
   [[nodiscard]] double nvls_efficiency() const {
@@ -135,7 +136,7 @@ struct Tuning {
   [[nodiscard]] double nvls_bandwidth_of_blocks() const {
     double inner = graph.head_rate_inside;
     if (nccl.minor_version < 27) return graph.heads * inner;
-    inner *= (graph.gpus - 1.0) / graph.gpus * (nccl.minor_version >= 30 ? nvls_efficiency() : 1);
+    inner *= (graph.gpus - 1.0) / graph.gpus * (nccl.minor_version >= 29 ? nvls_efficiency() : 1);
     return graph.heads * std::min(inner, 0.9 * graph.head_rate_between);
   }
 
@@ -143,15 +144,16 @@ struct Tuning {
     if (job.operation != Operation::allreduce) return nvls_bandwidth_of_blocks();
     double inner = graph.head_rate_inside;
     double outer = graph.head_rate_between;
-    if (nccl.minor_version < 30) {
+    if (nccl.minor_version < 29) {
       if (is_tree && graph.nodes > 2) outer /= 2;
       return graph.heads * std::min(inner, outer) * 5 / 6;
     }
     inner *= 2 * nvls_efficiency();
     if (graph.nodes == 1) outer = inner;
     if (is_tree) {
-      const Triple limits =
-          nccl.generation == Generation::blackwell ? Triple{0, 96, 80} : Triple{0, 57.7, 45.5};
+      const Triple limits = nccl.generation == Generation::blackwell
+                                ? Triple{0, 96, nccl.minor_version >= 30 ? 80 : 43.8}
+                                : Triple{0, 57.7, 45.5};
       outer = graph.nodes == 2 ? std::min(2 * outer, limits[1]) : std::min(outer, limits[2]);
     }
     return graph.heads * std::min(inner, outer) * graph.ranks / (2 * (graph.ranks - 1));

@@ -10,7 +10,7 @@ namespace collsim::param {
 inline constexpr Param<Choice> nccl_version{.key = "library.nccl.version",
                                             .default_value = "2.27",
                                             .help = "Whose tuning model chooses.",
-                                            .choices = "2.27, 2.18, 2.22, 2.26, 2.30"};
+                                            .choices = "2.27, 2.18, 2.22, 2.26, 2.29, 2.30"};
 inline constexpr Param<Choice> nccl_generation{
     .key = "library.nccl.generation",
     .default_value = "ampere",

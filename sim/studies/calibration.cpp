@@ -67,7 +67,9 @@ void report_continuous(const Search& search, Calibration& result) {
 void report_discrete(const Search& search, Calibration& result) {
   for (const Search::Setting& setting : search.settings()) {
     const DiscreteParam& param = setting.param;
-    std::vector<Sample> evidence = moved_by(setting.changes, 1, search);
+    std::vector<Sample> evidence = setting.rare_evidence.empty()
+                                       ? moved_by(setting.changes, 1, search)
+                                       : setting.rare_evidence;
     const std::string& text = param.options[setting.option];
     // The choice of a library is always recorded.
     if (setting.option != 0 || text == "auto") {

@@ -175,7 +175,7 @@ std::vector<DiscreteParam> discrete_params_for(const Cluster& cluster,
     if (system.find(param::openmpi_version.key) == nullptr)
       offer(&param::openmpi_version, {cores}, "4.1 4.0");
     offer(&param::openmpi_by_node, {cores, Scope::within_nodes}, "true false");
-    offer(&param::two_level_block, {cores, Scope::within_nodes}, "256B 2KiB 16KiB unlimited");
+    offer(&param::two_level_block, {cores, Scope::within_nodes}, "256B 1KiB 2KiB 16KiB unlimited");
     offer(&param::mpich_by_node, {cores, Scope::within_nodes}, "true false");
     for (DiscreteParam& each : discrete_params) each.chooses_algorithms = true;
   }

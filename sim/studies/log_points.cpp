@@ -63,7 +63,8 @@ std::string_view nccl_version_like(std::string_view version) {
   if (release < std::pair{2, 27}) return "2.26";
   const bool is_early_2_28 =
       release == std::pair{2, 28} && (parts.size() < 3 || number_in(parts[2]) < 3);
-  return release < std::pair{2, 28} || is_early_2_28 ? "2.27" : "2.30";
+  if (release < std::pair{2, 28} || is_early_2_28) return "2.27";
+  return release < std::pair{2, 30} ? "2.29" : "2.30";
 }
 
 std::string library_name_in(const logs::Measurement& row, const System& system) {

@@ -20,11 +20,14 @@ constexpr double setup_of_rank = 3;
 // contend or are copied often.
 constexpr double cost_of_pair = 8;
 
+System with_assignments(System system, const Assignments& assignments) {
+  for (const auto& [key, text] : assignments) system.set(key, {text, "calibrate", INT32_MAX});
+  return system;
+}
+
 Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t part,
                      std::size_t parts) {
-  System system = objective.base;
-  for (const auto& [key, text] : trial.assignments) system.set(key, {text, "calibrate", INT32_MAX});
-  const Cluster cluster(std::move(system));
+  const Cluster cluster(with_assignments(objective.base, trial.assignments));
   std::vector<Sample> samples;
   std::ranges::copy_if(objective.samples, std::back_inserter(samples),
                        [&](Sample sample) { return trial.scope.covers(*sample.row); });
@@ -117,6 +120,17 @@ std::vector<Compared> Objective::compare(std::span<const Sample> others,
   rows.reserve(others.size());
   for (const Sample sample : others) rows.push_back({sample, predicted[rows.size()]});
   return rows;
+}
+
+std::vector<std::string> Objective::algorithms(std::span<const Sample> others,
+                                               const Assignments& assignments) const {
+  const Cluster cluster(with_assignments(base, assignments));
+  const LogPoints log_points(cluster, registry, others, trial_effort(method));
+  std::vector<std::string> names;
+  names.reserve(others.size());
+  for (std::size_t index = 0; index < others.size(); ++index)
+    names.push_back(log_points.points()[log_points.point_of(index)].variant.name());
+  return names;
 }
 
 }  // namespace collsim::studies

@@ -37,6 +37,9 @@ struct Objective {
   // Predicts other samples than its own, once.
   [[nodiscard]] std::vector<Compared> compare(std::span<const Sample> others,
                                               const Assignments& assignments) const;
+  // The algorithm that each of other samples would run. Nothing is simulated.
+  [[nodiscard]] std::vector<std::string> algorithms(std::span<const Sample> others,
+                                                    const Assignments& assignments) const;
 };
 
 }  // namespace collsim::studies

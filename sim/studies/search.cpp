@@ -48,7 +48,7 @@ void Search::run(std::size_t max_values) {
   loss_.scale = first_loss_scale;
   measure_slopes(true);
   first_slopes_ = slopes_;
-  if (try_moves(library_moves(), 8)) measure_slopes(true);
+  choose_library();
   for (const Stage& stage : stages) {
     descend(stage.max_factor);
     refresh_slopes();
@@ -69,6 +69,7 @@ void Search::run(std::size_t max_values) {
   digits_ = final_digits;
   move_to(values_);
   compare_all();
+  for (const Jump& move : library_moves()) try_on_rare_samples(move);
 }
 
 void Search::converge() {

@@ -12,7 +12,8 @@ class Search {
   struct Setting {
     DiscreteParam param;
     std::size_t option = 0;
-    Numbers changes{};  // by sample: the largest change that another option made
+    Numbers changes{};                    // by sample: the largest change that another option made
+    std::vector<Sample> rare_evidence{};  // the few samples that chose the option, if only they did
   };
 
   // The objective has the cheap samples, which are simulated at every step.
@@ -81,6 +82,9 @@ class Search {
   void note_effect(const Jump& move, const Numbers& result);
   // True if any move was accepted.
   bool try_moves(const std::vector<Jump>& moves, double max_factor);
+  void choose_library();
+  // Takes the move if it changes the algorithm of only a few samples, and suits them better.
+  void try_on_rare_samples(const Jump& move);
   bool keep_strongest();
   void drop_weakest(std::size_t max_values);
 

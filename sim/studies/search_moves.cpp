@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "sim/studies/evidence.hpp"
 #include "sim/studies/search.hpp"
 
 namespace collsim::studies {
@@ -9,6 +10,12 @@ namespace {
 
 // A change must lower the loss by this much to be worth a line in the fitted file.
 double min_gain(double loss) { return 0.001 + 0.003 * loss; }
+
+Numbers predictions_in(std::span<const Compared> rows) {
+  Numbers seconds(rows.size());
+  std::ranges::transform(rows, seconds.begin(), &Compared::predicted);
+  return seconds;
+}
 
 }  // namespace
 
@@ -36,7 +43,9 @@ std::vector<Search::Jump> Search::exploring_moves() const {
     for (const double part : {0.3, 0.55, 0.8})
       moves.push_back({.param = index, .cost = from * std::pow(continuous.max / from, part)});
   }
-  for (std::size_t index = 0; index < settings_.size(); ++index) add_options(index, moves);
+  for (std::size_t index = 0; index < settings_.size(); ++index) {
+    if (settings_[index].rare_evidence.empty()) add_options(index, moves);
+  }
   return moves;
 }
 
@@ -47,7 +56,8 @@ std::vector<Search::Jump> Search::reset_moves() const {
       moves.push_back({.param = index, .cost = continuous_[index].base});
   }
   for (std::size_t index = 0; index < settings_.size(); ++index) {
-    if (settings_[index].option != 0) moves.push_back({.is_discrete = true, .param = index});
+    if (settings_[index].option != 0 && settings_[index].rare_evidence.empty())
+      moves.push_back({.is_discrete = true, .param = index});
   }
   return moves;
 }
@@ -125,6 +135,51 @@ bool Search::try_moves(const std::vector<Jump>& moves, double max_factor) {
     }
   }
   return best != before;
+}
+
+// A cheap sample stands in for costly ones only under the algorithms with which their ratio was
+// found. So libraries are judged on the cheap samples alone, and the ratios are then found again.
+void Search::choose_library() {
+  const std::vector<Jump> moves = library_moves();
+  if (moves.empty()) return;
+  std::vector<Compared> cheap;
+  for (const Sample sample : objective_.samples)
+    cheap.push_back({sample, predicted_[cheap.size()]});
+  loss_.terms = terms_for(cheap, objective_.samples);
+  if (try_moves(moves, 8)) {
+    compare_all();
+  } else {
+    loss_.terms = terms_for(all_rows_, objective_.samples);
+  }
+  for (const Jump& move : library_moves()) try_on_rare_samples(move);
+  if (predicted_ != predicted_at_slopes_) measure_slopes(true);
+}
+
+// The cheap samples may include none of the few that a threshold of the library decides.
+void Search::try_on_rare_samples(const Jump& move) {
+  constexpr std::size_t rarity = 10;
+  const Assignments assignments = trial_of(move).assignments;
+  const auto before = objective_.algorithms(all_samples_, assignments_for(values_));
+  const auto after = objective_.algorithms(all_samples_, assignments);
+  std::vector<Sample> changed;
+  for (std::size_t row = 0; row < before.size(); ++row) {
+    if (before[row] != after[row]) changed.push_back(all_samples_[row]);
+  }
+  if (changed.empty() || changed.size() * rarity > all_samples_.size()) return;
+
+  const std::vector<Compared> results = objective_.compare(changed, assignments);
+  std::vector<Compared> rows = all_rows_;
+  for (std::size_t row = 0, next = 0; row < rows.size(); ++row) {
+    if (before[row] != after[row]) rows[row] = results[next++];
+  }
+  const Loss loss{terms_for(all_rows_, all_samples_), loss_.scale};
+  const double present = loss(predictions_in(all_rows_));
+  if (loss(predictions_in(rows)) > present - min_gain(present)) return;
+  settings_[move.param].option = move.option;
+  settings_[move.param].rare_evidence = std::move(changed);
+  all_rows_ = std::move(rows);
+  loss_.terms = terms_for(all_rows_, objective_.samples);
+  move_to(values_);
 }
 
 // Parameters that only compensate for each other cannot be reset one at a time, so this resets the

@@ -20,13 +20,14 @@ class Calibrate : public testing::Test {
  protected:
   // Makes a log of each `sim` request on the true system, and fits the base to them.
   System fit(const std::string& base, const std::string& truth, const Words& requests,
-             const std::string& spoil = "cat") {
+             const std::string& spoil = "cat", const std::string& flags = {}) {
     std::string script = "cd " + folder.path().string();
     for (std::size_t index = 0; index < requests.size(); ++index)
       script += fmt::format(" && collsim sim {} --system {} {} --format csv | {} >{}.csv",
                             requests[index], base, truth, spoil, index);
     const Outcome outcome =
-        shell(script + fmt::format(" && collsim calibrate *.csv --system {} -o fitted.yaml", base));
+        shell(script + fmt::format(" && collsim calibrate *.csv --system {} -o fitted.yaml {}",
+                                   base, flags));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     yaml = read_file(folder.path() / "fitted.yaml");
     return load_system(folder.path() / "fitted.yaml");
@@ -104,6 +105,16 @@ TEST_F(Calibrate, ChoosesAndRecordsAnUnnamedMpi) {
   fit("edr-cpu", "", {"allreduce --library mpich --nodes 8 --size 8:1M --timing mean"},
       "sed 's/,mpich,[a-z_]*,/,mpi,auto,/'");
   EXPECT_THAT(yaml, says({"library.mpi.name: mpich"}));
+}
+
+// The budget leaves out the only log in which the threshold matters.
+TEST_F(Calibrate, FindsAThresholdThatOnlyCostlyPointsShow) {
+  fit("edr-cpu", "--library mvapich --ranks-per-node 8 --set library.mpi.two_level_block=2KiB",
+      {"allgather,allreduce --nodes 2 --size 64:4K", "allreduce --nodes 2 --size 8K:1M",
+       "allgather --nodes 16 --size 128K,256K"},
+      "sed 's/,mvapich,[^,]*,/,mpi,auto,/'", "--budget 8000");
+  EXPECT_THAT(yaml, says({"library.mpi.name: mvapich", "library.mpi.two_level_block: 2KiB"}));
+  EXPECT_EQ(fitted_values_in(yaml), 2U) << yaml;
 }
 
 TEST_F(Calibrate, WritesAFileThatStandsAloneWhateverTheJobs) {

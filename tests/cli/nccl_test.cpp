@@ -117,6 +117,14 @@ TEST(Nccl, ReachesThePublishedRatesOfLargeAllreduces) {
         << where;
 }
 
+// Together AI's B200s, under NCCL 2.28.9: the default beats the ring on 2 nodes, and equals it
+// on 4.
+TEST(Nccl, LeavesTheNvlsTreeOnManyBlackwellNodesBefore230) {
+  const std::string job = "allreduce --system dgx-b200 --set library.nccl.version=2.29 --size 32G";
+  EXPECT_EQ(under_nccl(job + " --nodes 2").at("library_algorithm"), "nvlstree");
+  EXPECT_EQ(under_nccl(job + " --nodes 4").at("library_algorithm"), "ring");
+}
+
 TEST(Nccl, AlltoallHasNoSawToothUnderAdaptiveRouting) {
   const json rows = results(
       "sim alltoall --system dgx-h100 --library nccl --nodes 32,33 --ranks-per-node 2 --size 1G");

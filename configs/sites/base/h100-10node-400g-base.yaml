@@ -2,4 +2,4 @@
 extends: dgx-h100
 description: an unnamed cluster with 8 H100s and 8 adapters of 400 Gb/s in each node
 library:
-  nccl: {version: 2.30}       # the nearest to 2.29
+  nccl: {version: 2.29}

@@ -6,4 +6,4 @@ fabric:
 gpu:
   per_thread: 8               # datasheet: the benchmarks ran with -g 8
 library:
-  nccl: {version: 2.30}       # the nearest to 2.29
+  nccl: {version: 2.29}

@@ -2,4 +2,4 @@
 extends: dgx-b200
 description: a Together AI cluster with 8 B200s and 8 NDR adapters in each node, and SHARP
 library:
-  nccl: {version: 2.30}       # the nearest to 2.28.9
+  nccl: {version: 2.29}       # the nearest to 2.28.9
