@@ -167,10 +167,9 @@ std::vector<LibraryChoice> select_as(const Library& library, const Registry& reg
       unnamed.push_back({variant});
     return unnamed;
   }
-  // To ask NCCL for a CollNet algorithm by name is to enable CollNet.
   Library asked = library;
-  if (*forced != 0 && names.at(static_cast<std::size_t>(*forced - 1)).starts_with("collnet"))
-    asked.nccl.collnet = true;
+  if (*forced != 0 && library.name == Library::Name::nccl)
+    profiles::enable_for(names.at(static_cast<std::size_t>(*forced - 1)), asked.nccl);
   const LibraryChoice choice = choice_of(asked, registry, job, machine, *forced);
   require_able(registry, choice.variant, job, machine);
   return {choice};

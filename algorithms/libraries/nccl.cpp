@@ -117,6 +117,11 @@ Names nccl_names(Operation operation) {
   return is_send_recv ? Names{"sendrecv"} : Names();
 }
 
+void enable_for(std::string_view algorithm, NcclSettings& nccl) {
+  const NcclAlgorithm named = nccl_algorithm_named(algorithm);
+  nccl.collnet |= named == NcclAlgorithm::collnet_direct || named == NcclAlgorithm::collnet_chain;
+}
+
 Decision nccl_choice(const NcclSettings& nccl, const Job& job,
                      const detail::MachineSummary& machine, int forced) {
   nccl.keys.commit();

@@ -12,6 +12,8 @@ struct Decision {
 };
 
 Names nccl_names(Operation operation);
+// Turns on what NCCL leaves off by default, if the algorithm that a user names needs it.
+void enable_for(std::string_view algorithm, NcclSettings& nccl);
 Decision nccl_choice(const NcclSettings& nccl, const Job& job,
                      const detail::MachineSummary& machine, int forced);
 

@@ -55,9 +55,12 @@ void Search::run(std::size_t max_values) {
     descend(3);
     try_moves(exploring_moves(), 3);
     loss_.scale = stage.next_loss_scale;
-    measure_slopes(true);
     // The expensive samples are simulated only once on the way, when the values are nearly final.
-    if (&stage == &stages[1]) compare_all();
+    if (&stage == &stages[1]) {
+      compare_all();
+      for (const Jump& move : library_moves()) try_on_rare_samples(move, 0);
+    }
+    measure_slopes(true);
   }
   converge();
   drop_weakest(max_values);
@@ -69,7 +72,6 @@ void Search::run(std::size_t max_values) {
   digits_ = final_digits;
   move_to(values_);
   compare_all();
-  for (const Jump& move : library_moves()) try_on_rare_samples(move);
 }
 
 void Search::converge() {

@@ -83,8 +83,9 @@ class Search {
   // True if any move was accepted.
   bool try_moves(const std::vector<Jump>& moves, double max_factor);
   void choose_library();
-  // Takes the move if it changes the algorithm of only a few samples, and suits them better.
-  void try_on_rare_samples(const Jump& move);
+  // Takes the move if it changes the algorithm of only a few samples, and removes more than
+  // `min_share` of the loss over all samples.
+  void try_on_rare_samples(const Jump& move, double min_share);
   bool keep_strongest();
   void drop_weakest(std::size_t max_values);
 

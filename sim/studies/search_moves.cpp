@@ -151,12 +151,13 @@ void Search::choose_library() {
   } else {
     loss_.terms = terms_for(all_rows_, objective_.samples);
   }
-  for (const Jump& move : library_moves()) try_on_rare_samples(move);
+  // Before the values are fitted, a small gain may only make up for their errors.
+  for (const Jump& move : library_moves()) try_on_rare_samples(move, 0.5);
   if (predicted_ != predicted_at_slopes_) measure_slopes(true);
 }
 
 // The cheap samples may include none of the few that a threshold of the library decides.
-void Search::try_on_rare_samples(const Jump& move) {
+void Search::try_on_rare_samples(const Jump& move, double min_share) {
   constexpr std::size_t rarity = 10;
   const Assignments assignments = trial_of(move).assignments;
   const auto before = objective_.algorithms(all_samples_, assignments_for(values_));
@@ -174,7 +175,8 @@ void Search::try_on_rare_samples(const Jump& move) {
   }
   const Loss loss{terms_for(all_rows_, all_samples_), loss_.scale};
   const double present = loss(predictions_in(all_rows_));
-  if (loss(predictions_in(rows)) > present - min_gain(present)) return;
+  if (loss(predictions_in(rows)) > present - std::max(min_gain(present), min_share * present))
+    return;
   settings_[move.param].option = move.option;
   settings_[move.param].rare_evidence = std::move(changed);
   all_rows_ = std::move(rows);

@@ -3,10 +3,22 @@
 
 #include <cmath>
 
+#include "models/system/range_params.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {
 namespace {
+
+TEST(Range, DefaultsToTheRecordOfUnfittedSystems) {
+  const std::string page = read_file(fixture("../../docs/validation.md"));
+  for (const Param<List>* scatter :
+       {&param::host_small_scatter, &param::host_middle_scatter, &param::host_large_scatter,
+        &param::gpu_small_scatter, &param::gpu_middle_scatter, &param::gpu_large_scatter}) {
+    const Names ends = split(scatter->default_value, ',');
+    EXPECT_THAT(page, testing::ContainsRegex(fmt::format("`{}` . [0-9]+ . {} . {} ", scatter->key,
+                                                         trim(ends.at(0)), trim(ends.at(1)))));
+  }
+}
 
 TEST(Range, AddsItsDoubtsInQuadrature) {
   const json rows = results(
