@@ -70,7 +70,10 @@ std::string equal_layers_refusal(const Job& job, const Settings& settings) {
 }
 
 std::string nvls_refusal(const Job& job, const Settings& settings) {
-  return job.memory == Memory::gpu ? layers_refusal(job, settings) : "it takes GPU buffers only";
+  if (job.memory != Memory::gpu) return "it takes GPU buffers only";
+  if (!nvls_can_reduce(job))
+    return fmt::format("NVSwitches have no {} of {}", name_of(job.op), name_of(job.datatype));
+  return layers_refusal(job, settings);
 }
 
 Algorithm nvls_entry(Operation operation, const char* summary, const char* default_between,

@@ -3,6 +3,7 @@
 #include "cli/terminal.hpp"
 #include "cli/time_report.hpp"
 #include "cli/trace_reports.hpp"
+#include "models/machine/library_params.hpp"
 #include "sim/plan/range.hpp"
 
 namespace collsim::cli {
@@ -21,6 +22,11 @@ std::string detail_for(const sim::Point& point) {
   if (!shape.hosts.empty()) text = " placed by a list";
   if (point.is_cold) text += ", cold";
   if (point.stride_block != 0) text += ", in blocks of " + format_size(point.stride_block);
+  // Only NCCL's choices have channels.
+  if (point.library_traits.names.channels > 0) {
+    const std::string_view buffers = point.machine->cluster().system().get(param::nccl_buffers);
+    if (buffers != "plain") text += fmt::format(", {} buffers", buffers);
+  }
   return text;
 }
 

@@ -44,8 +44,11 @@ class NvlsAllreduce {
 
   Task run() {
     Request reducing = comm_.fork([this](Comm branch) { return copy_in_and_reduce(branch); });
+    Request summing =
+        uses_sharp_ ? comm_.fork([this](Comm branch) { return sum_by_sharp(branch); }) : Request();
     co_await bcast_and_copy_out();
     co_await reducing;
+    co_await summing;
   }
 
  private:
@@ -78,12 +81,20 @@ class NvlsAllreduce {
     const Buffer sum = share_of(partial_, chunk);
     co_await reducers_.offload_reduce_scatter(Offload::nvls, source, into(sum), op_, heads_);
     for (const int child : tree_.children) co_await up_.recv_reduce(child, sum, into(sum), op_);
-    if (uses_sharp_) co_await domains_.rail.offload_allreduce(Offload::sharp, sum, into(sum), op_);
     if (!tree_.is_root()) {
       co_await sends->room();
       sends->post(up_.send(sum, tree_.parent));
     }
-    co_await up_.signal(up_.rank());
+    co_await (uses_sharp_ ? to_sharp_ : up_).signal(up_.rank());
+  }
+
+  Task sum_by_sharp(Comm branch) {
+    for (const int chunk : branch.repeat(inputs_.size(), 2)) {
+      const Buffer sum = share_of(partial_, chunk);
+      co_await to_sharp_.wait_signal(up_.rank());
+      co_await domains_.rail.offload_allreduce(Offload::sharp, sum, into(sum), op_);
+      co_await up_.signal(up_.rank());
+    }
   }
 
   Task bcast_and_copy_out() {
@@ -130,6 +141,7 @@ class NvlsAllreduce {
   Comm receivers_ = domains_.node.tagged(1);
   Comm up_ = comm_.tagged(2);
   Comm down_ = comm_.tagged(3);
+  Comm to_sharp_ = comm_.tagged(4);
 };
 
 template <NvlsAllreduce::Across Across>

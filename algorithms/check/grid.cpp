@@ -55,12 +55,13 @@ std::vector<Job> base_jobs_of(Operation operation) {
   const bool in_place = traits_of(operation).has_in_place;
   std::vector<Job> jobs{{.operation = operation},
                         {.operation = operation,
-                         .datatype = Datatype::f64,
+                         .datatype = Datatype::i64,
                          .op = Op::max,
                          .in_place = in_place,
                          .memory = Memory::gpu}};
   if (!in_place) return jobs;
-  jobs.push_back({.operation = operation, .op = Op::min, .memory = Memory::gpu});
+  jobs.push_back(
+      {.operation = operation, .datatype = Datatype::i32, .op = Op::min, .memory = Memory::gpu});
   jobs.push_back({.operation = operation, .datatype = Datatype::u8, .in_place = true});
   return jobs;
 }

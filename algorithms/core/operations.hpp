@@ -68,4 +68,12 @@ bool is_timed(const Job& job, int rank);
 // Such as "2 ranks, 8 x f32, root 1".
 std::string describe(const Job& job);
 
+// False if the job reduces in a way that the instruction multimem.ld_reduce lacks.
+inline bool nvls_can_reduce(const Job& job) {
+  using enum Datatype;
+  if (!traits_of(job.operation).reduces) return true;
+  if (job.op == Op::prod || job.datatype == i8 || job.datatype == u8) return false;
+  return job.op == Op::sum || (job.datatype != f32 && job.datatype != f64);
+}
+
 }  // namespace collsim

@@ -7,6 +7,11 @@
 namespace collsim::profiles {
 namespace {
 
+bool reduces_fp8(const Job& job) {
+  return traits_of(job.operation).reduces && is_floating(job.datatype) &&
+         size_of(job.datatype) == 1;
+}
+
 struct NcclCall {
   const NcclSettings& nccl;
   const Job& job;
@@ -27,12 +32,15 @@ struct NcclCall {
     constexpr std::string_view no_collnet =
         "between nodes it needs SHARP and library.nccl.collnet=true";
     if (!nccl.algorithms.allows(job.operation, algorithm)) return "NCCL_ALGO forbids it";
+    if ((algorithm == nvls || algorithm == nvls_tree) &&
+        (!nvls_can_reduce(job) || reduces_fp8(job)))
+      return "it cannot reduce this datatype with this operator";
     switch (algorithm) {
       case collnet_direct:
         if (!graph.has_nvlink || machine.mesh_rings > 0) return "it needs NVSwitch";
         [[fallthrough]];
       case collnet_chain:
-        return has_collnet() ? "" : "it needs several nodes and SHARP";
+        return has_collnet() ? "" : "it needs several nodes, SHARP, and NCCL_COLLNET_ENABLE=1";
       case nvls:
         if (!graph.has_nvls) return no_nvls;
         if (job.operation != Operation::allreduce &&
@@ -128,6 +136,8 @@ Decision nccl_choice(const NcclSettings& nccl, const Job& job,
   const NcclCall call{nccl, job, machine};
   const Names names = nccl_names(job.operation);
   if (names.front() == "sendrecv") return call.launch.send_recv();
+  if (reduces_fp8(job) && nccl.generation < NcclSettings::Generation::hopper)
+    throw InputError("nccl reduces {} only on Hopper or later GPUs.", name_of(job.datatype));
   if (forced != 0) return forced_choice(call, names.at(static_cast<std::size_t>(forced - 1)));
   if (call.has_symmetric_kernel()) return call.launch.symmetric();
 

@@ -41,7 +41,8 @@ inline constexpr Param<int> sharp_streams{
     .key = "fabric.sharp.streams",
     .default_value = "0",
     .help =
-        "Long messages that one switch reduces at once as streams. Others wait. With 0 it has no "
+        "Groups whose long messages one switch reduces at once as streams. Others wait. With 0 it "
+        "has no "
         "streaming.",
     .origin = "Datasheet: Switch-IB 2 has none, and Quantum 1.",
     .most = 1 << 16};

@@ -52,6 +52,12 @@ std::string symptom_of(const Compared& row, const std::vector<const Compared*>& 
 
 }  // namespace
 
+std::vector<double> predictions_in(std::span<const Compared> rows) {
+  std::vector<double> seconds(rows.size());
+  std::ranges::transform(rows, seconds.begin(), &Compared::predicted);
+  return seconds;
+}
+
 double quantile(std::vector<double> values, double part) {
   std::ranges::sort(values);
   const double place = part * static_cast<double>(values.size() - 1);

@@ -19,6 +19,8 @@ struct Compared {
   [[nodiscard]] double slowdown() const { return sample.row->seconds / predicted; }
 };
 
+std::vector<double> predictions_in(std::span<const Compared> rows);
+
 // `values` must not be empty.
 double quantile(std::vector<double> values, double part);
 

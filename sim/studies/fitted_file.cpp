@@ -58,8 +58,9 @@ std::string evidence_of(const Calibration::Value& value) {
   if (value.evidence.empty()) return "little in the logs";
   const auto [least, most] =
       std::ranges::minmax(value.evidence, {}, [](Sample sample) { return sample.row->bytes; });
-  return fmt::format("{}, {} to {}, above all in {}", counted(value.evidence.size(), "point"),
-                     format_roughly(least.row->bytes), format_roughly(most.row->bytes),
+  std::string sizes = format_roughly(least.row->bytes);
+  if (most.row->bytes != least.row->bytes) sizes += " to " + format_roughly(most.row->bytes);
+  return fmt::format("{}, {}, above all in {}", counted(value.evidence.size(), "point"), sizes,
                      std::filesystem::path(value.evidence.front().log->name).filename().string());
 }
 
@@ -137,7 +138,9 @@ std::string fitted_yaml(const LogSet& set, const Calibration& calibration, const
   }
   return text + range_yaml(calibration.uncertainty) +
          comment_on("Disturbed, and so given little weight", names_of(calibration.disturbed)) +
-         comment_on("Undetermined, and left alone, as the points hardly depend on them", idle) +
+         comment_on(
+             "Undetermined, and left alone, as the points within --budget hardly depend on them",
+             idle) +
          comment_on("Undetermined, and left alone, as fitted values have the same effect",
                     confounded) +
          comment_on("Left alone, as a change gains too little",

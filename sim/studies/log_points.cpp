@@ -17,7 +17,8 @@ auto identity_of(Sample sample) {
   return std::tie(job.operation, job.nodes, job.ranks_per_node, job.count, job.datatype, job.root,
                   job.memory, row.cyclic, row.library, row.algorithm, row.transport, row.timing,
                   row.queued_calls, row.gpus_per_thread, row.on_first_rank, row.in_flight,
-                  row.is_cold, row.stride_block, job.in_place, sample.log->nccl_version);
+                  row.is_cold, row.stride_block, job.in_place, row.nccl_buffers,
+                  sample.log->nccl_version);
 }
 
 std::optional<Library> library_of(Sample sample, const System& system) {
@@ -31,6 +32,9 @@ std::optional<Library> library_of(Sample sample, const System& system) {
   if (const std::string_view version = nccl_version_like(sample.log->nccl_version);
       !version.empty() && system.find(param::nccl_version.key) == nullptr)
     library.nccl.minor_version = nccl_minor_version(version);
+  if (const std::string& buffers = sample.row->nccl_buffers; !buffers.empty())
+    library.nccl.buffers = buffers == "symmetric" ? NcclSettings::Buffers::symmetric
+                                                  : NcclSettings::Buffers::registered;
   library.non_blocking =
       sample.row->in_flight > 1 && !traits_of(sample.row->job.operation).point_to_point;
   return library;

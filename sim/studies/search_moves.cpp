@@ -11,12 +11,6 @@ namespace {
 // A change must lower the loss by this much to be worth a line in the fitted file.
 double min_gain(double loss) { return 0.001 + 0.003 * loss; }
 
-Numbers predictions_in(std::span<const Compared> rows) {
-  Numbers seconds(rows.size());
-  std::ranges::transform(rows, seconds.begin(), &Compared::predicted);
-  return seconds;
-}
-
 }  // namespace
 
 void Search::add_options(std::size_t setting, std::vector<Jump>& moves) const {

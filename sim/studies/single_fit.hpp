@@ -16,5 +16,8 @@ struct SingleFit {
 // there. `earlier` has the predictions of the samples outside a fit's scope.
 void fit_each(std::vector<SingleFit>& fits, const Objective& objective, const Loss& loss,
               const Numbers& earlier);
+// The same in three trials each, for fits of the base that already have an estimate of their cost.
+void refine_each(std::vector<SingleFit>& fits, const Objective& objective, const Loss& loss,
+                 const Numbers& at_base);
 
 }  // namespace collsim::studies

@@ -69,6 +69,20 @@ std::vector<Finding> findings_in(std::span<const Compared> rows, const System& s
   return findings;
 }
 
+// Keeps the best fit of each part, if it is nearly the best of all and removes enough of the loss.
+void keep_likely(std::vector<SingleFit>& fits, double base_loss, double max_loss_left) {
+  // The share of the best fit's gain that another may lack.
+  constexpr double tolerance = 0.15;
+  if (fits.empty()) return;
+  std::ranges::stable_sort(fits, {}, &SingleFit::loss);
+  const double max_loss =
+      std::min(max_loss_left * base_loss, std::lerp(fits.front().loss, base_loss, tolerance));
+  std::set<std::string_view> named;
+  std::erase_if(fits, [&](const SingleFit& fit) {
+    return fit.loss > max_loss || !named.insert(part_with(key_of(fit.param->param))->name).second;
+  });
+}
+
 // The parts of which each alone would leave at most `max_loss_left` of the loss, the best first.
 std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compared> rows,
                                       double max_loss_left) {
@@ -89,16 +103,18 @@ std::vector<std::string> likely_parts(const LogSet& set, std::span<const Compare
       fits.push_back({&param, {{}, param.scope}, param.base});
   }
   fit_each(fits, objective, loss, predicted);
-  std::ranges::stable_sort(fits, {}, &SingleFit::loss);
+  keep_likely(fits, loss(predicted), max_loss_left);
 
-  const double before = loss(predicted);
+  // The cheap points show which parts are likely, but only all the points show how slow they are.
+  const Objective of_all{cluster.system(), registry, set.samples, objective.workers};
+  const Loss whole_loss{terms_for(rows, set.samples), loss_scale};
+  const Numbers at_base = predictions_in(rows);
+  refine_each(fits, of_all, whole_loss, at_base);
+  keep_likely(fits, whole_loss(at_base), max_loss_left);
+
   std::vector<std::string> lines;
-  std::set<std::string_view> named;
   for (const SingleFit& fit : fits) {
     const Part& part = *part_with(key_of(fit.param->param));
-    if (fit.loss > max_loss_left * before ||
-        fit.loss > std::lerp(fits.front().loss, before, 0.15) || !named.insert(part.name).second)
-      continue;
     lines.push_back(fmt::format("{}, as if {} were {} rather than {}", part.name, part.key,
                                 fit.param->text(fit.cost, 2), fit.param->text(fit.param->base, 3)));
   }
@@ -123,9 +139,9 @@ std::string verdict_on(const LogSet& set, const Comparison& comparison) {
         .push_back(fmt::format("{:.2f} times the predicted time {}", slowdown, place));
   }
   // An error within the system's scatter is taken for a fault only if one part explains nearly all.
+  const double max_loss_left = is_unusually_slow ? 0.6 : 0.1;
   const std::vector<std::string> blamed =
-      slow.empty() ? std::vector<std::string>()
-                   : likely_parts(set, comparison.rows, is_unusually_slow ? 0.6 : 0.1);
+      slow.empty() ? std::vector<std::string>() : likely_parts(set, comparison.rows, max_loss_left);
   const auto marked = static_cast<std::size_t>(std::ranges::count_if(
       comparison.symptoms, [](const std::string& symptom) { return !symptom.empty(); }));
   const bool is_whole = std::ranges::none_of(

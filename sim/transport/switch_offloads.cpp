@@ -1,11 +1,23 @@
 #include "sim/transport/switch_offloads.hpp"
 
 #include "models/base/errors.hpp"
+#include "models/base/hash.hpp"
 
 namespace collsim::sim {
 
 using detail::Action;
 using detail::GroupCall;
+
+namespace {
+
+std::uint64_t tree_of(detail::Group group, int rail) {
+  auto key = static_cast<std::uint64_t>(rail + 1);
+  for (int member = 0; member < group.size; ++member)
+    key = hash_mix(key, static_cast<std::uint64_t>(number(group[member])));
+  return key;
+}
+
+}  // namespace
 
 SwitchOffloads::SwitchOffloads(ProtocolContext& context)
     : context_(context),
@@ -70,6 +82,8 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
+  // A group's messages follow one another on its stream, as NCCL's channels do.
+  operation.tree = operation.offload_costs->streams ? tree_of(group, member_action.rail) : posts_;
   // Each channel has a thread block of its own to post it.
   if (member_action.channel >= 0)
     operation.costs.add_latency(std::exchange(operation.costs.post, {}));
@@ -145,10 +159,11 @@ void SwitchOffloads::admit_waiting() {
     const std::size_t kind = offload_costs.streams ? 1 : 0;
     auto& in_use = trees_in_use_.at(kind);
     if (std::ranges::any_of(offload_costs.switches, [&](std::uint32_t chip) {
-          return in_use[chip] >= trees_per_switch_.at(kind)();
+          return std::ssize(in_use[chip]) >= trees_per_switch_.at(kind)() &&
+                 !in_use[chip].contains(operation->tree);
         }))
       return false;
-    for (const std::uint32_t chip : offload_costs.switches) ++in_use[chip];
+    for (const std::uint32_t chip : offload_costs.switches) ++in_use[chip][operation->tree];
     operation->stage = Operation::Stage::first_byte;
     queue_.schedule(*operation, queue_.now() + offload_costs.costs.latency);
     return true;
@@ -171,8 +186,10 @@ void SwitchOffloads::finish(Operation& operation) {
                                            processors_.occupy_for(*receiver, costs.deliver));
   }
   operation.receivers.clear();
-  for (const std::uint32_t chip : operation.offload_costs->switches)
-    --trees_in_use_.at(operation.offload_costs->streams ? 1 : 0)[chip];
+  for (const std::uint32_t chip : operation.offload_costs->switches) {
+    auto& trees = trees_in_use_.at(operation.offload_costs->streams ? 1 : 0)[chip];
+    if (--trees[operation.tree] == 0) trees.erase(operation.tree);
+  }
   if (operation.members_missing == 0) operations_.give_back(operation);
   admit_waiting();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "algorithms/core/collective_offload.hpp"
 #include "models/machine/offloads.hpp"
 #include "sim/transport/protocol.hpp"
@@ -25,6 +27,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
     std::shared_ptr<const OffloadCosts> offload_costs;
     MessageCosts costs;  // those of `offload_costs`, stretched if the root's core is slow
     std::vector<detail::Action*> receivers;
+    std::uint64_t tree = 0;   // equal for the operations that share a place in the switches
     int channels = 1;         // that do the same, of which only this one is simulated
     int members_missing = 0;  // of a multicast: those that have not yet posted
     Time first_byte{};
@@ -65,7 +68,8 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   std::unordered_map<int, CachedCosts> cached_costs_;  // by first member and pattern
   // Index 0 is for SHARP's low-latency trees, and index 1 for its streaming trees.
   std::array<Tracked<int>, 2> trees_per_switch_;
-  std::array<std::unordered_map<std::uint32_t, int>, 2> trees_in_use_;  // by switch
+  // By switch, the number of operations on each tree.
+  std::array<std::unordered_map<std::uint32_t, std::map<std::uint64_t, int>>, 2> trees_in_use_;
 };
 
 }  // namespace collsim::sim

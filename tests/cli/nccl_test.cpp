@@ -148,6 +148,7 @@ TEST(Nccl, ObeysItsVariables) {
   for (const auto& [variables, field, expected] :
        std::vector<std::tuple<std::string, std::string, json>>{
            {"NCCL_DEBUG=INFO", "library_algorithm", "nvls"},
+           {"NCCL_IB_DISABLE=0 --env NCCL_NET=ib", "library_algorithm", "nvls"},
            {"NCCL_NVLS_ENABLE=0", "library_algorithm", "ring"},
            {"NCCL_ALGO=Tree", "library_algorithm", "tree"},
            {"NCCL_ALGO=^nvls,ring", "library_algorithm", "tree"},
@@ -166,6 +167,7 @@ TEST(Nccl, RefusesVariablesThatItCannotObey) {
            {"nccl --env NCCL_ALOG=ring", "Did you mean \"NCCL_ALGO\""},
            {"nccl --env NCCL_ALGO=rign", "NCCL_ALGO"},
            {"nccl --env NCCL_MAX_NCHANNELS=many", "NCCL_MAX_NCHANNELS"},
+           {"nccl --env NCCL_IB_DISABLE=1", "models only 0"},
            {"nccl --env NCCL_ALGO=nvls", "it needs NVLS"},
            {"openmpi --env NCCL_ALGO=ring", "NCCL_ALGO"}}) {
     const Outcome outcome = run(job + arguments);
@@ -182,6 +184,37 @@ TEST(Nccl, RunsCollNetWhenAskedForItByName) {
       run("sim --library nccl --set fabric.sharp.enabled=false --algorithm collnetchain " + job)
           .err,
       says({"SHARP"}));
+}
+
+// Each rail carries an eighth of the buffer once, at 50 GB/s, which is faster than NVLS supplies
+// it.
+TEST(Nccl, SharpBetweenNodesKeepsUpWithNvls) {
+  const std::string job = "allreduce --system dgx-h100 --size 4G --env NCCL_COLLNET_ENABLE=1";
+  const double one_node = under_nccl(job + " --nodes 1").at("time_us");
+  const json four_nodes = under_nccl(job + " --nodes 4");
+  EXPECT_EQ(four_nodes.at("library_algorithm"), "nvls");
+  EXPECT_NEAR(four_nodes.at("time_us"), one_node, 0.05 * one_node);
+}
+
+TEST(Nccl, UsesNvlsOnlyForWhatTheSwitchesCanReduce) {
+  const std::string job = "allreduce --system dgx-h100 --nodes 1 --size 1G ";
+  for (const char* able : {"--datatype bf16 --op max", "--datatype f64", "--datatype i32 --op min"})
+    EXPECT_EQ(under_nccl(job + able).at("library_algorithm"), "nvls") << able;
+  for (const char* unable : {"--op prod", "--op max", "--datatype i8", "--datatype f8e4m3"})
+    EXPECT_EQ(under_nccl(job + unable).at("library_algorithm"), "ring") << unable;
+  EXPECT_THAT(run("sim --algorithm nvls --op prod " + job).err, says({"no prod of f32"}));
+  EXPECT_THAT(run("sim allreduce --library nccl --system dgx-a100 --datatype f8e5m2").err,
+              says({"Hopper"}));
+}
+
+TEST(Nccl, ComparesRowsWithTheBuffersThatTheyName) {
+  const Outcome outcome = shell(R"(set -e
+      for buffers in symmetric registered; do
+        collsim sim allreduce --system dgx-b200 --nodes 1 --size 1K,1M,1G --format csv \
+          --library nccl:buffers=$buffers >log.csv
+        collsim compare log.csv --system dgx-b200 --fail-above 0.1
+      done)");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
 // A symmetric kernel takes one step where a ring of 8 takes 14.

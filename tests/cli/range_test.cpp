@@ -95,6 +95,15 @@ TEST_F(FaultyCluster, WithNoFaultIsHealthy) {
   EXPECT_EQ(verdict(), "Verdict: healthy.\n");
 }
 
+// Only the largest messages show the cables' rate, and they are too costly to search on.
+TEST(Verdict, SaysHowSlowAPartIs) {
+  const Outcome outcome = shell(R"(set -e
+      collsim sim allreduce,allgather --system dgx-h100 --library nccl --nodes 4 --format csv \
+        --size 8,8K,1M,16M,64M,256M --set fabric.link.bandwidth=200Gb/s >log.csv
+      collsim compare log.csv --system dgx-h100)");
+  EXPECT_THAT(outcome.out, says({"fabric.link.bandwidth were 200Gb/s"}));
+}
+
 // The job on 8 nodes ran beside other traffic, but a larger one did not.
 TEST(BusyCluster, IsFittedToItsQuietJobs) {
   const Outcome outcome = shell(R"(set -e
