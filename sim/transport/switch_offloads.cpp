@@ -82,7 +82,7 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
-  // A group's messages follow one another on its stream, as NCCL's channels do.
+  // A group has one stream, which NCCL's channels share.
   operation.tree = operation.offload_costs->streams ? tree_of(group, member_action.rail) : posts_;
   // Each channel has a thread block of its own to post it.
   if (member_action.channel >= 0)
@@ -139,16 +139,37 @@ void SwitchOffloads::advance(Operation& operation) {
     return;
   }
   if (std::exchange(operation.stage, Operation::Stage::last_byte) == Operation::Stage::first_byte) {
-    operation.first_byte = queue_.now();
-    operation.copies = 1;
-    context_.flows.set_route(operation, operation.offload_costs->route,
-                             rank_map_.symmetry().slots.copies);
-    operation.multiply(operation.channels);
-    operation.limit = operation.costs.limit;
-    if (context_.flows.start(operation, operation.costs.wire_bytes)) return;
+    // The latencies of a stream's messages overlap, but their bytes follow one another.
+    if (operation.offload_costs->streams) {
+      std::deque<Operation*>& stream = streams_[operation.tree];
+      stream.push_back(&operation);
+      if (stream.size() > 1) return;
+    }
+    start_flow(operation);
+    return;
   }
+  end_flow(operation);
+}
 
+void SwitchOffloads::start_flow(Operation& operation) {
+  operation.first_byte = queue_.now();
+  operation.copies = 1;
+  context_.flows.set_route(operation, operation.offload_costs->route,
+                           rank_map_.symmetry().slots.copies);
+  operation.multiply(operation.channels);
+  operation.limit = operation.costs.limit;
+  if (!context_.flows.start(operation, operation.costs.wire_bytes)) end_flow(operation);
+}
+
+void SwitchOffloads::end_flow(Operation& operation) {
+  Operation* next = nullptr;
+  if (operation.offload_costs->streams) {
+    std::deque<Operation*>& stream = streams_.at(operation.tree);
+    stream.pop_front();
+    if (!stream.empty()) next = stream.front();
+  }
   finish(operation);
+  if (next != nullptr) start_flow(*next);
 }
 
 // A switch serves only a few SHARP trees at once. An operation reserves all its switches together

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "algorithms/core/collective_offload.hpp"
@@ -51,6 +52,8 @@ class SwitchOffloads final : public detail::CollectiveOffload {
                            const detail::Action& member_action);
   void post_multicast(detail::Action& action, const detail::GroupCall& call, detail::Group group);
   void advance(Operation& operation);
+  void start_flow(Operation& operation);
+  void end_flow(Operation& operation);
 
   void admit_waiting();
   void finish(Operation& operation);
@@ -65,6 +68,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;
   std::vector<Operation*> waiting_;
+  std::unordered_map<std::uint64_t, std::deque<Operation*>> streams_;  // by tree; the first flows
   std::unordered_map<int, CachedCosts> cached_costs_;  // by first member and pattern
   // Index 0 is for SHARP's low-latency trees, and index 1 for its streaming trees.
   std::array<Tracked<int>, 2> trees_per_switch_;
