@@ -35,4 +35,4 @@ range.fits:
 # Left alone, as a change gains too little: library.openmpi.version, nic.eager_limit,
 #   host.shared_memory.eager_limit, library.openmpi.exchange_in_turn.
 # The benchmark that would narrow the range most:
-#   an allreduce of 8 B in host memory on 32 nodes, as fits that match equally well differ by 57% on 512 nodes.
+#   an allreduce of 8 B in host memory on 32 nodes, as fits that match equally well differ by 54% on 512 nodes.

@@ -230,6 +230,10 @@ std::optional<std::pair<double, Bytes>> result_of(const Scenario& scenario,
   const auto operation =
       static_cast<Operation>(parse_name(names[0], operation_names(), "an operation"));
   sim::Point point = rig.point(builtin(operation, std::string(names[1])), scenario.size);
+  if (point.variant.algorithm->needs == Offload::nvls) {
+    point.job.datatype = Datatype::f16;
+    point.job.count /= 2;
+  }
   if (!point.variant.refusal(point.job).empty()) return std::nullopt;
   point.is_cold = scenario.is_cold;
   point.stride_block = scenario.block;

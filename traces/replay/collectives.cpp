@@ -6,12 +6,13 @@ namespace collsim::replay {
 namespace {
 
 // Traces give bytes. Whole 32-bit elements serve more algorithms, so those are used if they fit.
-Job job_for(const Collective& collective, const Layout& layout) {
+Job job_for(const Collective& collective, const Layout& layout, Memory memory) {
   Job job{.operation = collective.operation,
 
           .count = collective.bytes,
           .datatype = Datatype::u8,
           .root = collective.root,
+          .memory = memory,
           .counts = collective.counts};
   job = placed_on(job, layout);
   if (job.counts) {
@@ -20,6 +21,10 @@ Job job_for(const Collective& collective, const Layout& layout) {
   }
   const Bytes blocks = traits_of(job.operation).blocked ? static_cast<Bytes>(job.ranks()) : 1;
   const Bytes block = (collective.bytes + blocks - 1) / blocks;
+  // NVLS cannot reduce single bytes.
+  if (memory == Memory::gpu && traits_of(job.operation).reduces &&
+      block % size_of(Datatype::bf16) == 0)
+    job.datatype = Datatype::bf16;
   if (block % size_of(Datatype::f32) == 0) job.datatype = Datatype::f32;
   job.count = blocks * block / size_of(job.datatype);
   return job;
@@ -66,8 +71,7 @@ const Collectives::CollectivePlan& Collectives::plan_for(const Collective& colle
   Communicator& communicator = communicators_[collective.group];
   const RankGroup& rank_group = backend.runtime().rank_group(communicator.rank_group);
   if (!communicator.summary) communicator.summary = backend.summary(rank_group);
-  Job job = job_for(collective, rank_group.layout);
-  job.memory = context_.memory;
+  Job job = job_for(collective, rank_group.layout, context_.memory);
   job.offloads = communicator.summary->offloads;
   drivers::Selection selection =
       variant != nullptr ? drivers::Selection{*variant, job, context_.default_traits}
