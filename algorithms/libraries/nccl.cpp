@@ -12,6 +12,11 @@ bool reduces_fp8(const Job& job) {
          size_of(job.datatype) == 1;
 }
 
+bool lacks_reduction(NcclAlgorithm algorithm, const Job& job) {
+  return (algorithm == NcclAlgorithm::nvls || algorithm == NcclAlgorithm::nvls_tree) &&
+         (!nvls_can_reduce(job) || reduces_fp8(job));
+}
+
 struct NcclCall {
   const NcclSettings& nccl;
   const Job& job;
@@ -32,9 +37,7 @@ struct NcclCall {
     constexpr std::string_view no_collnet =
         "between nodes it needs SHARP and library.nccl.collnet=true";
     if (!nccl.algorithms.allows(job.operation, algorithm)) return "NCCL_ALGO forbids it";
-    if ((algorithm == nvls || algorithm == nvls_tree) &&
-        (!nvls_can_reduce(job) || reduces_fp8(job)))
-      return "it cannot reduce this datatype with this operator";
+    if (lacks_reduction(algorithm, job)) return "it cannot reduce this datatype with this operator";
     switch (algorithm) {
       case collnet_direct:
         if (!graph.has_nvlink || machine.mesh_rings > 0) return "it needs NVSwitch";

@@ -137,6 +137,7 @@ void Search::choose_library() {
   const std::vector<Jump> moves = library_moves();
   if (moves.empty()) return;
   std::vector<Compared> cheap;
+  cheap.reserve(predicted_.size());
   for (const Sample sample : objective_.samples)
     cheap.push_back({sample, predicted_[cheap.size()]});
   loss_.terms = terms_for(cheap, objective_.samples);
