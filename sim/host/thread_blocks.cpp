@@ -90,7 +90,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   if (action.has_own_warps && !action.is_registered && action.protocol == Protocol::simple)
     work += rank_map_.machine().costs().params().copy_latency();
   // A relayed channel keeps its share of the NVLink to the relay, or the others would crowd it out.
-  if (is_relayed) claim_link(route.hops.front().link, action.channel);
+  if (is_relayed) share_of_link(route, action.channel);
   const Time on_link =
       is_paced ? share_of_link(route, action.channel).time_for(costs.wire_bytes) : Time{};
   const Time duration = processors_.at_speed(action.rank, std::max(work, on_link));

@@ -67,12 +67,6 @@ Translation only_as(std::string_view usual) {
   };
 }
 
-void warn_of_adapters(std::string_view /*value*/, Variable& variable) {
-  variable.warning = fmt::format(
-      "{} is not modelled. If it leaves out some of the system's adapters, set node.nics.",
-      variable.name);
-}
-
 void set_buffer_size(std::string_view value, Variable& variable) {
   assign(param::nccl_buffer_size.key, fmt::format("{}B", parse_integer(value, 0, INT32_MAX)),
          variable);
@@ -112,7 +106,6 @@ const std::map<std::string_view, Translation>& translations() {
       {"NCCL_P2P_DISABLE", only_as("0")},
       {"NCCL_SHM_DISABLE", only_as("0")},
       {"NCCL_NET", only_as("IB")},
-      {"NCCL_IB_HCA", warn_of_adapters},
       {"NCCL_CROSS_NIC", unmodelled_unless({"0", "2"}, "where it lets rings change rails")},
       {"NCCL_IB_QPS_PER_CONNECTION", unmodelled_unless({"1"}, by_hash)},
       {"NCCL_IB_SPLIT_DATA_ON_QPS", unmodelled_unless({"0"}, by_hash)},
@@ -126,7 +119,7 @@ const Names& harmless_variables() {
   static const Names names = words_of(
       "NCCL_DEBUG NCCL_DEBUG_SUBSYS NCCL_DEBUG_FILE NCCL_SOCKET_IFNAME NCCL_IB_TIMEOUT "
       "NCCL_IB_RETRY_CNT NCCL_IB_GID_INDEX NCCL_ASYNC_ERROR_HANDLING NCCL_CUMEM_ENABLE "
-      "NCCL_IB_PCI_RELAXED_ORDERING NCCL_TOPO_DUMP_FILE OMPI_MCA_coll_tuned_use_dynamic_rules");
+      "NCCL_TOPO_DUMP_FILE OMPI_MCA_coll_tuned_use_dynamic_rules");
   return names;
 }
 
