@@ -10,12 +10,12 @@ range.gpu.large: [0.913, 1.04]             # measured: the scatter of 11 points
 range.fits:
   - gpu.sync_latency=2.2us node.nvlink.nvls.efficiency=84% gpu.channel.bandwidth=44.1GB/s
   - gpu.sync_latency=2.2us node.nvlink.nvls.efficiency=65.6%
-# Undetermined, and left alone, as the points hardly depend on them: fabric.link.latency,
-#   fabric.switch_latency, nic.latency, nic.fetch_latency, node.pcie.efficiency,
-#   node.gpudirect_bandwidth, gpu.launch_latency, gpu.queued_launch_latency, gpu.channel.ll_latency,
-#   gpu.channel.ll128_latency, gpu.proxy_latency, gpu.flush_latency, gpu.channel.ll_bandwidth,
-#   gpu.channel.ll_remote_bandwidth, gpu.channel.setup, gpu.connection_bandwidth,
-#   node.nvlink.latency, fabric.sharp.efficiency.
+# Undetermined, and left alone, as the points within --budget hardly depend on them:
+#   fabric.link.latency, fabric.switch_latency, nic.latency, nic.fetch_latency,
+#   node.pcie.efficiency, node.gpudirect_bandwidth, gpu.launch_latency, gpu.queued_launch_latency,
+#   gpu.channel.ll_latency, gpu.channel.ll128_latency, gpu.proxy_latency, gpu.flush_latency,
+#   gpu.channel.ll_bandwidth, gpu.channel.ll_remote_bandwidth, gpu.channel.setup,
+#   gpu.connection_bandwidth, node.nvlink.latency, fabric.sharp.efficiency.
 # Undetermined, and left alone, as fitted values have the same effect:
 #   node.nvlink.efficiency (like node.nvlink.nvls.efficiency).
 # Left alone, as a change gains too little: gpu.channel.bandwidth, gpu.memory_bandwidth.

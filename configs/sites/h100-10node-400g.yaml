@@ -14,11 +14,11 @@ range.gpu.large: [0.94, 1.06]              # measured: the scatter of 173 points
 range.fits:
   - fabric.link.bandwidth=400Gb/s node.pcie.efficiency=77.3%
   - gpu.channel.setup=8us gpu.queued_launch_latency=22.6us
-# Undetermined, and left alone, as the points hardly depend on them: fabric.link.latency,
-#   fabric.switch_latency, nic.latency, nic.fetch_latency, node.pcie.efficiency,
-#   node.gpudirect_bandwidth, gpu.launch_latency, gpu.channel.ll_latency, gpu.channel.ll_bandwidth,
-#   gpu.channel.ll_remote_bandwidth, gpu.connection_bandwidth, node.nvlink.latency,
-#   fabric.sharp.efficiency.
+# Undetermined, and left alone, as the points within --budget hardly depend on them:
+#   fabric.link.latency, fabric.switch_latency, nic.latency, nic.fetch_latency,
+#   node.pcie.efficiency, node.gpudirect_bandwidth, gpu.launch_latency, gpu.channel.ll_latency,
+#   gpu.channel.ll_bandwidth, gpu.channel.ll_remote_bandwidth, gpu.connection_bandwidth,
+#   node.nvlink.latency, fabric.sharp.efficiency.
 # Undetermined, and left alone, as fitted values have the same effect:
 #   gpu.queued_launch_latency (like gpu.channel.setup).
 # Left alone, as a change gains too little: gpu.channel.ll128_latency, gpu.proxy_latency,

@@ -42,8 +42,7 @@ inline constexpr Param<int> sharp_streams{
     .default_value = "0",
     .help =
         "Groups whose long messages one switch reduces at once as streams. Others wait. With 0 it "
-        "has no "
-        "streaming.",
+        "has no streaming.",
     .origin = "Datasheet: Switch-IB 2 has none, and Quantum 1.",
     .most = 1 << 16};
 inline constexpr Param<Bytes> sharp_stream_from{.key = "fabric.sharp.stream_from",

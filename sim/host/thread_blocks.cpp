@@ -82,15 +82,22 @@ Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
   return std::max(block.free_at, earliest);
 }
 
+// The time that a block's warps need for a write, if the link is fast enough.
+Time ThreadBlocks::work_of(const detail::Action& action, bool is_read_by_nic,
+                           const MessageCosts& costs) const {
+  Time work = is_read_by_nic ? Time{} : costs.write;
+  if (action.has_own_warps && !action.is_registered && action.protocol == Protocol::simple)
+    work += rank_map_.machine().costs().params().copy_latency();
+  return work;
+}
+
 Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool uses_nic,
                          bool is_relayed, MessageCosts& costs) {
   const bool is_paced = !uses_nic && costs.write > Time{};
   // An adapter reads a registered buffer by itself, unless the data must first reach a relay.
-  Time work = uses_nic && action.is_registered && !is_relayed ? Time{} : costs.write;
-  if (action.has_own_warps && !action.is_registered && action.protocol == Protocol::simple)
-    work += rank_map_.machine().costs().params().copy_latency();
+  const Time work = work_of(action, uses_nic && action.is_registered && !is_relayed, costs);
   // A relayed channel keeps its share of the NVLink to the relay, or the others would crowd it out.
-  if (is_relayed) share_of_link(route, action.channel);
+  if (is_relayed && !route.hops.empty()) claim_link(route.hops.front().link, action.channel);
   const Time on_link =
       is_paced ? share_of_link(route, action.channel).time_for(costs.wire_bytes) : Time{};
   const Time duration = processors_.at_speed(action.rank, std::max(work, on_link));

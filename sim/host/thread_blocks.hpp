@@ -58,6 +58,8 @@ class ThreadBlocks {
 
   Block& use_block(const detail::Action& action);
   Time start_of_pass(Block& block, const Buffer& source);
+  [[nodiscard]] Time work_of(const detail::Action& action, bool is_read_by_nic,
+                             const MessageCosts& costs) const;
   int claim_link(LinkId link, int channel);
   void add_flush(const Route& route, int channel, bool is_relayed, MessageCosts& costs);
   Bandwidth share_of_link(const Route& route, int channel);

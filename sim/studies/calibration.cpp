@@ -13,6 +13,7 @@ namespace {
 // A sample is evidence for a parameter if doubling the parameter moves its prediction by this
 // share.
 constexpr double min_evidence = 0.02;
+constexpr std::size_t min_points_per_value = 5;
 
 std::vector<Sample> moved_by(const Numbers& changes, double size, const Search& search) {
   std::vector<std::pair<double, std::size_t>> effects;
@@ -146,10 +147,11 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
   report_discrete(search, result);
   report_continuous(search, result);
 
-  if (result.after.points < 5 * result.values.size()) {
-    diagnostics.warn(fmt::format("{} rest on only {}. Add logs.",
-                                 counted(result.values.size(), "fitted value"),
-                                 counted(result.after.points, "point")));
+  if (objective.samples.size() < min_points_per_value * result.values.size()) {
+    diagnostics.warn(
+        fmt::format("{} rest on only {}. {}.", counted(result.values.size(), "fitted value"),
+                    counted(objective.samples.size(), "point"),
+                    objective.samples.size() < set.samples.size() ? "Raise --budget" : "Add logs"));
   }
   warn_of_slow_parts(search, fits, diagnostics);
   if (result.after.median > 0.2) {

@@ -32,9 +32,7 @@ std::optional<Library> library_of(Sample sample, const System& system) {
   if (const std::string_view version = nccl_version_like(sample.log->nccl_version);
       !version.empty() && system.find(param::nccl_version.key) == nullptr)
     library.nccl.minor_version = nccl_minor_version(version);
-  if (const std::string& buffers = sample.row->nccl_buffers; !buffers.empty())
-    library.nccl.buffers = buffers == "symmetric" ? NcclSettings::Buffers::symmetric
-                                                  : NcclSettings::Buffers::registered;
+  library.nccl.buffers = sample.row->nccl_buffers.value_or(library.nccl.buffers);
   library.non_blocking =
       sample.row->in_flight > 1 && !traits_of(sample.row->job.operation).point_to_point;
   return library;

@@ -11,7 +11,7 @@ using detail::GroupCall;
 namespace {
 
 std::uint64_t tree_of(detail::Group group, int rail) {
-  auto key = static_cast<std::uint64_t>(rail + 1);
+  std::uint64_t key = static_cast<std::uint64_t>(rail) + 1;
   for (int member = 0; member < group.size; ++member)
     key = hash_mix(key, static_cast<std::uint64_t>(number(group[member])));
   return key;
@@ -72,8 +72,12 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   const Endpoint first =
       rank_map_.endpoint(group[0], member_action.target.memory(), member_action.rail);
   if (!cached.offload_costs || cached.call != call || cached.first != first ||
-      !cached.group.has_members_of(group))
-    cached = {call, group, first,
+      cached.rail != member_action.rail || !cached.group.has_members_of(group))
+    cached = {call,
+              group,
+              first,
+              member_action.rail,
+              tree_of(group, member_action.rail),
               std::make_shared<OffloadCosts>(compute_costs(call, group, member_action))};
   Operation& operation = operations_.take();
   operation.owner = this;
@@ -82,8 +86,8 @@ SwitchOffloads::Operation& SwitchOffloads::new_operation(const GroupCall& call, 
   operation.stage = Operation::Stage::posted;
   operation.offload_costs = cached.offload_costs;
   operation.costs = cached.offload_costs->costs;
-  // A group has one stream, which NCCL's channels share.
-  operation.tree = operation.offload_costs->streams ? tree_of(group, member_action.rail) : posts_;
+  // A group has one stream, which NCCL's channels share. Any other operation has a tree to itself.
+  operation.tree = operation.offload_costs->streams ? cached.stream_tree : ++last_own_tree_;
   // Each channel has a thread block of its own to post it.
   if (member_action.channel >= 0)
     operation.costs.add_latency(std::exchange(operation.costs.post, {}));

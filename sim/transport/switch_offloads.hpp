@@ -41,6 +41,8 @@ class SwitchOffloads final : public detail::CollectiveOffload {
     detail::GroupCall call;
     detail::Group group;
     Endpoint first;
+    int rail = 0;
+    std::uint64_t stream_tree = 0;
     std::shared_ptr<const OffloadCosts> offload_costs;
   };
 
@@ -64,6 +66,7 @@ class SwitchOffloads final : public detail::CollectiveOffload {
   Processors& processors_ = context_.hosts.processors;
 
   std::uint64_t posts_ = 0;
+  std::uint64_t last_own_tree_ = 0;
   detail::OffloadMatcher offload_matcher_;
   std::unordered_map<std::uint64_t, Operation*> multicasts_;  // by context
   detail::Pool<Operation> operations_;

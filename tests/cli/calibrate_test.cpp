@@ -30,10 +30,12 @@ class Calibrate : public testing::Test {
                                    base, flags));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     yaml = read_file(folder.path() / "fitted.yaml");
+    warnings = outcome.err;
     return load_system(folder.path() / "fitted.yaml");
   }
   TempDir folder;
   std::string yaml;
+  std::string warnings;
 };
 
 TEST_F(Calibrate, RecoversTheHostsParametersDespiteOutliers) {
@@ -115,6 +117,12 @@ TEST_F(Calibrate, FindsAThresholdThatOnlyCostlyPointsShow) {
       "sed 's/,mvapich,[^,]*,/,mpi,auto,/'", "--budget 8000");
   EXPECT_THAT(yaml, says({"library.mpi.name: mvapich", "library.mpi.two_level_block: 2KiB"}));
   EXPECT_EQ(fitted_values_in(yaml), 2U) << yaml;
+}
+
+TEST_F(Calibrate, WarnsIfTheBudgetLeavesTooFewPoints) {
+  fit("hdr-cpu", "--set nic.latency=900ns", {"allreduce --algorithm ring --nodes 8 --size 8:1M"},
+      "cat", "--budget 1000");
+  EXPECT_THAT(warnings, says({"rest on only", "Raise --budget"}));
 }
 
 TEST_F(Calibrate, WritesAFileThatStandsAloneWhateverTheJobs) {

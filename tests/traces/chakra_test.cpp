@@ -84,6 +84,13 @@ TEST_F(Chakra, LetsOneRankStandForMany) {
   EXPECT_THAT(run("replay --system ideal " + file).err, says({"only rank", "--ranks"}));
 }
 
+TEST_F(Chakra, ReducesAnOddNumberOfHalfPrecisionElementsWithNvls) {
+  trace({calling(1, sums, 1000002)});
+  const std::string flags = " --system dgx-h100 --nodes 1 --algorithm nvls";
+  EXPECT_EQ(results("replay " + folder.path().string() + flags).at(0).at("time_us"),
+            results("sim allreduce --size 1000002 --datatype bf16" + flags).at(0).at("time_us"));
+}
+
 TEST_F(Chakra, TakesTheTimeOfSimForOneCollective) {
   trace({calling(1, sums, 1 << 20)});
   for (const std::string flags :

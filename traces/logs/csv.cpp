@@ -80,8 +80,10 @@ std::string_view apply_conditions(std::string_view conditions, Measurement& row)
       row.is_cold = true;
     } else if (condition == "in place") {
       row.job.in_place = true;
-    } else if (condition == "registered buffers" || condition == "symmetric buffers") {
-      row.nccl_buffers = condition.substr(0, condition.find(' '));
+    } else if (condition == "registered buffers") {
+      row.nccl_buffers = NcclSettings::Buffers::registered;
+    } else if (condition == "symmetric buffers") {
+      row.nccl_buffers = NcclSettings::Buffers::symmetric;
     } else if (condition.starts_with(strided)) {
       row.stride_block = parse_size(condition.substr(strided.size()), BareNumber::is_bytes);
     } else if (!condition.starts_with("path ")) {

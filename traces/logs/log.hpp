@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "algorithms/core/operations.hpp"
+#include "algorithms/libraries/nccl_settings.hpp"
 
 namespace collsim::logs {
 
@@ -20,8 +22,8 @@ struct Measurement {
   bool cyclic = false;    // consecutive ranks are on different nodes
   std::string library{};  // empty for collsim's own algorithms
   std::string algorithm = "auto";
-  std::string transport{};     // empty for the system's
-  std::string nccl_buffers{};  // likewise
+  std::string transport{};                              // empty for the system's
+  std::optional<NcclSettings::Buffers> nccl_buffers{};  // likewise
   Timing timing = Timing::slowest;
   int queued_calls = calls_in(Timing::queued);
   int gpus_per_thread = 0;         // 0 if the log does not say

@@ -8,7 +8,6 @@ namespace {
 // Traces give bytes. Whole 32-bit elements serve more algorithms, so those are used if they fit.
 Job job_for(const Collective& collective, const Layout& layout, Memory memory) {
   Job job{.operation = collective.operation,
-
           .count = collective.bytes,
           .datatype = Datatype::u8,
           .root = collective.root,
