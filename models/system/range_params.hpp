@@ -44,14 +44,14 @@ inline constexpr Param<List> gpu_small_scatter{
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_middle_scatter{
     .key = "range.gpu.middle",
-    .default_value = "0.89, 1.61",
+    .default_value = "0.89, 1.57",
     .help =
         "The 10th and 90th percentiles of measured / predicted, for GPU buffers between 64 KiB and "
         "64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 inline constexpr Param<List> gpu_large_scatter{
     .key = "range.gpu.large",
-    .default_value = "0.94, 1.11",
+    .default_value = "0.95, 1.16",
     .help = "The 10th and 90th percentiles of measured / predicted, for GPU buffers from 64 MiB.",
     .origin = "Measured: the record of unfitted systems on real clusters."};
 

@@ -14,6 +14,8 @@ namespace {
 // share.
 constexpr double min_evidence = 0.02;
 constexpr std::size_t min_points_per_value = 5;
+// Fewer points cannot stand for the others: the fit would blame any part that moves them.
+constexpr std::size_t min_cheap_points = 3;
 
 std::vector<Sample> moved_by(const Numbers& changes, double size, const Search& search) {
   std::vector<std::pair<double, std::size_t>> effects;
@@ -126,9 +128,10 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
   const Registry& registry = set.catalogue.registry;
   set.catalogue.verify(LogPoints(base, registry, set.samples, {}).points(), jobs);
   diagnostics.note("fitting takes some minutes on two cores. A lower --budget is quicker.");
-  const Objective objective{base.system(), registry,
-                            cheap_samples(base, registry, set.samples, budget, set.method), jobs,
-                            set.method};
+  std::vector<Sample> cheap = cheap_samples(base, registry, set.samples, budget, set.method);
+  if (cheap.size() < std::min(min_cheap_points, set.samples.size()))
+    cheap = cheap_samples_by_trial(base, registry, set.samples, budget, set.method, jobs);
+  const Objective objective{base.system(), registry, std::move(cheap), jobs, set.method};
   if (objective.samples.empty())
     throw InputError(
         "no point takes as few as {:g} messages to simulate.\n  Raise --budget, or add logs of "
@@ -148,10 +151,10 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
   report_continuous(search, result);
 
   if (objective.samples.size() < min_points_per_value * result.values.size()) {
-    diagnostics.warn(
-        fmt::format("{} rest on only {}. {}.", counted(result.values.size(), "fitted value"),
-                    counted(objective.samples.size(), "point"),
-                    objective.samples.size() < set.samples.size() ? "Raise --budget" : "Add logs"));
+    diagnostics.warn(fmt::format(
+        "the fit has {}, but rests on only {}. {}.", counted(result.values.size(), "value"),
+        counted(objective.samples.size(), "point"),
+        objective.samples.size() < set.samples.size() ? "Raise --budget" : "Add logs"));
   }
   warn_of_slow_parts(search, fits, diagnostics);
   if (result.after.median > 0.2) {

@@ -41,6 +41,15 @@ Numbers predict_part(const Objective& objective, const Trial& trial, std::size_t
   return seconds;
 }
 
+std::vector<Sample> samples_taken(std::span<const Sample> samples, const LogPoints& log_points,
+                                  const std::vector<bool>& is_taken) {
+  std::vector<Sample> taken;
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    if (is_taken[log_points.point_of(index)]) taken.push_back(samples[index]);
+  }
+  return taken;
+}
+
 }  // namespace
 
 int workers_for_trials(int workers) {
@@ -83,11 +92,29 @@ std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& regist
     messages -= cost;
     is_taken[point] = true;
   }
-  std::vector<Sample> cheap;
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    if (is_taken[log_points.point_of(index)]) cheap.push_back(samples[index]);
+  return samples_taken(samples, log_points, is_taken);
+}
+
+std::vector<Sample> cheap_samples_by_trial(const Cluster& cluster, const Registry& registry,
+                                           std::span<const Sample> samples, double messages,
+                                           const sim::Method& method, int workers) {
+  const LogPoints log_points(cluster, registry, samples, trial_effort(method));
+  const std::vector<sim::Point>& points = log_points.points();
+  std::vector<std::pair<double, std::size_t>> costs;
+  sim::parallel_map<double>(
+      {points.size(), workers,
+       [&](std::size_t point, sim::ProgressCounter& /*progress*/) {
+         return sim::predict_in_process(points[point]).work + setup_of_point +
+                setup_of_rank * points[point].job.ranks();
+       },
+       [&](std::size_t point, double cost) { costs.emplace_back(cost, point); }});
+  std::ranges::sort(costs);
+  std::vector<bool> is_taken(points.size());
+  for (const auto& [cost, point] : costs) {
+    messages -= cost;
+    is_taken[point] = messages >= 0;
   }
-  return cheap;
+  return samples_taken(samples, log_points, is_taken);
 }
 
 std::vector<Numbers> Objective::run(const std::vector<Trial>& trials, const Numbers& earlier,

@@ -14,6 +14,11 @@ using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 std::vector<Sample> cheap_samples(const Cluster& cluster, const Registry& registry,
                                   std::span<const Sample> samples, double messages,
                                   const sim::Method& method);
+// As above, but simulates every sample to learn its cost, which shortcuts can make far less than
+// its messages suggest.
+std::vector<Sample> cheap_samples_by_trial(const Cluster& cluster, const Registry& registry,
+                                           std::span<const Sample> samples, double messages,
+                                           const sim::Method& method, int workers);
 
 // Turns `one_per_core` into a number of workers.
 int workers_for_trials(int workers);

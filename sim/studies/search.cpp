@@ -45,6 +45,7 @@ void Search::run(std::size_t max_values) {
   constexpr std::array<Stage, 3> stages{{{16, 0.35}, {4, 0.2}, {4, 0.2}}};
   constexpr double first_loss_scale = 0.8;
 
+  const Numbers all_at_base = predictions_in(all_rows_);
   loss_.scale = first_loss_scale;
   measure_slopes(true);
   first_slopes_ = slopes_;
@@ -72,6 +73,29 @@ void Search::run(std::size_t max_values) {
   digits_ = final_digits;
   move_to(values_);
   compare_all();
+  backtrack_if_worse_than(all_at_base);
+}
+
+// An expensive sample may respond to a value quite unlike the cheap one that stands for it, so that
+// the fit is in truth worse than the base. It then takes only the best part of its step.
+void Search::backtrack_if_worse_than(const Numbers& all_at_base) {
+  const Loss true_loss{terms_for(all_rows_, all_samples_), loss_.scale};
+  double least = true_loss(predictions_in(all_rows_));
+  if (least <= true_loss(all_at_base)) return;
+  const Numbers fitted = values_;
+  for (const double part : {0.0, 0.125, 0.25, 0.5}) {
+    Numbers costs;
+    for (const ContinuousParam& continuous : continuous_)
+      costs.push_back(std::lerp(continuous.base, fitted[costs.size()], part));
+    std::vector<Compared> rows = objective_.compare(all_samples_, assignments_for(costs));
+    const double loss = true_loss(predictions_in(rows));
+    if (loss >= least) continue;
+    least = loss;
+    all_rows_ = std::move(rows);
+    move_to(std::move(costs));
+  }
+  loss_.terms = terms_for(all_rows_, objective_.samples);
+  refresh_slopes();
 }
 
 void Search::converge() {

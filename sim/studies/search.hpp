@@ -67,6 +67,7 @@ class Search {
   void refresh_slopes();
   void descend(double max_factor);
   void converge();
+  void backtrack_if_worse_than(const Numbers& all_at_base);
 
   // search_moves.cpp
   void add_options(std::size_t setting, std::vector<Jump>& moves) const;

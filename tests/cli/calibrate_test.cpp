@@ -119,10 +119,18 @@ TEST_F(Calibrate, FindsAThresholdThatOnlyCostlyPointsShow) {
   EXPECT_EQ(fitted_values_in(yaml), 2U) << yaml;
 }
 
+// Each point has more messages than the budget, but shortcuts leave most of them out.
+TEST_F(Calibrate, FitsPointsThatOnlyShortcutsMakeCheap) {
+  const System system =
+      fit("hdr-cpu", "--set fabric.link.bandwidth=100Gb/s",
+          {"allgather --algorithm ring --nodes 400 --size 400M:3200M"}, "cat", "--budget 100000");
+  EXPECT_NEAR(system.get(param::link_bandwidth).bytes_per_second, 12.5e9, 0.3e9) << yaml;
+}
+
 TEST_F(Calibrate, WarnsIfTheBudgetLeavesTooFewPoints) {
   fit("hdr-cpu", "--set nic.latency=900ns", {"allreduce --algorithm ring --nodes 8 --size 8:1M"},
       "cat", "--budget 1000");
-  EXPECT_THAT(warnings, says({"rest on only", "Raise --budget"}));
+  EXPECT_THAT(warnings, says({"rests on only", "Raise --budget"}));
 }
 
 TEST_F(Calibrate, WritesAFileThatStandsAloneWhateverTheJobs) {
