@@ -10,6 +10,7 @@
 #include <simgrid/s4u/Host.hpp>
 #include <simgrid/s4u/Link.hpp>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "models/base/errors.hpp"
 #include "sim/simgrid/versions.hpp"
@@ -71,16 +72,27 @@ class MachineZone final : public routing::NetZoneImpl {
     return host;
   }
 
-  // Links have no latency, because SimGrid's solver would weigh flows by it. The protocols add
-  // latency.
-  s4u::Link* link(LinkId id) {
-    s4u::Link*& link = links_[id];
-    if (link == nullptr) {
-      link = (this->*any_simgrid::add_link)(std::to_string(number(id)),
-                                            {machine_.bandwidth(id).bytes_per_second})
-                 ->seal();
+  void set_bandwidth(LinkId id, Bandwidth bandwidth) {
+    ScaledLink& link = link_of(id);
+    link.bandwidth = bandwidth;
+    link.update();
+  }
+  // Scales the link until `use` is a whole number of crossings. True if that changed its scale.
+  bool make_whole(const LinkUse& use) {
+    constexpr int max_scale = 1 << 12;
+    constexpr double tolerance = 1e-5;
+    ScaledLink& link = link_of(use.link);
+    for (int scale = link.scale; scale <= max_scale; scale += link.scale) {
+      const double crossings = static_cast<double>(use.share) * scale;
+      if (std::abs(crossings - std::round(crossings)) > tolerance * crossings) continue;
+      if (std::exchange(link.scale, scale) == scale) return false;
+      link.update();
+      return true;
     }
-    return link;
+    throw InputError(
+        "--sharing simgrid cannot express how these routes divide {}, as that takes over {} equal "
+        "parts.\n  Use --sharing fast.",
+        machine_.name_of(use.link), max_scale);
   }
   // The flow that the engine is about to route.
   void expect(const Flow& flow) { expected_ = &flow; }
@@ -90,14 +102,39 @@ class MachineZone final : public routing::NetZoneImpl {
   }
 
  private:
+  // SimGrid's flows cross a link a whole number of times. So a link that carries a third of a flow
+  // becomes three times as fast, and a flow that it carries whole crosses it three times.
+  struct ScaledLink {
+    s4u::Link* link = nullptr;
+    Bandwidth bandwidth;
+    int scale = 1;
+
+    void update() const { link->set_bandwidth(bandwidth.bytes_per_second * scale); }
+  };
+
+  // Links have no latency, because SimGrid's solver would weigh flows by it. The protocols add
+  // latency.
+  ScaledLink& link_of(LinkId id) {
+    ScaledLink& scaled = links_[id];
+    if (scaled.link == nullptr) {
+      scaled.bandwidth = machine_.bandwidth(id);
+      scaled.link = (this->*any_simgrid::add_link)(std::to_string(number(id)),
+                                                   {scaled.bandwidth.bytes_per_second})
+                        ->seal();
+    }
+    return scaled;
+  }
+
   // A link that is listed twice carries twice the bytes. A flow's rate limit becomes a link of its
   // own.
   void get_local_route(const routing::NetPoint* /*source*/,
                        const routing::NetPoint* /*destination*/, routing::Route* into,
                        double* /*latency*/) override {
     for (const LinkUse& use : expected_->links) {
-      into->link_list_.insert(into->link_list_.end(), static_cast<std::size_t>(use.share),
-                              link(use.link)->get_impl());
+      const ScaledLink& scaled = link_of(use.link);
+      const double crossings = std::round(static_cast<double>(use.share) * scaled.scale);
+      into->link_list_.insert(into->link_list_.end(), static_cast<std::size_t>(crossings),
+                              scaled.link->get_impl());
     }
     if (expected_->limit.unlimited()) return;
     const double rate = expected_->limit.bytes_per_second;
@@ -112,7 +149,7 @@ class MachineZone final : public routing::NetZoneImpl {
 
   const Machine& machine_;
   std::unordered_map<std::uint64_t, s4u::Host*> hosts_;
-  std::unordered_map<LinkId, s4u::Link*> links_;
+  std::unordered_map<LinkId, ScaledLink> links_;
   std::unordered_map<double, s4u::Link*> limits_;
   const Flow* expected_ = nullptr;
 };
@@ -184,10 +221,7 @@ class SimGridSolver final : public FlowSolver {
     any_simgrid::EndedComm::on_completion_cb(
         [this, &model](const any_simgrid::EndedComm& activity) {
           try {
-            auto [comm, flow] = std::move(running_.extract(&activity).mapped());
-            finished_.push_back(std::move(comm));
-            ends_.schedule(*flow,
-                           std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
+            on_end(activity);
           } catch (...) {
             model.fault = std::current_exception();
           }
@@ -197,29 +231,67 @@ class SimGridSolver final : public FlowSolver {
   void update_rates() override { finished_.clear(); }
 
  private:
-  [[noreturn]] static void refuse(std::string_view what) {
-    throw InputError("--sharing simgrid cannot express {}.\n  Use --sharing fast.", what);
+  struct Running {
+    s4u::CommPtr comm;
+    Flow* flow;
+    bool is_endless;
+  };
+
+  // The engine also reports cancelled communications. It ends endless ones too, long after the run.
+  void on_end(const s4u::Activity& activity) {
+    auto entry = running_.extract(&activity);
+    if (entry.empty()) return;
+    const auto& [comm, flow, is_endless] = entry.mapped();
+    finished_.push_back(comm);
+    if (is_endless) return;
+    ends_.schedule(*flow, std::max(ends_.now(), ExactTime{}.after(s4u::Engine::get_clock()).tick));
   }
 
   std::vector<RemainingFlow> withdraw_if(
-      const std::function<bool(const Flow&)>& /*should_withdraw*/) override {
-    refuse("routes that change during the run");
+      const std::function<bool(const Flow&)>& should_withdraw) override {
+    std::vector<Running> picked;
+    for (const auto& [activity, running] : running_) {
+      if (should_withdraw(*running.flow)) picked.push_back(running);
+    }
+    std::ranges::sort(picked, {}, [](const Running& each) { return each.flow->serial; });
+    std::vector<RemainingFlow> remaining;
+    for (const auto& [comm, flow, is_endless] : picked) {
+      const double left = std::max(1.0, std::round(comm->get_remaining()));
+      remaining.push_back({flow, is_endless ? endless : static_cast<Bytes>(left)});
+      running_.erase(comm.get());
+      cancelled_.push_back(comm);
+      comm->cancel();
+    }
+    return remaining;
   }
 
+  // A communication's route is fixed, so those on a link that is scaled anew must start again.
   void add(Flow& flow, Bytes bytes) override {
-    if (bytes == endless) refuse("background traffic");
-    if (std::ranges::any_of(
-            flow.links, [](const LinkUse& each) { return each.share != std::floor(each.share); }))
-      refuse("a message that is spread over several paths or rails");
+    std::unordered_set<LinkId> rescaled;
+    for (const LinkUse& use : flow.links) {
+      if (zone_.make_whole(use)) rescaled.insert(use.link);
+    }
+    const auto is_rescaled = [&](const LinkUse& use) { return rescaled.contains(use.link); };
+    const auto is_affected = [&](const Flow& other) {
+      return std::ranges::any_of(other.links, is_rescaled);
+    };
+    if (!rescaled.empty()) {
+      for (const auto& [other, left] : withdraw_if(is_affected)) communicate(*other, left);
+    }
+    communicate(flow, bytes);
+  }
+
+  void communicate(Flow& flow, Bytes bytes) {
     zone_.expect(flow);
     const s4u::CommPtr comm =
         s4u::Comm::sendto_async(zone_.host(flow.from), zone_.host(flow.to), bytes);
-    running_[comm.get()] = {comm, &flow};
+    running_[comm.get()] = {comm, &flow, bytes == endless};
   }
 
   MachineZone& zone_;
-  std::unordered_map<const s4u::Activity*, std::pair<s4u::CommPtr, Flow*>> running_;
-  std::vector<s4u::CommPtr> finished_;  // kept until the engine is done with them
+  std::unordered_map<const s4u::Activity*, Running> running_;
+  std::vector<s4u::CommPtr> finished_;   // kept until the engine is done with them
+  std::vector<s4u::CommPtr> cancelled_;  // the engine visits them after the instant, so they stay
 };
 
 }  // namespace
@@ -253,7 +325,7 @@ std::unique_ptr<FlowSolver> Platform::make_solver() {
 }
 
 void Platform::set_bandwidth(LinkId link, Bandwidth bandwidth) {
-  parts_->zone->link(link)->set_bandwidth(bandwidth.bytes_per_second);
+  parts_->zone->set_bandwidth(link, bandwidth);
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): the engine must exist

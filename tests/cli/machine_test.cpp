@@ -97,9 +97,6 @@ TEST(Requests, ThatCannotBeServedAreRefused) {
   for (const auto& [arguments, cause] : std::map<std::string, std::string>{
            {"sim allreduce --system ideal --algorithm sharp", "needs SHARP"},
            {"emu allreduce --ranks 2 --algorithm nvls", "needs NVLS"},
-           {"sim bcast --system hdr-cpu --nodes 40 --size 1M --sharing simgrid --set "
-            "fabric.routing=adaptive",
-            "cannot express"},
            {"sim bcast --system dgx-a100 --strided 64", "--memory host"},
            {"sim bcast --system ideal --set fabric.link.bandwidth=5xEDR",
             "not an InfiniBand rate"}}) {

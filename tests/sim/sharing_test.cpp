@@ -154,6 +154,31 @@ TEST_P(RandomCase, SolversAgreeAndRespectTheLinks) {
   }
 }
 
+TEST_P(RandomCase, SolversAgreeOnSpreadRoutesFailuresAndBackgroundTraffic) {
+  const Machine::Shape shape{between(5, 14), between(1, 2), true, GetParam()};
+  Words keys = one_of(std::vector<Words>{
+      {"fabric.routing=adaptive"},
+      {"fabric.routing=adaptive", fmt::format("faults.failed=spine0@{}us", between(0, 40))},
+      {"fabric.routing=ecmp", fmt::format("faults.failed=spine1@{}us", between(1, 40))},
+      {"fabric.routing=adaptive", fmt::format("faults.slowed=spine0=25%@{}us", between(0, 40))},
+      {"fabric.topology=dragonfly", "fabric.routing=adaptive"},
+      {"fabric.topology=dragonfly", "fabric.routing=valiant"},
+      {"node.nics=3", "nic.stripes=3"}});
+  keys = keys + Words{fmt::format("fabric.hosts_per_leaf={}", between(2, 4)),
+                      fmt::format("fabric.uplinks_per_leaf={}", between(2, 5)),
+                      fmt::format("background.load={}%", one_of(std::array{0, 30, 70}))};
+  SCOPED_TRACE(testing::PrintToString(keys));
+  const Rig rig("edr-cpu", keys, shape);
+  sim::Point point =
+      rig.point(one_of(std::array{builtin(Operation::allreduce, "ring"),
+                                  builtin(Operation::allreduce, "recursive_doubling"),
+                                  builtin(Operation::alltoall, "linear")}),
+                static_cast<Bytes>(between(256, 2048)) << 10);
+  const double own = predict(point).seconds;
+  point.solver = sim::Solver::simgrid;
+  EXPECT_NEAR(predict(point).seconds, own, 0.01 * own);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCase, testing::Range(1U, 101U));
 
 class BothSolvers : public testing::TestWithParam<sim::Solver> {};
@@ -197,6 +222,25 @@ TEST_P(BothSolvers, CountALinkThatIsCrossedTwiceAndKeepToALimit) {
   };
   EXPECT_NEAR(time({"node.memory_bandwidth=1GB/s"}, {1, 2}), 20, 1e-5);
   EXPECT_NEAR(time({"nic.read_bandwidth=1GB/s"}, {2, 1}), 2 + 10, 1e-5);
+}
+
+// Each message of a shift leaves its leaf, whose three nodes share two uplinks of 12.5 GB/s.
+TEST_P(BothSolvers, SpreadAMessageOverAllUplinks) {
+  const Rig rig("ideal",
+                {"fabric.topology=fat_tree", "fabric.hosts_per_leaf=3", "fabric.uplinks_per_leaf=2",
+                 "fabric.routing=adaptive", "fabric.link.latency=0s"},
+                {6, 1});
+  sim::Point point = rig.point(builtin(Operation::bisection, "direct"), 125'000);
+  point.solver = GetParam();
+  EXPECT_NEAR(predict(point).seconds * 1e6, 10 * 1.5, 1e-4);
+}
+
+// The background asks for 40% of the cable, which is less than its fair half.
+TEST_P(BothSolvers, LeaveBackgroundTrafficItsLoad) {
+  const Rig rig("ideal", {"background.load=40%"}, {2, 1});
+  sim::Point point = rig.point(builtin(Operation::bcast, "binomial"), 125'000);
+  point.solver = GetParam();
+  EXPECT_NEAR(predict(point).seconds * 1e6, 2 + 10 / 0.6, 1e-4);
 }
 
 TEST_P(BothSolvers, FinishRunsOfManyHours) {
