@@ -188,6 +188,19 @@ class Supervisor {
     }
   }
 
+  // A peer can fail on a dying rank's memory before that rank can be reaped. Waiting until each
+  // rank has either stopped or died shows which ones were dying.
+  void stop_ranks() {
+    for (Child& child : children_) {
+      if (!child.is_running) continue;
+      kill(child.pid, SIGSTOP);
+      int status = 0;
+      if (waitpid(child.pid, &status, WUNTRACED) < 0 || WIFSTOPPED(status)) continue;
+      child.is_running = false;
+      child.status = status;
+    }
+  }
+
   // A dead rank is reported first, as it causes its peers' errors. Returns SIGPIPE if standard
   // output was closed, or 0.
   int reap() {
@@ -198,6 +211,8 @@ class Supervisor {
     if (WIFSIGNALED(children_.front().status) && WTERMSIG(children_.front().status) == SIGPIPE &&
         output_is_closed())
       return SIGPIPE;
+    if (std::ranges::any_of(children_, [](const Child& child) { return child.status != 0; }))
+      stop_ranks();
     for (std::size_t rank = 0; rank < children_.size(); ++rank) {
       const Child& child = children_[rank];
       const RankSlot& slot = slots_[rank];
