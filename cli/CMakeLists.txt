@@ -18,7 +18,7 @@ if(COLLSIM_WITH_SIMGRID)
 endif()
 # Plug-ins find all of the public interface in the program itself.
 target_sources(collsim PRIVATE $<TARGET_OBJECTS:collsim_algorithms>)
-target_link_libraries(collsim PRIVATE collsim_plan CLI11::CLI11)
+target_link_libraries(collsim PRIVATE collsim_mpi_launch CLI11::CLI11)
 # A sweep tells the results of one build from those of another by it.
 target_link_options(collsim PRIVATE LINKER:--build-id=sha1)
 set_target_properties(collsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -141,6 +141,15 @@ struct TopoFlags : SystemFlags, PlacementFlags {
   std::string format = "table";
 };
 
+// Of `mpi` and `smpi`.
+struct ProgramFlags : SystemFlags, PlacementFlags, AlgorithmFlags {
+  std::vector<std::string> command;
+  std::vector<std::string> algorithms;
+  Flag record;
+  Flag implementation;
+  std::string compute_scale = "1";
+};
+
 // What `compare` and `calibrate` share.
 struct LogFlags : SystemFlags, AlgorithmFlags, ShortcutFlags {
   std::vector<std::string> logs;
@@ -165,6 +174,8 @@ int run_compare(const CompareFlags& flags);
 int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
 int run_replay(const ReplayFlags& flags);
+int run_mpi(const ProgramFlags& flags);
+int run_smpi(const ProgramFlags& flags);
 int run_export(const ExportFlags& flags);
 int run_tune(const TuneFlags& flags);
 int run_sweep(const SweepFlags& flags);

@@ -48,12 +48,25 @@ void add_machine(CLI::App& command, SystemFlags& flags, const std::string& nodes
   add(command, "--ranks-per-node", flags.ranks_per_node, "R", "Default: one per GPU, else 1");
 }
 
-void add_placement(CLI::App& command, PlacementFlags& flags) {
-  add(command, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
+void add_rank_placement(CLI::App& command, PlacementFlags& flags) {
   add(command, "--placement", flags.placement, "NAME|FILE",
       "block, cyclic, random, or a file with a host for each rank");
   add(command, "--seed", flags.seed, "N",
       "For random placement, hashed routes, noise and background traffic");
+}
+
+void add_placement(CLI::App& command, PlacementFlags& flags) {
+  add(command, "--memory", flags.memory, "NAME", "host or gpu. Default: gpu where there are GPUs");
+  add_rank_placement(command, flags);
+}
+
+void add_rules(CLI::App& command, std::vector<std::string>& rules, const std::string& more = "") {
+  command
+      .add_option(
+          "--algorithm", rules,
+          "For one operation, or for all that have it; repeatable. " + more + "Default: auto")
+      ->type_name("[OPERATION=]NAME")
+      ->allow_extra_args(false);
 }
 
 void add_plugins(CLI::App& command, AlgorithmFlags& flags) {
@@ -216,18 +229,15 @@ void add_emu(CLI::App& emu, EmuFlags& flags) {
 
 void add_replay(CLI::App& replay, ReplayFlags& flags) {
   add(replay, "trace", flags.trace, "PATH",
-      "GOAL; a Chakra trace's folder, prefix or file; a SimGrid trace or list; HPL.dat; or a "
+      "A recording in OTF2; GOAL; a Chakra trace's folder, prefix or file; a SimGrid trace or "
+      "list; HPL.dat; or a "
       "workload in YAML")
       ->required();
   add_machine(replay, flags, "Default: as many as the ranks need");
   add_placement(replay, flags);
   add(replay, "--ranks", flags.ranks, "N", "That one rank's Chakra capture stands for");
   add(replay, "--groups", flags.groups, "FILE", "Chakra's process groups, as JSON");
-  replay
-      .add_option("--algorithm", flags.algorithms,
-                  "For one operation, or for all that have it; repeatable. Default: auto")
-      ->type_name("[OPERATION=]NAME")
-      ->allow_extra_args(false);
+  add_rules(replay, flags.algorithms);
   add_library(replay, flags);
   add(replay, "--flops", flags.flops, "RATE",
       "Of one rank, such as 50Gflop/s. Default: an SMPI trace's own, or else the system's");
@@ -254,6 +264,29 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
   add(replay, "--rows", flags.rows, "NAME", "One for each job, collective or rank");
   add_report(replay, flags.report);
   add_format(replay, flags.format);
+}
+
+void add_program(CLI::App& command, ProgramFlags& flags) {
+  add_rules(command, flags.algorithms, "Also takes a table from tune, or native for MPI's own. ");
+  add_vetted_plugins(command, flags);
+  add(command, "--record", flags.record, "FOLDER", "Writes an OTF2 trace there, for replay");
+  command.footer("The program and its arguments come last, after --.");
+}
+
+void add_mpi(CLI::App& mpi, ProgramFlags& flags) {
+  add_program(mpi, flags);
+  add(mpi, "--mpi", flags.implementation, "NAME",
+      "openmpi or mpich. Default: the program's, or else the launcher's");
+  add_system(mpi, flags.system, flags.overrides);
+  mpi.get_option("--system")->description("The machine that auto chooses for. Default: hdr-cpu");
+}
+
+void add_smpi(CLI::App& smpi, ProgramFlags& flags) {
+  add_machine(smpi, flags, "The job's size");
+  add_rank_placement(smpi, flags);
+  add_program(smpi, flags);
+  add(smpi, "--compute-scale", flags.compute_scale, "FACTOR",
+      "Computation takes this many times its CPU time here; 0 leaves it out");
 }
 
 void add_export(CLI::App& command, ExportFlags& flags) {
@@ -332,6 +365,9 @@ void refuse_strays(const CLI::App& command) {
   if (strays.empty()) return;
   const std::string word = strays.front().substr(0, strays.front().find('='));
   const bool is_flag = word.starts_with('-');
+  if (!is_flag && command.get_option_no_throw("--record") != nullptr)
+    throw InputError("{} belongs to no flag.\n  The program follows --, as in -- ./app 100.",
+                     in_quotes(strays.front()));
   if (!is_flag && command.get_parent() != nullptr) {
     throw InputError("{} belongs to no flag.\n  A value has no spaces; a list has commas.",
                      in_quotes(strays.front()));
@@ -379,6 +415,12 @@ int run(int argc, char** argv) {
   CLI::App& replay = *app.add_subcommand("replay", "Run a trace or a whole workload");
   add_replay(replay, replay_flags);
 
+  ProgramFlags program_flags;
+  CLI::App& mpi = *app.add_subcommand("mpi", "Run an MPI program on our algorithms, or record it");
+  add_mpi(mpi, program_flags);
+  CLI::App& smpi = *app.add_subcommand("smpi", "Run an MPI program on a simulated system");
+  add_smpi(smpi, program_flags);
+
   ExportFlags export_flags;
   CLI::App& exporting = *app.add_subcommand("export", "Write an algorithm's messages as GOAL");
   add_export(exporting, export_flags);
@@ -415,11 +457,17 @@ int run(int argc, char** argv) {
   add_machine(topo, topo_flags, "The size of a generated fabric");
   add_placement(topo, topo_flags);
   add(topo, "--route", topo_flags.route, "RANK,RANK", "Shows the links from one rank to another");
-  add(topo, "--format", topo_flags.format, "NAME", "table, csv, json, or dot for Graphviz");
+  add(topo, "--format", topo_flags.format, "NAME",
+      "table, csv, json, dot for Graphviz, or simgrid for a platform file");
   app.footer("Example:\n  collsim sim allreduce --system dgx-h100 --nodes 16 --size 8:1G");
 
+  // CLI11 would interpret the program's own arguments.
+  char** own_end = argv + argc;
+  if (argc > 1 && (mpi.check_name(argv[1]) || smpi.check_name(argv[1])))
+    own_end = std::find(argv, own_end, std::string_view("--"));
+  if (own_end != argv + argc) program_flags.command.assign(own_end + 1, argv + argc);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(own_end - argv), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -441,6 +489,8 @@ int run(int argc, char** argv) {
 #endif
   if (emu.parsed()) return run_emu(emu_flags);
   if (replay.parsed()) return run_replay(replay_flags);
+  if (mpi.parsed()) return run_mpi(program_flags);
+  if (smpi.parsed()) return run_smpi(program_flags);
   if (exporting.parsed()) return run_export(export_flags);
   if (check.parsed()) return run_check(check_flags);
   if (list.parsed()) return run_list(list_flags);

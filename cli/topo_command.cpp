@@ -168,11 +168,15 @@ plan::TopologyRequest topology_request(const TopoFlags& flags) {
 }  // namespace
 
 int run_topo(const TopoFlags& flags) {
-  const Names formats{"table", "csv", "json", "dot"};
+  const Names formats{"table", "csv", "json", "dot", "simgrid"};
   const auto format =
       plan::parse_choice<std::size_t>("--format", flags.format, formats, "a format");
-  if (formats[format] == "dot" && flags.route)
-    throw InputError("--route does not go with --format dot.");
+  if ((formats[format] == "dot" || formats[format] == "simgrid") && flags.route)
+    throw InputError("--route does not go with --format {}.", formats[format]);
+  if (formats[format] == "simgrid") {
+    plan::write_simgrid_platform(topology_request(flags), emit, terminal());
+    return 0;
+  }
   const plan::TopologyReport report = plan::describe_topology(topology_request(flags), terminal());
   const Cluster& cluster = *report.cluster;
   const Machine& machine = *report.machine;

@@ -17,6 +17,26 @@ endif()
 pkg_check_modules(libfabric REQUIRED libfabric>=1.15)
 pkg_check_modules(pmix REQUIRED IMPORTED_TARGET pmix>=4.2)
 
+# Debian names the library differently, and its pkg-config file lists none.
+find_library(OTF2_LIBRARY NAMES otf2 open-trace-format2 REQUIRED)
+find_path(OTF2_INCLUDE_DIR otf2/otf2.h REQUIRED)
+add_library(otf2 INTERFACE IMPORTED)
+target_link_libraries(otf2 INTERFACE ${OTF2_LIBRARY})
+target_include_directories(otf2 INTERFACE ${OTF2_INCLUDE_DIR})
+
+# `collsim mpi` and `collsim smpi` get a library for each of these that is installed.
+pkg_check_modules(ompi QUIET IMPORTED_TARGET ompi-c)
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+if(COLLSIM_WITH_SIMGRID AND simgrid_VERSION VERSION_LESS 4)
+  find_program(SMPIMAIN smpimain HINTS ${simgrid_LIBDIR} ${simgrid_PREFIX}/lib
+               PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} PATH_SUFFIXES simgrid)
+endif()
+if(SMPIMAIN)
+  add_library(smpi INTERFACE IMPORTED)
+  target_link_libraries(smpi INTERFACE PkgConfig::simgrid)
+  target_include_directories(smpi INTERFACE ${simgrid_INCLUDEDIR}/smpi)
+endif()
+
 if(COLLSIM_WITH_CUDA)
   include(CheckLanguage)
   check_language(CUDA)

@@ -1,6 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp point/*.cpp host/*.cpp nic/*.cpp nic/*/*.cpp transport/*.cpp run/*.cpp)
+# Apart, so that the libraries for real MPI programs can have it without SimGrid.
+file(GLOB sources CONFIGURE_DEPENDS point/*.cpp)
+add_library(collsim_point STATIC ${sources})
+target_link_libraries(collsim_point PUBLIC collsim_algorithms collsim_models PRIVATE Boost::headers)
+
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp host/*.cpp nic/*.cpp nic/*/*.cpp transport/*.cpp run/*.cpp)
 add_library(collsim_sim STATIC ${sources})
-target_link_libraries(collsim_sim PUBLIC collsim_algorithms collsim_models nlohmann_json::nlohmann_json)
+target_link_libraries(collsim_sim PUBLIC collsim_point nlohmann_json::nlohmann_json)
 file(GLOB hot engine/*.cpp nic/*/*.cpp transport/*.cpp)
 hot_sources(${hot} host/page_faults.cpp host/thread_blocks.cpp point/rank_map.cpp run/folding.cpp run/link_partition.cpp
             run/rank_driver.cpp run/rank_program.cpp run/sim_replay.cpp run/simulator.cpp)

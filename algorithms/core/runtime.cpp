@@ -19,8 +19,8 @@ Runtime::~Runtime() {
 
 Comm Runtime::world(WorldRank rank) { return on_rank_group(0, number(rank)); }
 
-std::uint32_t Runtime::add_rank_group(RankGroup rank_group) {
-  rank_group.context = hash_mix(0x0705'7e75, ++rank_groups_added_);
+std::uint32_t Runtime::add_rank_group(RankGroup rank_group, std::optional<std::uint64_t> context) {
+  rank_group.context = context ? *context : hash_mix(0x0705'7e75, ++rank_groups_added_);
   rank_groups_.push_back(std::move(rank_group));
   return static_cast<std::uint32_t>(rank_groups_.size() - 1);
 }

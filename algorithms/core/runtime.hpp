@@ -5,6 +5,7 @@
 #include <deque>
 #include <exception>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -66,8 +67,8 @@ class Runtime {
 
   // For back ends and drivers.
   [[nodiscard]] Comm world(WorldRank rank);
-  // All processes of a job must add the same groups, in the same order.
-  std::uint32_t add_rank_group(RankGroup rank_group);
+  // Unless they give the contexts, all processes must add the same groups in the same order.
+  std::uint32_t add_rank_group(RankGroup rank_group, std::optional<std::uint64_t> context = {});
   [[nodiscard]] const RankGroup& rank_group(std::uint32_t index) const {
     return rank_groups_[index];
   }

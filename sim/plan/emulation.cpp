@@ -43,17 +43,6 @@ std::shared_ptr<const Cluster> open_emulated_cluster(SystemRequest request, Memo
   return open_cluster(request, diagnostics);
 }
 
-detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
-                                        Memory memory) {
-  const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
-  // Real ranks may share a GPU, which no system describes.
-  detail::MachineSummary summary = sim::summarize(
-      machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
-      layout.cyclic);
-  summary.offloads.reset();
-  return summary;
-}
-
 void warn_of_launch(const emu::JobInfo& job, const Diagnostics& diagnostics) {
   if (job.is_oversubscribed)
     diagnostics.warn("there are more ranks than cores, so times include waiting for one.");
@@ -80,7 +69,8 @@ void emulate(EmuPlan& plan,
     // Every rank makes the same plan, but only rank 0 checks it and warns.
     const Diagnostics own = job.rank == 0 ? diagnostics : Diagnostics{};
     for (const Algorithm& algorithm : job.offloads) plan.matrix->add_algorithm(algorithm);
-    const detail::MachineSummary summary = emulated_summary(*plan.cluster, job.layout, plan.memory);
+    const detail::MachineSummary summary =
+        sim::emulated_summary(*plan.cluster, job.layout, plan.memory);
     plan.items = plan.matrix->items(job.layout, plan.memory, summary, own);
     choose_by_simulating(plan, job.layout, summary);
     std::vector<emu::BenchmarkCase> cases;

@@ -38,8 +38,6 @@ void emulate(EmuPlan& plan,
 // The rest is shared with replays.
 std::shared_ptr<const Cluster> open_emulated_cluster(SystemRequest request, Memory memory,
                                                      const Diagnostics& diagnostics);
-detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
-                                        Memory memory);
 void warn_of_launch(const emu::JobInfo& job, const Diagnostics& diagnostics);
 
 }  // namespace collsim::plan

@@ -4,6 +4,7 @@
 #include "emu/emu_replay.hpp"
 #include "sim/plan/emulation.hpp"
 #include "sim/plan/replay_runs.hpp"
+#include "sim/point/summary.hpp"
 #include "sim/run/loggops.hpp"
 
 namespace collsim::plan {
@@ -54,7 +55,7 @@ void replay_emulated(const ReplayPlan& plan, emu::Setup setup,
   setup.timeout += std::chrono::duration_cast<std::chrono::seconds>(longest);
 
   const auto summary = [&](const RankGroup& rank_group) {
-    return emulated_summary(plan.cluster, rank_group.layout, policy.memory());
+    return sim::emulated_summary(plan.cluster, rank_group.layout, policy.memory());
   };
   emu::launch_replay(setup, [&](const emu::EmuRank& rank) {
     if (rank.job_info.rank == 0) warn_of_launch(rank.job_info, plan.diagnostics);

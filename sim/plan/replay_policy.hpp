@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/plan/catalogue.hpp"
-
+#include "sim/plan/algorithm_rules.hpp"
 #include "sim/plan/replay.hpp"
 #include "sim/plan/selector.hpp"
 
@@ -14,12 +13,14 @@ class ReplayPolicy {
 
   [[nodiscard]] Memory memory() const { return memory_; }
 
-  [[nodiscard]] Selector selector() const { return {&catalogue_.registry, library_}; }
+  [[nodiscard]] Selector selector() const { return {&rules_.catalogue().registry, library_}; }
   [[nodiscard]] Bytes eager_limit() const { return eager_limit_; }
   [[nodiscard]] LibraryTraits default_traits() const;
   [[nodiscard]] bool needs_progress_calls(const replay::Workload& workload) const;
   // True if the request names an algorithm for the operation.
-  [[nodiscard]] bool has_rule_for(Operation operation) const { return rules_.contains(operation); }
+  [[nodiscard]] bool has_rule_for(Operation operation) const {
+    return rules_.by_operation().contains(operation);
+  }
 
   [[nodiscard]] replay::ReplayContext context_for(drivers::ReplayBackend& backend,
                                                   const replay::Workload& workload,
@@ -28,24 +29,14 @@ class ReplayPolicy {
   void warn_of_choices(const std::vector<replay::Row>& rows, const Diagnostics& diagnostics) const;
 
  private:
-  struct Rule {
-    std::string wanted;
-    std::string flag;  // the rule as the user gave it, for warnings
-  };
-
-  void add_rule(const std::string& text);
-  [[nodiscard]] bool is_known(Operation operation, std::string_view wanted) const;
-  [[nodiscard]] std::string wanted_for(Operation operation) const;
   [[nodiscard]] drivers::Selection choose(const Job& job, const detail::MachineSummary& machine,
                                           const Layout& layout) const;
 
-  Catalogue catalogue_;
   std::optional<Library> library_;
+  AlgorithmRules rules_;
   Memory memory_;
   Bytes eager_limit_;
   std::optional<bool> needs_progress_calls_;
-
-  std::map<Operation, Rule> rules_;
 };
 
 }  // namespace collsim::plan

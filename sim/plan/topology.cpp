@@ -5,6 +5,7 @@
 #include "sim/plan/request_text.hpp"
 #include "sim/plan/system_setup.hpp"
 #include "sim/point/rank_map.hpp"
+#include "sim/point/simgrid_platform.hpp"
 
 namespace collsim::plan {
 namespace {
@@ -41,19 +42,34 @@ RouteReport report_route(const Machine& machine, const Layout& layout, Memory me
   return report;
 }
 
+PlacedJob only_job(const TopologyRequest& request, const Cluster& cluster) {
+  std::vector<PlacedJob> jobs = place_jobs(request.job, cluster);
+  if (jobs.size() > 1) throw InputError("--nodes is a list, but topo describes one size.");
+  return std::move(jobs.front());
+}
+
 }  // namespace
 
 TopologyReport describe_topology(const TopologyRequest& request, const Diagnostics& diagnostics) {
   const std::shared_ptr<const Cluster> cluster = open_cluster(request.system, diagnostics);
-  const std::vector<PlacedJob> jobs = place_jobs(request.job, *cluster);
-  if (jobs.size() > 1) throw InputError("--nodes is a list, but topo describes one size.");
-  const auto& [shape, layout] = jobs.front();
+  const auto [shape, layout] = only_job(request, *cluster);
   TopologyReport report{cluster, std::make_shared<Machine>(*cluster, shape)};
   if (request.route)
     report.route =
         report_route(*report.machine, layout,
                      memory_for(request.job, *cluster, shape.ranks_per_node), *request.route);
   return report;
+}
+
+void write_simgrid_platform(const TopologyRequest& request,
+                            const std::function<void(std::string_view)>& emit,
+                            const Diagnostics& diagnostics) {
+  const std::shared_ptr<const Cluster> cluster = open_cluster(request.system, diagnostics);
+  const auto [shape, layout] = only_job(request, *cluster);
+  const Machine machine(*cluster, shape);
+  const sim::SimGridPlatform platform(machine, layout,
+                                      memory_for(request.job, *cluster, shape.ranks_per_node));
+  for (const std::string& warning : platform.write(emit)) diagnostics.warn(warning);
 }
 
 }  // namespace collsim::plan

@@ -27,5 +27,9 @@ struct TopologyReport {
 };
 
 TopologyReport describe_topology(const TopologyRequest& request, const Diagnostics& diagnostics);
+// Passes the file to `emit` in pieces, and warns of what it cannot express.
+void write_simgrid_platform(const TopologyRequest& request,
+                            const std::function<void(std::string_view)>& emit,
+                            const Diagnostics& diagnostics);
 
 }  // namespace collsim::plan

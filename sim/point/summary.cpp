@@ -201,4 +201,15 @@ detail::MachineSummary summarize(const RankMap& rank_map, const RankGroup& rank_
   return summarize(rank_map.machine(), rank_map.point().job.memory, layout, std::move(places));
 }
 
+detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
+                                        Memory memory) {
+  const Machine machine(cluster, {layout.nodes, layout.ranks_per_node});
+  // Real ranks may share a GPU, which no system describes.
+  detail::MachineSummary summary = summarize(
+      machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
+      layout.cyclic);
+  summary.offloads.reset();
+  return summary;
+}
+
 }  // namespace collsim::sim

@@ -31,5 +31,8 @@ detail::MachineSummary summarize(const Machine& machine, Memory memory, const La
                                  std::vector<NodeId> places);
 // The same summary for a group of a point's ranks.
 detail::MachineSummary summarize(const RankMap& rank_map, const RankGroup& rank_group);
+// The same summary for real ranks, which have no offloads, as if they ran on the cluster.
+detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
+                                        Memory memory);
 
 }  // namespace collsim::sim

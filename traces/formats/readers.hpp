@@ -31,5 +31,8 @@ Graph read_chakra(std::vector<std::string> files, ReadOptions& options);
 // From one trace of all ranks, or from a list of traces.
 Graph read_simgrid_trace(const std::string& path, ReadOptions& options);
 Graph read_simgrid_list(Source& list, ReadOptions& options);
+// The anchor file, if the path is one or a folder that holds one.
+std::optional<std::string> find_otf2_anchor(const std::string& path);
+Graph read_otf2(const std::string& anchor, ReadOptions& options);
 
 }  // namespace collsim::replay

@@ -66,8 +66,9 @@ std::string file_in(const std::string& path) {
     if (entry.is_regular_file(absent)) files.push_back(entry.path());
   }
   if (files.size() == 1) return files.front();
-  throw InputError("{} is a folder with no Chakra trace, PREFIX.RANK.et. Name a file in it.",
-                   printable(path));
+  throw InputError(
+      "{} is a folder with no Chakra trace, PREFIX.RANK.et, and no .otf2 file. Name a file in it.",
+      printable(path));
 }
 
 std::vector<std::string> chakra_files_at(const std::string& path, const ReadOptions& options) {
@@ -91,6 +92,8 @@ Scenario single_job(const std::string& path, Graph graph) {
 }
 
 Scenario read_scenario(const std::string& path, ReadOptions& options) {
+  if (const auto anchor = find_otf2_anchor(path))
+    return single_job(path, read_otf2(*anchor, options));
   if (auto files = chakra_files_at(path, options); !files.empty())
     return single_job(path, read_chakra(std::move(files), options));
   Source source(file_in(path));
@@ -108,6 +111,7 @@ Scenario read_scenario(const std::string& path, ReadOptions& options) {
 }  // namespace
 
 Graph open_trace(const std::string& path, ReadOptions& options) {
+  if (const auto anchor = find_otf2_anchor(path)) return read_otf2(*anchor, options);
   if (auto files = chakra_files_at(path, options); !files.empty())
     return read_chakra(std::move(files), options);
   Source source(file_in(path));

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "mpi/core/choices.hpp"
+#include "mpi/pmpi/arguments.hpp"
+#include "mpi/pmpi/communicators.hpp"
+
+namespace collsim::mpi {
+
+// Runs collsim's algorithms for the program's collective calls. Non-blocking calls advance only
+// inside `poll`, `wait_any` and blocking calls.
+class CollectiveEngine {
+ public:
+  CollectiveEngine(Backend& backend, Transfers& transfers);
+  void close() { PMPI_Comm_free(&self_); }
+
+  // Blocks if `request` is null. Returns the choice that it made.
+  std::shared_ptr<const Choices::Choice> run(const std::shared_ptr<Communicator>& communicator,
+                                             Arguments arguments, MPI_Request* request);
+  // A rank that blocks in a collective of the MPI library cannot advance its non-blocking calls,
+  // for which a peer may be waiting. So all ranks first meet in this barrier, which advances them.
+  // The communicator is null if collsim does not know it.
+  void barrier(const std::shared_ptr<Communicator>& communicator, MPI_Comm handle);
+
+  [[nodiscard]] bool has_pending_calls() const { return pending_calls_ > 0; }
+  void poll();
+  // As MPI_Waitany and MPI_Wait.
+  int wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status);
+  int wait(MPI_Request* request, MPI_Status* status);
+
+ private:
+  const Layout& layout_of(Communicator& communicator);
+  void post(const std::shared_ptr<CollectiveCall>& call, MPI_Request* request);
+  void start(const std::shared_ptr<CollectiveCall>& call);
+  Task execute(std::shared_ptr<CollectiveCall> call);
+
+  Backend& backend_;
+  Transfers& transfers_;
+  // The program's request for a non-blocking call is a receive on this communicator. The call's end
+  // sends it an empty message, so every MPI_Wait and MPI_Test works on it.
+  MPI_Comm self_ = MPI_COMM_NULL;
+  int next_request_tag_ = 0;
+  int pending_calls_ = 0;
+};
+
+}  // namespace collsim::mpi

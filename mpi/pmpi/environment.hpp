@@ -1,0 +1,48 @@
+// All that differs between a real MPI library and SMPI, where all ranks share one process.
+// real_environment.cpp and smpi_environment.cpp each define it.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <exception>
+
+#include "algorithms/core/layout.hpp"
+#include "mpi/core/choices.hpp"
+
+namespace collsim::mpi {
+
+class Session;
+
+// One for each process.
+const Settings& settings();
+Choices& choices();
+
+namespace environment {
+
+// Of the calling rank. Null before MPI_Init and after MPI_Finalize.
+Session*& session();
+// Called before PMPI_Init.
+void prepare();
+
+struct World {
+  Layout layout;
+  std::uint64_t (*nanoseconds)() = nullptr;  // the clock of a recording
+  std::string_view warning{};                // about that clock
+};
+// All ranks call it together.
+World describe_world(MPI_Comm world);
+
+[[noreturn]] void abort_job(int status);
+
+// SMPI takes the CPU time between two of its calls for the program's computation. The first of
+// these two accounts for that time now, and the second discards the time that collsim itself used.
+void end_computation();
+void discard_cpu_time();
+
+// Under SMPI, takes the time that the system's model gives to work on so many bytes of a call.
+enum class Work : std::uint8_t { copy, reduction };
+void simulate(Work work, std::uint64_t bytes, std::uint64_t bytes_of_call);
+
+}  // namespace environment
+}  // namespace collsim::mpi

@@ -1,0 +1,62 @@
+#include <cstdio>
+#include <cstdlib>
+
+#include "tests/mpi/program/parts.hpp"
+
+namespace program {
+
+void expect(bool holds, std::source_location where) {
+  if (holds) return;
+  (void)std::fprintf(stderr, "%s:%u: wrong result\n", where.file_name(), where.line());
+  std::_Exit(3);
+}
+
+namespace {
+
+void check_on_each_communicator() {
+  const Place world;
+  // collsim's messages must not match this receive.
+  int stray = 0;
+  MPI_Request wildcard = MPI_REQUEST_NULL;
+  MPI_Irecv(&stray, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, world.comm, &wildcard);
+
+  MPI_Comm reversed_half = MPI_COMM_NULL;
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_split(world.comm, world.rank % 2, -world.rank, &reversed_half);
+  MPI_Comm_dup(reversed_half, &copy);
+  for (MPI_Comm comm : {world.comm, reversed_half, copy, MPI_COMM_SELF}) {
+    for (const int count : {0, 3, 9001}) {
+      check_collectives(Place(comm), count, true);
+      check_collectives(Place(comm), count, false);
+    }
+    check_datatypes(Place(comm));
+  }
+  MPI_Comm_free(&copy);
+  MPI_Comm_free(&reversed_half);
+
+  MPI_Send(&world.rank, 1, MPI_INT, world.next(), 7, world.comm);
+  MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
+  expect(stray == world.previous());
+}
+
+int run(const std::string& part, const Arguments& arguments) {
+  if (part == "collectives") check_on_each_communicator();
+  if (part == "progress") check_progress();
+  if (part == "library") check_library_calls();
+  if (part == "rounding") check_equal_rounding();
+  if (part == "messages") send_messages();
+  if (part == "fault") commit_fault(arguments.at(0));
+  if (part == "time") time_pattern(arguments);
+  if (part == "application") run_application(arguments);
+  return part == "exit" ? std::stoi(arguments.at(0)) : 0;
+}
+
+}  // namespace
+}  // namespace program
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  const int status = argc < 2 ? 2 : program::run(argv[1], {argv + 2, argv + argc});
+  MPI_Finalize();
+  return status;
+}
