@@ -17,14 +17,11 @@ std::vector<std::string> smpi_options(const Machine& machine, double compute_sca
   const double poll = std::max(to_seconds(machine.costs().params().recv_overhead()), 1e-7);
   const double flops = machine.cluster().system().get(param::host_flops).per_second;
   const Bytes eager_threshold = sim::smpi_eager_threshold(machine);
-  return {fmt::format("smpi/np:{}", machine.shape().ranks()),
-          "smpi/privatization:dlopen",
-          "surf/precision:1e-12",
-          fmt::format("smpi/send-is-detached-thresh:{}", eager_threshold),
-          fmt::format("smpi/async-small-thresh:{}", eager_threshold),
-          fmt::format("smpi/test:{}", poll),
-          fmt::format("smpi/iprobe:{}", poll),
-          "smpi/grow-injected-times:no",
+  return {fmt::format("smpi/np:{}", machine.shape().ranks()), "smpi/privatization:dlopen",
+          "surf/precision:1e-12", fmt::format("smpi/send-is-detached-thresh:{}", eager_threshold),
+          // Otherwise a small message can overtake a large one on its way to MPI_ANY_TAG.
+          "smpi/async-small-thresh:0", fmt::format("smpi/test:{}", poll),
+          fmt::format("smpi/iprobe:{}", poll), "smpi/grow-injected-times:no",
           compute_scale == 0 ? "smpi/simulate-computation:no"
                              : fmt::format("smpi/host-speed:{}f", flops * compute_scale)};
 }

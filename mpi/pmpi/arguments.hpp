@@ -23,11 +23,10 @@ struct Arguments {
   std::string_view refusal{};
 };
 
-// The caller's place in the communicator, and whether the call blocks.
+// The caller's place in the communicator.
 struct Caller {
   int rank = 0;
   int size = 1;
-  bool blocks = true;
 };
 
 // An array of counts or displacements. Those of MPI 4's large-count functions have 64 bits.

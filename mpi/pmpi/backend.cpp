@@ -61,7 +61,7 @@ void Backend::send(Action& action) {
   const std::span<std::byte> data = memory_of(action, action.source);
   if (action.kind == Action::send) {
     transfers_.send(data.data(), data.size(), number(action.peer), tag_for_send(action),
-                    completion_of(action));
+                    completion_of(action), &action);
     return;
   }
   listen();
@@ -93,7 +93,7 @@ void Backend::receive_data(Action& action, int tag) {
   const std::span<std::byte> target = memory_of(action, action.target);
   const int peer = number(action.peer);
   if (action.kind == Action::recv) {
-    transfers_.receive(target.data(), target.size(), peer, tag, completion_of(action));
+    transfers_.receive(target.data(), target.size(), peer, tag, completion_of(action), &action);
     return;
   }
   const std::shared_ptr spare(action.operand == action.target ? allocate_bytes(target.size())

@@ -13,6 +13,7 @@ struct CollectiveCall {
   const Variant* variant = nullptr;
   CallResources resources{};
   std::uint64_t slot = 0;  // 0 for a blocking call
+  MPI_Request request = MPI_REQUEST_NULL;
   int request_tag = 0;
   bool is_done = false;
 };
@@ -22,7 +23,7 @@ namespace {
 using detail::Region;
 
 // Non-blocking calls on one communicator that can be under way together. Later ones queue.
-constexpr std::uint64_t non_blocking_slots = 64;
+constexpr std::uint64_t non_blocking_slots = 16;
 
 Call call_from(const Arguments& arguments) {
   const auto buffer = [&](Region region, const Staging& staging) {
@@ -104,8 +105,8 @@ void CollectiveEngine::post(const std::shared_ptr<CollectiveCall>& call, MPI_Req
     call->request_tag = next_request_tag_ = next_request_tag_ % (transfers_.max_tag() - 1) + 1;
     environment::discard_cpu_time();
     PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, call->request_tag, self_, request);
+    pending_.insert(call->request = *request);
   }
-  ++pending_calls_;
   auto& slot = communicator.slots[call->slot];
   slot.push_back(call);
   if (slot.size() == 1) start(call);
@@ -131,18 +132,28 @@ Task CollectiveEngine::execute(std::shared_ptr<CollectiveCall> call) {
                 .tagged(call->slot);
   co_await (*call->variant)(comm, call_from(call->arguments));
 
+  environment::await_acknowledgements();
   backend_.end_call(runtime.running().call_id);
-  call->arguments.input.close(false);
-  call->arguments.output.close(!call->arguments.output_is_source);
+  if (!call->arguments.output_is_source) call->arguments.output.unpack();
   call->is_done = true;
-  --pending_calls_;
-  if (call->slot != 0) {
-    environment::discard_cpu_time();
-    PMPI_Send(nullptr, 0, MPI_BYTE, 0, call->request_tag, self_);
-  }
+  if (call->slot != 0) complete_request(*call);
   auto& slot = communicator.slots[call->slot];
   slot.pop_front();
   if (!slot.empty()) start(slot.front());
+}
+
+void CollectiveEngine::complete_request(const CollectiveCall& call) {
+  environment::discard_cpu_time();
+  PMPI_Send(nullptr, 0, MPI_BYTE, 0, call.request_tag, self_);
+  pending_.erase(call.request);
+  if (has_pending_calls()) return;
+  for (MPI_Datatype type : std::exchange(freed_types_, {})) PMPI_Type_free(&type);
+}
+
+int CollectiveEngine::free_type(MPI_Datatype* type) {
+  if (!has_pending_calls()) return PMPI_Type_free(type);
+  freed_types_.push_back(std::exchange(*type, MPI_DATATYPE_NULL));
+  return MPI_SUCCESS;
 }
 
 void CollectiveEngine::poll() {
@@ -152,16 +163,23 @@ void CollectiveEngine::poll() {
 
 int CollectiveEngine::wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status) {
   const auto count = static_cast<int>(requests.size());
-  if (has_pending_calls()) {
-    // Only a test tells whether all the requests are inactive.
+  const auto is_pending = [&](MPI_Request request) { return pending_.contains(request); };
+  if (!has_pending_calls()) return PMPI_Waitany(count, requests.data(), index, status);
+  if (std::ranges::none_of(requests, is_pending)) {
+    // Only a test tells whether all the requests are inactive. SMPI's takes eager sends for such.
     int is_complete = 0;
     const int error = PMPI_Testany(count, requests.data(), index, &is_complete, status);
-    if (is_complete != 0 || error != MPI_SUCCESS) return error;
+    if (error != MPI_SUCCESS || (is_complete != 0 && *index != MPI_UNDEFINED)) return error;
+    if (is_complete != 0) return PMPI_Waitany(count, requests.data(), index, status);
   }
+  std::vector<MPI_Request> others(requests.size());
   while (has_pending_calls()) {
-    const Transfers::Completion completion = transfers_.wait(requests);
+    // The request of a pending call cannot complete before one of our transfers does.
+    std::ranges::replace_copy_if(requests, others.begin(), is_pending, MPI_REQUEST_NULL);
+    const Transfers::Completion completion = transfers_.wait(others);
     if (completion.index != MPI_UNDEFINED) {
-      *index = completion.index;
+      const auto place = static_cast<std::size_t>(*index = completion.index);
+      requests[place] = others[place];
       if (status != MPI_STATUS_IGNORE) *status = completion.status;
       return completion.error;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "mpi/core/choices.hpp"
 #include "mpi/pmpi/arguments.hpp"
 #include "mpi/pmpi/communicators.hpp"
@@ -21,17 +23,20 @@ class CollectiveEngine {
   // The communicator is null if collsim does not know it.
   void barrier(const std::shared_ptr<Communicator>& communicator, MPI_Comm handle);
 
-  [[nodiscard]] bool has_pending_calls() const { return pending_calls_ > 0; }
+  [[nodiscard]] bool has_pending_calls() const { return !pending_.empty(); }
   void poll();
   // As MPI_Waitany and MPI_Wait.
   int wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status);
   int wait(MPI_Request* request, MPI_Status* status);
+  // As MPI_Type_free, but a pending call may still need the datatype to unpack its result.
+  int free_type(MPI_Datatype* type);
 
  private:
   const Layout& layout_of(Communicator& communicator);
   void post(const std::shared_ptr<CollectiveCall>& call, MPI_Request* request);
   void start(const std::shared_ptr<CollectiveCall>& call);
   Task execute(std::shared_ptr<CollectiveCall> call);
+  void complete_request(const CollectiveCall& call);
 
   Backend& backend_;
   Transfers& transfers_;
@@ -39,7 +44,8 @@ class CollectiveEngine {
   // sends it an empty message, so every MPI_Wait and MPI_Test works on it.
   MPI_Comm self_ = MPI_COMM_NULL;
   int next_request_tag_ = 0;
-  int pending_calls_ = 0;
+  std::unordered_set<MPI_Request> pending_;
+  std::vector<MPI_Datatype> freed_types_;
 };
 
 }  // namespace collsim::mpi

@@ -35,10 +35,20 @@ World describe_world(MPI_Comm world);
 
 [[noreturn]] void abort_job(int status);
 
+// True if a send of this size is known to complete without its receiver.
+bool is_buffered(std::uint64_t bytes);
+
 // SMPI takes the CPU time between two of its calls for the program's computation. The first of
 // these two accounts for that time now, and the second discards the time that collsim itself used.
 void end_computation();
 void discard_cpu_time();
+
+// SMPI completes a rendezvous send when its data arrives, and a real one waits for the receiver's
+// acknowledgement. `end_wait` takes the receiver if it completes such a send, and the rank must
+// await the acknowledgements before its next message and at the end of its call.
+void begin_wait();
+void end_wait(std::optional<int> receiver);
+void await_acknowledgements();
 
 // Under SMPI, takes the time that the system's model gives to work on so many bytes of a call.
 enum class Work : std::uint8_t { copy, reduction };

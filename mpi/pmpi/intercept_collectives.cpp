@@ -45,7 +45,7 @@ int run_collective(Session& session, MPI_Comm comm, MPI_Request* request,
                             communicator ? "an intercommunicator" : "an unknown communicator",
                             library);
   }
-  Arguments arguments = describe({communicator->rank, communicator->size(), request == nullptr});
+  Arguments arguments = describe({communicator->rank, communicator->size()});
   const Job& job = arguments.job;
   if (job.root < 0 || job.root >= communicator->size())
     throw RunError("the root is {} in a communicator of {}.", job.root, communicator->size());

@@ -1,4 +1,4 @@
-// The start and the end of MPI, and of communicators.
+// The start and the end of MPI, and of communicators and datatypes.
 #include "mpi/pmpi/intercept.hpp"
 
 namespace collsim::mpi {
@@ -110,6 +110,7 @@ COLLSIM_INTERCEPT(Comm_idup, 3, other_transfer,
 COLLSIM_INTERCEPT(Comm_idup_with_info, 4, other_transfer,
                   create_without_barrier(session, a0, a2, &a0, library))
 #endif
+COLLSIM_INTERCEPT(Type_free, 1, local, session.engine().free_type(a0))
 COLLSIM_INTERCEPT(Comm_free, 1, local, free_communicator(session, a0, library))
 COLLSIM_INTERCEPT(Comm_disconnect, 1, local, free_communicator(session, a0, library))
 

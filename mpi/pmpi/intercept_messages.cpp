@@ -103,6 +103,11 @@ int after_poll(Session& session, const auto& library) {
 
 }  // namespace
 
+// SMPI loses an eager persistent send that is started again before its receive is posted.
+#ifdef SMPI_H
+#define PMPI_Send_init PMPI_Ssend_init
+#endif
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define COLLSIM_SEND(blocking, non_blocking, persistent)                                          \
   COLLSIM_INTERCEPT(                                                                              \

@@ -76,8 +76,12 @@ void abort_job(int status) {
   std::_Exit(status);
 }
 
+bool is_buffered(std::uint64_t /*bytes*/) { return false; }
 void end_computation() {}
 void discard_cpu_time() {}
+void begin_wait() {}
+void end_wait(std::optional<int> /*receiver*/) {}
+void await_acknowledgements() {}
 void simulate(Work /*work*/, std::uint64_t /*bytes*/, std::uint64_t /*bytes_of_call*/) {}
 
 }  // namespace collsim::mpi::environment

@@ -70,20 +70,12 @@ Staging Staging::temporary(std::uint64_t bytes) {
 std::byte* Staging::open(bool packs) {
   if (!needs_copy_) return blocks_.empty() ? nullptr : blocks_.front().address;
   copy_ = allocate_bytes(bytes());
-  // The program may free its datatypes while a non-blocking call is under way.
-  for (Block& block : blocks_) {
-    if (!block.type.is_contiguous) PMPI_Type_dup(block.type.type, &block.type.type);
-  }
   if (packs) transfer(true);
   return copy_.get();
 }
 
-void Staging::close(bool unpacks) {
-  if (!needs_copy_) return;
-  if (unpacks) transfer(false);
-  for (Block& block : blocks_) {
-    if (!block.type.is_contiguous) PMPI_Type_free(&block.type.type);
-  }
+void Staging::unpack() {
+  if (needs_copy_) transfer(false);
 }
 
 void Staging::transfer(bool packs) {

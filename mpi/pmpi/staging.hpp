@@ -46,8 +46,8 @@ class Staging {
 
   // Returns the consecutive bytes. With `packs`, they hold the program's data.
   std::byte* open(bool packs);
-  // With `unpacks`, the program's buffer gets those bytes.
-  void close(bool unpacks);
+  // Gives the program's buffer those bytes.
+  void unpack();
 
  private:
   struct Block {

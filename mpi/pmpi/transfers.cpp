@@ -20,7 +20,7 @@ void require_success(int error) {
 
 // Calls `post(count, type)`. MPI's counts are ints, so 2 GiB or more need a datatype of their own.
 void post_bytes(std::uint64_t bytes, const auto& post) {
-  environment::discard_cpu_time();
+  environment::await_acknowledgements();
   if (bytes <= INT_MAX) {
     require_success(post(static_cast<int>(bytes), MPI_BYTE));
     return;
@@ -59,31 +59,47 @@ Transfers::Transfers() {
 }
 
 void Transfers::close() {
-  for (std::size_t index = 0; index < requests_.size(); ++index) {
-    if (transfers_[index].bytes_expected >= 0) PMPI_Cancel(&requests_[index]);
-    PMPI_Wait(&requests_[index], MPI_STATUS_IGNORE);
+  for (Transfer& transfer : transfers_) {
+    if (transfer.bytes_expected >= 0) PMPI_Cancel(&transfer.request);
+    PMPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
   }
   PMPI_Comm_free(&world_);
 }
 
-void Transfers::send(const void* data, std::uint64_t bytes, int peer, int tag, Done done) {
-  transfers_.push_back({std::move(done), -1});
+void Transfers::send(const void* data, std::uint64_t bytes, int peer, int tag, Done done,
+                     const detail::Action* action) {
+  transfers_.push_back({std::move(done), -1, action, peer, environment::is_buffered(bytes)});
   post_bytes(bytes, [&](int count, MPI_Datatype type) {
-    return PMPI_Isend(data, count, type, peer, tag, world_, &requests_.emplace_back());
+    return PMPI_Isend(data, count, type, peer, tag, world_, &transfers_.back().request);
   });
 }
 
-void Transfers::receive(void* data, std::uint64_t bytes, int peer, int tag, Done done) {
-  transfers_.push_back({std::move(done), static_cast<std::int64_t>(bytes)});
+void Transfers::receive(void* data, std::uint64_t bytes, int peer, int tag, Done done,
+                        const detail::Action* action) {
+  transfers_.push_back({std::move(done), static_cast<std::int64_t>(bytes), action});
   post_bytes(bytes, [&](int count, MPI_Datatype type) {
-    return PMPI_Irecv(data, count, type, peer, tag, world_, &requests_.emplace_back());
+    return PMPI_Irecv(data, count, type, peer, tag, world_, &transfers_.back().request);
   });
+}
+
+int Transfers::select_awaited() {
+  requests_.clear();
+  places_.clear();
+  for (std::size_t place = 0; place < transfers_.size(); ++place) {
+    const Transfer& transfer = transfers_[place];
+    if (transfer.action != nullptr && transfer.action->waiter == nullptr) continue;
+    requests_.push_back(transfer.request);
+    places_.push_back(place);
+  }
+  return static_cast<int>(requests_.size());
 }
 
 void Transfers::finish(int index, const MPI_Status& status, int error) {
-  const Transfer transfer = std::move(transfers_.at(static_cast<std::size_t>(index)));
-  transfers_.erase(transfers_.begin() + index);
-  requests_.erase(requests_.begin() + index);
+  if (index == MPI_UNDEFINED) require_success(error);
+  std::swap(transfers_[places_.at(static_cast<std::size_t>(index))], transfers_.back());
+  const Transfer transfer = std::move(transfers_.back());
+  transfers_.pop_back();
+  environment::end_wait(transfer.is_buffered ? std::nullopt : transfer.receiver);
   int error_class = MPI_SUCCESS;
   if (error != MPI_SUCCESS) PMPI_Error_class(error, &error_class);
   if (error_class != MPI_ERR_TRUNCATE) require_success(error);
@@ -99,17 +115,21 @@ void Transfers::finish(int index, const MPI_Status& status, int error) {
 }
 
 Transfers::Completion Transfers::wait(std::span<MPI_Request> others) {
-  const auto own = static_cast<int>(requests_.size());
+  const int own = select_awaited();
   if (own == 0) throw RunError("a collective waits, but has no message in flight.");
-  requests_.insert(requests_.end(), others.begin(), others.end());
+  for (std::size_t place = 0; place < others.size(); ++place) {
+    if (others[place] == MPI_REQUEST_NULL) continue;
+    requests_.push_back(others[place]);
+    places_.push_back(place);
+  }
   Completion completion;
-  environment::discard_cpu_time();
+  environment::begin_wait();
   completion.error = PMPI_Waitany(static_cast<int>(requests_.size()), requests_.data(),
                                   &completion.index, &completion.status);
-  std::copy(requests_.begin() + own, requests_.end(), others.begin());
-  requests_.resize(static_cast<std::size_t>(own));
   if (completion.index >= own) {
-    completion.index -= own;
+    const auto index = static_cast<std::size_t>(completion.index);
+    others[places_[index]] = requests_[index];
+    completion.index = static_cast<int>(places_[index]);
     return completion;
   }
   finish(completion.index, completion.status, completion.error);
@@ -119,9 +139,16 @@ Transfers::Completion Transfers::wait(std::span<MPI_Request> others) {
 bool Transfers::test() {
   Completion completion;
   int is_complete = 0;
+  const int count = select_awaited();
+  // SMPI's MPI_Testany overlooks the sends that it has buffered, but its MPI_Waitany does not.
+  if (std::ranges::any_of(places_,
+                          [&](std::size_t place) { return transfers_[place].is_buffered; })) {
+    wait();
+    return true;
+  }
   environment::discard_cpu_time();
-  completion.error = PMPI_Testany(static_cast<int>(requests_.size()), requests_.data(),
-                                  &completion.index, &is_complete, &completion.status);
+  completion.error =
+      PMPI_Testany(count, requests_.data(), &completion.index, &is_complete, &completion.status);
   if (completion.index == MPI_UNDEFINED) {
     require_success(completion.error);
     return false;

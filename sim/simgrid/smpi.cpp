@@ -14,6 +14,9 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 
+// SMPI adds these to each message on its way to the network model.
+constexpr Bytes envelope_bytes = 16;
+
 // Divides a message's time on an idle machine among the stages that SMPI has.
 class SmpiCosts {
  public:
@@ -43,18 +46,38 @@ class SmpiCosts {
       stages.send = costs.post;
       stages.receive = costs.deliver;
     }
-    const Bytes on_links = bytes == 0 ? 0 : std::max<Bytes>(costs.wire_bytes, 1);
-    if (bytes > 0)
-      stages.bandwidth_factor = static_cast<double>(bytes) / static_cast<double>(on_links);
-    stages.latency = std::max(Time{1}, costs.idle_time(route_) - stages.send - stages.receive -
-                                           route_.narrowest().time_for(on_links));
+    const Bytes on_links = std::max<Bytes>(costs.wire_bytes, 1);
+    stages.bandwidth_factor =
+        static_cast<double>(bytes + envelope_bytes) / static_cast<double>(on_links);
+    stages.latency = costs.idle_time(route_) - stages.send - stages.receive -
+                     route_.narrowest().time_for(on_links);
     return stages;
   }
 
+  // SMPI starts no transfer before its receive is posted, but an eager message is under way by
+  // then. These two take the time for which it has waited off its latency.
+  Time post_send(Bytes bytes, const s4u::Host* source, const s4u::Host* target) {
+    const Time overhead = stages(bytes, source, target).send;
+    if (bytes < eager_threshold_)
+      departures_.emplace(Envelope{source, target, bytes}, smpi_now() + overhead);
+    return overhead;
+  }
+  Time start_transfer(Bytes bytes, const s4u::Host* source, const s4u::Host* target) {
+    Time latency = stages(bytes, source, target).latency;
+    const Envelope envelope{source, target, bytes};
+    if (const auto oldest = departures_.lower_bound(envelope);
+        oldest != departures_.end() && oldest->first == envelope)
+      latency -= std::max(Time{}, smpi_now() - departures_.extract(oldest).mapped());
+    return std::max(Time{1}, latency);
+  }
+
  private:
+  using Envelope = std::tuple<const s4u::Host*, const s4u::Host*, Bytes>;
+
   const Machine& machine_;
   Bytes eager_threshold_ = smpi_eager_threshold(machine_);
   std::unordered_map<const s4u::Host*, const SimGridPlatform::Host*> hosts_;
+  std::multimap<Envelope, Time> departures_;
   Route route_;
 };
 
@@ -67,26 +90,28 @@ void install_smpi_costs(const Machine& machine, const SimGridPlatform& platform)
                                      const std::vector<s4u::Link*>& links, const auto& /*zones*/) {
     double on_links = 0;
     for (const s4u::Link* link : links) on_links += link->get_latency();
-    return to_seconds(costs->stages(static_cast<Bytes>(bytes), from, to).latency) / on_links;
+    return to_seconds(costs->start_transfer(static_cast<Bytes>(bytes) - envelope_bytes, from, to)) /
+           on_links;
   });
   network->set_bw_factor_cb([costs](double bytes, const s4u::Host* from, const s4u::Host* to,
                                     const auto& /*links*/, const auto& /*zones*/) {
-    return costs->stages(static_cast<Bytes>(bytes), from, to).bandwidth_factor;
+    return costs->stages(static_cast<Bytes>(bytes) - envelope_bytes, from, to).bandwidth_factor;
   });
-  for (const auto operation : {SmpiOperation::SEND, SmpiOperation::ISEND, SmpiOperation::RECV}) {
-    smpi_register_op_cost_callback(
-        operation, [costs, operation](std::size_t bytes, s4u::Host* from, s4u::Host* to) {
-          const SmpiCosts::Stages stages = costs->stages(bytes, from, to);
-          return to_seconds(operation == SmpiOperation::RECV ? stages.receive : stages.send);
-        });
+  for (const auto operation : {SmpiOperation::SEND, SmpiOperation::ISEND}) {
+    smpi_register_op_cost_callback(operation, [costs](Bytes bytes, s4u::Host* from, s4u::Host* to) {
+      return to_seconds(costs->post_send(bytes, from, to));
+    });
   }
+  smpi_register_op_cost_callback(
+      SmpiOperation::RECV, [costs](Bytes bytes, s4u::Host* from, s4u::Host* to) {
+        // A sender that has ended has no host.
+        return from == nullptr ? 0 : to_seconds(costs->stages(bytes, from, to).receive);
+      });
 }
 
 long smpi_actor() { return s4u::this_actor::get_pid(); }
 
-std::uint64_t smpi_nanoseconds() {
-  return static_cast<std::uint64_t>(std::llround(s4u::Engine::get_clock() * 1e9));
-}
+Time smpi_now() { return from_seconds(s4u::Engine::get_clock()); }
 
 void smpi_pause(Time duration) {
   if (duration > Time{}) s4u::this_actor::sleep_for(to_seconds(duration));

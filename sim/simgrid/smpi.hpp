@@ -4,8 +4,8 @@
 
 namespace collsim::sim {
 
-// SMPI completes a send at once, and starts its transfer before its receive is posted, if it has
-// fewer bytes than this. SMPI has one threshold for all messages.
+// SMPI completes a send at once if it has fewer bytes than this. It has one threshold for all
+// routes.
 inline Bytes smpi_eager_threshold(const Machine& machine) {
   const Bytes limit = machine.costs().eager_limit(
       machine.shape().nodes > 1 ? PeerLocality::other_node : PeerLocality::same_node, false);
@@ -18,7 +18,7 @@ void install_smpi_costs(const Machine& machine, const SimGridPlatform& platform)
 
 // The id of the calling rank's actor, and the simulated time.
 long smpi_actor();
-std::uint64_t smpi_nanoseconds();
+Time smpi_now();
 // Lets simulated time pass for the calling rank.
 void smpi_pause(Time duration);
 

@@ -11,15 +11,17 @@ namespace collsim::replay {
 namespace {
 
 // The library reads past the end of a file that is cut off, and so may see records that were never
-// written. A whole file ends with the records "end of file" and "end of buffer".
+// written. A whole file ends with the records "end of file" and "end of buffer", which
+// in the anchor file one zero follows.
 void require_whole_otf2_file(const std::string& path) {
   announce_input(path);
   std::ifstream file(path, std::ios::binary);
   if (!file)
     throw InputError("{} is missing from the recording, or cannot be read.", printable(path));
-  std::array<char, 2> ending{};
+  const std::string whole = path.ends_with(".otf2") ? std::string{2, 1, 0} : std::string{2, 1};
+  std::string ending(whole.size(), '\0');
   file.seekg(-std::ssize(ending), std::ios::end).read(ending.data(), std::ssize(ending));
-  if (ending != std::array<char, 2>{2, 1}) throw InputError("{} is cut off.", printable(path));
+  if (ending != whole) throw InputError("{} is cut off.", printable(path));
 }
 
 void require_read(bool is_read, const std::string& path) {

@@ -65,7 +65,7 @@ void send_messages() {
   MPI_Comm_split(world.comm, 0, -world.rank, &reversed);
   const Place place(reversed);
   std::array<MPI_Request, 2> requests{};
-  MPI_Recv_init(incoming.data(), 500, MPI_CHAR, place.previous(), 3, reversed, requests.data());
+  MPI_Recv_init(incoming.data(), 500, MPI_INT, place.previous(), 3, reversed, requests.data());
   MPI_Send_init(outgoing.data(), 25, MPI_INT, place.next(), 3, reversed, &requests[1]);
   for (int round = 0; round < 3; ++round) {
     MPI_Startall(2, requests.data());

@@ -46,6 +46,27 @@ void check_reordering_datatype(const Place& place) {
   MPI_Type_free(&pair);
 }
 
+// Each rank's block becomes a column of a matrix, through a datatype whose extent is one element.
+void check_resized_datatype(const Place& place) {
+  constexpr int rows = 3;
+  MPI_Datatype column = MPI_DATATYPE_NULL;
+  MPI_Datatype narrow = MPI_DATATYPE_NULL;
+  MPI_Type_vector(rows, 1, place.size, MPI_INT, &column);
+  MPI_Type_create_resized(column, 0, sizeof(int), &narrow);
+  MPI_Type_commit(&narrow);
+  const Ints own = ints(rows, [&](int row) { return row * place.size + place.rank; });
+  Ints matrix = ints(rows * place.size);
+  Ints other = matrix;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgather(own.data(), rows, MPI_INT, matrix.data(), 1, narrow, place.comm, &request);
+  MPI_Allgather(own.data(), rows, MPI_INT, other.data(), 1, narrow, place.comm);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  expect(other == ints(rows * place.size, [](int index) { return index; }));
+  expect(matrix == other);
+  MPI_Type_free(&narrow);
+  MPI_Type_free(&column);
+}
+
 void check_wide_elements(const Place& place) {
   struct Located {
     double value;
@@ -80,9 +101,9 @@ void check_non_commutative_operator(const Place& place) {
 }
 
 // Rank 0 is inside `blocked` while the others cannot get there without its part of an allreduce.
-void check_progress_during(const auto& blocked) {
+void check_progress_of(int count, const auto& blocked) {
   const Place world;
-  Ints sums = ints(100'000, [](int /*index*/) { return 1; });
+  Ints sums = ints(count, [](int /*index*/) { return 1; });
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_INT, MPI_SUM,
                  world.comm, &request);
@@ -91,6 +112,10 @@ void check_progress_during(const auto& blocked) {
   blocked(world);
   MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
   expect(std::ranges::count(sums, world.size) == std::ssize(sums));
+}
+
+void check_progress_during(const auto& blocked) {
+  for (const int count : {1, 100'000}) check_progress_of(count, blocked);
 }
 
 // The two communicators' calls start in opposite orders on odd and even ranks.
@@ -117,6 +142,7 @@ void check_many_in_flight() {
 void check_datatypes(const Place& place) {
   check_mixed_datatypes(place);
   check_reordering_datatype(place);
+  check_resized_datatype(place);
   check_wide_elements(place);
 }
 
