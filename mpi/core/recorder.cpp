@@ -14,6 +14,9 @@ namespace {
 // A chunk must hold the longest definition: a group of a million ranks, at 4 bytes each.
 constexpr std::uint64_t definition_chunk = std::uint64_t{4} << 20U;
 
+// In nanoseconds. Beside a slower loop of polls, reading the clock costs little.
+constexpr std::uint64_t max_untimed_period = 300;
+
 // A shorter gap between two polls is the overhead of a loop that waits, and not computation.
 std::uint64_t tight_gap_on(std::uint64_t (*nanoseconds)()) {
   constexpr std::uint64_t readings = 64;
@@ -76,6 +79,11 @@ OTF2_RegionRef Recorder::region_of(const Function& function) {
   return static_cast<OTF2_RegionRef>(found - functions_.begin());
 }
 
+bool Recorder::continues_poll_run(std::uint64_t time) const {
+  return polls_.function != nullptr &&
+         time - polls_.end <= tight_gap_ + 2 * polls_.untimed * polls_.period;
+}
+
 void Recorder::end_poll_run() {
   if (polls_.function == nullptr) return;
   const OTF2_RegionRef region = region_of(*std::exchange(polls_.function, nullptr));
@@ -85,7 +93,7 @@ void Recorder::end_poll_run() {
 
 void Recorder::write_enter(const Function& function, std::uint64_t time) {
   // The loop's last poll, which succeeds, is part of the run.
-  if (&function == polls_.function && time - polls_.end <= tight_gap_) {
+  if (&function == polls_.function && continues_poll_run(time)) {
     time = polls_.start;
     polls_.function = nullptr;
   }
@@ -94,31 +102,45 @@ void Recorder::write_enter(const Function& function, std::uint64_t time) {
                              open_regions_.emplace_back(region_of(function))));
 }
 
+// A poll is written only once it has found something.
+void Recorder::write_pending_poll() {
+  if (unwritten_poll_ == nullptr) return;
+  if (!std::exchange(is_timed_, true)) start_ = process_.nanoseconds();
+  write_enter(*std::exchange(unwritten_poll_, nullptr), start_);
+}
+
 void Recorder::enter(const Function& function) {
-  if (unwritten_poll_ != nullptr) write_enter(*std::exchange(unwritten_poll_, nullptr), start_);
-  start_ = process_.nanoseconds();
+  constexpr std::uint64_t max_untimed = 15;
+  write_pending_poll();
   end_ = 0;
-  if (function.role == Function::poll) {
-    unwritten_poll_ = &function;
-  } else {
-    write_enter(function, start_);
-  }
+  if (function.role == Function::poll) unwritten_poll_ = &function;
+  is_timed_ = unwritten_poll_ == nullptr || polls_.function == nullptr || polls_.period == 0 ||
+              polls_.untimed == max_untimed || polls_can_be_slow_;
+  if (is_timed_) start_ = process_.nanoseconds();
+  if (unwritten_poll_ == nullptr) write_enter(function, start_);
 }
 
 std::uint64_t Recorder::at_end() {
-  if (unwritten_poll_ != nullptr) write_enter(*std::exchange(unwritten_poll_, nullptr), start_);
+  write_pending_poll();
   if (end_ == 0) start_ = end_ = process_.nanoseconds();
   return end_;
 }
 
 void Recorder::leave() {
+  if (!std::exchange(is_timed_, true)) {
+    unwritten_poll_ = nullptr;
+    ++polls_.untimed;
+    return;
+  }
   const std::uint64_t now = process_.nanoseconds();
   if (const Function* poll = std::exchange(unwritten_poll_, nullptr)) {
-    if (polls_.function == nullptr || start_ - polls_.end > tight_gap_) {
+    if (continues_poll_run(start_)) {
+      const std::uint64_t period = (now - polls_.end) / (polls_.untimed + 1);
+      polls_ = {polls_.function, polls_.start, now, period < max_untimed_period ? period : 0};
+    } else {
       end_poll_run();
-      polls_ = {poll, start_};
+      polls_ = {poll, start_, now};
     }
-    polls_.end = now;
   } else {
     end_poll_run();
     check(OTF2_EvtWriter_Leave(events_, nullptr, now, open_regions_.back()));

@@ -49,6 +49,9 @@ class Recorder {
 
   void enter(const Function& function);
   void leave();
+  // While no poll can be slow, a loop of polls is timed only now and then: reading the clock takes
+  // longer than such a poll.
+  void set_polls_can_be_slow(bool can_be_slow) { polls_can_be_slow_ = can_be_slow; }
 
   // The rest go between `enter` and `leave`. Those that start a request return its number.
   void mark_unrecorded();
@@ -76,13 +79,17 @@ class Recorder {
   struct PollRun {
     const Function* function = nullptr;
     std::uint64_t start = 0;
-    std::uint64_t end = 0;
+    std::uint64_t end = 0;      // of the latest timed poll
+    std::uint64_t period = 0;   // of the loop; 0 if every poll is to be timed
+    std::uint64_t untimed = 0;  // polls since `end`
   };
 
   void check(OTF2_ErrorCode code) const;
   OTF2_RegionRef region_of(const Function& function);
   void write_enter(const Function& function, std::uint64_t time);
+  [[nodiscard]] bool continues_poll_run(std::uint64_t time) const;
   void end_poll_run();
+  void write_pending_poll();
   // The time of an event at the start, or at the end, of the current call.
   std::uint64_t at_start() const { return start_; }
   std::uint64_t at_end();
@@ -98,6 +105,8 @@ class Recorder {
   std::uint64_t start_ = 0;
   std::uint64_t end_ = 0;  // 0 until the current call's end has been timed
   const Function* unwritten_poll_ = nullptr;
+  bool is_timed_ = true;  // the current call
+  bool polls_can_be_slow_ = false;
   PollRun polls_;
   std::vector<OTF2_RegionRef> open_regions_;
   std::uint64_t requests_ = 0;

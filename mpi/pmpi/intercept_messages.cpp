@@ -132,10 +132,12 @@ int after_poll(Session& session, const auto& library) {
                         return PMPI_Irecv##suffix(a0, a1, a2, a3, a4, a5, request);              \
                       });                                                                        \
                     }))                                                                          \
-  COLLSIM_INTERCEPT(Irecv##suffix, 7, point_to_point,                                            \
-                    start_message(session, Direction::receive, {a5, a3}, a6, library()))         \
-  COLLSIM_INTERCEPT(Recv_init##suffix, 7, local,                                                 \
-                    define_persistent(session, Direction::receive, {a5, a3}, a6, library()))     \
+  COLLSIM_INTERCEPT(                                                                             \
+      Irecv##suffix, 7, point_to_point,                                                          \
+      start_message(session, Direction::receive, {a5, a3, a4, a1, a2}, a6, library()))           \
+  COLLSIM_INTERCEPT(                                                                             \
+      Recv_init##suffix, 7, local,                                                               \
+      define_persistent(session, Direction::receive, {a5, a3, a4, a1, a2}, a6, library()))       \
   COLLSIM_INTERCEPT(Sendrecv##suffix, 12, point_to_point,                                        \
                     exchange(                                                                    \
                         session, {a10, a3, a4, a1, a2}, a8, a11, library,                        \

@@ -21,14 +21,14 @@ std::optional<MessageLog::Operation> MessageLog::describe(Direction direction,
     return std::nullopt;
   }
   const auto first_peer = static_cast<std::uint32_t>(communicator->remote_start.value_or(0));
-  if (direction == Direction::receive)
-    return Operation{Operation::receive, {communicator->reference, first_peer}};
   MPI_Count size = 0;
   if (envelope.count > 0) PMPI_Type_size_x(envelope.type, &size);
+  const auto bytes = static_cast<std::uint64_t>(envelope.count * size);
+  if (direction == Direction::receive)
+    return Operation{Operation::receive, {communicator->reference, first_peer, 0, bytes}};
   return Operation{Operation::send,
                    {communicator->reference, first_peer + static_cast<std::uint32_t>(envelope.peer),
-                    static_cast<std::uint32_t>(envelope.tag),
-                    static_cast<std::uint64_t>(envelope.count * size)}};
+                    static_cast<std::uint32_t>(envelope.tag), bytes}};
 }
 
 void MessageLog::send(const Envelope& envelope) {
@@ -40,10 +40,22 @@ void MessageLog::receive(MPI_Comm comm, const MPI_Status& status) {
     recorder_.receive(as_received(posted->message, status));
 }
 
+void MessageLog::add_active(MPI_Request request, const Operation& operation) {
+  active_.emplace(request, operation);
+  if (operation.is_large()) recorder_.set_polls_can_be_slow(++large_operations_ > 0);
+}
+
+std::optional<MessageLog::Operation> MessageLog::take_active(MPI_Request request) {
+  const auto oldest = active_.lower_bound(request);
+  if (oldest == active_.end() || oldest->first != request) return std::nullopt;
+  if (oldest->second.is_large()) recorder_.set_polls_can_be_slow(--large_operations_ > 0);
+  return active_.extract(oldest).mapped();
+}
+
 void MessageLog::start(MPI_Request request, Operation operation) {
   operation.number = operation.kind == Operation::send ? recorder_.start_send(operation.message)
                                                        : recorder_.start_receive();
-  active_.emplace(request, operation);
+  add_active(request, operation);
 }
 
 void MessageLog::start(MPI_Request request, Direction direction, const Envelope& envelope) {
@@ -52,7 +64,7 @@ void MessageLog::start(MPI_Request request, Direction direction, const Envelope&
 
 void MessageLog::start(MPI_Request request, std::uint64_t number,
                        const Recorder::Collective& collective) {
-  active_.emplace(request, Operation{Operation::collective, {}, collective, number});
+  add_active(request, Operation{Operation::collective, {}, collective, number});
 }
 
 void MessageLog::define_persistent(MPI_Request request, Direction direction,
@@ -66,9 +78,9 @@ void MessageLog::start_persistent(MPI_Request request) {
 }
 
 void MessageLog::complete(MPI_Request request, const MPI_Status& status) {
-  const auto oldest = active_.lower_bound(request);
-  if (oldest == active_.end() || oldest->first != request) return;
-  const Operation operation = active_.extract(oldest).mapped();
+  const std::optional<Operation> active = take_active(request);
+  if (!active) return;
+  const Operation& operation = *active;
   int is_cancelled = 0;
   if (operation.kind != Operation::collective) PMPI_Test_cancelled(&status, &is_cancelled);
   if (is_cancelled != 0) {
@@ -84,7 +96,7 @@ void MessageLog::complete(MPI_Request request, const MPI_Status& status) {
 
 void MessageLog::free(MPI_Request request) {
   persistent_.erase(request);
-  if (const auto found = active_.find(request); found != active_.end()) active_.erase(found);
+  take_active(request);
 }
 
 MPI_Comm MessageLog::take_matched(MPI_Message message) {

@@ -12,7 +12,7 @@ class MessageLog {
     MPI_Comm comm = MPI_COMM_NULL;
     int peer = 0;
     int tag = 0;
-    std::int64_t count = 0;  // of a send
+    std::int64_t count = 0;
     MPI_Datatype type = MPI_BYTE;
   };
   enum class Direction : std::uint8_t { send, receive };
@@ -45,17 +45,23 @@ class MessageLog {
     Recorder::Message message{};  // a receive's peer is the start of the remote group
     Recorder::Collective call{};
     std::uint64_t number = 0;
+
+    // Moving its data can make a poll slow.
+    [[nodiscard]] bool is_large() const { return kind == collective || message.bytes > 16384; }
   };
 
   // Unset if nothing is sent, or the communicator is unknown.
   std::optional<Operation> describe(Direction direction, const Envelope& envelope) const;
   void start(MPI_Request request, Operation operation);
+  void add_active(MPI_Request request, const Operation& operation);
+  std::optional<Operation> take_active(MPI_Request request);
 
   Recorder& recorder_;
   const Communicators& communicators_;
   std::function<void()> on_unrecorded_;
   // Libraries give all sends that complete at once the same handle.
   std::multimap<MPI_Request, Operation> active_;
+  int large_operations_ = 0;  // among those
   std::map<MPI_Request, Operation> persistent_;
   std::map<MPI_Message, MPI_Comm> matched_;
 };

@@ -91,8 +91,10 @@ std::string Session::broadcast(std::string text) const {
 }
 
 void Session::enter(const Function& function) {
-  const std::thread::id inside = thread_inside_.exchange(std::this_thread::get_id());
-  if (inside != std::thread::id() && inside != std::this_thread::get_id())
+  const std::thread::id inside = thread_inside_.load(std::memory_order_acquire);
+  const std::thread::id own = std::this_thread::get_id();
+  thread_inside_.store(own, std::memory_order_relaxed);
+  if (inside != std::thread::id() && inside != own)
     throw RunError("two threads call MPI at once, but collsim provides MPI_THREAD_SERIALIZED.");
   environment::end_computation();
   functions_.push_back(&function);
