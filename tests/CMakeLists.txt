@@ -89,6 +89,11 @@ add_test(NAME Validation.NoErrorHasGrown COMMAND python3 -B ${CMAKE_CURRENT_SOUR
 set_tests_properties(Validation.NoErrorHasGrown PROPERTIES SKIP_RETURN_CODE 77
                      ENVIRONMENT COLLSIM_PROGRAM=$<TARGET_FILE:collsim>)
 
+if(TARGET collsim_openmpi AND TARGET collsim_smpi)
+  add_test(NAME Examples.mpi_tutorial COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/mpi_tutorial.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(Examples.mpi_tutorial PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 foreach(page README docs/lessons)
   cmake_path(GET page STEM name)
   add_test(NAME Examples.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.sh $<TARGET_FILE:collsim>

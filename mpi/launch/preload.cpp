@@ -49,8 +49,8 @@ std::string library_for(std::string_view name, std::string_view title) {
     if (fs::exists(path)) return path.lexically_normal();
   }
   throw InputError(
-      "this collsim was built without its library for {}.\n  Install that MPI's headers, and build "
-      "collsim again.",
+      "this collsim was built without its library for {}.\n  Install that MPI's headers, then "
+      "configure and build collsim again.",
       title);
 }
 

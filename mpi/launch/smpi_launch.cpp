@@ -76,6 +76,8 @@ int run_under_smpi(const LaunchRequest& request, const plan::JobRequest& job, do
   command.insert(command.end(), {"--", platform_path});
   command.insert(command.end(), request.command.begin() + 1, request.command.end());
   raise_file_limit();
+  // Looking up a symbol at its first call would count as computation.
+  setenv("LD_BIND_NOW", "1", 1);
   return run_preloaded(command, library, settings, scratch,
                        "SimGrid's messages above, if any, tell of a deadlock or an MPI_Abort.");
 }

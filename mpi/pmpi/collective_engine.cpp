@@ -103,7 +103,6 @@ void CollectiveEngine::post(const std::shared_ptr<CollectiveCall>& call, MPI_Req
   if (request != nullptr) {
     call->slot = 1 + communicator.non_blocking_calls++ % non_blocking_slots;
     call->request_tag = next_request_tag_ = next_request_tag_ % (transfers_.max_tag() - 1) + 1;
-    environment::discard_cpu_time();
     PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, call->request_tag, self_, request);
     pending_.insert(call->request = *request);
   }
@@ -143,7 +142,6 @@ Task CollectiveEngine::execute(std::shared_ptr<CollectiveCall> call) {
 }
 
 void CollectiveEngine::complete_request(const CollectiveCall& call) {
-  environment::discard_cpu_time();
   PMPI_Send(nullptr, 0, MPI_BYTE, 0, call.request_tag, self_);
   pending_.erase(call.request);
   if (has_pending_calls()) return;
@@ -158,7 +156,6 @@ int CollectiveEngine::free_type(MPI_Datatype* type) {
 
 void CollectiveEngine::poll() {
   while (has_pending_calls() && transfers_.test()) backend_.runtime().run();
-  environment::discard_cpu_time();
 }
 
 int CollectiveEngine::wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status) {
@@ -184,7 +181,6 @@ int CollectiveEngine::wait_any(std::span<MPI_Request> requests, int* index, MPI_
       return completion.error;
     }
     backend_.runtime().run();
-    environment::discard_cpu_time();
   }
   return PMPI_Waitany(count, requests.data(), index, status);
 }

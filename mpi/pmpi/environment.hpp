@@ -28,7 +28,7 @@ void prepare();
 struct World {
   Layout layout;
   std::uint64_t (*nanoseconds)() = nullptr;  // the clock of a recording
-  std::string_view warning{};                // about that clock
+  std::string_view warning{};
 };
 // All ranks call it together.
 World describe_world(MPI_Comm world);
@@ -38,10 +38,10 @@ World describe_world(MPI_Comm world);
 // True if a send of this size is known to complete without its receiver.
 bool is_buffered(std::uint64_t bytes);
 
-// SMPI takes the CPU time between two of its calls for the program's computation. The first of
-// these two accounts for that time now, and the second discards the time that collsim itself used.
-void end_computation();
-void discard_cpu_time();
+// SMPI takes the CPU time between two of its calls for the program's computation. It must not count
+// collsim's own, between these two. They nest.
+void pause_computation();
+void resume_computation();
 
 // SMPI completes a rendezvous send when its data arrives, and a real one waits for the receiver's
 // acknowledgement. `end_wait` takes the receiver if it completes such a send, and the rank must

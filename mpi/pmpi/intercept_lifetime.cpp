@@ -6,14 +6,15 @@ namespace {
 
 int initialize(const Function& function, const auto& library) {
   try {
+    environment::pause_computation();
     environment::prepare();
     choices();
-    environment::discard_cpu_time();
     const int error = library();
     if (error != MPI_SUCCESS) return error;
     Session* session = environment::session() = new Session;
     session->enter(function);
     session->leave();
+    environment::resume_computation();
     return MPI_SUCCESS;
   } catch (const std::exception& error) {
     fail(function.name, error);
@@ -76,6 +77,7 @@ extern "C" int MPI_Finalize() {
   static constexpr Function function{"MPI_Finalize", Function::local};
   try {
     if (Session* session = environment::session()) {
+      environment::pause_computation();
       session->enter(function);
       session->leave();
       session->close();

@@ -63,7 +63,8 @@ World describe_world(MPI_Comm world) {
   PMPI_Comm_free(&node);
   std::vector<int> nodes(static_cast<std::size_t>(ranks));
   PMPI_Allgather(&first_on_node, 1, MPI_INT, nodes.data(), 1, MPI_INT, world);
-  if (!shares_cores) return {layout_of(nodes), nanoseconds_on<CLOCK_MONOTONIC>};
+  if (!shares_cores || settings().recording.empty())
+    return {layout_of(nodes), nanoseconds_on<CLOCK_MONOTONIC>};
   return {layout_of(nodes), nanoseconds_on<CLOCK_THREAD_CPUTIME_ID>,
           "there are more ranks than cores, so the recording's clock is each rank's CPU time. It "
           "leaves out sleeping, and waiting for files or for other threads."};
@@ -77,8 +78,8 @@ void abort_job(int status) {
 }
 
 bool is_buffered(std::uint64_t /*bytes*/) { return false; }
-void end_computation() {}
-void discard_cpu_time() {}
+void pause_computation() {}
+void resume_computation() {}
 void begin_wait() {}
 void end_wait(std::optional<int> /*receiver*/) {}
 void await_acknowledgements() {}

@@ -43,9 +43,9 @@ void fail(const char* function, const std::exception& error) {
 }
 
 Session::Session() : rank_(world_rank()) {
+  if (!world_.warning.empty()) summary_.warn(world_.warning);
   if (!recorder_) return;
   log_ = std::make_unique<MessageLog>(*recorder_, communicators_, [this] { note_unrecorded(); });
-  if (!world_.warning.empty()) summary_.warn(world_.warning);
   // A replay starts all ranks at the same time.
   PMPI_Barrier(transfers_.world());
 }
@@ -96,7 +96,7 @@ void Session::enter(const Function& function) {
   thread_inside_.store(own, std::memory_order_relaxed);
   if (inside != std::thread::id() && inside != own)
     throw RunError("two threads call MPI at once, but collsim provides MPI_THREAD_SERIALIZED.");
-  environment::end_computation();
+  environment::pause_computation();
   functions_.push_back(&function);
   if (!recorder_) return;
   recorder_->enter(function);
@@ -107,7 +107,7 @@ void Session::leave() {
   if (recorder_) recorder_->leave();
   functions_.pop_back();
   if (functions_.empty()) thread_inside_.store({}, std::memory_order_release);
-  environment::discard_cpu_time();
+  environment::resume_computation();
 }
 
 void Session::note_unrecorded() {

@@ -146,7 +146,6 @@ bool Transfers::test() {
     wait();
     return true;
   }
-  environment::discard_cpu_time();
   completion.error =
       PMPI_Testany(count, requests_.data(), &completion.index, &is_complete, &completion.status);
   if (completion.index == MPI_UNDEFINED) {

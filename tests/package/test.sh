@@ -16,7 +16,7 @@ cmake --install "$build" --prefix prefix
 if [[ -f $build/build.ninja ]]; then
   read -ra targets < <(sed -n '/^  run)/,/;;/s/^ *build release //p' "$project/../../dev")
   ninja -C "$build" -t commands "${targets[@]}" >built
-  find prefix -type f \( -name 'libcollsim*' -o -path '*/bin/*' \) -printf '%f\n' |
+  find prefix -type f \( -name 'libcollsim*' -o -name collsim \) -printf '%f\n' |
     while read -r name; do grep -qE -- "-o ([^ ]*/)?$name " built; done
 fi
 
