@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp */*_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
+list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/oracle/oracle.cpp)
 add_executable(collsim_tests ${sources})
 target_link_libraries(collsim_tests PRIVATE collsim_studies Boost::headers
                                             GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::simgrid)
@@ -42,18 +43,28 @@ if(ompi_FOUND)
   add_library(mpi_benchmark OBJECT bench/mpi_allreduce.cpp)
   target_compile_definitions(mpi_benchmark PRIVATE OMPI_SKIP_MPICXX)
   target_link_libraries(mpi_benchmark PRIVATE PkgConfig::ompi)
+endif()
 
-  add_executable(open_mpi_traffic oracle/open_mpi_traffic.cpp)
-  target_compile_definitions(open_mpi_traffic PRIVATE OMPI_SKIP_MPICXX)
-  target_link_libraries(open_mpi_traffic PRIVATE PkgConfig::ompi)
-  set_target_properties(open_mpi_traffic PROPERTIES ENABLE_EXPORTS ON)
-  # Open MPI's own leaks are not ours to find.
-  target_compile_options(open_mpi_traffic PRIVATE -fno-sanitize=all)
-  target_link_options(open_mpi_traffic PRIVATE -fno-sanitize=all)
-  target_sources(collsim_tests PRIVATE oracle/open_mpi_test.cpp)
-  set_property(SOURCE oracle/open_mpi_test.cpp PROPERTY COMPILE_DEFINITIONS
-               COLLSIM_OPEN_MPI_TRAFFIC="$<TARGET_FILE:open_mpi_traffic>")
-  add_dependencies(collsim_tests open_mpi_traffic)
+# The comparison of a library's profile with the real library.
+function(add_oracle name mpi)
+  add_executable(${name}_traffic oracle/traffic.cpp oracle/${name}_observer.cpp)
+  target_compile_definitions(${name}_traffic PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(${name}_traffic PRIVATE ${mpi})
+  set_target_properties(${name}_traffic PROPERTIES ENABLE_EXPORTS ON)
+  # The library's own leaks are not ours to find.
+  target_compile_options(${name}_traffic PRIVATE -fno-sanitize=all)
+  target_link_options(${name}_traffic PRIVATE -fno-sanitize=all)
+  target_sources(collsim_tests PRIVATE oracle/${name}_test.cpp)
+  string(TOUPPER ${name} macro)
+  set_property(SOURCE oracle/${name}_test.cpp PROPERTY COMPILE_DEFINITIONS
+               COLLSIM_${macro}_TRAFFIC="$<TARGET_FILE:${name}_traffic>")
+  add_dependencies(collsim_tests ${name}_traffic)
+endfunction()
+if(ompi_FOUND)
+  add_oracle(open_mpi PkgConfig::ompi)
+endif()
+if(mpich_FOUND)
+  add_oracle(mpich PkgConfig::mpich)
 endif()
 
 add_library(conformance_plugin MODULE mpi/conformance_plugin.cpp support/conformance.cpp)

@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 
@@ -39,8 +40,37 @@ void check_on_each_communicator() {
   expect(stray == world.previous());
 }
 
+void check_on_world() {
+  check_collectives(Place(), 1, false);
+  check_collectives(Place(), 700, true);
+}
+
+// Blocking calls run while non-blocking ones are in flight.
+void check_allgather_and_allreduce() {
+  const Place world;
+  for (const int count : {1, 7, 30'000}) {
+    const Ints own = ints(count, [&](int index) { return world.rank * count + index; });
+    Ints all = ints(count * world.size);
+    Ints largest = ints(count);
+    std::array<MPI_Request, 2> requests{};
+    Ints others = all;
+    Ints smallest = largest;
+    MPI_Iallgather(own.data(), count, MPI_INT, all.data(), count, MPI_INT, world.comm,
+                   requests.data());
+    MPI_Iallreduce(own.data(), largest.data(), count, MPI_INT, MPI_MAX, world.comm, &requests[1]);
+    MPI_Allgather(own.data(), count, MPI_INT, others.data(), count, MPI_INT, world.comm);
+    MPI_Allreduce(own.data(), smallest.data(), count, MPI_INT, MPI_MIN, world.comm);
+    MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+    expect(all == ints(count * world.size, [](int index) { return index; }) && others == all);
+    expect(std::equal(smallest.begin(), smallest.end(), all.begin()));
+    expect(std::equal(largest.rbegin(), largest.rend(), all.rbegin()));
+  }
+}
+
 int run(const std::string& part, const Arguments& arguments) {
   if (part == "collectives") check_on_each_communicator();
+  if (part == "world") check_on_world();
+  if (part == "conformance") check_allgather_and_allreduce();
   if (part == "progress") check_progress();
   if (part == "library") check_library_calls();
   if (part == "rounding") check_equal_rounding();

@@ -1,4 +1,4 @@
-// Makes one MPI call for each line of a file, and prints what Open MPI's pml monitoring saw of it.
+// Makes one MPI call for each line of a file, and prints the messages that the library sent for it.
 // A line is: operation, algorithm number, segment bytes, elements, root, in place (0 or 1).
 // A line of output is: the call's number, sender, receiver, messages, bytes.
 // With a second argument, the operator is not commutative, and a wrong result ends the job with 4.
@@ -6,10 +6,11 @@
 
 #include <algorithm>
 #include <fstream>
-#include <map>
 #include <numeric>
 #include <string>
 #include <vector>
+
+#include "tests/oracle/observer.hpp"
 
 namespace {
 
@@ -21,21 +22,6 @@ struct Case {
   int root = 0;
   bool in_place = false;
 };
-
-// coll/tuned reads these when it is given a communicator. Those of the v operations can be set only
-// at launch.
-void set_variable(const std::string& name, int value) {
-  int index = 0;
-  if (MPI_T_cvar_get_index(name.c_str(), &index) != MPI_SUCCESS) return;
-  MPI_T_cvar_handle handle{};
-  int count = 0;
-  MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count);
-  if (MPI_T_cvar_write(handle, &value) != MPI_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 3);
-  MPI_T_cvar_handle_free(&handle);
-}
-
-// Messages and bytes, by peer.
-std::map<int, std::pair<std::size_t, std::size_t>> recorded;
 
 // A value stands for the ranks from `first` to `last`.
 float rank_range(int first, int last) { return static_cast<float>(first * 1024 + last); }
@@ -97,19 +83,11 @@ void call(const Case& job, MPI_Op op, MPI_Comm comm, int rank, int ranks) {
 
 }  // namespace
 
-// The monitoring pml reports every send to this function. Its own version only sums them up until
-// the job ends, so this one takes its place, to tell one call from the next.
-extern "C" void mca_common_monitoring_record_pml(int peer, std::size_t bytes, int /*tag*/) {
-  ++recorded[peer].first;
-  recorded[peer].second += bytes;
-}
-
 int main(int argc, char** argv) {
   if (argc != 2 && argc != 3) return 2;
   std::ifstream cases(argv[1]);
-  int provided = 0;
   MPI_Init(&argc, &argv);
-  MPI_T_init_thread(MPI_THREAD_SINGLE, &provided);
+  oracle::begin_observing();
   int rank = 0;
   int ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -121,21 +99,18 @@ int main(int argc, char** argv) {
   for (int number = 0; cases >> job.operation >> job.algorithm >> job.segment >> job.count >>
                        job.root >> job.in_place;
        ++number) {
-    const std::string variable = "coll_tuned_" + job.operation + "_algorithm";
-    const bool is_settable = !job.operation.ends_with('v');
-    if (is_settable) set_variable(variable, job.algorithm);
-    if (is_settable) set_variable(variable + "_segmentsize", job.segment);
+    oracle::force_algorithm(job.operation, job.algorithm, job.segment);
     MPI_Comm comm{};
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    recorded.clear();
+    oracle::recorded.clear();
     call(job, op, comm, rank, ranks);
-    for (const auto& [peer, sent] : recorded)
+    for (const auto& [peer, sent] : oracle::recorded)
       results << number << ' ' << rank << ' ' << peer << ' ' << sent.first << ' ' << sent.second
               << '\n';
     MPI_Comm_free(&comm);
-    if (is_settable) set_variable(variable, 0);
+    oracle::force_algorithm(job.operation, 0, 0);
   }
   results.close();
-  MPI_T_finalize();
+  oracle::end_observing();
   MPI_Finalize();
 }
