@@ -13,9 +13,15 @@ namespace mpi {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, is_native, algorithms, table, msccl_program, plugins,
                                    is_unchecked, system, overrides, directory, shape, is_cyclic,
-                                   recording, marker)
+                                   compute_scale, recording, marker)
 
 std::string Settings::to_text() const { return nlohmann::json(*this).dump(); }
+
+std::string Settings::common_text() const {
+  return nlohmann::json{is_native, algorithms, table,     msccl_program,
+                        plugins,   system,     overrides, recording}
+      .dump();
+}
 
 Settings Settings::from_environment() {
   const char* text = std::getenv(variable);

@@ -20,15 +20,18 @@ struct Settings {
   bool is_unchecked = false;
   std::string system{};  // guides "auto", and is what SMPI simulates
   std::vector<std::string> overrides{};
-  std::string directory{};  // in which the system's relative paths start
-  JobShape shape{};         // under SMPI
-  bool is_cyclic = false;   // likewise
-  std::string recording{};  // a folder, or empty
+  std::string directory{};   // in which the system's relative paths start
+  JobShape shape{};          // under SMPI
+  bool is_cyclic = false;    // likewise
+  double compute_scale = 1;  // likewise
+  std::string recording{};   // a folder, or empty
   // A file that MPI_Finalize removes, which tells the launcher that the library saw the whole run.
   std::string marker{};
 
   static constexpr const char* variable = "COLLSIM_MPI_SETTINGS";
   [[nodiscard]] std::string to_text() const;
+  // The part that all ranks of a job must have in common.
+  [[nodiscard]] std::string common_text() const;
   // Throws an InputError if the variable is not set.
   static Settings from_environment();
 };

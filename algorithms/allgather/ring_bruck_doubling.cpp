@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "algorithms/catalogue.hpp"
 #include "algorithms/patterns/block_moves.hpp"
 #include "algorithms/patterns/spread.hpp"
@@ -14,6 +16,31 @@ Task allgather_ring(Comm comm, Call call) {
 
 Cost allgather_ring_cost(const CostModel& model, double bytes, const Settings& /*settings*/) {
   return (model.ranks() - 1) * model.shift(1, bytes / model.ranks());
+}
+
+// The two blocks of a step may have different numbers of segments.
+Task allgather_segmented_ring(Comm comm, Call call) {
+  const Ring ring(comm);
+  const Blocks blocks = call.output_blocks(comm.size());
+  const std::uint64_t segment = call.settings->size("segment");
+  co_await comm.copy(call.input, into(blocks[comm.rank()]));
+  for (const int step : ring_steps(comm, blocks)) {
+    const Blocks outgoing = blocks[ring.at(-step)].segments(segment);
+    const Blocks incoming = blocks[ring.at(-step - 1)].segments(segment);
+    for (int index = 0; index < std::max(outgoing.size(), incoming.size()); ++index) {
+      Request receiving =
+          index < incoming.size() ? comm.recv(incoming[index], ring.at(-1)) : Request();
+      if (index < outgoing.size()) co_await comm.send(outgoing[index], ring.at(+1));
+      co_await receiving;
+    }
+  }
+}
+
+Cost allgather_segmented_ring_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const double block = bytes / model.ranks();
+  const double segments =
+      std::max(1.0, std::ceil(block / static_cast<double>(settings.size("segment"))));
+  return (model.ranks() - 1) * segments * model.shift(1, block / segments);
 }
 
 Task allgather_doubling(Comm comm, Call call) {
@@ -159,6 +186,17 @@ void add_allgather_ring_bruck_doubling(Registry& registry) {
          .cost = sequence_cost,
          .run = allgather_via_root});
   }
+  registry.add({.operation = Operation::allgatherv,
+                .name = "segmented_ring",
+                .summary = "a ring that passes one segment of each block at a time",
+                .formula = "(P-1)*(ceil(n/P/segment)*a + n/P*b)",
+                .source = sources::mpich,
+                .parameters = {{.name = "segment",
+                                .help = "the part of a block in one message",
+                                .type = Parameter::Type::size,
+                                .values = {"32K"}}},
+                .cost = allgather_segmented_ring_cost,
+                .run = allgather_segmented_ring});
 }
 
 }  // namespace collsim

@@ -50,12 +50,12 @@ profiles::Decision decision_of(const Library& library, const Job& job,
 LibraryChoice choice_of(const Library& library, const Registry& registry, const Job& job,
                         const detail::MachineSummary& machine, int forced) {
   const profiles::Decision decision = decision_of(library, job, machine, forced);
-  // Open MPI's alltoallv sends empty blocks, unless in place.
+  // Open MPI's alltoallv sends empty blocks unless in place, and MPICH's only in place.
   const bool runs_empty =
       job.operation == Operation::barrier ||
       (traits_of(job.operation).point_to_point && decision.variant == "direct") ||
-      (job.operation == Operation::alltoallv && library.name == Library::Name::openmpi &&
-       !job.in_place);
+      (job.operation == Operation::alltoallv && library.name != Library::Name::nccl &&
+       job.in_place == (library.name != Library::Name::openmpi));
   if (job.count == 0 && !runs_empty) return {nothing_for(job.operation)};
   return {registry.find(job.operation, decision.variant), decision.names};
 }

@@ -27,7 +27,9 @@ std::vector<MpichEntry> mpich_entries(Operation operation, const Job& job = {}) 
       return {{"binomial", "binomial"}, {"reduce_scatter_gather", "rabenseifner"}};
     case allgather:
     case allgatherv:
-      return {{"brucks", "bruck"}, {"recursive_doubling", "recursive_doubling"}, {"ring", "ring"}};
+      return {{"brucks", "bruck"},
+              {"recursive_doubling", "recursive_doubling"},
+              {"ring", operation == allgather ? "ring" : "segmented_ring"}};
     case alltoall:
       return {{"scattered", "scattered"},
               {"pairwise_sendrecv_replace", "swap"},
@@ -60,7 +62,7 @@ int mpich_alltoall(const Job& job) {
   const std::uint64_t per_peer = job.bytes() / static_cast<std::uint64_t>(job.ranks());
   if (job.in_place) return 2;
   if (job.operation == Operation::alltoallv) return 1;
-  if (per_peer <= 256 && job.ranks() >= 8) return 3;
+  if (per_peer <= 256 && job.ranks() > 8) return 3;
   return per_peer <= 32'768 ? 1 : 4;
 }
 
@@ -90,6 +92,25 @@ int mpich_rule(const Job& job, bool non_blocking) {
       return bytes < long_message ? 1 : 2;
     default:
       return 1;
+  }
+}
+
+// Where a forced algorithm cannot run, MPICH falls back on its rules.
+bool mpich_can_run(int number, const Job& job) {
+  using enum Operation;
+  const auto ranks = static_cast<unsigned>(job.ranks());
+  switch (job.operation) {
+    case allreduce:
+    case reduce:
+      return number != 2 || job.count >= std::bit_floor(ranks);
+    case allgather:
+    case allgatherv:
+      return number != 2 || std::has_single_bit(ranks);
+    case alltoall:
+    case alltoallv:
+      return (number == 2) == job.in_place;
+    default:
+      return true;
   }
 }
 
@@ -133,7 +154,9 @@ Decision mpich_choice(const Library& library, const Job& job, int forced) {
   }
   const bool by_node = goes_by_node(library, job);
   const Job group = by_node ? placed_on(job, {job.nodes}) : job;
-  const int number = forced != 0 ? forced : mpich_rule(group, library.non_blocking);
+  const int number = forced != 0 && mpich_can_run(forced, group)
+                         ? forced
+                         : mpich_rule(group, library.non_blocking);
   const auto [name, variant] =
       mpich_entries(job.operation, group).at(static_cast<std::size_t>(number - 1));
   return {by_node ? "leaders:" + nested("between", variant) : std::string(variant), {name}};

@@ -42,7 +42,7 @@ std::string CallSummary::report(const std::vector<std::string>& ranks, const Set
   for (const std::string& text : ranks) {
     const json rank = json::parse(text);
     ours += add_counts(rank.at("ours"), "", totals);
-    library += add_counts(rank.at("library"), "the MPI library's: ", totals);
+    library += add_counts(rank.at("library"), "left to the MPI library: ", totals);
     for (const auto& [function, calls] : rank.at("unrecorded").items())
       unrecorded[function] += calls.get<std::uint64_t>();
     operations.merge(rank.at("operations").get<std::set<Operation>>());
@@ -63,8 +63,10 @@ std::string CallSummary::report(const std::vector<std::string>& ranks, const Set
     if (!used) warnings.insert(fmt::format("--algorithm {} served no call of this program.", name));
   }
   for (const auto& [function, calls] : unrecorded) {
-    warnings.insert(fmt::format("the recording holds only the duration of {} of {}.",
-                                counted(calls, "call"), function));
+    warnings.insert(
+        fmt::format("the recording lacks the transfers of {}, and has only their duration ({} on "
+                    "all ranks together).",
+                    function, counted(calls, "call")));
   }
   for (const std::string& warning : warnings) text += "warning: " + printable(warning) + "\n";
   if (!settings.recording.empty())

@@ -73,18 +73,25 @@ Choices::Choice Choices::make_choice(const Job& job, const Layout& layout) {
   std::string wanted = is_named ? rule->second : "auto";
   if (!is_named && table_) wanted = table_->choice_for(job, registry_);
   Choice choice;
+  if (!is_named && table_ && table_->has(job.operation) && wanted == "auto") {
+    choice.warning =
+        intern(fmt::format("the table has no rule that can serve some calls of {}, so the cost "
+                           "formulas chose for them.",
+                           name_of(job.operation)));
+  }
   if (wanted != "auto") {
     const Variant variant = registry_.find(job.operation, wanted);
     const std::string refusal = refusal_of(variant, job);
     const bool rounds_differently = rounds_differently_on_each_rank(variant, job);
     if (refusal.empty() && (is_named || !rounds_differently)) choice.variant = variant;
     if (!refusal.empty()) {
-      choice.warning = intern(fmt::format("auto chose for the calls that {} cannot serve: {}.",
-                                          variant.title(), refusal));
+      choice.warning =
+          intern(fmt::format("the cost formulas chose for the calls that {} cannot serve: {}.",
+                             variant.title(), refusal));
     } else if (rounds_differently) {
       choice.warning = intern(fmt::format(
           "{} rounds floating-point results differently on each rank, which MPI does not allow{}.",
-          variant.title(), is_named ? "" : ", so auto chose in the table's place"));
+          variant.title(), is_named ? "" : ", so the table's rule was not followed"));
     }
   }
   if (choice.variant.algorithm == nullptr) choice.variant = cheapest(job, layout);

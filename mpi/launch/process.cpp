@@ -75,15 +75,21 @@ int run_process(const Process& process) {
   for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2})
     sigaddset(&watched, signal);
   sigprocmask(SIG_BLOCK, &watched, &old_mask);
+  // Launchers signal our whole process group, so the child needs its own to get each signal once.
+  // It must stay in ours to read from a terminal, which then signals it directly.
+  const bool has_terminal = isatty(STDIN_FILENO) != 0;
   const pid_t child = fork();
+  if (child >= 0 && !has_terminal) setpgid(child, 0);
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &old_mask, nullptr);
     become(process);
   }
   int status = 0;
   while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
-    if (const int signal = sigwaitinfo(&watched, nullptr); signal > 0 && signal != SIGCHLD)
-      kill(child, signal);
+    siginfo_t details{};
+    const int signal = sigwaitinfo(&watched, &details);
+    if (signal > 0 && signal != SIGCHLD && !(has_terminal && details.si_code == SI_KERNEL))
+      kill(has_terminal ? child : -child, signal);
   }
   sigprocmask(SIG_SETMASK, &old_mask, nullptr);
   if (child < 0) throw RunError("cannot start a process: {}.", last_error());

@@ -12,7 +12,7 @@
 namespace collsim::mpi {
 namespace {
 
-std::vector<std::string> smpi_options(const Machine& machine, double compute_scale) {
+std::vector<std::string> smpi_options(const Machine& machine) {
   // A poll must take some time, or a loop of them would never let the clock advance.
   const double poll = std::max(to_seconds(machine.costs().params().recv_overhead()), 1e-7);
   const double flops = machine.cluster().system().get(param::host_flops).per_second;
@@ -22,8 +22,8 @@ std::vector<std::string> smpi_options(const Machine& machine, double compute_sca
           // Otherwise a small message can overtake a large one on its way to MPI_ANY_TAG.
           "smpi/async-small-thresh:0", fmt::format("smpi/test:{}", poll),
           fmt::format("smpi/iprobe:{}", poll), "smpi/grow-injected-times:no",
-          compute_scale == 0 ? "smpi/simulate-computation:no"
-                             : fmt::format("smpi/host-speed:{}f", flops * compute_scale)};
+          // The library times the program's computation itself.
+          "smpi/simulate-computation:no", fmt::format("smpi/host-speed:{}f", flops)};
 }
 
 // Each rank of a recording holds a file open.
@@ -45,6 +45,7 @@ int run_under_smpi(const LaunchRequest& request, const plan::JobRequest& job, do
   if (jobs.size() > 1) throw InputError("--nodes is a list, but smpi runs one size.");
   const auto& [shape, layout] = jobs.front();
   settings.shape = shape;
+  settings.compute_scale = compute_scale;
   settings.is_cyclic = layout.cyclic;
 
   const TemporaryFolder scratch;
@@ -71,15 +72,14 @@ int run_under_smpi(const LaunchRequest& request, const plan::JobRequest& job, do
   std::vector<std::string> command{COLLSIM_SMPIMAIN, std::filesystem::absolute(program.path),
                                    "--log=root.thresh:warning", "--cfg=smpi/hostfile:" + hosts_path,
                                    "--cfg=smpi/tmpdir:" + scratch.path().string()};
-  for (const std::string& option : smpi_options(machine, compute_scale))
-    command.push_back("--cfg=" + option);
+  for (const std::string& option : smpi_options(machine)) command.push_back("--cfg=" + option);
   command.insert(command.end(), {"--", platform_path});
   command.insert(command.end(), request.command.begin() + 1, request.command.end());
   raise_file_limit();
   // Looking up a symbol at its first call would count as computation.
   setenv("LD_BIND_NOW", "1", 1);
   return run_preloaded(command, library, settings, scratch,
-                       "SimGrid's messages above, if any, tell of a deadlock or an MPI_Abort.");
+                       "SimGrid's messages above, if any, tell of a deadlock.");
 }
 
 }  // namespace collsim::mpi

@@ -30,10 +30,10 @@ struct Caller {
 };
 
 // An array of counts or displacements. Those of MPI 4's large-count functions have 64 bits.
-class Integers {
+class CountArray {
  public:
   template <class Integer>
-  Integers(const Integer* values)
+  CountArray(const Integer* values)
       : values_(values), read_([](const void* array, int index) -> std::int64_t {
           return static_cast<const Integer*>(array)[index];
         }) {}
@@ -60,36 +60,36 @@ Arguments describe_reduce(Caller caller, const void* send, void* receive, Count 
                           MPI_Datatype type, MPI_Op op, int root);
 Arguments describe_reduce_scatter_block(Caller caller, const void* send, void* receive, Count count,
                                         MPI_Datatype type, MPI_Op op);
-Arguments describe_reduce_scatter(Caller caller, const void* send, void* receive, Integers counts,
+Arguments describe_reduce_scatter(Caller caller, const void* send, void* receive, CountArray counts,
                                   MPI_Datatype type, MPI_Op op);
 
 Arguments describe_allgather(Caller caller, const void* send, Count send_count,
                              MPI_Datatype send_type, void* receive, Count receive_count,
                              MPI_Datatype receive_type);
 Arguments describe_allgatherv(Caller caller, const void* send, Count send_count,
-                              MPI_Datatype send_type, void* receive, Integers counts,
-                              Integers displacements, MPI_Datatype receive_type);
+                              MPI_Datatype send_type, void* receive, CountArray counts,
+                              CountArray displacements, MPI_Datatype receive_type);
 Arguments describe_gather(Caller caller, const void* send, Count send_count, MPI_Datatype send_type,
                           void* receive, Count receive_count, MPI_Datatype receive_type, int root);
 Arguments describe_gatherv(Caller caller, const void* send, Count send_count,
-                           MPI_Datatype send_type, void* receive, Integers counts,
-                           Integers displacements, MPI_Datatype receive_type, int root);
+                           MPI_Datatype send_type, void* receive, CountArray counts,
+                           CountArray displacements, MPI_Datatype receive_type, int root);
 Arguments describe_scatter(Caller caller, const void* send, Count send_count,
                            MPI_Datatype send_type, void* receive, Count receive_count,
                            MPI_Datatype receive_type, int root);
-Arguments describe_scatterv(Caller caller, const void* send, Integers counts,
-                            Integers displacements, MPI_Datatype send_type, void* receive,
+Arguments describe_scatterv(Caller caller, const void* send, CountArray counts,
+                            CountArray displacements, MPI_Datatype send_type, void* receive,
                             Count receive_count, MPI_Datatype receive_type, int root);
 Arguments describe_alltoall(Caller caller, const void* send, Count send_count,
                             MPI_Datatype send_type, void* receive, Count receive_count,
                             MPI_Datatype receive_type);
-Arguments describe_alltoallv(Caller caller, const void* send, Integers send_counts,
-                             Integers send_displacements, MPI_Datatype send_type, void* receive,
-                             Integers receive_counts, Integers receive_displacements,
+Arguments describe_alltoallv(Caller caller, const void* send, CountArray send_counts,
+                             CountArray send_displacements, MPI_Datatype send_type, void* receive,
+                             CountArray receive_counts, CountArray receive_displacements,
                              MPI_Datatype receive_type);
-Arguments describe_alltoallw(Caller caller, const void* send, Integers send_counts,
-                             Integers send_displacements, const MPI_Datatype* send_types,
-                             void* receive, Integers receive_counts, Integers receive_displacements,
-                             const MPI_Datatype* receive_types);
+Arguments describe_alltoallw(Caller caller, const void* send, CountArray send_counts,
+                             CountArray send_displacements, const MPI_Datatype* send_types,
+                             void* receive, CountArray receive_counts,
+                             CountArray receive_displacements, const MPI_Datatype* receive_types);
 
 }  // namespace collsim::mpi

@@ -1,15 +1,48 @@
 // Memory, two-sided messages and local work.
 #include "mpi/pmpi/backend.hpp"
 
+#include <bit>
 #include <climits>
+#include <cmath>
 #include <cstring>
 
 #include "models/base/errors.hpp"
 #include "mpi/pmpi/environment.hpp"
 
 namespace collsim::mpi {
+namespace {
 
 using detail::BufferAccess;
+
+// With a NaN or two zeros, a library's minimum and maximum depend on the order of their operands,
+// so ranks would disagree. Here NaN always wins, and -0 is less than +0.
+template <class Real, bool IsMax>
+void keep_extrema(const std::byte* other, std::byte* result, std::uint64_t count) {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+  for (std::uint64_t offset = 0; offset < count * sizeof(Real); offset += sizeof(Real)) {
+    Real a{};
+    Real b{};
+    std::memcpy(&a, other + offset, sizeof a);
+    std::memcpy(&b, result + offset, sizeof b);
+    const auto first = std::bit_cast<Bits>(IsMax ? std::max(a, b) : std::min(a, b));
+    const auto second = std::bit_cast<Bits>(IsMax ? std::max(b, a) : std::min(b, a));
+    const Real kept = std::isunordered(a, b)
+                          ? std::numeric_limits<Real>::quiet_NaN()
+                          : std::bit_cast<Real>(IsMax ? first & second : first | second);
+    std::memcpy(result + offset, &kept, sizeof kept);
+  }
+}
+
+// Null for all but the minimum and maximum of floats and doubles.
+decltype(&keep_extrema<float, true>) own_kernel(MPI_Datatype type, MPI_Op op) {
+  if (op != MPI_MIN && op != MPI_MAX) return nullptr;
+  if (type == MPI_FLOAT)
+    return op == MPI_MAX ? keep_extrema<float, true> : keep_extrema<float, false>;
+  if (type != MPI_DOUBLE && type != MPI_DOUBLE_PRECISION) return nullptr;
+  return op == MPI_MAX ? keep_extrema<double, true> : keep_extrema<double, false>;
+}
+
+}  // namespace
 
 std::uint32_t Backend::begin_call(CallResources& resources) {
   auto free = std::ranges::find(calls_, nullptr);
@@ -43,8 +76,14 @@ void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
   scratch_.erase(BufferAccess::region(scratch));
 }
 
+std::optional<int> Backend::agreed_tag(std::uint64_t context) {
+  if (context == 0) return world_tag;
+  const std::optional<int> number = environment::shared_number_of(context);
+  return number ? std::optional(first_announced_tag + *number) : std::nullopt;
+}
+
 int Backend::tag_for_send(const Action& action) {
-  if (action.context == 0) return world_tag;
+  if (const std::optional<int> tag = agreed_tag(action.context)) return *tag;
   const int peer = number(action.peer);
   const auto [entry, is_new] = send_tags_.try_emplace({action.context, peer});
   if (!is_new) return entry->second;
@@ -76,8 +115,8 @@ void Backend::send(Action& action) {
 
 void Backend::receive(Action& action) {
   const bool is_data = action.match_class() == detail::MatchClass::data;
-  if (is_data && action.context == 0) {
-    receive_data(action, world_tag);
+  if (const std::optional<int> tag = agreed_tag(action.context); is_data && tag) {
+    receive_data(action, *tag);
   } else if (const auto known = receive_tags_.find({action.context, number(action.peer)});
              is_data && known != receive_tags_.end()) {
     if (!std::exchange(known->second.is_in_use, true))
@@ -131,6 +170,10 @@ void Backend::reduce_into(const Action& action, const std::byte* other, std::byt
   const std::uint64_t width = size_of(action.target.datatype()) * call.width_factor;
   const std::uint64_t count = action.target.count();
   environment::simulate(environment::Work::reduction, count * width, call.bytes);
+  if (const auto kernel = own_kernel(call.type, call.op)) {
+    kernel(other, result, count);
+    return;
+  }
   for (std::uint64_t done = 0; done < count; done += INT_MAX) {
     const auto piece = static_cast<int>(std::min<std::uint64_t>(count - done, INT_MAX));
     if (PMPI_Reduce_local(other + done * width, result + done * width, piece, call.type, call.op) !=

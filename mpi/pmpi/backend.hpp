@@ -85,6 +85,8 @@ class Backend final : detail::Wire, detail::Executor {
   Transfers::Done completion_of(Action& action) {
     return [this, &action](const MPI_Status& /*status*/) { runtime_.complete(action); };
   }
+  // Unset if the sender must announce the tag.
+  static std::optional<int> agreed_tag(std::uint64_t context);
   int tag_for_send(const Action& action);
   void receive_data(Action& action, int tag);
   void reduce_into(const Action& action, const std::byte* other, std::byte* result) const;

@@ -76,8 +76,8 @@ std::shared_ptr<const Choices::Choice> CollectiveEngine::run(
 }
 
 void CollectiveEngine::barrier(const std::shared_ptr<Communicator>& communicator, MPI_Comm handle) {
-  if (settings().is_native || handle == MPI_COMM_NULL) return;
-  if (!communicator || communicator->is_inter()) {
+  if (settings().is_native || !communicator) return;
+  if (communicator->is_inter()) {
     MPI_Request request = MPI_REQUEST_NULL;
     PMPI_Ibarrier(handle, &request);
     wait(&request, MPI_STATUS_IGNORE);

@@ -20,7 +20,8 @@ class CollectiveEngine {
                                              Arguments arguments, MPI_Request* request);
   // A rank that blocks in a collective of the MPI library cannot advance its non-blocking calls,
   // for which a peer may be waiting. So all ranks first meet in this barrier, which advances them.
-  // The communicator is null if collsim does not know it.
+  // An unknown communicator, which is null, gets none: it may have members that run without
+  // collsim.
   void barrier(const std::shared_ptr<Communicator>& communicator, MPI_Comm handle);
 
   [[nodiscard]] bool has_pending_calls() const { return !pending_.empty(); }

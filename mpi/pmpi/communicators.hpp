@@ -42,13 +42,19 @@ class Communicators {
 
   // Null if it has a member outside MPI_COMM_WORLD, or its creation was not seen.
   [[nodiscard]] std::shared_ptr<Communicator> find(MPI_Comm handle) const;
-  [[nodiscard]] const Communicator& world() const { return *known_.at(MPI_COMM_WORLD); }
+  // A communicator of collsim's own, which all members of the group must ask for.
+  std::shared_ptr<Communicator> of_group(MPI_Comm parent, MPI_Group group);
 
   // `like` has the groups of the new communicator, which itself may not be ready for use yet.
   void add(MPI_Comm handle, MPI_Comm parent, MPI_Comm like, std::string_view name);
   void remove(MPI_Comm handle) { known_.erase(handle); }
 
+  // Of each window, for as long as that lasts.
+  std::unordered_map<MPI_Win, std::shared_ptr<Communicator>> of_windows;
+
  private:
+  std::shared_ptr<Communicator> make_child(Communicator& parent, const std::vector<int>& members,
+                                           int rank);
   void add_child(MPI_Comm handle, Communicator& parent, MPI_Comm like, std::string_view name);
 
   Backend& backend_;

@@ -5,7 +5,7 @@
 #include <mpi.h>
 
 #include <cstdint>
-#include <exception>
+#include <ctime>
 
 #include "algorithms/core/layout.hpp"
 #include "mpi/core/choices.hpp"
@@ -17,6 +17,12 @@ class Session;
 // One for each process.
 const Settings& settings();
 Choices& choices();
+
+inline std::uint64_t nanoseconds_on(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
+}
 
 namespace environment {
 
@@ -34,6 +40,9 @@ struct World {
 World describe_world(MPI_Comm world);
 
 [[noreturn]] void abort_job(int status);
+
+// A number for the context that all ranks know without a message, if they share a process.
+std::optional<int> shared_number_of(std::uint64_t context);
 
 // True if a send of this size is known to complete without its receiver.
 bool is_buffered(std::uint64_t bytes);

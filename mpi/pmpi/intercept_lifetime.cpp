@@ -51,6 +51,12 @@ int create_without_barrier(Session& session, MPI_Comm parent, const MPI_Comm* cr
   return error;
 }
 
+int create_from_group(Session& session, MPI_Comm parent, MPI_Group group, const MPI_Comm* created,
+                      const auto& library) {
+  session.engine().barrier(session.communicators().of_group(parent, group), MPI_COMM_NULL);
+  return create_without_barrier(session, parent, created, created, library);
+}
+
 int free_communicator(Session& session, const MPI_Comm* handle, const auto& library) {
   if (handle != nullptr) session.communicators().remove(*handle);
   return library();
@@ -102,7 +108,7 @@ COLLSIM_INTERCEPT(Dist_graph_create, 9, collective, create(session, a0, a8, libr
 COLLSIM_INTERCEPT(Dist_graph_create_adjacent, 10, collective, create(session, a0, a9, library))
 COLLSIM_INTERCEPT(Intercomm_merge, 3, collective, create(session, a0, a2, library))
 COLLSIM_INTERCEPT(Comm_create_group, 4, other_transfer,
-                  create_without_barrier(session, a0, a3, a3, library))
+                  create_from_group(session, a0, a1, a3, library))
 // Its two sides have no other parent in common.
 COLLSIM_INTERCEPT(Intercomm_create, 6, other_transfer,
                   create_without_barrier(session, MPI_COMM_WORLD, a5, a5, library))
@@ -111,6 +117,9 @@ COLLSIM_INTERCEPT(Comm_idup, 3, other_transfer,
 #if MPI_VERSION >= 4
 COLLSIM_INTERCEPT(Comm_idup_with_info, 4, other_transfer,
                   create_without_barrier(session, a0, a2, &a0, library))
+#endif
+#ifdef SMPI_H  // whose own exits with 0
+COLLSIM_INTERCEPT(Abort, 2, local, (environment::abort_job(a1), MPI_SUCCESS))
 #endif
 COLLSIM_INTERCEPT(Type_free, 1, local, session.engine().free_type(a0))
 COLLSIM_INTERCEPT(Comm_free, 1, local, free_communicator(session, a0, library))

@@ -9,7 +9,7 @@ using Envelope = MessageLog::Envelope;
 using Direction = MessageLog::Direction;
 
 // `start(request)` is the non-blocking form of `library()`.
-int block(Session& session, MPI_Status* status, const auto& library, const auto& start) {
+int run_blocking(Session& session, MPI_Status* status, const auto& library, const auto& start) {
   if (!session.engine().has_pending_calls()) return library();
   MPI_Request request = MPI_REQUEST_NULL;
   const int error = start(&request);
@@ -18,7 +18,7 @@ int block(Session& session, MPI_Status* status, const auto& library, const auto&
 
 int blocking_send(Session& session, const Envelope& envelope, const auto& library,
                   const auto& start) {
-  const int error = block(session, MPI_STATUS_IGNORE, library, start);
+  const int error = run_blocking(session, MPI_STATUS_IGNORE, library, start);
   if (error == MPI_SUCCESS && session.log() != nullptr) session.log()->send(envelope);
   return error;
 }
@@ -29,8 +29,12 @@ int blocking_receive(Session& session, MPI_Comm comm, int source, MPI_Status*& s
   MPI_Status own{};
   if (status == MPI_STATUS_IGNORE) status = &own;
   const int error = receive();
-  if (error == MPI_SUCCESS && session.log() != nullptr && source != MPI_PROC_NULL)
-    session.log()->receive(comm, *status);
+  // MPICH sets these after a blocking receive, but not after the non-blocking form.
+  if (source == MPI_PROC_NULL) {
+    status->MPI_SOURCE = MPI_PROC_NULL;
+    status->MPI_TAG = MPI_ANY_TAG;
+  }
+  if (error == MPI_SUCCESS && session.log() != nullptr) session.log()->receive(comm, *status);
   status = MPI_STATUS_IGNORE;
   return error;
 }
@@ -40,7 +44,7 @@ int exchange(Session& session, const Envelope& outgoing, int source, MPI_Status*
              const auto& library, const auto& start_send, const auto& start_receive) {
   return blocking_receive(session, outgoing.comm, source, status, [&] {
     MPI_Request sending = MPI_REQUEST_NULL;
-    int error = block(session, status, library, [&](MPI_Request* receiving) {
+    int error = run_blocking(session, status, library, [&](MPI_Request* receiving) {
       const int sent = start_send(&sending);
       return sent != MPI_SUCCESS ? sent : start_receive(receiving);
     });
@@ -87,18 +91,34 @@ int start_persistent(Session& session, int count, const MPI_Request* requests, i
   return error;
 }
 
-// `look(&is_found)` is the non-blocking form of `library()`.
-int probe(Session& session, const auto& library, const auto& look) {
-  for (int is_found = 0; session.engine().has_pending_calls(); session.engine().poll()) {
-    const int error = look(&is_found);
-    if (is_found != 0 || error != MPI_SUCCESS) return error;
-  }
-  return library();
+// `is_found` is null for a blocking probe.
+int record_probe(Session& session, MPI_Comm comm, const int* is_found, MPI_Status*& status,
+                 bool matches, const auto& probe) {
+  MPI_Status own{};
+  if (status == MPI_STATUS_IGNORE) status = &own;
+  const int error = probe();
+  if (error == MPI_SUCCESS && session.log() != nullptr && (is_found == nullptr || *is_found != 0))
+    session.log()->probe(comm, *status, matches);
+  status = MPI_STATUS_IGNORE;
+  return error;
 }
 
-int after_poll(Session& session, const auto& library) {
+// `look(&is_found)` is the non-blocking form of `library()`.
+int blocking_probe(Session& session, MPI_Comm comm, MPI_Status*& status, bool matches,
+                   const auto& library, const auto& look) {
+  return record_probe(session, comm, nullptr, status, matches, [&] {
+    for (int is_found = 0; session.engine().has_pending_calls(); session.engine().poll()) {
+      const int error = look(&is_found);
+      if (is_found != 0 || error != MPI_SUCCESS) return error;
+    }
+    return library();
+  });
+}
+
+int polling_probe(Session& session, MPI_Comm comm, const int* is_found, MPI_Status*& status,
+                  bool matches, const auto& library) {
   session.engine().poll();
-  return library();
+  return record_probe(session, comm, is_found, status, matches, library);
 }
 
 }  // namespace
@@ -128,7 +148,7 @@ int after_poll(Session& session, const auto& library) {
   COLLSIM_SEND(Bsend##suffix, Ibsend##suffix, Bsend_init##suffix)                                \
   COLLSIM_SEND(Rsend##suffix, Irsend##suffix, Rsend_init##suffix)                                \
   COLLSIM_INTERCEPT(Recv##suffix, 7, point_to_point, blocking_receive(session, a5, a3, a6, [&] { \
-                      return block(session, a6, library, [&](MPI_Request* request) {             \
+                      return run_blocking(session, a6, library, [&](MPI_Request* request) {      \
                         return PMPI_Irecv##suffix(a0, a1, a2, a3, a4, a5, request);              \
                       });                                                                        \
                     }))                                                                          \
@@ -162,48 +182,23 @@ COLLSIM_MESSAGES(_c)
 
 COLLSIM_INTERCEPT(Start, 1, point_to_point, start_persistent(session, 1, a0, library()))
 COLLSIM_INTERCEPT(Startall, 2, point_to_point, start_persistent(session, a0, a1, library()))
-COLLSIM_INTERCEPT(Iprobe, 5, poll, after_poll(session, library))
-COLLSIM_INTERCEPT(Probe, 4, point_to_point, probe(session, library, [&](int* is_found) {
+COLLSIM_INTERCEPT(Iprobe, 5, poll, polling_probe(session, a2, a3, a4, false, library))
+COLLSIM_INTERCEPT(Probe, 4, point_to_point,
+                  blocking_probe(session, a2, a3, false, library, [&](int* is_found) {
                     return PMPI_Iprobe(a0, a1, a2, is_found, a3);
                   }))
 
 #ifndef SMPI_H  // which has no matched probes
-namespace {
-
-int note_matched(Session& session, MPI_Comm comm, const int* is_found, const MPI_Message* message,
-                 int error) {
-  if (error == MPI_SUCCESS && session.log() != nullptr && (is_found == nullptr || *is_found != 0))
-    session.log()->note_matched(*message, comm);
-  return error;
-}
-
-Envelope matched_envelope(Session& session, MPI_Message message) {
-  return {session.log() != nullptr ? session.log()->take_matched(message) : MPI_COMM_NULL,
-          message == MPI_MESSAGE_NO_PROC ? MPI_PROC_NULL : MPI_ANY_SOURCE};
-}
-
-int receive_matched(Session& session, MPI_Message message, MPI_Status*& status,
-                    const auto& library) {
-  const Envelope envelope = matched_envelope(session, message);
-  return blocking_receive(session, envelope.comm, envelope.peer, status, library);
-}
-
-int start_matched(Session& session, MPI_Message message, const MPI_Request* request,
-                  const auto& library) {
-  const Envelope envelope = matched_envelope(session, message);
-  return start_message(session, Direction::receive, envelope, request, library());
-}
-
-}  // namespace
-
-COLLSIM_INTERCEPT(Improbe, 6, poll, note_matched(session, a2, a3, a4, after_poll(session, library)))
+COLLSIM_INTERCEPT(Improbe, 6, poll, polling_probe(session, a2, a3, a5, true, library))
 COLLSIM_INTERCEPT(Mprobe, 5, point_to_point,
-                  note_matched(session, a2, nullptr, a3,
-                               probe(session, library, [&](int* is_found) {
-                                 return PMPI_Improbe(a0, a1, a2, is_found, a3, a4);
-                               })))
-COLLSIM_INTERCEPT_COUNTED(Mrecv, 5, point_to_point, receive_matched(session, *a3, a4, library))
-COLLSIM_INTERCEPT_COUNTED(Imrecv, 5, point_to_point, start_matched(session, *a3, a4, library))
+                  blocking_probe(session, a2, a4, true, library, [&](int* is_found) {
+                    return PMPI_Improbe(a0, a1, a2, is_found, a3, a4);
+                  }))
+// The probe has recorded the message.
+COLLSIM_INTERCEPT_COUNTED(Mrecv, 5, point_to_point, library())
+COLLSIM_INTERCEPT_COUNTED(Imrecv, 5, point_to_point,
+                          start_message(session, Direction::receive, {MPI_COMM_NULL, MPI_PROC_NULL},
+                                        a4, library()))
 #endif
 
 }  // namespace collsim::mpi

@@ -96,6 +96,15 @@ int wait_some(Session& session, int count, MPI_Request* requests, int* completed
   return error;
 }
 
+int get_status(Session& session, MPI_Request request, const int* is_complete, MPI_Status*& status,
+               const auto& call) {
+  const Completions completions(session, 1, &request, status, 1);
+  const int error = call();
+  if (error == MPI_SUCCESS && *is_complete != 0 && session.log() != nullptr)
+    session.log()->complete_early(request, *status);
+  return error;
+}
+
 int free_request(Session& session, const MPI_Request* request, const auto& library) {
   if (session.log() != nullptr) session.log()->free(*request);
   return library();
@@ -123,7 +132,8 @@ COLLSIM_INTERCEPT(Testall, 4, poll,
                   complete_all(session, a0, a1, a2, a3, polling(session, library)))
 COLLSIM_INTERCEPT(Testsome, 5, poll,
                   complete_some(session, a0, a1, a2, a3, a4, polling(session, library)))
-COLLSIM_INTERCEPT(Request_get_status, 3, poll, polling(session, library)())
+COLLSIM_INTERCEPT(Request_get_status, 3, poll,
+                  get_status(session, a0, a1, a2, polling(session, library)))
 COLLSIM_INTERCEPT(Request_free, 1, local, free_request(session, a0, library))
 
 }  // namespace collsim::mpi

@@ -10,11 +10,15 @@ Recorder::Message as_received(Recorder::Message message, const MPI_Status& statu
   return message;
 }
 
+std::array<std::uint32_t, 3> envelope_of(const Recorder::Message& message) {
+  return {message.communicator, message.peer, message.tag};
+}
+
 }  // namespace
 
-std::optional<MessageLog::Operation> MessageLog::describe(Direction direction,
-                                                          const Envelope& envelope) const {
-  if (envelope.peer == MPI_PROC_NULL) return std::nullopt;
+std::optional<MessageLog::Posted> MessageLog::describe(Direction direction,
+                                                       const Envelope& envelope) const {
+  if (envelope.peer == MPI_PROC_NULL) return Posted{Posted::idle};
   const auto communicator = communicators_.find(envelope.comm);
   if (!communicator) {
     on_unrecorded_();
@@ -25,51 +29,62 @@ std::optional<MessageLog::Operation> MessageLog::describe(Direction direction,
   if (envelope.count > 0) PMPI_Type_size_x(envelope.type, &size);
   const auto bytes = static_cast<std::uint64_t>(envelope.count * size);
   if (direction == Direction::receive)
-    return Operation{Operation::receive, {communicator->reference, first_peer, 0, bytes}};
-  return Operation{Operation::send,
-                   {communicator->reference, first_peer + static_cast<std::uint32_t>(envelope.peer),
-                    static_cast<std::uint32_t>(envelope.tag), bytes}};
+    return Posted{Posted::receive, {communicator->reference, first_peer, 0, bytes}};
+  return Posted{Posted::send,
+                {communicator->reference, first_peer + static_cast<std::uint32_t>(envelope.peer),
+                 static_cast<std::uint32_t>(envelope.tag), bytes}};
 }
 
 void MessageLog::send(const Envelope& envelope) {
-  if (const auto sent = describe(Direction::send, envelope)) recorder_.send(sent->message);
+  const auto sent = describe(Direction::send, envelope);
+  if (sent && sent->kind == Posted::send) recorder_.send(sent->message);
 }
 
 void MessageLog::receive(MPI_Comm comm, const MPI_Status& status) {
-  if (const auto posted = describe(Direction::receive, {comm, status.MPI_SOURCE}))
-    recorder_.receive(as_received(posted->message, status));
+  const auto posted = describe(Direction::receive, {comm, status.MPI_SOURCE});
+  if (!posted || posted->kind == Posted::idle) return;
+  const Recorder::Message message = as_received(posted->message, status);
+  if (probed_.erase(envelope_of(message)) == 0) recorder_.receive(message);
 }
 
-void MessageLog::add_active(MPI_Request request, const Operation& operation) {
-  active_.emplace(request, operation);
-  if (operation.is_large()) recorder_.set_polls_can_be_slow(++large_operations_ > 0);
+void MessageLog::probe(MPI_Comm comm, const MPI_Status& status, bool matches) {
+  receive(comm, status);
+  const auto communicator = communicators_.find(comm);
+  if (matches || !communicator || status.MPI_SOURCE == MPI_PROC_NULL) return;
+  const auto first_peer = static_cast<std::uint32_t>(communicator->remote_start.value_or(0));
+  probed_.insert(envelope_of(as_received({communicator->reference, first_peer}, status)));
 }
 
-std::optional<MessageLog::Operation> MessageLog::take_active(MPI_Request request) {
+void MessageLog::add_active(MPI_Request request, const Posted& posted) {
+  active_.emplace(request, posted);
+  if (posted.is_large()) recorder_.set_polls_can_be_slow(++large_operations_ > 0);
+}
+
+std::optional<MessageLog::Posted> MessageLog::take_active(MPI_Request request) {
   const auto oldest = active_.lower_bound(request);
   if (oldest == active_.end() || oldest->first != request) return std::nullopt;
   if (oldest->second.is_large()) recorder_.set_polls_can_be_slow(--large_operations_ > 0);
   return active_.extract(oldest).mapped();
 }
 
-void MessageLog::start(MPI_Request request, Operation operation) {
-  operation.number = operation.kind == Operation::send ? recorder_.start_send(operation.message)
-                                                       : recorder_.start_receive();
-  add_active(request, operation);
+void MessageLog::start(MPI_Request request, Posted posted) {
+  if (posted.kind == Posted::send) posted.number = recorder_.start_send(posted.message);
+  if (posted.kind == Posted::receive) posted.number = recorder_.start_receive();
+  add_active(request, posted);
 }
 
 void MessageLog::start(MPI_Request request, Direction direction, const Envelope& envelope) {
-  if (const auto operation = describe(direction, envelope)) start(request, *operation);
+  if (const auto posted = describe(direction, envelope)) start(request, *posted);
 }
 
 void MessageLog::start(MPI_Request request, std::uint64_t number,
                        const Recorder::Collective& collective) {
-  add_active(request, Operation{Operation::collective, {}, collective, number});
+  add_active(request, Posted{Posted::collective, {}, collective, number});
 }
 
 void MessageLog::define_persistent(MPI_Request request, Direction direction,
                                    const Envelope& envelope) {
-  if (const auto operation = describe(direction, envelope)) persistent_[request] = *operation;
+  if (const auto posted = describe(direction, envelope)) persistent_[request] = *posted;
 }
 
 void MessageLog::start_persistent(MPI_Request request) {
@@ -78,30 +93,36 @@ void MessageLog::start_persistent(MPI_Request request) {
 }
 
 void MessageLog::complete(MPI_Request request, const MPI_Status& status) {
-  const std::optional<Operation> active = take_active(request);
-  if (!active) return;
-  const Operation& operation = *active;
-  int is_cancelled = 0;
-  if (operation.kind != Operation::collective) PMPI_Test_cancelled(&status, &is_cancelled);
-  if (is_cancelled != 0) {
-    recorder_.cancel(operation.number);
-  } else if (operation.kind == Operation::send) {
-    recorder_.end_send(operation.number);
-  } else if (operation.kind == Operation::receive) {
-    recorder_.end_receive(operation.number, as_received(operation.message, status));
-  } else {
-    recorder_.end_collective(operation.number, operation.call);
+  const std::optional<Posted> active = take_active(request);
+  if (!active && request != MPI_REQUEST_NULL && !persistent_.contains(request)) on_unrecorded_();
+  if (!active || active->kind == Posted::idle) return;
+  if (active->kind == Posted::collective) {
+    recorder_.end_collective(active->number, active->call);
+    return;
   }
+  int is_cancelled = 0;
+  PMPI_Test_cancelled(&status, &is_cancelled);
+  if (is_cancelled != 0) {
+    recorder_.cancel(active->number);
+  } else if (active->kind == Posted::send) {
+    recorder_.end_send(active->number);
+  } else if (const Recorder::Message message = as_received(active->message, status);
+             probed_.erase(envelope_of(message)) == 0) {
+    recorder_.end_receive(active->number, message);
+  } else {
+    recorder_.cancel(active->number);
+  }
+}
+
+void MessageLog::complete_early(MPI_Request request, const MPI_Status& status) {
+  if (!active_.contains(request)) return;
+  complete(request, status);
+  start_idle(request);
 }
 
 void MessageLog::free(MPI_Request request) {
   persistent_.erase(request);
   take_active(request);
-}
-
-MPI_Comm MessageLog::take_matched(MPI_Message message) {
-  const auto node = matched_.extract(message);
-  return node ? node.mapped() : MPI_COMM_NULL;
 }
 
 }  // namespace collsim::mpi

@@ -34,13 +34,18 @@ class MessageLog {
   void complete(MPI_Request request, const MPI_Status& status);
   void free(MPI_Request request);
 
-  // A matched probe names the communicator, and its receive does not.
-  void note_matched(MPI_Message message, MPI_Comm comm) { matched_[message] = comm; }
-  MPI_Comm take_matched(MPI_Message message);
+  // A request whose completion needs no event, such as that of a receive from MPI_PROC_NULL.
+  void start_idle(MPI_Request request) { add_active(request, {Posted::idle}); }
+
+  // A replay has no probes, so a message counts as received once a probe has found it. Unless the
+  // probe matches it, the receive that follows is left out.
+  void probe(MPI_Comm comm, const MPI_Status& status, bool matches);
+  // For MPI_Request_get_status, which leaves the request for a later wait.
+  void complete_early(MPI_Request request, const MPI_Status& status);
 
  private:
-  struct Operation {
-    enum Kind : std::uint8_t { send, receive, collective };
+  struct Posted {
+    enum Kind : std::uint8_t { send, receive, collective, idle };
     Kind kind = send;
     Recorder::Message message{};  // a receive's peer is the start of the remote group
     Recorder::Collective call{};
@@ -50,20 +55,20 @@ class MessageLog {
     [[nodiscard]] bool is_large() const { return kind == collective || message.bytes > 16384; }
   };
 
-  // Unset if nothing is sent, or the communicator is unknown.
-  std::optional<Operation> describe(Direction direction, const Envelope& envelope) const;
-  void start(MPI_Request request, Operation operation);
-  void add_active(MPI_Request request, const Operation& operation);
-  std::optional<Operation> take_active(MPI_Request request);
+  // Unset if the communicator is unknown.
+  std::optional<Posted> describe(Direction direction, const Envelope& envelope) const;
+  void start(MPI_Request request, Posted posted);
+  void add_active(MPI_Request request, const Posted& posted);
+  std::optional<Posted> take_active(MPI_Request request);
 
   Recorder& recorder_;
   const Communicators& communicators_;
   std::function<void()> on_unrecorded_;
   // Libraries give all sends that complete at once the same handle.
-  std::multimap<MPI_Request, Operation> active_;
+  std::multimap<MPI_Request, Posted> active_;
   int large_operations_ = 0;  // among those
-  std::map<MPI_Request, Operation> persistent_;
-  std::map<MPI_Message, MPI_Comm> matched_;
+  std::map<MPI_Request, Posted> persistent_;
+  std::set<std::array<std::uint32_t, 3>> probed_;  // communicator, peer and tag
 };
 
 }  // namespace collsim::mpi

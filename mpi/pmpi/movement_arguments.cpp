@@ -15,7 +15,7 @@ struct BlockedBuffer {
   const void* data;
   TypeInfo type;
   Count equal_count = 0;
-  std::optional<std::pair<Integers, Integers>> counts_and_displacements{};
+  std::optional<std::pair<CountArray, CountArray>> counts_and_displacements{};
 
   void add_block(int rank, Staging& staging) const {
     if (counts_and_displacements) {
@@ -42,7 +42,7 @@ BlockedBuffer equal_blocks(const void* data, Count count, MPI_Datatype type) {
   return {data, TypeInfo(type), count};
 }
 
-BlockedBuffer varying_blocks(const void* data, Integers counts, Integers displacements,
+BlockedBuffer varying_blocks(const void* data, CountArray counts, CountArray displacements,
                              MPI_Datatype type) {
   return {data, TypeInfo(type), 0, {{counts, displacements}}};
 }
@@ -131,8 +131,8 @@ Arguments describe_allgather(Caller caller, const void* send, Count send_count,
 }
 
 Arguments describe_allgatherv(Caller caller, const void* send, Count send_count,
-                              MPI_Datatype send_type, void* receive, Integers counts,
-                              Integers displacements, MPI_Datatype receive_type) {
+                              MPI_Datatype send_type, void* receive, CountArray counts,
+                              CountArray displacements, MPI_Datatype receive_type) {
   return gathering(Operation::allgatherv, caller, send, send_count, send_type,
                    varying_blocks(receive, counts, displacements, receive_type), 0);
 }
@@ -145,8 +145,8 @@ Arguments describe_gather(Caller caller, const void* send, Count send_count, MPI
 }
 
 Arguments describe_gatherv(Caller caller, const void* send, Count send_count,
-                           MPI_Datatype send_type, void* receive, Integers counts,
-                           Integers displacements, MPI_Datatype receive_type, int root) {
+                           MPI_Datatype send_type, void* receive, CountArray counts,
+                           CountArray displacements, MPI_Datatype receive_type, int root) {
   std::optional<BlockedBuffer> all;
   if (caller.rank == root) all = varying_blocks(receive, counts, displacements, receive_type);
   return gathering(Operation::gatherv, caller, send, send_count, send_type, all, root);
@@ -160,8 +160,8 @@ Arguments describe_scatter(Caller caller, const void* send, Count send_count,
   return scattering(Operation::scatter, caller, all, receive, receive_count, receive_type, root);
 }
 
-Arguments describe_scatterv(Caller caller, const void* send, Integers counts,
-                            Integers displacements, MPI_Datatype send_type, void* receive,
+Arguments describe_scatterv(Caller caller, const void* send, CountArray counts,
+                            CountArray displacements, MPI_Datatype send_type, void* receive,
                             Count receive_count, MPI_Datatype receive_type, int root) {
   std::optional<BlockedBuffer> all;
   if (caller.rank == root) all = varying_blocks(send, counts, displacements, send_type);
@@ -183,9 +183,9 @@ Arguments describe_alltoall(Caller caller, const void* send, Count send_count,
   return arguments;
 }
 
-Arguments describe_alltoallv(Caller caller, const void* send, Integers send_counts,
-                             Integers send_displacements, MPI_Datatype send_type, void* receive,
-                             Integers receive_counts, Integers receive_displacements,
+Arguments describe_alltoallv(Caller caller, const void* send, CountArray send_counts,
+                             CountArray send_displacements, MPI_Datatype send_type, void* receive,
+                             CountArray receive_counts, CountArray receive_displacements,
                              MPI_Datatype receive_type) {
   const BlockedBuffer received =
       varying_blocks(receive, receive_counts, receive_displacements, receive_type);
@@ -197,11 +197,11 @@ Arguments describe_alltoallv(Caller caller, const void* send, Integers send_coun
       received.whole(caller.size));
 }
 
-Arguments describe_alltoallw(Caller caller, const void* send, Integers send_counts,
-                             Integers send_displacements, const MPI_Datatype* send_types,
-                             void* receive, Integers receive_counts, Integers receive_displacements,
-                             const MPI_Datatype* receive_types) {
-  const auto whole = [&](const void* data, Integers counts, Integers displacements,
+Arguments describe_alltoallw(Caller caller, const void* send, CountArray send_counts,
+                             CountArray send_displacements, const MPI_Datatype* send_types,
+                             void* receive, CountArray receive_counts,
+                             CountArray receive_displacements, const MPI_Datatype* receive_types) {
+  const auto whole = [&](const void* data, CountArray counts, CountArray displacements,
                          const MPI_Datatype* types) {
     Staging staging;
     for (int rank = 0; rank < caller.size; ++rank) {

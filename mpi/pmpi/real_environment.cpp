@@ -1,21 +1,12 @@
 #include <link.h>
 #include <sched.h>
 
-#include <ctime>
-
 #include "models/base/errors.hpp"
 #include "mpi/implementation.hpp"
 #include "mpi/pmpi/environment.hpp"
 
 namespace collsim::mpi::environment {
 namespace {
-
-template <clockid_t Clock>
-std::uint64_t nanoseconds_on() {
-  timespec now{};
-  clock_gettime(Clock, &now);
-  return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
-}
 
 bool has_more_ranks_than_cores(MPI_Comm node) {
   cpu_set_t cores{};
@@ -64,8 +55,8 @@ World describe_world(MPI_Comm world) {
   std::vector<int> nodes(static_cast<std::size_t>(ranks));
   PMPI_Allgather(&first_on_node, 1, MPI_INT, nodes.data(), 1, MPI_INT, world);
   if (!shares_cores || settings().recording.empty())
-    return {layout_of(nodes), nanoseconds_on<CLOCK_MONOTONIC>};
-  return {layout_of(nodes), nanoseconds_on<CLOCK_THREAD_CPUTIME_ID>,
+    return {layout_of(nodes), [] { return nanoseconds_on(CLOCK_MONOTONIC); }};
+  return {layout_of(nodes), [] { return nanoseconds_on(CLOCK_THREAD_CPUTIME_ID); },
           "there are more ranks than cores, so the recording's clock is each rank's CPU time. It "
           "leaves out sleeping, and waiting for files or for other threads."};
 }
@@ -77,6 +68,7 @@ void abort_job(int status) {
   std::_Exit(status);
 }
 
+std::optional<int> shared_number_of(std::uint64_t /*context*/) { return std::nullopt; }
 bool is_buffered(std::uint64_t /*bytes*/) { return false; }
 void pause_computation() {}
 void resume_computation() {}

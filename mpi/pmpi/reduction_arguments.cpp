@@ -130,7 +130,7 @@ Arguments describe_reduce_scatter_block(Caller caller, const void* send, void* r
   return describe_blocks(send, receive, count * caller.size, count, type, op);
 }
 
-Arguments describe_reduce_scatter(Caller caller, const void* send, void* receive, Integers counts,
+Arguments describe_reduce_scatter(Caller caller, const void* send, void* receive, CountArray counts,
                                   MPI_Datatype type, MPI_Op op) {
   Count total = 0;
   bool are_equal = true;

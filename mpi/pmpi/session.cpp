@@ -50,6 +50,12 @@ Session::Session() : rank_(world_rank()) {
   PMPI_Barrier(transfers_.world());
 }
 
+environment::World Session::join_world() const {
+  if (broadcast(settings().common_text()) != settings().common_text())
+    throw InputError("rank {} has other flags of `collsim mpi` than rank 0.", rank_);
+  return environment::describe_world(transfers_.world());
+}
+
 std::unique_ptr<Recorder> Session::open_recorder() {
   if (settings().recording.empty()) return nullptr;
   std::array<char, MPI_MAX_PROCESSOR_NAME> host{};

@@ -31,13 +31,14 @@ class Session {
   [[nodiscard]] MessageLog* log() { return log_.get(); }
 
  private:
+  [[nodiscard]] environment::World join_world() const;
   std::unique_ptr<Recorder> open_recorder();
   [[nodiscard]] std::vector<std::string> gather(const std::string& own) const;
   [[nodiscard]] std::string broadcast(std::string text) const;
 
   int rank_;
   Transfers transfers_;
-  environment::World world_ = environment::describe_world(transfers_.world());
+  environment::World world_ = join_world();
   CallSummary summary_;
   std::unique_ptr<Recorder> recorder_ = open_recorder();
   Backend backend_{world_.layout, transfers_};

@@ -1,7 +1,4 @@
-#include <dlfcn.h>
-
-#include <chrono>
-
+#include "models/base/errors.hpp"
 #include "mpi/pmpi/environment.hpp"
 #include "sim/point/summary.hpp"
 #include "sim/simgrid/smpi.hpp"
@@ -27,10 +24,16 @@ const Simulation& simulation() {
   return *only;
 }
 
+// The two clocks at the start of a stretch of computation, in nanoseconds.
+struct Burst {
+  std::uint64_t cpu = 0;
+  std::uint64_t wall = 0;
+};
+
 struct RankState {
   Session* session = nullptr;
   int pauses = 0;
-  std::optional<std::chrono::steady_clock::time_point> burst_began;
+  std::optional<Burst> burst_began;
   bool has_hooks = false;  // SMPI has called smpi_bench_begin below
   Time wait_began{};
   Time woke{};  // the end of the latest wait that took any time
@@ -43,23 +46,24 @@ RankState& own_state() {
   return states[sim::smpi_actor()];
 }
 
-void (*simgrid_function(const char* name))() {
-  return reinterpret_cast<void (*)()>(dlsym(RTLD_NEXT, name));
-}
-
 void begin_burst() {
-  static const auto begin = simgrid_function("smpi_bench_begin");
-  if (own_state().pauses > 0) return;
-  begin();
-  own_state().burst_began = std::chrono::steady_clock::now();
+  RankState& state = own_state();
+  if (state.pauses > 0 || settings().compute_scale == 0) return;
+  state.burst_began =
+      Burst{nanoseconds_on(CLOCK_THREAD_CPUTIME_ID), nanoseconds_on(CLOCK_MONOTONIC)};
 }
 
-// Reading the CPU clock can take over a microsecond, which SMPI would charge to every burst.
+// Reading the CPU clock can take over a microsecond, which SMPI would charge to every burst. So a
+// burst is timed by the wall clock, unless the process was not running for all of it.
 void end_burst() {
-  static const auto end = simgrid_function("smpi_bench_end");
-  constexpr std::chrono::microseconds shortest_burst{2};
-  const auto began = std::exchange(own_state().burst_began, std::nullopt);
-  if (began && std::chrono::steady_clock::now() - *began >= shortest_burst) end();
+  constexpr std::uint64_t overhead = 300;  // of entering and leaving a call, in nanoseconds
+  const std::optional<Burst> began = std::exchange(own_state().burst_began, std::nullopt);
+  if (!began) return;
+  const std::uint64_t wall = nanoseconds_on(CLOCK_MONOTONIC) - began->wall;
+  if (wall <= overhead) return;
+  const std::uint64_t running =
+      std::min(wall - overhead, nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - began->cpu);
+  sim::smpi_pause(from_seconds(1e-9 * static_cast<double>(running) * settings().compute_scale));
 }
 
 }  // namespace
@@ -76,14 +80,27 @@ Session*& session() { return own_state().session; }
 void prepare() { simulation(); }
 
 World describe_world(MPI_Comm /*world*/) {
+  if (!own_state().has_hooks && settings().compute_scale > 0) {
+    throw InputError(
+        "this SimGrid was linked with -Bsymbolic, so collsim cannot time the program's "
+        "computation.\n  --compute-scale 0 leaves it out.");
+  }
+  // The page faults of the first call would count as computation, just where a program starts
+  // timing.
+  PMPI_Wtime();
   return {simulation().layout,
-          [] { return static_cast<std::uint64_t>(sim::smpi_now() / Time{1000}); },
-          own_state().has_hooks ? ""
-                                : "this SimGrid was linked with -Bsymbolic, so it counts collsim's "
-                                  "own CPU time as the program's. Use --compute-scale 0."};
+          [] { return static_cast<std::uint64_t>(sim::smpi_now() / Time{1000}); }};
 }
 
-void abort_job(int status) { std::_Exit(status); }
+void abort_job(int status) {
+  (void)std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+std::optional<int> shared_number_of(std::uint64_t context) {
+  static std::unordered_map<std::uint64_t, int> numbers;
+  return numbers.try_emplace(context, numbers.size()).first->second;
+}
 
 bool is_buffered(std::uint64_t bytes) {
   return bytes < sim::smpi_eager_threshold(simulation().machine);

@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstring>
+#include <span>
 
 #include "models/base/errors.hpp"
 #include "mpi/pmpi/environment.hpp"
@@ -10,9 +11,17 @@ namespace collsim::mpi {
 namespace {
 
 int combiner_of(MPI_Datatype type) {
-  int unused = 0;
   int combiner = 0;
+#if MPI_VERSION >= 4
+  MPI_Count unused = 0;
+  MPI_Count large_counts = 0;
+  PMPI_Type_get_envelope_c(type, &unused, &unused, &large_counts, &unused, &combiner);
+  // MPI_Type_get_contents refuses a type with large counts, so it is packed as a struct would be.
+  if (large_counts > 0) return MPI_COMBINER_STRUCT;
+#else
+  int unused = 0;
   PMPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
+#endif
   return combiner;
 }
 
@@ -26,6 +35,30 @@ bool repeats_a_contiguous_type(MPI_Datatype type, int combiner) {
   const TypeInfo info(element);
   if (!info.is_predefined) PMPI_Type_free(&element);
   return info.is_contiguous;
+}
+
+void convert(bool packs, std::byte* own, int count, MPI_Datatype type,
+             std::span<std::byte> packed) {
+  const auto bytes = static_cast<int>(packed.size());
+  int position = 0;
+  if ((packs ? PMPI_Pack(own, count, type, packed.data(), bytes, &position, MPI_COMM_WORLD)
+             : PMPI_Unpack(packed.data(), bytes, &position, own, count, type, MPI_COMM_WORLD)) !=
+      MPI_SUCCESS)
+    throw RunError("the MPI library cannot pack a datatype. It may not be committed.");
+}
+
+// Not every library's MPI_Pack takes MPI_BOTTOM, so absolute addresses are made relative to
+// another.
+void convert_absolute(bool packs, MPI_Aint start, int count, MPI_Datatype type,
+                      std::span<std::byte> packed) {
+  MPI_Aint base = 0;
+  PMPI_Get_address(packed.data(), &base);
+  start -= base;
+  MPI_Datatype relative = MPI_DATATYPE_NULL;
+  PMPI_Type_create_struct(1, &count, &start, &type, &relative);
+  PMPI_Type_commit(&relative);
+  convert(packs, packed.data(), 1, relative, packed);
+  PMPI_Type_free(&relative);
 }
 
 }  // namespace
@@ -51,12 +84,16 @@ Staging& Staging::add(const void* base, std::int64_t displacement, std::int64_t 
   if (count > 0 && type.type == MPI_DATATYPE_NULL) throw RunError("a datatype is null.");
   offsets_.push_back(bytes() + static_cast<std::uint64_t>(count * type.size));
   if (count * type.size == 0) return *this;
-  std::byte* address = static_cast<std::byte*>(const_cast<void*>(base)) + displacement;
-  needs_copy_ |=
-      !type.is_contiguous ||
-      (!blocks_.empty() &&
-       address != blocks_.back().address + blocks_.back().count * blocks_.back().type.size);
-  blocks_.push_back({address, count, type});
+#ifdef SMPI_H
+  if (base == MPI_BOTTOM) throw RunError("SMPI cannot pack data at MPI_BOTTOM.");
+#endif
+  const Block block{static_cast<std::byte*>(const_cast<void*>(base)), displacement, count, type};
+  needs_copy_ |= !type.is_contiguous || base == MPI_BOTTOM;
+  if (!needs_copy_ && !blocks_.empty()) {
+    const Block& last = blocks_.back();
+    needs_copy_ = block.address() != last.address() + last.count * last.type.size;
+  }
+  blocks_.push_back(block);
   return *this;
 }
 
@@ -68,7 +105,7 @@ Staging Staging::temporary(std::uint64_t bytes) {
 }
 
 std::byte* Staging::open(bool packs) {
-  if (!needs_copy_) return blocks_.empty() ? nullptr : blocks_.front().address;
+  if (!needs_copy_) return blocks_.empty() ? nullptr : blocks_.front().address();
   copy_ = allocate_bytes(bytes());
   if (packs) transfer(true);
   return copy_.get();
@@ -80,24 +117,22 @@ void Staging::unpack() {
 
 void Staging::transfer(bool packs) {
   std::byte* packed = copy_.get();
-  for (const auto& [address, count, type] : blocks_) {
-    if (type.size > INT_MAX && !type.is_contiguous)
+  for (const auto& [base, displacement, count, type] : blocks_) {
+    const bool is_plain = type.is_contiguous && base != MPI_BOTTOM;
+    if (type.size > INT_MAX && !is_plain)
       throw RunError("one element of a datatype is past MPI_Pack's limit of 2 GiB.");
-    const std::int64_t at_once = type.is_contiguous ? count : INT_MAX / type.size;
+    const std::int64_t at_once = is_plain ? count : INT_MAX / type.size;
     for (std::int64_t done = 0; done < count; done += at_once) {
       const std::int64_t elements = std::min(at_once, count - done);
       const auto size = static_cast<std::size_t>(elements * type.size);
-      std::byte* own = address + done * type.extent;
-      int position = 0;
+      const std::int64_t start = displacement + done * type.extent;
       environment::simulate(environment::Work::copy, size, bytes());
-      if (type.is_contiguous) {
-        std::memcpy(packs ? packed : own, packs ? own : packed, size);
-      } else if (packs) {
-        PMPI_Pack(own, static_cast<int>(elements), type.type, packed, static_cast<int>(size),
-                  &position, MPI_COMM_WORLD);
+      if (is_plain) {
+        std::memcpy(packs ? packed : base + start, packs ? base + start : packed, size);
+      } else if (base == MPI_BOTTOM) {
+        convert_absolute(packs, start, static_cast<int>(elements), type.type, {packed, size});
       } else {
-        PMPI_Unpack(packed, static_cast<int>(size), &position, own, static_cast<int>(elements),
-                    type.type, MPI_COMM_WORLD);
+        convert(packs, base + start, static_cast<int>(elements), type.type, {packed, size});
       }
       packed += size;
     }

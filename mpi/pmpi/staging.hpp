@@ -51,9 +51,12 @@ class Staging {
 
  private:
   struct Block {
-    std::byte* address;
+    std::byte* base;
+    std::int64_t displacement;
     std::int64_t count;
     TypeInfo type;
+
+    [[nodiscard]] std::byte* address() const { return base + displacement; }
   };
 
   void transfer(bool packs);

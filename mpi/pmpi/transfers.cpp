@@ -100,7 +100,8 @@ void Transfers::finish(int index, const MPI_Status& status, int error) {
   const Transfer transfer = std::move(transfers_.back());
   transfers_.pop_back();
   environment::end_wait(transfer.is_buffered ? std::nullopt : transfer.receiver);
-  int error_class = MPI_SUCCESS;
+  // SMPI reports a truncation only in the status.
+  int error_class = status.MPI_ERROR == MPI_ERR_TRUNCATE ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
   if (error != MPI_SUCCESS) PMPI_Error_class(error, &error_class);
   if (error_class != MPI_ERR_TRUNCATE) require_success(error);
   if (error_class == MPI_ERR_TRUNCATE ||

@@ -54,8 +54,9 @@ class SmpiCosts {
     return stages;
   }
 
-  // SMPI starts no transfer before its receive is posted, but an eager message is under way by
-  // then. These two take the time for which it has waited off its latency.
+  // SMPI starts a transfer only when its receive is posted, but a real eager message leaves at
+  // once. So `post_send` notes when it would have left, and `start_transfer` shortens its latency
+  // to match.
   Time post_send(Bytes bytes, const s4u::Host* source, const s4u::Host* target) {
     const Time overhead = stages(bytes, source, target).send;
     if (bytes < eager_threshold_)

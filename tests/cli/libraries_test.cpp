@@ -19,7 +19,7 @@ TEST(Mpich, FollowsItsThresholds) {
             (Words{"binomial", "scatter_doubling", "scatter_ring"}));
   EXPECT_EQ(chosen_by("allgather --size 79K,81K" + flat + "6,8"),
             (Words{"bruck", "ring", "recursive_doubling", "recursive_doubling"}));
-  EXPECT_EQ(chosen_by("alltoall --size 2K,256K,512K" + flat + "8"),
+  EXPECT_EQ(chosen_by("alltoall --size 4K,512K,1M" + flat + "16"),
             (Words{"bruck", "scattered", "pairwise_xor"}));
   EXPECT_EQ(chosen_by("reduce --size 2K,4K --ranks-per-node 2" + flat + "4"),
             (Words{"leaders", "leaders:between=rabenseifner"}));

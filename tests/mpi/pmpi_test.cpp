@@ -40,10 +40,13 @@ TEST_P(Pmpi, PassesOnTheExitStatus) { EXPECT_EQ(launch("", "exit 7").status, 7);
 
 TEST_P(Pmpi, EndsAJobWhoseArgumentsAreWrong) {
   for (const auto& [fault, cause] :
-       {std::pair("sizes", "disagree on the size"), std::pair("root", "the root is")}) {
+       {std::pair("sizes", "disagree on the size"), std::pair("truncation", "disagree on the size"),
+        std::pair("root", "the root is")}) {
     const Outcome outcome = launch("--algorithm bcast=binomial", std::string("fault ") + fault);
     EXPECT_NE(outcome.status, 0);
-    EXPECT_THAT(outcome.err, says({"in MPI_Bcast on rank", cause}));
+    // MPICH ends the job itself on a truncation.
+    EXPECT_THAT(outcome.err,
+                testing::AnyOf(says({"in MPI_Bcast on rank", cause}), says({"Message truncated"})));
   }
 }
 
@@ -60,7 +63,7 @@ TEST_F(OpenMpiLaunch, HpccPassesItsOwnVerification) {
   const Outcome outcome = script(R"(
     sed -E 's/^[0-9]+( +Ns)/400\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
     launch 4 --record run -- hpcc 2>summary && grep -x Success=1 hpccoutf.txt && ! grep FAILED hpccoutf.txt &&
-      ! grep "MPI library's" summary | grep -v 'user-defined operator' && cat summary &&
+      ! grep "left to the MPI" summary | grep -v 'user-defined operator' && cat summary &&
       otf2-print run/traces.otf2 >/dev/null && collsim replay run --system hdr-cpu)");
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_EQ(outcome.err, "");
@@ -103,6 +106,13 @@ TEST_F(OpenMpiLaunch, RefusesAnotherMpiBehindAScript) {
   const Outcome outcome = script("collsim mpi --mpi mpich -- env $PROGRAM exit 0");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, says({"the program uses Open MPI", "--mpi openmpi"}));
+}
+
+TEST_F(OpenMpiLaunch, RefusesRanksWithDifferentFlags) {
+  const Outcome outcome =
+      script("launch 1 -- $PROGRAM exit 0 : -np 1 collsim mpi --algorithm ring -- $PROGRAM exit 0");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, says({"rank 1 has other flags"}));
 }
 
 TEST_F(OpenMpiLaunch, FailsIfTheLibraryWasBypassed) {

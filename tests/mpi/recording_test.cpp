@@ -16,17 +16,29 @@ TEST_P(Recording, ReplaysEveryMessageAndCount) {
   const int all_counts = p * (p + 1) / 2;
   EXPECT_EQ(job.at("ranks"), p);
   EXPECT_EQ(job.at("payload_bytes"), p * 101'321 + (p - 1) * all_counts + all_counts - 1);
-  EXPECT_THAT(outcome.err, says({fmt::format("only the duration of {} calls of MPI_Put", p),
+  EXPECT_THAT(outcome.err, says({fmt::format("MPI_Put, and has only their duration ({} calls", p),
                                  fmt::format("{} calls of MPI_Put cannot be simulated", p)}));
 }
 
-// Each rank polls over 1000 times.
+// Each rank polls over 1000 times. Only in simulation is the time between two polls certain.
 TEST_P(Recording, IsReadByOtf2PrintAndMergesPolls) {
   const Outcome outcome = launch(
       "--record run", "messages",
       R"(2>/dev/null && otf2-print -A run/traces.otf2 >events && grep -c '^ENTER.*"MPI_Test"' events)");
   EXPECT_EQ(outcome.err, "");
-  EXPECT_LT(std::stoi(outcome.out), 500 * ranks());
+  EXPECT_GT(std::stoi(outcome.out), 0);
+  if (GetParam() != "smpi") return;
+  EXPECT_EQ(std::stoi(outcome.out), 2 * ranks());
+}
+
+// At 1 MB/s, the two messages take a second each, one after the other.
+TEST_P(Recording, KeepsTheWaitOfAProbe) {
+  const json job = results_of(launch("--record run", "probe",
+                                     "&& collsim replay run --system ideal --set "
+                                     "fabric.link.bandwidth=1MB/s --format json"))
+                       .at(0);
+  EXPECT_EQ(job.at("messages"), 2);
+  EXPECT_GE(job.at("time_us"), 2e6);
 }
 
 TEST_P(Recording, ReplaysEveryCollective) {

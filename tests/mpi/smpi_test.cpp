@@ -85,8 +85,8 @@ TEST_F(Smpi, RoundsAlikeOnAllRanksUnlessItWarns) {
 }
 
 TEST_F(Smpi, FailsOnADeadlockOrAnAbort) {
-  for (const std::string fault : {"deadlock", "abort"})
-    EXPECT_NE(under("smpi", "launch 2 -- $PROGRAM fault " + fault).status, 0) << fault;
+  EXPECT_EQ(under("smpi", "launch 2 -- $PROGRAM fault deadlock").status, 1);
+  EXPECT_EQ(under("smpi", "launch 2 -- $PROGRAM fault abort").status, 9);
 }
 
 TEST_F(Smpi, RefusesAProgramFromAnotherCompiler) {

@@ -28,6 +28,20 @@ bool can_ask_open_mpi() {
   return shell("unshare -rnm true && mpirun --version | grep -F '(Open MPI) 4.1.'").status == 0;
 }
 
+void expect_profile_sends(Library library, const std::vector<OracleCase>& cases,
+                          const std::vector<PeerTraffic>& recorded) {
+  ASSERT_TRUE(std::ranges::any_of(recorded, [](const PeerTraffic& each) { return !each.empty(); }));
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const auto& [job, algorithm, segment] = cases[index];
+    library.openmpi.forced.segment = segment;
+    const Variant variant =
+        select_as(library, builtins(), std::to_string(algorithm), job, {}).at(0).variant;
+    EXPECT_EQ(traffic_of(variant, job), recorded[index])
+        << "algorithm " << algorithm << " with segment " << segment << " as " << variant.title()
+        << ", " << describe(job);
+  }
+}
+
 void expect_open_mpi_traffic(int ranks, const std::string& rules = "") {
   if (!can_ask_open_mpi()) GTEST_SKIP() << "it needs namespaces and Open MPI 4.1";
   const std::vector<OracleCase> cases = oracle_cases(Library::Name::openmpi, ranks, rules.empty());

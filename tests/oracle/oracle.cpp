@@ -4,7 +4,7 @@
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/core/operations.hpp"
-#include "tests/support/simulate.hpp"
+#include "models/base/units.hpp"
 
 namespace collsim::test {
 namespace {
@@ -78,20 +78,6 @@ PeerTraffic traffic_of(const Variant& variant, const Job& job) {
        checking::run_symbolically(variant, job, {.nodes = job.ranks()}, true).sends)
     ours[pair] = {traffic.messages, traffic.payload_bytes};
   return ours;
-}
-
-void expect_profile_sends(Library library, const std::vector<OracleCase>& cases,
-                          const std::vector<PeerTraffic>& recorded) {
-  ASSERT_TRUE(std::ranges::any_of(recorded, [](const PeerTraffic& each) { return !each.empty(); }));
-  for (std::size_t index = 0; index < cases.size(); ++index) {
-    const auto& [job, algorithm, segment] = cases[index];
-    library.openmpi.forced.segment = segment;
-    const Variant variant =
-        select_as(library, builtins(), std::to_string(algorithm), job, {}).at(0).variant;
-    EXPECT_EQ(traffic_of(variant, job), recorded[index])
-        << "algorithm " << algorithm << " with segment " << segment << " as " << variant.title()
-        << ", " << describe(job);
-  }
 }
 
 std::vector<int> oracle_ranks() {

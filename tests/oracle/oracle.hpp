@@ -22,8 +22,6 @@ Outcome run_cases(const std::vector<OracleCase>& cases, const std::string& launc
                   std::string_view argument = "");
 std::vector<PeerTraffic> traffic_in(const Outcome& outcome, std::size_t cases);
 PeerTraffic traffic_of(const Variant& variant, const Job& job);
-void expect_profile_sends(Library library, const std::vector<OracleCase>& cases,
-                          const std::vector<PeerTraffic>& recorded);
 std::vector<int> oracle_ranks();
 
 }  // namespace collsim::test

@@ -8,12 +8,12 @@ namespace collsim::replay {
 namespace {
 
 // The calls that a replay cannot hold, by name.
-using UnheldCalls = std::map<std::string, std::uint64_t>;
+using UnrecordedCalls = std::map<std::string, std::uint64_t>;
 
 class Otf2RankReader {
  public:
-  Otf2RankReader(const Otf2Archive& archive, Program& program, UnheldCalls& unheld)
-      : archive_(archive), program_(program), unheld_(unheld) {}
+  Otf2RankReader(const Otf2Archive& archive, Program& program, UnrecordedCalls& unrecorded)
+      : archive_(archive), program_(program), unrecorded_(unrecorded) {}
 
   // Returns the rank's collectives, in the order of their starts.
   std::vector<Otf2Collectives::Part> read(Otf2Archive& archive, int rank) && {
@@ -40,10 +40,10 @@ class Otf2RankReader {
     OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(on.get(), call<&Self::add_block>);
     archive.read_events(rank, on.get(), this, failure_);
     for (const auto& [number, request] : requests_) {
-      if (program_.step(request.step).kind == TraceOp::send) continue;
-      throw InputError(
-          "{}: this request never completes, so the trace does not say what it received.",
-          origin_.cite(program_.step(request.step).line));
+      // A receive that never completes stays an empty pause, as if it had been cancelled.
+      if (request.part == SIZE_MAX) continue;
+      throw InputError("{}: this collective never completes.",
+                       origin_.cite(program_.step(request.step).line));
     }
     // The last waits need a step to wait for them.
     program_.then({.line = record_});
@@ -53,7 +53,7 @@ class Otf2RankReader {
  private:
   struct PendingRequest {
     Step step = 0;
-    std::size_t part = 0;  // of a collective
+    std::size_t part = SIZE_MAX;  // of a collective
     bool is_buffered = false;
   };
 
@@ -90,8 +90,9 @@ class Otf2RankReader {
       compute_until(time_);
       function_ = &region;
     }
-    is_unheld_ |= region.role == OTF2_REGION_ROLE_RMA || region.role == OTF2_REGION_ROLE_FILE_IO ||
-                  region.role == OTF2_REGION_ROLE_DATA_TRANSFER;
+    is_unrecorded_ |= region.role == OTF2_REGION_ROLE_RMA ||
+                      region.role == OTF2_REGION_ROLE_FILE_IO ||
+                      region.role == OTF2_REGION_ROLE_DATA_TRANSFER;
   }
 
   void leave(OTF2_RegionRef reference) {
@@ -99,8 +100,8 @@ class Otf2RankReader {
     if (depth_ == 0) throw InputError("an MPI call ends that has not begun.");
     if (--depth_ > 0) return;
     program_.wait_all(blocking_);
-    if (std::exchange(is_unheld_, false)) {
-      ++unheld_[function_->name];
+    if (std::exchange(is_unrecorded_, false)) {
+      ++unrecorded_[function_->name];
       compute_until(time_);
     }
     computing_since_ = std::max(time_, flushed_at_);
@@ -149,8 +150,8 @@ class Otf2RankReader {
 
   void start_send(std::uint32_t peer, OTF2_CommRef communicator, std::uint32_t tag,
                   std::uint64_t bytes, std::uint64_t number) {
-    requests_[number] = {program_.start(message(TraceOp::send, peer, communicator, tag, bytes)), 0,
-                         is_buffered()};
+    requests_[number] = {program_.start(message(TraceOp::send, peer, communicator, tag, bytes)),
+                         SIZE_MAX, is_buffered()};
   }
   void end_send(std::uint64_t number) {
     if (const PendingRequest request = take_request(number); !request.is_buffered)
@@ -217,7 +218,7 @@ class Otf2RankReader {
 
   const Otf2Archive& archive_;
   Program& program_;
-  UnheldCalls& unheld_;
+  UnrecordedCalls& unrecorded_;
   Origin origin_;
   std::exception_ptr failure_;
   OTF2_TimeStamp time_ = 0;
@@ -226,7 +227,7 @@ class Otf2RankReader {
   OTF2_TimeStamp flushed_at_ = 0;
   int depth_ = 0;                                  // of MPI calls
   const Otf2Archive::Region* function_ = nullptr;  // the outermost
-  bool is_unheld_ = false;
+  bool is_unrecorded_ = false;
   std::vector<Step> blocking_;
   std::size_t blocking_part_ = SIZE_MAX;
   std::unordered_map<std::uint64_t, PendingRequest> requests_;
@@ -239,9 +240,10 @@ Graph read_otf2(const std::string& anchor, ReadOptions& options) {
   Otf2Archive archive(anchor);
   Otf2Collectives collectives(archive);
   std::vector<Program> programs(static_cast<std::size_t>(archive.ranks()));
-  UnheldCalls unheld;
+  UnrecordedCalls unrecorded;
   for (int rank = 0; Program & program : programs) {
-    collectives.add(rank, Otf2RankReader(archive, program, unheld).read(archive, rank), program);
+    collectives.add(rank, Otf2RankReader(archive, program, unrecorded).read(archive, rank),
+                    program);
     ++rank;
   }
   Graph graph;
@@ -253,7 +255,7 @@ Graph read_otf2(const std::string& anchor, ReadOptions& options) {
     ++rank;
   }
   graph.require_agreement();
-  for (const auto& [function, calls] : unheld) {
+  for (const auto& [function, calls] : unrecorded) {
     options.warnings->push_back(
         fmt::format("{} of {} cannot be simulated, and so take as long as when recorded.",
                     counted(calls, "call"), printable(function)));

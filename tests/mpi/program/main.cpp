@@ -75,6 +75,7 @@ int run(const std::string& part, const Arguments& arguments) {
   if (part == "library") check_library_calls();
   if (part == "rounding") check_equal_rounding();
   if (part == "messages") send_messages();
+  if (part == "probe") probe_then_receive();
   if (part == "fault") commit_fault(arguments.at(0));
   if (part == "time") time_pattern(arguments);
   if (part == "application") run_application(arguments);

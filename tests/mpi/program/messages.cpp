@@ -102,6 +102,23 @@ void send_messages() {
   MPI_Win_free(&window);
 }
 
+// Rank 1 sends only after its probe has found a large message from rank 0.
+void probe_then_receive() {
+  const Place world;
+  Data data(1'000'000);
+  MPI_Request listener = MPI_REQUEST_NULL;
+  MPI_Irecv(data.data(), 1, MPI_CHAR, MPI_ANY_SOURCE, 9, world.comm, &listener);
+  if (world.rank == 0) MPI_Send(data.data(), 1'000'000, MPI_CHAR, 1, 0, world.comm);
+  if (world.rank == 1) {
+    for (int probe = 0; probe < 2; ++probe) MPI_Probe(0, 0, world.comm, MPI_STATUS_IGNORE);
+    MPI_Send(data.data(), 1'000'000, MPI_CHAR, 2, 0, world.comm);
+  }
+  if (world.rank == 1 || world.rank == 2)
+    MPI_Recv(data.data(), 1'000'000, MPI_CHAR, world.rank - 1, 0, world.comm, MPI_STATUS_IGNORE);
+  MPI_Cancel(&listener);
+  MPI_Request_free(&listener);
+}
+
 // A call is timed on its slowest rank, after one untimed call. Ranks leave a barrier at different
 // times, so calls follow one another without one.
 void time_pattern(const Arguments& arguments) {

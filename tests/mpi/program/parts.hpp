@@ -44,6 +44,7 @@ void check_library_calls();
 void check_equal_rounding();
 
 void send_messages();
+void probe_then_receive();
 void commit_fault(const std::string& name);
 // Prints "BYTES MICROSECONDS" for each size after the pattern's name.
 void time_pattern(const Arguments& arguments);

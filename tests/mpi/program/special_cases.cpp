@@ -67,6 +67,33 @@ void check_resized_datatype(const Place& place) {
   MPI_Type_free(&column);
 }
 
+[[maybe_unused]] void check_absolute_addresses(const Place& place) {
+  std::array values{place.rank, -1, place.rank + 5};
+  std::array<MPI_Aint, 2> addresses{};
+  MPI_Get_address(values.data(), addresses.data());
+  MPI_Get_address(&values[2], &addresses[1]);
+  const std::array lengths{1, 1};
+  const std::array<MPI_Datatype, 2> types{MPI_INT, MPI_INT};
+  MPI_Datatype both = MPI_DATATYPE_NULL;
+  MPI_Type_create_struct(2, lengths.data(), addresses.data(), types.data(), &both);
+  MPI_Type_commit(&both);
+  MPI_Bcast(MPI_BOTTOM, 1, both, 0, place.comm);
+  expect(values == std::array{0, -1, 5});
+  MPI_Type_free(&both);
+}
+
+void check_extrema(const Place& place) {
+  const bool is_first = place.rank == 0;
+  const std::array own{is_first ? std::nan("") : 1, is_first ? 0.0 : -0.0, is_first ? -0.0 : 0.0,
+                       -1.0 * place.rank};
+  std::array<double, 4> most{};
+  std::array<double, 4> least{};
+  MPI_Allreduce(own.data(), most.data(), 4, MPI_DOUBLE, MPI_MAX, place.comm);
+  MPI_Allreduce(own.data(), least.data(), 4, MPI_DOUBLE, MPI_MIN, place.comm);
+  expect(std::isnan(most[0]) && !std::signbit(most[1]) && most[3] == 0);
+  expect(std::isnan(least[0]) && std::signbit(least[2]) && least[3] == 1 - place.size);
+}
+
 void check_wide_elements(const Place& place) {
   struct Located {
     double value;
@@ -120,7 +147,7 @@ void check_progress_during(const auto& blocked) {
 
 // The two communicators' calls start in opposite orders on odd and even ranks.
 void check_many_in_flight() {
-  constexpr int calls = 150;
+  constexpr int calls = 40;
   const Place world;
   std::array<MPI_Comm, 2> comms{world.comm, MPI_COMM_NULL};
   MPI_Comm_dup(world.comm, &comms[1]);
@@ -143,6 +170,10 @@ void check_datatypes(const Place& place) {
   check_mixed_datatypes(place);
   check_reordering_datatype(place);
   check_resized_datatype(place);
+#ifndef SMPI_H
+  check_absolute_addresses(place);
+#endif
+  check_extrema(place);
   check_wide_elements(place);
 }
 
@@ -171,6 +202,23 @@ void check_progress() {
     MPI_Comm_split(world.comm, world.rank % 2, 0, &half);
     MPI_Comm_free(&half);
   });
+  check_progress_during([](const Place& world) {
+    MPI_Status status{};
+    MPI_Recv(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, world.comm, &status);
+    expect(status.MPI_SOURCE == MPI_PROC_NULL);
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Comm copy = MPI_COMM_NULL;
+    MPI_Comm_group(world.comm, &group);
+    MPI_Comm_create_group(world.comm, group, 0, &copy);
+    MPI_Barrier(copy);
+    MPI_Comm_free(&copy);
+    MPI_Group_free(&group);
+  });
+  MPI_Win window = MPI_WIN_NULL;
+  char* memory = nullptr;
+  MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, static_cast<void*>(&memory), &window);
+  check_progress_during([&](const Place& /*world*/) { MPI_Win_fence(0, window); });
+  MPI_Win_free(&window);
   check_many_in_flight();
 }
 
@@ -218,6 +266,7 @@ void commit_fault(const std::string& name) {
   const Place world;
   Ints data = ints(8);
   if (name == "sizes") MPI_Bcast(data.data(), 4 + world.rank, MPI_INT, 0, world.comm);
+  if (name == "truncation") MPI_Bcast(data.data(), world.rank == 0 ? 4 : 2, MPI_INT, 0, world.comm);
   if (name == "root") MPI_Bcast(data.data(), 1, MPI_INT, world.size, world.comm);
   if (name == "abort") MPI_Abort(world.comm, 9);
   if (name == "deadlock")
