@@ -30,6 +30,7 @@ file(GLOB sources CONFIGURE_DEPENDS pmpi/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_environment\\.cpp$")
 function(add_pmpi_library name mpi)
   add_preloaded_library(collsim_${name} ${sources} ${ARGN})
+  target_compile_options(collsim_${name} PRIVATE -fno-plt -fvisibility-inlines-hidden)
   target_link_libraries(collsim_${name} PRIVATE collsim_mpi_core Boost::headers ${mpi})
   target_compile_definitions(collsim_${name} PRIVATE COLLSIM_MPI_NAME="${name}" OMPI_SKIP_MPICXX
                              MPICH_SKIP_MPICXX)

@@ -86,16 +86,17 @@ bool Recorder::continues_poll_run(std::uint64_t time) const {
 
 void Recorder::end_poll_run() {
   if (polls_.function == nullptr) return;
-  const OTF2_RegionRef region = region_of(*std::exchange(polls_.function, nullptr));
+  const OTF2_RegionRef region = region_of(*polls_.function);
   check(OTF2_EvtWriter_Enter(events_, nullptr, polls_.start, region));
   check(OTF2_EvtWriter_Leave(events_, nullptr, polls_.end, region));
+  polls_ = {};
 }
 
 void Recorder::write_enter(const Function& function, std::uint64_t time) {
   // The loop's last poll, which succeeds, is part of the run.
   if (&function == polls_.function && continues_poll_run(time)) {
     time = polls_.start;
-    polls_.function = nullptr;
+    polls_ = {};
   }
   end_poll_run();
   check(OTF2_EvtWriter_Enter(events_, nullptr, time,
@@ -109,15 +110,15 @@ void Recorder::write_pending_poll() {
   write_enter(*std::exchange(unwritten_poll_, nullptr), start_);
 }
 
-void Recorder::enter(const Function& function) {
-  constexpr std::uint64_t max_untimed = 15;
+void Recorder::enter_timed(const Function& function) {
   write_pending_poll();
+  start_ = process_.nanoseconds();
   end_ = 0;
-  if (function.role == Function::poll) unwritten_poll_ = &function;
-  is_timed_ = unwritten_poll_ == nullptr || polls_.function == nullptr || polls_.period == 0 ||
-              polls_.untimed == max_untimed || polls_can_be_slow_;
-  if (is_timed_) start_ = process_.nanoseconds();
-  if (unwritten_poll_ == nullptr) write_enter(function, start_);
+  if (function.role == Function::poll) {
+    unwritten_poll_ = &function;
+  } else {
+    write_enter(function, start_);
+  }
 }
 
 std::uint64_t Recorder::at_end() {
@@ -126,12 +127,7 @@ std::uint64_t Recorder::at_end() {
   return end_;
 }
 
-void Recorder::leave() {
-  if (!std::exchange(is_timed_, true)) {
-    unwritten_poll_ = nullptr;
-    ++polls_.untimed;
-    return;
-  }
+void Recorder::leave_timed() {
   const std::uint64_t now = process_.nanoseconds();
   if (const Function* poll = std::exchange(unwritten_poll_, nullptr)) {
     if (continues_poll_run(start_)) {

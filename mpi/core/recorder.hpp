@@ -47,8 +47,25 @@ class Recorder {
   // `id` is the same on all members, and only one of them gives `members`, as world ranks.
   CommRef define(std::uint64_t id, std::string_view name, std::span<const int> members);
 
-  void enter(const Function& function);
-  void leave();
+  void enter(const Function& function) {
+    constexpr std::uint64_t max_untimed = 15;
+    if (function.role == Function::poll && unwritten_poll_ == nullptr && polls_.period != 0 &&
+        polls_.untimed < max_untimed && !polls_can_be_slow_) {
+      unwritten_poll_ = &function;
+      is_timed_ = false;
+    } else {
+      enter_timed(function);
+    }
+  }
+  void leave() {
+    if (is_timed_) {
+      leave_timed();
+      return;
+    }
+    unwritten_poll_ = nullptr;
+    is_timed_ = true;
+    ++polls_.untimed;
+  }
   // While no poll can be slow, a loop of polls is timed only now and then: reading the clock takes
   // longer than such a poll.
   void set_polls_can_be_slow(bool can_be_slow) { polls_can_be_slow_ = can_be_slow; }
@@ -84,6 +101,8 @@ class Recorder {
     std::uint64_t untimed = 0;  // polls since `end`
   };
 
+  void enter_timed(const Function& function);
+  void leave_timed();
   void check(OTF2_ErrorCode code) const;
   OTF2_RegionRef region_of(const Function& function);
   void write_enter(const Function& function, std::uint64_t time);

@@ -154,10 +154,6 @@ int CollectiveEngine::free_type(MPI_Datatype* type) {
   return MPI_SUCCESS;
 }
 
-void CollectiveEngine::poll() {
-  while (has_pending_calls() && transfers_.test()) backend_.runtime().run();
-}
-
 int CollectiveEngine::wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status) {
   const auto count = static_cast<int>(requests.size());
   const auto is_pending = [&](MPI_Request request) { return pending_.contains(request); };

@@ -25,7 +25,9 @@ class CollectiveEngine {
   void barrier(const std::shared_ptr<Communicator>& communicator, MPI_Comm handle);
 
   [[nodiscard]] bool has_pending_calls() const { return !pending_.empty(); }
-  void poll();
+  void poll() {
+    while (has_pending_calls() && transfers_.test()) backend_.runtime().run();
+  }
   // As MPI_Waitany and MPI_Wait.
   int wait_any(std::span<MPI_Request> requests, int* index, MPI_Status* status);
   int wait(MPI_Request* request, MPI_Status* status);

@@ -16,9 +16,9 @@ int intercept(const Function& function, const auto& library, const auto& body) {
   Session* session = environment::session();
   if (session == nullptr) return library();
   try {
-    session->enter(function);
+    const Function* outer = session->enter(function);
     const int error = body(*session);
-    session->leave();
+    session->leave(outer);
     return error;
   } catch (const std::exception& error) {
     fail(function.name, error);

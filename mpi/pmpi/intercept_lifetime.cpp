@@ -12,8 +12,7 @@ int initialize(const Function& function, const auto& library) {
     const int error = library();
     if (error != MPI_SUCCESS) return error;
     Session* session = environment::session() = new Session;
-    session->enter(function);
-    session->leave();
+    session->leave(session->enter(function));
     environment::resume_computation();
     return MPI_SUCCESS;
   } catch (const std::exception& error) {
@@ -84,8 +83,7 @@ extern "C" int MPI_Finalize() {
   try {
     if (Session* session = environment::session()) {
       environment::pause_computation();
-      session->enter(function);
-      session->leave();
+      session->leave(session->enter(function));
       session->close();
       environment::session() = nullptr;
       delete session;

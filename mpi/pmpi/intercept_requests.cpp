@@ -9,13 +9,16 @@ namespace {
 // For a recording, keeps the handles that a call will clear, and replaces ignored statuses.
 class Completions {
  public:
-  Completions(Session& session, int count, const MPI_Request* requests, MPI_Status*& statuses,
-              int status_count)
+  // Inlined, as a program may poll millions of times a second.
+  [[gnu::always_inline]] Completions(Session& session, int count, const MPI_Request* requests,
+                                     MPI_Status*& statuses, int status_count)
       : log_(session.log()) {
     if (log_ == nullptr) return;
-    handles_.assign(requests, requests + std::max(count, 0));
+    handles_.resize(static_cast<std::size_t>(std::max(count, 0)), boost::container::default_init);
+    for (std::size_t index = 0; index < handles_.size(); ++index) handles_[index] = requests[index];
     if (statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE) {
-      own_statuses_.resize(static_cast<std::size_t>(std::max(status_count, 1)));
+      own_statuses_.resize(static_cast<std::size_t>(std::max(status_count, 1)),
+                           boost::container::default_init);
       statuses = own_statuses_.data();
     }
     statuses_ = statuses;

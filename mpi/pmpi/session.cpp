@@ -96,24 +96,8 @@ std::string Session::broadcast(std::string text) const {
   return text;
 }
 
-void Session::enter(const Function& function) {
-  const std::thread::id inside = thread_inside_.load(std::memory_order_acquire);
-  const std::thread::id own = std::this_thread::get_id();
-  thread_inside_.store(own, std::memory_order_relaxed);
-  if (inside != std::thread::id() && inside != own)
-    throw RunError("two threads call MPI at once, but collsim provides MPI_THREAD_SERIALIZED.");
-  environment::pause_computation();
-  functions_.push_back(&function);
-  if (!recorder_) return;
-  recorder_->enter(function);
-  if (!function.is_recorded()) summary_.count_unrecorded(function.name);
-}
-
-void Session::leave() {
-  if (recorder_) recorder_->leave();
-  functions_.pop_back();
-  if (functions_.empty()) thread_inside_.store({}, std::memory_order_release);
-  environment::resume_computation();
+void Session::throw_two_threads() {
+  throw RunError("two threads call MPI at once, but collsim provides MPI_THREAD_SERIALIZED.");
 }
 
 void Session::note_unrecorded() {

@@ -17,9 +17,24 @@ class Session {
   void close();
 
   // Around each intercepted call. A callback of the program's may make a call within another.
-  void enter(const Function& function);
-  void leave();
-  [[nodiscard]] const Function& function() const { return *functions_.back(); }
+  // `enter` returns the outer call's function, which `leave` takes back.
+  const Function* enter(const Function& function) {
+    const std::thread::id own = std::this_thread::get_id();
+    const Function* outer = function_.load(std::memory_order_acquire);
+    if (outer != nullptr && thread_ != own) throw_two_threads();
+    thread_ = own;
+    function_.store(&function, std::memory_order_release);
+    environment::pause_computation();
+    if (recorder_) recorder_->enter(function);
+    if (recorder_ && !function.is_recorded()) summary_.count_unrecorded(function.name);
+    return outer;
+  }
+  void leave(const Function* outer) {
+    if (recorder_) recorder_->leave();
+    function_.store(outer, std::memory_order_release);
+    environment::resume_computation();
+  }
+  [[nodiscard]] const Function& function() const { return *function_; }
   // Marks the current call as one of which a recording holds only the duration.
   void note_unrecorded();
 
@@ -31,6 +46,7 @@ class Session {
   [[nodiscard]] MessageLog* log() { return log_.get(); }
 
  private:
+  [[noreturn]] static void throw_two_threads();
   [[nodiscard]] environment::World join_world() const;
   std::unique_ptr<Recorder> open_recorder();
   [[nodiscard]] std::vector<std::string> gather(const std::string& own) const;
@@ -45,8 +61,8 @@ class Session {
   Communicators communicators_{backend_, recorder_.get()};
   CollectiveEngine engine_{backend_, transfers_};
   std::unique_ptr<MessageLog> log_;
-  std::vector<const Function*> functions_;
-  std::atomic<std::thread::id> thread_inside_;
+  std::atomic<const Function*> function_ = nullptr;
+  std::thread::id thread_;  // that is inside it
 };
 
 // Prints the error, and ends all ranks.

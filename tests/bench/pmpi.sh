@@ -40,5 +40,10 @@ for ((run = 0; run < repeats; run++)); do
 done
 [[ $(grep -c '^Success=1' hpccoutf.txt) == $((2 * repeats)) ]]
 [[ -z $(otf2-print recording/traces.otf2 2>&1 >/dev/null) ]]
-echo "$(median <plain) $(median <recorded) $(du -sm recording)" |
-  awk '{printf "\nhpcc: %.2f s, and %.2f s (%+.1f%%) recorded, in %d MiB.\n", $1, $2, 100 * ($2 / $1 - 1), $3}'
+# Runs vary by more than the overhead, so the mean of the pairs' ratios comes with its standard error.
+paste plain recorded | awk -v mib="$(du -sm recording | cut -f1)" '
+  { plain += $1; excess = 100 * ($2 / $1 - 1); sum += excess; squares += excess ^ 2 }
+  END {
+    printf "\nhpcc takes %.2f s. Recording adds %.1f%% +- %.1f%%, and writes %d MiB.\n",
+      plain / NR, sum / NR, sqrt((squares - sum ^ 2 / NR) / (NR - 1) / NR), mib
+  }'
