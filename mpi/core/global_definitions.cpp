@@ -87,9 +87,9 @@ class DefinitionWriter {
     return regions;
   }
 
-  void write_group(OTF2_GroupRef group, OTF2_GroupType type,
+  void write_group(OTF2_GroupRef self, OTF2_GroupType type,
                    const std::vector<std::uint64_t>& members) {
-    OTF2_GlobalDefWriter_WriteGroup(writer_, group, string(""), type, OTF2_PARADIGM_MPI,
+    OTF2_GlobalDefWriter_WriteGroup(writer_, self, string(""), type, OTF2_PARADIGM_MPI,
                                     OTF2_GROUP_FLAG_NONE,
                                     static_cast<std::uint32_t>(members.size()), members.data());
   }

@@ -110,9 +110,9 @@ class Recorder {
   void end_poll_run();
   void write_pending_poll();
   // The time of an event at the start, or at the end, of the current call.
-  std::uint64_t at_start() const { return start_; }
+  [[nodiscard]] std::uint64_t at_start() const { return start_; }
   std::uint64_t at_end();
-  std::string own_definitions(std::uint64_t events) const;
+  [[nodiscard]] std::string own_definitions(std::uint64_t events) const;
   void write_mappings(const std::string& global_numbers);
 
   std::string folder_;

@@ -88,7 +88,7 @@ int run_process(const Process& process) {
   while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t details{};
     const int signal = sigwaitinfo(&watched, &details);
-    if (signal > 0 && signal != SIGCHLD && !(has_terminal && details.si_code == SI_KERNEL))
+    if (signal > 0 && signal != SIGCHLD && (!has_terminal || details.si_code != SI_KERNEL))
       kill(has_terminal ? child : -child, signal);
   }
   sigprocmask(SIG_SETMASK, &old_mask, nullptr);

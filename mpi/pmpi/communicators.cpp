@@ -28,12 +28,14 @@ std::vector<int> world_ranks_of(MPI_Comm comm, int (*get_group)(MPI_Comm, MPI_Gr
   return members;
 }
 
-bool is_intercommunicator(MPI_Comm comm) {
+bool is_intercommunicator([[maybe_unused]] MPI_Comm comm) {
+#ifdef SMPI_H  // which has none
+  return false;
+#else
   int is_inter = 0;
-#ifndef SMPI_H  // which has none
   PMPI_Comm_test_inter(comm, &is_inter);
+  return is_inter != 0;
 #endif
-  return comm != MPI_COMM_WORLD && is_inter != 0;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ Choices& choices();
 
 inline std::uint64_t nanoseconds_on(clockid_t clock) {
   timespec now{};
-  clock_gettime(clock, &now);
+  (void)clock_gettime(clock, &now);
   return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
 }
 

@@ -63,7 +63,6 @@ int free_communicator(Session& session, const MPI_Comm* handle, const auto& libr
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each library has its own
 extern "C" int MPI_Init(int* count, char*** arguments) {
   static constexpr Function function{"MPI_Init", Function::local};
   return initialize(function, [&] { return PMPI_Init(count, arguments); });
@@ -76,7 +75,6 @@ extern "C" int MPI_Init_thread(int* count, char*** arguments, int required, int*
                             provided);
   });
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 extern "C" int MPI_Finalize() {
   static constexpr Function function{"MPI_Finalize", Function::local};

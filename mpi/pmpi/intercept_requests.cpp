@@ -16,6 +16,7 @@ class Completions {
     if (log_ == nullptr) return;
     handles_.resize(static_cast<std::size_t>(std::max(count, 0)), boost::container::default_init);
     for (std::size_t index = 0; index < handles_.size(); ++index) handles_[index] = requests[index];
+    // NOLINTNEXTLINE(misc-redundant-expression): MPI allows the two to differ
     if (statuses == MPI_STATUS_IGNORE || statuses == MPI_STATUSES_IGNORE) {
       own_statuses_.resize(static_cast<std::size_t>(std::max(status_count, 1)),
                            boost::container::default_init);

@@ -18,7 +18,7 @@ std::array<std::uint32_t, 3> envelope_of(const Recorder::Message& message) {
 
 std::optional<MessageLog::Posted> MessageLog::describe(Direction direction,
                                                        const Envelope& envelope) const {
-  if (envelope.peer == MPI_PROC_NULL) return Posted{Posted::idle};
+  if (envelope.peer == MPI_PROC_NULL) return Posted{Kind::idle};
   const auto communicator = communicators_.find(envelope.comm);
   if (!communicator) {
     on_unrecorded_();
@@ -29,20 +29,20 @@ std::optional<MessageLog::Posted> MessageLog::describe(Direction direction,
   if (envelope.count > 0) PMPI_Type_size_x(envelope.type, &size);
   const auto bytes = static_cast<std::uint64_t>(envelope.count * size);
   if (direction == Direction::receive)
-    return Posted{Posted::receive, {communicator->reference, first_peer, 0, bytes}};
-  return Posted{Posted::send,
+    return Posted{Kind::receive, {communicator->reference, first_peer, 0, bytes}};
+  return Posted{Kind::send,
                 {communicator->reference, first_peer + static_cast<std::uint32_t>(envelope.peer),
                  static_cast<std::uint32_t>(envelope.tag), bytes}};
 }
 
 void MessageLog::send(const Envelope& envelope) {
   const auto sent = describe(Direction::send, envelope);
-  if (sent && sent->kind == Posted::send) recorder_.send(sent->message);
+  if (sent && sent->kind == Kind::send) recorder_.send(sent->message);
 }
 
 void MessageLog::receive(MPI_Comm comm, const MPI_Status& status) {
   const auto posted = describe(Direction::receive, {comm, status.MPI_SOURCE});
-  if (!posted || posted->kind == Posted::idle) return;
+  if (!posted || posted->kind == Kind::idle) return;
   const Recorder::Message message = as_received(posted->message, status);
   if (probed_.erase(envelope_of(message)) == 0) recorder_.receive(message);
 }
@@ -68,8 +68,8 @@ std::optional<MessageLog::Posted> MessageLog::take_active(MPI_Request request) {
 }
 
 void MessageLog::start(MPI_Request request, Posted posted) {
-  if (posted.kind == Posted::send) posted.number = recorder_.start_send(posted.message);
-  if (posted.kind == Posted::receive) posted.number = recorder_.start_receive();
+  if (posted.kind == Kind::send) posted.number = recorder_.start_send(posted.message);
+  if (posted.kind == Kind::receive) posted.number = recorder_.start_receive();
   add_active(request, posted);
 }
 
@@ -79,7 +79,7 @@ void MessageLog::start(MPI_Request request, Direction direction, const Envelope&
 
 void MessageLog::start(MPI_Request request, std::uint64_t number,
                        const Recorder::Collective& collective) {
-  add_active(request, Posted{Posted::collective, {}, collective, number});
+  add_active(request, Posted{Kind::collective, {}, collective, number});
 }
 
 void MessageLog::define_persistent(MPI_Request request, Direction direction,
@@ -95,22 +95,22 @@ void MessageLog::start_persistent(MPI_Request request) {
 void MessageLog::complete(MPI_Request request, const MPI_Status& status) {
   const std::optional<Posted> active = take_active(request);
   if (!active && request != MPI_REQUEST_NULL && !persistent_.contains(request)) on_unrecorded_();
-  if (!active || active->kind == Posted::idle) return;
-  if (active->kind == Posted::collective) {
+  if (!active || active->kind == Kind::idle) return;
+  if (active->kind == Kind::collective) {
     recorder_.end_collective(active->number, active->call);
     return;
   }
   int is_cancelled = 0;
   PMPI_Test_cancelled(&status, &is_cancelled);
-  if (is_cancelled != 0) {
+  const bool is_received = is_cancelled == 0 && active->kind == Kind::receive;
+  const Recorder::Message message =
+      is_received ? as_received(active->message, status) : active->message;
+  if (is_cancelled != 0 || (is_received && probed_.erase(envelope_of(message)) > 0)) {
     recorder_.cancel(active->number);
-  } else if (active->kind == Posted::send) {
-    recorder_.end_send(active->number);
-  } else if (const Recorder::Message message = as_received(active->message, status);
-             probed_.erase(envelope_of(message)) == 0) {
+  } else if (is_received) {
     recorder_.end_receive(active->number, message);
   } else {
-    recorder_.cancel(active->number);
+    recorder_.end_send(active->number);
   }
 }
 

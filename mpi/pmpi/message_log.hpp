@@ -35,7 +35,7 @@ class MessageLog {
   void free(MPI_Request request);
 
   // A request whose completion needs no event, such as that of a receive from MPI_PROC_NULL.
-  void start_idle(MPI_Request request) { add_active(request, {Posted::idle}); }
+  void start_idle(MPI_Request request) { add_active(request, {Kind::idle}); }
 
   // A replay has no probes, so a message counts as received once a probe has found it. Unless the
   // probe matches it, the receive that follows is left out.
@@ -44,19 +44,21 @@ class MessageLog {
   void complete_early(MPI_Request request, const MPI_Status& status);
 
  private:
+  enum class Kind : std::uint8_t { send, receive, collective, idle };
   struct Posted {
-    enum Kind : std::uint8_t { send, receive, collective, idle };
-    Kind kind = send;
+    Kind kind = Kind::send;
     Recorder::Message message{};  // a receive's peer is the start of the remote group
     Recorder::Collective call{};
     std::uint64_t number = 0;
 
     // Moving its data can make a poll slow.
-    [[nodiscard]] bool is_large() const { return kind == collective || message.bytes > 16384; }
+    [[nodiscard]] bool is_large() const {
+      return kind == Kind::collective || message.bytes > 16384;
+    }
   };
 
   // Unset if the communicator is unknown.
-  std::optional<Posted> describe(Direction direction, const Envelope& envelope) const;
+  [[nodiscard]] std::optional<Posted> describe(Direction direction, const Envelope& envelope) const;
   void start(MPI_Request request, Posted posted);
   void add_active(MPI_Request request, const Posted& posted);
   std::optional<Posted> take_active(MPI_Request request);

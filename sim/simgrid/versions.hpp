@@ -9,9 +9,12 @@
 #include <simgrid/s4u/NetZone.hpp>
 #include <string_view>
 
+namespace collsim::sim {
+namespace s4u = simgrid::s4u;
+}
+
 namespace collsim::sim::any_simgrid {
 
-namespace s4u = simgrid::s4u;
 using Zone = simgrid::kernel::routing::NetZoneImpl;
 
 #if SIMGRID_VERSION_MAJOR >= 4

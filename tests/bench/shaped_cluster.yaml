@@ -11,3 +11,6 @@ nic:
   mtu: 1448B            # of a 1514 B frame
   header: 66B           # Ethernet, IP, and TCP with timestamps
   in_order: true
+  rendezvous: read
+  eager_limit: 65000B   # Open MPI's over TCP: 64 KiB, with its headers
+library.openmpi.blocking_rendezvous: 0B  # only UCX keeps longer blocking sends eager

@@ -20,10 +20,6 @@ chmod +x /run/agent
 mpirun="mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none -np $hosts --mca pml ob1"
 mpirun+=" --mca btl tcp,self --mca mpi_yield_when_idle 1"
 
-# Over TCP, the handshake of a rendezvous shares a stream with the peer's data and waits behind it,
-# which a queue pair's does not. These settings leave the handshake out.
-eager=(--mca btl_tcp_eager_limit 16777216 --mca btl_tcp_max_send_size 16777216)
-
 # Prints the median of three runs' seconds.
 on_shaped_cluster() {
   for _ in 1 2 3; do
@@ -38,27 +34,24 @@ replayed() {
     awk -F, 'END {print $4 / 1e6}'
 }
 
-row() { echo "$1|$(on_shaped_cluster "${eager[@]}" "${@:2}")|$(on_shaped_cluster "${@:2}")"; }
-
 (($# > 0)) || set -- 64 256 1024
 for halo in "$@"; do
   application=("$program" application $((halo * 1024)) "$steps")
   rm -rf /run/recording
   loopback=$($mpirun --mca btl_tcp_if_include lo "$collsim" mpi --algorithm native \
     --record /run/recording -- "${application[@]}" 2>/dev/null)
-  row "$halo|Open MPI's|$loopback|$(replayed --library openmpi)" "${application[@]}"
+  echo "$halo|Open MPI's|$loopback|$(replayed --library openmpi)|$(on_shaped_cluster "${application[@]}")"
   ours=(--algorithm allreduce=ring --algorithm alltoall=pairwise)
-  row "$halo|ring, pairwise|$loopback|$(replayed "${ours[@]}")" \
-    "$collsim" mpi "${ours[@]}" -- "${application[@]}"
+  real=$(on_shaped_cluster "$collsim" mpi "${ours[@]}" -- "${application[@]}")
+  echo "$halo|ring, pairwise|$loopback|$(replayed "${ours[@]}")|$real"
 done | awk -F'|' '
   BEGIN {
-    print "| Halo (KiB) | Collectives | On loopback (s) | Replay (s) | Real, eager (s) | Error | Real, defaults (s) | Error |"
-    print "|---|---|---|---|---|---|---|---|"
+    print "| Halo (KiB) | Collectives | On loopback (s) | Replay (s) | Real (s) | Error |"
+    print "|---|---|---|---|---|---|"
   }
   {
     error = $4 / $5 - 1
     if (error > 0.15 || error < -0.15) misses++
-    printf "| %d | %s | %.2f | %.2f | %.2f | %+.1f%% | %.2f | %+.1f%% |\n",
-      $1, $2, $3, $4, $5, 100 * error, $6, 100 * ($4 / $6 - 1)
+    printf "| %d | %s | %.2f | %.2f | %.2f | %+.1f%% |\n", $1, $2, $3, $4, $5, 100 * error
   }
   END { exit misses > 0 }'

@@ -50,7 +50,7 @@ void expect_same_traffic(const OracleCase& call, PeerTraffic recorded) {
 class Mpich : public testing::TestWithParam<int> {};
 
 TEST_P(Mpich, SendsWhatItsProfileSends) {
-  if (shell("unshare -rnm true && mpichversion | tr -d '\\n' | grep '4\\.0\\..*ch4:ucx'").status !=
+  if (shell(R"(unshare -rnm true && mpichversion | tr -d '\n' | grep '4\.0\..*ch4:ucx')").status !=
       0)
     GTEST_SKIP() << "it needs namespaces and MPICH 4.0 with ch4:ucx";
   std::map<int, std::vector<OracleCase>> launches;

@@ -3,6 +3,7 @@
 
 #include "algorithms/core/operations.hpp"
 #include "algorithms/core/runtime.hpp"
+#include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
 
 namespace collsim::test {
@@ -180,6 +181,15 @@ TEST_P(RandomCase, SolversAgreeOnSpreadRoutesFailuresAndBackgroundTraffic) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCase, testing::Range(1U, 101U));
+
+TEST(SimGridSolver, RefusesALinkOfTooManyParts) {
+  const Outcome outcome = run(
+      "sim alltoall --algorithm pairwise --system hdr-cpu --nodes 6 --size 1M --sharing simgrid "
+      "--set fabric.hosts_per_leaf=3 --set fabric.uplinks_per_leaf=3 --set fabric.routing=adaptive "
+      "--set faults.slowed=spine0=37.1234%,spine1=0.0137%");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, says({"over 4096 equal parts"}));
+}
 
 class BothSolvers : public testing::TestWithParam<sim::Solver> {};
 

@@ -79,7 +79,8 @@ class Otf2RankReader {
 
   void compute_until(OTF2_TimeStamp end) {
     if (!computing_since_ || end <= *computing_since_) return;
-    const auto ticks = static_cast<double>(end - *std::exchange(computing_since_, end));
+    const auto ticks = static_cast<double>(end - *computing_since_);
+    computing_since_ = end;
     program_.then(computation(ticks * archive_.seconds_per_tick(), {1}, record_));
   }
 

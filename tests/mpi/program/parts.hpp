@@ -34,7 +34,9 @@ inline Ints ints(int count, const auto& value_at) {
   for (int index = 0; int& value : values) value = value_at(index++);
   return values;
 }
-inline Ints ints(int count) { return Ints(static_cast<std::size_t>(count), -1); }
+inline Ints ints(int count) {
+  return ints(count, [](int /*index*/) { return -1; });
+}
 
 // Every collective on `place`, with results checked against formulas.
 void check_collectives(const Place& place, int count, bool blocks);

@@ -106,7 +106,7 @@ void check_wide_elements(const Place& place) {
                 MPI_MINLOC, place.comm);
   for (int index = 0; const Located& each : located)
     expect(each.value == 0 && (each.rank + index++) % place.size == 0);
-  unsigned char bits = static_cast<unsigned char>(1U << (static_cast<unsigned>(place.rank) % 8));
+  auto bits = static_cast<unsigned char>(1U << (static_cast<unsigned>(place.rank) % 8));
   MPI_Allreduce(MPI_IN_PLACE, &bits, 1, MPI_UNSIGNED_CHAR, MPI_BOR, place.comm);
   expect(bits == (1U << static_cast<unsigned>(std::min(place.size, 8))) - 1);
 }
