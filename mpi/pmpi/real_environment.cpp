@@ -1,6 +1,8 @@
 #include <link.h>
 #include <sched.h>
 
+#include <thread>
+
 #include "models/base/errors.hpp"
 #include "mpi/implementation.hpp"
 #include "mpi/pmpi/environment.hpp"
@@ -64,6 +66,8 @@ World describe_world(MPI_Comm world) {
 void abort_job(int status) {
   int is_initialized = 0;
   PMPI_Initialized(&is_initialized);
+  // MPICH's launcher drops the output that it has not yet passed on when the job aborts.
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
   if (is_initialized != 0) PMPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

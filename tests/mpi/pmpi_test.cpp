@@ -45,8 +45,8 @@ TEST_P(Pmpi, EndsAJobWhoseArgumentsAreWrong) {
     const Outcome outcome = launch("--algorithm bcast=binomial", std::string("fault ") + fault);
     EXPECT_NE(outcome.status, 0);
     // MPICH ends the job itself on a truncation.
-    EXPECT_THAT(outcome.err,
-                testing::AnyOf(says({"in MPI_Bcast on rank", cause}), says({"Message truncated"})));
+    if (GetParam() == "mpich" && fault == std::string("truncation")) continue;
+    EXPECT_THAT(outcome.err, says({"in MPI_Bcast on rank", cause}));
   }
 }
 
