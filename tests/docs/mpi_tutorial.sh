@@ -26,5 +26,5 @@ unshare -rnm sh -c 'ip link set lo up && bash -euo pipefail steps.sh' 2>&1 | tee
 [[ $(grep -c '^2 ranks: change' output) == 3 ]]
 [[ $(grep -o '^2 ranks: change [^ ]*' output | sort -u | wc -l) == 1 ]]
 grep -q '^256 ranks: change' output
-[[ $(grep -c '^ *256 ' output) == 2 ]]
+[[ $(grep -cE '^ +256 +[0-9]' output) == 2 ]]
 [[ $(grep -c '1  MPI_Bcast *relay' output) == 2 ]]
