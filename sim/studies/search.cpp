@@ -10,6 +10,13 @@ namespace {
 constexpr double finite_step = 0.12;
 constexpr double typical_stages = 16;
 
+bool is_on_one_node(Sample sample) { return sample.row->job.nodes == 1; }
+
+Spread spread_on_one_node(std::vector<Compared> rows) {
+  std::erase_if(rows, [](const Compared& row) { return !is_on_one_node(row.sample); });
+  return spread_of(rows);
+}
+
 }  // namespace
 
 Search::Search(const Objective& objective, std::span<const Sample> all_samples,
@@ -46,6 +53,7 @@ void Search::run(std::size_t max_values) {
   constexpr double first_loss_scale = 0.8;
 
   const Numbers all_at_base = predictions_in(all_rows_);
+  const Spread node_at_base = spread_on_one_node(all_rows_);
   loss_.scale = first_loss_scale;
   measure_slopes(true);
   first_slopes_ = slopes_;
@@ -70,10 +78,41 @@ void Search::run(std::size_t max_values) {
   if (keep_strongest()) converge();
   drop_weakest(max_values);
   descend(1.3);
+  round_values();
+  // Errors of the model between nodes can outweigh the few runs that measure the node directly.
+  constexpr double max_growth_of_error = 0.05;
+  if (spread_on_one_node(all_rows_).median > node_at_base.median + max_growth_of_error) {
+    reset_node_params();
+    converge();
+    drop_weakest(max_values);
+    round_values();
+  }
+  backtrack_if_worse_than(all_at_base);
+}
+
+void Search::round_values() {
   digits_ = final_digits;
   move_to(values_);
   compare_all();
-  backtrack_if_worse_than(all_at_base);
+}
+
+// Returns to the base, for good, every value that moves a run on one node.
+void Search::reset_node_params() {
+  Numbers costs = values_;
+  for (std::size_t index = 0; index < continuous_.size(); ++index) {
+    const auto moves_node = [&](const Numbers& slopes) {
+      for (std::size_t row = 0; row < slopes.size(); ++row) {
+        if (slopes[row] != 0 && is_on_one_node(samples()[row])) return true;
+      }
+      return false;
+    };
+    if (!moves_node(slopes_[index]) && !moves_node(first_slopes_[index])) continue;
+    is_dropped_[index] = true;
+    costs[index] = continuous_[index].base;
+  }
+  digits_ = search_digits;
+  move_to(std::move(costs));
+  compare_all();
 }
 
 // An expensive sample may respond to a value quite unlike the cheap one that stands for it, so that

@@ -48,6 +48,8 @@ class Search {
   [[nodiscard]] Surrogate surrogate(double max_factor = 1) const;
 
  private:
+  static constexpr int search_digits = 7;
+
   // A change whose effect the slopes cannot predict: another option, or a distant value.
   struct Jump {
     bool is_discrete = false;
@@ -67,6 +69,8 @@ class Search {
   void refresh_slopes();
   void descend(double max_factor);
   void converge();
+  void round_values();
+  void reset_node_params();
   void backtrack_if_worse_than(const Numbers& all_at_base);
 
   // search_moves.cpp
@@ -104,7 +108,7 @@ class Search {
   Numbers predicted_;
   Numbers predicted_at_slopes_;
   bool may_exceed_datasheet_ = false;
-  int digits_ = 7;
+  int digits_ = search_digits;
   int stages_done_ = 0;
 };
 

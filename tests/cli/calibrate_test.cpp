@@ -54,6 +54,18 @@ TEST_F(Calibrate, RecoversTheHostsParametersDespiteOutliers) {
   EXPECT_THAT(yaml.substr(yaml.find("# Undetermined")), says({"nic.ud.packet_overhead"}));
 }
 
+// Only a slower reduction explains the larger jobs, but the runs on one node contradict it.
+TEST_F(Calibrate, KeepsTheNodeThatRunsOnOneNodeConfirm) {
+  const std::string job =
+      "allreduce --algorithm recursive_doubling --ranks-per-node 2 --size 64K:1M";
+  const std::string slower = " --set host.reduce_bandwidth=1GB/s";
+  fit("hdr-cpu", "", {job + " --nodes 1", job + " --nodes 2:16" + slower});
+  const Outcome one_node =
+      shell(fmt::format("cd {} && collsim compare --system fitted.yaml 0.csv --fail-above 5",
+                        folder.path().string()));
+  EXPECT_EQ(one_node.status, 0) << one_node.out << yaml;
+}
+
 TEST_F(Calibrate, RecoversAGpusParameters) {
   const System system =
       fit("dgx-a100",
