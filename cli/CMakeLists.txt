@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT COLLSIM_WITH_SIMGRID)
-  list(FILTER sources EXCLUDE REGEX "/(sim_command|trace_reports|(compare|calibrate|tune|sweep)_command)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(sim_command|trace_reports|(compare|calibrate|validate|tune|sweep)_command)\\.cpp$")
   add_compile_definitions(COLLSIM_WITHOUT_SIMGRID)
 endif()
 

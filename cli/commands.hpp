@@ -160,8 +160,9 @@ struct CompareFlags : LogFlags {
   Flag fail_above;
   bool range = false;
   Flag report;
-
   std::string format = "table";
+  // A system that was fitted to the same logs cannot show whether the cluster is healthy.
+  bool has_verdict = true;
 };
 
 struct CalibrateFlags : LogFlags {
@@ -169,10 +170,20 @@ struct CalibrateFlags : LogFlags {
   std::string budget = "1200000";
 };
 
+struct MeasureFlags : EmuFlags {
+  Flag output;
+};
+
+struct ValidateFlags : CalibrateFlags {
+  std::string folder;
+};
+
 int run_sim(const SimFlags& flags);
 int run_compare(const CompareFlags& flags);
 int run_calibrate(const CalibrateFlags& flags);
 int run_emu(const EmuFlags& flags);
+int run_measure(const MeasureFlags& flags);
+int run_validate(const ValidateFlags& flags);
 int run_replay(const ReplayFlags& flags);
 int run_mpi(const ProgramFlags& flags);
 int run_smpi(const ProgramFlags& flags);

@@ -136,9 +136,10 @@ int run_compare(const CompareFlags& flags) {
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
-  const std::string verdict =
-      format == Format::table || flags.report ? studies::verdict_on(set, comparison) : "";
-  if (format == Format::table) emit("\n" + verdict);
+  const std::string verdict = flags.has_verdict && (format == Format::table || flags.report)
+                                  ? studies::verdict_on(set, comparison)
+                                  : "";
+  if (format == Format::table && flags.has_verdict) emit("\n" + verdict);
   page.add_system(set.cluster->system());
   page.add_table("Measurements and predictions", writer.records());
   page.add_detail({"All points", summary_of(rows) + "\n" + verdict});

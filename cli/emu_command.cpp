@@ -1,32 +1,12 @@
+#include "cli/emu_row.hpp"
 #include "cli/page.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
-#include "cli/time_report.hpp"
 #include "cli/timeline.hpp"
 #include "sim/plan/emulation.hpp"
 
 namespace collsim::cli {
 namespace {
-
-TimeReport::Row row_for(const emu::JobInfo& job_info, const drivers::Selection& call,
-                        const emu::Measurement& measurement) {
-  return {call.variant,
-          call.job,
-          job_info.provider,
-          job_info.gpu_path.empty() ? "" : ", path " + job_info.gpu_path,
-          measurement.median_seconds,
-          measurement.messages,
-          measurement.payload_bytes,
-          {{"provider", job_info.provider},
-           {"wrong", measurement.wrong},
-           {"gpu_path", job_info.gpu_path.empty() ? Value() : Value(job_info.gpu_path)},
-           {"min_us", measurement.min_seconds * 1e6},
-           {"max_us", measurement.max_seconds * 1e6},
-           {"repeats", measurement.repeats}},
-          {{"  min (us)", format_microseconds(measurement.min_seconds)},
-           {"  max (us)", format_microseconds(measurement.max_seconds)},
-           {"wrong", std::to_string(measurement.wrong)}}};
-}
 
 void write_page(Page& page, const plan::EmuPlan& planned, const std::vector<Record>& records) {
   constexpr Bytes largest_in_steps = Bytes{64} << 20;
@@ -70,10 +50,7 @@ int run_emu(const EmuFlags& flags) {
       for (const auto& item : planned.items) report.make_room_for(item.selection.variant);
     }
     const auto& [call, rivals] = planned.items[index];
-    TimeReport::Row row = row_for(planned.job, call, measurement);
-    row.overlap = measurement.overlap;
-    row.is_wrong = measurement.wrong > 0;
-    report.add(std::move(row), rivals);
+    report.add(emu_row(planned.job, {call.variant, call.job}, measurement), rivals);
     timeline.add(title_of(call.variant, call.job), call.job.ranks(), measurement.actions);
   };
   const auto finish = [&] {

@@ -94,6 +94,7 @@ constexpr auto kind_traits = std::to_array<KindTraits>({
     {"a selection table from collsim tune", is_tuned_table},
     {"the results of collsim sweep", is_sweep_results},
     {"the state of collsim sweep", is_sweep_state},
+    {"empty", [](const FileHead& /*head*/) { return false; }},
 });
 
 }  // namespace

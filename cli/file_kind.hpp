@@ -15,7 +15,8 @@ enum class FileKind : std::uint8_t {
   nccl_tuner_config,
   selection_table,
   sweep_results,
-  sweep_state
+  sweep_state,
+  unwritten  // may replace no file that has contents
 };
 
 // Throws an InputError unless the file is missing, is empty, or starts as one of that kind does

@@ -1,11 +1,13 @@
 // The command line. CLI11 is slow to compile, so only this file includes it.
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "algorithms/core/operations.hpp"
 #include "cli/commands.hpp"
 #include "cli/file_registry.hpp"
 #include "cli/page.hpp"
 #include "cli/terminal.hpp"
+#include "emu/launch/bootstrap.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/input_hook.hpp"
 
@@ -191,28 +193,55 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
   add_format(compare, flags.format);
 }
 
+void add_budget(CLI::App& command, CalibrateFlags& flags) {
+  add(command, "--budget", flags.budget, "MESSAGES",
+      "The points that are simulated at every step of the fit take so many in all");
+}
+
 void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
   add_logs(calibrate, flags);
   add_exact(calibrate, flags.exact);
   add(calibrate, "-o,--output", flags.output, "FILE", "The fitted system, which extends --system")
       ->required();
-  add(calibrate, "--budget", flags.budget, "MESSAGES",
-      "The points that are simulated at every step of the fit take so many in all");
+  add_budget(calibrate, flags);
+}
+
+void add_validate(CLI::App& validate, ValidateFlags& flags) {
+  add(validate, "folder", flags.folder, "FOLDER", "As measure wrote it")->required();
+  add_budget(validate, flags);
+  add(validate, "--jobs", flags.jobs, "N", "Simulations run at once. Default: one per core");
 }
 
 void add_fabric(CLI::App& command, EmuFlags& flags) {
   add(command, "--provider", flags.provider, "NAME",
       "Of libfabric. Default: shm on one host, else its first");
-  add(command, "--interface", flags.interface, "NAME",
-      "The adapter or network interface. Default: the nearest");
+  add(command, "--interface", flags.interface, "NAMES",
+      "The adapters or IP interfaces, one for each rail. Default: those of the fastest network");
   add(command, "--timeout", flags.timeout, "SECONDS",
       "For which a rank may be silent, or get nothing");
 }
 
+void add_launch(CLI::App& command, EmuFlags& flags) {
+  add(command, "--ranks", flags.ranks, "N",
+      "Processes to start here; not needed under mpirun or srun");
+  add_fabric(command, flags);
+  add(command, "--ranks-per-node", flags.ranks_per_node, "R",
+      "Treats a local launch as nodes of R ranks");
+  add(command, "--netns", flags.namespace_prefix, "PREFIX",
+      "Puts local node n in the network namespace PREFIXn");
+  add_system(command, flags.system, flags.overrides);
+}
+
+void add_measure(CLI::App& measure, MeasureFlags& flags) {
+  add(measure, "-o,--output", flags.output, "FOLDER", "For the measurements and the base system")
+      ->required();
+  add_launch(measure, flags);
+  measure.get_option("--system")->description("What the base system extends. Default: hdr-cpu");
+}
+
 void add_emu(CLI::App& emu, EmuFlags& flags) {
   flags.default_size = "8:4M";
-  add(emu, "--ranks", flags.ranks, "N", "Processes to start here; not needed under mpirun or srun");
-  add_fabric(emu, flags);
+  add_launch(emu, flags);
   add_job(emu, flags);
   add(emu, "--memory", flags.memory, "NAME", "host (the default) or gpu");
   add(emu, "--gpu-path", flags.gpu_path, "NAME",
@@ -220,11 +249,6 @@ void add_emu(CLI::App& emu, EmuFlags& flags) {
   add(emu, "--warmup", flags.warmup, "N", "Untimed rounds at each size");
   add(emu, "--repeats", flags.repeats, "N",
       "Timed rounds. Default: what fits in 0.1 s, from 5 to 1000");
-  add(emu, "--ranks-per-node", flags.ranks_per_node, "R",
-      "Treats a local launch as nodes of R ranks");
-  add(emu, "--netns", flags.namespace_prefix, "PREFIX",
-      "Puts local node n in the network namespace PREFIXn");
-  add_system(emu, flags.system, flags.overrides);
 }
 
 void add_replay(CLI::App& replay, ReplayFlags& flags) {
@@ -433,6 +457,15 @@ int run(int argc, char** argv) {
   CLI::App& calibrate = *app.add_subcommand("calibrate", "Fit a system to benchmark logs");
   add_calibrate(calibrate, calibrate_flags);
 
+  MeasureFlags measure_flags;
+  CLI::App& measure = *app.add_subcommand("measure", "Run the benchmarks that describe a cluster");
+  add_measure(measure, measure_flags);
+
+  ValidateFlags validate_flags;
+  CLI::App& validate =
+      *app.add_subcommand("validate", "Fit a system to those benchmarks, and report its errors");
+  add_validate(validate, validate_flags);
+
   TuneFlags tune_flags;
   CLI::App& tune = *app.add_subcommand("tune", "Write the best algorithm for each size and scale");
   add_tune(tune, tune_flags);
@@ -478,16 +511,19 @@ int run(int argc, char** argv) {
   this_run() = {COLLSIM_VERSION, {argv + 1, argv + argc}};
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
 #ifdef COLLSIM_WITHOUT_SIMGRID
-  if (sim.parsed() || compare.parsed() || calibrate.parsed() || tune.parsed() || sweep.parsed())
+  if (sim.parsed() || compare.parsed() || calibrate.parsed() || validate.parsed() ||
+      tune.parsed() || sweep.parsed())
     throw InputError("this collsim was built without SimGrid.");
 #else
   if (sim.parsed()) return run_sim(sim_flags);
   if (compare.parsed()) return run_compare(compare_flags);
   if (calibrate.parsed()) return run_calibrate(calibrate_flags);
+  if (validate.parsed()) return run_validate(validate_flags);
   if (tune.parsed()) return run_tune(tune_flags);
   if (sweep.parsed()) return run_sweep(sweep_flags);
 #endif
   if (emu.parsed()) return run_emu(emu_flags);
+  if (measure.parsed()) return run_measure(measure_flags);
   if (replay.parsed()) return run_replay(replay_flags);
   if (mpi.parsed()) return run_mpi(program_flags);
   if (smpi.parsed()) return run_smpi(program_flags);
@@ -496,6 +532,13 @@ int run(int argc, char** argv) {
   if (list.parsed()) return run_list(list_flags);
   if (topo.parsed()) return run_topo(topo_flags);
   throw InputError("no command was given.\n{}", app.help());
+}
+
+// By the words alone, as the flags may not parse.
+bool is_one_of_a_job(std::span<char*> words) {
+  const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
+  const std::string_view command = words.size() > 1 ? words[1] : "";
+  return command == "emu" || command == "measure" || (command == "replay" && has("--emu"));
 }
 
 }  // namespace
@@ -507,6 +550,7 @@ int main(int argc, char** argv) {
     collsim::cli::clear_progress();
     return status;
   } catch (const collsim::InputError& error) {
+    if (collsim::cli::is_one_of_a_job({argv, argv + argc})) collsim::emu::let_rank_0_report_first();
     collsim::cli::log("error", error.what());
     return 2;
   } catch (const std::exception& error) {

@@ -8,6 +8,23 @@ namespace collsim::cli {
 using plan::parse_choice;
 using plan::parse_count;
 
+namespace {
+
+std::vector<std::string> parse_interfaces(std::string_view text) {
+  constexpr std::size_t max_rails = 64;
+  std::vector<std::string> names;
+  for (const std::string_view name : split_list(text)) {
+    if (std::ranges::count(names, name) > 0)
+      throw InputError("--interface names {} twice.", in_quotes(name));
+    if (names.size() == max_rails)
+      throw InputError("--interface is past the limit of {} names.", max_rails);
+    names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
 int parse_jobs(const Flag& jobs) {
   return jobs ? parse_count("--jobs", *jobs, 1, sim::max_jobs) : sim::one_per_core;
 }
@@ -101,7 +118,7 @@ emu::Setup emu_setup(const EmuFlags& flags, Memory memory) {
         parse_count("--ranks-per-node", *flags.ranks_per_node, 1, emu::Setup::max_local_ranks);
   setup.namespace_prefix = flags.namespace_prefix.value_or("");
   setup.provider = flags.provider.value_or("");
-  setup.interface = flags.interface.value_or("");
+  if (flags.interface) setup.interfaces = parse_interfaces(*flags.interface);
   if (memory == Memory::gpu) setup.open_device = emu::open_cuda;
   setup.always_stage =
       parse_choice<int>("--gpu-path", flags.gpu_path, {"auto", "staged"}, "a path") == 1;

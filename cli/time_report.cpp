@@ -82,6 +82,7 @@ std::string TimeReport::heading(const Row& row) const {
   if (traits.rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
   if (!style_.library.empty()) text += fmt::format(", under {}", style_.library);
+  if (!row.adapters.empty()) text += "\n# Adapters: " + row.adapters;
   text +=
       fmt::format("\n# {} time of {}", style_.kind, meaning_of_time(job.operation, style_.timing));
   if (style_.overlap.in_flight > 1)

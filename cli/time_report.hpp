@@ -22,6 +22,7 @@ class TimeReport {
     std::vector<std::pair<std::string_view, std::string>> more_columns{};
     OverlapTimes overlap{};
     Record last_fields{};
+    std::string adapters{};  // a line of the heading
     bool is_wrong = false;
     std::optional<std::int64_t> place_among_rivals{};  // from 1; equal times share one
   };

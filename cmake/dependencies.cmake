@@ -42,8 +42,14 @@ if(COLLSIM_WITH_CUDA)
   check_language(CUDA)
 endif()
 if(COLLSIM_WITH_CUDA AND CMAKE_CUDA_COMPILER)
-  # A100 and H100, and through PTX whatever else is Turing or later. `native` needs a GPU to be there.
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "GPUs to compile for")
+  # V100, A100 and H100, and through PTX whatever else is Turing or later. CUDA 13 has dropped the
+  # V100. `native` needs a GPU to be there.
+  set(gpus 75-virtual 80-real 90-real)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known_gpus ERROR_QUIET)
+  if(known_gpus MATCHES compute_70)
+    list(PREPEND gpus 70-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${gpus} CACHE STRING "GPUs to compile for")
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)

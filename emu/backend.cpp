@@ -15,8 +15,9 @@ Space space_of(const Buffer& buffer) {
 }  // namespace
 
 Backend::Backend(const Layout& layout, WorldRank rank, const Resources& resources)
-    : layout_(layout), rank_(rank), resources_(resources), runtime_(layout, *this, *this) {
-  resources_.protocol.on_active_message = std::bind_front(&Backend::serve_access, this);
+    : rank_(rank), resources_(resources), runtime_(layout, *this, *this) {
+  for (Port* port : resources_.router.all_ports())
+    port->protocol.on_active_message = std::bind_front(&Backend::serve_access, this);
 }
 
 void Backend::provide(const Call& call) {
@@ -73,54 +74,64 @@ void Backend::release(WorldRank /*rank*/, const Buffer& scratch) {
     resources_.arena.give_back(scratch_.extract(BufferAccess::region(scratch)).mapped());
 }
 
-// Empty messages bypass the GPU paths, on a context of their own to keep matching in order.
-DataPath& Backend::path_for(MatchKey& key, const Span& data) const {
-  if (resources_.device == nullptr) return resources_.protocol;
-  if (data.size == 0) {
+void Backend::transfer(Transfer end, MatchKey key, int rail, const Span& data, const Done& done) {
+  Router& router = resources_.router;
+  Port& port = router.port_for(key, rail);
+  DataPath* path = &port.protocol;
+  if (resources_.device == nullptr) {
+    if (resources_.stripes > 1 && data.size > port.protocol.eager_limit() &&
+        !router.is_on_node(key)) {
+      transfer_in_stripes(end, key, rail, data, done);
+      return;
+    }
+  } else if (data.size == 0) {
+    // Empty messages bypass the GPU paths, on a context of their own to keep matching in order.
     key.context = ~key.context;
-    return resources_.protocol;
+  } else {
+    path = resources_.ipc_path != nullptr && router.is_on_node(key) ? resources_.ipc_path
+                                                                    : port.gpu_path.get();
   }
-  return layout_.node_of(key.from) == layout_.node_of(key.to) ? resources_.within_node
-                                                              : resources_.between_nodes;
+  (path->*end)(key, data, done);
 }
 
-void Backend::send_payload(MatchKey key, const Span& data, const Done& done) {
-  path_for(key, data).send(key, data, done);
-}
-
-void Backend::receive_payload(MatchKey key, const Span& data, const Done& done) {
-  path_for(key, data).receive(key, data, done);
+// The first stripe goes where the whole message would, and the others on the next rails.
+void Backend::transfer_in_stripes(Transfer end, const MatchKey& key, int rail, const Span& data,
+                                  const Done& done) {
+  Router& router = resources_.router;
+  const int stripes = resources_.stripes;
+  const Done one_stripe = [left = std::make_shared<int>(stripes), done] {
+    if (--*left == 0) done();
+  };
+  const auto start_of = [&](int stripe) {
+    return data.size * static_cast<std::size_t>(stripe) / static_cast<std::size_t>(stripes);
+  };
+  const int first_rail = rail == Router::no_hint ? router.nearest_rail(key.from) : rail;
+  for (int stripe = 0; stripe < stripes; ++stripe) {
+    Port& port = router.port_for(key, stripe == 0 ? rail : (first_rail + stripe) % router.rails());
+    (port.protocol.*end)(key, data.part(start_of(stripe), start_of(stripe + 1) - start_of(stripe)),
+                         one_stripe);
+  }
 }
 
 void Backend::send(Action& action) {
-  const Span data = span_of(action.source);
   if (action.kind == Action::send) {
-    send_payload(MatchKey::outgoing(action), data, completion_of(action));
-    return;
+    transfer(&DataPath::send, MatchKey::outgoing(action), action.rail, span_of(action.source),
+             completion_of(action));
+  } else {
+    expose(action);
   }
-  const bool uses_rma = resources_.device == nullptr && data.size > 0 && action.peer != rank_;
-  resources_.protocol.send_value(
-      MatchKey::outgoing(action),
-      Handle{action.source, uses_rma ? resources_.endpoint.expose(*data.block) : RemoteBlock{}});
-  runtime_.complete(action);
 }
 
 void Backend::receive(Action& action) {
   const MatchKey key = MatchKey::incoming(action);
   if (action.kind == Action::recv) {
-    receive_payload(key, span_of(action.target), completion_of(action));
+    transfer(&DataPath::receive, key, action.rail, span_of(action.target), completion_of(action));
   } else if (action.kind == Action::recv_reduce) {
     receive_and_reduce(action);
   } else if (action.kind == Action::wait_signal) {
-    resources_.protocol.receive(key, {}, completion_of(action));
+    protocol_for(key).receive(key, {}, completion_of(action));
   } else {
-    resources_.protocol.receive_value<Handle>(key, [this, &action](const Handle& handle) {
-      action.target = handle.buffer;
-      // An empty slice must not overwrite the key that an earlier slice gave its region.
-      if (!handle.buffer.empty())
-        attached_[{action.peer, BufferAccess::region(handle.buffer)}] = handle.block;
-      runtime_.complete(action);
-    });
+    attach(action);
   }
 }
 
@@ -129,12 +140,13 @@ void Backend::receive_and_reduce(Action& action) {
   const Span spare = resources_.arena.take(
       action.operand == action.target ? action.target.bytes() : 0, space_of(action.target));
   const Span inbox = spare.size > 0 ? spare : span_of(action.target);
-  receive_payload(MatchKey::incoming(action), inbox, [this, &action, spare, inbox] {
+  const Done on_arrival = [this, &action, spare, inbox] {
     reduce(span_of(action.operand), inbox, action, [this, &action, spare] {
       resources_.arena.give_back(spare);
       runtime_.complete(action);
     });
-  });
+  };
+  transfer(&DataPath::receive, MatchKey::incoming(action), action.rail, inbox, on_arrival);
 }
 
 void Backend::copy(Action& action) {

@@ -5,7 +5,8 @@
 #include <unordered_map>
 
 #include "algorithms/core/runtime.hpp"
-#include "emu/fabric/fabric_protocol.hpp"
+#include "collsim/registry.hpp"
+#include "emu/fabric/router.hpp"
 
 namespace collsim::emu {
 
@@ -14,12 +15,10 @@ class Backend final : detail::Wire, detail::Executor {
  public:
   struct Resources {
     Arena& arena;
-    FabricEndpoint& endpoint;
-    FabricProtocol& protocol;
+    Router& router;
     GpuDevice* device;
-    // The paths for payloads. In a host job, both are `protocol`.
-    DataPath& within_node;
-    DataPath& between_nodes;
+    DataPath* ipc_path;  // null unless GPUs of a node use it
+    int stripes;
   };
 
   Backend(const Layout& layout, WorldRank rank, const Resources& resources);
@@ -36,10 +35,6 @@ class Backend final : detail::Wire, detail::Executor {
 
  private:
   using Action = detail::Action;
-  struct Handle {
-    Buffer buffer;
-    RemoteBlock block;
-  };
   // A put or a signal. Signals leave in the order posted, each once all earlier data has landed.
   struct Write {
     Action* action;
@@ -58,23 +53,30 @@ class Backend final : detail::Wire, detail::Executor {
   Done completion_of(Action& action) {
     return [this, &action] { runtime_.complete(action); };
   }
-  void send_payload(MatchKey key, const Span& data, const Done& done);
-  void receive_payload(MatchKey key, const Span& data, const Done& done);
-  DataPath& path_for(MatchKey& key, const Span& data) const;
+  // Either end of a message.
+  using Transfer = void (DataPath::*)(const MatchKey&, const Span&, const Done&);
+  void transfer(Transfer end, MatchKey key, int rail, const Span& data, const Done& done);
+  void transfer_in_stripes(Transfer end, const MatchKey& key, int rail, const Span& data,
+                           const Done& done);
+  [[nodiscard]] FabricProtocol& protocol_for(const MatchKey& key) const {
+    return resources_.router.port_for(key).protocol;
+  }
   void receive_and_reduce(Action& action);
   void reduce(const Span& left, const Span& right, const Action& action, Done done);
 
+  [[nodiscard]] std::vector<Port*> rma_ports(const MatchKey& key) const;
+  void expose(Action& action);
+  void attach(Action& action);
   void access(Action& action, bool writes, Done done);
   void serve_access(int peer, const FabricProtocol::ActiveMessage& active_message);
   void release_signals();
 
-  Layout layout_;
   WorldRank rank_;
   Resources resources_;
   std::array<Span, static_cast<std::size_t>(detail::Region::first_scratch)> call_regions_{};
   std::unordered_map<detail::RegionId, Span> scratch_;
   std::vector<Buffer> duplicates_;
-  std::map<std::pair<WorldRank, detail::RegionId>, RemoteBlock> attached_;
+  std::map<std::tuple<WorldRank, detail::RegionId, const Port*>, RemoteBlock> attached_;
   std::deque<Write> writes_;
   std::uint64_t accesses_ = 0;
   detail::Runtime runtime_;

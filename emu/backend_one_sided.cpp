@@ -1,5 +1,6 @@
-// Put, get and signals.
+// Handles, put, get and signals.
 #include "emu/backend.hpp"
+#include "emu/bytes.hpp"
 #include "models/base/hash.hpp"
 
 namespace collsim::emu {
@@ -13,6 +14,46 @@ std::uint64_t context_of_access(std::uint64_t message_id, WorldRank initiator) {
 }
 
 }  // namespace
+
+// A put or a get may have another hint than its handle had, so a handle serves every rail.
+std::vector<Port*> Backend::rma_ports(const MatchKey& key) const {
+  if (resources_.device != nullptr || key.from == key.to) return {};
+  return resources_.router.ports_for(key);
+}
+
+// The message is the buffer, followed by its block's handle on each port.
+void Backend::expose(Action& action) {
+  const MatchKey key = MatchKey::outgoing(action);
+  const Span data = span_of(action.source);
+  std::string bytes = to_bytes(action.source);
+  for (Port* port : rma_ports(key)) {
+    // Software providers serve RMA only while its target polls.
+    FabricEndpoint& endpoint = resources_.router.activate(*port).endpoint;
+    bytes +=
+        data.size > 0 ? endpoint.expose(*data.block) : std::string(endpoint.handle_size(), '\0');
+  }
+  protocol_for(key).send_bytes(key, bytes, [] {});
+  runtime_.complete(action);
+}
+
+void Backend::attach(Action& action) {
+  const MatchKey key = MatchKey::incoming(action);
+  const std::vector<Port*> ports = rma_ports(key);
+  std::size_t size = sizeof(Buffer);
+  for (const Port* port : ports) size += port->endpoint.handle_size();
+  protocol_for(key).receive_bytes(key, size, [this, &action, ports](std::string_view bytes) {
+    action.target = from_bytes<Buffer>(bytes);
+    bytes.remove_prefix(sizeof(Buffer));
+    // An empty slice must not overwrite the key that an earlier slice gave its region.
+    for (std::size_t index = 0; index < ports.size() && !action.target.empty(); ++index) {
+      FabricEndpoint& endpoint = ports[index]->endpoint;
+      attached_[{action.peer, BufferAccess::region(action.target), ports[index]}] =
+          endpoint.attach(number(action.peer), bytes.substr(0, endpoint.handle_size()));
+      bytes.remove_prefix(endpoint.handle_size());
+    }
+    runtime_.complete(action);
+  });
+}
 
 void Backend::put(Action& action) {
   Write& write = writes_.emplace_back(Write{&action});
@@ -28,7 +69,8 @@ void Backend::release_signals() {
   while (!writes_.empty() && writes_.front().is_delivered) {
     Action& action = *writes_.front().action;
     writes_.pop_front();
-    resources_.protocol.send(MatchKey::outgoing(action), {}, completion_of(action));
+    const MatchKey key = MatchKey::outgoing(action);
+    protocol_for(key).send(key, {}, completion_of(action));
   }
 }
 
@@ -44,39 +86,37 @@ void Backend::access(Action& action, bool writes, Done done) {
   } else if (action.peer == rank_) {
     copy(span_of(action.source), span_of(action.target), std::move(done));
   } else if (resources_.device == nullptr) {
-    RemoteBlock block = attached_.at({action.peer, BufferAccess::region(remote)});
+    Port& port = resources_.router.port_for(MatchKey::outgoing(action), action.rail);
+    RemoteBlock block = attached_.at({action.peer, BufferAccess::region(remote), &port});
     block.address += offset;
-    resources_.endpoint.rma(writes, peer, local, block, std::move(done));
+    port.endpoint.rma(writes, peer, local, block, std::move(done));
   } else {
     const std::uint64_t context = context_of_access(accesses_++, rank_);
-    resources_.protocol.send_active_message(
-        peer, {writes ? 1U : 0U, BufferAccess::region(remote), offset, local.size, context});
+    const MatchKey forth{context, rank_, action.peer};
+    const MatchKey back{context, action.peer, rank_};
+    protocol_for(forth).send_active_message(
+        peer, {writes ? 1U : 0U, BufferAccess::region(remote), offset, local.size, context,
+               static_cast<std::uint64_t>(action.rail)});
     // A get also waits for the ack, because the owner may use its buffer until then.
-    const Done await_ack = [this, context, from = action.peer, done = std::move(done)] {
-      resources_.protocol.receive({context + 1, from, rank_}, {}, done);
+    const Done await_ack = [this, back, done = std::move(done)] {
+      protocol_for(back).receive({back.context + 1, back.from, back.to}, {}, done);
     };
-    if (writes) {
-      send_payload({context, rank_, action.peer}, local, await_ack);
-    } else {
-      receive_payload({context, action.peer, rank_}, local, await_ack);
-    }
+    transfer(writes ? &DataPath::send : &DataPath::receive, writes ? forth : back, action.rail,
+             local, await_ack);
   }
 }
 
 void Backend::serve_access(int peer, const FabricProtocol::ActiveMessage& active_message) {
-  const auto [writes, region, offset, size, context] = active_message;
+  const auto [writes, region, offset, size, context, rail] = active_message;
   const Buffer bytes = BufferAccess::make(static_cast<detail::RegionId>(region), offset + size,
                                           Datatype::u8, Memory::host);
-  const Span data = span_of(bytes.slice(offset, size));
+  const MatchKey forth{context, WorldRank{peer}, rank_};
   const MatchKey back{context, rank_, WorldRank{peer}};
   const Done send_ack = [this, back] {
-    resources_.protocol.send({back.context + 1, back.from, back.to}, {}, [] {});
+    protocol_for(back).send({back.context + 1, back.from, back.to}, {}, [] {});
   };
-  if (writes != 0) {
-    receive_payload({context, WorldRank{peer}, rank_}, data, send_ack);
-  } else {
-    send_payload(back, data, send_ack);
-  }
+  transfer(writes != 0 ? &DataPath::receive : &DataPath::send, writes != 0 ? forth : back,
+           static_cast<int>(rail), span_of(bytes.slice(offset, size)), send_ack);
 }
 
 }  // namespace collsim::emu

@@ -40,7 +40,7 @@ class EmuReplay final : public drivers::ReplayBackend {
   }
 
   void run() override {
-    session_.progress.exchange();
+    session_.exchange.barrier();
     origin_ = std::chrono::steady_clock::now();
     const auto can_proceed = [&] {
       runtime().run();
@@ -130,12 +130,12 @@ void launch_replay(const Setup& setup, const std::function<void(const EmuRank&)>
   run_ranks(setup, [&](Session& session) {
     session.bootstrap.set_activity("the replay");
     as_rank(session.bootstrap, [&] {
-      rank_main({job_info_of(session),
+      rank_main({session.info,
                  [&](EmuReplaySetup live) {
                    return std::make_unique<EmuReplay>(session, std::move(live));
                  },
-                 [&](const std::string& own) { return session.progress.gather(own); }});
-      session.progress.exchange();
+                 [&](const std::string& own) { return session.exchange.gather(own); }});
+      session.finish();
     });
   });
 }

@@ -8,23 +8,32 @@
 
 #include "algorithms/core/layout.hpp"
 #include "algorithms/drivers/action_tracer.hpp"
+#include "emu/fabric/provider.hpp"
 #include "emu/setup.hpp"
 
 namespace collsim::emu {
 
 // What every rank knows of the job after start-up.
 struct JobInfo {
-  Layout layout;
+  Layout layout{};
   int rank = 0;
-  std::string provider;
-  std::string gpu_path;  // empty for a host job
-  bool is_oversubscribed = false;
-  std::vector<Algorithm> offloads;
+  std::string provider{};
+  std::string adapters{};  // which ranks use which, in words; empty if the job uses none
+  std::vector<ProviderInfo> rails{};
+  std::size_t eager_limit = 0;
+  std::size_t eager_limit_within_node = 0;
+  std::vector<int> sockets{};  // by rank
+  std::string gpu_path{};      // empty for a host job
+  std::vector<Algorithm> offloads{};
+  std::vector<std::string> warnings{};
 };
 
 struct BenchmarkCase {
   Variant variant;
   Job job;
+  std::vector<WorldRank> members{};  // empty for all ranks; the others wait
+  // The case is skipped if the one before it was, or took longer than this for one call.
+  std::optional<double> max_seconds_before{};
 };
 
 // The time and traffic of one call, with statistics over the repeats.

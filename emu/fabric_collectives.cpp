@@ -26,9 +26,11 @@ fi_op to_fabric(Op op) {
 
 }  // namespace
 
-FabricCollectives::FabricCollectives(const ProviderInfo& provider_info, Backend& backend)
+FabricCollectives::FabricCollectives(const ProviderInfo& provider_info, Arena& arena,
+                                     Backend& backend)
     : provider_(provider_info.provider),
       provider_info_(with_collectives(provider_info)),
+      arena_(arena),
       backend_(backend) {}
 
 std::vector<Algorithm> FabricCollectives::algorithms() {
@@ -62,16 +64,16 @@ std::string FabricCollectives::refusal(const Job& job) const {
   return {};
 }
 
-void FabricCollectives::join(Bootstrap& bootstrap, ProgressEngine& progress) {
+void FabricCollectives::join(Exchange& exchange, ProgressEngine& progress) {
   if (endpoint_) return;
-  endpoint_ = std::make_unique<FabricEndpoint>(provider_info_, ProviderRestrictions{}, nullptr);
-  progress.exchange(endpoint_->address());
-  for (int rank = 0; rank < bootstrap.size(); ++rank) endpoint_->add_peer(bootstrap.read(rank));
-  progress.exchange();
+  endpoint_ = std::make_unique<FabricEndpoint>(provider_info_, arena_, nullptr);
+  const Strings addresses = exchange.allgather(endpoint_->address());
+  for (const std::string& address : addresses) endpoint_->add_peer(address);
+  exchange.barrier();
   progress.pollers.emplace_back([this] { return endpoint_->poll(); });
 
   fi_av_set_attr everyone{};
-  everyone.count = static_cast<std::size_t>(bootstrap.size());
+  everyone.count = addresses.size();
   everyone.end_addr = everyone.count - 1;
   everyone.stride = 1;
   open_fid(members_, "fi_av_set", [&](auto** out) {

@@ -4,7 +4,7 @@
 
 #include "collsim/registry.hpp"
 #include "emu/backend.hpp"
-#include "emu/progress_engine.hpp"
+#include "emu/exchange.hpp"
 
 namespace collsim::emu {
 
@@ -14,12 +14,12 @@ class FabricCollectives {
  public:
   static constexpr std::string_view name = "offload";
 
-  FabricCollectives(const ProviderInfo& provider_info, Backend& backend);
+  FabricCollectives(const ProviderInfo& provider_info, Arena& arena, Backend& backend);
 
   // The entries must not outlive this object.
   [[nodiscard]] std::vector<Algorithm> algorithms();
   // Collective; call before running any of the algorithms. Later calls do nothing.
-  void join(Bootstrap& bootstrap, ProgressEngine& progress);
+  void join(Exchange& exchange, ProgressEngine& progress);
 
  private:
   [[nodiscard]] std::string refusal(const Job& job) const;
@@ -36,6 +36,7 @@ class FabricCollectives {
 
   std::string provider_;
   ProviderInfo provider_info_;
+  Arena& arena_;
   Backend& backend_;
   std::unique_ptr<FabricEndpoint> endpoint_;
   Fid<fid_av_set> members_;

@@ -24,11 +24,21 @@ double median_of(const std::vector<double>& sorted) {
   return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
+std::string bytes_of(const std::vector<double>& samples) {
+  return {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)};
+}
+
 // What each rank publishes after a case, followed by its time samples.
 struct RankReport {
   detail::Traffic traffic;
   Mismatch mismatch;
 };
+
+// The size of `members` if the rank is not among them.
+int place_in(const std::vector<WorldRank>& members, int rank) {
+  if (members.empty()) return rank;
+  return static_cast<int>(std::ranges::find(members, WorldRank{rank}) - members.begin());
+}
 
 class Benchmark {
  public:
@@ -37,50 +47,70 @@ class Benchmark {
         point_(point),
         job_(point.job),
         runtime_(session.backend().runtime()),
-        rank_(session.bootstrap.rank()),
-        world_(runtime_.world(WorldRank{rank_})),
-        calls_{call_for(job_, rank_, point.variant.settings)} {}
+        rank_(place_in(point.members, session.bootstrap.rank())),
+        world_(runtime_.on_rank_group(
+            point.members.empty()
+                ? 0
+                : runtime_.add_rank_group(rank_group_of(point.members, session.info.layout)),
+            rank_)) {}
 
   // Checks the first call, and the last, which exposes state left over from earlier calls.
   CaseResult run() {
-    session_.backend().provide(calls_.front());
-    while (std::cmp_less(calls_.size(), session_.setup.overlap.in_flight))
-      calls_.push_back(session_.backend().duplicate(calls_.front()));
+    if (is_member()) {
+      session_.backend().provide(
+          calls_.emplace_back(call_for(job_, rank_, point_.variant.settings)));
+      while (std::cmp_less(calls_.size(), session_.setup.overlap.in_flight))
+        calls_.push_back(session_.backend().duplicate(calls_.front()));
+    }
     RankReport report;
     const detail::Traffic before = runtime_.traffic();
     reset_buffers();
-    session_.run(call_once());
-    report.traffic = {(runtime_.traffic().messages - before.messages) / calls_.size(),
-                      (runtime_.traffic().payload_bytes - before.payload_bytes) / calls_.size()};
+    run_if_member(call_once());
+    const auto in_flight = static_cast<std::uint64_t>(session_.setup.overlap.in_flight);
+    report.traffic = {(runtime_.traffic().messages - before.messages) / in_flight,
+                      (runtime_.traffic().payload_bytes - before.payload_bytes) / in_flight};
     report.mismatch = compare();
 
     std::vector<double> samples(static_cast<std::size_t>(warm_up()));
     reset_buffers();
-    session_.run(sample(&samples));
+    run_if_member(sample(&samples));
     const OverlapTimes overlap =
         session_.setup.overlap.computes ? measure_overlap(samples) : OverlapTimes{};
     // In place, each call overwrote its input, so the check needs a fresh call.
     if (job_.in_place) {
       reset_buffers();
-      session_.run(call_once());
+      run_if_member(call_once());
     }
     if (report.mismatch.wrong == 0) report.mismatch = compare();
 
-    session_.progress.exchange(to_bytes(report).append(
-        reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)));
-    CaseResult outcome = rank_ == 0 ? gather(samples.size()) : CaseResult{};
+    const Strings reports = session_.exchange.gather(to_bytes(report) + bytes_of(samples));
+    CaseResult outcome = reports.empty() ? CaseResult{} : summarize(reports, samples.size());
     outcome.measurement.overlap = overlap;
     if (session_.setup.traces_actions) outcome.measurement.actions = trace_one_call();
     return outcome;
   }
 
  private:
+  [[nodiscard]] bool is_member() const { return rank_ < job_.ranks(); }
+  [[nodiscard]] std::size_t world_rank(int member) const {
+    const auto index = static_cast<std::size_t>(member);
+    return point_.members.empty() ? index : static_cast<std::size_t>(point_.members[index]);
+  }
+  void run_if_member(Task task) {
+    if (is_member()) session_.run(std::move(task));
+  }
+  // Collective. Returns the first member's value.
+  template <class T>
+  T broadcast(const T& value) {
+    return from_bytes<T>(
+        session_.exchange.allgather(rank_ == 0 ? to_bytes(value) : "")[world_rank(0)]);
+  }
+
   Task call_once() { co_await start_calls(); }
 
   // Ranks on one host share a clock origin. Across hosts, each counts from the end of a barrier.
   std::vector<drivers::ActionRecord> trace_one_call() {
-    session_.progress.exchange(to_bytes(Clock::now()));
-    const auto shared_start = from_bytes<Clock::time_point>(session_.bootstrap.read(0));
+    const Clock::time_point shared_start = broadcast(Clock::now());
     session_.run(barrier_once());
     const Clock::time_point start =
         session_.ranks_on_host == job_.ranks() ? shared_start : Clock::now();
@@ -91,7 +121,7 @@ class Benchmark {
     std::string own;
     for (const drivers::ActionRecord& record : action_tracer.take()) own += to_bytes(record);
     std::vector<drivers::ActionRecord> actions;
-    for (const std::string_view published : session_.progress.gather(own)) {
+    for (const std::string_view published : session_.exchange.gather(own)) {
       for (std::size_t at = 0; at < published.size(); at += sizeof(drivers::ActionRecord))
         actions.push_back(from_bytes<drivers::ActionRecord>(published.substr(at)));
     }
@@ -111,18 +141,14 @@ class Benchmark {
 
   // Collective: the median over the repeats of the mean over the ranks.
   double median_of_means(const std::vector<double>& samples) {
-    session_.progress.exchange(
-        {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(double)});
-    std::vector<double> resources(samples.size());
-    for (int rank = 0; rank < job_.ranks(); ++rank) {
-      const std::string published = session_.bootstrap.read(rank);
-      for (std::size_t repeat = 0; repeat < resources.size(); ++repeat)
-        resources[repeat] +=
-            from_bytes<double>(std::string_view(published).substr(repeat * sizeof(double))) /
-            job_.ranks();
+    std::vector<double> means(samples.size());
+    for (const std::string_view published : session_.exchange.gather(bytes_of(samples))) {
+      for (std::size_t repeat = 0; repeat < means.size(); ++repeat)
+        means[repeat] +=
+            from_bytes<double>(published.substr(repeat * sizeof(double))) / job_.ranks();
     }
-    std::ranges::sort(resources);
-    return median_of(resources);
+    std::ranges::sort(means);
+    return broadcast(median_of(means));
   }
 
   OverlapTimes measure_overlap(const std::vector<double>& alone) {
@@ -168,13 +194,11 @@ class Benchmark {
     double seconds = seconds_per_point;
     for (int round = 0; round < session_.setup.warmups; ++round) {
       const Clock::time_point start = Clock::now();
-      session_.run(sample(&one));
+      run_if_member(sample(&one));
       seconds = seconds_since(start);
     }
     if (session_.setup.repeats) return *session_.setup.repeats;
-    session_.progress.exchange(
-        to_bytes(static_cast<int>(std::clamp(seconds_per_point / seconds, 5.0, 1000.0))));
-    return from_bytes<int>(session_.bootstrap.read(0));
+    return broadcast(static_cast<int>(std::clamp(seconds_per_point / seconds, 5.0, 1000.0)));
   }
 
   // Runs `use` on the buffer's bytes, or on a copy of them in host memory.
@@ -212,7 +236,7 @@ class Benchmark {
     return mismatch;
   }
 
-  CaseResult gather(std::size_t repeats) {
+  [[nodiscard]] CaseResult summarize(const Strings& reports, std::size_t repeats) const {
     CaseResult outcome;
     Measurement& result = outcome.measurement;
     detail::Traffic traffic;
@@ -220,7 +244,7 @@ class Benchmark {
     const bool takes_mean = session_.setup.timing == Timing::mean;
     int timed_ranks = 0;
     for (int rank = 0; rank < job_.ranks(); ++rank) {
-      const std::string published = session_.bootstrap.read(rank);
+      const std::string_view published = reports[world_rank(rank)];
       const auto report = from_bytes<RankReport>(published);
       traffic = {traffic.messages + report.traffic.messages,
                  traffic.payload_bytes + report.traffic.payload_bytes};
@@ -233,8 +257,8 @@ class Benchmark {
       if (!is_timed(job_, rank)) continue;
       ++timed_ranks;
       for (std::size_t repeat = 0; repeat < repeats; ++repeat) {
-        const auto seconds = from_bytes<double>(
-            std::string_view(published).substr(sizeof report + repeat * sizeof(double)));
+        const auto seconds =
+            from_bytes<double>(published.substr(sizeof report + repeat * sizeof(double)));
         times[repeat] = takes_mean ? times[repeat] + seconds : std::max(times[repeat], seconds);
       }
     }
@@ -255,7 +279,7 @@ class Benchmark {
   const BenchmarkCase& point_;
   const Job& job_;
   Runtime& runtime_;
-  int rank_;
+  int rank_;  // among the members
   Comm world_;
   std::vector<Call> calls_;  // in flight together
 };
@@ -264,7 +288,7 @@ class Benchmark {
 
 CaseResult measure(Session& session, const BenchmarkCase& point) {
   if (point.variant.algorithm->name == FabricCollectives::name)
-    session.collectives().join(session.bootstrap, session.progress);
+    session.collectives().join(session.exchange, session.progress);
   CaseResult outcome = Benchmark(session, point).run();
   session.release_memory();
   return outcome;
@@ -298,7 +322,9 @@ void require_room(const Session& session, const BenchmarkCase& point,
   if (job.memory == Memory::gpu)
     require(session.ranks_on_gpu, session.device()->free_bytes(), "GPU memory");
   // GPU buffers are filled and checked through copies on the host.
-  require(session.ranks_on_host, free_host_bytes, "memory");
+  const int ranks_here =
+      point.members.empty() ? session.ranks_on_host : std::min(session.ranks_on_host, job.ranks());
+  require(ranks_here, free_host_bytes, "memory");
 }
 
 }  // namespace collsim::emu

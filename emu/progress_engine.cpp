@@ -5,22 +5,21 @@
 #include <thread>
 #include <utility>
 
-#include "models/base/errors.hpp"
-
 namespace collsim::emu {
 
 using namespace std::chrono_literals;
 
-bool ProgressEngine::idle(std::uint64_t rounds) {
+std::chrono::steady_clock::duration ProgressEngine::idle(std::uint64_t rounds) {
   // A rank with its own core spins for the lowest latency, then yields in case the core is shared.
   const std::uint64_t spins = is_oversubscribed ? 0 : 200;
-  if (rounds <= spins) return true;
+  if (rounds <= spins) return 0s;
   const auto now = std::chrono::steady_clock::now();
   // A long gap means that the whole job was suspended.
   idle_time_ =
       rounds == spins + 1 ? 0s : idle_time_ + std::min<decltype(idle_time_)>(now - last_check_, 1s);
   last_check_ = now;
   if (idle_time_ > 100ms) {
+    bootstrap_.require_peer_alive();
     const std::uint64_t count = bootstrap_.progress_count();
     if (std::exchange(progress_seen_, count) != count) idle_time_ = 1ms;
   }
@@ -29,34 +28,7 @@ bool ProgressEngine::idle(std::uint64_t rounds) {
   } else {
     sched_yield();
   }
-  // The supervisor knows which rank is at fault, so it gets extra time to report first.
-  return idle_time_ < timeout_ + (bootstrap_.are_local() ? 2s : 0s);
-}
-
-void ProgressEngine::exchange(const std::string& bytes) {
-  bootstrap_.publish(bytes);
-  if (!until([this] { return bootstrap_.all_published(); })) {
-    throw RunError("waits in vain for the other ranks, for {} s (--timeout)", timeout_.count());
-  }
-}
-
-std::vector<std::string> ProgressEngine::gather(const std::string& own) {
-  std::vector<std::string> all(bootstrap_.rank() == 0 ? static_cast<std::size_t>(bootstrap_.size())
-                                                      : 0);
-  for (std::size_t first = 0; !all_true(first >= own.size()); first += Bootstrap::max_published) {
-    exchange(own.substr(std::min(first, own.size()), Bootstrap::max_published));
-    for (std::size_t rank = 0; rank < all.size(); ++rank)
-      all[rank] += bootstrap_.read(static_cast<int>(rank));
-  }
-  return all;
-}
-
-bool ProgressEngine::all_true(bool holds) {
-  exchange(holds ? "y" : "n");
-  for (int rank = 0; rank < bootstrap_.size(); ++rank) {
-    if (bootstrap_.read(rank) != "y") return false;
-  }
-  return true;
+  return idle_time_;
 }
 
 }  // namespace collsim::emu

@@ -2,23 +2,11 @@
 
 #include <chrono>
 #include <functional>
-#include <string>
 #include <vector>
 
 #include "emu/launch/bootstrap.hpp"
 
 namespace collsim::emu {
-
-template <class T>
-std::string to_bytes(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-template <class T>
-T from_bytes(std::string_view bytes) {
-  T value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
 
 // Every wait of a rank goes through here, as providers make progress only when polled.
 class ProgressEngine {
@@ -33,11 +21,16 @@ class ProgressEngine {
   // Polls until the condition holds. Returns false after a whole timeout without progress.
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
+    // The supervisor knows which rank is at fault, so it gets extra time to report first.
+    return until(is_met, timeout_ + std::chrono::seconds(bootstrap_.are_local() ? 2 : 0));
+  }
+  template <class Condition>
+  [[nodiscard]] bool until(const Condition& is_met, std::chrono::milliseconds limit) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
       bootstrap_.heartbeat();
       if (idle_rounds == 0) bootstrap_.note_progress();
       idle_rounds = poll() ? 0 : idle_rounds + 1;
-      if (idle_rounds > 0 && !idle(idle_rounds)) return false;
+      if (idle_rounds > 0 && idle(idle_rounds) >= limit) return false;
     }
     return true;
   }
@@ -46,11 +39,7 @@ class ProgressEngine {
     for (const auto& poller : pollers) poller();
   }
 
-  // An out-of-band allgather: afterwards, Bootstrap::read returns any rank's bytes.
-  void exchange(const std::string& bytes = {});
-  // Gathers strings of any size to rank 0.
-  std::vector<std::string> gather(const std::string& own);
-  bool all_true(bool holds);
+  [[nodiscard]] std::chrono::seconds timeout() const { return timeout_; }
 
  private:
   // A tight inner loop lowers the latency of seeing a message.
@@ -61,7 +50,8 @@ class ProgressEngine {
     }
     return active;
   }
-  bool idle(std::uint64_t rounds);
+  // Returns the time without progress so far.
+  std::chrono::steady_clock::duration idle(std::uint64_t rounds);
 
   Bootstrap& bootstrap_;
   std::chrono::seconds timeout_;

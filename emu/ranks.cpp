@@ -3,14 +3,20 @@
 #include <cstdlib>
 
 namespace collsim::emu {
+namespace {
 
-JobInfo job_info_of(const Session& session) {
-  return {session.layout,   session.bootstrap.rank(),           session.provider,
-          session.gpu_path, session.progress.is_oversubscribed, session.collectives().algorithms()};
+// ofi_rxm sizes its completion queue for 1024 peers, which is more than small adapters allow.
+void size_queues_for(int ranks) {
+  setenv("FI_UNIVERSE_SIZE", std::to_string(std::clamp(ranks, 16, 1024)).c_str(), 0);
+  // Over TCP, its default queues take 100 MB for each endpoint.
+  setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
+  setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
 }
 
+}  // namespace
+
 void require_launchable(const Setup& setup) {
-  if (has_launcher()) {
+  if (has_launcher(setup)) {
     if (setup.ranks_per_node != 0 || !setup.namespace_prefix.empty()) {
       throw InputError("under a launcher, it is the launcher that places ranks on nodes.");
     }
@@ -33,19 +39,18 @@ void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
   const RankMain rank_main = [&](Bootstrap& bootstrap) {
     work(*as_rank(bootstrap, [&] { return std::make_unique<Session>(setup, bootstrap); }));
   };
-  if (has_launcher()) {
+  if (has_launcher(setup)) {
     join_launcher([&](Bootstrap& bootstrap) {
       if (setup.ranks != 0 && setup.ranks != bootstrap.size()) {
         throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks,
                          bootstrap.size());
       }
+      size_queues_for(bootstrap.size());
       rank_main(bootstrap);
     });
     return;
   }
-  // ofi_rxm's default queues take 100 MB a rank.
-  setenv("FI_OFI_RXM_MSG_RX_SIZE", "128", 0);
-  setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
+  size_queues_for(setup.ranks);
   // Load libfabric once before forking, not in every rank.
   libfabric();
   launch_locally(setup, rank_main);

@@ -9,8 +9,6 @@ namespace collsim::emu {
 // Joins the launcher that started this process, or else starts `setup.ranks` processes.
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work);
 
-JobInfo job_info_of(const Session& session);
-
 // Runs `step`, and prefixes any RunError with "rank N".
 template <class Step>
 auto as_rank(const Bootstrap& bootstrap, const Step& step) {

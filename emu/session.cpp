@@ -1,121 +1,145 @@
 #include "emu/session.hpp"
 
+#include "emu/connection.hpp"
 #include "models/base/errors.hpp"
 
 namespace collsim::emu {
-namespace {
-
-// The size at which the receiver's copy starts to cost more than a rendezvous handshake.
-std::size_t default_eager_limit(const std::string& provider) {
-  return std::size_t{provider == "shm" ? 16U : 64U} << 10U;
-}
-
-}  // namespace
 
 Session::Session(const Setup& launch, Bootstrap& job_bootstrap)
-    : setup(launch), bootstrap(job_bootstrap), progress(bootstrap, setup.timeout) {
-  find_neighbours();
+    : setup(launch),
+      bootstrap(job_bootstrap),
+      progress(bootstrap, setup.timeout),
+      exchange(bootstrap, progress) {
+  Placement placement(bootstrap, exchange);
   if (!setup.namespace_prefix.empty())
     enter_network_namespace(setup.namespace_prefix + bootstrap.node_name());
-  const auto place = std::ranges::find(neighbours_, bootstrap.rank()) - neighbours_.begin();
-  const Locality locality(static_cast<int>(place), ranks_on_host, !bootstrap.are_local());
-  progress.is_oversubscribed = locality.is_oversubscribed();
-
-  if (setup.open_device) {
-    device_ = setup.open_device();
-    const std::vector<std::string> gpus = device_->candidates();
-    const std::size_t chosen = choose_near(locality, gpus, Prefer::unused);
-    device_->choose(chosen);
-    progress.exchange(gpus[chosen]);
-    ranks_on_gpu = static_cast<int>(std::ranges::count_if(
-        neighbours_, [&](int rank) { return bootstrap.read(rank) == gpus[chosen]; }));
-  }
-  const bool on_one_host = ranks_on_host == bootstrap.size() && setup.namespace_prefix.empty();
-  const std::vector<ProviderInfo> providers = find_providers(
-      {setup.provider, setup.interface, on_one_host, device_ && !setup.always_stage});
-  std::vector<std::string> adapters;
-  std::ranges::transform(providers, std::back_inserter(adapters), &ProviderInfo::pci_address);
-  const ProviderInfo& provider_info = providers[choose_near(locality, adapters, Prefer::near)];
-  connect(provider_info);
-  backend_ = std::make_unique<Backend>(layout, WorldRank{bootstrap.rank()}, choose_paths());
-  collectives_ = std::make_unique<FabricCollectives>(provider_info, *backend_);
-}
-
-Session::~Session() {
-  if (endpoint_) endpoint_->stop();
-}
-
-void Session::find_neighbours() {
-  const std::string own = bootstrap.node_name();
-  progress.exchange(own);
-  std::vector<std::string> names;
-  for (int rank = 0; rank < bootstrap.size(); ++rank) {
-    names.push_back(bootstrap.read(rank));
-    if (bootstrap.are_local() || names.back() == own) neighbours_.push_back(rank);
-  }
-  layout = layout_of(names);
-  ranks_on_host = static_cast<int>(neighbours_.size());
-}
-
-std::size_t Session::choose_near(const Locality& locality,
-                                 const std::vector<std::string>& pci_addresses, Prefer prefer) {
-  progress.exchange(locality.nearness(pci_addresses));
-  std::vector<std::string> nearness;
-  for (const int rank : neighbours_) {
-    if (rank <= bootstrap.rank()) nearness.push_back(bootstrap.read(rank));
-  }
-  return choose_device(nearness, prefer);
-}
-
-void Session::connect(const ProviderInfo& provider_info) {
-  provider = provider_info.provider;
-  endpoint_ = std::make_unique<FabricEndpoint>(provider_info, setup.restrictions, device_.get());
+  progress.is_oversubscribed = placement.binding.shares_cpu;
+  ranks_on_host = static_cast<int>(placement.on_machine.size());
+  const DeviceName gpu = setup.open_device ? open_gpu(placement) : DeviceName{};
   arena_ = std::make_unique<Arena>(device_.get());
-  protocol_ =
-      std::make_unique<FabricProtocol>(*endpoint_, *arena_, bootstrap.rank(), bootstrap.size(),
-                                       setup.eager_limit.value_or(default_eager_limit(provider)));
-  progress.exchange(endpoint_->address());
-  for (int rank = 0; rank < bootstrap.size(); ++rank) endpoint_->add_peer(bootstrap.read(rank));
-  // No message may reach a rank that does not yet know its sender.
-  progress.exchange();
-  progress.pollers.emplace_back([this] { return protocol_->poll(); });
+
+  const bool on_one_host =
+      bootstrap.are_local() ? setup.namespace_prefix.empty() : placement.layout.nodes == 1;
+  Connection connection = connect_ranks(
+      {setup, on_one_host, placement, exchange, progress, *arena_, device_.get(), gpu});
+  router_ = std::make_unique<Router>(std::move(connection.ports), WorldRank{bootstrap.rank()});
+  progress.pollers.emplace_back([this] { return router_->poll(); });
   if (device_) progress.pollers.emplace_back([this] { return device_->poll(); });
+  const Port& first_rail = *router_->ports().rails.front();
+  info = {.layout = placement.layout,
+          .rank = bootstrap.rank(),
+          .provider = first_rail.adapter.provider,
+          .adapters = std::move(connection.adapters),
+          .eager_limit = first_rail.protocol.eager_limit(),
+          .eager_limit_within_node = router_->port_within_node().protocol.eager_limit(),
+          .warnings = std::move(connection.warnings)};
+  info.layout.rails = router_->rails();
+  for (const std::unique_ptr<Port>& rail : router_->ports().rails)
+    info.rails.push_back(rail->adapter);
+
+  if (!bootstrap.are_local()) {
+    watch_next_rank(placement, on_one_host);
+    exchange.use_fabric(router_.get());
+  }
+  learn_bindings(placement);
+  if (device_) choose_gpu_paths(placement);
+  backend_ = std::make_unique<Backend>(
+      info.layout, WorldRank{bootstrap.rank()},
+      Backend::Resources{*arena_, *router_, device_.get(), ipc_path_.get(),
+                         std::min(setup.stripes, router_->rails())});
+  collectives_ = std::make_unique<FabricCollectives>(first_rail.adapter, *arena_, *backend_);
+  info.offloads = collectives_->algorithms();
+}
+
+DeviceName Session::open_gpu(Placement& placement) {
+  device_ = setup.open_device();
+  std::vector<DeviceName> gpus;
+  for (const std::string& address : device_->candidates()) gpus.push_back({address});
+  const std::size_t chosen = placement.choose_device(
+      exchange, placement.on_machine, placement.locality.distances(gpus), Prefer::unused);
+  device_->choose(chosen);
+  const Strings all = exchange.allgather(gpus[chosen].pci_address);
+  ranks_on_gpu = static_cast<int>(std::ranges::count_if(placement.on_machine, [&](int rank) {
+    return all[static_cast<std::size_t>(rank)] == gpus[chosen].pci_address;
+  }));
+  return gpus[chosen];
+}
+
+// The adapter's own address is known to be reachable. Without one, the host's name has to do.
+void Session::watch_next_rank(const Placement& placement, bool on_one_host) {
+  if (bootstrap.size() == 1) return;
+  PeerWatch& watch = *bootstrap.peer_watch();
+  const std::string address = on_one_host ? "127.0.0.1" : info.rails.front().ip_address;
+  const int next = (bootstrap.rank() + 1) % bootstrap.size();
+  const auto index = static_cast<std::size_t>(next);
+  const Strings theirs = unpack(exchange.allgather(pack({address, watch.listen(address)}))[index]);
+  const std::string& host = theirs[0].empty() ? placement.node_names[index] : theirs[0];
+  if (!exchange.all_true(watch.watch(next, host, theirs[1]))) {
+    info.warnings.emplace_back(
+        "the nodes do not reach one another by TCP, so a rank that dies may go unnoticed until "
+        "--timeout. `srun -K` ends such a job at once.");
+  }
+}
+
+void Session::learn_bindings(const Placement& placement) {
+  const std::array own{placement.locality.socket(), placement.binding.shares_core ? 1 : 0};
+  bool is_crowded = false;
+  for (const std::string& bytes : exchange.allgather(to_bytes(own))) {
+    const auto [socket, shares_core] = from_bytes<std::array<int, 2>>(bytes);
+    info.sockets.push_back(socket);
+    is_crowded = is_crowded || shares_core != 0;
+  }
+  if (is_crowded)
+    info.warnings.emplace_back(
+        "there are more ranks than cores, so times include waiting for one.");
 }
 
 // Both ends of a message must use the same path, so a path is used only if it works on all ranks.
-Backend::Resources Session::choose_paths() {
-  if (!device_) return {*arena_, *endpoint_, *protocol_, nullptr, *protocol_, *protocol_};
+void Session::choose_gpu_paths(const Placement& placement) {
+  const Port* shared_memory = router_->ports().shared_memory.get();
   const Span trial = arena_->take(1, Space::device);
-  const bool is_direct =
-      progress.all_true(!setup.always_stage && endpoint_->can_register(*trial.block));
-  const bool has_ipc = !setup.always_stage && ipc_works(*trial.block);
+  const bool is_direct = exchange.all_true(
+      !setup.always_stage && std::ranges::all_of(router_->all_ports(), [&](Port* port) {
+        return port == shared_memory || port->endpoint.can_register(*trial.block);
+      }));
+  const bool has_ipc = !setup.always_stage && ipc_works(*trial.block, placement.on_node);
   arena_->give_back(trial);
 
-  if (is_direct) {
-    fabric_path_ = std::make_unique<GpuDirectPath>(*protocol_);
-  } else {
-    fabric_path_ = std::make_unique<StagedPath>(*protocol_, *arena_, *device_, setup.staging_chunk);
+  for (Port* port : router_->all_ports()) {
+    if (is_direct && port != shared_memory) {
+      port->gpu_path = std::make_unique<GpuDirectPath>(port->protocol, *device_);
+    } else {
+      port->gpu_path =
+          std::make_unique<StagedPath>(port->protocol, *arena_, *device_, setup.staging_chunk);
+    }
   }
-  if (has_ipc) ipc_path_ = std::make_unique<IpcPath>(*protocol_, *arena_, *device_);
-  const std::string by_fabric = is_direct ? "direct" : "staged";
-  gpu_path = by_fabric;
-  if (has_ipc && layout.nodes == 1) gpu_path = "ipc";
-  if (has_ipc && layout.nodes > 1 && layout.ranks_per_node > 1) gpu_path = "ipc+" + by_fabric;
-  return {*arena_,      *endpoint_, *protocol_, device_.get(), has_ipc ? *ipc_path_ : *fabric_path_,
-          *fabric_path_};
+  const std::string between = is_direct ? "direct" : "staged";
+  std::string within = shared_memory != nullptr ? "staged" : between;
+  if (has_ipc) {
+    ipc_path_ = std::make_unique<IpcPath>(router_->port_within_node().protocol, *arena_, *device_);
+    within = "ipc";
+  }
+  info.gpu_path = info.layout.nodes == 1 ? within : between;
+  if (info.layout.ranks_per_node > 1 && within != info.gpu_path)
+    info.gpu_path = within + "+" + between;
 }
 
-bool Session::ipc_works(Block& trial) {
+bool Session::ipc_works(Block& trial, const std::vector<int>& neighbours) {
   const std::optional<GpuDevice::IpcHandle> handle = device_->export_memory(trial.memory.get());
-  progress.exchange(handle ? to_bytes(*handle) : "");
-  const int node = layout.node_of(WorldRank{bootstrap.rank()});
-  return progress.all_true(
-      handle && std::ranges::all_of(neighbours_, [&](int rank) {
-        if (rank == bootstrap.rank() || layout.node_of(WorldRank{rank}) != node) return true;
-        const std::string theirs = bootstrap.read(rank);
-        return !theirs.empty() &&
-               device_->map_memory(from_bytes<GpuDevice::IpcHandle>(theirs)) != nullptr;
+  const Strings handles = exchange.allgather(handle ? to_bytes(*handle) : "");
+  return exchange.all_true(
+      handle && std::ranges::all_of(neighbours, [&](int rank) {
+        const std::string& theirs = handles[static_cast<std::size_t>(rank)];
+        return rank == bootstrap.rank() ||
+               (!theirs.empty() &&
+                device_->map_memory(from_bytes<GpuDevice::IpcHandle>(theirs)) != nullptr);
       }));
+}
+
+void Session::throw_stall() const {
+  throw RunError("stalls for {} s (--timeout):{}{}", setup.timeout.count(),
+                 backend_->runtime().describe_waits(),
+                 info.adapters.empty() ? "" : "\n  Adapters: " + info.adapters);
 }
 
 void Session::start(Task task) {
@@ -144,11 +168,19 @@ void Session::copy(const Span& source, const Span& target) {
 
 void Session::release_memory() {
   backend_->provide({});
-  if (ipc_path_) {
-    ipc_path_->unmap_all();
-    progress.exchange();
-  }
+  for (Port* port : router_->all_ports()) port->endpoint.detach_all();
+  if (ipc_path_) ipc_path_->unmap_all();
+  exchange.barrier();
+  router_->deactivate_rails();
   arena_->trim();
+}
+
+// A finished send may not have been delivered, so the last barrier cannot be on the fabric.
+void Session::finish() {
+  exchange.barrier();
+  if (PeerWatch* watch = bootstrap.peer_watch()) watch->stop_watching();
+  exchange.use_fabric(nullptr);
+  exchange.barrier();
 }
 
 }  // namespace collsim::emu

@@ -1,21 +1,20 @@
 #pragma once
 
 #include "emu/backend.hpp"
+#include "emu/emulation.hpp"
 #include "emu/fabric_collectives.hpp"
 #include "emu/gpu/data_paths.hpp"
-#include "emu/launch/locality.hpp"
-#include "emu/progress_engine.hpp"
+#include "emu/placement.hpp"
 #include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
-// One rank's endpoint, memory, GPU and back end. Construction is collective.
+// One rank's endpoints, memory, GPU and back end. Construction is collective.
 class Session {
  public:
   Session(const Setup& launch, Bootstrap& job_bootstrap);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session();
 
   // Runs the task to its end. If it stalls, throws a RunError that says who waits for whom.
   void run(Task task) {
@@ -28,22 +27,21 @@ class Session {
   void wait();
   template <class Condition>
   void wait_until(const Condition& is_met) {
-    if (progress.until(is_met)) return;
-    throw RunError("stalls for {} s (--timeout):{}", setup.timeout.count(),
-                   backend_->runtime().describe_waits());
+    if (!progress.until(is_met)) throw_stall();
   }
   void copy(const Span& source, const Span& target);
   // Collective. Frees the buffers of the last case.
   void release_memory();
+  // Collective. Afterwards, a rank may close its endpoints and exit.
+  void finish();
 
   const Setup& setup;
   Bootstrap& bootstrap;
   ProgressEngine progress;
-  Layout layout;
+  Exchange exchange;
+  JobInfo info;
   int ranks_on_host = 0;  // ranks that share this machine's cores and memory
   int ranks_on_gpu = 0;
-  std::string provider;
-  std::string gpu_path;  // empty for a host job
 
   [[nodiscard]] GpuDevice* device() const { return device_.get(); }
   [[nodiscard]] Arena& arena() const { return *arena_; }
@@ -51,19 +49,17 @@ class Session {
   [[nodiscard]] FabricCollectives& collectives() const { return *collectives_; }
 
  private:
-  void find_neighbours();
-  std::size_t choose_near(const Locality& locality, const std::vector<std::string>& pci_addresses,
-                          Prefer prefer);
-  void connect(const ProviderInfo& provider_info);
-  Backend::Resources choose_paths();
-  bool ipc_works(Block& trial);
+  DeviceName open_gpu(Placement& placement);
+  void watch_next_rank(const Placement& placement, bool on_one_host);
+  void learn_bindings(const Placement& placement);
+  void choose_gpu_paths(const Placement& placement);
+  bool ipc_works(Block& trial, const std::vector<int>& neighbours);
+  [[noreturn]] void throw_stall() const;
 
-  std::vector<int> neighbours_;  // the ranks on this host, including the caller
+  // In this order, so that endpoints close before their buffers are freed.
   std::unique_ptr<GpuDevice> device_;
-  std::unique_ptr<FabricEndpoint> endpoint_;
   std::unique_ptr<Arena> arena_;
-  std::unique_ptr<FabricProtocol> protocol_;
-  std::unique_ptr<DataPath> fabric_path_;
+  std::unique_ptr<Router> router_;
   std::unique_ptr<IpcPath> ipc_path_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<FabricCollectives> collectives_;

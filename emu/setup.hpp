@@ -5,19 +5,12 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "algorithms/core/operations.hpp"
 #include "emu/memory/gpu_device.hpp"
 
 namespace collsim::emu {
-
-// Imposes the stricter rules of verbs or efa on any provider, to test the code for those rules.
-struct ProviderRestrictions {
-  bool local_registration = false;
-  bool narrow_completion_data = false;
-  std::size_t largest_message = SIZE_MAX;
-  std::size_t largest_inject = SIZE_MAX;
-};
 
 // The options of a whole launch.
 struct Setup {
@@ -31,8 +24,8 @@ struct Setup {
   std::string namespace_prefix{};
 
   std::string provider{};
-  std::string interface{};
-  ProviderRestrictions restrictions{};
+  std::vector<std::string> interfaces{};  // one for each rail; empty for the default
+  int stripes = 1;                        // rails that share one rendezvous of a host job
   std::optional<std::size_t> eager_limit{};
 
   // Unset for a job in host memory.

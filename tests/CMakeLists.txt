@@ -1,7 +1,15 @@
 find_package(GTest REQUIRED)
 
+include(GoogleTest)
+
+# Apart from the others, so that it is small enough to carry to a machine with a GPU.
+file(GLOB emu_sources CONFIGURE_DEPENDS emu/*.cpp)
+add_executable(collsim_emu_tests ${emu_sources} support/support.cpp support/conformance.cpp)
+target_link_libraries(collsim_emu_tests PRIVATE collsim_emu collsim_algorithms GTest::gmock_main)
+target_compile_options(collsim_emu_tests PRIVATE -O0)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp */*_test.cpp)
-list(FILTER sources EXCLUDE REGEX "/oracle/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(oracle|emu)/[^/]*$")
 list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/oracle/oracle.cpp)
 add_executable(collsim_tests ${sources})
 target_link_libraries(collsim_tests PRIVATE collsim_studies Boost::headers
@@ -21,9 +29,10 @@ set_property(SOURCE support/program.cpp PROPERTY COMPILE_DEFINITIONS
              COLLSIM_PROGRAM="$<TARGET_FILE:collsim>")
 add_dependencies(collsim_tests collsim)
 
-include(GoogleTest)
-gtest_discover_tests(collsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                     PROPERTIES TIMEOUT 600)
+foreach(tests collsim_tests collsim_emu_tests)
+  gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 600)
+endforeach()
 
 if(COLLSIM_FUZZ)
   # These few sources spare the fuzzer the build of the whole simulator.

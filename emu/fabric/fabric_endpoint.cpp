@@ -5,25 +5,50 @@
 #include <rdma/fi_tagged.h>
 
 #include <array>
+#include <bit>
 #include <span>
 
+#include "emu/bytes.hpp"
 #include "models/base/errors.hpp"
 
 namespace collsim::emu {
 
-constexpr std::uint64_t rendezvous_bit = std::uint64_t{1} << FabricEndpoint::header_bits;
-constexpr std::string_view registering = "fi_mr_regattr (is `ulimit -l` too low?)";
+namespace {
 
-FabricEndpoint::FabricEndpoint(const ProviderInfo& provider_info,
-                               const ProviderRestrictions& restrictions, const GpuDevice* device)
+// A tag's lowest bit marks a rendezvous, as providers differ in how many high bits they have.
+constexpr std::uint64_t eager_tag(std::uint64_t header) { return header << 1U; }
+constexpr std::uint64_t any_eager_tag =
+    eager_tag((std::uint64_t{1} << FabricEndpoint::header_bits) - 1);
+
+std::uint64_t tag_mask_of(const fi_info& info) {
+  const std::uint64_t format = info.ep_attr->mem_tag_format;
+  return format == 0 ? UINT64_MAX : UINT64_MAX >> static_cast<unsigned>(std::countl_zero(format));
+}
+
+// What a handle starts with. With FI_MR_RAW, the raw key follows, and `key` is its size.
+struct HandleHead {
+  std::uint64_t address = 0;
+  std::uint64_t key = 0;
+  std::uint64_t raw_base = 0;
+};
+
+}  // namespace
+
+FabricEndpoint::FabricEndpoint(const ProviderInfo& provider_info, Arena& arena,
+                               const GpuDevice* device)
     : info_(provider_info.info),
+      arena_(arena),
+      domain_index_(arena.add_domain()),
       device_(device),
-      memory_mode_(info_->domain_attr->mr_mode |
-                   (restrictions.local_registration ? FI_MR_LOCAL : 0)),
-      largest_message_(std::min(info_->ep_attr->max_msg_size, restrictions.largest_message)),
-      largest_inject_(std::min(info_->tx_attr->inject_size, restrictions.largest_inject)),
-      headers_in_cq_data_(info_->domain_attr->cq_data_size >= 8 &&
-                          !restrictions.narrow_completion_data) {
+      tag_mask_(tag_mask_of(*info_)),
+      headers_in_cq_data_(info_->domain_attr->cq_data_size >= 8) {
+  if (!headers_in_cq_data_ && tag_mask_ < any_eager_tag) {
+    throw InputError(
+        "the provider {} has {} tag bits and {} bytes of completion data, but emu needs {} bits or "
+        "8 bytes.",
+        provider_info.provider, std::bit_width(tag_mask_), info_->domain_attr->cq_data_size,
+        header_bits + 1);
+  }
   open_fid(fabric_, "fi_fabric",
            [&](auto** out) { return libfabric().fabric(info_->fabric_attr, out, nullptr); });
   open_fid(domain_, "fi_domain",
@@ -51,23 +76,37 @@ FabricEndpoint::FabricEndpoint(const ProviderInfo& provider_info,
   require_success(fi_enable(handle()), "fi_enable");
 }
 
+// An endpoint cannot close while regions are bound to it. Otherwise it closes first, as that
+// cancels the receives that still use the regions.
+FabricEndpoint::~FabricEndpoint() {
+  detach_all();
+  if (!has_mr_mode(FI_MR_ENDPOINT)) endpoint_.reset();
+  arena_.deregister_all(domain_index_);
+}
+
 std::string FabricEndpoint::address() const {
-  std::string name(256, '\0');
+  std::string name(FI_NAME_MAX, '\0');
   std::size_t size = name.size();
-  require_success(fi_getname(&endpoint_->fid, name.data(), &size), "fi_getname");
+  int result = fi_getname(&endpoint_->fid, name.data(), &size);
+  if (result == -FI_ETOOSMALL) {
+    name.resize(size);
+    result = fi_getname(&endpoint_->fid, name.data(), &size);
+  }
+  require_success(result, "fi_getname");
   name.resize(size);
   return name;
 }
 
 void FabricEndpoint::add_peer(const std::string& address) {
-  if (fi_av_insert(address_vector(), address.c_str(), 1, &addresses_.emplace_back(), 0, nullptr) !=
-      1) {
+  fi_addr_t& entry = addresses_.emplace_back(FI_ADDR_NOTAVAIL);
+  if (!address.empty() &&
+      fi_av_insert(address_vector(), address.c_str(), 1, &entry, 0, nullptr) != 1)
     throw RunError("cannot use the address of rank {}", addresses_.size() - 1);
-  }
 }
 
-int FabricEndpoint::register_block(Block& block) {
-  if (block.registration.region) return 0;
+int FabricEndpoint::try_to_register(Block& block) {
+  if (block.registrations.size() <= domain_index_) block.registrations.resize(domain_index_ + 1);
+  if (block.registrations[domain_index_].region) return 0;
   const iovec range{block.memory.get(), block.size};
   fi_mr_attr attributes{};
   attributes.mr_iov = &range;
@@ -90,20 +129,62 @@ int FabricEndpoint::register_block(Block& block) {
     require_success(fi_mr_bind(opened, &endpoint_->fid, 0), "fi_mr_bind");
     require_success(fi_mr_enable(opened), "fi_mr_enable");
   }
-  block.registration = {std::move(region), fi_mr_desc(opened), fi_mr_key(opened)};
+  block.registrations[domain_index_] = {std::move(region), fi_mr_desc(opened)};
   return 0;
+}
+
+const Registration& FabricEndpoint::registration_of(Block& block) {
+  require_success(try_to_register(block), "fi_mr_regattr (is `ulimit -l` too low?)");
+  return block.registrations[domain_index_];
 }
 
 void* FabricEndpoint::descriptor(const Span& data) {
   if (data.block == nullptr || (!has_mr_mode(FI_MR_LOCAL) && !data.on_device())) return nullptr;
-  require_success(register_block(*data.block), registering);
-  return data.block->registration.descriptor;
+  return registration_of(*data.block).descriptor;
 }
 
-RemoteBlock FabricEndpoint::expose(Block& block) {
-  require_success(register_block(block), registering);
-  return {has_mr_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
-          block.registration.key};
+std::size_t FabricEndpoint::handle_size() const {
+  return sizeof(HandleHead) + (has_mr_mode(FI_MR_RAW) ? info_->domain_attr->mr_key_size : 0);
+}
+
+std::string FabricEndpoint::expose(Block& block) {
+  auto* region = static_cast<fid_mr*>(registration_of(block).region.get());
+  HandleHead head{
+      has_mr_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(block.memory.get()) : 0,
+      fi_mr_key(region)};
+  std::string raw_key(handle_size() - sizeof head, '\0');
+  if (has_mr_mode(FI_MR_RAW)) {
+    std::size_t size = raw_key.size();
+    require_success(fi_mr_raw_attr(region, &head.raw_base,
+                                   reinterpret_cast<std::uint8_t*>(raw_key.data()), &size, 0),
+                    "fi_mr_raw_attr");
+    head.key = size;
+  }
+  return to_bytes(head) + raw_key;
+}
+
+RemoteBlock FabricEndpoint::attach(int peer, std::string_view handle) {
+  const auto head = from_bytes<HandleHead>(handle);
+  if (!has_mr_mode(FI_MR_RAW)) return {head.address, head.key};
+  const std::pair id(peer, std::string(handle));
+  if (!mapped_keys_.contains(id)) {
+    std::string raw_key(handle.substr(sizeof head));
+    std::uint64_t key = 0;
+    require_success(
+        fi_mr_map_raw(domain_.get(), head.raw_base, reinterpret_cast<std::uint8_t*>(raw_key.data()),
+                      head.key, &key, 0),
+        "fi_mr_map_raw");
+    mapped_keys_[id] = key;
+  }
+  return {head.address, mapped_keys_.at(id)};
+}
+
+void FabricEndpoint::detach_all() {
+  for (const auto& [id, key] : std::exchange(mapped_keys_, {})) fi_mr_unmap_key(domain_.get(), key);
+}
+
+std::uint64_t FabricEndpoint::rendezvous_tag(std::uint64_t message_id) const {
+  return (message_id << 1U | 1U) & tag_mask_;
 }
 
 FabricEndpoint::Operation& FabricEndpoint::begin(int peer, Done done) {
@@ -135,10 +216,12 @@ void FabricEndpoint::post(int peer, Post post, Done done) {
 
 bool FabricEndpoint::try_inject_eager(int peer, std::uint64_t header, const void* data,
                                       std::size_t size) {
-  if (size > largest_inject_ || largest_inject_ == 0 || !backlog_.empty()) return false;
+  const std::size_t largest = info_->tx_attr->inject_size;
+  if (size > largest || largest == 0 || !backlog_.empty()) return false;
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
-  const ssize_t result = headers_in_cq_data_ ? fi_tinjectdata(handle(), data, size, header, to, 0)
-                                             : fi_tinject(handle(), data, size, to, header);
+  const ssize_t result = headers_in_cq_data_
+                             ? fi_tinjectdata(handle(), data, size, header, to, 0)
+                             : fi_tinject(handle(), data, size, to, eager_tag(header));
   if (result != -FI_EAGAIN) require_success(result, "fi_tinject");
   return result == 0;
 }
@@ -149,7 +232,7 @@ void FabricEndpoint::send_eager(int peer, std::uint64_t header, const Span& data
   const auto post_eager = [=, this](void* context) {
     return headers_in_cq_data_
                ? fi_tsenddata(handle(), data.data(), data.size, memory, header, to, 0, context)
-               : fi_tsend(handle(), data.data(), data.size, memory, to, header, context);
+               : fi_tsend(handle(), data.data(), data.size, memory, to, eager_tag(header), context);
   };
   post(peer, post_eager, std::move(done));
 }
@@ -157,7 +240,7 @@ void FabricEndpoint::send_eager(int peer, std::uint64_t header, const Span& data
 void FabricEndpoint::send(int peer, std::uint64_t message_id, const Span& data, Done done) {
   const fi_addr_t to = addresses_[static_cast<std::size_t>(peer)];
   void* memory = descriptor(data);
-  const std::uint64_t tag = rendezvous_bit | message_id;
+  const std::uint64_t tag = rendezvous_tag(message_id);
   const auto post_send = [=, this](void* context) {
     return fi_tsend(handle(), data.data(), data.size, memory, to, tag, context);
   };
@@ -177,18 +260,18 @@ void FabricEndpoint::post_receive(std::uint64_t tag, std::uint64_t ignored_bits,
 }
 
 void FabricEndpoint::receive(std::uint64_t message_id, const Span& data, Done done) {
-  post_receive(rendezvous_bit | message_id, 0, data, begin(-1, std::move(done)));
+  post_receive(rendezvous_tag(message_id), 0, data, begin(-1, std::move(done)));
 }
 
 void FabricEndpoint::receive_eager(const Span& data, EagerCompletion& completion) {
   Operation& operation = begin(-1, {});
   operation.completion = &completion;
   completion.is_complete = false;
-  post_receive(0, headers_in_cq_data_ ? 0 : rendezvous_bit - 1, data, operation);
+  post_receive(0, headers_in_cq_data_ ? 0 : any_eager_tag, data, operation);
 }
 
 void FabricEndpoint::rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done) {
-  const Span piece = data.part(0, largest_message_);
+  const Span piece = data.part(0, largest_message());
   if (piece.size < data.size) {
     done = [=, this, last = std::move(done)] {
       rma(writes, peer, data.part(piece.size, data.size), {remote.address + piece.size, remote.key},
@@ -224,7 +307,8 @@ bool FabricEndpoint::poll() {
     auto& operation = *static_cast<Operation*>(entry.op_context);
     started_ -= operation.is_started ? 1 : 0;
     if (operation.completion != nullptr) {
-      *operation.completion = {true, entry.len, headers_in_cq_data_ ? entry.data : entry.tag};
+      *operation.completion = {
+          true, entry.len, headers_in_cq_data_ ? entry.data : (entry.tag & any_eager_tag) >> 1U};
     } else {
       std::exchange(operation.done, {})();
     }

@@ -4,13 +4,13 @@
 #include <rdma/fi_endpoint.h>
 
 #include <deque>
+#include <map>
 #include <string>
 
 #include "algorithms/core/pool.hpp"
 #include "emu/fabric/libfabric.hpp"
 #include "emu/fabric/provider.hpp"
 #include "emu/memory/arena.hpp"
-#include "emu/setup.hpp"
 
 namespace collsim::emu {
 
@@ -32,14 +32,16 @@ class FabricEndpoint {
   // Posts one operation with the given context, and returns libfabric's result.
   using Post = std::function<ssize_t(void* context)>;
 
-  FabricEndpoint(const ProviderInfo& provider_info, const ProviderRestrictions& restrictions,
-                 const GpuDevice* device);
+  FabricEndpoint(const ProviderInfo& provider_info, Arena& arena, const GpuDevice* device);
+  FabricEndpoint(const FabricEndpoint&) = delete;
+  FabricEndpoint& operator=(const FabricEndpoint&) = delete;
+  ~FabricEndpoint();
 
   [[nodiscard]] std::string address() const;
-  // Call for every rank in order, including the caller.
+  // Call for every rank in order, including the caller. An empty address is out of reach.
   void add_peer(const std::string& address);
 
-  [[nodiscard]] std::size_t largest_message() const { return largest_message_; }
+  [[nodiscard]] std::size_t largest_message() const { return info_->ep_attr->max_msg_size; }
   [[nodiscard]] std::size_t receive_slots() const { return info_->rx_attr->size; }
 
   // An eager message has a header of `header_bits`, and lands in the oldest `receive_eager` buffer.
@@ -55,9 +57,14 @@ class FabricEndpoint {
   void rma(bool writes, int peer, const Span& data, RemoteBlock remote, Done done);
   void post(int peer, Post post, Done done);
 
-  RemoteBlock expose(Block& block);
+  // `expose` returns `handle_size` bytes, which a peer passes to `attach`.
+  [[nodiscard]] std::size_t handle_size() const;
+  std::string expose(Block& block);
+  RemoteBlock attach(int peer, std::string_view handle);
+  // Call before the peers free the blocks that they exposed.
+  void detach_all();
   // Providers advertise FI_HMEM without having it, so only a trial tells.
-  bool can_register(Block& block) { return register_block(block) == 0; }
+  bool can_register(Block& block) { return try_to_register(block) == 0; }
 
   // True if any operation completed.
   bool poll();
@@ -66,9 +73,6 @@ class FabricEndpoint {
   [[nodiscard]] fid_ep* handle() const { return endpoint_.get(); }
   [[nodiscard]] fid_av* address_vector() const { return address_vector_.get(); }
   [[nodiscard]] fid_eq* events() const { return events_.get(); }
-
-  // Cancels the posted receives, so that their buffers can be freed.
-  void stop() { endpoint_.reset(); }
 
  private:
   struct Operation {
@@ -88,21 +92,26 @@ class FabricEndpoint {
   void post_receive(std::uint64_t tag, std::uint64_t ignored_bits, const Span& data,
                     Operation& operation);
   void* descriptor(const Span& data);
-  int register_block(Block& block);
-  [[nodiscard]] bool has_mr_mode(int mode) const { return (memory_mode_ & mode) != 0; }
+  int try_to_register(Block& block);
+  const Registration& registration_of(Block& block);
+  [[nodiscard]] std::uint64_t rendezvous_tag(std::uint64_t message_id) const;
+  [[nodiscard]] bool has_mr_mode(int mode) const {
+    return (info_->domain_attr->mr_mode & mode) != 0;
+  }
   [[noreturn]] void throw_failed_operation();
 
   std::shared_ptr<fi_info> info_;
+  Arena& arena_;
+  std::size_t domain_index_;
   const GpuDevice* device_;
-  int memory_mode_;
-  std::size_t largest_message_;
-  std::size_t largest_inject_;
+  std::uint64_t tag_mask_;
   // If false, headers go in the tag. shm in libfabric 1.17 never matches a wildcard tag to an
   // unexpected message, so completion data is preferred.
   bool headers_in_cq_data_;
   std::size_t started_ = 0;
   std::uint64_t next_key_ = 1;
   std::vector<fi_addr_t> addresses_;
+  std::map<std::pair<int, std::string>, std::uint64_t> mapped_keys_;  // by peer and handle
   detail::Pool<Operation> operations_;
   std::deque<BackloggedOp> backlog_;
   Fid<fid_fabric> fabric_;

@@ -73,6 +73,24 @@ void FabricProtocol::receive(const MatchKey& key, const Span& data, const Done& 
   }
 }
 
+void FabricProtocol::send_bytes(const MatchKey& key, std::string_view bytes, const Done& done) {
+  const Span copy = arena_.take(bytes.size(), Space::host);
+  copy_bytes(copy, reinterpret_cast<const std::byte*>(bytes.data()));
+  send(key, copy, [this, copy, done] {
+    arena_.give_back(copy);
+    done();
+  });
+}
+
+void FabricProtocol::receive_bytes(const MatchKey& key, std::size_t size,
+                                   const std::function<void(std::string_view)>& use) {
+  const Span copy = arena_.take(size, Space::host);
+  receive(key, copy, [this, copy, use] {
+    use({reinterpret_cast<const char*>(copy.data()), copy.size});
+    arena_.give_back(copy);
+  });
+}
+
 void FabricProtocol::handle_eager(const MatchKey& key, const std::byte* data, std::size_t size) {
   if (const Dequeued receive = take(eager_receives_, key)) {
     require_same_size(key, size, receive->data.size);

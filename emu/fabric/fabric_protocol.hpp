@@ -28,7 +28,7 @@ void require_same_size(const MatchKey& key, std::size_t sent, std::size_t receiv
 class FabricProtocol final : public DataPath {
  public:
   // Delivered to the peer's `on_active_message`, with no matching receive.
-  using ActiveMessage = std::array<std::uint64_t, 5>;
+  using ActiveMessage = std::array<std::uint64_t, 6>;
 
   FabricProtocol(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
                  std::size_t eager_limit);
@@ -39,22 +39,12 @@ class FabricProtocol final : public DataPath {
   void send_rendezvous(const MatchKey& key, const Span& data, const Done& done);
   void receive_rendezvous(const MatchKey& key, const Span& data, const Done& done);
 
-  template <class T>
-  void send_value(const MatchKey& key, const T& value) {
-    const Span copy = arena_.take(sizeof value, Space::host);
-    std::memcpy(copy.data(), &value, sizeof value);
-    send(key, copy, [this, copy] { arena_.give_back(copy); });
-  }
-  template <class T, class Use>
-  void receive_value(const MatchKey& key, const Use& use) {
-    const Span copy = arena_.take(sizeof(T), Space::host);
-    receive(key, copy, [this, copy, use] {
-      T value;
-      std::memcpy(&value, copy.data(), sizeof value);
-      arena_.give_back(copy);
-      use(value);
-    });
-  }
+  // For bytes outside the arena, which are copied.
+  void send_bytes(const MatchKey& key, std::string_view bytes, const Done& done);
+  void receive_bytes(const MatchKey& key, std::size_t size,
+                     const std::function<void(std::string_view)>& use);
+
+  [[nodiscard]] std::size_t eager_limit() const { return eager_limit_; }
 
   void send_active_message(int peer, const ActiveMessage& active_message);
   std::function<void(int peer, const ActiveMessage&)> on_active_message;

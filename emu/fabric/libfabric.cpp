@@ -22,6 +22,7 @@ Libfabric load() {
   void* library = dlopen("libfabric.so.1", RTLD_NOW | RTLD_GLOBAL);
   if (library == nullptr) throw InputError("emu needs libfabric: {}.", dlerror());
   Libfabric api{};
+  find(library, "fi_version", api.version);
   find(library, "fi_getinfo", api.getinfo);
   find(library, "fi_dupinfo", api.dupinfo);
   find(library, "fi_freeinfo", api.freeinfo);
@@ -32,8 +33,8 @@ Libfabric load() {
 
 }  // namespace
 
-const Libfabric& libfabric() {
-  static const Libfabric api = load();
+Libfabric& libfabric() {
+  static Libfabric api = load();
   return api;
 }
 

@@ -11,14 +11,15 @@
 namespace collsim::emu {
 
 struct Libfabric {
+  decltype(&fi_version) version;
   decltype(&fi_getinfo) getinfo;
   decltype(&fi_dupinfo) dupinfo;
   decltype(&fi_freeinfo) freeinfo;
   decltype(&fi_fabric) fabric;
   decltype(&fi_strerror) strerror;
 };
-// Throws an InputError if libfabric is not installed.
-const Libfabric& libfabric();
+// Throws an InputError if libfabric is not installed. Tests may replace the functions.
+Libfabric& libfabric();
 
 // Throws a RunError if the result of `call` is an error.
 void require_success(long result, std::string_view call);

@@ -43,6 +43,10 @@ class CudaDevice final : public GpuDevice {
     require(cudaSetDevice(ordinal_), "cudaSetDevice");
     for (Queue& queue : queues_)
       require(cudaStreamCreateWithFlags(&queue.stream, cudaStreamNonBlocking), "cudaStreamCreate");
+    needs_flush_ = attribute(cudaDevAttrGPUDirectRDMAWritesOrdering) <
+                       cudaGPUDirectRDMAWritesOrderingAllDevices &&
+                   (attribute(cudaDevAttrGPUDirectRDMAFlushWritesOptions) &
+                    cudaFlushGPUDirectRDMAWritesOptionHost) != 0;
   }
 
   [[nodiscard]] std::size_t free_bytes() const override {
@@ -99,6 +103,13 @@ class CudaDevice final : public GpuDevice {
     mark(queue, std::move(done));
   }
 
+  void flush_rdma_writes() override {
+    if (!needs_flush_) return;
+    require(cudaDeviceFlushGPUDirectRDMAWrites(cudaFlushGPUDirectRDMAWritesTargetCurrentDevice,
+                                               cudaFlushGPUDirectRDMAWritesToAllDevices),
+            "cudaDeviceFlushGPUDirectRDMAWrites");
+  }
+
   bool poll() override {
     bool ended = false;
     for (Queue& queue : queues_) {
@@ -122,6 +133,12 @@ class CudaDevice final : public GpuDevice {
     std::deque<std::pair<cudaEvent_t, Done>> pending;
   };
 
+  [[nodiscard]] int attribute(cudaDeviceAttr which) const {
+    int value = 0;
+    require(cudaDeviceGetAttribute(&value, which, ordinal_), "cudaDeviceGetAttribute");
+    return value;
+  }
+
   Queue& queue_of(Stream stream) { return queues_.at(static_cast<std::size_t>(stream)); }
 
   void mark(Queue& queue, Done done) {
@@ -136,6 +153,7 @@ class CudaDevice final : public GpuDevice {
 
   int count_;
   int ordinal_ = 0;
+  bool needs_flush_ = false;
   std::array<Queue, 3> queues_;
   std::vector<cudaEvent_t> spare_events_;
 };

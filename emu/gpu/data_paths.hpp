@@ -11,16 +11,21 @@ namespace collsim::emu {
 // GPUDirect RDMA: the provider reads and writes GPU memory itself.
 class GpuDirectPath final : public DataPath {
  public:
-  explicit GpuDirectPath(FabricProtocol& protocol) : protocol_(protocol) {}
+  GpuDirectPath(FabricProtocol& protocol, GpuDevice& device)
+      : protocol_(protocol), device_(device) {}
   void send(const MatchKey& key, const Span& data, const Done& done) override {
     protocol_.send_rendezvous(key, data, done);
   }
   void receive(const MatchKey& key, const Span& data, const Done& done) override {
-    protocol_.receive_rendezvous(key, data, done);
+    protocol_.receive_rendezvous(key, data, [this, on_device = data.on_device(), done] {
+      if (on_device) device_.flush_rdma_writes();
+      done();
+    });
   }
 
  private:
   FabricProtocol& protocol_;
+  GpuDevice& device_;
 };
 
 // Through pinned host memory, in chunks, so that both copies overlap the wire.

@@ -1,4 +1,5 @@
 #include "algorithms/core/runtime.hpp"
+#include "emu/bytes.hpp"
 #include "emu/gpu/data_paths.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/hash.hpp"
@@ -38,7 +39,7 @@ void IpcPath::send_descriptor(const MatchKey& key, const Span& data, const Done&
     descriptor.handle = *block.ipc_handle;
   }
   protocol_.receive(ack_key(key, descriptor.message_id), {}, done);
-  protocol_.send_value(key, descriptor);
+  protocol_.send_bytes(key, to_bytes(descriptor), [] {});
 }
 
 const std::byte* IpcPath::locate(const MatchKey& key, const Descriptor& descriptor) {
@@ -51,7 +52,8 @@ const std::byte* IpcPath::locate(const MatchKey& key, const Descriptor& descript
 }
 
 void IpcPath::receive(const MatchKey& key, const Span& data, const Done& done) {
-  protocol_.receive_value<Descriptor>(key, [=, this](const Descriptor& descriptor) {
+  protocol_.receive_bytes(key, sizeof(Descriptor), [=, this](std::string_view bytes) {
+    const auto descriptor = from_bytes<Descriptor>(bytes);
     require_same_size(key, descriptor.size, data.size);
     const auto stream = data.on_device() ? GpuDevice::Stream::local : GpuDevice::Stream::to_host;
     device_.copy(stream, data.data(), locate(key, descriptor), data.size,

@@ -64,6 +64,7 @@ class LocalBootstrap final : public Bootstrap {
   std::string read(int rank) override {
     return slots_[static_cast<std::size_t>(rank)].published_data.at(exchanges_ % 2).get();
   }
+  PeerWatch* peer_watch() override { return nullptr; }
   void heartbeat() override { own_.heartbeats.store(++heartbeats_, std::memory_order_relaxed); }
   void note_progress() override {
     own_.progress_count.store(++progress_count_, std::memory_order_relaxed);

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
@@ -28,68 +29,177 @@ std::shared_ptr<hwloc_topology> load_topology(hwloc_type_filter_e devices) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
   std::shared_ptr<hwloc_topology> owner(topology, hwloc_topology_destroy);
-  hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, devices);
+  hwloc_topology_set_io_types_filter(topology, devices);
+  // Slurm may confine each rank to its own cores, but the others' cores count too.
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   if (hwloc_topology_load(topology) != 0)
     throw RunError("cannot learn this machine's topology from hwloc");
   return owner;
 }
 
+Cpus cpus_in(hwloc_const_bitmap_t bitmap) {
+  Cpus cpus;
+  for (int cpu = hwloc_bitmap_first(bitmap); cpu >= 0; cpu = hwloc_bitmap_next(bitmap, cpu))
+    cpus.push_back(static_cast<unsigned>(cpu));
+  return cpus;
+}
+
+Cpus common_to(const Cpus& a, const Cpus& b) {
+  Cpus common;
+  std::ranges::set_intersection(a, b, std::back_inserter(common));
+  return common;
+}
+
+// The part of each core that lies in the mask, if it has any.
+std::vector<Cpus> cores_within(const std::vector<Cpus>& cores, const Cpus& mask) {
+  std::vector<Cpus> within;
+  for (const Cpus& core : cores) {
+    if (Cpus part = common_to(core, mask); !part.empty()) within.push_back(std::move(part));
+  }
+  return within;
+}
+
+hwloc_obj_t find_device(hwloc_topology_t topology, const DeviceName& name) {
+  if (!name.pci_address.empty())
+    return hwloc_get_pcidev_by_busidstring(topology, name.pci_address.c_str());
+  for (hwloc_obj_t device = nullptr;
+       (device = hwloc_get_next_osdev(topology, device)) != nullptr;) {
+    if (name.os_name == device->name) return device->parent;
+  }
+  return nullptr;
+}
+
+constexpr char same_socket = '8';
+constexpr char other_socket = '9';
+
+// By the number of bridges above `from`, up to the first that is above `to` as well. Unset if
+// none is.
+std::optional<char> distance_below_bridge(hwloc_obj_t from, hwloc_obj_t to) {
+  char distance = '0';
+  for (hwloc_obj_t bridge = from->parent; bridge->type == HWLOC_OBJ_BRIDGE;
+       bridge = bridge->parent) {
+    for (hwloc_obj_t above = to; above != nullptr; above = above->parent) {
+      if (above == bridge) return distance;
+    }
+    if (distance + 1 < same_socket) ++distance;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Locality::Locality(int place, int ranks_on_host, bool may_be_bound)
-    : topology_(load_topology(HWLOC_TYPE_FILTER_KEEP_NONE)) {
-  hwloc_topology_t topology = topology_.get();
-  const Bitmap own = binding_of_process(topology);
-  hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
-  const bool is_bound = may_be_bound && hwloc_bitmap_isincluded(allowed, own.get()) == 0;
-  cores_are_short_ = ranks_on_host > hwloc_bitmap_weight(is_bound ? allowed : own.get());
-  if (is_bound || cores_are_short_) return;
-
-  // Spread the ranks evenly over the CPUs that the launch may use, as under taskset.
-  hwloc_topology_restrict(topology, own.get(), 0);
-  std::vector<hwloc_cpuset_t> shares(static_cast<std::size_t>(ranks_on_host));
-  hwloc_obj_t root = hwloc_get_root_obj(topology);
-  if (hwloc_distrib(topology, &root, 1, shares.data(), static_cast<unsigned>(ranks_on_host),
-                    INT_MAX, 0) != 0)
-    return;
-  hwloc_cpuset_t share = shares[static_cast<std::size_t>(place)];
-  hwloc_bitmap_singlify(share);
-  hwloc_set_cpubind(topology, share, HWLOC_CPUBIND_PROCESS);
-  std::ranges::for_each(shares, hwloc_bitmap_free);
-}
-
-std::string Locality::nearness(const std::vector<std::string>& pci_addresses) const {
-  if (pci_addresses.size() == 1) return "n";
-  // PCI discovery is slow, so it is done only when there are devices to choose among.
-  const auto topology = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
-  const Bitmap own = binding_of_process(topology_.get());
-  std::string flags;
-  for (const std::string& address : pci_addresses) {
-    hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology.get(), address.c_str());
-    const bool is_near =
-        device != nullptr &&
-        hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(topology.get(), device)->cpuset,
-                                own.get()) != 0;
-    flags += is_near ? 'n' : 'f';
+CpuBinding choose_cpu(const std::vector<Cpus>& cores, const std::vector<Cpus>& masks,
+                      std::size_t place) {
+  const Cpus& own = masks[place];
+  std::size_t sharers = 0;
+  std::size_t index = 0;
+  bool overlaps = false;
+  std::set<unsigned> in_any_mask;
+  for (std::size_t rank = 0; rank < masks.size(); ++rank) {
+    in_any_mask.insert(masks[rank].begin(), masks[rank].end());
+    if (rank == place) index = sharers;
+    if (masks[rank] == own) {
+      ++sharers;
+    } else if (!common_to(masks[rank], own).empty()) {
+      overlaps = true;
+    }
   }
-  return flags;
+  const std::vector<Cpus> own_cores = cores_within(cores, own);
+  CpuBinding binding{
+      .shares_core =
+          sharers > own_cores.size() ||
+          masks.size() > cores_within(cores, {in_any_mask.begin(), in_any_mask.end()}).size(),
+      .shares_cpu = sharers > own.size() || masks.size() > in_any_mask.size()};
+  // With masks that overlap in part, two ranks could choose the same CPU.
+  if (binding.shares_cpu || overlaps) return binding;
+  binding.cpu = sharers <= own_cores.size() ? own_cores[index * own_cores.size() / sharers].front()
+                                            : own[index * own.size() / sharers];
+  return binding;
 }
 
-std::size_t choose_device(const std::vector<std::string>& nearness_by_rank, Prefer prefer) {
+Locality::Locality() : topology_(load_topology(HWLOC_TYPE_FILTER_KEEP_NONE)) {}
+
+std::string Locality::mask() const {
+  char* text = nullptr;
+  if (hwloc_bitmap_asprintf(&text, binding_of_process(topology_.get()).get()) < 0)
+    throw std::bad_alloc();
+  return std::unique_ptr<char, void (*)(void*)>(text, std::free).get();
+}
+
+CpuBinding Locality::bind(const std::vector<std::string>& masks, std::size_t place) {
+  hwloc_topology_t topology = topology_.get();
+  std::vector<Cpus> cores;
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  for (hwloc_obj_t core = nullptr;
+       (core = hwloc_get_next_obj_by_depth(topology, depth, core)) != nullptr;)
+    cores.push_back(cpus_in(core->cpuset));
+  const Bitmap bitmap(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  std::vector<Cpus> lists;
+  for (const std::string& text : masks) {
+    hwloc_bitmap_sscanf(bitmap.get(), text.c_str());
+    lists.push_back(cpus_in(bitmap.get()));
+  }
+  const CpuBinding binding = choose_cpu(cores, lists, place);
+  if (binding.cpu) {
+    hwloc_bitmap_only(bitmap.get(), *binding.cpu);
+    hwloc_set_cpubind(topology, bitmap.get(), HWLOC_CPUBIND_PROCESS);
+  }
+  return binding;
+}
+
+int Locality::socket() const {
+  hwloc_obj_t package = hwloc_get_next_obj_covering_cpuset_by_type(
+      topology_.get(), binding_of_process(topology_.get()).get(), HWLOC_OBJ_PACKAGE, nullptr);
+  return package != nullptr ? static_cast<int>(package->logical_index) : 0;
+}
+
+std::string Locality::distances(const std::vector<DeviceName>& devices, const DeviceName& gpu) {
+  if (devices.size() == 1) return "0";
+  // PCI discovery is slow, so it is done only when there are devices to choose among.
+  if (!with_devices_) with_devices_ = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
+  hwloc_topology_t topology = with_devices_.get();
+  const auto cpus_near = [&](hwloc_obj_t device) {
+    return hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;
+  };
+  const Bitmap own_cpus = binding_of_process(topology_.get());
+  hwloc_obj_t origin = find_device(topology, gpu);
+  hwloc_const_cpuset_t near = origin != nullptr ? cpus_near(origin) : own_cpus.get();
+  std::string digits;
+  for (const DeviceName& name : devices) {
+    hwloc_obj_t device = find_device(topology, name);
+    // An unknown device, such as a bonded interface, may be the nearest.
+    if (device == nullptr) return std::string(devices.size(), same_socket);
+    if (hwloc_bitmap_intersects(cpus_near(device), near) == 0) {
+      digits += other_socket;
+    } else {
+      digits += origin != nullptr ? distance_below_bridge(origin, device).value_or(same_socket)
+                                  : same_socket;
+    }
+  }
+  return digits;
+}
+
+std::size_t choose_device(const std::vector<std::string>& distances_by_rank, Prefer prefer) {
   std::map<std::size_t, int> users;
   std::size_t chosen = 0;
-  for (const std::string& nearness : nearness_by_rank) {
+  for (const std::string& distances : distances_by_rank) {
     const auto penalty = [&](std::size_t device) {
-      const int far = nearness[device] == 'n' ? 0 : 1;
+      const int far = distances[device] - '0';
       return prefer == Prefer::near ? std::pair(far, users[device]) : std::pair(users[device], far);
     };
     chosen = 0;
-    for (std::size_t device = 1; device < nearness.size(); ++device) {
+    for (std::size_t device = 1; device < distances.size(); ++device) {
       if (penalty(device) < penalty(chosen)) chosen = device;
     }
     ++users[chosen];
   }
   return chosen;
+}
+
+std::string machine_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
 }
 
 Layout layout_of(const std::vector<std::string>& node_names) {

@@ -56,6 +56,12 @@ void Arena::give_back(const Span& span) {
   if (span.block != nullptr) free_[{span.block->space, span.block->size}].push_back(span.block);
 }
 
+void Arena::deregister_all(std::size_t domain) {
+  for (const auto& [address, block] : blocks_) {
+    if (domain < block->registrations.size()) block->registrations[domain] = {};
+  }
+}
+
 void Arena::trim() {
   for (const auto& [kind, spare] : free_) {
     for (const Block* block : spare) blocks_.erase(block);

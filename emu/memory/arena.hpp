@@ -14,15 +14,14 @@ enum class Space : std::uint8_t { host, pinned, device };
 struct Registration {
   std::shared_ptr<void> region;
   void* descriptor = nullptr;
-  std::uint64_t key = 0;
 };
 
-// One allocation, with its cached registration and IPC handle.
+// One allocation, with its cached registrations and IPC handle.
 struct Block {
   std::shared_ptr<std::byte> memory;
   std::size_t size = 0;
   Space space = Space::host;
-  Registration registration{};
+  std::vector<Registration> registrations{};  // by domain
   std::optional<GpuDevice::IpcHandle> ipc_handle{};
 };
 
@@ -52,8 +51,13 @@ class Arena {
   // Frees the blocks that are not in use.
   void trim();
 
+  // A new index into Block::registrations.
+  std::size_t add_domain() { return domains_++; }
+  void deregister_all(std::size_t domain);
+
  private:
   GpuDevice* device_;
+  std::size_t domains_ = 0;
   std::map<const Block*, std::unique_ptr<Block>> blocks_;
   std::map<std::pair<Space, std::size_t>, std::vector<Block*>> free_;
 };

@@ -44,6 +44,8 @@ class GpuDevice {
                     Done done) = 0;
   virtual void reduce(std::byte* result, const std::byte* left, const std::byte* right,
                       std::size_t count, Datatype datatype, Op op, Done done) = 0;
+  // Makes what an adapter has written to this GPU visible to every GPU, such as an IPC peer's.
+  virtual void flush_rdma_writes() = 0;
   // True if any work completed.
   virtual bool poll() = 0;
 };

@@ -3,6 +3,7 @@
 #include "models/base/errors.hpp"
 #include "models/base/input_file.hpp"
 #include "models/node/formats/node_file.hpp"
+#include "models/node/formats/this_machine.hpp"
 #include "models/node/params.hpp"
 
 namespace collsim {
@@ -12,7 +13,7 @@ constexpr Bytes largest_node_file = Bytes{8} << 20;
 
 void read(const FileName& path, NodeFile& file) {
   if (path == param::node_import.choices) {
-    read_this_machine(file);
+    read_hwloc_xml(hwloc_xml_of_this_machine(), file);
     return;
   }
   const std::string text = reading(file.system.cite(param::node_import.key) + ":",

@@ -2,6 +2,7 @@
 
 #include "algorithms/check/check.hpp"
 #include "models/base/errors.hpp"
+#include "models/machine/adapter_params.hpp"
 #include "sim/plan/system_setup.hpp"
 #include "sim/point/summary.hpp"
 #include "sim/run/simulation.hpp"
@@ -44,8 +45,7 @@ std::shared_ptr<const Cluster> open_emulated_cluster(SystemRequest request, Memo
 }
 
 void warn_of_launch(const emu::JobInfo& job, const Diagnostics& diagnostics) {
-  if (job.is_oversubscribed)
-    diagnostics.warn("there are more ranks than cores, so times include waiting for one.");
+  for (const std::string& warning : job.warnings) diagnostics.warn(warning);
 }
 
 EmuPlan plan_emulation(const EmuRequest& request, const Diagnostics& diagnostics) {
@@ -54,6 +54,7 @@ EmuPlan plan_emulation(const EmuRequest& request, const Diagnostics& diagnostics
                std::make_shared<JobMatrix>(request.calls, request.algorithms,
                                            library_for(request.system, cluster->system())),
                request.memory, request.setup};
+  plan.setup.stripes = cluster->system().get(param::stripes);
   plan.setup.timing = plan.matrix->timing();
   plan.setup.overlap = plan.matrix->overlap(Memory::host);
   if (plan.setup.overlap.progress == ProgressMode::adapter)

@@ -7,7 +7,7 @@
 namespace collsim::plan {
 
 struct EmuRequest {
-  SystemRequest system{};  // used only to choose algorithms
+  SystemRequest system{};  // only chooses algorithms, and gives nic.stripes
   AlgorithmRequest algorithms{};
   CallRequest calls{};
   Memory memory = Memory::host;

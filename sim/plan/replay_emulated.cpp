@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "emu/emu_replay.hpp"
+#include "models/machine/adapter_params.hpp"
 #include "sim/plan/emulation.hpp"
 #include "sim/plan/replay_runs.hpp"
 #include "sim/point/summary.hpp"
@@ -46,6 +47,7 @@ void replay_emulated(const ReplayPlan& plan, emu::Setup setup,
   const std::vector<ReplayRun>& runs = plan.runs;
   const ReplayPolicy& policy = plan.policy;
   setup.ranks = std::ranges::max(runs, {}, &ReplayRun::ranks).ranks();
+  setup.stripes = plan.cluster.system().get(param::stripes);
   emu::require_launchable(setup);
   Time longest{};
   std::vector<emu::DryRunMatches> dry_runs;

@@ -209,6 +209,7 @@ detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& la
       machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
       layout.cyclic);
   summary.offloads.reset();
+  summary.rails = layout.rails;
   return summary;
 }
 

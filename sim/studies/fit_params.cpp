@@ -21,7 +21,7 @@ std::vector<Bounds> physical_bounds() {
   using namespace param;
   using enum Scope::Sender;
   using enum Scope::Path;
-  return {{&link_bandwidth, "1Gb/s", "3200Gb/s", {any, between_nodes}},
+  return {{&link_bandwidth, "10Mb/s", "3200Gb/s", {any, between_nodes}},
           {&link_latency, "5ns", "10us", {any, between_nodes}},
           {&switch_latency, "50ns", "5us", {any, between_nodes}},
           {&nic_latency, "50ns", "5us", {any, between_nodes}},

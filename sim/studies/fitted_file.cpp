@@ -1,10 +1,9 @@
 #include "sim/studies/fitted_file.hpp"
 
-#include <yaml-cpp/emitter.h>
-
 #include <filesystem>
 #include <set>
-#include "models/system/presets.hpp"
+
+#include "models/system/derived_file.hpp"
 #include "models/system/range_params.hpp"
 
 namespace collsim::studies {
@@ -15,29 +14,15 @@ namespace fs = std::filesystem;
 struct Provenance {
   std::string extends;
   std::string description;
-  std::vector<std::pair<std::string, std::string>> given{};  // by --set
+  KeyValues given;  // by --set
 };
-
-// The path as the file at `output` must name it.
-std::string seen_from(const fs::path& output, const std::string& path) {
-  return (fs::path(".") / fs::relative(fs::absolute(path), fs::absolute(output).parent_path()))
-      .string();
-}
 
 Provenance provenance_of(const std::vector<logs::Log>& logs, const System& system,
                          const fs::path& output) {
-  const bool is_preset = std::ranges::count(presets(), system.name, &Preset::name) > 0;
   Provenance provenance{
-      is_preset ? system.name : seen_from(output, system.name),
-      fmt::format("{}, fitted", system.description.empty() ? system.name : system.description)};
-  for (const AnyParam& param : all_params()) {
-    const System::Entry* entry = system.find(key_of(param));
-    if (entry == nullptr || entry->source != System::command_line) continue;
-    const bool is_path =
-        std::holds_alternative<const Param<FileName>*>(param) && fs::exists(entry->text);
-    provenance.given.emplace_back(key_of(param),
-                                  is_path ? seen_from(output, entry->text) : entry->text);
-  }
+      base_named_from(output, system),
+      fmt::format("{}, fitted", system.description.empty() ? system.name : system.description),
+      overrides_named_from(output, system)};
   // The fitted system records the logs' NCCL version, so that `sim` chooses the same algorithms.
   std::set<std::string_view> versions;
   for (const logs::Log& log : logs) versions.insert(nccl_version_like(log.nccl_version));
@@ -46,12 +31,6 @@ Provenance provenance_of(const std::vector<logs::Log>& logs, const System& syste
     provenance.given.emplace_back(param::nccl_version.key, *versions.begin());
 
   return provenance;
-}
-
-std::string scalar(const std::string& text) {
-  YAML::Emitter emitter;
-  emitter << text;
-  return emitter.c_str();
 }
 
 std::string evidence_of(const Calibration::Value& value) {
@@ -116,11 +95,11 @@ std::string fitted_yaml(const LogSet& set, const Calibration& calibration, const
       counted(set.samples.size(), "point"), counted(set.logs.size(), "log"),
       100 * calibration.before.median, 100 * calibration.after.median,
       100 * calibration.before.ninetieth, 100 * calibration.after.ninetieth,
-      scalar(provenance.extends), scalar(provenance.description));
+      yaml_scalar(provenance.extends), yaml_scalar(provenance.description));
   for (const auto& [key, value] : provenance.given) {
     if (std::ranges::count(calibration.values, key, &Calibration::Value::key) == 0 &&
         !is_within(key, "range"))
-      text += fmt::format("{}: {}\n", key, scalar(value));
+      text += fmt::format("{}: {}\n", key, yaml_scalar(value));
   }
   for (const Calibration::Value& value : calibration.values) {
     text += fmt::format("{:<42} # fitted: was {}{}; from {}\n",

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "algorithms/check/symbolic_run.hpp"
+#include "tests/support/isolated.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/simulate.hpp"
 
@@ -71,28 +72,24 @@ TEST(Emu, RunsEveryOperationOnLargeMessages) {
                                  5, 0);
 }
 
-// mpirun listens on every interface, so it gets a network that has only loopback.
-class Isolated : public testing::Test {
- protected:
-  void SetUp() override {
-    if (shell("unshare -rnm true").status != 0) GTEST_SKIP() << "namespaces are not allowed here";
-  }
-  static Outcome isolated(const std::string& script) {
-    return shell(fmt::format("unshare -rnm bash <<'END'\nip link set lo up\n{}\nEND", script));
-  }
-  static Outcome under_mpirun(const std::string& arguments) {
-    return isolated("mpirun --allow-run-as-root --oversubscribe --bind-to none -np 3 collsim emu " +
-                    arguments);
-  }
-};
+Outcome under_mpirun(const std::string& arguments, int ranks = 3) {
+  return Isolated::isolated(fmt::format(
+      "mpirun --allow-run-as-root --oversubscribe --bind-to none -np {} collsim {} </dev/null",
+      ranks, arguments));
+}
 
 TEST_F(Isolated, EmuJoinsMpirun) {
-  const json rows = results_of(under_mpirun("all --format json" + some_sizes));
+  const json rows = results_of(under_mpirun("emu all --format json" + some_sizes));
   expect_rows_like_the_checker(rows, 3, 0);
   EXPECT_EQ(rows.at(0).at("nodes"), 1);
-  const Outcome mismatch = under_mpirun("barrier --ranks 2");
+  const Outcome mismatch = under_mpirun("emu barrier --ranks 2");
   EXPECT_EQ(mismatch.status, 2);
   EXPECT_THAT(mismatch.err, says({"the launcher started 3"}));
+}
+
+TEST_F(Isolated, TheOnlyTaskOfALauncherMayStartRanksItself) {
+  EXPECT_EQ(results_of(under_mpirun("emu barrier --ranks 2 --format json", 1)).at(0).at("ranks"),
+            2);
 }
 
 TEST_F(Isolated, EmuListensOnLoopbackOnly) {
@@ -104,19 +101,6 @@ TEST_F(Isolated, EmuListensOnLoopbackOnly) {
     ss -Hlntu | awk '{sub(/:[0-9]+$/, "", $5); print $5}' | sort -u
     kill $job; wait)");
   EXPECT_EQ(outcome.out, "127.0.0.1\n") << outcome.err;
-}
-
-TEST_F(Isolated, EmuCrossesNamespaces) {
-  const json rows = results_of(isolated(R"(
-    mount -t tmpfs none /run && ip netns add n0 && ip netns add n1
-    ip link add eth0 netns n0 type veth peer name eth0 netns n1
-    for n in 0 1; do
-      ip -n n$n address add 10.0.0.$((n + 1))/24 dev eth0 && ip -n n$n link set eth0 up && ip -n n$n link set lo up
-    done
-    until ip -n n0 link show eth0 | grep -q 'state UP' && ip -n n1 link show eth0 | grep -q 'state UP'; do sleep 0.1; done
-    collsim emu allreduce --ranks 4 --ranks-per-node 2 --netns n --algorithm hierarchical --size 1M --repeats 1 --format json)"));
-  EXPECT_EQ(rows.at(0).at("nodes"), 2);
-  EXPECT_NE(rows.at(0).at("provider"), "shm");
 }
 
 // `how` ends a running job, whose supervisor is $job and whose ranks are $ranks.

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/support/emulate.hpp"
+#include "tests/emu/emulate.hpp"
 
 namespace collsim::test {
 namespace {

@@ -1,5 +1,4 @@
 #include "algorithms/core/operations.hpp"
-#include "emu/launch/locality.hpp"
 #include "emu/memory/reduction.hpp"
 #include "emu/memory/reference.hpp"
 #include "tests/support/support.hpp"
@@ -70,25 +69,6 @@ TEST(Reference, SeesAShiftedBlock) {
   const emu::Mismatch mismatch = emu::compare_output(job, 0, data);
   EXPECT_EQ(mismatch.wrong, 10U);
   EXPECT_EQ(mismatch.first, 16'384U);
-}
-
-TEST(Locality, FindsTheLayoutInNodeNames) {
-  const auto shape = [](const Words& names) {
-    const Layout layout = emu::layout_of(names);
-    return std::tuple(layout.nodes, layout.ranks_per_node, layout.cyclic);
-  };
-  EXPECT_EQ(shape({"b", "b", "a", "a"}), std::tuple(2, 2, false));
-  EXPECT_EQ(shape({"b", "a", "b", "a"}), std::tuple(2, 2, true));
-  EXPECT_EQ(shape({"a", "a", "b"}), std::tuple(2, 2, false));
-  const Layout mirrored = emu::layout_of({"a", "b", "b", "a"});
-  EXPECT_EQ(mirrored.nodes, 2);
-  EXPECT_EQ(mirrored.rank_at(0, 1), 3);
-}
-
-TEST(Locality, SpreadsGpusAndKeepsAdaptersNear) {
-  EXPECT_EQ(emu::choose_device({"nnff", "ffnn", "nnff"}, emu::Prefer::unused), 1U);
-  EXPECT_EQ(emu::choose_device({"nf", "nf"}, emu::Prefer::unused), 1U);
-  EXPECT_EQ(emu::choose_device({"nf", "nf"}, emu::Prefer::near), 0U);
 }
 
 }  // namespace

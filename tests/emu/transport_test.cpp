@@ -1,52 +1,61 @@
 // The conformance suite and every algorithm, for real, on each path that data can take.
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include "algorithms/check/symbolic_run.hpp"
 #include "algorithms/patterns/ring.hpp"
 #include "algorithms/patterns/window.hpp"
+#include "tests/emu/cuda_gpu.hpp"
+#include "tests/emu/emulate.hpp"
+#include "tests/emu/soft_gpu.hpp"
+#include "tests/emu/strict_provider.hpp"
 #include "tests/support/conformance.hpp"
-#include "tests/support/emulate.hpp"
-#include "tests/support/soft_gpu.hpp"
 
 namespace collsim::test {
 namespace {
 
-// Probes in a child process, as a process that has started CUDA cannot fork ranks that use it.
-bool has_cuda_gpu() {
-  const pid_t child = fork();
-  if (child == 0) _exit(refusal([] { emu::open_cuda(); }).starts_with("--memory gpu") ? 1 : 0);
-  int status = 1;
-  waitpid(child, &status, 0);
-  return status == 0;
-}
-
 struct Path {
   std::string name;
   std::string provider;
-  emu::ProviderRestrictions restrictions{};
-  std::optional<SoftGpu> soft_gpu{};
-  bool cuda = false;
+  std::optional<Demands> demands{};
+  Words interfaces{};
+  int rails = 1;
+  std::function<std::unique_ptr<emu::GpuDevice>()> open_gpu{};
   bool always_stage = false;
   std::string gpu_path{};  // a pattern, for two nodes of two ranks
 };
 
+std::ostream& operator<<(std::ostream& out, const Path& path) { return out << path.name; }
+
+// A run that is meant for CUDA or verbs names it, and then fails if it is missing.
+bool is_required(const Path& path) {
+  const char* required = std::getenv("COLLSIM_TEST_HARDWARE");
+  return required != nullptr && path.name.starts_with(required);
+}
+
 class Transport : public testing::TestWithParam<Path> {
  protected:
   void SetUp() override {
-    if (GetParam().cuda && !has_cuda_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+    const Path& path = GetParam();
+    if (path.demands) strict_provider_.emplace(*path.demands);
+    if (is_required(path)) return;
+    if (path.name.starts_with("cuda") && !has_cuda_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+    if (path.name.starts_with("verbs")) GTEST_SKIP() << "./dev rdma runs this";
   }
 
   static emu::Setup setup_for(int ranks, int ranks_per_node) {
     const Path& path = GetParam();
     emu::Setup setup = quick_setup(ranks, path.provider);
     setup.ranks_per_node = ranks_per_node;
-    setup.restrictions = path.restrictions;
+    setup.interfaces = path.interfaces;
+    setup.stripes = path.rails;
+    setup.open_device = path.open_gpu;
     setup.always_stage = path.always_stage;
     setup.staging_chunk = 40'000;
-    if (path.soft_gpu) setup.open_device = [kind = *path.soft_gpu] { return open_soft_gpu(kind); };
-    if (path.cuda) setup.open_device = emu::open_cuda;
     return setup;
   }
+
+ private:
+  std::optional<StrictProvider> strict_provider_;
 };
 
 TEST_P(Transport, PassesTheConformanceSuite) {
@@ -55,8 +64,10 @@ TEST_P(Transport, PassesTheConformanceSuite) {
     for (const std::uint64_t count : {0U, 1U, 1001U, 300'007U})
       points.push_back(point_of(Variant::of(program), count));
   }
-  for (const Layout& layout : {Layout{1, 1}, Layout{2, 2}}) {
+  const int rails = GetParam().rails;
+  for (const Layout& layout : {Layout{1, 1, false, rails}, Layout{2, 2, false, rails}}) {
     const Emulated run = emulate_all(setup_for(layout.ranks(), layout.ranks_per_node), points);
+    EXPECT_EQ(run.rails, rails);
     if (layout.nodes == 2) {
       EXPECT_THAT(run.gpu_path, testing::MatchesRegex(GetParam().gpu_path));
     }
@@ -146,37 +157,78 @@ TEST_P(Transport, NeverHangsOnAProvidersLimits) {
               testing::Each(testing::Field(&emu::Measurement::messages, 2 * 3502)));
 }
 
-constexpr emu::ProviderRestrictions like_efa{.local_registration = true,
-                                             .narrow_completion_data = true,
-                                             .largest_message = 30'000,
-                                             .largest_inject = 0};
+constexpr Demands like_efa{
+    .mr_mode = FI_MR_LOCAL, .cq_data_size = 4, .max_message_size = 30'000, .inject_size = 0};
+constexpr Demands like_cxi{.mr_mode = FI_MR_ENDPOINT, .tag_bits = 48};
+constexpr Demands like_ucx{.mr_mode = FI_MR_RAW, .address_padding = 1000};
 
-INSTANTIATE_TEST_SUITE_P(Paths, Transport,
-                         testing::Values(Path{"shm", "shm"}, Path{"net", "net"},
-                                         Path{"rxm", "tcp;ofi_rxm"},
-                                         Path{"strict_provider", "tcp;ofi_rxm", like_efa},
-                                         Path{.name = "soft_gpu",
-                                              .provider = "shm",
-                                              .soft_gpu = SoftGpu::plain,
-                                              .gpu_path = "ipc.staged"},
-                                         Path{.name = "soft_gpu_without_ipc",
-                                              .provider = "net",
-                                              .soft_gpu = SoftGpu::without_ipc,
-                                              .gpu_path = "staged"},
-                                         Path{.name = "soft_gpu_direct",
-                                              .provider = "net",
-                                              .soft_gpu = SoftGpu::registrable,
-                                              .gpu_path = "ipc.direct"},
-                                         Path{.name = "cuda",
-                                              .provider = "shm",
-                                              .cuda = true,
-                                              .gpu_path = "ipc.(staged|direct)"},
-                                         Path{.name = "cuda_staged",
-                                              .provider = "net",
-                                              .cuda = true,
-                                              .always_stage = true,
-                                              .gpu_path = "staged"}),
+auto soft_gpu(SoftGpu kind) {
+  return [kind] { return open_soft_gpu(kind); };
+}
+
+std::vector<Path> all_paths() {
+  const Words two_rails{"lo", "lo"};
+  return {{"shm", "shm"},
+          {"net", "net"},
+          {"rxm", "tcp;ofi_rxm"},
+          {.name = "two_rails", .provider = "net", .interfaces = two_rails, .rails = 2},
+          {"like_efa", "tcp;ofi_rxm", like_efa},
+          {"like_cxi", "net", like_cxi},
+          {"like_ucx", "net", like_ucx, two_rails, 2},
+          {.name = "verbs", .provider = "verbs;ofi_rxm", .rails = 2},
+          {.name = "soft_gpu",
+           .provider = "shm",
+           .open_gpu = soft_gpu(SoftGpu::plain),
+           .gpu_path = "ipc.staged"},
+          {.name = "soft_gpu_without_ipc",
+           .provider = "net",
+           .open_gpu = soft_gpu(SoftGpu::without_ipc),
+           .gpu_path = "staged"},
+          {.name = "soft_gpu_direct",
+           .provider = "net",
+           .demands = like_cxi,
+           .interfaces = two_rails,
+           .rails = 2,
+           .open_gpu = soft_gpu(SoftGpu::registrable),
+           .gpu_path = "ipc.direct"},
+          {.name = "cuda",
+           .provider = "shm",
+           .open_gpu = emu::open_cuda,
+           .gpu_path = "ipc.(staged|direct)"},
+          {.name = "cuda_without_ipc",
+           .provider = "shm",
+           .open_gpu = open_cuda_without_ipc,
+           .gpu_path = "staged|direct"},
+          {.name = "cuda_staged",
+           .provider = "net",
+           .open_gpu = emu::open_cuda,
+           .always_stage = true,
+           .gpu_path = "staged"}};
+}
+
+INSTANTIATE_TEST_SUITE_P(Paths, Transport, testing::ValuesIn(all_paths()),
                          [](const auto& each) { return each.param.name; });
+
+TEST(Provider, IsRefusedIfItsTagsAndCompletionDataAreBothNarrow) {
+  const StrictProvider narrow({.tag_bits = 48, .cq_data_size = 4});
+  EXPECT_THAT(refusal([] { emulate_all(quick_setup(2, "net"), {}); }),
+              says({"48 tag bits and 4 bytes"}));
+}
+
+Task requires_a_flush(Comm comm, Call call) {
+  const int before = soft_gpu_flushes();
+  co_await comm.sendrecv(call.input, 1 - comm.rank(), call.output, 1 - comm.rank());
+  if (soft_gpu_flushes() == before) throw RunError("goes on without a flush");
+}
+
+TEST(GpuDirect, FlushesTheAdaptersWritesBeforeAReceiveCompletes) {
+  const Algorithm algorithm{
+      .operation = Operation::sendrecv, .name = "mine", .run = requires_a_flush};
+  emu::Setup setup = quick_setup(2, "net");
+  setup.ranks_per_node = 1;
+  setup.open_device = soft_gpu(SoftGpu::registrable);
+  EXPECT_EQ(emulate_all(setup, {point_of(Variant::of(algorithm), 100)}).gpu_path, "direct");
+}
 
 }  // namespace
 }  // namespace collsim::test

@@ -58,6 +58,17 @@ Task forks_never_cross(Comm comm, Call call) {
   co_await first;
 }
 
+// The handle has no hint, and the put has one.
+Task puts_on_the_last_rail(Comm comm, Call call) {
+  const Ring ring(comm);
+  Remote target;
+  Request exposing = comm.expose(call.output, ring.at(-1));
+  co_await comm.attach(target, ring.at(+1));
+  co_await comm.on_rail(comm.rails() - 1).put(call.input, target);
+  co_await comm.wait_signal(ring.at(-1));
+  co_await exposing;
+}
+
 Task stripes_over_rails(Comm comm, Call call) {
   const Blocks inputs = call.input.split(comm.rails());
   const Blocks outputs = call.output.split(comm.rails());
@@ -175,6 +186,7 @@ const std::vector<Algorithm>& conformance_programs() {
     add("gets", gets);
     add("forks_never_cross", forks_never_cross);
     add("stripes_over_rails", stripes_over_rails);
+    add("puts_on_the_last_rail", puts_on_the_last_rail);
     add("stages_through_the_host", stages_through_the_host);
     add("mixes_memories", mixes_memories, Operation::allreduce);
     add("subgroups", reduces_over_subgroups, Operation::allreduce);

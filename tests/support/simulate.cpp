@@ -7,18 +7,6 @@
 
 namespace collsim::test {
 
-std::vector<const Algorithm*> every_builtin() {
-  std::vector<const Algorithm*> all;
-  for (std::size_t index = 0; index < operation_names().size(); ++index)
-    std::ranges::copy(builtins().algorithms(static_cast<Operation>(index)),
-                      std::back_inserter(all));
-  return all;
-}
-
-Variant builtin(Operation operation, const std::string& name) {
-  return builtins().find(operation, name);
-}
-
 Rig::Rig(const std::string& system, const Words& overrides, const Machine::Shape& shape)
     : cluster(load_system(system, overrides)), machine(cluster, shape) {}
 

@@ -3,13 +3,10 @@
 #include <string>
 
 #include "sim/run/simulation.hpp"
+#include "tests/support/builtins.hpp"
 #include "tests/support/support.hpp"
 
 namespace collsim::test {
-
-inline const Registry& builtins() { return builtin_algorithms(); }
-std::vector<const Algorithm*> every_builtin();
-Variant builtin(Operation operation, const std::string& name);
 
 // A system with one job's machine on it.
 struct Rig {

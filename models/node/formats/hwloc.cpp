@@ -6,10 +6,12 @@
 #include <cmath>
 #include <memory>
 #include <optional>
+#include <sstream>
 
 #include "models/base/errors.hpp"
 #include "models/base/xml_document.hpp"
 #include "models/node/formats/node_file.hpp"
+#include "models/node/formats/this_machine.hpp"
 
 namespace collsim {
 namespace {
@@ -308,7 +310,7 @@ class HwlocReader {
 
 void read_hwloc_xml(std::string_view text, NodeFile& file) { HwlocReader(text, file).read(); }
 
-void read_this_machine(NodeFile& file) {
+std::string hwloc_xml_of_this_machine() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) throw std::bad_alloc();
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology,
@@ -320,9 +322,29 @@ void read_this_machine(NodeFile& file) {
   if (hwloc_topology_load(topology) != 0 ||
       hwloc_topology_export_xmlbuffer(topology, &buffer, &size, 0) != 0)
     throw RunError("hwloc cannot examine this machine.");
-  const std::string xml = buffer;
+  std::string xml = buffer;
   hwloc_free_xmlbuffer(topology, buffer);
-  read_hwloc_xml(xml, file);
+  return xml;
+}
+
+std::string with_only_adapters(const std::string& hwloc_xml, const std::vector<std::string>& kept) {
+  pugi::xml_document document;
+  document.load_string(hwloc_xml.c_str(), pugi::parse_full);
+  const auto is_kept = [&](pugi::xml_attribute name) {
+    return !name.empty() && std::ranges::count(kept, name.value()) > 0;
+  };
+  const auto is_unused = [&](HwlocObject device) {
+    return type_of(device) == HWLOC_OBJ_PCI_DEVICE &&
+           (is_fabric_adapter(device) || is_rdma_adapter(device)) &&
+           !is_kept(device.attribute("pci_busid")) &&
+           device.find_child([&](HwlocObject child) { return is_kept(child.attribute("name")); })
+               .empty();
+  };
+  while (const HwlocObject device = document.find_node(is_unused))
+    device.parent().remove_child(device);
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace collsim

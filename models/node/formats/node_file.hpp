@@ -30,7 +30,6 @@ void add_rate(std::map<Key, Bandwidth>& rates, const Key& key, Bandwidth rate) {
 }
 
 void read_hwloc_xml(std::string_view text, NodeFile& file);
-void read_this_machine(NodeFile& file);
 void read_nccl_xml(std::string_view text, NodeFile& file);
 void read_nvidia_smi(std::string_view text, NodeFile& file);
 

@@ -1,4 +1,4 @@
-#include "tests/support/soft_gpu.hpp"
+#include "tests/emu/soft_gpu.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -73,6 +73,7 @@ class Soft final : public emu::GpuDevice {
       done();
     });
   }
+  void flush_rdma_writes() override { ++soft_gpu_flushes(); }
   bool poll() override {
     bool ended = false;
     for (auto& [stream, work] : streams_) {
@@ -122,6 +123,11 @@ class Soft final : public emu::GpuDevice {
 };
 
 }  // namespace
+
+int& soft_gpu_flushes() {
+  static int flushes = 0;
+  return flushes;
+}
 
 std::unique_ptr<emu::GpuDevice> open_soft_gpu(SoftGpu kind) { return std::make_unique<Soft>(kind); }
 

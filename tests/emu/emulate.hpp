@@ -1,7 +1,8 @@
 #pragma once
 
 #include "emu/emulation.hpp"
-#include "tests/support/simulate.hpp"
+#include "tests/support/builtins.hpp"
+#include "tests/support/support.hpp"
 
 namespace collsim::test {
 
@@ -10,6 +11,7 @@ emu::Setup quick_setup(int ranks, const std::string& provider = "shm");
 
 struct Emulated {
   std::string gpu_path;
+  int rails;
   std::vector<emu::Measurement> measurements;
 };
 // Fills in each job's shape and memory, and runs it. Throws as `emulate` does, so a return means

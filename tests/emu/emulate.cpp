@@ -1,8 +1,8 @@
-#include "tests/support/emulate.hpp"
+#include "tests/emu/emulate.hpp"
 
 #include <fstream>
 
-#include "emu/progress_engine.hpp"
+#include "emu/bytes.hpp"
 
 namespace collsim::test {
 
@@ -23,9 +23,13 @@ Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCa
   TempDir dir;
   const std::string log = dir.write("log", "");
   const auto plan = [&](const emu::JobInfo& info) {
-    if (info.rank == 0) dir.write("path", info.gpu_path);
+    if (info.rank == 0) {
+      dir.write("path", info.gpu_path);
+      dir.write("rails", std::to_string(info.layout.rails));
+    }
     std::vector<emu::BenchmarkCase> shaped = points;
-    for (auto& [variant, job] : shaped) {
+    for (emu::BenchmarkCase& point : shaped) {
+      Job& job = point.job;
       job.nodes = info.layout.nodes;
       job.ranks_per_node = info.layout.ranks_per_node;
       job.memory = setup.open_device ? Memory::gpu : Memory::host;
@@ -37,7 +41,7 @@ Emulated emulate_all(const emu::Setup& setup, const std::vector<emu::BenchmarkCa
       setup, {plan, [&](const emu::BenchmarkCase& /*point*/, const emu::Measurement& measurement) {
                 std::ofstream(log, std::ios::app) << emu::to_bytes(measurement);
               }});
-  Emulated result{read_file(dir.path() / "path"), {}};
+  Emulated result{read_file(dir.path() / "path"), std::stoi(read_file(dir.path() / "rails")), {}};
   const std::string bytes = read_file(log);
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(emu::Measurement)) {
     result.measurements.push_back(emu::from_bytes<emu::Measurement>(bytes.substr(at)));

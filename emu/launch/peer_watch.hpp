@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace collsim::emu {
+
+// Notices the death of one other rank, which neither libfabric nor srun reports. It holds a TCP
+// connection that the other rank never accepts, and that the kernel resets when that rank ends.
+class PeerWatch {
+ public:
+  PeerWatch() = default;
+  PeerWatch(const PeerWatch&) = delete;
+  PeerWatch& operator=(const PeerWatch&) = delete;
+  ~PeerWatch();
+
+  // Listens on that IP address, or on all if it is empty. Returns the port, or "" on failure.
+  std::string listen(const std::string& ip_address);
+  // False if the rank cannot be reached.
+  bool watch(int rank, const std::string& host, const std::string& port);
+  void stop_watching();
+  // Throws a RunError if the rank has ended, or does so within `patience`.
+  void require_alive(std::chrono::milliseconds patience = {}) const;
+
+ private:
+  int listener_ = -1;
+  int connection_ = -1;
+  int rank_ = 0;
+};
+
+}  // namespace collsim::emu
