@@ -2,6 +2,7 @@
 #include "cli/terminal.hpp"
 #include "models/base/errors.hpp"
 #include "sim/plan/emulation_suite.hpp"
+#include "sim/plan/system_setup.hpp"
 
 namespace collsim::cli {
 
@@ -15,6 +16,7 @@ int run_validate(const ValidateFlags& flags) {
   }
   CalibrateFlags calibrate = flags;
   calibrate.system = folder / plan::cluster_files::base;
+  calibrate.overrides = plan::known_overrides(plan::system_for({*calibrate.system}));
   calibrate.logs = {folder / plan::cluster_files::measurements};
   calibrate.output = folder / plan::cluster_files::fitted;
   run_calibrate(calibrate);

@@ -127,11 +127,23 @@ std::string base_yaml_of(const emu::JobInfo& job, const System& system,
   if (const std::uint64_t speed = job.rails.front().bits_per_second; speed > 0) {
     add(param::link_bandwidth.key, fmt::format("{:g}Gb/s", static_cast<double>(speed) / 1e9),
         "as the adapter reports it");
+  } else {
+    text += fmt::format("# The adapter reports no speed, so the fit starts from the {} of {}.\n",
+                        param::link_bandwidth.key, printable(system.name));
   }
-  add(param::eager_limit.key, fmt::format("{}B", job.eager_limit), "emu's own");
-  add(param::shared_memory_eager_limit.key, fmt::format("{}B", job.eager_limit_within_node),
-      "emu's own");
+  add(param::eager_limit.key, format_size(job.eager_limit), "emu's own");
+  if (job.layout.ranks_per_node > 1) {
+    add(param::shared_memory_eager_limit.key, format_size(job.eager_limit_within_node),
+        "emu's own");
+  }
   return text;
+}
+
+std::vector<std::string> known_overrides(const System& base) {
+  return {fmt::format("{}={}", param::eager_limit.key, format_size(base.get(param::eager_limit))),
+          fmt::format("{}={}", param::shared_memory_eager_limit.key,
+                      format_size(base.get(param::shared_memory_eager_limit))),
+          fmt::format("{}={}", param::stripes.key, base.get(param::stripes))};
 }
 
 }  // namespace collsim::plan

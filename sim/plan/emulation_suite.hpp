@@ -27,5 +27,7 @@ std::string node_xml_of(const emu::JobInfo& job);
 // The system file at `output`: `system`, with what the job's hardware tells of itself.
 std::string base_yaml_of(const emu::JobInfo& job, const System& system,
                          const std::filesystem::path& output);
+// The base's keys that describe emu's own protocols, as overrides, so that a fit leaves them alone.
+std::vector<std::string> known_overrides(const System& base);
 
 }  // namespace collsim::plan

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Runs the calling script again in namespaces that end with it, and builds 8 hosts with shaped links
-# there. shaped_cluster.yaml describes them.
+# there. shaped_cluster.yaml describes them. Each of $rails rails, 1 by default, is a copy of the
+# whole network, and reaches the hosts' interface eth0, eth1 and so on.
 
 if [[ -z ${COLLSIM_ISOLATED:-} ]]; then
   as_root=()
@@ -30,24 +31,31 @@ TC
 }
 
 add_host() {
-  local host=$1 name=host$1
+  local name=host$1
   ip netns add "$name"
-  ip link add "port$host" type veth peer name eth0 netns "$name"
-  ip link set "port$host" master "leaf$((host / 4))" up
-  ip -n "$name" address add "10.0.0.$((host + 1))/24" dev eth0
-  ip -n "$name" link set eth0 gso_max_segs 8 addrgenmode none up
   ip -n "$name" link set lo up
-  shape "port$host"
-  shape eth0 -n "$name"
   # A small send buffer makes a send end when its data has nearly left, as it does under RDMA.
   ip netns exec "$name" sh -c 'cd /proc/sys/net/ipv4 && echo reno >tcp_congestion_control &&
     echo 0 >tcp_slow_start_after_idle && echo 4096 65536 65536 >tcp_wmem'
 }
 
-ip link add trunk0 type veth peer name trunk1
-for leaf in 0 1; do
-  ip link add "leaf$leaf" up type bridge
-  ip link set "trunk$leaf" master "leaf$leaf" up
-  shape "trunk$leaf"
-done
+add_rail() {
+  local rail=$1 leaf host
+  ip link add "trunk${rail}_0" type veth peer name "trunk${rail}_1"
+  for leaf in 0 1; do
+    ip link add "leaf${rail}_$leaf" up type bridge
+    ip link set "trunk${rail}_$leaf" master "leaf${rail}_$leaf" up
+    shape "trunk${rail}_$leaf"
+  done
+  for ((host = 0; host < hosts; host++)); do
+    ip link add "port${rail}_$host" type veth peer name "eth$rail" netns "host$host"
+    ip link set "port${rail}_$host" master "leaf${rail}_$((host / 4))" up
+    ip -n "host$host" address add "10.0.$rail.$((host + 1))/24" dev "eth$rail"
+    ip -n "host$host" link set "eth$rail" gso_max_segs 8 addrgenmode none up
+    shape "port${rail}_$host"
+    shape "eth$rail" -n "host$host"
+  done
+}
+
 for ((host = 0; host < hosts; host++)); do add_host "$host"; done
+for ((rail = 0; rail < ${rails:-1}; rail++)); do add_rail "$rail"; done

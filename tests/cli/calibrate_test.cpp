@@ -5,6 +5,7 @@
 #include "models/machine/params.hpp"
 #include "models/system/presets.hpp"
 #include "models/system/system_file.hpp"
+#include "sim/plan/emulation_suite.hpp"
 #include "tests/support/program.hpp"
 
 namespace collsim::test {
@@ -64,6 +65,35 @@ TEST_F(Calibrate, KeepsTheNodeThatRunsOnOneNodeConfirm) {
       shell(fmt::format("cd {} && collsim compare --system fitted.yaml 0.csv --fail-above 5",
                         folder.path().string()));
   EXPECT_EQ(one_node.status, 0) << one_node.out << yaml;
+}
+
+// The measurements are the suite's runs, as a cluster with other values would time them.
+TEST_F(Calibrate, TellsTheParametersApartOnTheSuiteOfMeasure) {
+  std::string rows = "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us\n";
+  for (const emu::BenchmarkCase& each :
+       plan::calibration_suite({.layout = {4, 4}, .sockets = std::vector<int>(16)})) {
+    rows += fmt::format("{},,{},{},{},host,queued,{},1\n", name_of(each.job.operation),
+                        each.variant.algorithm->name, each.job.nodes, each.job.ranks(),
+                        each.job.bytes());
+  }
+  folder.write("suite.csv", rows);
+  folder.write("base.yaml", "extends: hdr-cpu\n");
+  const Outcome outcome = shell(
+      "cd " + folder.path().string() +
+      " && collsim compare suite.csv --system base.yaml --format csv --set "
+      "fabric.link.bandwidth=70Gb/s "
+      "--set nic.latency=700ns --set host.send_overhead=400ns --set host.reduce_bandwidth=5GB/s "
+      "--set host.shared_memory.latency=600ns | sed '1s/predicted_us/time_us/' >measurements.csv "
+      "&& "
+      "collsim validate . --budget 100000");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  yaml = read_file(folder.path() / "fitted.yaml");
+  const System system = load_system(folder.path() / "fitted.yaml");
+  EXPECT_NEAR(system.get(param::link_bandwidth).bytes_per_second, 8.75e9, 0.4e9) << yaml;
+  EXPECT_NEAR(to_seconds(system.get(param::nic_latency)), 700e-9, 70e-9);
+  EXPECT_NEAR(to_seconds(system.get(param::send_overhead)), 400e-9, 40e-9);
+  EXPECT_NEAR(system.get(param::reduce_bandwidth).bytes_per_second, 5e9, 0.5e9);
+  EXPECT_NEAR(to_seconds(system.get(param::shared_memory_latency)), 600e-9, 60e-9);
 }
 
 TEST_F(Calibrate, RecoversAGpusParameters) {
