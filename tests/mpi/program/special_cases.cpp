@@ -46,6 +46,43 @@ void check_reordering_datatype(const Place& place) {
   MPI_Type_free(&pair);
 }
 
+// Two elements of the type, from the numbers 0, 1, 2..., are `expected`. They also go back.
+void expect_two_elements(const Place& place, MPI_Datatype type, const Ints& expected) {
+  constexpr int room = 32;
+  MPI_Type_commit(&type);
+  const Ints numbers = ints(room, [](int index) { return index; });
+  const auto count = static_cast<int>(expected.size());
+  Ints packed = ints(count);
+  MPI_Sendrecv(numbers.data(), 2, type, place.rank, 0, packed.data(), count, MPI_INT, place.rank, 0,
+               place.comm, MPI_STATUS_IGNORE);
+  expect(packed == expected);
+  Ints unpacked = place.rank == 0 ? numbers : ints(room);
+  MPI_Bcast(unpacked.data(), 2, type, 0, place.comm);
+  for (const int index : expected) expect(unpacked[static_cast<std::size_t>(index)] == index);
+  MPI_Type_free(&type);
+}
+
+// SMPI's own datatypes get all of these wrong.
+void check_consecutive_elements(const Place& place) {
+  const std::array ones{1, 1};
+  const std::array descending{3, 0};
+  const std::array offset{1, 3};
+  const std::array sides{4, 4};
+  const std::array parts{2, 2};
+  MPI_Datatype inner = MPI_DATATYPE_NULL;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_indexed(2, ones.data(), offset.data(), MPI_INT, &type);
+  expect_two_elements(place, type, {1, 3, 4, 6});
+  MPI_Type_create_subarray(2, sides.data(), parts.data(), ones.data(), MPI_ORDER_C, MPI_INT, &type);
+  expect_two_elements(place, type, {5, 6, 9, 10, 21, 22, 25, 26});
+  MPI_Type_indexed(2, ones.data(), descending.data(), MPI_INT, &inner);
+  MPI_Type_contiguous(2, inner, &type);
+  expect_two_elements(place, type, {3, 0, 7, 4, 11, 8, 15, 12});
+  MPI_Type_dup(inner, &type);
+  expect_two_elements(place, type, {3, 0, 7, 4});
+  expect_two_elements(place, inner, {3, 0, 7, 4});
+}
+
 // Each rank's block becomes a column of a matrix, through a datatype whose extent is one element.
 void check_resized_datatype(const Place& place) {
   constexpr int rows = 3;
@@ -169,6 +206,7 @@ void check_many_in_flight() {
 void check_datatypes(const Place& place) {
   check_mixed_datatypes(place);
   check_reordering_datatype(place);
+  check_consecutive_elements(place);
   check_resized_datatype(place);
 #ifndef SMPI_H
   check_absolute_addresses(place);
