@@ -161,8 +161,9 @@ struct CompareFlags : LogFlags {
   bool range = false;
   Flag report;
   std::string format = "table";
-  // A system that was fitted to the same logs cannot show whether the cluster is healthy.
-  bool has_verdict = true;
+  // The system has just been fitted to these logs. It then cannot show whether the cluster is
+  // healthy, and the fit has given the warnings.
+  bool follows_fit = false;
 };
 
 struct CalibrateFlags : LogFlags {

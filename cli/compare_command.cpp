@@ -121,7 +121,7 @@ int run_compare(const CompareFlags& flags) {
   const Format format = parse_format(flags.format);
   const double max_percent = flags.fail_above ? parse_percent(*flags.fail_above) : HUGE_VAL;
 
-  const studies::LogSet set(log_request(flags), terminal());
+  const studies::LogSet set(log_request(flags), flags.follows_fit ? Diagnostics{} : terminal());
   Page page(flags.report);
   studies::Comparison comparison = studies::compare(set, terminal());
   if (flags.range) studies::add_ranges(set, comparison);
@@ -136,10 +136,10 @@ int run_compare(const CompareFlags& flags) {
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
-  const std::string verdict = flags.has_verdict && (format == Format::table || flags.report)
+  const std::string verdict = !flags.follows_fit && (format == Format::table || flags.report)
                                   ? studies::verdict_on(set, comparison)
                                   : "";
-  if (format == Format::table && flags.has_verdict) emit("\n" + verdict);
+  if (format == Format::table && !flags.follows_fit) emit("\n" + verdict);
   page.add_system(set.cluster->system());
   page.add_table("Measurements and predictions", writer.records());
   page.add_detail({"All points", summary_of(rows) + "\n" + verdict});

@@ -21,7 +21,7 @@ TimeReport::Row emu_row(const emu::JobInfo& job_info, const emu::BenchmarkCase& 
                            {"  max (us)", format_microseconds(measurement.max_seconds)},
                            {"wrong", std::to_string(measurement.wrong)}},
           .overlap = measurement.overlap,
-          .last_fields = {{"rails", job_info.layout.rails}},
+          .last_fields = {{"rails", job_info.layout.rails}, {"stripes", job_info.stripes}},
           .adapters = job_info.adapters,
           .is_wrong = measurement.wrong > 0};
 }

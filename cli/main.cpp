@@ -195,7 +195,7 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
 
 void add_budget(CLI::App& command, CalibrateFlags& flags) {
   add(command, "--budget", flags.budget, "MESSAGES",
-      "The points that are simulated at every step of the fit take so many in all");
+      "The most messages to simulate at each step of the fit");
 }
 
 void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
@@ -236,7 +236,8 @@ void add_measure(CLI::App& measure, MeasureFlags& flags) {
   add(measure, "-o,--output", flags.output, "FOLDER", "For the measurements and the base system")
       ->required();
   add_launch(measure, flags);
-  measure.get_option("--system")->description("What the base system extends. Default: hdr-cpu");
+  measure.get_option("--system")
+      ->description("The preset that the base system extends. Default: hdr-cpu");
 }
 
 void add_emu(CLI::App& emu, EmuFlags& flags) {
@@ -550,7 +551,8 @@ int main(int argc, char** argv) {
     collsim::cli::clear_progress();
     return status;
   } catch (const collsim::InputError& error) {
-    if (collsim::cli::is_one_of_a_job({argv, argv + argc})) collsim::emu::let_rank_0_report_first();
+    if (collsim::cli::is_one_of_a_job({argv, argv + argc}))
+      collsim::emu::let_rank_0_report_first(2);
     collsim::cli::log("error", error.what());
     return 2;
   } catch (const std::exception& error) {

@@ -27,7 +27,7 @@ int run_validate(const ValidateFlags& flags) {
   compare.logs = calibrate.logs;
   compare.jobs = flags.jobs;
   compare.report = folder / plan::cluster_files::report;
-  compare.has_verdict = false;
+  compare.follows_fit = true;
   run_compare(compare);
   log("note",
       fmt::format("wrote {} and {}.", in_quotes(*calibrate.output), in_quotes(*compare.report)));

@@ -79,9 +79,9 @@ void Backend::transfer(Transfer end, MatchKey key, int rail, const Span& data, c
   Port& port = router.port_for(key, rail);
   DataPath* path = &port.protocol;
   if (resources_.device == nullptr) {
-    if (resources_.stripes > 1 && data.size > port.protocol.eager_limit() &&
-        !router.is_on_node(key)) {
-      transfer_in_stripes(end, key, rail, data, done);
+    if (resources_.stripes > 1 && rail == Router::no_hint &&
+        data.size > port.protocol.eager_limit() && !router.is_on_node(key)) {
+      transfer_in_stripes(end, key, data, done);
       return;
     }
   } else if (data.size == 0) {
@@ -95,7 +95,7 @@ void Backend::transfer(Transfer end, MatchKey key, int rail, const Span& data, c
 }
 
 // The first stripe goes where the whole message would, and the others on the next rails.
-void Backend::transfer_in_stripes(Transfer end, const MatchKey& key, int rail, const Span& data,
+void Backend::transfer_in_stripes(Transfer end, const MatchKey& key, const Span& data,
                                   const Done& done) {
   Router& router = resources_.router;
   const int stripes = resources_.stripes;
@@ -105,9 +105,10 @@ void Backend::transfer_in_stripes(Transfer end, const MatchKey& key, int rail, c
   const auto start_of = [&](int stripe) {
     return data.size * static_cast<std::size_t>(stripe) / static_cast<std::size_t>(stripes);
   };
-  const int first_rail = rail == Router::no_hint ? router.nearest_rail(key.from) : rail;
+  const int first_rail = router.nearest_rail(key.from);
   for (int stripe = 0; stripe < stripes; ++stripe) {
-    Port& port = router.port_for(key, stripe == 0 ? rail : (first_rail + stripe) % router.rails());
+    Port& port = router.port_for(
+        key, stripe == 0 ? Router::no_hint : (first_rail + stripe) % router.rails());
     (port.protocol.*end)(key, data.part(start_of(stripe), start_of(stripe + 1) - start_of(stripe)),
                          one_stripe);
   }

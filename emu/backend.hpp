@@ -56,8 +56,7 @@ class Backend final : detail::Wire, detail::Executor {
   // Either end of a message.
   using Transfer = void (DataPath::*)(const MatchKey&, const Span&, const Done&);
   void transfer(Transfer end, MatchKey key, int rail, const Span& data, const Done& done);
-  void transfer_in_stripes(Transfer end, const MatchKey& key, int rail, const Span& data,
-                           const Done& done);
+  void transfer_in_stripes(Transfer end, const MatchKey& key, const Span& data, const Done& done);
   [[nodiscard]] FabricProtocol& protocol_for(const MatchKey& key) const {
     return resources_.router.port_for(key).protocol;
   }

@@ -25,6 +25,15 @@ std::string in_runs(const std::set<int>& numbers) {
   return fmt::format("{}", fmt::join(runs, ", "));
 }
 
+// By default, a message is eager until the receiver's copy costs more than a handshake.
+EagerLimits eager_limits_of(const std::string& provider, int peers,
+                            std::optional<std::size_t> message_size) {
+  constexpr int full_window = 128;
+  if (provider != "shm") return {message_size.value_or(std::size_t{64} << 10U), full_window};
+  // The windows of all senders together stay below shm's limit of about 1000 unexpected messages.
+  return {message_size.value_or(std::size_t{16} << 10U), std::clamp(512 / peers, 2, full_window)};
+}
+
 class Connector {
  public:
   explicit Connector(const ConnectionRequest& request)
@@ -35,20 +44,24 @@ class Connector {
       ports_.is_on_node.push_back(name == node_of(placement_.rank));
     const std::vector<ProviderInfo> adapters = common_adapters();
     ports_.rails = open(adapters, false);
-    const bool has_adapters = adapters.size() > 1 || (adapters.front().provider != "shm" &&
-                                                      adapters.front().domain != "lo");
-    if (!has_adapters) {
+    const ProviderInfo& first = adapters.front();
+    if (request_.on_one_host && adapters.size() == 1 &&
+        (first.provider == "shm" || first.domain == "lo")) {
       ports_.nearest_rails.resize(placement_.node_names.size());
       return {std::move(ports_), {}, {}};
     }
     drop_unreachable_rails();
     const Strings nearest_names = choose_nearest_rails();
-    const bool stays_on_rails = !open_cross_rail();
+    if (ranks_differ_in_rails() && !open_cross_rail()) {
+      warnings_.emplace_back(
+          "messages cannot cross from one rail to another. Each arrives on its sender's rail, "
+          "where "
+          "`sim` would use the receiver's own adapter.");
+    }
     open_shared_memory();
-    std::string text = describe_adapters(nearest_names);
-    if (ports_.shared_memory) text += "; shm within a node";
-    if (stays_on_rails) text += "; the rails are separate, so a message stays on its sender's";
-    return {std::move(ports_), std::move(text), std::move(warnings_)};
+    std::string heading = describe_adapters(nearest_names);
+    if (ports_.shared_memory) heading += "; shm within a node";
+    return {std::move(ports_), std::move(heading), std::move(warnings_)};
   }
 
  private:
@@ -66,7 +79,8 @@ class Connector {
     return reading(fmt::format("on node {},", printable(node_of(placement_.rank))), find);
   }
 
-  // Ranks need as many rails each. Where they have no name in common, rails match by position.
+  // Ranks need as many rails each. Rails match by position, as nodes may name their adapters
+  // differently. Where a node lacks an adapter, they match by name instead.
   std::vector<ProviderInfo> common_adapters() {
     std::vector<ProviderInfo> adapters = own_adapters();
     Strings own{adapters.front().provider};
@@ -76,6 +90,7 @@ class Connector {
     std::vector<ProviderInfo> common = adapters;
     std::size_t fewest = SIZE_MAX;
     std::size_t most = 0;
+    int poorest = 0;
     for (int rank = 0; rank < std::ssize(all); ++rank) {
       const Strings theirs = unpack(all[static_cast<std::size_t>(rank)]);
       if (theirs.front() != provider) {
@@ -84,30 +99,31 @@ class Connector {
             printable(node_of(0)), provider, printable(node_of(rank)), theirs.front(),
             printable(theirs.back()));
       }
+      if (theirs.size() - 1 < fewest) poorest = rank;
       fewest = std::min(fewest, theirs.size() - 1);
       most = std::max(most, theirs.size() - 1);
       std::erase_if(common, [&](const ProviderInfo& adapter) {
         return std::count(theirs.begin() + 1, theirs.end(), adapter.domain) == 0;
       });
     }
-    if (common.empty()) {
-      adapters.resize(fewest);
-      common = std::move(adapters);
-    }
-    if (common.size() < most) {
-      warnings_.push_back(fmt::format("some nodes have {}, but all have only {} in common.",
-                                      counted(most, "adapter"), common.size()));
-    }
+    if (fewest == most) return adapters;
+    if (common.empty())
+      common.assign(adapters.begin(), adapters.begin() + static_cast<std::ptrdiff_t>(fewest));
+    warnings_.push_back(fmt::format("node {} has only {} of the others' {}, so the job uses {}.",
+                                    printable(node_of(poorest)), fewest, counted(most, "adapter"),
+                                    counted(common.size(), "rail")));
     return common;
   }
 
   PortList open(const std::vector<ProviderInfo>& adapters, bool only_within_node) {
     PortList ports;
     Strings own;
+    const Layout& layout = placement_.layout;
+    const int peers = only_within_node ? layout.ranks_per_node : layout.ranks();
     for (const ProviderInfo& adapter : adapters) {
-      ports.push_back(std::make_unique<Port>(adapter, request_.arena, request_.device,
-                                             placement_.rank, placement_.layout.ranks(),
-                                             request_.setup.eager_limit));
+      ports.push_back(std::make_unique<Port>(
+          adapter, request_.arena, request_.device, placement_.rank, layout.ranks(),
+          eager_limits_of(adapter.provider, peers, request_.setup.eager_limit)));
       own.push_back(ports.back()->endpoint.address());
     }
     for (std::size_t rank = 0; const std::string& packed : exchange_.allgather(pack(own))) {
@@ -165,12 +181,20 @@ class Connector {
     return names;
   }
 
-  // False if messages would need to cross rails, but cannot.
+  [[nodiscard]] bool ranks_differ_in_rails() const {
+    const auto [lowest, highest] = std::ranges::minmax(ports_.nearest_rails);
+    return lowest != highest;
+  }
+
+  // False if messages cannot cross rails.
   bool open_cross_rail() {
-    const std::vector<int>& nearest = ports_.nearest_rails;
-    const int own = nearest[static_cast<std::size_t>(placement_.rank)];
-    if (std::ranges::count(nearest, own) == std::ssize(nearest)) return true;
-    PortList ports = open({ports_.rails[static_cast<std::size_t>(own)]->adapter}, false);
+    const auto rail = ports_.nearest_rails[static_cast<std::size_t>(placement_.rank)];
+    const ProviderInfo& adapter = ports_.rails[static_cast<std::size_t>(rail)]->adapter;
+    // Linux routes by destination, so a socket's packets would leave through the receiver's rail.
+    const bool leaves_own_rail =
+        uses_sockets(adapter) && adapter.domain != ports_.rails.front()->adapter.domain;
+    if (!exchange_.all_true(!leaves_own_rail)) return false;
+    PortList ports = open({adapter}, false);
     if (!probe(ports).front().empty()) return false;
     ports_.cross_rail = std::move(ports.front());
     return true;
@@ -198,7 +222,7 @@ class Connector {
     }
     Strings parts;
     for (const auto& [name, slots] : users) {
-      parts.push_back(slots.empty() ? printable(name) + " (by hint only)"
+      parts.push_back(slots.empty() ? printable(name) + " (nearest to no rank)"
                                     : fmt::format("{} (local rank{} {})", printable(name),
                                                   slots.size() > 1 ? "s" : "", in_runs(slots)));
     }

@@ -19,7 +19,7 @@ struct ConnectionRequest {
 struct Connection {
   Router::Ports ports;
   // Which ranks use which adapter. Empty if the job uses none.
-  std::string adapters;
+  std::string heading;
   Strings warnings;
 };
 

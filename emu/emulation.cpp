@@ -10,6 +10,8 @@ namespace {
 CaseResult measure_or_report(Session& session, const BenchmarkCase& point) {
   try {
     return measure(session, point);
+  } catch (const PeerDied&) {
+    throw;
   } catch (const std::exception& fault) {
     throw RunError("rank {}: {}", session.bootstrap.rank(),
                    report_fault(point.variant, point.job, session.info.layout, fault).what());

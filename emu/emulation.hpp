@@ -20,6 +20,7 @@ struct JobInfo {
   std::string provider{};
   std::string adapters{};  // which ranks use which, in words; empty if the job uses none
   std::vector<ProviderInfo> rails{};
+  int stripes = 1;
   std::size_t eager_limit = 0;
   std::size_t eager_limit_within_node = 0;
   std::vector<int> sockets{};  // by rank

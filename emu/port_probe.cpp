@@ -25,7 +25,8 @@ std::vector<int> probe_targets(const Layout& layout) {
 }
 
 std::chrono::milliseconds probe_limit(std::chrono::milliseconds timeout) {
-  return std::max(timeout / 6, std::min(timeout / 2, std::chrono::milliseconds(5000)));
+  using namespace std::chrono_literals;
+  return std::clamp(timeout / 6, std::min(timeout / 2, 5000ms), 30'000ms);
 }
 
 struct Probe {
@@ -82,23 +83,26 @@ Strings probe_ports(const std::vector<Port*>& ports, const Placement& placement,
   const auto has_ended = [](const Probe& probe) {
     return probe.is_broken || probe.unheard.empty();
   };
-  (void)progress.until([&] { return std::ranges::all_of(probes, has_ended); },
-                       probe_limit(progress.timeout()));
+  const auto deadline = std::chrono::steady_clock::now() + probe_limit(progress.timeout());
+  (void)progress.until([&] {
+    return std::ranges::all_of(probes, has_ended) || std::chrono::steady_clock::now() > deadline;
+  });
 
   Strings own;
   for (const Probe& probe : probes) own.push_back(failure_of(probe, placement.rank, targets));
-  Strings failures(ports.size());
+  Strings failed_pairs(ports.size());
   for (const std::string& packed : exchange.allgather(pack(own))) {
     const Strings theirs = unpack(packed);
     for (std::size_t index = 0; index < ports.size(); ++index) {
-      if (failures[index].empty()) failures[index] = theirs[index];
+      if (failed_pairs[index].empty()) failed_pairs[index] = theirs[index];
     }
   }
   progress.pollers.pop_back();
 
+  Strings failures(ports.size());
   for (std::size_t index = 0; index < ports.size(); ++index) {
-    if (failures[index].empty()) continue;
-    const auto [from, to] = from_bytes<std::array<int, 2>>(failures[index]);
+    if (failed_pairs[index].empty()) continue;
+    const auto [from, to] = from_bytes<std::array<int, 2>>(failed_pairs[index]);
     const bool is_involved = placement.rank == from || placement.rank == to;
     const Strings names =
         exchange.allgather(is_involved ? name_of_port(*ports[index], placement) : "");

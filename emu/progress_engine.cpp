@@ -9,10 +9,10 @@ namespace collsim::emu {
 
 using namespace std::chrono_literals;
 
-std::chrono::steady_clock::duration ProgressEngine::idle(std::uint64_t rounds) {
+bool ProgressEngine::idle(std::uint64_t rounds) {
   // A rank with its own core spins for the lowest latency, then yields in case the core is shared.
   const std::uint64_t spins = is_oversubscribed ? 0 : 200;
-  if (rounds <= spins) return 0s;
+  if (rounds <= spins) return true;
   const auto now = std::chrono::steady_clock::now();
   // A long gap means that the whole job was suspended.
   idle_time_ =
@@ -28,7 +28,8 @@ std::chrono::steady_clock::duration ProgressEngine::idle(std::uint64_t rounds) {
   } else {
     sched_yield();
   }
-  return idle_time_;
+  // The supervisor knows which rank is at fault, so it gets extra time to report first.
+  return idle_time_ < timeout_ + (bootstrap_.are_local() ? 2s : 0s);
 }
 
 }  // namespace collsim::emu

@@ -21,16 +21,11 @@ class ProgressEngine {
   // Polls until the condition holds. Returns false after a whole timeout without progress.
   template <class Condition>
   [[nodiscard]] bool until(const Condition& is_met) {
-    // The supervisor knows which rank is at fault, so it gets extra time to report first.
-    return until(is_met, timeout_ + std::chrono::seconds(bootstrap_.are_local() ? 2 : 0));
-  }
-  template <class Condition>
-  [[nodiscard]] bool until(const Condition& is_met, std::chrono::milliseconds limit) {
     for (std::uint64_t idle_rounds = 0; !is_met();) {
       bootstrap_.heartbeat();
       if (idle_rounds == 0) bootstrap_.note_progress();
       idle_rounds = poll() ? 0 : idle_rounds + 1;
-      if (idle_rounds > 0 && idle(idle_rounds) >= limit) return false;
+      if (idle_rounds > 0 && !idle(idle_rounds)) return false;
     }
     return true;
   }
@@ -50,8 +45,7 @@ class ProgressEngine {
     }
     return active;
   }
-  // Returns the time without progress so far.
-  std::chrono::steady_clock::duration idle(std::uint64_t rounds);
+  bool idle(std::uint64_t rounds);
 
   Bootstrap& bootstrap_;
   std::chrono::seconds timeout_;

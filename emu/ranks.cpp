@@ -13,6 +13,15 @@ void size_queues_for(int ranks) {
   setenv("FI_OFI_RXM_MSG_TX_SIZE", "128", 0);
 }
 
+std::unique_ptr<Session> start_session(const Setup& setup, Bootstrap& bootstrap) {
+  try {
+    return as_rank(bootstrap, [&] { return std::make_unique<Session>(setup, bootstrap); });
+  } catch (const RunError&) {
+    if (!bootstrap.are_local()) let_rank_0_report_first(1);
+    throw;
+  }
+}
+
 }  // namespace
 
 void require_launchable(const Setup& setup) {
@@ -36,13 +45,11 @@ void require_launchable(const Setup& setup) {
 
 void run_ranks(const Setup& setup, const std::function<void(Session&)>& work) {
   require_launchable(setup);
-  const RankMain rank_main = [&](Bootstrap& bootstrap) {
-    work(*as_rank(bootstrap, [&] { return std::make_unique<Session>(setup, bootstrap); }));
-  };
+  const RankMain rank_main = [&](Bootstrap& bootstrap) { work(*start_session(setup, bootstrap)); };
   if (has_launcher(setup)) {
     join_launcher([&](Bootstrap& bootstrap) {
       if (setup.ranks != 0 && setup.ranks != bootstrap.size()) {
-        throw InputError("--ranks is {}, but the launcher started {}.", setup.ranks,
+        throw InputError("the job has {} ranks, but the launcher started {}.", setup.ranks,
                          bootstrap.size());
       }
       size_queues_for(bootstrap.size());

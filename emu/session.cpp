@@ -2,6 +2,7 @@
 
 #include "emu/connection.hpp"
 #include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 
 namespace collsim::emu {
 
@@ -23,19 +24,20 @@ Session::Session(const Setup& launch, Bootstrap& job_bootstrap)
   Connection connection = connect_ranks(
       {setup, on_one_host, placement, exchange, progress, *arena_, device_.get(), gpu});
   router_ = std::make_unique<Router>(std::move(connection.ports), WorldRank{bootstrap.rank()});
-  progress.pollers.emplace_back([this] { return router_->poll(); });
+  progress.pollers.emplace_back([this] { return poll_fabric(); });
   if (device_) progress.pollers.emplace_back([this] { return device_->poll(); });
   const Port& first_rail = *router_->ports().rails.front();
   info = {.layout = placement.layout,
           .rank = bootstrap.rank(),
           .provider = first_rail.adapter.provider,
-          .adapters = std::move(connection.adapters),
+          .adapters = std::move(connection.heading),
           .eager_limit = first_rail.protocol.eager_limit(),
           .eager_limit_within_node = router_->port_within_node().protocol.eager_limit(),
           .warnings = std::move(connection.warnings)};
   info.layout.rails = router_->rails();
   for (const std::unique_ptr<Port>& rail : router_->ports().rails)
     info.rails.push_back(rail->adapter);
+  choose_stripes();
 
   if (!bootstrap.are_local()) {
     watch_next_rank(placement, on_one_host);
@@ -45,8 +47,7 @@ Session::Session(const Setup& launch, Bootstrap& job_bootstrap)
   if (device_) choose_gpu_paths(placement);
   backend_ = std::make_unique<Backend>(
       info.layout, WorldRank{bootstrap.rank()},
-      Backend::Resources{*arena_, *router_, device_.get(), ipc_path_.get(),
-                         std::min(setup.stripes, router_->rails())});
+      Backend::Resources{*arena_, *router_, device_.get(), ipc_path_.get(), info.stripes});
   collectives_ = std::make_unique<FabricCollectives>(first_rail.adapter, *arena_, *backend_);
   info.offloads = collectives_->algorithms();
 }
@@ -63,6 +64,27 @@ DeviceName Session::open_gpu(Placement& placement) {
     return all[static_cast<std::size_t>(rank)] == gpus[chosen].pci_address;
   }));
   return gpus[chosen];
+}
+
+// A lost message often means that a rank has died. That rank's watcher gets time to say so first.
+bool Session::poll_fabric() {
+  try {
+    return router_->poll();
+  } catch (const RunError&) {
+    if (const PeerWatch* watch = bootstrap.peer_watch())
+      watch->require_alive(std::chrono::seconds(2));
+    throw;
+  }
+}
+
+void Session::choose_stripes() {
+  if (device_ || info.layout.nodes == 1) return;
+  info.stripes = std::min(setup.stripes, info.layout.rails);
+  if (info.stripes > 1)
+    info.adapters += fmt::format("; large messages in {} stripes", info.stripes);
+  if (info.stripes == setup.stripes) return;
+  info.warnings.push_back(fmt::format("nic.stripes is {}, but the job has only {}.", setup.stripes,
+                                      counted(info.rails.size(), "rail")));
 }
 
 // The adapter's own address is known to be reachable. Without one, the host's name has to do.

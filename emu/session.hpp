@@ -50,6 +50,8 @@ class Session {
 
  private:
   DeviceName open_gpu(Placement& placement);
+  bool poll_fabric();
+  void choose_stripes();
   void watch_next_rank(const Placement& placement, bool on_one_host);
   void learn_bindings(const Placement& placement);
   void choose_gpu_paths(const Placement& placement);

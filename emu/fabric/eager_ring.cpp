@@ -16,17 +16,16 @@ static_assert(credit_bit == std::uint64_t{1} << (FabricEndpoint::header_bits - 1
 
 }  // namespace
 
-// The windows of all senders together stay below shm's limit of about 1000 unexpected messages.
 EagerRing::EagerRing(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
-                     std::size_t max_message_size)
+                     const EagerLimits& limits)
     : endpoint_(endpoint),
       arena_(arena),
       rank_(rank),
-      half_window_(std::clamp(256 / ranks, 1, 64)),
+      half_window_(limits.window / 2),
       peers_(static_cast<std::size_t>(ranks)),
       ring_(std::bit_floor(std::clamp<std::size_t>(endpoint.receive_slots() / 4, 1, 8))) {
   for (Slot& slot : ring_) {
-    slot.buffer = arena_.take(max_message_size, Space::host);
+    slot.buffer = arena_.take(limits.message_size, Space::host);
     endpoint_.receive_eager(slot.buffer, slot.completion);
   }
 }

@@ -6,6 +6,11 @@
 
 namespace collsim::emu {
 
+struct EagerLimits {
+  std::size_t message_size;
+  int window;  // messages from one sender that may be unread; at least 2
+};
+
 // Eager messages: they need no posted receive, and arrive in order between any two ranks.
 //
 // Providers hang or fail beyond a limit of unexpected messages. So messages land in a ring of
@@ -20,8 +25,7 @@ class EagerRing {
   };
   static constexpr unsigned tag_bits = 35;
 
-  EagerRing(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
-            std::size_t max_message_size);
+  EagerRing(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks, const EagerLimits& limits);
 
   void send(int peer, std::uint64_t tag, const Span& data, const Done& done);
   void send_copy(int peer, std::uint64_t tag, const void* data, std::size_t size);

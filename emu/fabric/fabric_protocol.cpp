@@ -24,12 +24,13 @@ void require_same_size(const MatchKey& key, std::size_t sent, std::size_t receiv
 }
 
 FabricProtocol::FabricProtocol(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
-                               std::size_t eager_limit)
+                               const EagerLimits& limits)
     : endpoint_(endpoint),
       arena_(arena),
       rank_(rank),
-      eager_limit_(std::min(eager_limit, endpoint.largest_message())),
-      eager_ring_(endpoint, arena, rank, ranks, std::max(eager_limit_, sizeof(Control))),
+      eager_limit_(std::min(limits.message_size, endpoint.largest_message())),
+      eager_ring_(endpoint, arena, rank, ranks,
+                  {std::max(eager_limit_, sizeof(Control)), limits.window}),
       rendezvous_slots_(std::clamp<std::size_t>(endpoint.receive_slots() / 2, 1, 256)) {}
 
 FabricProtocol::QueuedOp& FabricProtocol::queue(detail::Matcher<QueuedOp>& matcher,

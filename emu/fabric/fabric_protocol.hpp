@@ -31,7 +31,7 @@ class FabricProtocol final : public DataPath {
   using ActiveMessage = std::array<std::uint64_t, 6>;
 
   FabricProtocol(FabricEndpoint& endpoint, Arena& arena, int rank, int ranks,
-                 std::size_t eager_limit);
+                 const EagerLimits& limits);
 
   void send(const MatchKey& key, const Span& data, const Done& done) override;
   void receive(const MatchKey& key, const Span& data, const Done& done) override;

@@ -84,11 +84,6 @@ std::vector<ProviderInfo> query(const std::string& name, std::uint64_t capabilit
   return candidates;
 }
 
-// verbs has IP addresses too, but only to find its peers' adapters.
-bool uses_sockets(const ProviderInfo& candidate) {
-  return has_ip_address(candidate.address_format) && !candidate.provider.starts_with("verbs");
-}
-
 bool suits(const ProviderInfo& candidate, const ProviderHints& hints) {
   if (!hints.on_one_host && candidate.provider == "shm") return false;
   if (!hints.interfaces.empty()) return std::ranges::count(hints.interfaces, candidate.domain) > 0;
@@ -135,8 +130,18 @@ std::vector<ProviderInfo> plain_tcp(const ProviderHints& hints) {
 }
 
 [[noreturn]] void throw_missing(const std::string& name, const ProviderHints& hints) {
+  const std::vector<ProviderInfo> all = query({}, point_to_point);
+  for (const std::string& wanted : hints.interfaces) {
+    if (std::ranges::count(all, wanted, &ProviderInfo::domain) > 0) continue;
+    std::set<std::string_view> domains;
+    for (const ProviderInfo& candidate : all) domains.insert(candidate.domain);
+    throw InputError(
+        "--interface names {}, which is missing, is down or has no address.\n  Those present are: "
+        "{}.",
+        in_quotes(wanted), domains.empty() ? "none" : join({domains.begin(), domains.end()}));
+  }
   std::set<std::string> present;
-  for (const ProviderInfo& candidate : query({}, point_to_point)) {
+  for (const ProviderInfo& candidate : all) {
     present.insert(hints.interfaces.empty()
                        ? candidate.provider
                        : fmt::format("{} on {}", candidate.provider, candidate.domain));
@@ -152,6 +157,11 @@ std::vector<ProviderInfo> plain_tcp(const ProviderHints& hints) {
 }
 
 }  // namespace
+
+// verbs has IP addresses too, but only to find its peers' adapters.
+bool uses_sockets(const ProviderInfo& candidate) {
+  return has_ip_address(candidate.address_format) && !candidate.provider.starts_with("verbs");
+}
 
 std::vector<ProviderInfo> fastest_network(const std::vector<ProviderInfo>& adapters) {
   std::vector<std::vector<ProviderInfo>> networks;

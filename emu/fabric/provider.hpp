@@ -22,6 +22,9 @@ struct ProviderInfo {
   std::uint64_t bits_per_second = 0;
 };
 
+// True for TCP and UDP.
+bool uses_sockets(const ProviderInfo& candidate);
+
 struct ProviderHints {
   std::string name;                     // empty for the best available
   std::vector<std::string> interfaces;  // empty for any

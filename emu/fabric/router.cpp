@@ -1,21 +1,12 @@
 #include "emu/fabric/router.hpp"
 
 namespace collsim::emu {
-namespace {
-
-// The size at which the receiver's copy starts to cost more than a rendezvous handshake.
-std::size_t default_eager_limit(const std::string& provider) {
-  return std::size_t{provider == "shm" ? 16U : 64U} << 10U;
-}
-
-}  // namespace
 
 Port::Port(const ProviderInfo& provider_info, Arena& arena, const GpuDevice* device, int rank,
-           int ranks, std::optional<std::size_t> eager_limit)
+           int ranks, const EagerLimits& limits)
     : adapter(provider_info),
       endpoint(provider_info, arena, device),
-      protocol(endpoint, arena, rank, ranks,
-               eager_limit.value_or(default_eager_limit(provider_info.provider))) {}
+      protocol(endpoint, arena, rank, ranks, limits) {}
 
 Router::Router(Ports ports, WorldRank rank) : ports_(std::move(ports)), rank_(rank) {
   if (ports_.shared_memory) activate(*ports_.shared_memory);

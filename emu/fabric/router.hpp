@@ -8,7 +8,7 @@ namespace collsim::emu {
 // talks to one port of each peer.
 struct Port {
   Port(const ProviderInfo& provider_info, Arena& arena, const GpuDevice* device, int rank,
-       int ranks, std::optional<std::size_t> eager_limit);
+       int ranks, const EagerLimits& limits);
 
   ProviderInfo adapter;
   FabricEndpoint endpoint;
@@ -43,6 +43,7 @@ class Router {
     return ports_.is_on_node[static_cast<std::size_t>(key.from == rank_ ? key.to : key.from)];
   }
 
+  // Also starts to poll that port.
   Port& port_for(const MatchKey& key, int rail = no_hint) {
     if (ports_.shared_memory && is_on_node(key)) return *ports_.shared_memory;
     if (rail == no_hint && ports_.cross_rail) return *ports_.cross_rail;

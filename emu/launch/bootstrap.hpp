@@ -55,8 +55,8 @@ bool has_launcher(const Setup& setup);
 // If `rank_main` throws, the whole job is aborted as this process exits, once it has had the
 // chance to report the error.
 void join_launcher(const RankMain& rank_main);
-// Call before reporting an InputError. As all ranks usually find the same one, a launcher's other
-// ranks wait here for rank 0 to report it and abort the job.
-void let_rank_0_report_first();
+// Call before reporting an error that all ranks usually find. A launcher's other ranks wait here
+// for rank 0 to report it and abort the job.
+void let_rank_0_report_first(int exit_status);
 
 }  // namespace collsim::emu

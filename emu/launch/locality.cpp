@@ -159,7 +159,10 @@ std::string Locality::distances(const std::vector<DeviceName>& devices, const De
   if (!with_devices_) with_devices_ = load_topology(HWLOC_TYPE_FILTER_KEEP_ALL);
   hwloc_topology_t topology = with_devices_.get();
   const auto cpus_near = [&](hwloc_obj_t device) {
-    return hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;
+    // A socket may have several NUMA domains, some of them without a device.
+    hwloc_obj_t above = hwloc_get_non_io_ancestor_obj(topology, device);
+    hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, above);
+    return (package != nullptr ? package : above)->cpuset;
   };
   const Bitmap own_cpus = binding_of_process(topology_.get());
   hwloc_obj_t origin = find_device(topology, gpu);

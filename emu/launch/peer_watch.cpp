@@ -6,9 +6,8 @@
 
 #include <array>
 #include <memory>
+#include <thread>
 #include <utility>
-
-#include "models/base/errors.hpp"
 
 namespace collsim::emu {
 namespace {
@@ -63,8 +62,10 @@ void PeerWatch::stop_watching() {
 
 void PeerWatch::require_alive(std::chrono::milliseconds patience) const {
   pollfd connection{connection_, POLLIN, 0};
-  if (connection_ >= 0 && poll(&connection, 1, static_cast<int>(patience.count())) > 0)
-    throw RunError("rank {} died.", rank_);
+  if (connection_ < 0 || poll(&connection, 1, static_cast<int>(patience.count())) <= 0) return;
+  // If the rank ended because the job is being aborted, this process is ended meanwhile too.
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  throw PeerDied(rank_);
 }
 
 }  // namespace collsim::emu

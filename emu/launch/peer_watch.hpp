@@ -1,9 +1,18 @@
 #pragma once
 
 #include <chrono>
+#include <stdexcept>
 #include <string>
 
+#include <fmt/core.h>
+
 namespace collsim::emu {
+
+// Not a RunError, which callers would prefix with their own rank and operation.
+class PeerDied : public std::runtime_error {
+ public:
+  explicit PeerDied(int rank) : std::runtime_error(fmt::format("rank {} died.", rank)) {}
+};
 
 // Notices the death of one other rank, which neither libfabric nor srun reports. It holds a TCP
 // connection that the other rank never accepts, and that the kernel resets when that rank ends.
@@ -19,7 +28,7 @@ class PeerWatch {
   // False if the rank cannot be reached.
   bool watch(int rank, const std::string& host, const std::string& port);
   void stop_watching();
-  // Throws a RunError if the rank has ended, or does so within `patience`.
+  // Throws PeerDied if the rank has ended, or does so within `patience`.
   void require_alive(std::chrono::milliseconds patience = {}) const;
 
  private:

@@ -86,7 +86,10 @@ class PmixBootstrap final : public Bootstrap {
     return {value->data.bo.bytes, value->data.bo.size};
   }
   PeerWatch* peer_watch() override { return &peer_watch_; }
-  void heartbeat() override {}
+  // A rank that computes is never idle, and must still notice a death.
+  void heartbeat() override {
+    if (++heartbeats_ == 0) peer_watch_.require_alive();
+  }
   void note_progress() override {}
   [[nodiscard]] std::uint64_t progress_count() const override { return 0; }
   void set_activity(const std::string& /*activity*/) override {}
@@ -108,7 +111,10 @@ class PmixBootstrap final : public Bootstrap {
     pmix_proc_t process = self_;
     process.rank = rank;
     pmix_value_t* value = nullptr;
-    require_pmix(PMIx_Get(&process, key, nullptr, 0, &value), "PMIx_Get");
+    const pmix_status_t status = PMIx_Get(&process, key, nullptr, 0, &value);
+    if (status == PMIX_ERR_NOT_FOUND && key == key_)
+      throw RunError("hears nothing from rank {}, which has probably died", rank);
+    require_pmix(status, "PMIx_Get");
     return std::unique_ptr<pmix_value_t, FreeValue>(value);
   }
 
@@ -119,6 +125,7 @@ class PmixBootstrap final : public Bootstrap {
   std::string key_;
   std::atomic<pmix_status_t> fence_ = PMIX_SUCCESS;
   PeerWatch peer_watch_;
+  std::uint16_t heartbeats_ = 0;  // wraps round
 };
 
 // Lasts until the process exits, as PMIx's thread may complete a fence after an exception has
@@ -152,10 +159,10 @@ void join_launcher(const RankMain& rank_main) {
   PMIx_Finalize(nullptr, 0);
 }
 
-void let_rank_0_report_first() {
+void let_rank_0_report_first(int exit_status) {
   if (!has_pmix() || launcher_tasks() == "1") return;
   try {
-    launcher().exit_status = 2;
+    launcher().exit_status = exit_status;
   } catch (const std::exception&) {
     return;  // PMIx itself is at fault, so each rank reports for itself
   }

@@ -123,19 +123,23 @@ std::string base_yaml_of(const emu::JobInfo& job, const System& system,
       text += fmt::format("{:<42} # {}\n", fmt::format("{}: {}", key, value), origin);
   };
   add(param::node_import.key, cluster_files::node, "the node of rank 0");
-  add(param::nics.key, job.layout.rails, "the rails that the job used");
-  if (const std::uint64_t speed = job.rails.front().bits_per_second; speed > 0) {
-    add(param::link_bandwidth.key, fmt::format("{:g}Gb/s", static_cast<double>(speed) / 1e9),
-        "as the adapter reports it");
-  } else {
-    text += fmt::format("# The adapter reports no speed, so the fit starts from the {} of {}.\n",
-                        param::link_bandwidth.key, printable(system.name));
+  if (job.layout.nodes > 1) {
+    add(param::nics.key, job.layout.rails, "the rails that the job used");
+    add(param::eager_limit.key, format_size(job.eager_limit), "emu's own");
+    if (const std::uint64_t speed = job.rails.front().bits_per_second; speed > 0) {
+      add(param::link_bandwidth.key, fmt::format("{:g}Gb/s", static_cast<double>(speed) / 1e9),
+          "as the adapter reports it");
+    } else {
+      text += fmt::format("# The adapter reports no speed, so the fit starts from the {} of {}.\n",
+                          param::link_bandwidth.key, printable(system.name));
+    }
   }
-  add(param::eager_limit.key, format_size(job.eager_limit), "emu's own");
   if (job.layout.ranks_per_node > 1) {
     add(param::shared_memory_eager_limit.key, format_size(job.eager_limit_within_node),
         "emu's own");
   }
+  for (const std::string& warning : job.warnings)
+    text += fmt::format("# The run warned: {}\n", warning);
   return text;
 }
 

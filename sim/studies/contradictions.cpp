@@ -4,6 +4,7 @@
 #include <array>
 
 #include "models/base/errors.hpp"
+#include "models/machine/adapter_params.hpp"
 #include "models/machine/library_params.hpp"
 
 namespace collsim::studies {
@@ -63,6 +64,17 @@ std::vector<std::string> contradictions(const logs::Log& log, const Cluster& clu
                     "simulated as a cluster with RDMA adapters.",
                     log.name, line, network, printable(system.name)));
   }
+  const auto compare_counts = [&](const std::map<int, int>& logged, int own,
+                                  std::string_view noun) {
+    for (const auto& [count, line] : logged) {
+      if (count != own)
+        found.push_back(fmt::format(
+            "{}:{}: the log contradicts the system: it ran with {}, but {} has {}.", log.name, line,
+            counted(static_cast<std::size_t>(count), noun), printable(system.name), own));
+    }
+  };
+  compare_counts(log.rails, cluster.rails(), "rail");
+  compare_counts(log.stripes, std::min(system.get(param::stripes), cluster.rails()), "stripe");
   return found;
 }
 

@@ -24,11 +24,11 @@ Outcome on_two_hosts(const std::string& script) {
 }
 
 // The whole MiB that the first host sends on each rail, in two calls of 8 MiB.
-std::string load_on_rails(const std::string& flags) {
+std::string load_on_rails(const std::string& flags, const std::string& operation = "pingpong") {
   const Outcome outcome = on_two_hosts(fmt::format(
-      "collsim emu pingpong --netns n --interface rail0,rail1 --size 8M --warmup 0 --repeats 1 {} "
+      "collsim emu {} --netns n --interface rail0,rail1 --size 8M --warmup 0 --repeats 1 {} "
       ">&2 && echo $(($(sent n0 rail0) >> 20)) $(($(sent n0 rail1) >> 20))",
-      flags));
+      operation, flags));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   return std::string(trim(outcome.out));
 }
@@ -38,6 +38,8 @@ TEST_F(Isolated, EmuLoadsTheRailsThatSimWould) {
   EXPECT_EQ(load_on_rails("--ranks 2 --algorithm striped"), "8 8");
   EXPECT_EQ(load_on_rails("--ranks 2 --algorithm direct --set nic.stripes=2"), "8 8");
   EXPECT_EQ(load_on_rails("--ranks 4 --ranks-per-node 2 --algorithm direct"), "16 16");
+  // The root sends 2 MiB to each rank of the other host, whichever rail is nearest to that rank.
+  EXPECT_EQ(load_on_rails("--ranks 4 --ranks-per-node 2 --algorithm linear", "scatter"), "8 0");
 }
 
 const std::string on_both_rails =
@@ -51,17 +53,17 @@ TEST_F(Isolated, EmuRunsEveryAlgorithmOnRailsAndSharedMemory) {
       outcome.out,
       says({"2 nodes, 4 ranks",
             "# Adapters: rail0 (local rank 0), rail1 (local rank 1); shm within a node\n"}));
+  EXPECT_THAT(outcome.err, says({"cannot cross from one rail to another"}));
 }
 
-// Reverse-path filtering drops a packet that arrives on another rail than its sender's.
-TEST_F(Isolated, EmuStaysOnRailsThatDoNotReachEachOther) {
+TEST_F(Isolated, CompareWarnsOfOtherRailsAndStripes) {
   const Outcome outcome = on_two_hosts(
-      "for n in 0 1; do ip netns exec n$n sh -c 'echo 1 >/proc/sys/net/ipv4/conf/all/rp_filter'; "
-      "done\n"
-      "collsim emu all --algorithm all" +
-      on_both_rails);
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, says({"the rails are separate"}));
+      "collsim emu pingpong --netns n --ranks 2 --interface rail0,rail1 --set nic.stripes=3 --size "
+      "1M "
+      "--repeats 1 --format csv >/run/log.csv && collsim compare --system hdr-cpu /run/log.csv");
+  EXPECT_THAT(outcome.err,
+              says({"nic.stripes is 3, but the job has only 2 rails",
+                    "with 2 rails, but hdr-cpu has 1", "with 2 stripes, but hdr-cpu has 1"}));
 }
 
 TEST_F(Isolated, EmuRefusesAdaptersOnSeparateSubnets) {
@@ -74,6 +76,8 @@ TEST_F(Isolated, EmuRefusesAdaptersOnSeparateSubnets) {
                                    "apart (10.2.0.1) of rank 1 on node 1"}));
     EXPECT_THAT(outcome.err, testing::Not(says({"rail0"})));
   }
+  EXPECT_THAT(on_two_hosts("collsim emu barrier --netns n --ranks 2 --interface lo").err,
+              says({"lo (127.0.0.1) of rank", "does not reach"}));
 }
 
 TEST_F(Isolated, MeasureWritesAFolderThatValidateFitsElsewhere) {
@@ -91,7 +95,7 @@ TEST_F(Isolated, MeasureWritesAFolderThatValidateFitsElsewhere) {
 
   const Outcome again = on_two_hosts(enter + measure);
   EXPECT_EQ(again.status, 2);
-  EXPECT_THAT(again.err, says({"measurements.csv", "it exists"}));
+  EXPECT_THAT(again.err, says({"already holds measurements"}));
   EXPECT_EQ(read_file(folder.path() / "here/measurements.csv"), rows);
 
   const Outcome validated = shell(enter + "mv here there && collsim validate there --budget 20000");

@@ -105,26 +105,31 @@ fewer=$output
 expect "400 sizes" 0 '^[0-9]+$' admin_bytes_for 400
 expect "PMIx carries nothing for each size ($fewer and $output bytes)" 0 1 echo $((output < 2 * fewer))
 
-# A job that would run for minutes. Its rank $victim is killed.
+# Usage: kill_rank RANK RANKS ARGUMENTS...   (of collsim, for a job that would run for minutes)
 kill_rank() {
-  local victim=$1 job
-  shift
+  local victim=$1 ranks=$2 job
+  shift 2
   rm -f table rank*.pid
   # shellcheck disable=SC2016
-  launch "$@" sh -c 'echo $$ >rank$SLURM_PROCID.pid && exec "$@"' - \
-    "${emu[@]}" alltoall --size 8,64M --repeats 10000 --timeout 600 >table 2>&1 &
+  launch -N2 -n "$ranks" sh -c 'echo $$ >rank$SLURM_PROCID.pid && exec collsim "$@"' - "$@" --timeout 600 >table 2>&1 &
   job=$!
-  until grep -qs '^ *8 B\|^ *0 B' table || ! kill -0 "$job" 2>/dev/null; do sleep 0.1; done
+  # The last step of the start-up connects each rank to the one that it watches.
+  until [[ $(ss -Hltn src 10.0.1.1 | awk '$2 == 1' | wc -l) == $((ranks / 2)) ]] || ! kill -0 "$job" 2>/dev/null; do
+    sleep 0.1
+  done
+  sleep 1
   kill -KILL "$(<"rank$victim.pid")" || true
   outcome() {
     while kill -0 "$job" 2>/dev/null; do sleep 0.05; done
-    cat table
+    grep '^error' table | paste -s
   }
-  expect "the job ends once rank $victim is killed, under srun $*" 0 "rank $victim died" outcome
+  expect "$1 on $ranks ranks ends once rank $victim is killed" 0 "^error: rank $victim died\\.\$" outcome
   if wait "$job"; then failures=$((failures + 1)); fi
 }
-kill_rank 1 -N2
-kill_rank 0 -N2 -n4
+kill_rank 1 2 emu alltoall --interface rail0,rail1 --size 64M --repeats 10000
+kill_rank 0 4 emu allreduce --interface rail0,rail1 --size 64M --repeats 10000
+printf 'num_ranks 2\nrank 0 {\nl1: calc 300000000000\n}\nrank 1 {\nl1: calc 300000000000\n}\n' >long.goal
+kill_rank 1 2 replay long.goal --emu --interface rail0
 
 expect "measure" 0 'collsim validate' launch -N2 collsim measure --interface rail0,rail1 -o measured
 expect "validate" 0 'report.html' collsim validate measured --budget 50000

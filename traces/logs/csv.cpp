@@ -163,6 +163,12 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
 
   Job& job = row.job;
   check_conditions(reader, line, row);
+  if (const auto rails = given("rails", parse_rank_count); rails && job.nodes > 1) {
+    reader.log().rails.try_emplace(*rails, line);
+    if (const auto stripes = given("stripes", parse_rank_count);
+        stripes && job.memory == Memory::host)
+      reader.log().stripes.try_emplace(*stripes, line);
+  }
   const auto bytes = required("bytes", [&](std::string_view text) {
     if (text.empty() && job.operation == Operation::barrier) return Bytes{0};
     return static_cast<Bytes>(parse_integer(text, 0, largest_size));

@@ -47,6 +47,8 @@ struct Log {
   // The hardware that the log names, each with its first line.
   std::map<std::string, int> gpu_models{};
   std::map<std::string, int> software_networks{};  // such as "TCP", where no RDMA adapter was used
+  std::map<int, int> rails{};                      // of `emu` between nodes, as are the stripes
+  std::map<int, int> stripes{};
   std::vector<Measurement> rows{};
   int empty_rows = 0;   // of collectives with no elements, which are left out
   int crash_line = 0;   // where a run says that it died, if one does

@@ -53,8 +53,8 @@ void expect_two_elements(const Place& place, MPI_Datatype type, const Ints& expe
   const Ints numbers = ints(room, [](int index) { return index; });
   const auto count = static_cast<int>(expected.size());
   Ints packed = ints(count);
-  MPI_Sendrecv(numbers.data(), 2, type, place.rank, 0, packed.data(), count, MPI_INT, place.rank, 0,
-               place.comm, MPI_STATUS_IGNORE);
+  MPI_Sendrecv(numbers.data(), 2, type, 0, 0, packed.data(), count, MPI_INT, 0, 0, MPI_COMM_SELF,
+               MPI_STATUS_IGNORE);
   expect(packed == expected);
   Ints unpacked = place.rank == 0 ? numbers : ints(room);
   MPI_Bcast(unpacked.data(), 2, type, 0, place.comm);
