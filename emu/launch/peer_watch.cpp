@@ -64,7 +64,7 @@ void PeerWatch::require_alive(std::chrono::milliseconds patience) const {
   pollfd connection{connection_, POLLIN, 0};
   if (connection_ < 0 || poll(&connection, 1, static_cast<int>(patience.count())) <= 0) return;
   // If the rank ended because the job is being aborted, this process is ended meanwhile too.
-  std::this_thread::sleep_for(std::chrono::seconds(1));
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
   throw PeerDied(rank_);
 }
 

@@ -29,11 +29,10 @@ int blocking_receive(Session& session, MPI_Comm comm, int source, MPI_Status*& s
   MPI_Status own{};
   if (status == MPI_STATUS_IGNORE) status = &own;
   const int error = receive();
-  // MPICH sets these after a blocking receive, but not after the non-blocking form.
-  if (source == MPI_PROC_NULL) {
-    status->MPI_SOURCE = MPI_PROC_NULL;
-    status->MPI_TAG = MPI_ANY_TAG;
-  }
+  // MPICH omits these after a non-blocking receive from MPI_PROC_NULL. SMPI gives the world rank
+  // as the source of a rank's exchange with itself.
+  if (source != MPI_ANY_SOURCE) status->MPI_SOURCE = source;
+  if (source == MPI_PROC_NULL) status->MPI_TAG = MPI_ANY_TAG;
   if (error == MPI_SUCCESS && session.log() != nullptr) session.log()->receive(comm, *status);
   status = MPI_STATUS_IGNORE;
   return error;

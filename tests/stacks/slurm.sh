@@ -121,10 +121,14 @@ kill_rank() {
   kill -KILL "$(<"rank$victim.pid")" || true
   outcome() {
     while kill -0 "$job" 2>/dev/null; do sleep 0.05; done
-    grep '^error' table | paste -s
+    echo "[$(grep '^error' table | paste -s)]"
   }
-  expect "$1 on $ranks ranks ends once rank $victim is killed" 0 "^error: rank $victim died\\.\$" outcome
-  if wait "$job"; then failures=$((failures + 1)); fi
+  # If the rank shares its node, Slurm ends the job too, and may do so first.
+  local report="(error: rank $victim died\\.)" status=0
+  ((ranks == 2)) || report+='?'
+  expect "$1 on $ranks ranks ends once rank $victim is killed" 0 "^\\[$report\\]\$" outcome
+  wait "$job" || status=$?
+  expect "... with a failure, and not at the time limit" 0 1 echo $((status != 0 && status != 124))
 }
 kill_rank 1 2 emu alltoall --interface rail0,rail1 --size 64M --repeats 10000
 kill_rank 0 4 emu allreduce --interface rail0,rail1 --size 64M --repeats 10000
