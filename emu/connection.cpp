@@ -55,8 +55,7 @@ class Connector {
     if (ranks_differ_in_rails() && !open_cross_rail()) {
       warnings_.emplace_back(
           "messages cannot cross from one rail to another. Each arrives on its sender's rail, "
-          "where "
-          "`sim` would use the receiver's own adapter.");
+          "where `sim` would use the receiver's own adapter.");
     }
     open_shared_memory();
     std::string heading = describe_adapters(nearest_names);
@@ -139,6 +138,7 @@ class Connector {
 
   Strings probe(const PortList& list) {
     std::vector<Port*> ports;
+    ports.reserve(list.size());
     for (const std::unique_ptr<Port>& port : list) ports.push_back(port.get());
     return probe_ports(ports, placement_, exchange_, request_.progress);
   }
@@ -212,6 +212,7 @@ class Connector {
 
   [[nodiscard]] std::string describe_adapters(const Strings& nearest_names) const {
     std::vector<std::pair<std::string, std::set<int>>> users;
+    users.reserve(ports_.rails.size());
     for (const std::unique_ptr<Port>& rail : ports_.rails)
       users.emplace_back(rail->adapter.domain, std::set<int>{});
     for (int rank = 0; const std::string& name : nearest_names) {

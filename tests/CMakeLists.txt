@@ -2,17 +2,21 @@ find_package(GTest REQUIRED)
 
 include(GoogleTest)
 
+add_library(test_support OBJECT support/support.cpp)
+target_link_libraries(test_support PRIVATE collsim_base GTest::gmock)
+target_compile_definitions(test_support PRIVATE COLLSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 # Apart from the others, so that it is small enough to carry to a machine with a GPU.
 file(GLOB emu_sources CONFIGURE_DEPENDS emu/*.cpp)
-add_executable(collsim_emu_tests ${emu_sources} support/support.cpp support/conformance.cpp)
-target_link_libraries(collsim_emu_tests PRIVATE collsim_emu collsim_algorithms GTest::gmock_main)
+add_executable(collsim_emu_tests ${emu_sources} support/conformance.cpp)
+target_link_libraries(collsim_emu_tests PRIVATE test_support collsim_emu collsim_algorithms GTest::gmock_main)
 target_compile_options(collsim_emu_tests PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp fuzz/targets.cpp */*_test.cpp)
-list(FILTER sources EXCLUDE REGEX "/(oracle|emu)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(oracle|emu)/[^/]*$|/support\\.cpp$")
 list(APPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/oracle/oracle.cpp)
 add_executable(collsim_tests ${sources})
-target_link_libraries(collsim_tests PRIVATE collsim_studies Boost::headers
+target_link_libraries(collsim_tests PRIVATE test_support collsim_studies Boost::headers
                                             GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::simgrid)
 # A bundle for each folder, so that a new file cannot bring two others' names together.
 set_target_properties(collsim_tests PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -23,8 +27,6 @@ foreach(source ${sources})
 endforeach()
 # Test code is most of the compile time, and gains nothing from the optimiser.
 target_compile_options(collsim_tests PRIVATE -O0)
-set_property(SOURCE support/support.cpp PROPERTY COMPILE_DEFINITIONS
-             COLLSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE support/program.cpp PROPERTY COMPILE_DEFINITIONS
              COLLSIM_PROGRAM="$<TARGET_FILE:collsim>")
 add_dependencies(collsim_tests collsim)

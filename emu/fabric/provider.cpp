@@ -126,7 +126,8 @@ std::vector<ProviderInfo> best_providers(const std::string& name, std::uint64_t 
 // libfabric 2 renamed the net provider to tcp.
 std::vector<ProviderInfo> plain_tcp(const ProviderHints& hints) {
   std::vector<ProviderInfo> candidates = best_providers("net", point_to_point, hints);
-  return candidates.empty() ? best_providers("tcp", point_to_point, hints) : candidates;
+  if (candidates.empty()) candidates = best_providers("tcp", point_to_point, hints);
+  return candidates;
 }
 
 [[noreturn]] void throw_missing(const std::string& name, const ProviderHints& hints) {

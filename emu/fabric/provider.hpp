@@ -1,12 +1,12 @@
 #pragma once
 
+#include <rdma/fabric.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-
-struct fi_info;
 
 namespace collsim::emu {
 

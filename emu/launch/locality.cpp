@@ -171,7 +171,7 @@ std::string Locality::distances(const std::vector<DeviceName>& devices, const De
   for (const DeviceName& name : devices) {
     hwloc_obj_t device = find_device(topology, name);
     // An unknown device, such as a bonded interface, may be the nearest.
-    if (device == nullptr) return std::string(devices.size(), same_socket);
+    if (device == nullptr) return digits.assign(devices.size(), same_socket);
     if (hwloc_bitmap_intersects(cpus_near(device), near) == 0) {
       digits += other_socket;
     } else {

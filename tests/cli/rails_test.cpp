@@ -59,8 +59,8 @@ TEST_F(Isolated, EmuRunsEveryAlgorithmOnRailsAndSharedMemory) {
 TEST_F(Isolated, CompareWarnsOfOtherRailsAndStripes) {
   const Outcome outcome = on_two_hosts(
       "collsim emu pingpong --netns n --ranks 2 --interface rail0,rail1 --set nic.stripes=3 --size "
-      "1M "
-      "--repeats 1 --format csv >/run/log.csv && collsim compare --system hdr-cpu /run/log.csv");
+      "1M --repeats 1 --format csv >/run/log.csv && "
+      "collsim compare --system hdr-cpu /run/log.csv");
   EXPECT_THAT(outcome.err,
               says({"nic.stripes is 3, but the job has only 2 rails",
                     "with 2 rails, but hdr-cpu has 1", "with 2 stripes, but hdr-cpu has 1"}));

@@ -36,4 +36,4 @@ ip rule add preference 1 to 10.0.1.1 prohibit
 ip rule delete preference 0
 expect "a default adapter that reaches nobody" 0 'rxe1 .* does not reach rxe1 .* left out' \
   collsim emu allreduce --ranks 2 --provider 'verbs;ofi_rxm' --size 1M --repeats 1
-exit $((failures > 0))
+((failures == 0))

@@ -137,4 +137,4 @@ kill_rank 1 2 replay long.goal --emu --interface rail0
 
 expect "measure" 0 'collsim validate' launch -N2 collsim measure --interface rail0,rail1 -o measured
 expect "validate" 0 'report.html' collsim validate measured --budget 50000
-exit $((failures > 0))
+((failures == 0))

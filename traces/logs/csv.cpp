@@ -109,6 +109,13 @@ std::string_view software_network(std::string_view provider) {
   return core == "udp" ? "UDP" : "";
 }
 
+void note_adapters(Log& log, int line, const Job& job, std::optional<int> rails,
+                   std::optional<int> stripes) {
+  if (job.nodes == 1) return;
+  if (rails) log.rails.try_emplace(*rails, line);
+  if (stripes && job.memory == Memory::host) log.stripes.try_emplace(*stripes, line);
+}
+
 void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCells& cells) {
   const auto cell = [&](std::string_view name) -> std::string_view {
     const auto column =
@@ -163,12 +170,8 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
 
   Job& job = row.job;
   check_conditions(reader, line, row);
-  if (const auto rails = given("rails", parse_rank_count); rails && job.nodes > 1) {
-    reader.log().rails.try_emplace(*rails, line);
-    if (const auto stripes = given("stripes", parse_rank_count);
-        stripes && job.memory == Memory::host)
-      reader.log().stripes.try_emplace(*stripes, line);
-  }
+  note_adapters(reader.log(), line, job, given("rails", parse_rank_count),
+                given("stripes", parse_rank_count));
   const auto bytes = required("bytes", [&](std::string_view text) {
     if (text.empty() && job.operation == Operation::barrier) return Bytes{0};
     return static_cast<Bytes>(parse_integer(text, 0, largest_size));
