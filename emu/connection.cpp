@@ -164,6 +164,7 @@ class Connector {
   // Returns the name of each rank's adapter.
   Strings choose_nearest_rails() {
     std::vector<DeviceName> devices;
+    devices.reserve(ports_.rails.size());
     for (const std::unique_ptr<Port>& rail : ports_.rails)
       devices.push_back({rail->adapter.pci_address, rail->adapter.domain});
     const std::size_t own =
