@@ -208,7 +208,7 @@ TEST_F(Calibrate, LosesNothing) {
 TEST(Sites, HaveFewFittedValuesAndScale) {
   int sites = 0;
   for (const Preset& preset : presets()) {
-    if (fitted_values_in(preset.yaml) == 0) continue;
+    if (!preset.yaml.starts_with("# Written by collsim calibrate")) continue;
     ++sites;
     EXPECT_LE(fitted_values_in(preset.yaml), 20U) << preset.name;
     const Outcome outcome = run(
