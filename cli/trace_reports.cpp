@@ -60,10 +60,12 @@ std::string in_words(const Explanation& explanation, double seconds) {
 }
 
 std::string improvements_in_words(const Explanation& explanation, double seconds) {
-  constexpr std::size_t max_shown = 3;
-  if (explanation.improvements.empty()) return "No one parameter, made twice as good, helps.\n";
+  constexpr std::size_t max_shown = 5;
+  if (explanation.improvements.empty())
+    return "No one parameter, made twice as good, helps. Nor does another routing.\n";
   std::string text =
-      "What helps most, of each parameter made twice as good and each fault removed:\n";
+      "What helps most, of each parameter made twice as good, other routings, and each fault "
+      "removed:\n";
   for (std::size_t index = 0; index < std::min(max_shown, explanation.improvements.size());
        ++index) {
     const auto& [setting, changed] = explanation.improvements[index];

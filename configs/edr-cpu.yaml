@@ -2,7 +2,6 @@
 description: two-socket nodes with one ConnectX-4 each, on an EDR fat tree
 fabric:
   topology: fat_tree
-  hosts_per_leaf: 18          # datasheet: 36 ports
-  uplinks_per_leaf: 18        # datasheet: 36 ports
+  radix: 36                   # datasheet
 node:
   sockets: 2

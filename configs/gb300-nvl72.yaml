@@ -1,8 +1,7 @@
 extends: gb200-nvl72
 description: 4 B300s and 4 XDR adapters per node, 18 nodes in each NVLink domain, on a fat tree
 fabric:
-  hosts_per_leaf: 72          # datasheet: 144 ports
-  uplinks_per_leaf: 72        # datasheet: 144 ports
+  radix: 144                  # datasheet
   link: {bandwidth: 800Gb/s}  # datasheet
 node:
   pcie: {bandwidth: 121GB/s}  # datasheet: gen6 x16

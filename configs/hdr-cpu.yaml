@@ -1,8 +1,7 @@
 description: two-socket nodes with one ConnectX-6 each, on an HDR fat tree
 fabric:
   topology: fat_tree
-  hosts_per_leaf: 20          # datasheet: 40 ports
-  uplinks_per_leaf: 20        # datasheet: 40 ports
+  radix: 40                   # datasheet
   link: {bandwidth: 200Gb/s}  # datasheet
   switch_latency: 130ns       # estimate
   sharp: {payload: 1KiB, streams: 1}  # datasheet: Quantum

@@ -3,8 +3,7 @@
 description: a Xeon Phi (KNC) card with ranks of its own and a host proxy in each node, on FDR
 fabric:
   topology: fat_tree
-  hosts_per_leaf: 18          # datasheet: 36 ports
-  uplinks_per_leaf: 18        # datasheet: 36 ports
+  radix: 36                   # datasheet
   link: {bandwidth: FDR}      # datasheet
   switch_latency: 200ns       # estimate: SwitchX
   sharp: {enabled: false}

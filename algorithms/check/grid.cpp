@@ -13,6 +13,19 @@ namespace {
 constexpr int max_ranks_for_every_combination = 4;
 
 // Every even block placement, and one cyclic placement.
+// An even number of nodes fills a torus, in reverse order if it is no multiple of 8. An odd number
+// lies in dragonfly groups of three.
+Layout on_torus_or_dragonfly(int nodes) {
+  detail::FabricPositions fabric;
+  if (nodes % 2 == 0)
+    fabric.torus = nodes % 16 == 0 ? std::vector{4, 2, nodes / 8} : std::vector{nodes / 2, 2};
+  for (int node = 0; node < nodes; ++node) {
+    const int on_torus = nodes % 8 == 0 ? node : nodes - 1 - node;
+    fabric.of_node.push_back(nodes % 2 == 0 ? on_torus : node / 3);
+  }
+  return {.nodes = nodes, .rails = 3, .fabric = std::make_shared<detail::FabricPositions>(fabric)};
+}
+
 std::vector<Layout> layouts_for(int ranks) {
   std::vector<Layout> layouts{{.nodes = ranks, .rails = 2}};
   for (int per_node = 2; per_node <= ranks; ++per_node) {
@@ -29,6 +42,7 @@ std::vector<Layout> layouts_for(int ranks) {
         {.nodes = nodes, .ranks_per_node = ranks / nodes, .cyclic = true, .rails = 3});
   }
   layouts.push_back({.nodes = ranks, .rails = 1});
+  if (ranks >= 4) layouts.push_back(on_torus_or_dragonfly(ranks));
   return layouts;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "algorithms/core/machine_summary.hpp"
 #include "collsim/registry.hpp"
@@ -21,6 +22,24 @@ double time_on(const Path& path, double bytes, double shared_beta) {
   return line.alpha + bytes * std::max(line.beta, shared_beta);
 }
 
+struct TorusDistance {
+  int hops = 0;
+  double load = 0;  // the ranks whose messages cross the busiest cable
+};
+
+TorusDistance torus_distance(const detail::TorusBox& torus, int ranks_apart) {
+  int switches = (ranks_apart + torus.ranks_per_switch - 1) / torus.ranks_per_switch;
+  TorusDistance distance;
+  for (const int side : torus.sides) {
+    const int hops = std::min(switches % side, side - switches % side);
+    distance.hops += hops;
+    distance.load =
+        std::max(distance.load, 1.0 * hops * std::min(ranks_apart, torus.ranks_per_switch));
+    switches /= side;
+  }
+  return distance;
+}
+
 }  // namespace
 
 CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
@@ -30,6 +49,16 @@ CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
       ranks_(job.ranks()) {}
 
 int CostModel::rails() const { return machine_->rails; }
+
+int CostModel::own_rails() const { return ranks_per_node_ == 1 ? rails() : 1; }
+
+std::vector<int> CostModel::torus_grid() const {
+  detail::TorusBox box = machine_->torus;
+  if (ranks_ == nodes_) box.ranks_per_switch /= machine_->ranks_per_node;
+  const std::vector<int> dimensions = box.dimensions();
+  const int size = std::reduce(dimensions.begin(), dimensions.end(), 1, std::multiplies());
+  return size == ranks_ ? dimensions : std::vector<int>();
+}
 
 double CostModel::overhead() const { return machine_->overhead; }
 
@@ -139,10 +168,15 @@ Cost CostModel::step(int distance, double bytes, int senders, bool wraps) const 
                               ? share_leaving(nodes_apart, machine.nodes_per_leaf, wraps)
                               : 0;
   const double per_node = active * ranks_per_node_;
+  // A group of leaders has one rank where the machine has all those of a node.
+  const int left_out = std::max(1, machine.ranks_per_node / ranks_per_node_);
+  const auto [hops, load] = torus_distance(machine.torus, apart * left_out);
   const double shared_beta =
-      std::max(per_node * off_node / machine.node_bandwidth,
-               per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth);
-  const double remote = time_on(machine.between_nodes, bytes, shared_beta);
+      std::max({per_node * off_node / machine.node_bandwidth,
+                per_node * machine.nodes_per_leaf * off_leaf / machine.leaf_bandwidth,
+                active * load / left_out / machine.cable_bandwidth});
+  const double remote = time_on(machine.between_nodes, bytes, shared_beta) +
+                        std::max(hops - 1, 0) * machine.hop_latency;
   // Eager senders run ahead, so a ring moves at its mean hop time, not at the slowest.
   if (wraps && !machine.on_gpu && bytes <= machine.between_nodes.eager_limit) {
     const double mean = std::lerp(local, remote, off_node) + off_leaf * machine.leaf_latency;

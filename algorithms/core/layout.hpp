@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "algorithms/core/fabric_positions.hpp"
 #include "algorithms/core/node_map.hpp"
 
 namespace collsim {
@@ -32,6 +33,8 @@ struct Layout {
   // A label for each node, if the domains are not consecutive runs of `nodes_per_domain`.
   std::shared_ptr<const std::vector<int>> domains{};
   bool has_pxn = false;  // a GPU can send through the adapter of any other GPU of its node
+  // Set on a torus or a dragonfly, and only in the layout of a whole job.
+  std::shared_ptr<const detail::FabricPositions> fabric{};
 
   [[nodiscard]] int ranks() const { return map ? map->ranks() : nodes * ranks_per_node; }
   [[nodiscard]] int min_per_node() const { return map ? map->min_size() : ranks_per_node; }

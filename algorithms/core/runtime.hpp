@@ -6,6 +6,7 @@
 #include <exception>
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -150,6 +151,14 @@ class Runtime {
   static Comm split_by_node(const Comm& comm, NodeSplit split, int index, Unit unit = Unit::node);
   // Comm::ring_through_node on the group's fullest unit. A smaller one skips the slots it lacks.
   static std::vector<int> ring_through_slots(const Comm& comm, int ring, Unit unit = Unit::node);
+  // The group, with its ranks in the order of their switches if they fill a box of a torus.
+  static Comm in_torus_order(const Comm& comm);
+  // The dimensions of that box, as in TorusBox. Empty unless the ranks are in that order.
+  static std::span<const int> torus_grid(const Comm& comm);
+  // Of the whole job, so that all ranks of a group agree.
+  static bool has_one_rank_per_node(const Comm& comm) {
+    return comm.runtime_->consult_layout(0).ranks_per_node == 1;
+  }
   static bool has_pxn(const Comm& comm) {
     return comm.runtime_->consult_layout(comm.rank_group_).has_pxn;
   }
@@ -205,6 +214,14 @@ class Runtime {
   };
 
   UnevenGroup& uneven_group(const Comm& comm, Unit unit);
+  struct TorusGroup {
+    std::vector<int> dimensions;
+    // If the ranks are not in order: the rank group in which they are, and each one's index there.
+    std::uint32_t rank_group = 0;
+    std::vector<int> places;
+  };
+  // Null on any other fabric.
+  const TorusGroup* torus_group(const Comm& comm);
   void make_ready(Fiber& fiber) {
     fiber.next_ready = nullptr;
     (first_ready_ != nullptr ? last_ready_->next_ready : first_ready_) = &fiber;
@@ -221,6 +238,7 @@ class Runtime {
   std::uint64_t rank_groups_added_ = 0;  // by add_rank_group
   // Keyed by rank group, first, stride, size and unit.
   std::map<std::tuple<std::uint32_t, int, int, int, Unit>, UnevenGroup> uneven_groups_;
+  std::map<std::tuple<std::uint32_t, int, int, int>, TorusGroup> torus_groups_;  // likewise
   Wire& wire_;
   Executor& executor_;
   CollectiveOffload* collective_offload_;

@@ -30,6 +30,8 @@ NcclSettings nccl_of(const System& system) {
     nccl.channels = {system.get(param::nccl_min_channels), system.get(param::nccl_channels)};
     nccl.ctas = {system.get(param::nccl_min_ctas), system.get(param::nccl_max_ctas)};
     nccl.buffer_size = system.get(param::nccl_buffer_size);
+    nccl.network_chunk = system.get(param::nccl_network_chunk);
+    nccl.nvls_tree_chunk = system.get(param::nccl_nvls_tree_chunk);
     nccl.buffers = choice_in<NcclSettings::Buffers>(system, param::nccl_buffers);
     nccl.collnet = system.get(param::nccl_collnet);
     if (const int protocol = choice_in<int>(system, param::nccl_protocol); protocol > 0)

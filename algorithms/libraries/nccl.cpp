@@ -66,9 +66,11 @@ struct NcclCall {
     if (protocol != Protocol::simple && algorithm > NcclAlgorithm::ring) return false;
     if (!nccl.protocols.allows(job.operation, protocol)) return false;
     if (nccl.protocol) return protocol == *nccl.protocol;
+    // An adapter behind a Grace CPU counts as near only from 2.27 on.
+    const bool is_near =
+        machine.adapters_are_near && (!machine.has_nvlink_to_socket || nccl.minor_version >= 27);
     return protocol != Protocol::ll128 || nccl.protocols.asks_for(job.operation, protocol) ||
-           ((graph.has_nvlink || graph.gpus == 1) &&
-            (graph.nodes == 1 || machine.adapters_are_near));
+           ((graph.has_nvlink || graph.gpus == 1) && (graph.nodes == 1 || is_near));
   }
 
   [[nodiscard]] bool has_symmetric_kernel() const {

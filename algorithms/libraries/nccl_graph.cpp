@@ -115,7 +115,10 @@ NcclGraph::NcclGraph(const NcclSettings& nccl, const Job& job,
   } else if (nodes == 1 && !has_nvlink) {
     ring_rate = std::min(1e-9 / machine.within_node.rendezvous.beta, fastest);
   } else {
-    search_rings(speeds, has_nvlink && gpus > 1 ? nvlink_total : fastest, adapter, *this);
+    // Without PXN a ring enters and leaves a node by PCIe, so it spares one NVLink hop in `gpus`.
+    const double spared = nodes > 1 && !machine.has_pxn && adapters == gpus ? 1 : 0;
+    search_rings(speeds, has_nvlink && gpus > 1 ? nvlink_total * gpus / (gpus - spared) : fastest,
+                 adapter, *this);
     has_one_ring |= adapters == 1;
     split_fast_rings(nccl.generation, *this);
   }

@@ -58,6 +58,7 @@ NcclLaunch::Plan NcclLaunch::nvls_plan(NcclAlgorithm algorithm) const {
   Plan plan{channels_with_work(graph_.nvls_channels, Protocol::simple), 128 * kibibyte,
             is_registered()};
   if (is_tree && graph_.nodes >= 4) plan.chunk = 64 * kibibyte;
+  if (is_tree && nccl_.nvls_tree_chunk != 0) plan.chunk = nccl_.nvls_tree_chunk;
   if (!is_tree && graph_.nodes > 1 &&
       nccl_estimate(nccl_, graph_, job_, algorithm, Protocol::simple).bandwidth < 150)
     plan.chunk = 32 * kibibyte;
@@ -65,6 +66,10 @@ NcclLaunch::Plan NcclLaunch::nvls_plan(NcclAlgorithm algorithm) const {
     if (share_of(plan.channels) < loops * static_cast<std::uint64_t>(graph_.heads) * plan.chunk)
       plan.chunk = std::min(plan.chunk, chunk);
   };
+  if (is_tree) {
+    shrink(32, 256 * kibibyte);
+    shrink(16, 128 * kibibyte);
+  }
   shrink(is_tree ? 4 : 64, 64 * kibibyte);
   shrink(is_tree ? 1 : 8, 32 * kibibyte);
   if (!is_tree) shrink(2, 16 * kibibyte);
@@ -159,8 +164,9 @@ Decision NcclLaunch::send_recv() const {
   const bool uses_ll =
       is_local && share_of(traits_of(job_.operation).blocked ? graph_.ranks : 1) <=
                       send_recv_ll_bytes * static_cast<std::uint64_t>(graph_.channels_per_peer);
-  const std::uint64_t chunk = std::min((is_local && graph_.has_nvlink ? 512 : 128) * kibibyte,
-                                       nccl_.buffer_size / fifo_slots);
+  const std::uint64_t local_chunk = (graph_.has_nvlink ? 512 : 128) * kibibyte;
+  const std::uint64_t chunk =
+      std::min(is_local ? local_chunk : nccl_.network_chunk, nccl_.buffer_size / fifo_slots);
   return {fmt::format("channel_sendrecv:channels={},per_peer={},chunk={},registered={:d}", channels,
                       graph_.channels_per_peer, chunk, is_registered()),
           {"sendrecv", protocol_name(uses_ll ? Protocol::ll : Protocol::simple), channels}};

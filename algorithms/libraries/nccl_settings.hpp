@@ -71,6 +71,8 @@ struct NcclSettings {
   Bounds channels{};
   Bounds ctas{};  // unlike `channels`, these bound NVLS too
   std::uint64_t buffer_size = 4 << 20;
+  std::uint64_t network_chunk = 128 << 10;
+  std::uint64_t nvls_tree_chunk = 0;  // 0 for NCCL's choice
   Buffers buffers = Buffers::plain;
   bool collnet = false;
   DeferredReads keys{};  // the keys of the fields above

@@ -2,19 +2,19 @@
 
 #include <cmath>
 
+#include "algorithms/core/runtime.hpp"
 #include "algorithms/patterns/hypercube.hpp"
-#include "algorithms/patterns/negabinary.hpp"
 #include "algorithms/patterns/ring.hpp"
 
 namespace collsim {
 namespace {
 
 // The ranks that `rank` reaches from that step on.
-BlockList reached_by_swing(int rank, int step, int ranks) {
+BlockList reached_by_swing(const Swing& swing, int rank, int step, int ranks) {
   BlockList reached{rank};
   for (; 2 << step <= ranks; ++step) {
     for (std::size_t index = 0, known = reached.size(); index < known; ++index)
-      reached.push_back(negabinary::swing_peer(reached[index], step, ranks));
+      reached.push_back(swing.peer(reached[index], step));
   }
   return reached;
 }
@@ -45,11 +45,12 @@ std::vector<BlockExchange> pat_exchanges(const Comm& comm, const Buffer& whole,
 }
 
 std::vector<BlockExchange> swing_exchanges(const Comm& comm) {
+  const Swing swing(comm.size(), detail::Runtime::torus_grid(comm));
   std::vector<BlockExchange> exchanges;
   for (int step = 0; 2 << step <= comm.size(); ++step) {
-    const int peer = negabinary::swing_peer(comm.rank(), step, comm.size());
-    exchanges.push_back({reached_by_swing(peer, step + 1, comm.size()), peer,
-                         reached_by_swing(comm.rank(), step + 1, comm.size()), peer});
+    const int peer = swing.peer(comm.rank(), step);
+    exchanges.push_back({reached_by_swing(swing, peer, step + 1, comm.size()), peer,
+                         reached_by_swing(swing, comm.rank(), step + 1, comm.size()), peer});
   }
   return exchanges;
 }

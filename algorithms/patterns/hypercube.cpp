@@ -1,6 +1,6 @@
 #include "algorithms/patterns/hypercube.hpp"
 
-#include "algorithms/patterns/negabinary.hpp"
+#include "algorithms/core/runtime.hpp"
 
 namespace collsim {
 namespace {
@@ -32,29 +32,24 @@ Task copy_alone(Comm comm, Call call) { co_await comm.copy(call.input, into(call
 
 }  // namespace
 
+Hypercube::Hypercube(const Comm& comm, Order order, Participant participant, TorusPort port)
+    : Hypercube(comm.rank(), comm.size(), order, participant) {
+  if (order == Order::swing) swing_ = Swing(size_, detail::Runtime::torus_grid(comm), port);
+}
+
 int Hypercube::peer(int step) const {
-  if (order_ == Order::swing) return rank_at(negabinary::swing_peer(corner(), step, size_));
+  if (order_ == Order::swing) return rank_at(swing_.peer(corner(), step));
   return rank_at(corner() ^ (1 << (order_ == Order::near ? step : steps() - 1 - step)));
 }
 
-// Swing uses Bine's block order, in which every message is a contiguous run of blocks.
 int Hypercube::place() const {
-  if (order_ == Order::far) return corner();
-  auto bits = static_cast<unsigned>(corner());
-  if (order_ == Order::swing) {
-    bits = negabinary::code_of(corner() % 2 == 1 ? corner() : -corner(), size_);
-    bits ^= bits >> 1U;
-  }
-  return static_cast<int>(reversed(bits, steps()));
+  return order_ == Order::swing ? swing_.place_of(corner()) : corner_with(corner());
 }
 
 int Hypercube::corner_with(int place) const {
+  if (order_ == Order::swing) return swing_.rank_with(place);
   if (order_ == Order::far) return place;
-  unsigned bits = reversed(static_cast<unsigned>(place), steps());
-  if (order_ == Order::near) return static_cast<int>(bits);
-  for (unsigned above = bits >> 1U; above != 0; above >>= 1U) bits ^= above;
-  const int value = negabinary::value_of(bits, size_);
-  return value % 2 == 1 ? value : (size_ - value) % size_;
+  return static_cast<int>(reversed(static_cast<unsigned>(place), steps()));
 }
 
 Buffer kept_at(Buffer data, const Hypercube& cube, int step) {
@@ -123,13 +118,15 @@ Cost hypercube_folding_cost(const CostModel& model, double bytes) {
 
 Cost hypercube_step_cost(const CostModel& model, Hypercube::Order order, int step, double bytes) {
   const int corners = Hypercube::size_for(model.ranks());
-  const int peer = Hypercube(0, corners, order).peer(step);
-  int distance = std::min(peer, corners - peer);
+  const bool swings = order == Hypercube::Order::swing;
+  const std::vector<int> grid = model.torus_grid();
+  int distance =
+      swings ? Swing(corners, grid).distance(step) : Hypercube(0, corners, order).peer(step);
   // Corners that represent two ranks lie twice as far apart.
   if (corners != model.ranks()) distance = std::min(2 * distance, model.ranks() / 2);
   Cost cost = model.exchange(distance, bytes, corners);
   // From its second step on, some Swing pair crosses every node boundary.
-  if (order == Hypercube::Order::swing && step > 0)
+  if (swings && step > 0 && grid.empty())
     cost.seconds = std::max(cost.seconds, model.exchange(model.ranks() / 2, bytes, 1).seconds);
   return cost;
 }

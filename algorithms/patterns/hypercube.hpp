@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "collsim/registry.hpp"
+#include "algorithms/patterns/swing.hpp"
 
 namespace collsim {
 
@@ -14,14 +14,16 @@ class Hypercube {
   enum class Order : std::uint8_t { near, far, swing };
   enum class Participant : std::uint8_t { even, odd };
 
-  Hypercube(const Comm& comm, Order order, Participant participant = Participant::odd)
-      : Hypercube(comm.rank(), comm.size(), order, participant) {}
+  // Swing follows the dimensions of a torus, if the group is in their order.
+  Hypercube(const Comm& comm, Order order, Participant participant = Participant::odd,
+            TorusPort port = {});
   Hypercube(int rank, int ranks, Order order, Participant participant = Participant::odd)
       : rank_(rank),
         size_(size_for(ranks)),
         extra_(ranks - size_),
         order_(order),
-        participant_(participant) {}
+        participant_(participant),
+        swing_(size_, {}) {}
 
   static int size_for(int ranks) {
     return static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks)));
@@ -56,6 +58,7 @@ class Hypercube {
   int extra_;
   Order order_;
   Participant participant_;
+  Swing swing_;
 };
 
 // The half of its remaining data that a corner keeps at a step, and the half that it sends.

@@ -7,5 +7,5 @@ operations: [alltoall]
 algorithms: [pairwise]
 sizes: [1M, 16M]
 nodes: 80
-# Made up. Switches are priced by the port, with their cables, as these spines have few in use.
-prices: {cable: 1500, adapter: 1000}
+# Made up.
+prices: {switch: 15000, cable: 700, adapter: 1000}

@@ -193,6 +193,20 @@ Fraction parse_fraction(std::string_view text, double min_percent) {
   return {quantity.number / 100};
 }
 
+Ratio parse_ratio(std::string_view text) {
+  constexpr double limit = 1024;
+  const Names terms = split(text, ':');
+  const auto term = [&](std::string_view part) {
+    const Quantity quantity = split_quantity(part, "2");
+    if (terms.size() > 2 || !quantity.unit.empty())
+      refuse(text, "is not a ratio.\n  Write it like \"2\" or \"3:2\".");
+    return quantity.number;
+  };
+  const double value = terms.size() < 2 ? term(text) : term(terms[0]) / term(terms[1]);
+  if (value >= 1 / limit && value <= limit) return {value};
+  refuse(text, fmt::format("is not between 1:{0} and {0}:1.", limit));
+}
+
 Bytes parse_size(std::string_view text, BareNumber bare) {
   const Quantity quantity = split_quantity(text, "64KiB");
   if (quantity.unit.empty() && bare == BareNumber::is_refused && quantity.number != 0) {

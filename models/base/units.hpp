@@ -52,12 +52,18 @@ struct Fraction {
   double value = 1;
 };
 
+// Such as "2", "1.5" or "3:2".
+struct Ratio {
+  double value = 1;
+};
+
 // Each parser throws an InputError whose message follows a name: `is "400", which has no unit`.
 Time parse_time(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 Frequency parse_frequency(std::string_view text);
 FlopRate parse_flop_rate(std::string_view text);
 Fraction parse_fraction(std::string_view text, double min_percent = 1);
+Ratio parse_ratio(std::string_view text);
 bool is_unlimited(std::string_view text);
 // The rate of "4xEDR", "NDR" (four lanes), "HDR100" and the like. Unset for any other name.
 std::optional<Bandwidth> infiniband_rate(std::string_view name);

@@ -54,7 +54,7 @@ std::vector<std::size_t> devices_named(const FabricGraph& graph, std::string_vie
   }
   throw InputError(
       "names {}, which is no switch or host of the fabric, at this size of job.\n  Did you mean "
-      "{}? `collsim topo --format dot` shows them all.",
+      "{}? `collsim topo` counts them, and its --format dot shows them all.",
       in_quotes(name), in_quotes(nearest(name, known)));
 }
 

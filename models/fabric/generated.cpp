@@ -4,6 +4,7 @@
 #include "models/fabric/graph.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/routing/path_router.hpp"
+#include "models/fabric/shapes/radix.hpp"
 
 namespace collsim {
 namespace {
@@ -38,20 +39,22 @@ Kind kind_of(const System& system) {
     return {name,
             make_dragonfly,
             {minimal, valiant, ecmp, adaptive},
-            {p::hosts_per_leaf.key, p::switches_per_group.key, p::global_links.key}};
+            {p::taper.key, p::hosts_per_leaf.key, p::switches_per_group.key, p::global_links.key,
+             p::groups.key}};
   }
   if (name == "dragonfly_plus") {
     return {name,
             make_dragonfly_plus,
             {minimal, valiant, ecmp, adaptive},
-            {p::hosts_per_leaf.key, p::uplinks_per_leaf.key, p::leaves_per_pod.key,
-             p::uplinks_per_spine.key}};
+            {p::taper.key, p::groups.key, p::hosts_per_leaf.key, p::uplinks_per_leaf.key,
+             p::leaves_per_pod.key, p::uplinks_per_spine.key}};
   }
   return {name,
           make_fat_tree,
           {dmodk, minhop, updown, ecmp, adaptive},
-          {p::hosts_per_leaf.key, p::uplinks_per_leaf.key, p::rail_optimized.key, p::spines.key,
-           p::levels.key, p::leaves_per_pod.key, p::uplinks_per_spine.key, p::cores.key}};
+          {p::taper.key, p::hosts_per_leaf.key, p::uplinks_per_leaf.key, p::rail_optimized.key,
+           p::spines.key, p::levels.key, p::leaves_per_pod.key, p::uplinks_per_spine.key,
+           p::cores.key}};
 }
 
 Routing routing_for(const System& system, const Kind& kind) {
@@ -64,12 +67,24 @@ class Generated final : public Fabric {
       : routing_(routing_for(system, kind)),
         topology_(kind.make(system, size, routing_)),
         cabling_{size, system.get(param::link_bandwidth), system.get(param::link_latency)},
-        switch_latency_(system.get(param::switch_latency)) {}
+        switch_latency_(system.get(param::switch_latency)) {
+    const Radix radix(system);
+    exceeds_radix_ = radix.ports() != 0 && topology_->max_ports() > radix.ports();
+    if (!exceeds_radix_ || !radix.is_users()) return;
+    throw InputError("{} is {}, but {} need a switch of {} ports in this shape: {}.\n  {}",
+                     system.cite(param::radix.key), radix.ports(), counted(size.nodes, "node"),
+                     topology_->max_ports(), topology_->describe(),
+                     kind.name == "star"
+                         ? "Set fabric.topology=fat_tree."
+                         : "Raise the radix, or leave more of the shape to follow from it.");
+  }
 
   [[nodiscard]] std::string describe() const override {
-    const std::string text =
+    std::string text =
         fmt::format("{}, {} cables", topology_->describe(), format_bandwidth(cabling_.rate));
-    return topology_->cables() == 0 ? text : fmt::format("{}, {} routing", text, routing_.name());
+    if (topology_->cables() > 0) text += fmt::format(", {} routing", routing_.name());
+    if (exceeds_radix_) text += fmt::format(", on switches of {} ports", topology_->max_ports());
+    return text;
   }
   [[nodiscard]] DeviceCounts device_counts() const override {
     return {nodes(), static_cast<std::int64_t>(topology_->switches()),
@@ -84,6 +99,15 @@ class Generated final : public Fabric {
   }
   [[nodiscard]] Bandwidth bandwidth(LinkId /*link*/) const override { return cabling_.rate; }
   [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
+  [[nodiscard]] bool joins_switches(LinkId link) const override {
+    return number(link) >= 2 * cabling_.adapters();
+  }
+  [[nodiscard]] std::vector<int> torus_dimensions() const override {
+    return topology_->torus_dimensions();
+  }
+  [[nodiscard]] std::optional<int> position_of(NodeId node) const override {
+    return topology_->position_of(node);
+  }
   [[nodiscard]] std::int64_t bisection_order(NodeId node) const override {
     return topology_->bisection_order(node);
   }
@@ -117,13 +141,14 @@ class Generated final : public Fabric {
   std::unique_ptr<Topology> topology_;
   Cabling cabling_;
   Time switch_latency_;
+  bool exceeds_radix_ = false;  // that of a preset
   mutable FabricGraph graph_;
 };
 
 // A preset's hosts_per_leaf suits its own topology, and can badly oversubscribe another.
 void warn_inherited_leaf(const System& system, std::string_view topology, Warnings& warnings) {
   const System::Entry* hosts = system.find(param::hosts_per_leaf.key);
-  if (hosts == nullptr || !hosts->from_preset) return;
+  if (hosts == nullptr || !hosts->from_preset || Radix(system).is_users()) return;
   const auto is_changed = [&](std::string_view key) {
     return system.set_since(key, param::hosts_per_leaf.key);
   };
@@ -151,11 +176,18 @@ void check_generated_fabric(const System& system, Warnings& warnings) {
   for (const AnyParam& each : param::of_shape) {
     if (std::ranges::count(kind.keys, key_of(each)) == 0) unused.push_back(key_of(each));
   }
+  std::erase(unused, param::radix.key);
   if (kind.name == "star")
     unused.insert(unused.end(), {param::routing.key, param::adaptive_efficiency.key});
   system.warn_unused(unused, param::topology.key, fmt::format("fabric.topology is {}", kind.name),
                      warnings);
-  if (kind.name == "fat_tree" && system.get(param::levels) == 2) {
+  const Radix radix(system);
+  if (kind.name != "dragonfly" && system.set_since(param::uplinks_per_leaf.key, param::taper.key) &&
+      system.set_since(param::taper.key, param::topology.key)) {
+    warnings.push_back(fmt::format("{} does not hold, as fabric.uplinks_per_leaf overrules it.",
+                                   system.cite(param::taper.key)));
+  }
+  if (kind.name == "fat_tree" && radix.count(param::levels, radix.ports() == 0 ? 2 : 0) == 2) {
     system.warn_unused({param::leaves_per_pod.key, param::uplinks_per_spine.key, param::cores.key},
                        param::levels.key, "fabric.levels is 2", warnings);
   }

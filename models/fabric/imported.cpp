@@ -78,6 +78,10 @@ class Imported final : public ImportedFabric {
   [[nodiscard]] std::optional<int> block_of(NodeId node) const override { return host(node).block; }
   [[nodiscard]] DeviceCounts device_counts() const override { return counts_; }
   [[nodiscard]] Time switch_latency() const override { return switch_latency_; }
+  [[nodiscard]] bool joins_switches(LinkId link) const override {
+    const std::size_t cable = number(link) / 2;
+    return cable < graph().cables.size() && graph().joins_switches(graph().cables[cable]);
+  }
   [[nodiscard]] const FabricGraph& graph() const override { return graph_; }
   [[nodiscard]] std::size_t links() const override {
     return 2 * graph_.cables.size() + graph_.buses.size();

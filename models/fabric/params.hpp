@@ -8,6 +8,20 @@ namespace collsim::param {
 
 constexpr int max_ports = 1 << 16;
 
+inline constexpr Param<Choice> technology{
+    .key = "fabric.technology",
+    .default_value = "infiniband",
+    .help =
+        "The kind of network. It chooses the adapters' model, and brings its own defaults for "
+        "headers, latencies, routing and offloads.",
+    .choices = "infiniband, roce, efa, slingshot"};
+inline constexpr Param<Choice> congestion{
+    .key = "fabric.congestion",
+    .default_value = "fair",
+    .help =
+        "fair shares each link max-min, as congestion control does. lossless has none: ports serve "
+        "their inputs in turn, and a full port stalls the links that lead to it.",
+    .choices = "fair, lossless"};
 inline constexpr Param<FileName> fabric_import{
     .key = "fabric.import",
     .default_value = "none",
@@ -19,17 +33,31 @@ inline constexpr Param<Choice> topology{
     .default_value = "star",
     .help = "The shape to generate. It grows to the job.",
     .choices = "star, fat_tree, dragonfly, dragonfly_plus, torus, hypercube"};
+inline constexpr Param<int> radix{
+    .key = "fabric.radix",
+    .default_value = "0",
+    .help =
+        "Ports of a switch. The counts of a fat tree or dragonfly that no other key gives follow "
+        "from it. With 0, a switch has as many ports as the shape needs.",
+    .most = max_ports};
+inline constexpr Param<Ratio> taper{
+    .key = "fabric.taper",
+    .default_value = "1",
+    .help = "A leaf's down-links for each up-link, such as 2 or 3:2."};
 inline constexpr Param<int> hosts_per_leaf{
     .key = "fabric.hosts_per_leaf",
     .default_value = "32",
-    .help = "Nodes under each leaf of a fat tree or dragonfly+, or each switch of a dragonfly.",
+    .help =
+        "Nodes under each leaf of a fat tree or dragonfly+, or each switch of a dragonfly. A radix "
+        "replaces the default.",
     .least = 1,
     .most = max_ports};
-inline constexpr Param<int> uplinks_per_leaf{.key = "fabric.uplinks_per_leaf",
-                                             .default_value = "32",
-                                             .help = "Cables from each leaf switch to the spines.",
-                                             .least = 1,
-                                             .most = max_ports};
+inline constexpr Param<int> uplinks_per_leaf{
+    .key = "fabric.uplinks_per_leaf",
+    .default_value = "32",
+    .help = "Cables from each leaf switch to the spines. A radix or a taper replaces the default.",
+    .least = 1,
+    .most = max_ports};
 inline constexpr Param<bool> rail_optimized{.key = "fabric.rail_optimized",
                                             .default_value = "false",
                                             .help =
@@ -39,21 +67,20 @@ inline constexpr Param<int> spines{
     .key = "fabric.spines",
     .default_value = "0",
     .help =
-        "Spines of a fat tree, or of each of its pods; 0 for one for each uplink of a leaf. With "
-        "fewer, cables run in parallel.",
+        "Spines of a fat tree, or of each of its pods; 0 for as few as the radix allows, or with "
+        "no radix one for each uplink of a leaf.",
     .most = max_ports};
 inline constexpr Param<int> levels{
     .key = "fabric.levels",
-    .default_value = "2",
-    .help = "Of a fat tree: leaves and spines, or pods of those under core switches.",
-    .least = 2,
-    .most = 3};
+    .default_value = "0",
+    .help = "Of switches in a fat tree; 0 for as few as the radix allows, or with no radix 2.",
+    .most = 4};
 inline constexpr Param<int> leaves_per_pod{
     .key = "fabric.leaves_per_pod",
     .default_value = "0",
     .help =
-        "Leaves that share spines, in a three-level fat tree or a dragonfly+; 0 for as many as a "
-        "leaf has uplinks.",
+        "Leaves that share spines, in a deeper fat tree or a dragonfly+; 0 for half the radix, or "
+        "with no radix as many as a leaf has uplinks.",
     .most = max_ports};
 inline constexpr Param<int> uplinks_per_spine{
     .key = "fabric.uplinks_per_spine",
@@ -66,19 +93,24 @@ inline constexpr Param<int> cores{
     .key = "fabric.cores",
     .default_value = "0",
     .help =
-        "Core switches of a three-level fat tree; 0 for one for each cable that leaves a pod. With "
-        "fewer, cables run in parallel.",
+        "Core switches of a three-level fat tree; 0 for as few as the radix allows, or with no "
+        "radix one for each cable that leaves a pod.",
     .most = 1 << 24};
 inline constexpr Param<int> switches_per_group{.key = "fabric.switches_per_group",
                                                .default_value = "0",
                                                .help =
                                                    "Switches of a dragonfly's group, all joined to "
-                                                   "each other; 0 for twice fabric.hosts_per_leaf.",
+                                                   "each other; 0 for a balanced group.",
                                                .most = 1024};
 inline constexpr Param<int> global_links{
     .key = "fabric.global_links",
     .default_value = "0",
-    .help = "Cables from each switch of a dragonfly to other groups; 0 for fabric.hosts_per_leaf.",
+    .help = "Cables from each switch of a dragonfly to other groups; 0 for a balanced group.",
+    .most = 1024};
+inline constexpr Param<int> groups{
+    .key = "fabric.groups",
+    .default_value = "0",
+    .help = "The fewest groups of a dragonfly or dragonfly+. A job that needs more gets more.",
     .most = 1024};
 inline constexpr Param<List> dimensions{
     .key = "fabric.dimensions",
@@ -126,12 +158,12 @@ inline constexpr Param<Time> switch_latency{.key = "fabric.switch_latency",
                                             .origin = "Estimate: Switch-IB."};
 
 // The keys that fabric.import overrides.
-inline constexpr auto of_shape =
-    std::to_array<AnyParam>({&topology, &hosts_per_leaf, &uplinks_per_leaf, &rail_optimized,
-                             &spines, &levels, &leaves_per_pod, &uplinks_per_spine, &cores,
-                             &switches_per_group, &global_links, &dimensions, &hosts_per_switch});
-inline constexpr auto of_fabric =
-    std::to_array<AnyParam>({&fabric_import, &routing, &roots, &adaptive_efficiency,
-                             &link_bandwidth, &link_latency, &switch_latency});
+inline constexpr auto of_shape = std::to_array<AnyParam>(
+    {&topology, &radix, &taper, &hosts_per_leaf, &uplinks_per_leaf, &rail_optimized, &spines,
+     &levels, &leaves_per_pod, &uplinks_per_spine, &cores, &switches_per_group, &global_links,
+     &groups, &dimensions, &hosts_per_switch});
+inline constexpr auto of_fabric = std::to_array<AnyParam>(
+    {&technology, &congestion, &fabric_import, &routing, &roots, &adaptive_efficiency,
+     &link_bandwidth, &link_latency, &switch_latency});
 
 }  // namespace collsim::param

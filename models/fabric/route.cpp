@@ -4,11 +4,11 @@
 
 namespace collsim {
 
-void Route::merge() {
+void Route::merge(std::size_t start) {
   // Sorting the positions finds the repeats, and leaves each link at its first place.
   static thread_local std::vector<std::pair<LinkId, std::size_t>> places;
   places.clear();
-  for (std::size_t at = 0; at < hops.size(); ++at) places.emplace_back(hops[at].link, at);
+  for (std::size_t at = start; at < hops.size(); ++at) places.emplace_back(hops[at].link, at);
   std::ranges::sort(places);
   for (auto place = places.begin(); place != places.end();) {
     Hop& first = hops[place->second];

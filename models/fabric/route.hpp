@@ -19,6 +19,7 @@ constexpr std::size_t number(LinkId link) { return static_cast<std::size_t>(link
 struct Port {
   NodeId node{};
   int rail = 0;
+  std::uint32_t entropy = 0;  // of a sender: what else a switch hashes, such as a UDP source port
 };
 
 struct Hop {
@@ -44,8 +45,8 @@ struct Route {
   void add(std::size_t link, Bandwidth bandwidth, float share = 1) {
     if (!bandwidth.unlimited()) hops.push_back({static_cast<LinkId>(link), share, bandwidth});
   }
-  // Sums the shares of a link that was added more than once.
-  void merge();
+  // Sums the shares of a link that was added more than once, among the hops from `start` on.
+  void merge(std::size_t start = 0);
   // The rate of a flow that has the hops from `first` on to itself.
   [[nodiscard]] Bandwidth narrowest(std::size_t first = 0) const;
   [[nodiscard]] bool is_staged() const {

@@ -1,4 +1,4 @@
-// The keys of InfiniBand adapters and their transports.
+// The keys of network adapters and their transports.
 #pragma once
 
 #include <array>
@@ -10,8 +10,10 @@ namespace collsim::param {
 inline constexpr Param<Choice> transport{
     .key = "nic.transport",
     .default_value = "rc",
-    .help = "The InfiniBand transport, unless --transport is given.",
-    .choices = "rc, xrc, ud, dc, hybrid, auto"};
+    .help =
+        "The transport, unless --transport is given. rdm is the reliable datagram of EFA and "
+        "Slingshot, which have no other.",
+    .choices = "rc, xrc, ud, dc, hybrid, auto, rdm"};
 inline constexpr Param<Time> nic_latency{
     .key = "nic.latency",
     .default_value = "220ns",
@@ -32,7 +34,7 @@ inline constexpr Param<Bytes> mtu{.key = "nic.mtu",
 inline constexpr Param<Bytes> header{
     .key = "nic.header",
     .default_value = "26B",
-    .help = "Added to each RC packet on the wire.",
+    .help = "Added to each RC or RDM packet on the wire.",
     .origin = "Datasheet: LRH, BTH and both checksums of an RC packet.",
     .most = 1 << 12};
 inline constexpr Param<Bytes> inline_limit{
@@ -82,6 +84,26 @@ inline constexpr Param<int> stripes{
     .help = "Adapters of a node that one host rendezvous is divided among. UCX uses 2.",
     .least = 1,
     .most = 64};
+inline constexpr Param<int> gpu_stripes{
+    .key = "nic.gpu_stripes",
+    .default_value = "1",
+    .help = "Adapters that NCCL drives as one device, and divides each message among.",
+    .least = 1,
+    .most = 64};
+inline constexpr Param<Bytes> efa_min_stripe{
+    .key = "nic.efa.min_stripe",
+    .default_value = "128KiB",
+    .help = "The least that NCCL's plug-in for EFA sends through one of those adapters.",
+    .origin = "Datasheet: aws-ofi-nccl.",
+    .least = 1};
+inline constexpr Param<int> roce_queue_pairs{
+    .key = "nic.roce.queue_pairs",
+    .default_value = "1",
+    .help =
+        "Queue pairs that share a connection's data evenly, as NCCL_IB_QPS_PER_CONNECTION. Under "
+        "ecmp, each has a path of its own.",
+    .least = 1,
+    .most = 128};
 inline constexpr Param<Bandwidth> read_bandwidth{
     .key = "nic.read_bandwidth",
     .default_value = "unlimited",
@@ -264,6 +286,9 @@ inline constexpr auto of_adapters = std::to_array<AnyParam>({&transport,
                                                              &in_order,
                                                              &store_and_forward,
                                                              &stripes,
+                                                             &gpu_stripes,
+                                                             &efa_min_stripe,
+                                                             &roce_queue_pairs,
                                                              &read_bandwidth,
                                                              &cached_contexts,
                                                              &miss_time,

@@ -9,6 +9,7 @@
 #include "models/machine/params.hpp"
 #include "models/node/imported.hpp"
 #include "models/node/params.hpp"
+#include "models/system/technology.hpp"
 
 namespace collsim {
 namespace {
@@ -125,6 +126,13 @@ void resolve_port_rates(const System& system, const ImportedFabric* fabric, Node
                         : "the lower holds, and fabric.link.bandwidth sets the cable's"));
 }
 
+void check_congestion(const System& system) {
+  const Technology& technology = technology_named(system.get(param::technology));
+  if (technology.may_be_lossless || system.get(param::congestion) != "lossless") return;
+  throw InputError("{} is lossless, but {} never runs without its congestion control.",
+                   system.cite(param::congestion.key), technology.name);
+}
+
 }  // namespace
 
 Cluster::Cluster(System system)
@@ -134,6 +142,7 @@ Cluster::Cluster(System system)
   // Validating a key does not count as reading it.
   system_.deferred_reads().collect([&] {
     warn_slow_buses(system_, imported_.get(), node_, warnings_);
+    check_congestion(system_);
     if (system_.get(param::noise_duration) >= system_.get(param::noise_period)) {
       throw InputError("{} is not shorter than noise.period, so no core would ever run.",
                        system_.cite(param::noise_duration.key));

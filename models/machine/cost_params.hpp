@@ -80,6 +80,8 @@ struct CostParams {
   Tracked<Time> channel_setup = system.tracked(param::channel_setup);
   Tracked<Bytes> gpu_tail = system.tracked(param::gpu_tail);
   Tracked<Time> proxy_latency = system.tracked(param::proxy_latency);
+  Tracked<Bytes> plugin_eager_limit = system.tracked(param::plugin_eager_limit);
+  Tracked<Time> plugin_rendezvous = system.tracked(param::plugin_rendezvous);
   Tracked<Time> flush_latency = system.tracked(param::flush_latency);
   Tracked<Time> staging_latency = system.tracked(param::staging_latency);
   Tracked<Bytes> staging_chunk = system.tracked(param::staging_chunk);

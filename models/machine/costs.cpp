@@ -2,6 +2,10 @@
 
 #include <utility>
 
+#include "models/base/errors.hpp"
+#include "models/fabric/params.hpp"
+#include "models/system/technology.hpp"
+
 namespace collsim {
 
 const Names& transport_names() {
@@ -15,6 +19,14 @@ Transport default_transport(const System& system) {
 }
 
 Transport transport_for(const System& system, Transport wanted, int ranks) {
+  const Technology& technology = technology_named(system.get(param::technology));
+  if (wanted == Transport::automatic && !technology.has_queue_pairs) return Transport::rdm;
+  if ((wanted != Transport::rdm) != technology.has_queue_pairs) {
+    throw InputError("{} is {}, which lacks the transport {}.\n  It has {}.",
+                     system.cite(param::technology.key), technology.name,
+                     transport_names().at(static_cast<std::size_t>(wanted)),
+                     technology.has_queue_pairs ? "rc, xrc, ud, dc and hybrid" : "only rdm");
+  }
   if (wanted != Transport::automatic) return wanted;
   return ranks <= system.get(param::rc_limit) ? Transport::rc : Transport::dc;
 }
@@ -138,6 +150,8 @@ void Costs::add_channel(MessageCosts& costs, const Transfer& transfer) const {
   costs.latency += params_.gpu_message_overhead();
   if (is_remote && !is_ll) costs.flush = params_.flush_latency();
   if (is_remote) costs.latency += params_.proxy_latency() + costs.flush;
+  if (is_remote && with_flags(transfer.bytes, transfer.protocol) > params_.plugin_eager_limit())
+    costs.latency += costs.rtt + params_.plugin_rendezvous();
   costs.ordering = params_.in_order() ? Ordering::per_connection : Ordering::none;
   costs.on_channel = true;
 }

@@ -12,7 +12,7 @@ enum class Verb : std::uint8_t { send, put, get };
 // The kind of queue pair that carries one message.
 enum class QpType : std::uint8_t { rc, xrc, ud, dc };
 // What a job asks for, in the order of nic.transport's choices.
-enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic };
+enum class Transport : std::uint8_t { rc, xrc, ud, dc, hybrid, automatic, rdm };
 
 // The software that posts a message. Under MPI a core posts it, even for a GPU's buffer. Bare verbs
 // add no protocol of their own.
@@ -20,7 +20,8 @@ enum class Stack : std::uint8_t { native, mpi, mpi_blocking, verbs };
 
 const Names& transport_names();
 Transport default_transport(const System& system);
-// Resolves `automatic` for a job of that size.
+// Resolves `automatic` for a job of that size. Throws an InputError if the network lacks the
+// transport.
 Transport transport_for(const System& system, Transport wanted, int ranks);
 
 // All that a message's costs depend on, apart from its route.

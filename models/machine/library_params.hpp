@@ -10,7 +10,7 @@ namespace collsim::param {
 inline constexpr Param<Choice> nccl_version{.key = "library.nccl.version",
                                             .default_value = "2.27",
                                             .help = "Whose tuning model chooses.",
-                                            .choices = "2.27, 2.18, 2.22, 2.26, 2.29, 2.30"};
+                                            .choices = "2.27, 2.18, 2.22, 2.23, 2.26, 2.29, 2.30"};
 inline constexpr Param<Choice> nccl_generation{
     .key = "library.nccl.generation",
     .default_value = "ampere",
@@ -61,6 +61,19 @@ inline constexpr Param<Bytes> nccl_buffer_size{
     .help = "Of a connection's FIFO under Simple, as NCCL_BUFFSIZE.",
     .origin = "Datasheet: NCCL's default.",
     .least = 1 << 15,
+    .most = 1 << 30};
+inline constexpr Param<Bytes> nccl_network_chunk{
+    .key = "library.nccl.network_chunk",
+    .default_value = "128KiB",
+    .help = "Of sends and receives between nodes, as NCCL_P2P_NET_CHUNKSIZE.",
+    .origin = "Datasheet: NCCL's default.",
+    .least = 1 << 12,
+    .most = 1 << 30};
+inline constexpr Param<Bytes> nccl_nvls_tree_chunk{
+    .key = "library.nccl.nvls_tree_chunk",
+    .default_value = "0B",
+    .help = "The largest of the NVLS tree, as NCCL_NVLSTREE_MAX_CHUNKSIZE; 0 for NCCL's choice.",
+    .origin = "Datasheet: NCCL's default.",
     .most = 1 << 30};
 inline constexpr Param<Choice> nccl_buffers{
     .key = "library.nccl.buffers",
@@ -187,6 +200,8 @@ inline constexpr auto of_libraries = std::to_array<AnyParam>({&nccl_version,
                                                               &nccl_algorithms,
                                                               &nccl_protocols,
                                                               &nccl_buffer_size,
+                                                              &nccl_network_chunk,
+                                                              &nccl_nvls_tree_chunk,
                                                               &nccl_buffers,
                                                               &nccl_network_latency,
                                                               &nccl_collnet,

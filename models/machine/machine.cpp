@@ -2,8 +2,9 @@
 
 #include "models/base/errors.hpp"
 #include "models/fabric/generated.hpp"
-#include "models/fabric/routing/switch_map.hpp"
+#include "models/fabric/params.hpp"
 #include "models/machine/disturbance_params.hpp"
+#include "models/machine/failover.hpp"
 #include "models/node/params.hpp"
 
 namespace collsim {
@@ -36,10 +37,13 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
       has_nvswitch_(cluster.has_nvswitch()),
       domain_(cluster.system().tracked(param::nvlink_domain)),
       stripes_(cluster.system().tracked(param::stripes)),
+      gpu_stripes_(cluster.system().tracked(param::gpu_stripes)),
       pxn_(cluster.system().tracked(param::pxn)),
       pxn_to_socket_(cluster.system().tracked(param::pxn_to_socket)),
       fabric_keys_(cluster.fabric_keys()),
       fabric_(fabric_keys_.collect([&] { return fabric_for(cluster, extent_); })),
+      is_lossless_(fabric_keys_.collect(
+          [&] { return cluster.system().get(param::congestion) == "lossless"; })),
       fabric_links_(fabric_->links()),
       links_per_node_(cluster.node_topology().links().size() +
                       (core_rate_.unlimited() ? 0 : bindings_.size())) {
@@ -52,6 +56,12 @@ Machine::Machine(const Cluster& cluster, Shape shape, bool has_faults)
     plan_routes(has_faults ? read_cable_faults(cluster.system(), *fabric_)
                            : std::vector<CableFault>());
   });
+}
+
+BillOfMaterials Machine::bill_of_materials() const {
+  const Fabric::DeviceCounts counts = fabric().device_counts();
+  return {shape_.nodes, counts.switches, counts.cables, counts.nodes * cluster_.rails(),
+          std::string(cluster_.system().get(param::technology))};
 }
 
 const Machine& Machine::without_faults() const {
@@ -73,7 +83,7 @@ void Machine::plan_routes(const std::vector<CableFault>& faults) {
   LinkFaults known = link_faults_;
   for (const CableFault& fault : later_faults_)
     known.try_emplace(fault.cable, fabric_->graph().cables[fault.cable].total());
-  epochs_.push_back({{}, fabric_->router(known, shape_.seed)});
+  epochs_.push_back(epoch_with({}, known));
 
   std::map<Time, std::vector<CableFault>> by_notice;
   for (const CableFault& fault : later_faults_) {
@@ -84,39 +94,62 @@ void Machine::plan_routes(const std::vector<CableFault>& faults) {
   }
   for (const auto& [time, noticed] : by_notice) {
     for (const CableFault& fault : noticed) known[fault.cable] = fault.rate;
-    epochs_.push_back({time, fabric_->router(known, shape_.seed)});
+    epochs_.push_back(epoch_with(time, known));
   }
   if (!known.empty()) require_connected(known);
 }
 
+Machine::Epoch Machine::epoch_with(Time start, const LinkFaults& link_faults) const {
+  Epoch epoch{start, fabric_->router(link_faults, shape_.seed)};
+  if (std::ranges::count(link_faults, Bandwidth{0}, &LinkFaults::value_type::second) == 0)
+    return epoch;
+  Failover failover(SwitchMap(*fabric_, link_faults), cluster_.node(), nodes_);
+  if (failover.has_dead_adapters()) epoch.failover = std::make_shared<Failover>(failover);
+  return epoch;
+}
+
 void Machine::require_connected(const LinkFaults& link_faults) const {
   const SwitchMap map(*fabric_, link_faults);
-  const FabricGraph& graph = map.graph();
+  const Failover failover(map, cluster_.node(), nodes_);
+  for (const NodeId node : nodes_) {
+    const NodeId other = node == nodes_.front() ? nodes_.back() : nodes_.front();
+    if (other != node && failover.working_rails({node}).empty())
+      throw_partitioned(map, {other}, {node}, !link_faults.empty());
+  }
   for (int rail = 0; rail < cluster_.rails(); ++rail) {
     // A partition on a rail that no rank is bound to is reported only if a message uses the rail.
     const auto uses_it = [&](const RankBinding& binding) {
       return (rail - binding.rail + cluster_.rails()) % cluster_.rails() < stripes();
     };
     if (!link_faults.empty() && std::ranges::none_of(bindings_, uses_it)) continue;
-    const std::size_t first = graph.device_of({nodes_.front(), rail});
+    const auto component_of = [&](Port port) {
+      return map.component_of(map.graph().device_of(port));
+    };
+    std::optional<Port> first;
     for (const NodeId node : nodes_) {
-      const std::size_t port = graph.device_of({node, rail});
-      if (map.component_of(port) == map.component_of(first)) continue;
-      const std::string what = fmt::format("node {} is unreachable from node {}", host_name(node),
-                                           host_name(nodes_.front()));
-      if (!link_faults.empty()) {
-        throw InputError("{} leaves the fabric partitioned: {}, on rail {}.",
-                         cluster_.system().cite(param::failed.key), what, rail);
-      }
-      const Device& source = graph.devices[first];
-      const Device& target = graph.devices[port];
-      throw InputError(
-          "{}:{}: {}, as the fabric is partitioned.\n  No cables lead to its adapter {} from {} at "
-          "line {}.",
-          cluster_.imported()->file_name(), target.line, what, in_quotes(target.name()),
-          in_quotes(source.name()), source.line);
+      const Port port{node, rail};
+      if (failover.is_dead(port)) continue;
+      if (!first) first = port;
+      if (component_of(port) != component_of(*first))
+        throw_partitioned(map, *first, port, !link_faults.empty());
     }
   }
+}
+
+void Machine::throw_partitioned(const SwitchMap& map, Port from, Port to, bool by_faults) const {
+  const std::string what =
+      fmt::format("node {} is unreachable from node {}", host_name(to.node), host_name(from.node));
+  if (by_faults) {
+    throw InputError("{} leaves the fabric partitioned: {}, on rail {}.",
+                     cluster_.system().cite(param::failed.key), what, to.rail);
+  }
+  const Device& source = map.graph().devices[map.graph().device_of(from)];
+  const Device& target = map.graph().devices[map.graph().device_of(to)];
+  throw InputError(
+      "{}:{}: {}, as the fabric is partitioned.\n  No cables lead to its adapter {} from {} at "
+      "line {}.",
+      cluster_.imported()->file_name(), target.line, what, in_quotes(target.name()),
+      in_quotes(source.name()), source.line);
 }
 
 const SwitchMap& Machine::switch_map() const {
@@ -154,10 +187,9 @@ Bandwidth Machine::bandwidth(LinkId link) const {
 
 std::string Machine::name_of(LinkId link) const {
   if (is_in_fabric(link)) return fabric_->graph().name_of(link);
-  const std::size_t index = number(link) - fabric_links_;
-  const std::size_t local = index % links_per_node_;
+  const std::size_t local = (number(link) - fabric_links_) % links_per_node_;
   const std::vector<NodeTopology::Link>& node_topology = cluster_.node_topology().links();
-  return fmt::format("{}: {}", host_name(static_cast<NodeId>(index / links_per_node_)),
+  return fmt::format("{}: {}", host_name(node_of(link)),
                      local < node_topology.size()
                          ? node_topology[local].name
                          : fmt::format("core {}", local - node_topology.size()));

@@ -11,6 +11,7 @@
 
 namespace collsim {
 
+class Failover;
 class SwitchMap;
 
 // Where a message starts or ends: a buffer of one rank.
@@ -25,11 +26,24 @@ struct Endpoint {
 
 enum class RouteKind : std::uint8_t {
   plain,
-  striped,      // over several rails
   staged,       // no adapter reaches a GPU
   relayed,      // PXN: over NVLink to the GPU in the receiver's slot, and from there as plain
   loopback,     // through an adapter, though within a node
   fabric_only,  // only from adapter to adapter
+};
+
+// How a message between two endpoints is to be routed. The adapter's model fills it in.
+struct RouteSpec {
+  RouteKind kind = RouteKind::plain;
+  std::uint8_t stripes = 1;  // the rails that it is divided among
+  bool by_kernel = false;    // GPUs may pass it on over NVLink, round a dead adapter
+  bool may_detour = false;   // it may leave the minimal paths once they are full
+  // It is divided evenly among these queue pairs, each hashed to a path of its own. With none, the
+  // hash takes only the two adapters.
+  std::uint16_t first_queue_pair = 0;
+  std::uint16_t queue_pairs = 0;
+
+  bool operator==(const RouteSpec&) const = default;
 };
 
 // The hardware that a job's fabric consists of, for pricing.
@@ -38,6 +52,7 @@ struct BillOfMaterials {
   std::int64_t switches = 0;
   std::int64_t cables = 0;
   std::int64_t adapters = 0;
+  std::string technology{};
 };
 
 // The part of a cluster that one job runs on, with all its links numbered.
@@ -50,6 +65,7 @@ class Machine {
   struct Epoch {
     Time start{};
     std::shared_ptr<const Router> router;
+    std::shared_ptr<const Failover> failover{};  // null unless some adapter is dead
   };
 
   // The cluster must outlive the machine. Throws an InputError if the job does not fit, or if its
@@ -68,11 +84,16 @@ class Machine {
   [[nodiscard]] int stripes() const {
     return cluster_.rails() == 1 ? 1 : std::min(stripes_(), cluster_.rails());
   }
-
-  [[nodiscard]] BillOfMaterials bill_of_materials() const {
-    const Fabric::DeviceCounts counts = fabric().device_counts();
-    return {shape_.nodes, counts.switches, counts.cables, counts.nodes * cluster_.rails()};
+  [[nodiscard]] int gpu_stripes() const {
+    return cluster_.rails() == 1 ? 1 : std::min(gpu_stripes_(), cluster_.rails());
   }
+  // True on a torus or a dragonfly.
+  [[nodiscard]] bool has_positions() const {
+    return fabric_->position_of(nodes_.front()).has_value();
+  }
+  [[nodiscard]] bool is_lossless() const { return is_lossless_; }
+
+  [[nodiscard]] BillOfMaterials bill_of_materials() const;
 
   // The job's nodes in their order, and those of other jobs.
   [[nodiscard]] std::span<const NodeId> nodes() const {
@@ -84,6 +105,10 @@ class Machine {
   [[nodiscard]] std::string host_name(NodeId node) const;
   [[nodiscard]] Port port_of(Endpoint endpoint) const {
     return {endpoint.node, endpoint.rail >= 0 ? endpoint.rail : bindings_[endpoint.slot].rail};
+  }
+  // The same, or the adapter that takes its place if it is dead from the start.
+  [[nodiscard]] Port working_port_of(Endpoint endpoint) const {
+    return epochs_.front().failover ? substitute_for(port_of(endpoint)) : port_of(endpoint);
   }
   // The endpoint on the nth rail after its own.
   [[nodiscard]] Endpoint on_stripe(Endpoint endpoint, int stripe) const {
@@ -126,6 +151,13 @@ class Machine {
 
   [[nodiscard]] std::size_t links() const { return first_link_of(NodeId{extent_}); }
   [[nodiscard]] bool is_in_fabric(LinkId link) const { return number(link) < fabric_links_; }
+  [[nodiscard]] bool joins_switches(LinkId link) const {
+    return is_in_fabric(link) && fabric_->joins_switches(link);
+  }
+  // Of a link that is not in the fabric.
+  [[nodiscard]] NodeId node_of(LinkId link) const {
+    return static_cast<NodeId>((number(link) - fabric_links_) / links_per_node_);
+  }
   // The link's rate at time 0.
   [[nodiscard]] Bandwidth bandwidth(LinkId link) const;
   // The link's highest rate at any time.
@@ -133,7 +165,7 @@ class Machine {
   [[nodiscard]] std::string name_of(LinkId link) const;
 
   // Replaces `route`, keeping its storage.
-  void route(Endpoint from, Endpoint to, Route& route, RouteKind route_kind = RouteKind::plain,
+  void route(Endpoint from, Endpoint to, Route& route, RouteSpec spec = {},
              std::size_t epoch = 0) const;
   // For building a route piece by piece.
   [[nodiscard]] NodeTopology::Place place_of(Endpoint endpoint) const {
@@ -142,7 +174,8 @@ class Machine {
                            : NodeTopology::memory(binding.socket);
   }
   [[nodiscard]] NodeTopology::Place adapter_of(Endpoint endpoint) const {
-    return cluster_.node_topology().adapter(static_cast<std::size_t>(port_of(endpoint).rail));
+    return cluster_.node_topology().adapter(
+        static_cast<std::size_t>(working_port_of(endpoint).rail));
   }
   void add_node_hops(NodeId node, NodeTopology::Place from, NodeTopology::Place to, Route& route,
                      bool rdma = true) const;
@@ -157,11 +190,26 @@ class Machine {
   }
   [[nodiscard]] bool finds_relays() const;
   void plan_routes(const std::vector<CableFault>& faults);
+  [[nodiscard]] Epoch epoch_with(Time start, const LinkFaults& link_faults) const;
   void require_connected(const LinkFaults& link_faults) const;
-  void add_between_nodes(Endpoint from, Endpoint to, Route& route, bool rdma,
-                         std::size_t epoch) const;
-  void add_fabric(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
-  void add_stripes(Endpoint from, Endpoint to, Route& route, std::size_t epoch) const;
+  [[noreturn]] void throw_partitioned(const SwitchMap& map, Port from, Port to,
+                                      bool by_faults) const;
+
+  // machine_routes.cpp
+  void add_stripes(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
+                   const Epoch& epoch) const;
+  void add_between_nodes(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
+                         const Epoch& epoch) const;
+  void add_between_adapters(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
+                            const Epoch& epoch) const;
+  void add_fabric(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
+                  const Epoch& epoch) const;
+  [[nodiscard]] Port substitute_for(Port port) const;
+  [[nodiscard]] std::optional<Endpoint> relay_for(Endpoint gpu, int rail) const;
+  [[nodiscard]] std::vector<Endpoint> substitutes_for(Endpoint own, Endpoint peer, bool spreads,
+                                                      const Failover& failover) const;
+  void add_failover(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
+                    const Epoch& epoch) const;
 
   const Cluster& cluster_;
   Shape shape_;
@@ -174,11 +222,13 @@ class Machine {
   bool has_nvswitch_;
   Tracked<int> domain_;
   Tracked<int> stripes_;
+  Tracked<int> gpu_stripes_;
   Tracked<bool> pxn_;
   Tracked<bool> pxn_to_socket_;
   bool can_relay_ = finds_relays();
   DeferredReads fabric_keys_;  // of its shape, routes and faults
   std::shared_ptr<const Fabric> fabric_;
+  bool is_lossless_;
   std::size_t fabric_links_;
   std::size_t links_per_node_;
   LinkFaults link_faults_;

@@ -10,7 +10,7 @@ using Links = std::vector<std::size_t>;
 std::vector<Port> ports_of(const Machine& machine, const Members& members) {
   std::vector<Port> ports;
   ports.reserve(members.size());
-  for (const Endpoint member : members) ports.push_back(machine.port_of(member));
+  for (const Endpoint member : members) ports.push_back(machine.working_port_of(member));
   return ports;
 }
 
@@ -24,8 +24,8 @@ struct Tree {
                       static_cast<std::size_t>(machine.port_of(members.front()).rail)};
 
   [[nodiscard]] Links way_up(Endpoint member) const {
-    const SwitchMap::Exit cable =
-        map.uplink(map.graph().device_of(machine.port_of(member))).value_or(SwitchMap::Exit{});
+    const SwitchMap::Exit cable = map.uplink(map.graph().device_of(machine.working_port_of(member)))
+                                      .value_or(SwitchMap::Exit{});
     Links links{cable.link};
     for (auto at = cable.peer; at != switches.root; at = switches.branches.at(at).parent)
       links.push_back(switches.branches.at(at).link);

@@ -127,6 +127,19 @@ inline constexpr Param<Time> proxy_latency{
     .default_value = "2us",
     .help = "Added between nodes by the host threads that drive the adapters for the GPUs.",
     .origin = "Estimate."};
+inline constexpr Param<Bytes> plugin_eager_limit{
+    .key = "gpu.plugin.eager_limit",
+    .default_value = "unlimited",
+    .help =
+        "Largest message of a channel that the network takes in one trip. NCCL's plug-ins for "
+        "libfabric send a longer one by a rendezvous.",
+    .origin = "Datasheet: on verbs, NCCL writes every message directly.",
+    .may_be_unlimited = true};
+inline constexpr Param<Time> plugin_rendezvous{
+    .key = "gpu.plugin.rendezvous_latency",
+    .default_value = "3us",
+    .help = "Added by that rendezvous, beside its round trip.",
+    .origin = "Estimate: the receiver's proxy thread must match the message and ask for it."};
 inline constexpr Param<Time> flush_latency{
     .key = "gpu.flush_latency",
     .default_value = "4us",
@@ -251,6 +264,8 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &gpu_message_overhead,
                                                                &sync_latency,
                                                                &proxy_latency,
+                                                               &plugin_eager_limit,
+                                                               &plugin_rendezvous,
                                                                &flush_latency,
                                                                &staging_latency,
                                                                &staging_chunk,

@@ -73,6 +73,8 @@ Fraction parse(const Param<Fraction>& param, std::string_view text) {
   return parse_fraction(text, param.may_be_zero ? 0 : 1);
 }
 
+Ratio parse(const Param<Ratio>& /*param*/, std::string_view text) { return parse_ratio(text); }
+
 Choice parse(const Param<Choice>& param, std::string_view text) {
   const Names choices = split(param.choices, ',');
   return choices[parse_name(text, choices, "one of its values")];

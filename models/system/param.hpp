@@ -38,8 +38,8 @@ struct Param {
 
 using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*,
                               const Param<Time>*, const Param<Bandwidth>*, const Param<Frequency>*,
-                              const Param<FlopRate>*, const Param<Fraction>*, const Param<Choice>*,
-                              const Param<FileName>*, const Param<List>*>;
+                              const Param<FlopRate>*, const Param<Fraction>*, const Param<Ratio>*,
+                              const Param<Choice>*, const Param<FileName>*, const Param<List>*>;
 
 // The parameters of all models, in listing order.
 const std::vector<AnyParam>& all_params();
@@ -57,6 +57,7 @@ Bandwidth parse(const Param<Bandwidth>& param, std::string_view text);
 Frequency parse(const Param<Frequency>& param, std::string_view text);
 FlopRate parse(const Param<FlopRate>& param, std::string_view text);
 Fraction parse(const Param<Fraction>& param, std::string_view text);
+Ratio parse(const Param<Ratio>& param, std::string_view text);
 Choice parse(const Param<Choice>& param, std::string_view text);
 FileName parse(const Param<FileName>& param, std::string_view text);
 List parse(const Param<List>& param, std::string_view text);

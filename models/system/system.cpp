@@ -4,6 +4,8 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
+#include "models/fabric/params.hpp"
+#include "models/system/technology.hpp"
 
 namespace collsim {
 namespace {
@@ -58,8 +60,8 @@ void throw_unknown_key(std::string_view key, std::string_view source) {
   std::string advice = last_part(likeliest) == last_part(key)
                            ? fmt::format("Did you mean {}? ", in_quotes(likeliest))
                            : did_you_mean(key, {likeliest});
-  if (std::ranges::count(Names{"taper", "oversubscription", "radix", "ports"}, last_part(key)) > 0)
-    advice = "A leaf's ports are fabric.hosts_per_leaf down and fabric.uplinks_per_leaf up. ";
+  if (std::ranges::count(Names{"oversubscription", "ports"}, last_part(key)) > 0)
+    advice = "A switch's ports are fabric.radix, and a leaf's oversubscription is fabric.taper. ";
   throw InputError("{}: {} is an unknown key.\n  {}`collsim list parameters` shows them all.",
                    source, in_quotes(key), advice);
 }
@@ -70,12 +72,29 @@ void System::set(std::string_view key, Entry entry) {
   if (trim(entry.text).empty()) throw InputError("{}: {} has no value.", entry.source, key);
   reading(fmt::format("{}: {}", entry.source, key),
           [&] { std::visit([&](const auto* typed) { parse(*typed, entry.text); }, *param); });
+  if (key == param::technology.key) choose_technology(entry);
   entries_.insert_or_assign(std::string(key), std::move(entry));
+}
+
+void System::choose_technology(const Entry& choice) {
+  const Choice chosen = parse(param::technology, choice.text);
+  const Entry* earlier = find(param::technology.key);
+  if (earlier != nullptr && parse(param::technology, earlier->text) == chosen) return;
+  technology_entries_.clear();
+  for (const auto& [key, value, origin] : technology_named(chosen).defaults) {
+    technology_entries_[key] = {std::string(value), fmt::format("technology {}", chosen),
+                                choice.layer, true, std::string(origin)};
+  }
 }
 
 const System::Entry* System::find(std::string_view key) const {
   const auto found = entries_.find(key);
-  return found == entries_.end() ? nullptr : &found->second;
+  const Entry* entry = found == entries_.end() ? nullptr : &found->second;
+  const auto usual = technology_entries_.find(key);
+  if (usual == technology_entries_.end()) return entry;
+  const bool is_overruled =
+      entry == nullptr || (entry->from_preset && entry->layer < usual->second.layer);
+  return is_overruled ? &usual->second : entry;
 }
 
 std::size_t System::index_of(std::string_view key) {

@@ -55,7 +55,8 @@ class System {
   // Warns of each override that has not been read, and that `warnings` does not name yet.
   void warn_unread(Warnings& warnings) const;
 
-  // Null if the key has its default value.
+  // Null if the key has its default value. The defaults of fabric.technology count as a preset's
+  // values, and overrule those of the presets before the layer that chose the technology.
   [[nodiscard]] const Entry* find(std::string_view key) const;
   // The start of a message about a key, such as "cluster.yaml:14: fabric.routing".
   [[nodiscard]] std::string cite(std::string_view key) const;
@@ -69,9 +70,11 @@ class System {
 
  private:
   static std::size_t index_of(std::string_view key);
+  void choose_technology(const Entry& choice);
 
   std::shared_ptr<KeyReads> reads_;
   std::map<std::string, Entry, std::less<>> entries_;
+  std::map<std::string_view, Entry, std::less<>> technology_entries_;
 };
 
 // Null if there is no such parameter.

@@ -4,6 +4,7 @@
 
 #include "models/machine/machine.hpp"
 #include "sim/engine/event_queue.hpp"
+#include "sim/engine/turn.hpp"
 
 namespace collsim::sim {
 
@@ -43,12 +44,14 @@ class Flow : public Event {
   Endpoint from;
   Endpoint to;
   std::vector<LinkUse> links;  // in the order of the route's hops
+  std::vector<Turn> turns;     // only on a lossless fabric
   Bandwidth limit;
   std::uint64_t serial = 0;  // flows are numbered as they start
   std::uint32_t epoch = 0;   // the routing that `links` came from
   float weight = 1;          // the flows that it represents in a count of bytes
-  RouteKind route_kind = RouteKind::plain;
-  std::uint8_t copies = 1;  // the flows that it represents on its links
+  RouteSpec route_spec;
+  bool has_detoured = false;  // it has left its minimal paths, and may be moved again
+  std::uint8_t copies = 1;    // the flows that it represents on its links
 
   void set_route(const Route& route) {
     links.resize(route.hops.size());
@@ -61,6 +64,7 @@ class Flow : public Event {
   void multiply(int count) {
     copies = static_cast<std::uint8_t>(count);
     for (LinkUse& use : links) use.share *= static_cast<float>(count);
+    for (Turn& turn : turns) turn.share *= static_cast<float>(count);
   }
 
   // A flow that is sure to start as this one ends, on the same links and with the same limit. The
@@ -76,12 +80,13 @@ class Flow : public Event {
   virtual void prefetch_actions() const {}
   virtual void prefetch_fibers() const {}
 
-  // The rest belongs to MaxMinSolver. Rates are in bytes per second.
+  // The rest belongs to IncrementalSolver and its subclasses. Rates are in bytes per second.
   static constexpr LinkId no_bottleneck{UINT32_MAX};
   LinkId bottleneck_link = no_bottleneck;  // the link that keeps the rate below the ceiling
   bool is_queued = false;                  // it waits for the solver to give it a new rate
   bool has_inherited_rate = false;         // it is a successor, and already on its links
   std::uint32_t index = 0;                 // in the solver's list of all flows
+  std::uint32_t source = 0;                // in BackPressure
   std::uint32_t members = 0;               // of a FlowBundle; 0 for any other flow
   double rate = 0;
   double ceiling = 0;  // the rate on idle links

@@ -19,11 +19,15 @@ class FlowBundle final : public Flow {
     for (const LinkUse& use : flow.links)
       key = hash_mix(
           key, std::uint64_t{std::bit_cast<std::uint32_t>(use.share)} << 32U | number(use.link));
+    for (const Turn& turn : flow.turns) key = hash_mix(key, turn.key);
     return key;
   }
 
   void start_with(Flow& flow) {
     links = flow.links;
+    turns = flow.turns;
+    from = flow.from;
+    to = flow.to;
     limit = flow.limit;
     bytes = flow.bytes;
     rate = 0;

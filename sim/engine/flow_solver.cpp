@@ -20,6 +20,11 @@ void FlowSolver::fire_ended(Time now) {
   }
 }
 
+std::vector<FlowSolver::RemainingFlow> FlowSolver::withdraw(std::vector<Flow*> flows) {
+  std::ranges::sort(flows);
+  return withdraw_if([&](const Flow& flow) { return std::ranges::binary_search(flows, &flow); });
+}
+
 void FlowSolver::collect(std::vector<Flow*>& ended) {
   while (Event* event = ends_.take_due()) ended.push_back(static_cast<Flow*>(event));
 }

@@ -37,6 +37,8 @@ class FlowSolver {
   // they started.
   virtual std::vector<RemainingFlow> withdraw_if(
       const std::function<bool(const Flow&)>& should_withdraw) = 0;
+  // The same for a list of flows, each of which has `has_detoured` set.
+  virtual std::vector<RemainingFlow> withdraw(std::vector<Flow*> flows);
 
  protected:
   virtual void add(Flow& flow, Bytes bytes) = 0;

@@ -5,7 +5,9 @@
 #include <set>
 #include <span>
 
+#include "sim/engine/detours.hpp"
 #include "sim/engine/flow_solver.hpp"
+#include "sim/engine/turn_finder.hpp"
 
 namespace collsim::sim {
 
@@ -20,33 +22,40 @@ class Flows {
  public:
   using SetBandwidth = std::function<void(LinkId, Bandwidth)>;
 
-  // Schedules the machine's faults, and starts its background traffic.
-  Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver, SetBandwidth set_bandwidth);
+  // Schedules the machine's faults, and starts its background traffic. A lossless fabric needs
+  // the finder.
+  Flows(const Machine& machine, EventQueue& queue, FlowSolver& solver, SetBandwidth set_bandwidth,
+        TurnFinder* turn_finder = nullptr);
 
   // From now on, adds each flow's bytes to the links that carry them, except background traffic.
   void count_into(std::vector<double>& link_bytes) { link_bytes_ = &link_bytes; }
   // The number of times that the fabric has been rerouted after a failure. Within one epoch, routes
   // stay the same.
   [[nodiscard]] std::uint32_t epoch() const { return epoch_; }
-  // The classes, by link, must outlive this object.
-  void fold_links(std::span<const LinkClass> classes) { classes_ = classes; }
-  // A flow that is its own copy under `own_copies` rotations says so.
-  void set_route(Flow& flow, const Route& route, int own_copies = 1) const {
-    flow.set_route(route);
-    if (!classes_.empty()) fold(flow, own_copies);
+  // The classes must outlive this object. Those of links are by link.
+  void fold_links(std::span<const LinkClass> classes, const TurnClasses& turn_classes) {
+    classes_ = classes;
+    turn_classes_ = &turn_classes;
   }
+  void set_route(Flow& flow, const Route& route) const {
+    flow.set_route(route);
+    if (!classes_.empty()) fold(flow, 1);
+    if (turn_finder_ != nullptr) set_turns(flow, route);
+  }
+  // For the tree of an offload, which is its own copy under `own_copies` rotations.
+  void set_tree(Flow& flow, const Route& route, int own_copies) const;
   // Sets the flow's links from its two ends. The returned route lasts until the next call.
   const Route& route(Flow& flow) {
     flow.epoch = epoch_;
-    machine_.route(flow.from, flow.to, route_, flow.route_kind, epoch_);
+    machine_.route(flow.from, flow.to, route_, flow.route_spec, epoch_);
     set_route(flow, route_);
     return route_;
   }
   // False if the flow takes no time, and so will not fire.
   bool start(Flow& flow, Bytes bytes) {
     if (bytes == 0 || (flow.links.empty() && flow.limit.unlimited())) return false;
-    if (flow.epoch != epoch_ || !dead_links_.empty()) {
-      start_with_faults(flow, bytes);
+    if (flow.epoch != epoch_ || !dead_links_.empty() || flow.route_spec.may_detour) {
+      start_on_present_routes(flow, bytes);
     } else {
       if (link_bytes_ != nullptr) [[unlikely]]
         count(flow, bytes, +1);
@@ -54,6 +63,16 @@ class Flows {
     }
     return true;
   }
+  // Call this when a flow has fired.
+  void end(Flow& flow) {
+    if (detours_) detours_->remove(flow);
+  }
+  // Call this before the solver updates its rates. Flows that may detour start only now.
+  void end_instant() {
+    if (detours_ && detours_->has_waiting()) start_detours();
+  }
+  // True if the flow's links may depend on the load when it starts.
+  [[nodiscard]] bool may_detour(const Flow& flow) const;
 
   // The faults and reroutings that have happened, and the time of the next.
   [[nodiscard]] std::size_t changes_applied() const { return changes_applied_; }
@@ -78,7 +97,10 @@ class Flows {
   void count(const Flow& flow, Bytes bytes, double sign);
   void stall_if(const std::function<bool(const Flow&)>& should_stall);
   void start_background();
-  void start_with_faults(Flow& flow, Bytes bytes);
+  void set_turns(Flow& flow, const Route& route) const;
+  void start_on_present_routes(Flow& flow, Bytes bytes);
+  void start_detours();
+  void start_or_stall(Flow& flow, Bytes bytes);
   [[nodiscard]] bool crosses_dead_link(const Flow& flow) const;
   void apply(const CableFault& fault);
   void begin_epoch();
@@ -87,9 +109,12 @@ class Flows {
   EventQueue& queue_;
   FlowSolver& solver_;
   SetBandwidth set_bandwidth_;
+  TurnFinder* turn_finder_;
   Route route_;
   std::vector<double>* link_bytes_ = nullptr;
   std::span<const LinkClass> classes_;
+  const TurnClasses* turn_classes_ = nullptr;
+  std::optional<Detours> detours_;  // from the first flow that may detour
   std::size_t changes_applied_ = 0;
   std::uint32_t epoch_ = 0;
   std::set<LinkId> dead_links_;

@@ -7,13 +7,13 @@
 
 namespace collsim::sim {
 
-// The network adapters of a job. Each network technology implements this interface in a folder of
-// its own, and the transport calls it only for messages that pass through a NIC.
+// The network adapters of a job. Each network technology is one class with this interface,
+// and the transport calls it only for messages that pass through a NIC.
 class Nic {
  public:
   struct Connection {
     QpType qp_type = QpType::rc;
-    RouteKind route_kind = RouteKind::plain;
+    RouteSpec route_spec{};
     Time ready{};  // in a cold run, when the cores have set the connection up
   };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/base/names.hpp"
+#include "models/machine/adapter_params.hpp"
 #include "models/machine/library_params.hpp"
 #include "models/machine/offload_params.hpp"
 #include "models/node/params.hpp"
@@ -67,9 +68,10 @@ Translation only_as(std::string_view usual) {
   };
 }
 
-void set_buffer_size(std::string_view value, Variable& variable) {
-  assign(param::nccl_buffer_size.key, fmt::format("{}B", parse_integer(value, 0, INT32_MAX)),
-         variable);
+Translation as_bytes(std::string_view key) {
+  return [key](std::string_view value, Variable& variable) {
+    assign(key, fmt::format("{}B", parse_integer(value, 0, INT32_MAX)), variable);
+  };
 }
 
 // NCCL's PHB is anywhere on one socket. Old scripts give the levels as numbers.
@@ -87,7 +89,6 @@ void set_gpudirect_level(std::string_view value, Variable& variable) {
 }
 
 const std::map<std::string_view, Translation>& translations() {
-  constexpr std::string_view by_hash = "where the fabric hashes each queue pair to a path";
   static const std::map<std::string_view, Translation> all{
       {"NCCL_ALGO", as_list(param::nccl_algorithms.key, nccl_algorithm_names())},
       {"NCCL_PROTO", as_list(param::nccl_protocols.key, protocol_names())},
@@ -95,7 +96,9 @@ const std::map<std::string_view, Translation>& translations() {
       {"NCCL_MIN_NCHANNELS", as_channels(param::nccl_min_channels.key)},
       {"NCCL_MAX_CTAS", as_channels(param::nccl_max_ctas.key)},
       {"NCCL_MIN_CTAS", as_channels(param::nccl_min_ctas.key)},
-      {"NCCL_BUFFSIZE", set_buffer_size},
+      {"NCCL_BUFFSIZE", as_bytes(param::nccl_buffer_size.key)},
+      {"NCCL_P2P_NET_CHUNKSIZE", as_bytes(param::nccl_network_chunk.key)},
+      {"NCCL_NVLSTREE_MAX_CHUNKSIZE", as_bytes(param::nccl_nvls_tree_chunk.key)},
       {"NCCL_COLLNET_ENABLE", as_flag(param::nccl_collnet.key)},
       {"NCCL_NVLS_ENABLE", turning_off(param::nvls.key, "false")},
       {"NCCL_MNNVL_ENABLE", turning_off(param::nvlink_domain.key, "1")},
@@ -107,8 +110,9 @@ const std::map<std::string_view, Translation>& translations() {
       {"NCCL_SHM_DISABLE", only_as("0")},
       {"NCCL_NET", only_as("IB")},
       {"NCCL_CROSS_NIC", unmodelled_unless({"0", "2"}, "where it lets rings change rails")},
-      {"NCCL_IB_QPS_PER_CONNECTION", unmodelled_unless({"1"}, by_hash)},
-      {"NCCL_IB_SPLIT_DATA_ON_QPS", unmodelled_unless({"0"}, by_hash)},
+      {"NCCL_IB_QPS_PER_CONNECTION", as_key(param::roce_queue_pairs.key)},
+      {"NCCL_IB_SPLIT_DATA_ON_QPS",
+       unmodelled_unless({"0"}, "for short messages, as long ones are divided evenly either way")},
       {"OMPI_MCA_coll_tuned_dynamic_rules_filename", as_key(param::openmpi_rules.key)},
       {"OMPI_MCA_coll_hcoll_enable", as_flag(param::openmpi_by_node.key)}};
   return all;

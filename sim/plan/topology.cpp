@@ -10,18 +10,6 @@
 namespace collsim::plan {
 namespace {
 
-// Without faults, a router that spreads traffic lets one link represent a whole level. A dummy
-// fault, which leaves its cable at full rate, makes the router list every link.
-std::vector<Hop> every_link_between(const Machine& machine, Endpoint from, Endpoint to) {
-  LinkFaults listed = machine.link_faults();
-  listed.try_emplace(0, machine.fabric().graph().cables.front().total());
-  Route route;
-  machine.fabric()
-      .router(listed, machine.shape().seed)
-      ->route(machine.port_of(from), machine.port_of(to), route);
-  return route.hops;
-}
-
 RouteReport report_route(const Machine& machine, const Layout& layout, Memory memory,
                          std::array<int, 2> ranks) {
   require_range("--route's first rank", ranks[0], 0, layout.ranks() - 1);
@@ -35,7 +23,10 @@ RouteReport report_route(const Machine& machine, const Layout& layout, Memory me
   const auto is_in_fabric = [&](const Hop& hop) { return machine.is_in_fabric(hop.link); };
   if (const auto start = std::ranges::find_if(hops, is_in_fabric);
       start != hops.end() && machine.epochs().front().router->spreads()) {
-    const std::vector<Hop> all = every_link_between(machine, report.from, report.to);
+    Route route;
+    machine.epochs().front().router->list_every_link(machine.working_port_of(report.from),
+                                                     machine.working_port_of(report.to), route);
+    const std::vector<Hop>& all = route.hops;
     hops.insert(hops.erase(start, std::find_if_not(start, hops.end(), is_in_fabric)), all.begin(),
                 all.end());
   }

@@ -164,6 +164,7 @@ SendDescriptor RankMap::describe(const Action& action) const {
     transfer.by_adapter = transfer.locality == PeerLocality::other_node;
   }
   SendDescriptor send{{source, start}, {target, end}, transfer};
+  if (transfer.protocol >= 0) send.channel = action.channel;
   if (transfer.protocol >= 0 && transfer.locality == PeerLocality::other_node &&
       transfer.verb == Verb::send && action.rail < 0 && start.slot != end.slot)
     add_relay(send);

@@ -30,6 +30,7 @@ struct SendDescriptor {
   Transfer transfer;
   // Under PXN, the rank whose adapter and queue pair send the message; otherwise negative.
   WorldRank relay{-1};
+  std::int8_t channel = -1;  // of a kernel
 
   [[nodiscard]] bool is_relayed() const { return relay >= WorldRank{0}; }
 
@@ -87,7 +88,7 @@ class RankMap {
   [[nodiscard]] std::size_t nics() const { return node_count_ * rails_; }
   [[nodiscard]] std::size_t nic_of(Endpoint endpoint) const {
     return static_cast<std::size_t>(endpoint.node) * rails_ +
-           static_cast<std::size_t>(machine_.port_of(endpoint).rail);
+           static_cast<std::size_t>(machine_.working_port_of(endpoint).rail);
   }
 
   // In a folded run, the NIC of a simulated rank that receives what the endpoint's NIC would.
@@ -103,11 +104,17 @@ class RankMap {
 
   // The message that an action sends or fetches; for a receive, the message that it expects.
   [[nodiscard]] SendDescriptor describe(const detail::Action& action) const;
-  [[nodiscard]] bool is_striped(const SendDescriptor& send) const {
-    return rails_ > 1 && send.source.endpoint.rail < 0 &&
-           send.source.endpoint.node != send.target.endpoint.node &&
-           machine_.costs().uses_rdma(send.transfer) &&
-           machine_.costs().waits_for_receive(send.transfer) && machine_.stripes() > 1;
+  // The adapters that the message is divided among, unless it goes over UD.
+  [[nodiscard]] int stripes_of(const SendDescriptor& send) const {
+    const Endpoint from = send.source.endpoint;
+    if (rails_ == 1 || (from.rail >= 0 && !send.is_relayed()) ||
+        from.node == send.target.endpoint.node)
+      return 1;
+    if (send.transfer.is_by_kernel()) return machine_.gpu_stripes();
+    const Costs& costs = machine_.costs();
+    return costs.uses_rdma(send.transfer) && costs.waits_for_receive(send.transfer)
+               ? machine_.stripes()
+               : 1;
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "models/fabric/params.hpp"
 #include "sim/point/rank_map.hpp"
 
 namespace collsim::sim {
@@ -9,9 +10,14 @@ namespace {
 
 using Summary = detail::MachineSummary;
 
+RouteSpec usual_route(const Machine& machine, Endpoint from, Endpoint to) {
+  const bool may_stripe = from.on_gpu && from.node != to.node;
+  return {.stripes = static_cast<std::uint8_t>(may_stripe ? machine.gpu_stripes() : 1)};
+}
+
 Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
   Route route;
-  machine.route(from, to, route);
+  machine.route(from, to, route, usual_route(machine, from, to));
   const PeerLocality locality = machine.locality(from, to);
   const auto seconds = [&](Bytes bytes) {
     return to_seconds(
@@ -56,6 +62,7 @@ void add_channels(const Machine& machine, Summary& summary) {
   }
   const Node& node = machine.cluster().node();
   summary.has_nvlink_to_socket = !node.gpu_to_socket.empty();
+  summary.has_pxn = machine.has_pxn();
   summary.mesh_rings = static_cast<int>(machine.rings().size());
   if (machine.cluster().has_nvswitch())
     summary.nvlink_bandwidth = node.gpu_to_switch.begin()->second.bytes_per_second;
@@ -65,6 +72,27 @@ void add_channels(const Machine& machine, Summary& summary) {
   }
   for (int slot = 0; const RankBinding& binding : machine.bindings())
     summary.adapters_are_near &= machine.is_near(slot++, binding.rail);
+}
+
+std::shared_ptr<const detail::FabricPositions> positions_of(const Machine& machine,
+                                                            std::span<const NodeId> nodes) {
+  if (nodes.size() < 2 || !machine.has_positions()) return nullptr;
+  detail::FabricPositions positions{machine.fabric().torus_dimensions(), {}};
+  positions.of_node.reserve(nodes.size());
+  for (const NodeId node : nodes)
+    positions.of_node.push_back(machine.fabric().position_of(node).value_or(0));
+  return std::make_shared<const detail::FabricPositions>(std::move(positions));
+}
+
+void add_torus(const Machine& machine, std::span<const NodeId> nodes, Summary& summary) {
+  const auto positions = positions_of(machine, nodes);
+  if (!positions || summary.uneven) return;
+  summary.torus = box_of(*positions, positions->of_node);
+  summary.torus.ranks_per_switch *= summary.ranks_per_node;
+  const Fabric& fabric = machine.fabric();
+  const System& system = machine.cluster().system();
+  summary.hop_latency = to_seconds(fabric.switch_latency() + system.get(param::link_latency));
+  summary.cable_bandwidth = system.get(param::link_bandwidth).bytes_per_second;
 }
 
 }  // namespace
@@ -86,7 +114,8 @@ Transport default_transport(const System& system, const std::optional<Library>& 
                             int ranks) {
   const Transport usual = collsim::default_transport(system);
   if (!library) return usual;
-  if (library->name == Library::Name::nccl && usual == Transport::automatic) return Transport::rc;
+  // NCCL keeps to the transport of the smallest jobs.
+  if (library->name == Library::Name::nccl) return transport_for(system, usual, 0);
   const bool is_hybrid = library->name == Library::Name::mvapich &&
                          system.find(param::transport.key) == nullptr &&
                          ranks >= system.get(param::mvapich_hybrid_from);
@@ -110,6 +139,7 @@ Layout layout_on(const Machine& machine, Layout layout) {
   layout.rails = machine.cluster().rails();
   layout.rings = &machine.rings();
   layout.has_pxn = machine.has_pxn();
+  layout.fabric = positions_of(machine, machine.nodes());
   if (machine.has_domains()) {
     std::vector<int> labels;
     for (const NodeId node : machine.nodes()) labels.push_back(machine.domain_of(node));
@@ -146,6 +176,7 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
                                        : params.send_overhead() + params.recv_overhead());
   summary.gamma = 1 / machine.costs().reducing(on_gpu).bytes_per_second;
   summary.copy = 1 / machine.costs().copying(on_gpu).bytes_per_second;
+  summary.ranks_per_node = slots;
   summary.rails = machine.cluster().rails();
   if (on_gpu) add_channels(machine, summary);
   summary.on_gpu = on_gpu;
@@ -158,17 +189,20 @@ Summary summarize(const Machine& machine, Memory memory, const Layout& layout,
 
   Route route;
   std::set<int> rails;
+  add_torus(machine, places, summary);
+  RouteSpec spec = usual_route(machine, at(0, 0), at(1, 0));
   summary.node_bandwidth = 0;
   // The node with the fewest adapters in use sets the pace.
   for (int slot = 0; slot < layout.min_per_node(); ++slot) {
-    machine.route(at(0, slot), at(1, slot), route);
+    machine.route(at(0, slot), at(1, slot), route, spec);
     if (rails.insert(machine.port_of(at(0, slot)).rail).second) {
       summary.node_bandwidth += route.narrowest().bytes_per_second;
     }
   }
 
   summary.adapters_in_use = static_cast<int>(rails.size());
-  machine.route(at(0, 0), at(1, 0), route, RouteKind::fabric_only);
+  spec.kind = RouteKind::fabric_only;
+  machine.route(at(0, 0), at(1, 0), route, spec);
   summary.adapter_bandwidth = route.narrowest().bytes_per_second;
 
   Fabric::LeafGroup group = machine.fabric().leaf_group();
@@ -209,6 +243,7 @@ detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& la
       machine, layout.ranks_per_node <= cluster.max_ranks_on_gpus() ? memory : Memory::host,
       layout.cyclic);
   summary.offloads.reset();
+  summary.torus = {};
   summary.rails = layout.rails;
   return summary;
 }

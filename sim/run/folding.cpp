@@ -71,10 +71,11 @@ std::vector<Cycle> cycles_of(int count, bool may_have_blocks) {
 // Tests one symmetry, for one representative at a time.
 class SymmetryTest {
  public:
-  SymmetryTest(const RankMap& rank_map, Nic& nic, const Symmetry& symmetry,
+  SymmetryTest(const RankMap& rank_map, Nic& nic, TurnFinder* turn_finder, const Symmetry& symmetry,
                const WorkloadOutline* outline, bool allows_near)
       : rank_map_(rank_map),
         nic_(nic),
+        turn_finder_(turn_finder),
         symmetry_(symmetry),
         recorder_(rank_map, symmetry_, outline),
         allows_near_(allows_near) {}
@@ -97,7 +98,7 @@ class SymmetryTest {
     std::vector<Symmetry::Rotation> rotations;
     for (int copy = 1; copy < symmetry_.copies(); ++copy)
       rotations.push_back({copy / symmetry_.slots.copies, copy % symmetry_.slots.copies});
-    LinkPartition partition(machine_.links());
+    LinkPartition partition(machine_.links(), turn_finder_);
     for (int index = 0; index < layout_.ranks(); ++index) {
       const WorldRank rank{index};
       if (symmetry_.representative_of(layout_, rank) == rank &&
@@ -105,8 +106,10 @@ class SymmetryTest {
         return {};
     }
     std::vector<LinkClass> classes = partition.classes(symmetry_.copies());
-    if (classes.empty() && machine_.links() > 0) return {};
-    return Folding{symmetry_, std::move(classes), recorder_.traffic(), is_near_};
+    std::optional<TurnClasses> turn_classes = partition.turn_classes();
+    if (!turn_classes || (classes.empty() && machine_.links() > 0)) return {};
+    return Folding{symmetry_, std::move(classes), recorder_.traffic(), is_near_,
+                   std::move(*turn_classes)};
   }
 
  private:
@@ -146,21 +149,24 @@ class SymmetryTest {
     const Nic::Connection connection = uses_nic ? nic_.connect(send) : Nic::Connection{};
     if (uses_nic && !pool_suffices_for(action)) return false;
     send.transfer.qp_type = connection.qp_type;
-    if (connection.route_kind == RouteKind::striped && symmetry_.slots.copies > 1) return false;
+    const RouteSpec spec = connection.route_spec;
+    // A host's stripes use the adapters of other slots.
+    if (spec.stripes > 1 && !spec.by_kernel && symmetry_.slots.copies > 1) return false;
     const Endpoint from = send.source.endpoint;
     const Endpoint to = send.target.endpoint;
     // Such a message waits for the one that comes the other way, which may not be simulated.
     if (machine_.costs().waits_for_receive(send.transfer) &&
         send.transfer.stack == Stack::mpi_blocking) {
-      machine_.route(from, to, route_, connection.route_kind);
+      machine_.route(from, to, route_, spec);
       if (machine_.costs().message_costs(send.transfer, route_).ordering == Ordering::half_duplex)
         return false;
     }
     auto path_key = static_cast<std::uint64_t>(action.peer);
     for (const int part : {action.rail + 1, from.on_gpu ? 1 : 0, uses_nic ? 1 : 0, from.rail + 1,
-                           static_cast<int>(connection.route_kind)})
+                           static_cast<int>(spec.kind), int{spec.stripes}})
       path_key = hash_mix(path_key << 1U, static_cast<std::uint64_t>(part));
     if (!seen_.insert(path_key).second) return true;
+    if (!has_known_route(from, to, spec)) return false;
 
     const auto route_of_copy = [&](Symmetry::Rotation rotation, Route& route) {
       Action rotated = action;
@@ -170,10 +176,19 @@ class SymmetryTest {
       if (copy.transfer.locality != send.transfer.locality ||
           copy.is_relayed() != send.is_relayed())
         return false;
-      machine_.route(copy.source.endpoint, copy.target.endpoint, route, connection.route_kind);
+      machine_.route(copy.source.endpoint, copy.target.endpoint, route, spec);
       return true;
     };
     return route_holds(route_of_copy, rotations, partition);
+  }
+
+  // False if the message may take links that its route does not show yet. A rotation of the slots
+  // leaves the links of a detour in place, but a rotation of the nodes does not.
+  bool has_known_route(Endpoint from, Endpoint to, RouteSpec spec) {
+    if (spec.queue_pairs == 0 && (!spec.may_detour || symmetry_.nodes.copies == 1)) return true;
+    machine_.route(from, to, route_, spec);
+    return std::ranges::none_of(route_.hops,
+                                [&](const Hop& hop) { return machine_.joins_switches(hop.link); });
   }
 
   // Either end of a message may need a queue pair, as a rendezvous is answered.
@@ -205,6 +220,7 @@ class SymmetryTest {
   const Machine& machine_ = rank_map_.machine();
   const Layout& layout_ = rank_map_.layout();
   Nic& nic_;
+  TurnFinder* turn_finder_;
   Symmetry symmetry_;
   ProgramRecorder recorder_;
   bool allows_near_;
@@ -254,7 +270,9 @@ class SymmetrySearch {
     }
     for (const Symmetry& symmetry : candidates) {
       if (symmetry.copies() == 1) break;
-      if (auto folding = SymmetryTest(rank_map_, *nic_, symmetry, outline_, allows_near_).verify())
+      if (auto folding =
+              SymmetryTest(rank_map_, *nic_, turn_finder_.get(), symmetry, outline_, allows_near_)
+                  .verify())
         return folding;
     }
     return {};
@@ -273,10 +291,12 @@ class SymmetrySearch {
   }
 
   bool may_hold(const Symmetry& symmetry) {
-    return SymmetryTest(rank_map_, *nic_, symmetry, outline_, allows_near_).holds_for_sample();
+    return SymmetryTest(rank_map_, *nic_, turn_finder_.get(), symmetry, outline_, allows_near_)
+        .holds_for_sample();
   }
 
   Symmetry best_of_nodes() {
+    if (turn_finder_ && !turn_finder_->has_levels()) return {};
     for (const Cycle nodes : cycles_of(layout_.nodes, outline_ != nullptr)) {
       if (nodes.period % skew_period_.value_or(1) == 0 && may_hold({.nodes = nodes}))
         return {.nodes = nodes};
@@ -305,6 +325,7 @@ class SymmetrySearch {
   EventQueue queue_;
   Processors processors_{rank_map_, queue_};
   std::unique_ptr<Nic> nic_ = make_nic(rank_map_, queue_, processors_);
+  std::unique_ptr<TurnFinder> turn_finder_ = make_turn_finder(rank_map_.machine());
 };
 
 std::optional<Folding> search(const Point& point, const WorkloadOutline* outline) {

@@ -18,6 +18,7 @@ struct Folding {
   std::vector<LinkClass> link_classes;  // empty if only channels are folded
   detail::Traffic traffic;              // of one call or the whole workload, on all ranks
   bool is_near = false;                 // the ranks of a class differ very slightly
+  TurnClasses turn_classes{};           // only on a lossless fabric
 
   // Gives each link the count of its class's representative.
   void unfold(std::vector<double>& by_link) const {

@@ -35,7 +35,7 @@ class Simulation {
         deadline_(setup.deadline),
         simulator_(point_, setup.platform),
         steady_state_(simulator_, limit) {
-    if (folding_) simulator_.flows().fold_links(folding_->link_classes);
+    if (folding_) simulator_.flows().fold_links(folding_->link_classes, folding_->turn_classes);
   }
 
   // Throws ShortcutFailed if the run took a shortcut and then went wrong. If the algorithm is at
@@ -65,6 +65,7 @@ class Simulation {
     transport_.set_tracer(tracer_.emplace(*point_.machine, simulator_.queue()));
     ProgressCounter progress;
     RunTrace& trace = tracer_->trace();
+    simulator_.count_victims_into(trace.victims);
     trace.end = run(progress).end;
     trace.cache_misses = simulator_.nic().usage().cache_misses;
     trace.skips = steady_state_.skips();

@@ -24,7 +24,8 @@ class SimReplay final : public drivers::ReplayBackend {
         simulator_(point_, platform_.get()),
         matcher_(point_.job.ranks()),
         streams_(point_.job.ranks()) {
-    if (setup_.folding) simulator_.flows().fold_links(setup_.folding->link_classes);
+    if (setup_.folding)
+      simulator_.flows().fold_links(setup_.folding->link_classes, setup_.folding->turn_classes);
     if (setup_.link_bytes == nullptr) return;
     setup_.link_bytes->assign(point_.machine->links(), 0);
     simulator_.flows().count_into(*setup_.link_bytes);

@@ -1,6 +1,8 @@
 #include "sim/run/simulator.hpp"
 
 #include "models/base/errors.hpp"
+#include "models/fabric/params.hpp"
+#include "sim/engine/lossless_solver.hpp"
 #include "sim/engine/max_min_solver.hpp"
 
 namespace collsim::sim {
@@ -10,19 +12,29 @@ namespace {
 // was measured by profiling.
 constexpr double work_of_instant_or_rate = 0.4;
 
-std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platform) {
+std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platform,
+                                             const TurnFinder* turn_finder) {
   if (point.solver == Solver::simgrid) {
+    if (turn_finder != nullptr)
+      throw InputError("{} is lossless, but SimGrid's solver has no back-pressure.",
+                       point.machine->cluster().system().cite(param::congestion.key));
     if (platform == nullptr)
       throw InputError(
           "SimGrid's solver needs a worker process, as its engine runs only once in each.");
     return platform->make_solver();
   }
-  using enum MaxMinSolver::Batching;
-  const MaxMinSolver::Batching by_default = point.shortcuts.batching ? when_costly : never;
-  auto solver = std::make_unique<MaxMinSolver>(
-      *point.machine, point.solver == Solver::batched ? always : by_default);
+  using enum IncrementalSolver::Batching;
+  const IncrementalSolver::Batching by_default = point.shortcuts.batching ? when_costly : never;
+  const IncrementalSolver::Batching batching =
+      point.solver == Solver::batched ? always : by_default;
+  std::unique_ptr<IncrementalSolver> solver;
+  if (turn_finder != nullptr) {
+    solver = std::make_unique<LosslessSolver>(*point.machine, *turn_finder, batching);
+  } else {
+    solver = std::make_unique<MaxMinSolver>(*point.machine, batching);
+  }
   if (platform != nullptr)
-    platform->on_bandwidth_change(std::bind_front(&MaxMinSolver::set_capacity, solver.get()));
+    platform->on_bandwidth_change(std::bind_front(&IncrementalSolver::set_capacity, solver.get()));
   return solver;
 }
 
@@ -31,8 +43,14 @@ std::unique_ptr<FlowSolver> make_flow_solver(const Point& point, Platform* platf
 Simulator::Simulator(const Point& point, Platform* platform)
     : rank_map_(point),
       platform_(platform),
-      solver_(make_flow_solver(point, platform_)),
-      flows_(*point.machine, queue_, *solver_, std::bind_front(&Simulator::set_bandwidth, this)) {}
+      turn_finder_(make_turn_finder(*point.machine)),
+      solver_(make_flow_solver(point, platform_, turn_finder_.get())),
+      flows_(*point.machine, queue_, *solver_, std::bind_front(&Simulator::set_bandwidth, this),
+             turn_finder_.get()) {}
+
+void Simulator::count_victims_into(Victims& victims) {
+  if (turn_finder_) dynamic_cast<LosslessSolver&>(*solver_).count_into(victims);
+}
 
 void Simulator::run(const std::function<void()>& after_each_instant) {
   const auto step = [&](Time now) {
@@ -56,7 +74,7 @@ void Simulator::set_bandwidth(LinkId link, Bandwidth bandwidth) {
   if (platform_ != nullptr) {
     platform_->set_bandwidth(link, bandwidth);
   } else {
-    dynamic_cast<MaxMinSolver&>(*solver_).set_capacity(link, bandwidth);
+    dynamic_cast<IncrementalSolver&>(*solver_).set_capacity(link, bandwidth);
   }
 }
 
@@ -70,6 +88,7 @@ void Simulator::run_instant(Time now) {
     while (Event* event = queue_.take_due()) event->fire();
     transport_.runtime().run();
   } while (queue_.next_time() == now);
+  flows_.end_instant();
   solver_->update_rates();
 }
 

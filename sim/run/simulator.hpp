@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/engine/victims.hpp"
 #include "sim/run/rank_driver.hpp"
 #include "sim/simgrid/platform.hpp"
 
@@ -22,6 +23,8 @@ class Simulator {
   [[nodiscard]] Time now() const { return queue_.now(); }
 
   [[nodiscard]] bool has_batched() const { return solver_->has_batched(); }
+  // Call this before any rank runs.
+  void count_victims_into(Victims& victims);
 
   // Runs until no event is left.
   void run(const std::function<void()>& after_each_instant);
@@ -36,6 +39,7 @@ class Simulator {
   RankMap rank_map_;
   EventQueue queue_;
   Platform* platform_;
+  std::unique_ptr<TurnFinder> turn_finder_;  // null unless the fabric is lossless
   std::unique_ptr<FlowSolver> solver_;
   Flows flows_;
   Hosts hosts_{rank_map_, queue_};

@@ -29,6 +29,7 @@ class Explainer {
     list_busiest_links();
     name_slow_cables();
     name_contended_uplinks();
+    name_victims();
     name_far_adapters();
     name_slow_ranks();
     note(path_.in_adapter_queues,
@@ -111,6 +112,42 @@ class Explainer {
     }
     note(std::min(span, path_.of(Cause::contention) - path_.in_adapter_queues),
          "Flows contend for the links between switches");
+  }
+
+  // Names the root whose victims lose the most time, and the victims that lose the most to it.
+  void name_victims() {
+    constexpr std::size_t max_named = 3;
+    Time simulated = trace_.end;
+    for (const sim::Skip& skip : trace_.skips) simulated -= skip.skipped;
+    const auto seconds_lost = [](const sim::Victims::value_type& root) {
+      double seconds = 0;
+      for (const auto& [nodes, flows] : root.second) seconds += flows.seconds;
+      return seconds;
+    };
+    const auto worst = std::ranges::max_element(trace_.victims, {}, seconds_lost);
+    if (worst == trace_.victims.end() || seconds_lost(*worst) < notable * to_seconds(simulated))
+      return;
+    std::vector<std::pair<std::pair<NodeId, NodeId>, sim::VictimFlows>> victims(
+        worst->second.begin(), worst->second.end());
+    std::ranges::stable_sort(victims, {},
+                             [](const auto& victim) { return -victim.second.seconds; });
+    std::string names;
+    for (const auto& [nodes, flows] :
+         std::span(victims).first(std::min(victims.size(), max_named))) {
+      names += fmt::format("{}{} to {} at {}", names.empty() ? "" : ", ",
+                           machine_.host_name(nodes.first), machine_.host_name(nodes.second),
+                           format_bandwidth({flows.bytes / flows.seconds}));
+    }
+    if (victims.size() > max_named)
+      names += fmt::format(", and {} more", victims.size() - max_named);
+    const std::size_t others = trace_.victims.size() - 1;
+    result_.findings.push_back(fmt::format(
+        "Back-pressure from the full port {} stalls flows that do not cross it. The victims are "
+        "{}.{}",
+        machine_.name_of(worst->first), names,
+        others == 0
+            ? ""
+            : fmt::format(" Victims of {} are not listed.", counted(others, "other port"))));
   }
 
   void name_far_adapters() {

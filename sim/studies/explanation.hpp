@@ -31,8 +31,9 @@ struct Explanation {
 // Fills in all but the improvements.
 Explanation explain(const sim::Point& point, const sim::RunTrace& trace);
 
-// Simulates the point again for each parameter that could matter, made twice as good, and for each
-// fault, removed. `seconds` is the point's unchanged prediction.
+// Simulates the point again for each parameter that could matter, made twice as good, for other
+// routings and more rails, and for each fault, removed. `seconds` is the point's unchanged
+// prediction.
 std::vector<Explanation::Improvement> find_improvements(sim::Point point,
                                                         const Explanation& explanation,
                                                         double seconds, int workers);

@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "models/base/errors.hpp"
+#include "models/fabric/params.hpp"
+#include "models/fabric/shapes/radix.hpp"
 #include "sim/run/parallel_map.hpp"
 #include "sim/studies/explanation.hpp"
 
@@ -28,7 +30,7 @@ const std::vector<WhatIf>& what_ifs() {
       {"fabric.link.bandwidth node.pcie.bandwidth node.pcie.root.read_bandwidth "
        "node.socket_link.bandwidth node.nvlink.bandwidth",
        {serialisation, contention}},
-      {"fabric.uplinks_per_leaf nic.message_rate nic.context_cache.entries nic.dc.initiators "
+      {"nic.roce.queue_pairs nic.message_rate nic.context_cache.entries nic.dc.initiators "
        "node.memory_bandwidth",
        {contention}},
       {"host.copy_bandwidth host.shared_memory.bandwidth", {copies}},
@@ -51,24 +53,64 @@ std::string twice_as_good(Frequency rate) {
 std::string twice_as_good(int count) { return std::to_string(2 * std::int64_t{count}); }
 std::string twice_as_good(const auto& /*other*/) { return {}; }
 
-using Setting = std::pair<std::string, std::string>;
+// Keys and their values, to be set together.
+using Setting = std::vector<std::pair<std::string_view, std::string>>;
+
+// A routing that the fabric lacks is refused later, as an invalid system.
+void add_other_fabrics(const Machine& machine, std::vector<Setting>& settings) {
+  const System& system = machine.cluster().system();
+  for (const char* routing : {"auto", "adaptive", "ecmp", "valiant"}) {
+    if (system.get(param::routing) != routing) settings.push_back({{param::routing.key, routing}});
+  }
+  if (machine.is_lossless()) settings.push_back({{param::congestion.key, "fair"}});
+  const Radix radix(system);
+  if (radix.taper() > 1 && !radix.is_given(param::uplinks_per_leaf)) {
+    settings.push_back({{param::taper.key, fmt::format("{:g}", std::max(1.0, radix.taper() / 2))}});
+    return;
+  }
+  const bool by_rail =
+      system.get(param::rail_optimized) && system.get(param::topology) == "fat_tree";
+  const unsigned uplinks =
+      radix.leaf(by_rail ? 1 : static_cast<unsigned>(machine.cluster().rails())).uplinks;
+  settings.push_back({{param::uplinks_per_leaf.key, std::to_string(2 * uplinks)}});
+}
+
+// More adapters help a rank that already has one to itself only if it stripes over them.
+void add_more_rails(const sim::Point& point, std::vector<Setting>& settings) {
+  const Machine& machine = *point.machine;
+  const bool by_kernel = point.job.memory == Memory::gpu && !point.library_traits.is_mpi;
+  const Setting::value_type stripes{
+      by_kernel ? param::gpu_stripes.key : param::stripes.key,
+      twice_as_good(by_kernel ? machine.gpu_stripes() : machine.stripes())};
+  const int rails = machine.cluster().rails();
+  const int ranks = point.job.ranks_per_node;
+  if (rails >= 2 * ranks) settings.push_back({stripes});
+  Setting more{{param::nics.key, twice_as_good(rails)}};
+  if (rails >= ranks) more.push_back(stripes);
+  settings.push_back(more);
+}
 
 std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation& explanation) {
   constexpr double min_share = 0.03;
   const System& system = point.machine->cluster().system();
-  std::vector<Setting> settings;
-  for (const WhatIf& what_if : what_ifs()) {
+  const auto matters = [&](const std::vector<Cause>& causes) {
     double seconds = 0;
-    for (const Cause cause : what_if.causes)
-      seconds += explanation.causes[static_cast<std::size_t>(cause)];
-    for (const std::string_view key :
-         seconds > min_share * explanation.seconds ? words_of(what_if.keys) : Names{}) {
+    for (const Cause cause : causes) seconds += explanation.causes[static_cast<std::size_t>(cause)];
+    return seconds > min_share * explanation.seconds;
+  };
+  std::vector<Setting> settings;
+  if (point.job.nodes > 1 && matters({Cause::serialisation, Cause::contention})) {
+    add_other_fabrics(*point.machine, settings);
+    add_more_rails(point, settings);
+  }
+  for (const WhatIf& what_if : what_ifs()) {
+    for (const std::string_view key : matters(what_if.causes) ? words_of(what_if.keys) : Names{}) {
       if (point.job.memory == Memory::host &&
           (key.starts_with("gpu.") || key.starts_with("node.nvlink")))
         continue;
       const std::string value = std::visit(
           [&](const auto* each) { return twice_as_good(system.get(*each)); }, *find_param(key));
-      if (!value.empty()) settings.emplace_back(key, value);
+      if (!value.empty()) settings.push_back({{key, value}});
     }
   }
   for (const std::string_view key :
@@ -77,7 +119,7 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
     const std::string_view usual =
         std::visit([](const auto* each) { return each->default_value; }, *find_param(key));
     if (const System::Entry* entry = system.find(key); entry != nullptr && entry->text != usual)
-      settings.emplace_back(key, usual);
+      settings.push_back({{key, std::string(usual)}});
   }
   return settings;
 }
@@ -87,7 +129,8 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
 double seconds_with(sim::Point point, const Setting& setting) {
   try {
     System system = point.machine->cluster().system();
-    system.set(setting.first, {setting.second, std::string(System::command_line), INT32_MAX});
+    for (const auto& [key, value] : setting)
+      system.set(key, {value, std::string(System::command_line), INT32_MAX});
     const Cluster cluster(std::move(system));
     const Machine machine(cluster, point.machine->shape());
     point.machine = &machine;
@@ -110,8 +153,11 @@ std::vector<Explanation::Improvement> find_improvements(sim::Point point,
     return seconds_with(point, settings[index]);
   };
   const auto on_result = [&](std::size_t index, double changed) {
-    if (changed < seconds * (1 - min_gain))
-      improvements.push_back({settings[index].first + "=" + settings[index].second, changed});
+    if (changed >= seconds * (1 - min_gain)) return;
+    std::string text;
+    for (const auto& [key, value] : settings[index])
+      text += fmt::format("{}{}={}", text.empty() ? "" : " --set ", key, value);
+    improvements.push_back({text, changed});
   };
   sim::parallel_map<double>({settings.size(), workers, work, on_result});
   std::ranges::stable_sort(improvements, {}, &Explanation::Improvement::seconds);

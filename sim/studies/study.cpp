@@ -9,6 +9,7 @@
 #include "models/base/errors.hpp"
 #include "models/base/input_file.hpp"
 #include "models/base/yaml.hpp"
+#include "models/fabric/params.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -119,12 +120,27 @@ class StudyReader {
   }
 
   void add_prices(const YamlNode& parent, const YamlNode& map) {
+    if (!study.prices.empty()) throw InputError("{}: prices is given twice.", parent.cite());
+    const auto has_map = [](const auto& pair) { return pair.second.is_map(); };
+    if (!map.is_map() || std::ranges::none_of(map.entries(), has_map)) {
+      add_prices_of("", parent, map);
+      return;
+    }
+    for (const auto& pair : map.entries()) {
+      const Choice technology = reading(pair.first.cite() + ": the technology",
+                                        [&] { return parse(param::technology, pair.first.text); });
+      add_prices_of(technology, pair.first, pair.second);
+    }
+  }
+
+  void add_prices_of(std::string_view technology, const YamlNode& parent, const YamlNode& map) {
     if (!map.is_map())
       throw InputError(
           "{}: prices takes a map, such as {{switch: 20000, cable: 500, adapter: 1200}}.",
           parent.cite());
-    if (study.prices) throw InputError("{}: prices is given twice.", parent.cite());
-    Study::Prices& prices = study.prices.emplace(Study::Prices{});
+    if (study.prices.contains(technology))
+      throw InputError("{}: the prices of {} are given twice.", parent.cite(), technology);
+    Study::Prices& prices = study.prices[std::string(technology)];
     const std::array fields{&prices.switch_chip, &prices.cable, &prices.adapter};
     std::array<bool, fields.size()> given{};
     for (const auto& pair : map.entries()) {
@@ -150,7 +166,11 @@ class StudyReader {
 
 }  // namespace
 
-double Study::Prices::of(const BillOfMaterials& parts) const {
+std::optional<double> Study::cost_of(const BillOfMaterials& parts) const {
+  auto found = prices.find(parts.technology);
+  if (found == prices.end()) found = prices.find("");
+  if (found == prices.end()) return std::nullopt;
+  const auto [switch_chip, cable, adapter] = found->second;
   return switch_chip * static_cast<double>(parts.switches) +
          cable * static_cast<double>(parts.cables) + adapter * static_cast<double>(parts.adapters);
 }

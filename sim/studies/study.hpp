@@ -20,13 +20,15 @@ struct Study {
     double switch_chip = 0;
     double cable = 0;
     double adapter = 0;
-    [[nodiscard]] double of(const BillOfMaterials& parts) const;
   };
 
   // By the key's singular, such as "size". A key that takes one value has one item.
   std::map<std::string, List, std::less<>> lists;
   std::vector<std::pair<std::string, List>> settings;  // of system keys, in the file's order
-  std::optional<Prices> prices;
+  // By technology. Those under "" serve any other.
+  std::map<std::string, Prices, std::less<>> prices;
+
+  [[nodiscard]] std::optional<double> cost_of(const BillOfMaterials& parts) const;
 };
 
 // Checks the study's keys and their shapes. An InputError names the line.

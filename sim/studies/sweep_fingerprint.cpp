@@ -55,6 +55,7 @@ class Hasher {
   void add(Frequency rate) { add(rate.per_second); }
   void add(FlopRate rate) { add(rate.per_second); }
   void add(Fraction fraction) { add(fraction.value); }
+  void add(Ratio ratio) { add(ratio.value); }
   void add(const PcieDevice& device) {
     add_each(device.name, device.socket, device.pcie, device.root, device.is_down,
              device.has_gpudirect, device.port_rate);

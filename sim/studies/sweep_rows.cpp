@@ -20,7 +20,8 @@ json row_with(const BillOfMaterials& parts, std::size_t ranks, double seconds,
           {"payload_bytes", traffic.payload_bytes},
           {"switches", parts.switches},
           {"cables", parts.cables},
-          {"adapters", parts.adapters}};
+          {"adapters", parts.adapters},
+          {"technology", parts.technology}};
 }
 
 json run_operation(const plan::CollectiveRequest& request, const Diagnostics& diagnostics) {
@@ -129,15 +130,14 @@ std::vector<plan::Record> result_rows(const Study& study, const std::vector<Poin
       if (has_run) field_in(record, "nodes") = value_in(row, "nodes");
       for (const std::string_view name : result_fields)
         record.push_back({name, value_in(row, name)});
-      const bool has_cost = has_run && study.prices;
-      record.insert(
-          record.end(),
-          {{"cost",
-            has_cost ? Value(study.prices->of({0, row["switches"], row["cables"], row["adapters"]}))
-                     : Value()},
-           {"pareto", {}},
-           {"warning", value_in(row, "warning")},
-           {"error", value_in(row, "error")}});
+      const std::optional<double> cost =
+          has_run ? study.cost_of({0, row["switches"], row["cables"], row["adapters"],
+                                   row.value("technology", "infiniband")})
+                  : std::nullopt;
+      record.insert(record.end(), {{"cost", cost ? Value(*cost) : Value()},
+                                   {"pareto", {}},
+                                   {"warning", value_in(row, "warning")},
+                                   {"error", value_in(row, "error")}});
     }
   }
   if (is_whole) mark_front(records);

@@ -15,12 +15,13 @@ class ChannelProtocol final : public Base {
     ThreadBlocks& blocks = context_.hosts.thread_blocks;
     MessageCosts& costs = message.costs;
     const Time posted = blocks.write(*message.outgoing, route, message.uses_nic,
-                                     message.route_kind == RouteKind::relayed, costs);
+                                     message.route_spec.kind == RouteKind::relayed, costs);
     const bool uses_fifo = message.kind == detail::Action::send && !costs.is_rendezvous();
     costs.set_fifo_has_room(uses_fifo && blocks.take_slot(*message.outgoing, message.sender_block));
-    // A fault during the run may move the next message to other links.
-    message.is_back_to_back =
-        costs.ordering != Ordering::none && context_.rank_map.machine().later_faults().empty();
+    // A fault during the run, or a detour, may move the next message to other links.
+    message.is_back_to_back = costs.ordering != Ordering::none &&
+                              context_.rank_map.machine().later_faults().empty() &&
+                              !context_.flows.may_detour(message);
     return posted;
   }
 

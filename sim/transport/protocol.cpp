@@ -15,7 +15,7 @@ Flow::Successor Message::successor() const {
   while (after != nullptr && after->key != queue_entry.key) after = after->next_queued;
   if (after == nullptr) return {};
   WorkRequest& follower = *after->request;
-  if (follower.from != from || follower.to != to || follower.route_kind != route_kind ||
+  if (follower.from != from || follower.to != to || follower.route_spec != route_spec ||
       follower.costs.limit != costs.limit)
     return {};
   return {&follower, follower.costs.wire_bytes};
@@ -59,6 +59,7 @@ bool MessageProtocol::start_flow(Message& message) {
 }
 
 void MessageProtocol::end_flow(Message& message) {
+  context_.flows.end(message);
   if (is_traced(message)) [[unlikely]]
     context_.tracer->record_stage(message, queue_.now());
   // An RDMA READ needs no separate acknowledgement, so its queue pair is free at the last byte.

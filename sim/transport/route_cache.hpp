@@ -21,7 +21,7 @@ class RouteCache {
   const Route& find(Flow& flow, const SendDescriptor& send, MessageCosts& costs) {
     const std::size_t slot = static_cast<std::size_t>(send.source.rank) % max_entries;
     const bool repeats = std::exchange(last_targets_[slot], send.target.rank) == send.target.rank;
-    const CacheKey key{flow.from, flow.to, flow.route_kind, flows_.epoch(), send.transfer};
+    const CacheKey key{flow.from, flow.to, flow.route_spec, flows_.epoch(), send.transfer};
     Entry& entry = entries_[slot];
     if (repeats && entry.key == key) {
       flow.epoch = key.epoch;
@@ -47,7 +47,7 @@ class RouteCache {
   struct CacheKey {
     Endpoint from;
     Endpoint to;
-    RouteKind route_kind = RouteKind::plain;
+    RouteSpec route_spec;
     std::uint32_t epoch = UINT32_MAX;
     Transfer transfer;
 

@@ -5,6 +5,7 @@
 
 #include "algorithms/drivers/action_tracer.hpp"
 #include "models/machine/machine.hpp"
+#include "sim/engine/victims.hpp"
 
 namespace collsim::sim {
 
@@ -51,6 +52,7 @@ struct RunTrace {
   std::vector<MessageRecord> messages;
   std::unordered_map<drivers::ActionId, OffloadRecord> offloads;
   std::vector<double> link_bytes;  // by LinkId, headers included
+  Victims victims;
   std::vector<Skip> skips;
   std::uint64_t cache_misses = 0;
   RankSpan slowest{};  // among the ranks that are timed

@@ -137,14 +137,14 @@ void SimTransport::start(Message& message, Action& action) {
   message.to = send.target.endpoint;
   message.relay = send.relay;
   message.uses_nic = send.transfer.locality == PeerLocality::other_node;
-  message.route_kind = RouteKind::plain;
+  message.route_spec = {};
   message.copies = 1;
 
   Time ready = context_.queue.now();
   if (message.uses_nic) {
     const Nic::Connection connection = context_.nic.connect(send);
     message.qp_type = send.transfer.qp_type = connection.qp_type;
-    message.route_kind = connection.route_kind;
+    message.route_spec = connection.route_spec;
     ready = std::max(ready, connection.ready);
   }
   const Route& route = route_cache_.find(message, send, message.costs);

@@ -158,8 +158,8 @@ void SwitchOffloads::advance(Operation& operation) {
 void SwitchOffloads::start_flow(Operation& operation) {
   operation.first_byte = queue_.now();
   operation.copies = 1;
-  context_.flows.set_route(operation, operation.offload_costs->route,
-                           rank_map_.symmetry().slots.copies);
+  context_.flows.set_tree(operation, operation.offload_costs->route,
+                          rank_map_.symmetry().slots.copies);
   operation.multiply(operation.channels);
   operation.limit = operation.costs.limit;
   if (!context_.flows.start(operation, operation.costs.wire_bytes)) end_flow(operation);

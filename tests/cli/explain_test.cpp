@@ -25,6 +25,18 @@ TEST(Explain, SplitsARingOnTheTextbookMachineAsItsFormulaDoes) {
   EXPECT_TRUE(row.at("findings").is_null());
 }
 
+TEST(Explain, TriesAnotherRoutingAndMoreRails) {
+  // Two ranks share each node's adapter.
+  EXPECT_THAT(
+      run("sim bisection --system ideal --nodes 2 --ranks-per-node 2 --size 1M --explain").out,
+      says({"--set node.nics=2\n"}));
+  EXPECT_THAT(run("sim pingpong --system ideal --nodes 2 --size 1M --explain").out,
+              says({"--set node.nics=2 --set nic.stripes=2\n"}));
+  EXPECT_THAT(explained("bisection --system hdr-cpu --nodes 200 --placement random --size 16M")
+                  .at("remedy"),
+              "fabric.routing=adaptive");
+}
+
 TEST(Explain, CallsWhatOthersTakeOfALinkContention) {
   const json row = explained("incast --system ideal --nodes 5 --size 125000");
   EXPECT_EQ(row.at("serialisation_us"), 10);

@@ -87,7 +87,7 @@ TEST(Settings, ThatMayMisleadAreNamed) {
            {"--set fabric.topology=dragonfly", "still the preset's 32"},
            {"--set fabric.rail_optimized=false", "still the preset's 32"},
 
-           {"--set fabric.taper=2", "fabric.uplinks_per_leaf"}})
+           {"--set fabric.oversubscription=2", "fabric.taper"}})
     EXPECT_THAT(run(command + flags).err, says({words}));
   EXPECT_EQ(run(command + "--set fabric.topology=dragonfly --set fabric.hosts_per_leaf=1").err, "");
   EXPECT_THAT(run(command + "--gpus 8").err, testing::Not(says({"Did you mean"})));

@@ -79,33 +79,48 @@ TEST(Nccl, LeavesAnNvlinkDomainByManyNodes) {
   EXPECT_THAT(rate, testing::AllOf(testing::Gt(2 * 200), testing::Le(684)));
 }
 
-using NcclChoices = ReferenceData;
+class NcclChoices : public ReferenceData {
+ protected:
+  using Row = std::map<std::string, std::string, std::less<>>;
 
-TEST_F(NcclChoices, MatchThoseThatRealNcclLogged) {
-  const std::string table = read_file(file("nccl/choices.tsv"));
-  const auto lines = lines_of(table);
-  const Names titles = split(lines.at(0), '\t');
-  int rows = 0;
-  Words misses;
-  for (const std::string_view line : std::span(lines).subspan(1)) {
-    if (line.empty()) continue;
-    std::map<std::string_view, std::string> row;
-    for (std::size_t at = 0; const std::string_view cell : split(line, '\t'))
-      row[titles.at(at++)] = cell;
-    if (row["operation"] == "init" || row["machine"].ends_with("EFA")) continue;
-    ++rows;
-    const json chosen =
-        results(fmt::format("sim {} --nodes {} --size {} {}{}", row["operation"], row["nodes"],
-                            row["bytes"], row["collsim_options"],
-                            row["version"].starts_with("2.26") ? ":version=2.26" : ""))
-            .at(0);
-    if (chosen.at("library_algorithm") != row["algorithm"] ||
-        chosen.at("protocol") != row["protocol"])
-      misses.emplace_back(line);
+  // Expects at least that share of the rows on EFA, or of all the others, to match.
+  void expect_matches(bool on_efa, std::size_t min_rows, double share) const {
+    const std::string table = read_file(file("nccl/choices.tsv"));
+    const auto lines = lines_of(table);
+    const Names titles = split(lines.at(0), '\t');
+    std::size_t rows = 0;
+    Words misses;
+    for (const std::string_view line : std::span(lines).subspan(1)) {
+      if (line.empty()) continue;
+      Row row;
+      for (std::size_t at = 0; const std::string_view cell : split(line, '\t'))
+        row.emplace(titles.at(at++), cell);
+      if (row["operation"] == "init" || row["machine"].ends_with("EFA") != on_efa) continue;
+      ++rows;
+      if (!matches(row, on_efa)) misses.emplace_back(line);
+    }
+    fmt::print("{} of {} rows match.\n", rows - misses.size(), rows);
+    EXPECT_GE(rows, min_rows);
+    EXPECT_LE(static_cast<double>(misses.size()), (1 - share) * static_cast<double>(rows))
+        << testing::PrintToString(misses);
   }
-  EXPECT_GT(rows, 100);
-  EXPECT_LE(static_cast<double>(misses.size()), 0.03 * rows) << testing::PrintToString(misses);
-}
+
+ private:
+  static bool matches(Row& row, bool on_efa) {
+    const json chosen =
+        results(fmt::format("sim {} --nodes {} --size {} {}{}{}", row["operation"], row["nodes"],
+                            row["bytes"], row["collsim_options"],
+                            row["version"].starts_with("2.26") ? ":version=2.26" : "",
+                            on_efa ? " --set fabric.technology=efa" : ""))
+            .at(0);
+    return chosen.at("library_algorithm") == row["algorithm"] &&
+           (row["protocol"].empty() || chosen.at("protocol") == row["protocol"]);
+  }
+};
+
+TEST_F(NcclChoices, MatchThoseThatRealNcclLogged) { expect_matches(false, 100, 0.97); }
+
+TEST_F(NcclChoices, MatchThoseOnEfa) { expect_matches(true, 50, 0.85); }
 
 // Measured on CoreWeave's racks, and on two DGX H100s.
 TEST(Nccl, ReachesThePublishedRatesOfLargeAllreduces) {

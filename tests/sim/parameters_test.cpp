@@ -56,6 +56,13 @@ std::vector<Scenario> of_the_fabric() {
           "+fabric.roots=ring.4",
           "fabric.routing=updown fabric.roots=ring.1 fabric.import=" + fixture("ring.slurm.conf"),
           3),
+      {"+fabric.technology=roce"},
+      under_load("+fabric.radix=8 +fabric.taper=5", "", 36),
+      under_load("+fabric.congestion=lossless", tree + "fabric.routing=ecmp"),
+      under_load("+fabric.groups=5",
+                 "fabric.topology=dragonfly fabric.hosts_per_leaf=3 fabric.switches_per_group=4 "
+                 "fabric.global_links=1"),
+      under_load("-nic.roce.queue_pairs=16", tree + "fabric.technology=roce"),
       under_load("+faults.recovery=2ms", tree + "faults.failed=spine0@20us"),
       under_load("-background.nodes=8", tree + "background.load=50%"),
       {"+faults.slow_ranks=1=50% +faults.late_ranks=0=1us +noise.duration=990us +noise.jitter=1us"},
@@ -115,6 +122,9 @@ std::vector<Scenario> of_the_node() {
        "node.nvlink.domain=1 fabric.hosts_per_leaf=2 fabric.uplinks_per_leaf=1 "
        "fabric.switch_latency=50us",
        "alltoall/channel_sendrecv", 1 << 20, 2, 4, "gb200-nvl72"},
+      {"+nic.gpu_stripes=1 +nic.efa.min_stripe=1MiB -gpu.plugin.eager_limit=unlimited "
+       "+gpu.plugin.rendezvous_latency=9us",
+       "", "bcast/channel_ring", 1 << 20, 2, 1, "aws-p5"},
       {"+gpu.channel.copy_latency=5us", "", "allreduce/channel_nvls", 1 << 20, 1, 8, "dgx-h100"},
       {.changes = "+gpu.per_thread=8",
        .algorithm = "allreduce/channel_ring:protocol=ll",

@@ -7,7 +7,7 @@ from runs import Log, Point, compare, logs_of, points_in
 KIB = 1 << 10
 MIB = 1 << 20
 
-SITES = [
+INFINIBAND_SITES = [
     "abci-a100-hdr",
     "abci-v100-edr",
     "azure-ndv2-edr",
@@ -20,6 +20,10 @@ SITES = [
     "mit-b200-ndr",
     "together-b200-ndr-b",
 ]
+OTHER_SITES = ["alps-gh200-slingshot", "polaris-a100-slingshot", "aws-hpc6a-efa", "aws-p5-h100-efa"]
+SITES = INFINIBAND_SITES + OTHER_SITES
+# The most nodes that the held-out fit sees, if it leaves out more than the largest job.
+FITTED_UP_TO = {"alps-gh200-slingshot": 8}
 
 
 @dataclass(frozen=True)
@@ -54,4 +58,6 @@ PRESETS = [
     # Larger runs on these two sites cross RoCE.
     Case("gb200-nvl72", "oci-gb200-nvl72", most_nodes=18),
     Case("gb300-nvl72", "oci-gb300-roce", most_nodes=18),
+    Case("gh200-slingshot", "alps-gh200-slingshot"),
+    Case("aws-p5", "aws-p5-h100-efa"),
 ]

@@ -5,11 +5,19 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Callable
 
-from cases import KIB, MIB, PRESETS, SITES
+from cases import FITTED_UP_TO, INFINIBAND_SITES, KIB, MIB, OTHER_SITES, PRESETS, SITES
 from power_law import extrapolated
 from runs import ROOT, WORK, Point, error_of, percentile, points_in
 
-LOOSER_TARGET = {"cirrus-fdr", "leonardo-hdr", "marenostrum5-h100-ndr200"}
+# In percent, where it is not 10.
+TARGETS = {
+    "alps-gh200-slingshot": 15,
+    "aws-hpc6a-efa": 20,
+    "cirrus-fdr": 20,
+    "leonardo-hdr": 20,
+    "marenostrum5-h100-ndr200": 20,
+    "polaris-a100-slingshot": 20,
+}
 
 
 def results(site: str, kind: str) -> list[Point]:
@@ -32,11 +40,14 @@ def power_law_beside(points: list[Point], smaller: list[Point]) -> list[object]:
     return [len(pairs), f"{error_of(law for _, law in pairs):.1f}%", f"{error_of(own for own, _ in pairs):.1f}%"]
 
 
-def held_out_table() -> str:
+def held_out_table(sites: list[str]) -> str:
     rows: list[list[object]] = []
-    for site in SITES:
+    for site in sites:
+        if not (WORK / f"{site}.held-out.csv").exists():
+            continue
         points = results(site, "held-out")
-        smaller = [point for point in results(site, "all") if point.nodes < points[0].nodes]
+        most = FITTED_UP_TO.get(site, points[0].nodes - 1)
+        smaller = [point for point in results(site, "all") if point.nodes <= most]
         counts = sorted({point.nodes for point in smaller})
         rows.append(
             [
@@ -44,7 +55,7 @@ def held_out_table() -> str:
                 f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0],
                 points[0].nodes,
                 len(points),
-                judged(error_of(points), 20 if site in LOOSER_TARGET else 10),
+                judged(error_of(points), TARGETS.get(site, 10)),
                 f"{error_of(points, 90):.1f}%",
                 *power_law_beside(points, smaller),
             ]
@@ -53,20 +64,20 @@ def held_out_table() -> str:
     return table([*titles, "Points with a power law", "Its median", "Ours on those"], rows)
 
 
-def ranges_table() -> str:
+def ranges_table(sites: list[str]) -> str:
     def row(name: str, points: list[Point]) -> list[object]:
         inside = statistics.mean(point.is_in_range for point in points)
         width = statistics.median(point.high / point.low for point in points)
         return [name, f"{100 * inside:.0f}%", f"{width:.2f}"]
 
-    rows = [row(f"`{site}`", results(site, "held-out")) for site in SITES]
-    rows.append(row("All points together", [point for site in SITES for point in results(site, "held-out")]))
+    rows = [row(f"`{site}`", results(site, "held-out")) for site in sites]
+    rows.append(row("All points together", [point for site in sites for point in results(site, "held-out")]))
     return table(["Site", "Measurements in their range", "Median of high / low"], rows)
 
 
-def record_table() -> str:
+def record_table(sites: list[str]) -> str:
     """Each machine weighs the same, however many points it has."""
-    machines = [results(site, "base") for site in SITES]
+    machines = [results(site, "base") for site in sites]
     machines += [case.points() for case in PRESETS if case.data not in SITES]
     sizes = {"small": (0, 64 * KIB), "middle": (64 * KIB + 1, 64 * MIB - 1), "large": (64 * MIB, 1 << 60)}
     rows: list[list[object]] = []
@@ -83,9 +94,9 @@ def record_table() -> str:
     return table(["Key", "Machines", "10th percentile", "90th percentile"], rows)
 
 
-def shipped_table() -> str:
+def shipped_table(sites: list[str]) -> str:
     rows: list[list[object]] = []
-    for site in SITES:
+    for site in sites:
         points = results(site, "all")
         rows.append(
             [
@@ -100,7 +111,7 @@ def shipped_table() -> str:
     return table(["Site", "Fitted values", "Longer fit (CPU s)", "Points", "Median", "90th percentile"], rows)
 
 
-def presets_table() -> str:
+def presets_table(_sites: list[str]) -> str:
     rows: list[list[object]] = []
     for case in PRESETS:
         points = case.points()
@@ -117,9 +128,9 @@ def presets_table() -> str:
     return table(["Preset", "Data", "Points", "Median", "Median from 64 MiB", "90th percentile"], rows)
 
 
-def choices_table() -> str:
+def choices_table(sites: list[str]) -> str:
     rows: list[list[object]] = []
-    for site in SITES:
+    for site in sites:
         rivals: dict[tuple[str, int], list[Point]] = defaultdict(list)
         for point in results(site, "all"):
             if point.asked != "auto":
@@ -145,7 +156,7 @@ def plot_held_out() -> None:
         "set xtics ('1 µs' 1, '1 ms' 1e3, '1 s' 1e6); set ytics ('1 µs' 1, '1 ms' 1e3, '1 s' 1e6)",
         "set xlabel 'measured'; set ylabel 'predicted' offset 2; set samples 2",
     ]
-    for site in SITES:
+    for site in INFINIBAND_SITES:
         points = results(site, "held-out")
         script += [
             f'set title "{site}\\n{points[0].nodes} nodes"',
@@ -156,11 +167,14 @@ def plot_held_out() -> None:
     subprocess.run(["gnuplot"], input="\n".join(script) + "\nunset multiplot\n", text=True, check=True)
 
 
-TABLES: dict[str, Callable[[], str]] = {
-    "held-out": held_out_table,
-    "ranges": ranges_table,
-    "record": record_table,
-    "shipped": shipped_table,
-    "presets": presets_table,
-    "choices": choices_table,
+# Each with the sites whose results it needs.
+TABLES: dict[str, tuple[list[str], Callable[[list[str]], str]]] = {
+    "held-out": (INFINIBAND_SITES, held_out_table),
+    "ranges": (INFINIBAND_SITES, ranges_table),
+    "record": (INFINIBAND_SITES, record_table),
+    "shipped": (INFINIBAND_SITES, shipped_table),
+    "presets": ([], presets_table),
+    "choices": (INFINIBAND_SITES, choices_table),
+    "other-held-out": (OTHER_SITES, held_out_table),
+    "other-shipped": (OTHER_SITES, shipped_table),
 }

@@ -129,6 +129,13 @@ class Comm {
   // The node that `rank` runs on, counted over the whole job.
   [[nodiscard]] int node_of(int rank, Where where = Where::current()) const;
 
+  // The lengths of the dimensions of a torus or hypercube, and the coordinates of the switch that
+  // `rank` is on. Both are empty on any other fabric, and on real hardware.
+  [[nodiscard]] std::vector<int> torus_dimensions() const;
+  [[nodiscard]] std::vector<int> torus_coordinates(int rank, Where where = Where::current()) const;
+  // The group of a dragonfly that `rank` is in; 0 on any other fabric, and on real hardware.
+  [[nodiscard]] int dragonfly_group(int rank, Where where = Where::current()) const;
+
   // A rail is one adapter of every node. Without a hint, a rank uses the adapter nearest to it.
   // Both ends of a message must give the same hint.
   [[nodiscard]] int rails() const;

@@ -151,6 +151,10 @@ class CostModel {
 
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int rails() const;
+  // The rails that are left to a rank alone: all if it has its node to itself, and otherwise 1.
+  [[nodiscard]] int own_rails() const;
+  // If the group fills a box of a torus, its dimensions; the ranks of one switch are the first.
+  [[nodiscard]] std::vector<int> torus_grid() const;
   // The seconds that a rank spends on sending and receiving one empty message.
   [[nodiscard]] double overhead() const;
   // True if a message of this size leaves before its receive is posted.

@@ -29,6 +29,7 @@ class GraphRouter final : public Router {
   }
 
   [[nodiscard]] bool spreads() const override { return routing_.spreads(); }
+  [[nodiscard]] bool hashes() const override { return routing_.engine == Routing::ecmp; }
 
   void route(Port from, Port to, Route& route) const override {
     const std::size_t source = map_.graph().device_of(from);

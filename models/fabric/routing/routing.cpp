@@ -14,7 +14,8 @@ Routing Routing::of(const System& system, const std::vector<Engine>& offered,
   const Choice wanted = system.get(param::routing);
   Names names;
   for (const Engine engine : offered) {
-    const Routing routing{engine, system.get(param::adaptive_efficiency).value};
+    const Routing routing{engine, system.get(param::adaptive_efficiency).value,
+                          system.get(param::congestion) == "lossless"};
     if (wanted == "auto" || wanted == routing.name()) return routing;
     names.push_back(routing.name());
   }

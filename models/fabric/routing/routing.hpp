@@ -24,6 +24,8 @@ struct Routing {
 
   Engine engine = dmodk;
   double efficiency = 1;  // of adaptive and Valiant routing
+  // Back-pressure follows a route from switch to switch, so its links must join up.
+  bool needs_connected_hops = false;
 
   // "auto" selects the first of `offered`. `fabric` is such as "a torus", for the error message.
   static Routing of(const System& system, const std::vector<Engine>& offered,
@@ -33,10 +35,11 @@ struct Routing {
   void warn_unused_keys(const System& system, Warnings& warnings) const;
 };
 
-// ECMP's hash, which is the same for all messages between two adapters.
+// ECMP's hash, which is the same for all messages between two adapters that have one entropy.
 constexpr std::uint64_t hash_of(Port from, Port to, std::uint64_t seed) {
   const auto bits = [](Port port) {
-    return static_cast<std::uint64_t>(port.node) << 8U | static_cast<std::uint64_t>(port.rail);
+    return std::uint64_t{port.entropy} << 32U | static_cast<std::uint64_t>(port.node) << 8U |
+           static_cast<std::uint64_t>(port.rail);
   };
   return hash_mix(hash_mix(seed, bits(from)), bits(to));
 }

@@ -1,6 +1,7 @@
 // Kim, Dally, Scott and Abts, ISCA 2008; and for dragonfly+, Shpiner and others, HiPINEB 2017.
 #include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
+#include "models/fabric/shapes/radix.hpp"
 #include "models/fabric/shapes/topology.hpp"
 
 namespace collsim {
@@ -10,6 +11,12 @@ namespace {
 std::size_t pair_index(std::size_t a, std::size_t b) {
   const auto [low, high] = std::minmax(a, b);
   return high * (high - 1) / 2 + low;
+}
+
+// Counts from 0, skipping `a` and `b`.
+unsigned nth_other(unsigned index, unsigned a, unsigned b) {
+  if (index >= std::min(a, b)) ++index;
+  return index >= std::max(a, b) ? index + 1 : index;
 }
 
 // Every pair of groups has the same number of cables, as many as the ports allow. A group's global
@@ -22,15 +29,22 @@ class Dragonfly final : public Topology {
     unsigned leaves;
     unsigned spines;  // none where the leaves are the gateways
     unsigned ports;   // global ports per gateway
+    unsigned radix;   // 0 if none applies
   };
 
   Dragonfly(const System& system, Size size, Routing routing, Plan plan, std::string_view ports_key)
       : plan_(plan),
-        groups_(divide_up(size.nodes, std::size_t{plan.hosts} * plan.leaves)),
-        detours_(routing.engine == Routing::valiant && groups_ > 2),
+        groups_(std::max(divide_up(size.nodes, std::size_t{plan.hosts} * plan.leaves),
+                         static_cast<unsigned>(system.get(param::groups)))),
+        is_valiant_(routing.engine == Routing::valiant && groups_ > 2),
+        may_bundle_(!routing.needs_connected_hops),
         rails_(size.rails) {
     if (groups_ == 1) {
       plan_.leaves = divide_up(size.nodes, plan.hosts);
+      // The ports that a lone group has to spare double its own cables.
+      const unsigned down = plan.hosts * rails_;
+      if (!is_plus() && plan_.leaves > 1 && plan.radix > down)
+        local_parallel_ = std::clamp((plan.radix - down) / (plan_.leaves - 1), 1U, down);
       return;
     }
     const std::size_t ports = std::size_t{gateways()} * plan.ports;
@@ -52,12 +66,18 @@ class Dragonfly final : public Topology {
   }
   [[nodiscard]] std::size_t switches() const override { return std::size_t{groups_} * members(); }
   [[nodiscard]] std::size_t cables() const override { return global_cable(0, groups_, 0); }
+  [[nodiscard]] std::size_t max_ports() const override {
+    const std::size_t global = std::min(plan_.ports, parallel_ * (groups_ - 1));
+    const std::size_t down = std::size_t{plan_.hosts} * rails_;
+    if (is_plus()) return std::max(down + plan_.spines, plan_.leaves + global);
+    return down + std::size_t{plan_.leaves - 1} * local_parallel_ + global;
+  }
 
   void connect(const Connect& cable) const override {
     for (Switch first = 0; first < switches(); first += members()) {
       for (unsigned high = is_plus() ? plan_.leaves : 1; high < members(); ++high) {
-        for (unsigned low = 0; low < std::min(high, plan_.leaves); ++low)
-          cable(first + low, first + high);
+        for (unsigned low = 0; low < std::min(high, plan_.leaves) * local_parallel_; ++low)
+          cable(first + low / local_parallel_, first + high);
       }
     }
     for (unsigned high = 1; high < groups_; ++high) {
@@ -82,24 +102,50 @@ class Dragonfly final : public Topology {
 
   // Valiant routing has paths through every other group.
   [[nodiscard]] unsigned paths(Switch from, Switch to) const override {
-    if (group_of(from) == group_of(to)) return std::max(plan_.spines, 1U);
-    return detours_ ? parallel_ * (groups_ - 2) : parallel_;
+    if (group_of(from) == group_of(to)) return is_plus() ? plan_.spines : local_parallel_;
+    return is_valiant_ ? detours(from, to) : parallel_;
   }
 
   void trace(Switch from, Switch to, unsigned index, Path& path) const override {
-    const unsigned last = group_of(to);
-    if (group_of(from) != last) {
-      if (detours_) {
-        unsigned middle = index / parallel_;
-        for (const unsigned end :
-             {std::min(group_of(from), last), std::max(group_of(from), last)}) {
-          if (middle >= end) ++middle;
-        }
-        from = leave_for(middle, from, index, path);
-      }
-      from = leave_for(last, from, index, path);
+    if (group_of(from) == group_of(to)) {
+      go_within_group(from, to, index, path);
+    } else if (is_valiant_) {
+      trace_detour(from, to, index, path);
+    } else {
+      go_within_group(leave_for(group_of(to), from, index, path), to, index, path);
     }
-    go_within_group(from, to, index, path);
+  }
+
+  [[nodiscard]] bool has_detours() const override {
+    return groups_ > 2 || (!is_plus() && plan_.leaves > 2);
+  }
+
+  // A detour passes through a third group, or within a group through a third switch.
+  [[nodiscard]] unsigned detours(Switch from, Switch to) const override {
+    if (group_of(from) != group_of(to)) return parallel_ * (groups_ - 2);
+    return is_plus() ? 0 : local_parallel_ * (plan_.leaves - 2);
+  }
+
+  void trace_detour(Switch from, Switch to, unsigned index, Path& path) const override {
+    if (group_of(from) == group_of(to)) {
+      const Switch middle =
+          nth_other(group_of(from) * members() + index / local_parallel_, from, to);
+      go_within_group(from, middle, index, path);
+      go_within_group(middle, to, index, path);
+      return;
+    }
+    from = leave_for(nth_other(index / parallel_, group_of(from), group_of(to)), from, index, path);
+    go_within_group(leave_for(group_of(to), from, index, path), to, index, path);
+  }
+
+  [[nodiscard]] std::unique_ptr<Symmetry> symmetry(
+      std::span<const std::size_t> faulty_cables) const override {
+    if (!may_bundle_ || !faulty_cables.empty()) return nullptr;
+    return std::make_unique<Bundles>(*this);
+  }
+
+  [[nodiscard]] std::optional<int> position_of(NodeId node) const override {
+    return static_cast<int>(group_of(switch_of({node})));
   }
 
   // Chosen by destination, preferring the switch's own cables to the destination's group.
@@ -122,11 +168,31 @@ class Dragonfly final : public Topology {
   [[nodiscard]] Fabric::LeafGroup leaf_group(Bandwidth cable) const override {
     if (groups_ > 1)
       return {static_cast<int>(plan_.hosts * plan_.leaves), cable * parallel_ * (groups_ - 1)};
-    return {static_cast<int>(plan_.hosts),
-            cable * std::max({is_plus() ? plan_.spines : plan_.leaves - 1, 1U})};
+    return {
+        static_cast<int>(plan_.hosts),
+        cable * std::max({is_plus() ? plan_.spines : (plan_.leaves - 1) * local_parallel_, 1U})};
   }
 
  private:
+  // The first of the cables between two groups stands for all of them.
+  class Bundles final : public Symmetry {
+   public:
+    explicit Bundles(const Dragonfly& dragonfly) : dragonfly_(dragonfly) {}
+
+    void classify_paths(Switch from, Switch to, std::vector<PathClass>& classes) const override {
+      for (unsigned index = 0; index < dragonfly_.paths(from, to); ++index)
+        classes.push_back({index, 1});
+    }
+    [[nodiscard]] LinkClass class_of(std::size_t link) const override {
+      const std::size_t first = dragonfly_.groups_ * dragonfly_.local_cables();
+      if (link / 2 < first) return {link, 1};
+      return {link - 2 * ((link / 2 - first) % dragonfly_.parallel_), dragonfly_.parallel_};
+    }
+
+   private:
+    const Dragonfly& dragonfly_;
+  };
+
   [[nodiscard]] bool is_plus() const { return plan_.spines > 0; }
   [[nodiscard]] unsigned members() const { return plan_.leaves + plan_.spines; }
   [[nodiscard]] unsigned gateways() const { return is_plus() ? plan_.spines : plan_.leaves; }
@@ -139,7 +205,8 @@ class Dragonfly final : public Topology {
     return (group + 1) * members() - gateways() + port / plan_.ports;
   }
   [[nodiscard]] std::size_t local_cables() const {
-    return is_plus() ? std::size_t{plan_.leaves} * plan_.spines : pair_index(0, plan_.leaves);
+    return is_plus() ? std::size_t{plan_.leaves} * plan_.spines
+                     : pair_index(0, plan_.leaves) * local_parallel_;
   }
   [[nodiscard]] std::size_t global_cable(unsigned group, unsigned other,
                                          unsigned parallel_index) const {
@@ -167,34 +234,46 @@ class Dragonfly final : public Topology {
       return;
     }
     const std::size_t cable =
-        is_plus() ? std::size_t{high - plan_.leaves} * plan_.leaves + low : pair_index(low, high);
+        is_plus() ? std::size_t{high - plan_.leaves} * plan_.leaves + low
+                  : pair_index(low, high) * local_parallel_ + index % local_parallel_;
     path.push_back(2 * (group_of(from) * local_cables() + cable) + (from < to ? 0 : 1));
   }
 
   Plan plan_;
   unsigned groups_;
-  bool detours_;
+  bool is_valiant_;
+  bool may_bundle_;
   unsigned rails_;
-  unsigned parallel_ = 0;  // cables between two groups
+  unsigned parallel_ = 0;        // cables between two groups
+  unsigned local_parallel_ = 1;  // and between two switches of a group
 };
 
 }  // namespace
 
 std::unique_ptr<Topology> make_dragonfly(const System& system, Topology::Size size,
                                          Routing routing) {
-  const unsigned hosts = count_of(system, param::hosts_per_leaf);
-  const Dragonfly::Plan plan{hosts,
-                             count_of(system, param::switches_per_group, std::size_t{2} * hosts), 0,
-                             count_of(system, param::global_links, hosts)};
+  // A balanced switch has p ports for hosts, 2p - 1 for its group, and p for other groups.
+  const Radix radix(system);
+  const bool is_from_radix =
+      radix.is_users() || (radix.ports() != 0 && !radix.is_given(param::hosts_per_leaf));
+  const unsigned quarter = (radix.ports() + 1) / 4;
+  const unsigned hosts = is_from_radix ? radix.count(param::hosts_per_leaf, quarter / size.rails)
+                                       : static_cast<unsigned>(system.get(param::hosts_per_leaf));
+  const std::size_t p = is_from_radix ? quarter : hosts;
+  const Dragonfly::Plan plan{hosts, radix.count(param::switches_per_group, 2 * p), 0,
+                             radix.count(param::global_links, radix.uplinks_for(p)),
+                             is_from_radix ? radix.ports() : 0};
   return std::make_unique<Dragonfly>(system, size, routing, plan, param::global_links.key);
 }
 
 std::unique_ptr<Topology> make_dragonfly_plus(const System& system, Topology::Size size,
                                               Routing routing) {
-  const unsigned spines = count_of(system, param::uplinks_per_leaf);
-  const unsigned leaves = count_of(system, param::leaves_per_pod, spines);
-  const Dragonfly::Plan plan{count_of(system, param::hosts_per_leaf), leaves, spines,
-                             count_of(system, param::uplinks_per_spine, leaves)};
+  const Radix radix(system);
+  const auto [hosts, spines] = radix.leaf(size.rails);
+  const unsigned leaves =
+      radix.count(param::leaves_per_pod, radix.ports() != 0 ? radix.ports() / 2 : spines);
+  const Dragonfly::Plan plan{hosts, leaves, spines, radix.count(param::uplinks_per_spine, leaves),
+                             radix.ports()};
   return std::make_unique<Dragonfly>(system, size, routing, plan, param::uplinks_per_spine.key);
 }
 

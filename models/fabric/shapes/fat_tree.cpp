@@ -1,95 +1,98 @@
 #include "models/base/errors.hpp"
-#include "models/fabric/params.hpp"
-#include "models/fabric/shapes/topology.hpp"
+#include "models/fabric/shapes/fat_tree_symmetry.hpp"
 
 namespace collsim {
 namespace {
 
-// Switches are numbered leaves first, then each pod's spines, then the cores. Uplink u of a leaf
-// goes to spine u mod spines. Spine s of every pod connects to the same set of cores, round-robin
-// by its uplink v. Path (u, v) uses the same u and v going up and down. A two-level tree is one
-// pod.
+// Switches and cables are numbered level by level. Switch i of every block connects to the same
+// parents, so a path is one choice of uplink at each level, which it repeats on the way down. The
+// choice at the leaves is the lowest digit of the path's index.
 class FatTree final : public Topology {
  public:
   FatTree(const System& system, Size size, Routing routing)
-      : size_(size),
-        is_round_robin_(routing.engine != Routing::dmodk),
-        by_rail_(system.get(param::rail_optimized)),
-        hosts_(count_of(system, param::hosts_per_leaf)),
-        uplinks_(count_of(system, param::uplinks_per_leaf)),
-        spines_(count_of(system, param::spines, uplinks_)),
-        leaves_(divide_up(size.nodes, hosts_) * (by_rail_ ? size.rails : 1)),
-        pod_leaves_(leaves_) {
-    if (uplinks_ % spines_ != 0) {
-      throw InputError("{} is {}, which does not divide a leaf's {} uplinks evenly.",
-                       system.cite(param::spines.key), spines_, uplinks_);
-    }
-    if (system.get(param::levels) == 2) return;
-    pod_leaves_ = count_of(system, param::leaves_per_pod, uplinks_);
-    spine_uplinks_ =
-        count_of(system, param::uplinks_per_spine, std::size_t{pod_leaves_} * uplinks_ / spines_);
-    const std::size_t pod_uplinks = std::size_t{spines_} * spine_uplinks_;
-    const unsigned cores = count_of(system, param::cores, pod_uplinks);
-    if (system.get(param::cores) != 0 && (cores % spines_ != 0 || pod_uplinks % cores != 0)) {
-      throw InputError(
-          "{} is {}, but must be a multiple of a pod's {} spines, and divide its {} uplinks "
-          "evenly.",
-          system.cite(param::cores.key), cores, spines_, pod_uplinks);
-    }
-    cores_per_spine_ = cores / spines_;
-  }
+      : size_(size), is_round_robin_(routing.engine != Routing::dmodk), plan_(system, size) {}
 
   [[nodiscard]] std::string describe() const override {
+    if (levels_.size() == 1) return "fat tree of one switch";
     std::string text =
-        fmt::format("{}fat tree, {} and {} per leaf", by_rail_ ? "rail-optimised " : "",
-                    counted(hosts_, "node"), counted(uplinks_, "uplink"));
-    if (spine_uplinks_ == 0) return text;
-    return text + fmt::format(", {} of {} and {}, {} per spine", counted(pods(), "pod"),
-                              counted(pod_leaves_, "leaf", "leaves"), counted(spines_, "spine"),
-                              counted(spine_uplinks_, "uplink"));
+        fmt::format("{}fat tree, {} and {} per leaf", plan_.by_rail ? "rail-optimised " : "",
+                    counted(plan_.hosts, "node"), counted(levels_[0].uplinks, "uplink"));
+    const Level& pods = levels_[1];
+    if (levels_.size() == 2) return text + ", " + counted(pods.width, "spine");
+    text += fmt::format(", {} of {} and {}, {} per spine", counted(pods.blocks, "pod"),
+                        counted(pods.leaves, "leaf", "leaves"), counted(pods.width, "spine"),
+                        counted(pods.uplinks, "uplink"));
+    text += ", " + counted(levels_[2].switches(), "core");
+    if (levels_.size() == 3) return text;
+    return text + " and " + counted(levels_[3].switches(), "supercore");
   }
   [[nodiscard]] std::size_t switches() const override {
-    return first_core() + std::size_t{spines_} * cores_per_spine_;
+    return levels_.back().first_switch + levels_.back().switches();
   }
-  [[nodiscard]] std::size_t cables() const override { return spine_cable(pods(), 0, 0); }
+  [[nodiscard]] std::size_t cables() const override { return levels_.back().first_cable; }
+
+  [[nodiscard]] std::size_t max_ports() const override {
+    std::size_t most = levels_[0].uplinks + std::min(plan_.hosts, size_.nodes) * ports_of_node();
+    for (std::size_t at = 1; at < levels_.size(); ++at) {
+      const Level& below = levels_[at - 1];
+      const std::size_t children = std::min(below.blocks, levels_[at].leaves / below.leaves);
+      most =
+          std::max(most, levels_[at].uplinks + children * divide_up(below.uplinks, below.parents));
+    }
+    return most;
+  }
 
   void connect(const Connect& cable) const override {
-    for (unsigned leaf = 0; leaf < leaves_; ++leaf) {
-      for (unsigned u = 0; u < uplinks_; ++u)
-        cable(leaf, leaves_ + leaf / pod_leaves_ * spines_ + u % spines_);
-    }
-    for (unsigned spine = 0; spine < pods() * spines_; ++spine) {
-      for (unsigned v = 0; v < spine_uplinks_; ++v) {
-        cable(leaves_ + spine, static_cast<Switch>(first_core()) +
-                                   spine % spines_ * cores_per_spine_ + v % cores_per_spine_);
+    for (std::size_t at = 0; at + 1 < levels_.size(); ++at) {
+      const Level& level = levels_[at];
+      const Level& above = levels_[at + 1];
+      for (std::size_t chip = 0; chip < level.switches(); ++chip) {
+        const std::size_t block = chip / level.width * level.leaves / above.leaves;
+        const std::size_t first_parent =
+            above.first_switch + block * above.width + chip % level.width * level.parents;
+        for (unsigned uplink = 0; uplink < level.uplinks; ++uplink) {
+          cable(static_cast<Switch>(level.first_switch + chip),
+                static_cast<Switch>(first_parent + uplink % level.parents));
+        }
       }
     }
   }
 
   [[nodiscard]] std::string name(Switch chip) const override {
-    if (chip < leaves_) return fmt::format("leaf{}", chip);
-    return chip < first_core() ? fmt::format("spine{}", chip - leaves_)
-                               : fmt::format("core{}", chip - first_core());
+    constexpr std::array kinds{"leaf", "spine", "core", "supercore"};
+    std::size_t level = levels_.size() - 1;
+    while (chip < levels_[level].first_switch) --level;
+    return fmt::format("{}{}", kinds.at(level), chip - levels_[level].first_switch);
   }
 
   [[nodiscard]] Switch switch_of(Port port) const override {
-    const unsigned group = static_cast<unsigned>(port.node) / hosts_;
-    return by_rail_ ? group * size_.rails + static_cast<unsigned>(port.rail) : group;
+    const unsigned group = static_cast<unsigned>(port.node) / plan_.hosts;
+    return plan_.by_rail ? group * size_.rails + static_cast<unsigned>(port.rail) : group;
   }
 
   [[nodiscard]] unsigned paths(Switch from, Switch to) const override {
-    return share_a_pod(from, to) ? uplinks_ : uplinks_ * spine_uplinks_;
+    unsigned paths = 1;
+    for (const Level& level : levels_left(from, to)) paths *= level.uplinks;
+    return paths;
   }
 
   void trace(Switch from, Switch to, unsigned index, Path& path) const override {
-    const bool is_local = share_a_pod(from, to);
-    const unsigned u = is_local ? index : index % uplinks_;
-    path.push_back(2 * (std::size_t{from} * uplinks_ + u));
-    if (!is_local) {
-      path.push_back(2 * spine_cable(from / pod_leaves_, u % spines_, index / uplinks_));
-      path.push_back(2 * spine_cable(to / pod_leaves_, u % spines_, index / uplinks_) + 1);
+    const std::span<const Level> levels = levels_left(from, to);
+    std::size_t up = path.size();
+    path.resize(up + 2 * levels.size());
+    std::size_t down = path.size();
+    std::size_t within_block = 0;
+    for (const Level& level : levels) {
+      const unsigned uplink = index % level.uplinks;
+      const auto cable_above = [&](Switch leaf) {
+        const std::size_t block = leaf / static_cast<unsigned>(level.leaves);
+        return level.first_cable + (block * level.width + within_block) * level.uplinks + uplink;
+      };
+      path[up++] = 2 * cable_above(from);
+      path[--down] = 2 * cable_above(to) + 1;
+      within_block = within_block * level.parents + uplink % level.parents;
+      index /= level.uplinks;
     }
-    path.push_back(2 * (std::size_t{to} * uplinks_ + u) + 1);
   }
 
   // D-mod-k takes a digit of the destination at each level. Minhop and up/down, which allow the
@@ -97,49 +100,61 @@ class FatTree final : public Topology {
   [[nodiscard]] unsigned default_path(Switch from, Switch to, Port destination) const override {
     const auto node = static_cast<unsigned>(destination.node);
     const unsigned adapter = node * size_.rails + static_cast<unsigned>(destination.rail);
-    if (!is_round_robin_ && share_a_pod(from, to)) return (by_rail_ ? node : adapter) % uplinks_;
-
-    const std::size_t per_leaf = by_rail_ ? hosts_ : std::size_t{hosts_} * size_.rails;
-    const std::size_t place = by_rail_ ? to * per_leaf + node % hosts_ : adapter;
-    const std::size_t dealt = place - (to > from ? per_leaf : 0);
-    const std::size_t u =
-        (is_round_robin_ ? dealt : std::size_t{by_rail_ ? node : adapter}) % uplinks_;
-    if (share_a_pod(from, to)) return static_cast<unsigned>(u);
-    const std::size_t dealt_above = place - (to > from ? per_leaf * pod_leaves_ : 0);
-    return static_cast<unsigned>(
-        u + uplinks_ * ((is_round_robin_ ? dealt_above : place / spines_) % spine_uplinks_));
+    const std::size_t per_leaf = plan_.hosts * ports_of_node();
+    const std::size_t place = plan_.by_rail ? to * per_leaf + node % plan_.hosts : adapter;
+    unsigned index = 0;
+    unsigned stride = 1;
+    for (const Level& level : levels_left(from, to)) {
+      std::size_t digits = 0;
+      if (is_round_robin_) {
+        digits = place - (to > from ? per_leaf * level.leaves : 0);
+      } else {
+        digits = plan_.by_rail && level.first_switch == 0 ? node : place / level.width;
+      }
+      index += stride * static_cast<unsigned>(digits % level.uplinks);
+      stride *= level.uplinks;
+    }
+    return index;
   }
 
-  [[nodiscard]] unsigned peers_of_step(std::size_t step, std::size_t steps) const override {
-    return step == 0 || step + 1 == steps ? uplinks_ : spines_ * spine_uplinks_;
+  // A small tree with faults lists every link, so that --explain can show each one's load.
+  [[nodiscard]] std::unique_ptr<Symmetry> symmetry(
+      std::span<const std::size_t> faulty_cables) const override {
+    constexpr unsigned few_paths = 128;
+    if (!faulty_cables.empty() && paths(0, static_cast<Switch>(levels_[0].blocks - 1)) <= few_paths)
+      return nullptr;
+    return fat_tree_symmetry(plan_, faulty_cables);
   }
 
   [[nodiscard]] Fabric::LeafGroup leaf_group(Bandwidth cable) const override {
-    double uplinks = uplinks_;
-    if (pods() > 1) uplinks = std::min(uplinks, 1.0 * spines_ * spine_uplinks_ / pod_leaves_);
-    return {static_cast<int>(hosts_), cable * uplinks * (by_rail_ ? size_.rails : 1)};
+    if (levels_.size() == 1) return {};
+    double uplinks = levels_[0].uplinks;
+    for (const Level& level : levels_) {
+      if (level.blocks > 1)
+        uplinks = std::min(uplinks, static_cast<double>(level.width * level.uplinks) /
+                                        static_cast<double>(level.leaves));
+    }
+    return {static_cast<int>(plan_.hosts), cable * uplinks * (plan_.by_rail ? size_.rails : 1)};
   }
 
  private:
-  [[nodiscard]] unsigned pods() const { return divide_up(leaves_, pod_leaves_); }
-  [[nodiscard]] std::size_t first_core() const { return leaves_ + std::size_t{pods()} * spines_; }
-  [[nodiscard]] bool share_a_pod(Switch a, Switch b) const {
-    return spine_uplinks_ == 0 || a / pod_leaves_ == b / pod_leaves_;
-  }
-  [[nodiscard]] std::size_t spine_cable(std::size_t pod, unsigned spine, unsigned v) const {
-    return std::size_t{leaves_} * uplinks_ + (pod * spines_ + spine) * spine_uplinks_ + v;
+  using Level = FatTreePlan::Level;
+
+  // On one leaf.
+  [[nodiscard]] std::size_t ports_of_node() const { return plan_.by_rail ? 1 : size_.rails; }
+
+  // The levels whose uplinks a path between two leaves takes.
+  [[nodiscard]] std::span<const Level> levels_left(Switch from, Switch to) const {
+    std::size_t count = 1;
+    while (count + 1 < levels_.size() && from / levels_[count].leaves != to / levels_[count].leaves)
+      ++count;
+    return std::span(levels_).first(count);
   }
 
   Size size_;
   bool is_round_robin_;
-  bool by_rail_;
-  unsigned hosts_;
-  unsigned uplinks_;
-  unsigned spines_;
-  unsigned leaves_;
-  unsigned pod_leaves_;
-  unsigned spine_uplinks_ = 0;
-  unsigned cores_per_spine_ = 0;
+  FatTreePlan plan_;
+  const std::vector<Level>& levels_ = plan_.levels;
 };
 
 }  // namespace

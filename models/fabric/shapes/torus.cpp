@@ -13,8 +13,8 @@ constexpr std::size_t max_switches = std::size_t{1} << 24;
 // dimension.
 class Torus final : public Topology {
  public:
-  Torus(std::string description, const std::vector<unsigned>& sides, unsigned hosts)
-      : description_(std::move(description)), hosts_(hosts) {
+  Torus(std::string description, const std::vector<unsigned>& sides, unsigned hosts, unsigned rails)
+      : description_(std::move(description)), hosts_(hosts), rails_(rails) {
     for (const unsigned length : sides) {
       if (length > 1) sides_.push_back({length, switches_, 0});
       switches_ *= length;
@@ -28,6 +28,21 @@ class Torus final : public Topology {
   [[nodiscard]] std::string describe() const override { return description_; }
   [[nodiscard]] std::size_t switches() const override { return switches_; }
   [[nodiscard]] std::size_t cables() const override { return cables_; }
+  [[nodiscard]] std::size_t max_ports() const override {
+    std::size_t ports = std::size_t{hosts_} * rails_;
+    for (const Side& side : sides_) ports += side.length == 2 ? 1 : 2;
+    return ports;
+  }
+  [[nodiscard]] std::vector<int> torus_dimensions() const override {
+    std::vector<int> lengths;
+    lengths.reserve(sides_.size());
+    for (const Side& side : sides_) lengths.push_back(static_cast<int>(side.length));
+    return lengths;
+  }
+  [[nodiscard]] std::optional<int> position_of(NodeId node) const override {
+    if (sides_.empty()) return std::nullopt;
+    return static_cast<int>(switch_of({node}));
+  }
   [[nodiscard]] std::string name(Switch chip) const override {
     return fmt::format("switch{}", chip);
   }
@@ -108,6 +123,7 @@ class Torus final : public Topology {
 
   std::string description_;
   unsigned hosts_;
+  unsigned rails_;
   std::vector<Side> sides_;
   unsigned switches_ = 1;
   std::size_t cables_ = 0;
@@ -141,13 +157,14 @@ std::vector<unsigned> sides_given(const System& system) {
 
 std::unique_ptr<Topology> make_torus(const System& system, Topology::Size size,
                                      Routing /*routing*/) {
-  const unsigned hosts = count_of(system, param::hosts_per_switch);
+  const auto hosts = static_cast<unsigned>(system.get(param::hosts_per_switch));
   std::vector<unsigned> sides = sides_given(system);
   if (sides.empty()) sides = most_cubic_box(divide_up(size.nodes, hosts));
   std::string shape;
   for (const unsigned side : sides) shape += fmt::format("{}{}", shape.empty() ? "" : "x", side);
-  auto torus = std::make_unique<Torus>(
-      fmt::format("{} torus, {} per switch", shape, counted(hosts, "node")), sides, hosts);
+  auto torus =
+      std::make_unique<Torus>(fmt::format("{} torus, {} per switch", shape, counted(hosts, "node")),
+                              sides, hosts, size.rails);
   if (torus->switches() * hosts < size.nodes) {
     throw InputError("{} is {}, which holds {} at {} per switch, but the job needs {}.",
                      system.cite(param::dimensions.key), shape,
@@ -158,18 +175,18 @@ std::unique_ptr<Topology> make_torus(const System& system, Topology::Size size,
 
 std::unique_ptr<Topology> make_hypercube(const System& system, Topology::Size size,
                                          Routing /*routing*/) {
-  const unsigned hosts = count_of(system, param::hosts_per_switch);
+  const auto hosts = static_cast<unsigned>(system.get(param::hosts_per_switch));
   std::vector<unsigned> sides;
   while (std::size_t{hosts} << sides.size() < size.nodes) sides.push_back(2);
   return std::make_unique<Torus>(
       fmt::format("hypercube of {}, {} per switch", counted(sides.size(), "dimension"),
                   counted(hosts, "node")),
-      sides, hosts);
+      sides, hosts, size.rails);
 }
 
 std::unique_ptr<Topology> make_star(const System& /*system*/, Topology::Size size,
                                     Routing /*routing*/) {
-  return std::make_unique<Torus>("one switch", std::vector<unsigned>{}, size.nodes);
+  return std::make_unique<Torus>("one switch", std::vector<unsigned>{}, size.nodes, size.rails);
 }
 
 }  // namespace collsim

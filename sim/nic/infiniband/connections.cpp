@@ -97,13 +97,13 @@ Connections::OpenResult Connections::open_tracked(const SendDescriptor& send) {
   const bool both_send =
       transport_ == Transport::xrc && machine.costs().waits_for_receive(send.transfer);
   OpenResult result = open_pair(send.initiator(), send.responder(), both_send);
-  if (result.qp_type == QpType::ud || !rank_map_.is_striped(send)) return result;
-  for (int stripe = 1; stripe < machine.stripes(); ++stripe) {
+  const int stripes = result.qp_type == QpType::ud ? 1 : rank_map_.stripes_of(send);
+  for (int stripe = 1; stripe < stripes; ++stripe) {
     const auto moved = [&](const MessageEnd& end) {
       return MessageEnd{end.rank, machine.on_stripe(end.endpoint, stripe)};
     };
-    result.ready =
-        std::max(result.ready, open_pair(moved(send.source), moved(send.target), both_send).ready);
+    result.ready = std::max(
+        result.ready, open_pair(moved(send.initiator()), moved(send.responder()), both_send).ready);
   }
   return result;
 }

@@ -5,34 +5,15 @@
 namespace collsim::sim {
 
 InfiniBandNic::InfiniBandNic(const RankMap& rank_map, EventQueue& queue, Processors& processors)
-    : rank_map_(rank_map),
-      costs_(rank_map.machine().costs()),
-      queue_(queue),
-      processors_(processors),
+    : RdmaNic(rank_map, queue, processors),
       connections_(rank_map, processors),
       dc_initiators_(rank_map),
-      registrations_(rank_map),
       miss_time_(rank_map.system().tracked(param::miss_time)),
-      miss_latency_(rank_map.system().tracked(param::miss_latency)),
-      pipelines_(rank_map.nics()) {}
+      miss_latency_(rank_map.system().tracked(param::miss_latency)) {}
 
 Nic::Connection InfiniBandNic::connect(const SendDescriptor& send) {
   const auto [qp_type, ready] = connections_.open(send);
-  if (send.source.endpoint.node == send.target.endpoint.node)
-    return {qp_type, RouteKind::loopback, ready};
-  // UD has no RDMA, so a GPU's data must be staged in host memory.
-  if (qp_type == QpType::ud) return {qp_type, RouteKind::staged, ready};
-  if (send.is_relayed()) return {qp_type, RouteKind::relayed, ready};
-  return {qp_type, rank_map_.is_striped(send) ? RouteKind::striped : RouteKind::plain, ready};
-}
-
-Time InfiniBandNic::register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
-                                    bool is_written) {
-  if (!registrations_.can_miss()) return {};
-  const auto [core_time, stall] =
-      registrations_.use(owner, buffer, is_written, request.costs.uses_umr);
-  request.costs.add_latency(stall);
-  return core_time == Time{} ? Time{} : processors_.occupy(owner, core_time);
+  return {qp_type, route_spec_of(send, qp_type), ready};
 }
 
 // The requests of one rank get their DC initiators in the order posted.
@@ -65,37 +46,27 @@ void InfiniBandNic::release_qp(WorkRequest& request, Time acknowledged) {
 }
 
 Time InfiniBandNic::transmit(WorkRequest& request) {
+  if (!connections_.can_miss()) return RdmaNic::transmit(request);
   const MessageCosts& costs = request.costs;
-  if (costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
-  Time& free_at = pipelines_[rank_map_.simulated_nic_of(request.initiator().endpoint)].outbound;
-  const Time start = std::max(queue_.now(), free_at);
-  free_at = start + costs.issue_time * costs.packets;
-  if (!connections_.can_miss()) return start + costs.issue_time;
-  if (!connections_.misses_at_initiator(request.qp_type, request.initiator(), request.responder(),
-                                        request.shared_qp))
-    return start + costs.issue_time;
-  free_at += miss_time_();
-  return start + costs.issue_time + miss_latency_();
+  const bool misses = connections_.misses_at_initiator(request.qp_type, request.initiator(),
+                                                       request.responder(), request.shared_qp);
+  const Time start = occupy(outbound(request),
+                            costs.issue_time * costs.packets + (misses ? miss_time_() : Time{}));
+  return start + costs.issue_time + (misses ? miss_latency_() : Time{});
 }
 
-// An idle NIC's processing time is already part of the latency, so this adds only queueing and
-// context cache misses.
 Time InfiniBandNic::receive(WorkRequest& request) {
-  if (request.costs.issue_time == Time{} && !connections_.can_miss()) return queue_.now();
-  const MessageEnd responder = request.responder();
-  Time& free_at = pipelines_[rank_map_.simulated_nic_of(responder.endpoint)].inbound;
-  const Time start = std::max(queue_.now(), free_at);
-  free_at = start + costs_.params().message_gap() * request.costs.packets;
-  if (!connections_.can_miss()) return start;
-  const auto [from, to] = rank_map_.copy_to_simulated(request.initiator(), responder);
-  if (!connections_.misses_at_responder(request.qp_type, from, to)) return start;
-  free_at += miss_time_();
-  return start + miss_latency_();
+  if (!connections_.can_miss()) return RdmaNic::receive(request);
+  const auto [from, to] = rank_map_.copy_to_simulated(request.initiator(), request.responder());
+  const bool misses = connections_.misses_at_responder(request.qp_type, from, to);
+  const Time start =
+      occupy(inbound(request), costs_.params().message_gap() * request.costs.packets +
+                                   (misses ? miss_time_() : Time{}));
+  return start + (misses ? miss_latency_() : Time{});
 }
 
 bool InfiniBandNic::begin_warmup() {
-  if (!connections_.needs_warmup() && !dc_initiators_.needs_warmup() &&
-      !registrations_.is_limited())
+  if (!connections_.needs_warmup() && !dc_initiators_.needs_warmup() && !RdmaNic::begin_warmup())
     return false;
   connections_.make_caches();
   return true;
@@ -113,8 +84,7 @@ void InfiniBandNic::warm_up(const detail::Action& action) {
   Transfer& transfer = send.transfer;
   if (action.kind == detail::Action::recv || action.kind == detail::Action::recv_reduce) {
     if (rank_map_.point().transport == Transport::ud) transfer.qp_type = QpType::ud;
-    if (registrations_.can_miss() && costs_.uses_rdma(transfer))
-      registrations_.use(action.rank, action.target, true, false);
+    warm_up_buffers(action, send);
     return;
   }
   if (transfer.locality != PeerLocality::other_node) return;
@@ -126,9 +96,7 @@ void InfiniBandNic::warm_up(const detail::Action& action) {
   connections_.misses_at_responder(transfer.qp_type, initiator, responder);
   if (!costs_.uses_rdma(transfer)) return;
   if (costs_.waits_for_receive(transfer)) warm_up_dci(responder.rank, initiator.rank);
-  if (!registrations_.can_miss()) return;
-  registrations_.use(send.source.rank, action.source, false, false);
-  if (transfer.verb != Verb::send) registrations_.use(send.target.rank, action.target, true, false);
+  warm_up_buffers(action, send);
 }
 
 void InfiniBandNic::end_warmup() {

@@ -2,19 +2,16 @@
 
 #include "sim/nic/infiniband/connections.hpp"
 #include "sim/nic/infiniband/dc_initiators.hpp"
-#include "sim/nic/infiniband/registration_cache.hpp"
-#include "sim/nic/nic.hpp"
+#include "sim/nic/rdma_nic.hpp"
 
 namespace collsim::sim {
 
 // InfiniBand HCAs with RC, XRC, UD and DC queue pairs. A request's `shared_qp` is a DC initiator.
-class InfiniBandNic final : public Nic {
+class InfiniBandNic : public RdmaNic {
  public:
   InfiniBandNic(const RankMap& rank_map, EventQueue& queue, Processors& processors);
 
   Connection connect(const SendDescriptor& send) override;
-  Time register_buffer(WorkRequest& request, WorldRank owner, const Buffer& buffer,
-                       bool is_written) override;
   Time acquire_qp(WorkRequest& request) override;
   Time transmit(WorkRequest& request) override;
   Time receive(WorkRequest& request) override;
@@ -26,32 +23,20 @@ class InfiniBandNic final : public Nic {
   void start_with_empty_caches() override;
 
   [[nodiscard]] bool depends_on_history() const override {
-    return rank_map_.point().is_cold || registrations_.is_limited() ||
-           connections_.has_overflowed() || connections_.has_refused_promotion();
+    return RdmaNic::depends_on_history() || connections_.has_overflowed() ||
+           connections_.has_refused_promotion();
   }
   [[nodiscard]] int queue_pair_pool() const override { return dc_initiators_.pool_size(); }
 
   [[nodiscard]] NicUsage usage() const override { return connections_.usage(); }
 
  private:
-  // The time at which each direction of one NIC can process its next packet.
-  struct Pipelines {
-    Time outbound{};
-    Time inbound{};
-  };
-
   int warm_up_dci(WorldRank rank, WorldRank target);
 
-  const RankMap& rank_map_;
-  const Costs& costs_;
-  EventQueue& queue_;
-  Processors& processors_;
   Connections connections_;
   DcInitiators dc_initiators_;
-  RegistrationCache registrations_;
   Tracked<Time> miss_time_;
   Tracked<Time> miss_latency_;
-  std::vector<Pipelines> pipelines_;
   detail::Matcher<QueueEntry> waiting_for_dci_;  // a queue for each rank
 };
 

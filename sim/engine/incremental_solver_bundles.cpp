@@ -1,12 +1,12 @@
-// How MaxMinSolver keeps its bundles of flows.
+// How IncrementalSolver keeps its bundles of flows.
 #include <cmath>
 
-#include "sim/engine/max_min_solver.hpp"
+#include "sim/engine/incremental_solver.hpp"
 
 namespace collsim::sim {
 
-// Only ranks that share a node share routes. A fault would have to reroute a bundle's members.
-bool MaxMinSolver::should_bundle(const Flow& flow) const {
+// Only ranks that share a node share routes. A member of a bundle cannot be rerouted.
+bool IncrementalSolver::should_bundle(const Flow& flow) const {
   constexpr int min_ranks_per_node = 4;
   constexpr double min_overload = 16;
   const auto is_crowded = [&](const LinkUse& use) {
@@ -14,10 +14,11 @@ bool MaxMinSolver::should_bundle(const Flow& flow) const {
     return link.demand > min_overload * link.capacity;
   };
   return machine_.shape().ranks_per_node >= min_ranks_per_node && machine_.later_faults().empty() &&
-         std::isfinite(flow.bytes) && std::ranges::any_of(flow.links, is_crowded);
+         !flow.has_detoured && std::isfinite(flow.bytes) &&
+         std::ranges::any_of(flow.links, is_crowded);
 }
 
-void MaxMinSolver::add_to_bundle(Flow& flow) {
+void IncrementalSolver::add_to_bundle(Flow& flow) {
   const std::uint64_t key = FlowBundle::key_of(flow);
   FlowBundle*& bundle = bundles_[key];
   if (bundle == nullptr) {
@@ -34,7 +35,7 @@ void MaxMinSolver::add_to_bundle(Flow& flow) {
   enqueue(*bundle);
 }
 
-void MaxMinSolver::end_first_members(FlowBundle& bundle) {
+void IncrementalSolver::end_first_members(FlowBundle& bundle) {
   const double first_left = bundle.take_ended(ended_members_);
   if (bundle.size() > 0) {
     update_bundle(bundle, bundle.end, first_left);
@@ -45,7 +46,7 @@ void MaxMinSolver::end_first_members(FlowBundle& bundle) {
   bundle_pool_.give_back(bundle);
 }
 
-void MaxMinSolver::update_bundle(FlowBundle& bundle, ExactTime now, double first_left) {
+void IncrementalSolver::update_bundle(FlowBundle& bundle, ExactTime now, double first_left) {
   bundle.members = bundle.size();
   for (std::size_t at = 0; at < bundle.links.size(); ++at) {
     LinkUse& use = bundle.links[at];
@@ -54,6 +55,10 @@ void MaxMinSolver::update_bundle(FlowBundle& bundle, ExactTime now, double first
     link.demand -= bundle.ceiling * use.share;
     use.share = bundle.member_shares[at] * static_cast<float>(bundle.members);
     link.demand += bundle.ceiling * use.share;
+  }
+  if (!bundle.turns.empty()) {
+    on_detach(bundle);
+    on_attach(bundle);
   }
   if (bundle.rate == 0) {
     bundle.bytes = first_left;

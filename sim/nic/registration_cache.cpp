@@ -1,4 +1,4 @@
-#include "sim/nic/infiniband/registration_cache.hpp"
+#include "sim/nic/registration_cache.hpp"
 
 namespace collsim::sim {
 namespace {
