@@ -17,4 +17,5 @@ node:
     to_socket: {enabled: true}
     nvls: {enabled: false}
 gpu:
+  proxy_latency: 1.5us        # estimate: an H100's, less the plug-in's own time
   memory_bandwidth: 3.2TB/s   # estimate: 80% of the peak

@@ -80,6 +80,8 @@ struct CostParams {
   Tracked<Time> channel_setup = system.tracked(param::channel_setup);
   Tracked<Bytes> gpu_tail = system.tracked(param::gpu_tail);
   Tracked<Time> proxy_latency = system.tracked(param::proxy_latency);
+  Tracked<Time> plugin_overhead = system.tracked(param::plugin_overhead);
+  Tracked<Bytes> plugin_inline_limit = system.tracked(param::plugin_inline_limit);
   Tracked<Bytes> plugin_eager_limit = system.tracked(param::plugin_eager_limit);
   Tracked<Time> plugin_rendezvous = system.tracked(param::plugin_rendezvous);
   Tracked<Time> flush_latency = system.tracked(param::flush_latency);

@@ -34,7 +34,7 @@ Transport transport_for(const System& system, Transport wanted, int ranks) {
 Time MessageCosts::idle_time(const Route& route) const {
   const Time handshake = is_rendezvous() ? 2 * control_latency + rts_handling : Time{};
   const Time flow = std::min(route.narrowest(), limit).time_for(wire_bytes);
-  return post + issue_time + handshake + latency + std::max(flow, receiver_copy) + deliver;
+  return post + proxy + issue_time + handshake + latency + std::max(flow, receiver_copy) + deliver;
 }
 
 void MessageCosts::add_pause(const Route& route, Time pause) {
@@ -150,10 +150,22 @@ void Costs::add_channel(MessageCosts& costs, const Transfer& transfer) const {
   costs.latency += params_.gpu_message_overhead();
   if (is_remote && !is_ll) costs.flush = params_.flush_latency();
   if (is_remote) costs.latency += params_.proxy_latency() + costs.flush;
-  if (is_remote && with_flags(transfer.bytes, transfer.protocol) > params_.plugin_eager_limit())
-    costs.latency += costs.rtt + params_.plugin_rendezvous();
+  if (is_remote) add_plugin(costs, transfer);
   costs.ordering = params_.in_order() ? Ordering::per_connection : Ordering::none;
   costs.on_channel = true;
+}
+
+// What NCCL's network plug-in adds. LL's buffers are in host memory already.
+void Costs::add_plugin(MessageCosts& costs, const Transfer& transfer) const {
+  const Bytes bytes = with_flags(transfer.bytes, transfer.protocol);
+  costs.proxy = params_.plugin_overhead();
+  if (bytes > params_.plugin_eager_limit())
+    costs.latency += costs.rtt + params_.plugin_rendezvous();
+  if (transfer.protocol == 1 || bytes == 0 || bytes > params_.plugin_inline_limit()) return;
+  costs.proxy +=
+      bytes > params_.gdrcopy_limit()
+          ? params_.memcpy_latency()
+          : params_.gdrcopy_latency[0]() + params_.gdrcopy_bandwidth[0]().time_for(bytes);
 }
 
 void Costs::add_kernel_send(MessageCosts& costs, const Transfer& transfer) const {

@@ -71,6 +71,7 @@ struct MessageCosts {
   Time write{};               // on a channel: the thread block's time to write the data
   Time fence{};               // on a channel: the thread block's time to signal the peer
   Time flush{};               // on a channel between nodes: the connection is idle for this long
+  Time proxy{};               // on a channel between nodes: the sender's proxy thread is busy
   Time issue_time{};          // on the initiator's NIC, for each packet that the host posts
   Time control_latency{};     // one-way latency of an RTS, a read request or a FIN
   Time rts_handling{};        // on the receiver's core, before it asks for the data
@@ -170,6 +171,7 @@ class Costs {
   }
   void add_wire(MessageCosts& costs, const Transfer& transfer) const;
   void add_channel(MessageCosts& costs, const Transfer& transfer) const;
+  void add_plugin(MessageCosts& costs, const Transfer& transfer) const;
   void add_kernel_send(MessageCosts& costs, const Transfer& transfer) const;
   void add_own_copy(MessageCosts& costs, const Transfer& transfer) const;
   [[nodiscard]] Time staging(const Route& route, Bytes bytes) const;

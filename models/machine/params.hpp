@@ -127,6 +127,18 @@ inline constexpr Param<Time> proxy_latency{
     .default_value = "2us",
     .help = "Added between nodes by the host threads that drive the adapters for the GPUs.",
     .origin = "Estimate."};
+inline constexpr Param<Time> plugin_overhead{
+    .key = "gpu.plugin.message_overhead",
+    .default_value = "0us",
+    .help = "Time of a rank's one proxy thread for each message of a channel between nodes.",
+    .origin = "Estimate: on verbs it is too short to queue for."};
+inline constexpr Param<Bytes> plugin_inline_limit{
+    .key = "gpu.plugin.inline_limit",
+    .default_value = "0B",
+    .help =
+        "Largest such message that the proxy thread copies out of the GPU itself, by GDRCopy or "
+        "else by the copy engine.",
+    .origin = "Datasheet: on verbs, the adapter reads every message."};
 inline constexpr Param<Bytes> plugin_eager_limit{
     .key = "gpu.plugin.eager_limit",
     .default_value = "unlimited",
@@ -264,6 +276,8 @@ inline constexpr auto of_processors = std::to_array<AnyParam>({&send_overhead,
                                                                &gpu_message_overhead,
                                                                &sync_latency,
                                                                &proxy_latency,
+                                                               &plugin_overhead,
+                                                               &plugin_inline_limit,
                                                                &plugin_eager_limit,
                                                                &plugin_rendezvous,
                                                                &flush_latency,

@@ -71,7 +71,7 @@ void BackPressure::free_queue(std::uint32_t index) {
   erase(to.inputs, &Queue::index_in_to);
   if (to.inputs.empty()) {
     to.load = to.demand = 0;
-    to.quota = unbounded;
+    to.quota = to.allowed = unbounded;
   }
   if (queue.from != none) {
     Port& from = ports_[queue.from];
@@ -239,7 +239,7 @@ void BackPressure::update_quota(Port& port) {
   port.is_dirty = false;
   if (port.inputs.empty()) return;
   visits_ += port.inputs.size() + port.outputs.size();
-  const double allowed = allowed_load(port);
+  const double allowed = port.allowed = allowed_load(port);
   const double quota = allowed == unbounded ? unbounded : corrected_quota(port, allowed);
   const double before = port.quota;
   if (quota <= before * (1 + tolerance_) && before <= quota * (1 + tolerance_)) return;
@@ -247,9 +247,12 @@ void BackPressure::update_quota(Port& port) {
   for (const std::uint32_t index : port.inputs) {
     const Queue& queue = queues_[index];
     if (queue.demand <= std::min(before, quota) * queue.weight) continue;
+    // An input is told only if this port was, or now is, what limits it.
     if (queue.from == none) {
-      mark_source(queue.key);
-    } else {
+      if (sources_[queue.key].rate >= std::min(before, quota)) mark_source(queue.key);
+    } else if (const Port& input = ports_[queue.from];
+               input.blocked_by == index ||
+               input.load * quota * queue.weight < input.allowed * queue.load) {
       mark(queue.from);
     }
   }

@@ -57,7 +57,8 @@ class BackPressure {
     std::uint32_t stage = 0;
     double capacity = 0;
     double load = 0;
-    double demand = 0;  // the load if every flow ran at its ceiling
+    double demand = 0;           // the load if every flow ran at its ceiling
+    double allowed = unbounded;  // the load that its capacity and the later ports leave it
     double quota = unbounded;
     std::vector<std::uint32_t> inputs{};   // the queues that it serves
     std::vector<std::uint32_t> outputs{};  // the queues that it fills

@@ -17,8 +17,9 @@ class RdmaNic : public Nic {
   Time acquire_qp(WorkRequest& /*request*/) override { return queue_.now(); }
   Time transmit(WorkRequest& request) override {
     const MessageCosts& costs = request.costs;
-    if (costs.issue_time == Time{}) return queue_.now();
-    return occupy(outbound(request), costs.issue_time * costs.packets) + costs.issue_time;
+    if (costs.issue_time == Time{}) return queue_.now() + proxy_delay(request);
+    return occupy(outbound(request), costs.issue_time * costs.packets) + costs.issue_time +
+           proxy_delay(request);
   }
   // An idle NIC's processing time is already part of the latency, so this adds only queueing.
   Time receive(WorkRequest& request) override {
@@ -50,6 +51,17 @@ class RdmaNic : public Nic {
   Time& inbound(const WorkRequest& request) {
     return pipelines_[rank_map_.simulated_nic_of(request.responder().endpoint)].inbound;
   }
+  // Occupies the initiator's proxy thread. Returns the time from now until it has posted the
+  // request.
+  Time proxy_delay(const WorkRequest& request) {
+    const MessageCosts& costs = request.costs;
+    if (costs.proxy == Time{}) return {};
+    proxies_.resize(rank_map_.ranks());
+    const WorldRank rank =
+        rank_map_.symmetry().representative_of(rank_map_.layout(), request.initiator().rank);
+    return occupy(proxies_[static_cast<std::size_t>(rank)], costs.proxy * costs.packets) +
+           costs.proxy - queue_.now();
+  }
   // Returns the start.
   Time occupy(Time& free_at, Time duration) const {
     const Time start = std::max(queue_.now(), free_at);
@@ -70,7 +82,8 @@ class RdmaNic : public Nic {
   Processors& processors_;
   RegistrationCache registrations_;
   std::vector<Pipelines> pipelines_;
-  int max_stripes_ = 0;  // of any message so far
+  std::vector<Time> proxies_;  // by rank: when its proxy thread is next free
+  int max_stripes_ = 0;        // of any message so far
 };
 
 }  // namespace collsim::sim

@@ -131,7 +131,8 @@ class PathTracer {
     // Any time beyond the message's latencies was spent queueing at the NICs.
     const bool has_request = has_handshake || trace_.actions[message.sender].kind == Action::get;
     charge_up_to(Cause::latency,
-                 costs.latency + (has_request ? costs.control_latency : Time{}) + costs.issue_time,
+                 costs.latency + (has_request ? costs.control_latency : Time{}) + costs.issue_time +
+                     costs.proxy,
                  has_handshake ? message.rts_handled : message.posted);
     path_.in_adapter_queues +=
         charge(Cause::contention, has_handshake ? message.rts_handled : message.posted);

@@ -4,6 +4,7 @@
 
 #include "models/fabric/params.hpp"
 #include "models/machine/offload_params.hpp"
+#include "models/system/technology.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -17,14 +18,14 @@ struct Bounds {
 
 // Some parameters only ever appear as a sum, such as the latencies of a NIC and its bus. No log can
 // tell them apart, so only one of each such set is listed.
-std::vector<Bounds> physical_bounds() {
+std::vector<Bounds> physical_bounds(const Technology& network) {
   using namespace param;
   using enum Scope::Sender;
   using enum Scope::Path;
   return {{&link_bandwidth, "10Mb/s", "3200Gb/s", {any, between_nodes}},
           {&link_latency, "5ns", "10us", {any, between_nodes}},
           {&switch_latency, "50ns", "5us", {any, between_nodes}},
-          {&nic_latency, "50ns", "30us", {any, between_nodes}},
+          {&nic_latency, network.min_latency, "30us", {any, between_nodes}},
 
           {&fetch_latency, "50ns", "3us", {any, between_nodes}},
           {&message_rate, "0.5M/s", "400M/s", {cores, between_nodes}},
@@ -48,7 +49,7 @@ std::vector<Bounds> physical_bounds() {
           {&barrier_skew, "300ns", "10us", {cores}},
           {&copy_overhead, "2ns", "300ns", {cores}},
           {&fresh_bandwidth, "0.5GB/s", "30GB/s", {cores}},
-          {&memcpy_latency, "2us", "40us", {mpi_on_gpu}},
+          {&memcpy_latency, "2us", "40us", {gpus}},
           {&pageable_bandwidth, "1GB/s", "30GB/s", {mpi_on_gpu}},
           {&gdrcopy_read_latency, "300ns", "10us", {mpi_on_gpu, within_nodes}},
           {&gdrcopy_read_bandwidth, "0.1GB/s", "3GB/s", {mpi_on_gpu, within_nodes}},
@@ -61,6 +62,7 @@ std::vector<Bounds> physical_bounds() {
           {&ll_sync_latency, "10ns", "3us", {kernel}},
           {&ll128_sync_latency, "50ns", "8us", {kernel}},
           {&proxy_latency, "300ns", "20us", {kernel, between_nodes}},
+          {&plugin_overhead, "200ns", "10us", {kernel, between_nodes}},
           {&plugin_rendezvous, "300ns", "30us", {kernel, between_nodes}},
           {&flush_latency, "300ns", "20us", {kernel, between_nodes}},
           {&channel_bandwidth, "10GB/s", "80GB/s", {kernel}},
@@ -142,7 +144,8 @@ std::string ContinuousParam::text(double cost, int digits) const {
 std::vector<ContinuousParam> continuous_params_for(const Cluster& cluster,
                                                    std::span<const Sample> samples) {
   std::vector<ContinuousParam> continuous_params;
-  for (const Bounds& bounds : physical_bounds()) {
+  for (const Bounds& bounds :
+       physical_bounds(technology_named(cluster.system().get(param::technology)))) {
     if (!covers_any(bounds.scope, samples) || is_fixed(cluster.system(), bounds.param)) continue;
     const double base = cost_of(bounds.param, text_in(cluster.system(), bounds.param));
     const auto [physical_min, physical_max] =

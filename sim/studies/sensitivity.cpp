@@ -99,10 +99,6 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
     return seconds > min_share * explanation.seconds;
   };
   std::vector<Setting> settings;
-  if (point.job.nodes > 1 && matters({Cause::serialisation, Cause::contention})) {
-    add_other_fabrics(*point.machine, settings);
-    add_more_rails(point, settings);
-  }
   for (const WhatIf& what_if : what_ifs()) {
     for (const std::string_view key : matters(what_if.causes) ? words_of(what_if.keys) : Names{}) {
       if (point.job.memory == Memory::host &&
@@ -112,6 +108,10 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
           [&](const auto* each) { return twice_as_good(system.get(*each)); }, *find_param(key));
       if (!value.empty()) settings.push_back({{key, value}});
     }
+  }
+  if (point.job.nodes > 1 && matters({Cause::serialisation, Cause::contention})) {
+    add_other_fabrics(*point.machine, settings);
+    add_more_rails(point, settings);
   }
   for (const std::string_view key :
        words_of("faults.slowed faults.failed faults.slow_ranks faults.late_ranks background.load "

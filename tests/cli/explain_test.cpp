@@ -132,11 +132,14 @@ TEST(Explain, NamesThePlantedBottleneckAndNoneWithoutIt) {
 }
 
 TEST(Explain, BlamesTheContextCacheAndNotTheSocketsForAnAlltoallOfManyRanks) {
-  const json row = explained(
-      "alltoall --algorithm pairwise --system hdr-cpu --nodes 8 --ranks-per-node 16 --size 32K");
+  const std::string job =
+      "alltoall --algorithm pairwise --system hdr-cpu --nodes 8 --ranks-per-node 16 --size 32K";
+  const json row = explained(job);
   EXPECT_THAT(row.at("findings").dump(),
               testing::AllOf(says({"context caches miss"}), testing::Not(says({"socket"}))));
-  EXPECT_EQ(row.at("remedy"), "nic.context_cache.entries=2000");
+  // A second adapter brings a second cache too.
+  EXPECT_EQ(row.at("remedy"), "node.nics=2");
+  EXPECT_THAT(run("sim --explain " + job).out, says({"nic.context_cache.entries=2000"}));
 }
 
 json events_of(const std::string& command) {

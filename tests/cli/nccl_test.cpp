@@ -99,7 +99,7 @@ class NcclChoices : public ReferenceData {
       ++rows;
       if (!matches(row, on_efa)) misses.emplace_back(line);
     }
-    fmt::print("{} of {} rows match.\n", rows - misses.size(), rows);
+    fmt::print(stderr, "{} of {} rows match.\n", rows - misses.size(), rows);
     EXPECT_GE(rows, min_rows);
     EXPECT_LE(static_cast<double>(misses.size()), (1 - share) * static_cast<double>(rows))
         << testing::PrintToString(misses);

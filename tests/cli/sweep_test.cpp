@@ -54,6 +54,16 @@ TEST_F(Sweep, MarksTheDesignsThatNoOtherBeatsInCostAndTime) {
   }
 }
 
+TEST_F(Sweep, PricesEachTechnologyByItsOwnList) {
+  const json rows = rows_of(
+      "system: ideal\noperation: barrier\nsize: 0\nnodes: 8\n"
+      "prices: {infiniband: {switch: 100}, RoCE: {switch: 70, cable: 1}}\n"
+      "set: {fabric.technology: [infiniband, roce, efa]}");
+  EXPECT_EQ(rows.at(0).at("cost"), 100);
+  EXPECT_EQ(rows.at(1).at("cost"), 70 + 8);
+  EXPECT_TRUE(rows.at(2).at("cost").is_null());
+}
+
 TEST_F(Sweep, GivesTheSameResultKilledAloneAndInShards) {
   folder.write("s.yaml",
                "system: hdr-cpu\noperations: [alltoall]\nalgorithms: [pairwise]\nsizes: 1M\nnodes: "

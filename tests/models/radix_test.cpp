@@ -64,6 +64,7 @@ TEST(Radix, RunsCablesInParallelWhereSwitchesHavePortsToSpare) {
 TEST(Radix, OfAPresetYieldsToTheKeysOfAShape) {
   EXPECT_EQ(counts_of(*hdr_fabric(80, {"fabric.uplinks_per_leaf=5"})), (Counts{80, 4 + 1, 100}));
   EXPECT_EQ(counts_of(*hdr_fabric(60, {"fabric.spines=20"})), (Counts{60, 3 + 20, 120}));
+  EXPECT_EQ(counts_of(*hdr_fabric(60, {"faults.failed=spine3"})), (Counts{60, 3 + 20, 120}));
   EXPECT_EQ(most_ports_of(*hdr_fabric(1000, {"fabric.levels=2"})), 50);
   EXPECT_EQ(counts_of(*hdr_fabric(64, {"fabric.hosts_per_leaf=32", "fabric.uplinks_per_leaf=16"})),
             (Counts{64, 2 + 16, 64 + 32}));

@@ -55,7 +55,7 @@ void expect_as_if_found_anew(sim::RouteCache& route_cache, const Machine& machin
 }
 
 TEST(RouteCache, FollowEachChangeOfPeerSizeOrRouting) {
-  const Rig rig("hdr-cpu", {"fabric.spines=20", "faults.failed=spine0@1ms"}, {40, 1});
+  const Rig rig("hdr-cpu", {"faults.failed=spine0@1ms"}, {40, 1});
   const sim::Point point = rig.point(builtin(Operation::allreduce, "ring"), 1 << 20);
   const sim::RankMap rank_map(point);
   sim::EventQueue queue;

@@ -63,7 +63,7 @@ TEST(Roce, HashesEachQueuePairOntoOneOf32Uplinks) {
                     {64, 1, false, seed});
       sum += alone / (1e6 * rig.run(send_to_other_half, 125'000'000).seconds);
     }
-    fmt::print("With {} queue pairs, the slowest gets {:.3f}.\n", queue_pairs, sum / draws);
+    fmt::print(stderr, "With {} queue pairs, the slowest gets {:.3f}.\n", queue_pairs, sum / draws);
     EXPECT_NEAR(sum / draws, slowest, 0.02) << queue_pairs;
   }
 }

@@ -3,6 +3,7 @@
 #include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/radix.hpp"
+#include "models/machine/disturbance_params.hpp"
 
 namespace collsim {
 namespace {
@@ -10,6 +11,17 @@ namespace {
 using Level = FatTreePlan::Level;
 
 constexpr std::size_t max_levels = 4;
+
+// A job on a preset is part of a larger machine. If a fault strikes a spine or a core, the tree has
+// all those of that machine, so that neither the name nor the loss depends on the job's size.
+bool has_every_top_switch(const System& system, const Radix& radix) {
+  return !radix.is_users() &&
+         std::ranges::any_of(std::array{&param::failed, &param::slowed}, [&](const auto* key) {
+           const System::Entry* faults = system.find(key->key);
+           return faults != nullptr &&
+                  (contains(faults->text, "spine") || contains(faults->text, "core"));
+         });
+}
 
 // 0 if the tree is to have as few as the radix allows.
 std::size_t levels_asked(const Radix& radix) {
@@ -46,9 +58,9 @@ std::optional<unsigned> parents_given(const System& system, const Radix& radix,
 }
 
 // A switch at the top takes as many cables from each block below as it has ports for.
-Level top_above(Level& level, const Radix& radix, std::optional<unsigned> parents) {
-  level.parents = parents.value_or(
-      divide_up(level.uplinks, std::max<std::size_t>(1, radix.ports() / level.blocks)));
+Level top_above(Level& level, unsigned ports, std::optional<unsigned> parents) {
+  level.parents =
+      parents.value_or(divide_up(level.uplinks, std::max<std::size_t>(1, ports / level.blocks)));
   return {1, level.width * level.parents, level.leaves * level.blocks};
 }
 
@@ -81,16 +93,18 @@ FatTreePlan::FatTreePlan(const System& system, Topology::Size size)
   }
   const Radix::Leaf leaf = radix.leaf(by_rail ? 1 : size.rails);
   hosts = leaf.hosts;
+  const bool is_whole = has_every_top_switch(system, radix);
   const std::size_t leaves = std::size_t{divide_up(size.nodes, hosts)} * (by_rail ? size.rails : 1);
-  levels.push_back({.blocks = leaves, .uplinks = asked == 0 && leaves == 1 ? 0 : leaf.uplinks});
+  levels.push_back(
+      {.blocks = leaves, .uplinks = asked == 0 && leaves == 1 && !is_whole ? 0 : leaf.uplinks});
   while (levels.back().uplinks > 0) {
     Level& level = levels.back();
     const bool is_below_top =
         asked != 0 ? levels.size() + 1 == asked
                    : level.blocks <= radix.ports() || levels.size() + 1 == max_levels;
     const std::optional<unsigned> parents = parents_given(system, radix, levels);
-    Level above =
-        is_below_top ? top_above(level, radix, parents) : middle_above(level, radix, parents);
+    Level above = is_below_top ? top_above(level, is_whole ? 0 : radix.ports(), parents)
+                               : middle_above(level, radix, parents);
     if (static_cast<double>(level.switches()) * level.uplinks > INT32_MAX)
       throw InputError("{}: the fat tree has too many cables to number.", printable(system.name));
     above.first_switch = level.first_switch + level.switches();

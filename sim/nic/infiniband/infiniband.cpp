@@ -52,7 +52,7 @@ Time InfiniBandNic::transmit(WorkRequest& request) {
                                                        request.responder(), request.shared_qp);
   const Time start = occupy(outbound(request),
                             costs.issue_time * costs.packets + (misses ? miss_time_() : Time{}));
-  return start + costs.issue_time + (misses ? miss_latency_() : Time{});
+  return start + costs.issue_time + (misses ? miss_latency_() : Time{}) + proxy_delay(request);
 }
 
 Time InfiniBandNic::receive(WorkRequest& request) {
