@@ -3,6 +3,7 @@
 #include "cli/records.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
+#include "models/fabric/params.hpp"
 #include "models/system/presets.hpp"
 #include "models/system/system_file.hpp"
 #include "sim/plan/catalogue.hpp"
@@ -92,7 +93,11 @@ template <class T>
 void list_parameter(const Param<T>& param, const System& system, Listing& listing) {
   const System::Entry* entry = system.find(param.key);
   const std::string value(entry != nullptr ? entry->text : param.default_value);
-  const std::string source = entry != nullptr ? entry->source : "default";
+  const bool is_of_leaf =
+      param.key == param::hosts_per_leaf.key || param.key == param::uplinks_per_leaf.key;
+  const bool follows_radix = is_of_leaf && system.get(param::radix) != 0;
+  const std::string usual = follows_radix ? "default, but fabric.radix decides" : "default";
+  const std::string source = entry != nullptr ? entry->source : usual;
   std::string_view origin = entry != nullptr ? std::string_view(entry->origin) : param.origin;
 
   if (origin.empty() && param.origin == Param<T>{}.origin) origin = param.origin;

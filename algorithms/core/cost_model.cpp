@@ -50,7 +50,10 @@ CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
 
 int CostModel::rails() const { return machine_->rails; }
 
-int CostModel::own_rails() const { return ranks_per_node_ == 1 ? rails() : 1; }
+int CostModel::own_rails() const {
+  const bool are_too_far = machine_->on_gpu && machine_->torus.sides.empty();
+  return machine_->ranks_per_node == 1 && !are_too_far ? rails() : 1;
+}
 
 std::vector<int> CostModel::torus_grid() const {
   detail::TorusBox box = machine_->torus;

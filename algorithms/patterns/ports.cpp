@@ -18,7 +18,10 @@ int ports_for(const Settings& settings, std::size_t dimensions) {
 
 Task on_each_port(Comm comm, Call call, int ports,
                   std::function<Task(Comm, Call, TorusPort)> copy) {
-  const bool names_rails = ports > 1 && detail::Runtime::has_one_rank_per_node(comm);
+  // A GPU's other adapters are usually too far from it to be worth using.
+  const bool names_rails =
+      ports > 1 && detail::Runtime::has_one_rank_per_node(comm) &&
+      (call.output.memory() == Memory::host || !comm.torus_dimensions().empty());
   Batch running;
   for (int port = 0; port < ports; ++port) {
     const Call share =

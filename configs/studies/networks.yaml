@@ -3,7 +3,7 @@ system: [dgx-h100, h100-roce, h100-roce-sprayed]
 set:
   fabric.rail_optimized: [true, false]
   fabric.taper: [1, 3]
-operations: [allreduce, sendrecv]
+operations: [allreduce, bisection]
 library: nccl
 sizes: 1G
 nodes: 512

@@ -36,7 +36,7 @@ enum class RouteKind : std::uint8_t {
 struct RouteSpec {
   RouteKind kind = RouteKind::plain;
   std::uint8_t stripes = 1;  // the rails that it is divided among
-  bool by_kernel = false;    // GPUs may pass it on over NVLink, round a dead adapter
+  bool by_kernel = false;    // it spreads over all other adapters if its own is dead
   bool may_detour = false;   // it may leave the minimal paths once they are full
   // It is divided evenly among these queue pairs, each hashed to a path of its own. With none, the
   // hash takes only the two adapters.

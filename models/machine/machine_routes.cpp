@@ -97,9 +97,9 @@ Port Machine::substitute_for(Port port) const {
   return rails.empty() ? port : Port{port.node, rails.front()};
 }
 
-// The GPU through which `gpu` reaches that adapter of its node: itself, if it is near.
+// A GPU that is near that adapter, and can take the place of `gpu`: itself, if it is near.
 std::optional<Endpoint> Machine::relay_for(Endpoint gpu, int rail) const {
-  for (std::size_t offset = 0; offset < bindings_.size(); ++offset) {
+  for (std::size_t offset = 0; offset < (can_relay_ ? bindings_.size() : 1); ++offset) {
     const auto slot = static_cast<std::uint16_t>((gpu.slot + offset) % bindings_.size());
     if (is_near(slot, rail)) return Endpoint{gpu.node, slot, true, static_cast<std::int8_t>(rail)};
   }
@@ -107,7 +107,8 @@ std::optional<Endpoint> Machine::relay_for(Endpoint gpu, int rail) const {
 }
 
 // NCCL lays its rings over whichever adapters it finds, so a dead adapter's load spreads over all
-// the others. UCX gives a rank the nearest adapter that works.
+// the others. The rings then enter by other GPUs, which adds no load to the NVLinks. UCX gives a
+// rank the nearest adapter that works.
 std::vector<Endpoint> Machine::substitutes_for(Endpoint own, Endpoint peer, bool spreads,
                                                const Failover& failover) const {
   if (failover.rails_meet() && !failover.is_dead(port_of(own))) return {own};
@@ -132,16 +133,13 @@ std::vector<Endpoint> Machine::substitutes_for(Endpoint own, Endpoint peer, bool
 void Machine::add_failover(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
                            const Epoch& epoch) const {
   const Failover& failover = *epoch.failover;
-  const bool spreads = spec.by_kernel && spec.kind != RouteKind::staged && can_relay_;
+  const bool spreads = spec.by_kernel && spec.kind != RouteKind::staged;
   if (!failover.rails_meet()) to.rail = static_cast<std::int8_t>(port_of(from).rail);
   const std::vector<Endpoint> sources = substitutes_for(from, to, spreads, failover);
   const std::vector<Endpoint> targets = substitutes_for(to, from, spreads, failover);
   add_in_parallel(route, std::max(sources.size(), targets.size()), [&](std::size_t way) {
-    const Endpoint source = sources[way % sources.size()];
-    const Endpoint target = targets[way % targets.size()];
-    if (source.slot != from.slot) add_node_hops(from.node, place_of(from), place_of(source), route);
-    add_between_adapters(source, target, route, spec, epoch);
-    if (target.slot != to.slot) add_node_hops(to.node, place_of(target), place_of(to), route);
+    add_between_adapters(sources[way % sources.size()], targets[way % targets.size()], route, spec,
+                         epoch);
   });
 }
 
@@ -173,14 +171,13 @@ void Machine::route(Endpoint from, Endpoint to, Route& route, RouteSpec spec,
   if (spec.kind == RouteKind::fabric_only || locality(from, to) == PeerLocality::other_node) {
     const Endpoint relay{from.node, to.slot, true};
     const Failover* failover = epochs_[epoch].failover.get();
+    // A message that a dead adapter would have sent needs no relay.
     if (spec.kind == RouteKind::relayed &&
         (failover == nullptr || !failover->is_dead(port_of(relay)))) {
       add_node_hops(from.node, place_of(from), place_of(relay), route);
       from = relay;
     }
     add_stripes(from, to, route, spec, epochs_[epoch]);
-    // A relay may be passed twice on the way round a dead adapter.
-    if (failover != nullptr) route.merge();
   } else if (from.node != to.node) {
     add_node_hops(from.node, place_of(from), cluster_.node_topology().nvswitch(), route);
     add_node_hops(to.node, cluster_.node_topology().nvswitch(), place_of(to), route);

@@ -54,6 +54,7 @@ Technology slingshot_technology() {
       .name = "slingshot",
       .has_queue_pairs = false,
       .may_be_lossless = false,
+      .takes_detours = true,
       .defaults = without_infiniband_offloads({
           {"fabric.routing", "adaptive", "Datasheet: switches route by queue depth."},
           {"fabric.switch_latency", "350ns", "Measured: De Sensi and others, SC 2020."},

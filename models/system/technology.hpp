@@ -16,6 +16,7 @@ struct Technology {
   std::string_view name;
   bool has_queue_pairs = true;  // RC, XRC, UD and DC; otherwise only reliable datagrams
   bool may_be_lossless = true;  // it can run on credits or PFC alone, with no congestion control
+  bool takes_detours = false;   // on a dragonfly, under adaptive routing
   std::string_view min_latency = "50ns";  // of nic.latency, for a fit
   std::vector<Default> defaults;          // InfiniBand's are those of the keys themselves
 };

@@ -130,8 +130,10 @@ std::string base_yaml_of(const emu::JobInfo& job, const System& system,
       add(param::link_bandwidth.key, fmt::format("{:g}Gb/s", static_cast<double>(speed) / 1e9),
           "as the adapter reports it");
     } else {
-      text += fmt::format("# The adapter reports no speed, so the fit starts from the {} of {}.\n",
-                          param::link_bandwidth.key, printable(system.name));
+      const System::Entry* stated = system.find(param::link_bandwidth.key);
+      add(param::link_bandwidth.key,
+          stated != nullptr ? stated->text : param::link_bandwidth.default_value,
+          "estimate: the adapter reports no speed");
     }
   }
   if (job.layout.ranks_per_node > 1) {

@@ -6,6 +6,7 @@
 #include "sim/plan/system_setup.hpp"
 #include "sim/point/rank_map.hpp"
 #include "sim/point/simgrid_platform.hpp"
+#include "sim/point/summary.hpp"
 
 namespace collsim::plan {
 namespace {
@@ -18,11 +19,12 @@ RouteReport report_route(const Machine& machine, const Layout& layout, Memory me
   const sim::RankMap rank_map(point);
   RouteReport report{ranks, rank_map.endpoint(WorldRank{ranks[0]}, memory),
                      rank_map.endpoint(WorldRank{ranks[1]}, memory)};
-  machine.route(report.from, report.to, report.route);
+  const RouteSpec spec = sim::usual_route(machine, report.from, report.to);
+  machine.route(report.from, report.to, report.route, spec);
   std::vector<Hop>& hops = report.hops = report.route.hops;
   const auto is_in_fabric = [&](const Hop& hop) { return machine.is_in_fabric(hop.link); };
   if (const auto start = std::ranges::find_if(hops, is_in_fabric);
-      start != hops.end() && machine.epochs().front().router->spreads()) {
+      start != hops.end() && spec.stripes == 1 && machine.epochs().front().router->spreads()) {
     Route route;
     machine.epochs().front().router->list_every_link(machine.working_port_of(report.from),
                                                      machine.working_port_of(report.to), route);

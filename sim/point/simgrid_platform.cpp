@@ -5,8 +5,10 @@
 
 #include "models/base/errors.hpp"
 #include "models/fabric/graph.hpp"
+#include "models/fabric/params.hpp"
 #include "models/machine/compute_params.hpp"
 #include "models/machine/disturbance_params.hpp"
+#include "models/system/technology.hpp"
 #include "sim/point/rank_map.hpp"
 
 namespace collsim::sim {
@@ -217,6 +219,10 @@ Warnings SimGridPlatform::write(const std::function<void(std::string_view)>& emi
   };
   lacks(!machine_.later_faults().empty(), "the cables that fail or slow down after time 0");
   lacks(system.get(param::background_load).value > 0, "the background traffic");
+  lacks(machine_.is_lossless(), "back-pressure: its links are shared max-min");
+  lacks(machine_.epochs().front().router->has_detours() &&
+            technology_named(system.get(param::technology)).takes_detours,
+        "any detours: its routes are the minimal ones");
   lacks(machine_.stripes() > 1, "striping: each rank uses only its nearest adapter");
   lacks(system.get(param::noise_duration) > Time{} || system.get(param::jitter) > Time{},
         "the noise");

@@ -10,11 +10,6 @@ namespace {
 
 using Summary = detail::MachineSummary;
 
-RouteSpec usual_route(const Machine& machine, Endpoint from, Endpoint to) {
-  const bool may_stripe = from.on_gpu && from.node != to.node;
-  return {.stripes = static_cast<std::uint8_t>(may_stripe ? machine.gpu_stripes() : 1)};
-}
-
 Summary::Path path_between(const Machine& machine, Endpoint from, Endpoint to) {
   Route route;
   machine.route(from, to, route, usual_route(machine, from, to));
@@ -96,6 +91,11 @@ void add_torus(const Machine& machine, std::span<const NodeId> nodes, Summary& s
 }
 
 }  // namespace
+
+RouteSpec usual_route(const Machine& machine, Endpoint from, Endpoint to) {
+  const bool may_stripe = from.on_gpu && from.node != to.node;
+  return {.stripes = static_cast<std::uint8_t>(may_stripe ? machine.gpu_stripes() : 1)};
+}
 
 Offloads offloads_of(const Cluster& cluster) {
   const System& system = cluster.system();

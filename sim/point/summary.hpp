@@ -35,4 +35,7 @@ detail::MachineSummary summarize(const RankMap& rank_map, const RankGroup& rank_
 detail::MachineSummary emulated_summary(const Cluster& cluster, const Layout& layout,
                                         Memory memory);
 
+// Of a message between those ends, with no library and no hint: a GPU uses all its stripes.
+RouteSpec usual_route(const Machine& machine, Endpoint from, Endpoint to);
+
 }  // namespace collsim::sim

@@ -126,6 +126,8 @@ class SymmetryTest {
     }
     // Channels take turns at the GPU's memory, in an order that does not rotate with them.
     is_near_ |= symmetry_.channel_step > 0 && program_.channels_copy_or_reduce;
+    // Back-pressure can magnify the least difference between two copies.
+    is_near_ |= turn_finder_ != nullptr;
     if (is_near_ && !allows_near_) return false;
     seen_.clear();
     for (const Action& send : program_.sends) {

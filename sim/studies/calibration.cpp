@@ -96,6 +96,10 @@ void warn_of_slow_parts(const Search& search, const std::vector<OtherFit>& fits,
     if (part == nullptr || part->sick_from == 0 || param.base == 0 ||
         cost < part->sick_from * param.base)
       continue;
+    // A value that the user only estimated was no promise.
+    const System::Entry* stated = search.objective().base.find(part->key);
+    if (stated != nullptr && !stated->from_preset && stated->origin.starts_with("Estimate"))
+      continue;
     // A value may also have been bent only to make up for small errors of the model.
     const Numbers predicted =
         search.objective()

@@ -217,7 +217,7 @@ TEST(Sites, HaveFewFittedValuesAndScale) {
     const json rows = results_of(outcome);
     EXPECT_GT(rows.at(1).at("time_us"), rows.at(0).at("time_us")) << preset.name;
   }
-  EXPECT_EQ(sites, 11);
+  EXPECT_EQ(sites, 15);
 }
 
 }  // namespace

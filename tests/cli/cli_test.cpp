@@ -129,7 +129,7 @@ TEST(Commands, CheckCoversWhatListShows) {
 
 TEST(Commands, DescribeASystem) {
   EXPECT_EQ(results("topo --system dgx-h100 --nodes 64").at(0), (json{{"nodes", 64},
-                                                                      {"switches", 16 + 32},
+                                                                      {"switches", 16 + 8},
                                                                       {"cables", 512 + 512},
                                                                       {"gpus_per_node", 8},
                                                                       {"nics_per_node", 8},
@@ -137,7 +137,7 @@ TEST(Commands, DescribeASystem) {
                                                                       {"bisection_GBps", 256 * 50},
                                                                       {"oversubscription", 1},
                                                                       {"degraded_cables", 0},
-                                                                      {"most_ports", 32 + 32},
+                                                                      {"most_ports", 64},
                                                                       {"route", nullptr},
                                                                       {"route_us", nullptr},
                                                                       {"route_GBps", nullptr}}));

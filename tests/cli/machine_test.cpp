@@ -49,7 +49,7 @@ TEST(Topo, ShowsARoute) {
   EXPECT_EQ(row.at("route_us"), 4);
   EXPECT_THAT(
       run("topo --system hdr-cpu --nodes 40 --route 0,39 --set fabric.routing=adaptive").out,
-      says({"spine19", "carrying 5.26%"}));
+      says({"spine0[40] -> leaf1[40]", "carrying 5.26%"}));
 }
 
 TEST(Topo, WritesNamesIntoDotAsText) {
@@ -65,7 +65,8 @@ TEST(Topo, WritesNamesIntoDotAsText) {
 TEST(Settings, ThatCanHaveNoEffectAreNamed) {
   for (const auto& [flags, cause] : std::map<std::string, std::string>{
            {"--set fabric.dimensions=4x4", "fabric.topology is fat_tree"},
-           {"--set fabric.cores=4", "fabric.levels is 2"},
+           {"--set fabric.cores=4 --set fabric.levels=2", "fabric.levels is 2"},
+           {"--set fabric.cores=4", "nothing in this run reads it"},
            {"--set fabric.adaptive_efficiency=90%", "the routing is dmodk"},
            {"--set faults.slowed=node0=50%@1s", "the longest run ends"},
            {"--nodes 1 --transport dc", "one node"}}) {
@@ -84,12 +85,12 @@ TEST(Settings, ThatCanHaveNoEffectAreNamed) {
 TEST(Settings, ThatMayMisleadAreNamed) {
   const std::string command = "sim alltoall --system dgx-h100 --nodes 2 --size 1K ";
   for (const auto& [flags, words] : std::map<std::string, std::string>{
-           {"--set fabric.topology=dragonfly", "still the preset's 32"},
-           {"--set fabric.rail_optimized=false", "still the preset's 32"},
-
+           {"--set fabric.taper=2 --set fabric.uplinks_per_leaf=8", "fabric.taper does not hold"},
            {"--set fabric.oversubscription=2", "fabric.taper"}})
     EXPECT_THAT(run(command + flags).err, says({words}));
   EXPECT_EQ(run(command + "--set fabric.topology=dragonfly --set fabric.hosts_per_leaf=1").err, "");
+  EXPECT_THAT(run("topo --system abci-a100-hdr --set fabric.topology=dragonfly").err,
+              says({"still the preset's 5"}));
   EXPECT_THAT(run(command + "--gpus 8").err, testing::Not(says({"Did you mean"})));
 }
 

@@ -189,7 +189,8 @@ TEST(Nccl, RefusesVariablesThatItCannotObey) {
     EXPECT_EQ(outcome.status, 2) << arguments;
     EXPECT_THAT(outcome.err, says({cause}));
   }
-  EXPECT_THAT(run(job + "nccl --env NCCL_IB_QPS_PER_CONNECTION=4").err, says({"is not modelled"}));
+  EXPECT_THAT(run(job + "nccl --env NCCL_CROSS_NIC=1").err, says({"is not modelled"}));
+  EXPECT_THAT(run(job + "nccl --env NCCL_IB_QPS_PER_CONNECTION=4").err, says({"has no effect"}));
 }
 
 TEST(Nccl, RunsCollNetWhenAskedForItByName) {

@@ -83,6 +83,17 @@ TEST_F(FaultyCluster, WithSlowSwitchesHasTheTruthInItsRange) {
   EXPECT_THAT(verdict(), says({"slow", "up to 64 KiB", "the switches", "the adapters"}));
 }
 
+TEST_F(FaultyCluster, IsNotWarnedOfForMissingAnEstimate) {
+  measure("--set fabric.link.bandwidth=50Gb/s");
+  const auto warnings = [&](const std::string& origin) {
+    const std::string base =
+        folder.write("base.yaml", "extends: hdr-cpu\nfabric.link.bandwidth: 200Gb/s  # " + origin);
+    return run(fmt::format("calibrate --system {} {} -o {}", base, log, fitted)).err;
+  };
+  EXPECT_THAT(warnings("datasheet"), says({"fabric.link.bandwidth fits"}));
+  EXPECT_THAT(warnings("estimate"), testing::Not(says({"fabric.link.bandwidth fits"})));
+}
+
 TEST_F(FaultyCluster, WithSlowPcieHasTheTruthInItsRange) {
   measure("--set node.pcie.efficiency=30%");
   EXPECT_THAT(calibrate().err, says({"PCIe"}));

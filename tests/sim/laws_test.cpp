@@ -52,9 +52,15 @@ struct RandomJob {
   void draw_fabric() {
     const auto topology = any_of<std::string>(
         {"fat_tree", "fat_tree", "fat_tree", "torus", "hypercube", "dragonfly", "dragonfly_plus"});
-    keys = {"fabric.topology=" + topology, "fabric.hosts_per_leaf=2",   "fabric.uplinks_per_leaf=4",
-            "fabric.routing=auto",         "fabric.levels=2",           "fabric.spines=0",
-            "fabric.leaves_per_pod=0",     "fabric.uplinks_per_spine=0"};
+    keys = {"fabric.topology=" + topology,
+            "fabric.hosts_per_leaf=2",
+            "fabric.uplinks_per_leaf=4",
+            "fabric.routing=auto",
+            "fabric.levels=2",
+            "fabric.spines=0",
+            "fabric.leaves_per_pod=0",
+            "fabric.uplinks_per_spine=0",
+            "fabric.groups=0"};
     if (system == "gb200-nvl72") keys.emplace_back("node.nvlink.domain=2");
     const auto nodes = static_cast<std::size_t>(shape.nodes);
     const std::size_t node = below(nodes);

@@ -182,7 +182,7 @@ TEST(Lossless, StallsTheCableBeforeASlowBusOfTheReceiver) {
               testing::Pointwise(testing::DoubleNear(0.2), {25.0, 12.5, 12.5}));
 }
 
-TEST(Lossless, FoldsToTheSameTimeAsEveryRankGives) {
+TEST(Lossless, FoldsToNearlyTheTimeThatEveryRankGives) {
   for (const std::string routing : {"dmodk", "adaptive"}) {
     const Rig rig("hdr-cpu",
                   lossless + Words{"fabric.radix=6", "fabric.taper=2", "fabric.routing=" + routing},
@@ -191,11 +191,15 @@ TEST(Lossless, FoldsToTheSameTimeAsEveryRankGives) {
       sim::Point point = rig.point(builtin(Operation::alltoall, algorithm), 48 << 20);
       point.shortcuts = sim::no_shortcuts;
       const double whole = predict(point).seconds;
-      point.shortcuts.folding = true;
+      point.shortcuts.folding = point.shortcuts.near_symmetry = true;
       point.shortcuts.min_actions = 0;
       const sim::Prediction folded = predict(point);
       EXPECT_GT(folded.shortcuts.copies, 1);
-      EXPECT_NEAR(folded.seconds / whole, 1, 0.02) << routing << " " << algorithm;
+      // In this case the pods fall out of step, which folding hides.
+      const bool is_unstable = routing == "adaptive" && algorithm == std::string("pairwise");
+      EXPECT_TRUE(folded.shortcuts.near_symmetry);
+      EXPECT_NEAR(folded.seconds / whole, 1, is_unstable ? 0.08 : 0.02)
+          << routing << " " << algorithm;
     }
   }
 }

@@ -117,6 +117,15 @@ TEST(Slingshot, DetoursThroughOtherGroupsOnceTheMinimalCableIsFull) {
   EXPECT_NEAR(milliseconds({}), 10, 0.2);
 }
 
+// Each of 8 groups has 511 cables to the others. If all are equally full, a quarter of a flow takes
+// one of them, and the rest two. They then carry 4/7 of what the adapters could send.
+TEST(Slingshot, DetoursUseTheCablesWithinTheThirdGroupEvenly) {
+  const json row = results("sim bisection --system gh200-slingshot --nodes 1024 --size 64M").at(0);
+  constexpr double bound = 0.95 * 24 * 4 / 7;
+  EXPECT_THAT(row.at("algbw_GBps").get<double>(),
+              testing::AllOf(testing::Gt(2 * bound / 3), testing::Le(bound)));
+}
+
 TEST(Slingshot, StaysMinimalUnderUniformTraffic) {
   const std::string job =
       "alltoall --algorithm linear --size 64M --system gh200-slingshot --ranks-per-node 1 --nodes "
@@ -153,14 +162,18 @@ cables: [["n[0-1]", a], ["n[0-1]", b]]
               says({"faults.failed", "no rail in common"}));
 }
 
-// Seven adapters do the work of eight, which is far better than two rings on one of them.
+// The adapters that are left do the work of all. Each ring is limited by its adapter.
 TEST(DeadAdapter, SpreadsNcclOverTheOthers) {
-  const std::string job =
-      "allreduce --system dgx-a100 --nodes 4 --library nccl --algorithm ring --size 1G --set "
-      "faults.failed=";
-  const double slowdown = microseconds_of(job + "node1/2") / microseconds_of(job + "none");
-  EXPECT_GT(slowdown, 1.1);
-  EXPECT_LT(slowdown, 1.5);
+  for (const auto& [job, expected] :
+       {std::pair("allreduce --algorithm ring --system dgx-a100 --nodes 4", 8.0 / 7),
+        {"allreduce --algorithm ring --system aws-p5 --nodes 4", 32.0 / 31},
+        {"sendrecv --system aws-p5 --nodes 2 --ranks-per-node 1", 4.0 / 3}}) {
+    const std::string command =
+        fmt::format("{} --library nccl --size 1G --set faults.failed=", job);
+    EXPECT_NEAR(microseconds_of(command + "node1/2") / microseconds_of(command + "none"), expected,
+                0.05)
+        << job;
+  }
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ TEST(Swing, LeavesEachPortByAnotherCable) {
 
 TEST(Torus, IsKnownToAuto) {
   EXPECT_THAT(chosen_by("allreduce --system ideal --set fabric.topology=torus --set "
-                        "fabric.dimensions=16x16 --set node.nics=4 --nodes 256 --size 8,256M"),
+                        "fabric.dimensions=32x32 --set node.nics=4 --set fabric.link.latency=100ns "
+                        "--set fabric.switch_latency=300ns --nodes 1024 --size 1K,256M"),
               testing::ElementsAre(says({"swing_latency"}), "torus:ports=all"));
 }
 

@@ -151,7 +151,8 @@ class CostModel {
 
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int rails() const;
-  // The rails that are left to a rank alone: all if it has its node to itself, and otherwise 1.
+  // The rails that are left to a rank alone: all if it has its node to itself, and otherwise 1. Off
+  // a torus, a GPU keeps to its nearest adapter.
   [[nodiscard]] int own_rails() const;
   // If the group fills a box of a torus, its dimensions; the ranks of one switch are the first.
   [[nodiscard]] std::vector<int> torus_grid() const;

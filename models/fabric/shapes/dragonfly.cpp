@@ -50,9 +50,11 @@ class Dragonfly final : public Topology {
     const std::size_t ports = std::size_t{gateways()} * plan.ports;
     parallel_ = static_cast<unsigned>(ports / (groups_ - 1));
     if (parallel_ > 0) return;
-    throw InputError(
-        "{} gives a group {} to other groups, too few to join the {} groups that {} nodes need.",
-        system.cite(ports_key), counted(ports, "cable"), groups_, size.nodes);
+    throw InputError("{} gives a group {} to other groups, too few to join the {} groups that {}.",
+                     system.cite(ports_key), counted(ports, "cable"), groups_,
+                     std::cmp_equal(groups_, system.get(param::groups))
+                         ? "fabric.groups asks for"
+                         : fmt::format("{} nodes need", size.nodes));
   }
 
   [[nodiscard]] std::string describe() const override {
@@ -134,8 +136,12 @@ class Dragonfly final : public Topology {
       go_within_group(middle, to, index, path);
       return;
     }
-    from = leave_for(nth_other(index / parallel_, group_of(from), group_of(to)), from, index, path);
-    go_within_group(leave_for(group_of(to), from, index, path), to, index, path);
+    // Traffic may leave the third group by any of its cables. Each switch shifts the choice
+    // differently, so that together they use the cables within that group evenly.
+    const unsigned shift = from % members() * parallel_ / plan_.leaves;
+    const Switch entry =
+        leave_for(nth_other(index / parallel_, group_of(from), group_of(to)), from, index, path);
+    go_within_group(leave_for(group_of(to), entry, index + shift, path), to, index, path);
   }
 
   [[nodiscard]] std::unique_ptr<Symmetry> symmetry(

@@ -26,8 +26,9 @@ bool has_every_top_switch(const System& system, const Radix& radix) {
 // 0 if the tree is to have as few as the radix allows.
 std::size_t levels_asked(const Radix& radix) {
   if (radix.is_given(param::levels)) return radix.count(param::levels, 0);
-  const bool has_pods = radix.is_given(param::leaves_per_pod) || radix.is_given(param::cores);
-  return radix.ports() == 0 || (radix.is_given(param::spines) && !has_pods) ? 2 : 0;
+  if (radix.ports() == 0) return 2;
+  if (!radix.is_given(param::spines)) return 0;
+  return radix.is_given(param::leaves_per_pod) || radix.is_given(param::cores) ? 0 : 2;
 }
 
 // A preset stands for part of a larger machine, so its leaves keep half their ports for uplinks.
