@@ -9,7 +9,10 @@ node:
   nics: 32                    # datasheet
 nic:
   gpu_stripes: 4              # datasheet: aws-ofi-nccl
-  latency: 14us               # estimate: older adapters take 15 to 20 us in all
+  latency: 16us               # measured: nccl-tests on two nodes
+gpu:
+  plugin: {message_overhead: 4us}         # measured: likewise
+  channel: {ll_remote_bandwidth: 0.7GB/s} # measured: likewise
 library:
   nccl:
     cpu: amd

@@ -116,7 +116,7 @@ if(TARGET collsim_openmpi AND TARGET collsim_smpi)
   set_tests_properties(Examples.mpi_tutorial PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
-foreach(page README docs/lessons)
+foreach(page README docs/lessons docs/networks)
   cmake_path(GET page STEM name)
   add_test(NAME Examples.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/examples.sh $<TARGET_FILE:collsim>
                                          ${PROJECT_SOURCE_DIR}/${page}.md)

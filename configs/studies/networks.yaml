@@ -5,7 +5,7 @@ set:
   fabric.taper: [1, 3]
 operations: [allreduce, bisection]
 library: nccl
-sizes: 1G
+sizes: 128M
 nodes: 512
 # Made up. An InfiniBand switch has 64 ports here, and an Ethernet switch 128.
 prices:

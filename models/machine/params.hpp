@@ -143,9 +143,9 @@ inline constexpr Param<Bytes> plugin_eager_limit{
     .key = "gpu.plugin.eager_limit",
     .default_value = "unlimited",
     .help =
-        "Largest message of a channel that the network takes in one trip. NCCL's plug-ins for "
-        "libfabric send a longer one by a rendezvous.",
-    .origin = "Datasheet: on verbs, NCCL writes every message directly.",
+        "Largest message of a channel that the network takes in one trip. On Slingshot, "
+        "NCCL's plug-in sends a longer one by a rendezvous.",
+    .origin = "Datasheet: on verbs and EFA, NCCL writes every message directly.",
     .may_be_unlimited = true};
 inline constexpr Param<Time> plugin_rendezvous{
     .key = "gpu.plugin.rendezvous_latency",

@@ -41,7 +41,6 @@ Technology efa_technology() {
               {"nic.mtu", "8KiB", "Estimate: jumbo frames."},
               {"nic.header", "256B", "Measured: all that p5en's 193.7 Gb/s leaves of 200."},
               {"node.nvlink.pxn", "false", "Measured: NCCL's logged rings on p5 use none."},
-              {"gpu.plugin.eager_limit", "8KiB", "Datasheet: one packet."},
               {"library.nccl.network_latency", "35us", "Datasheet: aws-ofi-nccl, from p5en on."},
               {"library.nccl.buffer_size", "8MiB", "Datasheet: aws-ofi-nccl."},
               {"library.nccl.network_chunk", "512KiB", "Datasheet: aws-ofi-nccl."},

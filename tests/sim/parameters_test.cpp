@@ -125,7 +125,7 @@ std::vector<Scenario> of_the_node() {
       {"+nic.gpu_stripes=1 +nic.efa.min_stripe=1MiB -gpu.plugin.eager_limit=unlimited "
        "+gpu.plugin.rendezvous_latency=9us +gpu.plugin.message_overhead=9us "
        "+gpu.plugin.inline_limit=1MiB",
-       "", "bcast/channel_ring", 1 << 20, 2, 1, "aws-p5"},
+       "gpu.plugin.eager_limit=8KiB", "bcast/channel_ring", 1 << 20, 2, 1, "aws-p5"},
       {"+gpu.channel.copy_latency=5us", "", "allreduce/channel_nvls", 1 << 20, 1, 8, "dgx-h100"},
       {.changes = "+gpu.per_thread=8",
        .algorithm = "allreduce/channel_ring:protocol=ll",
