@@ -164,9 +164,14 @@ cables: [["n[0-1]", a], ["n[0-1]", b]]
 
 // The adapters that are left do the work of all. Each ring is limited by its adapter.
 TEST(DeadAdapter, SpreadsNcclOverTheOthers) {
+  // A ring of 32 ranks sends 2 × 31/32 of the buffer through the 7 cables of 25 GB/s that are left.
+  const double bound = 2.0 * 31 / 32 * (1 << 30) / (7 * 25e3);
+  EXPECT_NEAR(microseconds_of("allreduce --algorithm ring --system dgx-a100 --nodes 4 --library "
+                              "nccl --size 1G --set faults.failed=node1/2"),
+              1.02 * bound, 0.02 * bound);
+
   for (const auto& [job, expected] :
-       {std::pair("allreduce --algorithm ring --system dgx-a100 --nodes 4", 8.0 / 7),
-        {"allreduce --algorithm ring --system aws-p5 --nodes 4", 32.0 / 31},
+       {std::pair("allreduce --algorithm ring --system aws-p5 --nodes 4", 32.0 / 31),
         {"sendrecv --system aws-p5 --nodes 2 --ranks-per-node 1", 4.0 / 3}}) {
     const std::string command =
         fmt::format("{} --library nccl --size 1G --set faults.failed=", job);
