@@ -103,7 +103,7 @@ Machine::Epoch Machine::epoch_with(Time start, const LinkFaults& link_faults) co
   Epoch epoch{start, fabric_->router(link_faults, shape_.seed)};
   if (std::ranges::count(link_faults, Bandwidth{0}, &LinkFaults::value_type::second) == 0)
     return epoch;
-  Failover failover(SwitchMap(*fabric_, link_faults), cluster_.node(), nodes_);
+  const Failover failover(SwitchMap(*fabric_, link_faults), cluster_.node(), nodes_);
   if (failover.has_dead_adapters()) epoch.failover = std::make_shared<Failover>(failover);
   return epoch;
 }

@@ -135,7 +135,7 @@ void SteadyState::leave(const detail::Loop& loop) {
   Level& level = levels_[shared.depth];
   ++level.changes;
   shared.reached = shared.count;
-  if (++shared.members_gone == shared.members) level.loops.erase(std::uint64_t{shared.key});
+  if (++shared.members_gone == shared.members) level.loops.erase(level.loops.find(shared.key));
 }
 
 int SteadyState::begin_iteration(const detail::Loop& loop) {

@@ -74,7 +74,8 @@ TEST(Radix, OfTheUserRefusesAShapeThatExceedsIt) {
   for (const auto& [key, ports] : {std::pair("fabric.levels=2", "50 ports"),
                                    {"fabric.hosts_per_leaf=32", "64 ports"},
                                    {"fabric.topology=star", "1000 ports"}}) {
-    EXPECT_THAT(refusal([&, key = key] { hdr_fabric(1000, {"fabric.radix=40", key}); }),
+    const Words settings{"fabric.radix=40", key};
+    EXPECT_THAT(refusal([&] { hdr_fabric(1000, settings); }),
                 says({"fabric.radix is 40", ports}));
   }
   EXPECT_THAT(refusal([] { hdr_fabric(8, {"fabric.taper=50%"}); }), says({"not a ratio"}));

@@ -120,9 +120,9 @@ class PfcTestbed : public testing::Test {
     const Cluster cluster(load_system(
         "ideal", lossless + Words{"fabric.import=" + file_, "fabric.link.bandwidth=40Gb/s",
                                   "fabric.routing=ecmp"}));
-    std::vector<std::vector<double>> rates;
-    for (unsigned seed = 0; seed < 101; ++seed)
-      rates.push_back(steady_rates(Machine(cluster, {20, 1, false, seed}), pairs));
+    std::vector<std::vector<double>> rates(101);
+    for (unsigned seed = 0; seed < rates.size(); ++seed)
+      rates[seed] = steady_rates(Machine(cluster, {20, 1, false, seed}), pairs);
     return rates;
   }
   double median_of_last(const NodePairs& pairs) {
