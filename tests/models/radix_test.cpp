@@ -75,8 +75,7 @@ TEST(Radix, OfTheUserRefusesAShapeThatExceedsIt) {
                                    {"fabric.hosts_per_leaf=32", "64 ports"},
                                    {"fabric.topology=star", "1000 ports"}}) {
     const Words settings{"fabric.radix=40", key};
-    EXPECT_THAT(refusal([&] { hdr_fabric(1000, settings); }),
-                says({"fabric.radix is 40", ports}));
+    EXPECT_THAT(refusal([&] { hdr_fabric(1000, settings); }), says({"fabric.radix is 40", ports}));
   }
   EXPECT_THAT(refusal([] { hdr_fabric(8, {"fabric.taper=50%"}); }), says({"not a ratio"}));
   EXPECT_THAT(refusal([] { hdr_fabric(8, {"fabric.taper=2:0"}); }), says({"not between"}));
