@@ -40,7 +40,9 @@ void register_builtin_algorithms(Registry& registry) {
                                 add_point_to_point_direct,
                                 add_point_to_point_protocols,
                                 add_send_recv_channels,
-                                add_symmetric_kernels}) {
+                                add_symmetric_kernels,
+add_experts_low_latency,
+add_experts_deduplicated}) {
     add_family(registry);
   }
   for (std::size_t index = first; index < registry.algorithms_->size(); ++index)

@@ -40,6 +40,8 @@ void add_point_to_point_direct(Registry& registry);
 void add_point_to_point_protocols(Registry& registry);
 void add_send_recv_channels(Registry& registry);
 void add_symmetric_kernels(Registry& registry);
+void add_experts_low_latency(Registry& registry);
+void add_experts_deduplicated(Registry& registry);
 
 // An algorithm's title as a template argument, such as "allgather/ring".
 template <std::size_t Size>
@@ -77,6 +79,7 @@ constexpr const char* by_node = "Sistare, vandeVaart and Loh, SC 1999";
 constexpr const char* multi_rail = "Liu, Vishnu and Panda, SC 2004";
 constexpr const char* sharp = "Graham and others, COMHPC 2016";
 constexpr const char* core_direct = "Graham and others, IPDPS 2010";
+constexpr const char* deep_ep = "DeepSeek's DeepEP";
 }  // namespace sources
 
 using Texts = std::vector<std::string>;

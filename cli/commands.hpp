@@ -42,8 +42,16 @@ struct OverlapFlags {
   std::string in_flight = "1";
 };
 
+struct RoutingFlags {
+  Flag tokens;
+  Flag experts;
+  Flag top_k;
+  Flag max_nodes;
+  Flag skew;
+};
+
 // What `sim` and `emu` share.
-struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags {
+struct JobFlags : SystemFlags, AlgorithmFlags, OverlapFlags, RoutingFlags {
   Flag operation;
   Flag size;
   std::string default_size;
@@ -77,6 +85,7 @@ struct EmuFlags : JobFlags {
   Flag interface;
   Flag namespace_prefix;
   std::string gpu_path = "auto";
+  std::string seed = "1";
   std::string warmup = "2";
   Flag repeats;
   std::string timeout = "30";

@@ -37,7 +37,7 @@ int run_emu(const EmuFlags& flags) {
   const Format format = parse_format(flags.format);
   const Memory memory = plan::parse_memory(flags.memory.value_or("host"));
   plan::EmuRequest request{system_request(flags, flags.library), algorithm_request(flags),
-                           call_request(flags), memory, emu_setup(flags, memory)};
+                           call_request(flags, flags.seed), memory, emu_setup(flags, memory)};
   request.setup.traces_actions = flags.timeline.has_value();
   plan::EmuPlan planned = plan::plan_emulation(request, terminal());
   Page page(flags.report);

@@ -54,7 +54,7 @@ void add_rank_placement(CLI::App& command, PlacementFlags& flags) {
   add(command, "--placement", flags.placement, "NAME|FILE",
       "block, cyclic, random, or a file with a host for each rank");
   add(command, "--seed", flags.seed, "N",
-      "For random placement, hashed routes, noise and background traffic");
+      "For random placement, hashed routes, noise, background traffic and the choice of experts");
 }
 
 void add_placement(CLI::App& command, PlacementFlags& flags) {
@@ -119,6 +119,18 @@ void add_library(CLI::App& command, JobFlags& flags) {
   add_vetted_plugins(command, flags);
 }
 
+void add_routing(CLI::App& command, RoutingFlags& flags) {
+  add(command, "--tokens", flags.tokens, "N",
+      "Of each rank in a dispatch or combine; together they make --size. Default: 4096");
+  add(command, "--experts", flags.experts, "N",
+      "Of all ranks together. Default: 256, or the next multiple of the ranks");
+  add(command, "--top-k", flags.top_k, "K", "The experts that each token picks. Default: 8");
+  add(command, "--max-nodes", flags.max_nodes, "N",
+      "The most nodes that one token's experts lie on. Default: no limit");
+  add(command, "--skew", flags.skew, "RATIO",
+      "The standard deviation of the experts' loads, over their mean. Default: 0");
+}
+
 void add_call(CLI::App& command, JobFlags& flags) {
   add(command, "operation", flags.operation, "NAME",
       join(operation_names()) + "; a list of them; or all")
@@ -134,6 +146,7 @@ void add_call(CLI::App& command, JobFlags& flags) {
   add(command, "--op", flags.op, "NAME", join(op_names()));
   add(command, "--root", flags.root, "RANK", "Of the operations that have one");
   command.add_flag("--in-place", flags.in_place, "The result replaces the input");
+  add_routing(command, flags);
 }
 
 void add_job(CLI::App& command, JobFlags& flags) {
@@ -247,6 +260,7 @@ void add_emu(CLI::App& emu, EmuFlags& flags) {
   add(emu, "--memory", flags.memory, "NAME", "host (the default) or gpu");
   add(emu, "--gpu-path", flags.gpu_path, "NAME",
       "auto, or staged to go through host memory always");
+  add(emu, "--seed", flags.seed, "N", "For the choice of experts");
   add(emu, "--warmup", flags.warmup, "N", "Untimed rounds at each size");
   add(emu, "--repeats", flags.repeats, "N",
       "Timed rounds. Default: what fits in 0.1 s, from 5 to 1000");

@@ -1,6 +1,9 @@
 #include "cli/requests.hpp"
 
+#include <charconv>
+
 #include "algorithms/core/layout.hpp"
+#include "algorithms/core/routing.hpp"
 #include "sim/plan/environment.hpp"
 
 namespace collsim::cli {
@@ -21,6 +24,30 @@ std::vector<std::string> parse_interfaces(std::string_view text) {
     names.emplace_back(name);
   }
   return names;
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  return static_cast<std::uint64_t>(
+      reading("--seed", [&] { return parse_integer(text, 0, INT64_MAX); }));
+}
+
+double parse_skew(std::string_view text) {
+  double skew = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), skew);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw InputError("--skew is {}, which is not a number such as 0.3.", in_quotes(text));
+  return skew;
+}
+
+plan::RoutingRequest routing_request(const RoutingFlags& flags, std::string_view seed) {
+  plan::RoutingRequest request{.seed = parse_seed(seed)};
+  if (flags.tokens) request.tokens = parse_count("--tokens", *flags.tokens, 1, max_tokens);
+  if (flags.experts) request.experts = parse_count("--experts", *flags.experts, 1, max_experts);
+  if (flags.top_k) request.top_k = parse_count("--top-k", *flags.top_k, 1, max_top_k);
+  if (flags.max_nodes)
+    request.max_nodes = parse_count("--max-nodes", *flags.max_nodes, 0, max_ranks_in_job);
+  if (flags.skew) request.skew = parse_skew(*flags.skew);
+  return request;
 }
 
 }  // namespace
@@ -57,8 +84,7 @@ plan::JobRequest job_request(const SystemFlags& flags, const PlacementFlags& pla
     request.ranks_per_node =
         parse_count("--ranks-per-node", *flags.ranks_per_node, 1, max_ranks_per_node);
   if (placement.memory) request.memory = plan::parse_memory(*placement.memory);
-  request.seed = static_cast<std::uint64_t>(
-      reading("--seed", [&] { return parse_integer(placement.seed, 0, INT64_MAX); }));
+  request.seed = parse_seed(placement.seed);
   return request;
 }
 
@@ -66,7 +92,7 @@ plan::AlgorithmRequest algorithm_request(const AlgorithmFlags& flags) {
   return {flags.algorithm, flags.plugins, {}, flags.unchecked};
 }
 
-plan::CallRequest call_request(const JobFlags& flags) {
+plan::CallRequest call_request(const JobFlags& flags, std::string_view seed) {
   plan::CallRequest request{
       .counts = flags.counts,
       .datatype = plan::parse_datatype(flags.datatype),
@@ -74,7 +100,8 @@ plan::CallRequest call_request(const JobFlags& flags) {
       .root = parse_count("--root", flags.root, 0, max_ranks_in_job - 1),
       .in_place = flags.in_place,
       .overlap = {parse_count("--in-flight", flags.in_flight, 1, 1024), flags.overlap},
-      .rival = flags.rival};
+      .rival = flags.rival,
+.routing = routing_request(flags, seed)};
   if (flags.operation) request.operations = plan::parse_operations(*flags.operation);
   if (flags.size || !flags.counts)
     request.sizes = plan::parse_sizes("--size", flags.size.value_or(flags.default_size));
@@ -104,7 +131,7 @@ plan::CollectiveRequest collective_request(const SimFlags& flags) {
   return {system_request(flags, flags.library),
           job_request(flags, flags),
           algorithm_request(flags),
-          call_request(flags),
+          call_request(flags, flags.seed),
           sim_options(flags),
           parse_jobs(flags.jobs)};
 }

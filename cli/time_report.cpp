@@ -59,6 +59,7 @@ Value conditions_of(const TimeReport::Row& row) {
   std::string text = row.detail;
   if (row.job.in_place) text += ", in place";
   if (row.job.counts) text += ", in uneven blocks";
+  if (row.job.routing) text += ", " + describe(row.job.routing->spec());
   text.erase(0, text.find_first_not_of(", "));
   return unless_empty(text);
 }
@@ -81,6 +82,7 @@ std::string TimeReport::heading(const Row& row) const {
   if (traits.reduces) text += fmt::format(" {}", name_of(job.op));
   if (traits.rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
+  if (job.routing) text += ", " + describe(job.routing->spec());
   if (!style_.library.empty()) text += fmt::format(", under {}", style_.library);
   if (!row.adapters.empty()) text += "\n# Adapters: " + row.adapters;
   text +=

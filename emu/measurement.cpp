@@ -304,6 +304,8 @@ void require_room(const Session& session, const BenchmarkCase& point,
   const auto buffers_of = [&](int rank) {
     const Call call = call_for(job, rank, point.variant.settings);
     const auto [smaller, larger] = std::minmax({call.input.bytes(), call.output.bytes()});
+    // Tokens and rows are staged, and relayed, in scratch.
+    if (traits.routed) return 3.0 * static_cast<double>(larger + smaller);
     return static_cast<double>(larger +
                                (job.in_place || job.operation == Operation::bcast ? 0 : smaller)) +
            scratch;

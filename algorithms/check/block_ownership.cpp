@@ -34,7 +34,7 @@ std::optional<BlockOwnership> block_ownership_of(const Variant& variant, const J
                                                  const Layout& layout) {
   const auto ranks = static_cast<std::size_t>(job.ranks());
   if (ranks > BlockOwnership::max_ranks || job.count < ranks || job.counts ||
-      traits_of(job.operation).point_to_point)
+      traits_of(job.operation).point_to_point || traits_of(job.operation).routed)
     return std::nullopt;
   std::vector<Delivery> deliveries = list_deliveries(variant, job, layout);
   std::ranges::stable_sort(deliveries, {}, &Delivery::round);

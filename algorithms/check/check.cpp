@@ -15,7 +15,7 @@ namespace {
 int run_trial(const Variant& variant, const Trial& trial) {
   int runs = 0;
   for (const Layout& layout : trial.layouts) {
-    const Job job = placed_on(trial.job, layout);
+    const Job job = job_on(trial, layout);
     if (!variant.refusal(job).empty()) continue;
     ++runs;
     if (!run_symbolically(variant, job, layout).layout_mattered || trial.stops_at_first) break;

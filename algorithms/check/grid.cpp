@@ -1,10 +1,12 @@
 #include "algorithms/check/grid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
+#include "algorithms/core/routing.hpp"
 #include "models/base/hash.hpp"
 
 namespace collsim::checking {
@@ -102,6 +104,8 @@ std::vector<std::uint64_t> counts_for(const Variant& variant, const Job& job, in
   const std::uint64_t segments = 9 + (traits_of(job.operation).point_to_point ? 0 : 5 * ranks / 2);
   const std::uint64_t large = segment == 0 ? 3'000'017 : segment * segments + 17;
   if (job.operation == Operation::barrier) return {0};
+  // These are the elements of one token, and `job_on` gives each its own routing.
+  if (traits_of(job.operation).routed) return {0, 1, 2, 3, 1004};
   if (const std::uint64_t granule = variant.algorithm->granule; granule > 1)
     return {0, granule, 3 * granule, (large / granule + 1) * granule};
   if (traits_of(job.operation).blocked) return {0, ranks, 3 * ranks, large / ranks * ranks};
@@ -125,6 +129,21 @@ void make_uneven(Job& job, int rank_count) {
 }
 
 }  // namespace
+
+Job job_on(const Trial& trial, const Layout& layout) {
+  Job job = placed_on(trial.job, layout);
+  if (!traits_of(job.operation).routed) return job;
+  const int ranks = job.ranks();
+  const double some_skew = ranks > 2 ? 1 : 0;
+  // One expert to a rank or several, ranks that get nothing, and blocks of unequal size.
+  const auto specs = std::to_array<RoutingSpec>({{2, ranks, std::min(ranks, 2)},
+                                                 {1, ranks, 1, 0, some_skew},
+                                                 {7, 3 * ranks, 3, 1},
+                                                 {5, 4 * ranks, 4, 2, some_skew},
+                                                 {131, 2 * ranks, 2}});
+  const std::uint64_t width = job.count;
+  return with_routing(std::move(job), specs.at(width % specs.size()), width);
+}
 
 std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth) {
   const Operation operation = variant.algorithm->operation;

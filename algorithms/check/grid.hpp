@@ -15,6 +15,9 @@ struct Trial {
   bool stops_at_first = false;  // run only the first layout that the algorithm accepts
 };
 
+// The trial's job on one of its layouts.
+Job job_on(const Trial& trial, const Layout& layout);
+
 std::vector<Trial> trials_for(const Variant& variant, int ranks, Depth depth);
 
 }  // namespace collsim::checking

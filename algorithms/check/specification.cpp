@@ -5,6 +5,7 @@
 #include "algorithms/core/action.hpp"
 #include "algorithms/core/counts.hpp"
 #include "algorithms/core/operations.hpp"
+#include "algorithms/core/routing.hpp"
 #include "algorithms/patterns/pairing.hpp"
 #include "models/base/errors.hpp"
 
@@ -81,6 +82,40 @@ void append_sum(std::vector<Expected>& expected, std::int64_t elements, int from
   expected.push_back({first, first + static_cast<std::uint64_t>(elements), std::move(terms)});
 }
 
+// Each pick's rows hold its block of tokens.
+std::vector<Expected> expected_of_dispatch(const Job& job, int rank) {
+  const TokenRouting& routing = routing_of(job);
+  const std::uint64_t width = job.count / static_cast<std::uint64_t>(routing.spec().tokens);
+  const TokenRouting::Picks arrivals = routing.arrivals_at(rank);
+  std::vector<TokenRouting::Pick> picks(arrivals.begin(), arrivals.end());
+  std::ranges::sort(picks, {}, [](const TokenRouting::Pick& pick) {
+    return std::tuple(pick.expert, pick.source, pick.block);
+  });
+  std::vector<Expected> expected;
+  for (const TokenRouting::Pick& pick : picks) {
+    append_sum(expected, static_cast<std::int64_t>(routing.tokens_in(pick.block) * width),
+               pick.source, pick.source,
+               static_cast<std::int64_t>(routing.first_token(pick.block) * width));
+  }
+  return expected;
+}
+
+// Each block of tokens holds the sum of its picks' rows.
+std::vector<Expected> expected_of_combine(const Job& job, int rank) {
+  const TokenRouting& routing = routing_of(job);
+  const std::uint64_t width = job.count / static_cast<std::uint64_t>(routing.spec().tokens);
+  std::vector<Expected> expected;
+  for (int block = 0; width > 0 && block < routing.blocks(); ++block) {
+    const std::uint64_t first = routing.first_token(block) * width;
+    Terms terms;
+    for (const TokenRouting::Pick& pick : routing.picks_of(rank, block))
+      terms.push_back({pick.host, static_cast<std::int64_t>(pick.row * width - first)});
+    std::ranges::sort(terms, {}, [](const Term& term) { return std::pair(term.rank, term.shift); });
+    expected.push_back({first, routing.first_token(block + 1) * width, std::move(terms)});
+  }
+  return expected;
+}
+
 }  // namespace
 
 std::vector<Expected> expected_output(const Job& job, int rank) {
@@ -144,6 +179,10 @@ std::vector<Expected> expected_output(const Job& job, int rank) {
         if (other != rank) append(count, other, other, 0);
       }
       break;
+    case Operation::dispatch:
+      return expected_of_dispatch(job, rank);
+    case Operation::combine:
+      return expected_of_combine(job, rank);
     case Operation::barrier:
       break;
   }

@@ -60,6 +60,7 @@ struct Action {
   bool by_adapter : 1 = false;
   bool is_registered : 1 = false;
   bool has_own_warps : 1 = false;
+  bool is_gpu_initiated : 1 = false;
   std::int8_t rail = -1;
   std::int8_t channel = -1;
   Protocol protocol = Protocol::simple;  // of a channel

@@ -63,6 +63,7 @@ Action& Comm::message(std::uint8_t kind, int world_peer, Where where) const {
   action.by_adapter = by_adapter_;
   action.is_registered = is_registered_;
   action.has_own_warps = has_own_warps_;
+  action.is_gpu_initiated = is_gpu_initiated_;
   action.rail = rail_;
   action.channel = channel_;
   action.protocol = protocol_;

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "algorithms/core/machine_summary.hpp"
+#include "algorithms/core/operations.hpp"
+#include "algorithms/core/routing.hpp"
 #include "collsim/registry.hpp"
 
 namespace collsim {
@@ -44,6 +46,7 @@ TorusDistance torus_distance(const detail::TorusBox& torus, int ranks_apart) {
 
 CostModel::CostModel(const detail::MachineSummary& machine, const Job& job)
     : machine_(&machine),
+      routing_(traits_of(job.operation).routed ? &routing_of(job) : nullptr),
       nodes_(job.nodes),
       ranks_per_node_(job.ranks_per_node),
       ranks_(job.ranks()) {}
@@ -61,6 +64,10 @@ std::vector<int> CostModel::torus_grid() const {
   const std::vector<int> dimensions = box.dimensions();
   const int size = std::reduce(dimensions.begin(), dimensions.end(), 1, std::multiplies());
   return size == ranks_ ? dimensions : std::vector<int>();
+}
+
+int CostModel::ranks_in_domain() const {
+  return std::min(ranks_, ranks_per_node_ * machine_->nodes_per_domain);
 }
 
 double CostModel::overhead() const { return machine_->overhead; }
@@ -117,6 +124,19 @@ Cost CostModel::taking(int distance, double messages, double bytes, int senders)
 Cost CostModel::fan(double bytes) const {
   if (ranks_ == 1) return {};
   return giving(ranks_ / 2, ranks_ - 1, ranks_ - 1, bytes, 1);
+}
+
+// A GPU's thread blocks post their messages in parallel, but a core posts them one by one.
+Cost CostModel::spread(double near, double far, double messages) const {
+  if (ranks_ == 1) return {};
+  const int domain = machine_->nodes_per_domain;
+  const CostModel inner = ranks_per_node_ > 1 ? within_node() : across_nodes();
+  double seconds = ranks_in_domain() > 1 ? inner.shift(1, near).seconds : 0;
+  if (ranks_ > ranks_in_domain()) {
+    const int distance = std::max(domain, nodes_ / 2);
+    seconds = std::max(seconds, across_nodes().exchange(distance, far, nodes_).seconds);
+  }
+  return {seconds + (machine_->on_gpu ? 0 : messages * overhead()), messages * this->messages(ranks_)};
 }
 
 // Senders run ahead, so a ring sees its hops' mean latency, and their lowest bandwidth.

@@ -57,6 +57,7 @@ Job placed_on(Job job, const Layout& layout) {
   job.nodes = layout.nodes;
   job.ranks_per_node = layout.ranks_per_node;
   job.node_map = layout.map;
+  job.is_cyclic = layout.cyclic;
   return job;
 }
 

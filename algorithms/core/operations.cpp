@@ -6,6 +6,7 @@
 
 #include "algorithms/core/action.hpp"
 #include "algorithms/core/counts.hpp"
+#include "algorithms/core/routing.hpp"
 #include "algorithms/patterns/pairing.hpp"
 
 namespace collsim {
@@ -34,7 +35,15 @@ constexpr auto operations = std::to_array<OperationTraits>({
     {.name = "sendrecv", .point_to_point = true},
     {.name = "incast", .rooted = true, .point_to_point = true},
     {.name = "bisection", .point_to_point = true},
+    {.name = "dispatch", .routed = true},
+    {.name = "combine", .reduces = true, .routed = true},
 });
+
+// The elements that a rank's experts hold.
+std::uint64_t count_of_rows(const Job& job, int rank) {
+  const TokenRouting& routing = routing_of(job);
+  return job.count / static_cast<std::uint64_t>(routing.spec().tokens) * routing.load_of(rank);
+}
 
 }  // namespace
 
@@ -89,6 +98,11 @@ const OperationTraits& traits_of(Operation operation) {
 std::uint64_t count_for(const Job& job, std::uint64_t bytes) {
   if (job.operation == Operation::barrier) return 0;
   const std::uint64_t count = bytes / size_of(job.datatype);
+  if (traits_of(job.operation).routed) {
+    if (!job.routing && count < default_tokens) return count;
+    const int tokens = job.routing ? job.routing->spec().tokens : default_tokens;
+    return count - count % static_cast<std::uint64_t>(tokens);
+  }
   const auto blocks =
       static_cast<std::uint64_t>(traits_of(job.operation).blocked ? job.ranks() : 1);
   return count - count % blocks;
@@ -143,6 +157,14 @@ Call call_for(const Job& job, int rank, const Settings& settings) {
     case bandwidth:
       call.output = buffer(Region::output, job.count * bandwidth_window);
       break;
+    case dispatch:
+      call.routing = &routing_of(job);
+      call.output = buffer(Region::output, count_of_rows(job, rank));
+      break;
+    case combine:
+      call.routing = &routing_of(job);
+      call.input = buffer(Region::input, count_of_rows(job, rank));
+      break;
     default:
       break;
   }
@@ -154,6 +176,7 @@ double bus_factor(const Job& job) {
   if (job.operation == Operation::allreduce) return 2 * remote_share;
   if (job.operation == Operation::incast) return job.ranks() - 1;
   if (job.operation == Operation::bisection) return Pairing::pairs(job.ranks());
+  if (traits_of(job.operation).routed) return routing_of(job).spec().top_k * remote_share;
   return traits_of(job.operation).blocked ? remote_share : 1;
 }
 
@@ -162,6 +185,16 @@ bool is_timed(const Job& job, int rank) {
   if (job.operation == Operation::pingpong) return pair.leads;
   if (job.operation == Operation::bandwidth) return pair.follows;
   return job.operation != Operation::bisection || pair.leads || pair.follows;
+}
+
+std::string describe(const RoutingSpec& spec) {
+  std::string text =
+      fmt::format("{}, top {} of {}", counted(static_cast<std::size_t>(spec.tokens), "token"),
+                  spec.top_k, counted(static_cast<std::size_t>(spec.experts), "expert"));
+  if (spec.max_nodes > 0)
+    text += " on at most " + counted(static_cast<std::size_t>(spec.max_nodes), "node");
+  if (spec.skew > 0) text += fmt::format(", skew {}", spec.skew);
+  return text;
 }
 
 std::string describe(const Job& job) {
@@ -173,6 +206,7 @@ std::string describe(const Job& job) {
   }
   text += fmt::format(", {} x {}", job.count, name_of(job.datatype));
   if (job.counts) text += " in uneven blocks";
+  if (job.routing) text += " in " + describe(job.routing->spec());
   if (traits_of(job.operation).rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
   return text;

@@ -53,11 +53,12 @@ struct OperationTraits {
   bool reduces = false;
   bool has_in_place = false;
   bool point_to_point = false;
+  bool routed = false;  // tokens travel to their experts, or back
   int transfers = 1;  // the time of a call is divided by this
 };
 const OperationTraits& traits_of(Operation operation);
 
-// The element count for a size, rounded down so that all ranks' blocks are equal.
+// The element count for a size, rounded down so that all ranks' blocks, or all tokens, are equal.
 std::uint64_t count_for(const Job& job, std::uint64_t bytes);
 // The two buffers of one rank. In place, one lies within the other.
 Call call_for(const Job& job, int rank, const Settings& settings);
@@ -65,6 +66,8 @@ Call call_for(const Job& job, int rank, const Settings& settings);
 double bus_factor(const Job& job);
 // False for a rank whose time is not reported, such as the responder in a ping-pong.
 bool is_timed(const Job& job, int rank);
+// Such as "128 tokens, top 8 of 256 experts".
+std::string describe(const RoutingSpec& spec);
 // Such as "2 ranks, 8 x f32, root 1".
 std::string describe(const Job& job);
 

@@ -172,6 +172,12 @@ class Runtime {
     comm.has_own_warps_ = true;
     return comm;
   }
+  // As under NVSHMEM, warps post the writes themselves, into registered buffers. They use no PXN,
+  // and do not run in step, so a channel has no fixed share of an NVLink.
+  static Comm initiated_by_gpu(Comm comm) {
+    comm.is_registered_ = comm.has_own_warps_ = comm.is_gpu_initiated_ = true;
+    return comm;
+  }
   // A copy by some of a block's warps, which make it in `pieces` parts.
   static Request copy_by_warps(const Comm& comm, const Buffer& source, const Into& target,
                                CopyWarps warps, Where where = Where::current());

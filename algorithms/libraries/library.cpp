@@ -103,6 +103,7 @@ Names own_names(Library::Name library, Operation operation) {
 }
 
 bool has_operation(Library::Name library, Operation operation) {
+  if (traits_of(operation).routed) return false;
   return library != Library::Name::nccl || traits_of(operation).point_to_point ||
          !profiles::nccl_names(operation).empty();
 }

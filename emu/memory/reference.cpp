@@ -5,6 +5,7 @@
 
 #include "algorithms/check/specification.hpp"
 #include "algorithms/core/operations.hpp"
+#include "algorithms/core/routing.hpp"
 #include "models/base/hash.hpp"
 
 namespace collsim::emu {
@@ -36,6 +37,10 @@ std::int64_t exact_float(const Job& job, std::uint64_t turn, std::uint64_t rando
   if (job.datatype == Datatype::bf16) largest = 256;
   if (job.datatype == Datatype::f8e4m3) largest = 16;
   if (job.datatype == Datatype::f8e5m2) largest = 8;
+  // A combine's terms come from any ranks and offsets, so any number of them may have a low turn.
+  if (job.operation == Operation::combine && job.op == Op::sum)
+    return below(largest / static_cast<std::uint64_t>(routing_of(job).spec().top_k) + 1);
+  if (job.operation == Operation::combine && job.op == Op::prod) return 1 - 2 * below(2);
   if (job.op == Op::prod) {
     const std::int64_t factor = turn == 0 || largest >= 256 ? 2 + below(2) : 2;
     return (turn < 5 ? factor : 1) * (random % 2 == 0 ? 1 : -1);

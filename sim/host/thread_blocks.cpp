@@ -93,7 +93,7 @@ Time ThreadBlocks::work_of(const detail::Action& action, bool is_read_by_nic,
 
 Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool uses_nic,
                          bool is_relayed, MessageCosts& costs) {
-  const bool is_paced = !uses_nic && costs.write > Time{};
+  const bool is_paced = !uses_nic && costs.write > Time{} && !action.is_gpu_initiated;
   // An adapter reads a registered buffer by itself, unless the data must first reach a relay.
   const Time work = work_of(action, uses_nic && action.is_registered && !is_relayed, costs);
   // A relayed channel keeps its share of the NVLink to the relay, or the others would crowd it out.

@@ -3,9 +3,39 @@
 #include <algorithm>
 #include <set>
 
+#include "algorithms/core/routing.hpp"
 #include "sim/plan/request_text.hpp"
 
 namespace collsim::plan {
+namespace {
+
+// The first flag of the request that is set, or "".
+std::string_view routing_flag_in(const RoutingRequest& request) {
+  if (request.tokens) return "--tokens";
+  if (request.experts) return "--experts";
+  if (request.top_k) return "--top-k";
+  if (request.max_nodes) return "--max-nodes";
+  return request.skew ? "--skew" : "";
+}
+
+// Sizes that have the same tokens share the routing that the job already has.
+Job routed_at(Job job, Bytes size, const RoutingRequest& request) {
+  const std::uint64_t count = size / size_of(job.datatype);
+  job.count = count < default_tokens ? count : 0;
+  const RoutingSpec usual = default_routing_spec(job);
+  const int experts = request.experts.value_or(usual.experts);
+  const RoutingSpec spec{request.tokens.value_or(usual.tokens),
+                         experts,
+                         request.top_k.value_or(std::min(usual.top_k, experts)),
+                         request.max_nodes.value_or(0),
+                         request.skew.value_or(0),
+                         request.seed};
+  if (!job.routing || job.routing->spec() != spec) job = with_routing(std::move(job), spec, 0);
+  job.count = count_for(job, size);
+  return job;
+}
+
+}  // namespace
 
 JobMatrix::JobMatrix(const CallRequest& calls, const AlgorithmRequest& algorithms,
                      std::optional<Library> library)
@@ -40,6 +70,8 @@ JobMatrix::JobMatrix(const CallRequest& calls, const AlgorithmRequest& algorithm
     keep_operations([](Operation operation) { return traits_of(operation).varies; }, "--counts");
     counts_.emplace(*calls.counts);
   }
+  if (const std::string_view flag = routing_flag_in(calls.routing); !flag.empty())
+    keep_operations([](Operation operation) { return traits_of(operation).routed; }, flag);
   catalogue_.verify_program();
 }
 
@@ -106,6 +138,7 @@ std::vector<JobMatrix::Item> JobMatrix::items(const Layout& layout, Memory memor
   for (const Operation operation : calls_.operations) {
     if (runs_all_operations_ && !is_served(operation)) continue;
     job.operation = operation;
+    job.routing.reset();
     if (catalogue_.table && catalogue_.table->has(operation) &&
         !catalogue_.table->has_scale_of(job))
       diagnostics.warn(
@@ -115,6 +148,7 @@ std::vector<JobMatrix::Item> JobMatrix::items(const Layout& layout, Memory memor
     for (const Bytes size :
          operation == Operation::barrier ? std::vector<Bytes>{0} : calls_.sizes) {
       job.count = count_for(job, size);
+      if (traits_of(operation).routed) job = routed_at(std::move(job), size, calls_.routing);
       if (counts_)
         counts_->apply(job,
                        scales_counts_ ? std::optional(size / size_of(job.datatype)) : std::nullopt);

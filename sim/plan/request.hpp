@@ -63,6 +63,16 @@ struct OverlapRequest {
   std::optional<int> tests{};
 };
 
+// Of a dispatch or a combine. Whatever is unset takes its default.
+struct RoutingRequest {
+  std::optional<int> tokens{};
+  std::optional<int> experts{};
+  std::optional<int> top_k{};
+  std::optional<int> max_nodes{};
+  std::optional<double> skew{};
+  std::uint64_t seed = 1;
+};
+
 struct CallRequest {
   std::vector<Operation> operations{};  // empty for all that the algorithm serves
   std::vector<Bytes> sizes{};           // may be empty if `counts` is set
@@ -74,6 +84,7 @@ struct CallRequest {
   std::optional<Timing> timing{};
   OverlapRequest overlap{};
   std::optional<std::string> rival{};  // a second algorithm, to rank against the first
+  RoutingRequest routing{};
 };
 
 struct SimOptions {

@@ -166,7 +166,7 @@ SendDescriptor RankMap::describe(const Action& action) const {
   SendDescriptor send{{source, start}, {target, end}, transfer};
   if (transfer.protocol >= 0) send.channel = action.channel;
   if (transfer.protocol >= 0 && transfer.locality == PeerLocality::other_node &&
-      transfer.verb == Verb::send && action.rail < 0 && start.slot != end.slot)
+      transfer.verb == Verb::send && action.rail < 0 && !action.is_gpu_initiated && start.slot != end.slot)
     add_relay(send);
   return send;
 }

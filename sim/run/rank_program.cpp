@@ -150,7 +150,7 @@ void ProgramRecorder::communicate(Action& action) {
     program_->channels_are_plain = false;
   add_posted(action, hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
                              bool{action.by_adapter}, bool{action.is_registered},
-                             bool{action.has_own_warps}, is_on_other_channel,
+                             bool{action.has_own_warps}, bool{action.is_gpu_initiated}, is_on_other_channel,
                              is_on_other_channel ? action.channel : 0));
 }
 

@@ -1,6 +1,7 @@
 #include "sim/run/simulation.hpp"
 
 #include "algorithms/core/operations.hpp"
+#include "algorithms/core/routing.hpp"
 #include "sim/run/parallel_map.hpp"
 #include "sim/simgrid/platform.hpp"
 
@@ -91,6 +92,11 @@ Bytes memory_needed(const Point& point) {
     if (value.name == "window" && is_all_at_once)
       in_flight = std::min(in_flight, ranks * static_cast<Bytes>(value.number));
     if (value.name == "channels") in_flight *= static_cast<Bytes>(value.number);
+  }
+  // All of a rank's messages are posted at once.
+  if (traits_of(point.job.operation).routed) {
+    const TokenRouting& routing = routing_of(point.job);
+    in_flight *= (ranks + static_cast<Bytes>(routing.blocks()) * routing.picks_of(0, 0).size()) / 4 + 1;
   }
   // The table of connected pairs peaks at this size while it doubles.
   constexpr Bytes per_pair = 64;

@@ -201,6 +201,7 @@ class Comm {
   bool by_adapter_ : 1 = false;
   bool is_registered_ : 1 = false;
   bool has_own_warps_ : 1 = false;
+  bool is_gpu_initiated_ : 1 = false;
 };
 
 }  // namespace collsim

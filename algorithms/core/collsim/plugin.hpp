@@ -8,7 +8,7 @@
 namespace collsim {
 
 // Changes with the layout of anything in these headers. A plug-in must then be compiled again.
-constexpr int plugin_abi = 3;
+constexpr int plugin_abi = 4;
 
 }  // namespace collsim
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "collsim/comm.hpp"
+#include "collsim/token_routing.hpp"
 
 namespace collsim {
 
@@ -37,6 +38,8 @@ enum class Operation : std::uint8_t {
   sendrecv,
   incast,
   bisection,
+  dispatch,
+  combine,
 };
 
 // Indexed by Offload.
@@ -54,7 +57,7 @@ struct Job {
   Operation operation = Operation::allreduce;
   int nodes = 1;
   int ranks_per_node = 1;   // on the fullest node
-  std::uint64_t count = 0;  // elements in the largest buffer of one rank
+  std::uint64_t count = 0;  // elements in the largest buffer of one rank, or in its tokens
   Datatype datatype = Datatype::f32;
   Op op = Op::sum;
   int root = 0;
@@ -64,6 +67,9 @@ struct Job {
   std::shared_ptr<const detail::Counts> counts{};  // of a v operation; unset, its blocks are equal
   // Set if the ranks are neither in equal blocks on their nodes, nor cyclic.
   std::shared_ptr<const detail::NodeMap> node_map{};
+  bool is_cyclic = false;  // the ranks are dealt to the nodes in turn
+  // Of a dispatch or a combine, whose count is a multiple of its tokens. Unset, a default serves.
+  std::shared_ptr<const TokenRouting> routing{};
 
   [[nodiscard]] int ranks() const;
   [[nodiscard]] int min_ranks_per_node() const;
@@ -120,6 +126,7 @@ struct Call {
   const Settings* settings = nullptr;
   const std::uint64_t* input_offsets = nullptr;
   const std::uint64_t* output_offsets = nullptr;
+  const TokenRouting* routing = nullptr;  // of a dispatch or a combine
 
   // Splits a buffer into one block for each rank. The blocks of a v operation differ in size.
   [[nodiscard]] Blocks input_blocks(int ranks) const {
@@ -130,7 +137,7 @@ struct Call {
   }
   // The same call on other buffers, for handing part of the work to another algorithm.
   [[nodiscard]] Call with_buffers(const Buffer& new_input, const Buffer& new_output) const {
-    return {new_input, new_output, op, root, settings};
+    return {new_input, new_output, op, root, settings, nullptr, nullptr, routing};
   }
 };
 
@@ -156,6 +163,10 @@ class CostModel {
   [[nodiscard]] int own_rails() const;
   // If the group fills a box of a torus, its dimensions; the ranks of one switch are the first.
   [[nodiscard]] std::vector<int> torus_grid() const;
+  // The ranks of the group in one NVLink domain, or else on one node.
+  [[nodiscard]] int ranks_in_domain() const;
+  // Only for a dispatch or a combine.
+  [[nodiscard]] const TokenRouting& routing() const { return *routing_; }
   // The seconds that a rank spends on sending and receiving one empty message.
   [[nodiscard]] double overhead() const;
   // True if a message of this size leaves before its receive is posted.
@@ -175,6 +186,9 @@ class CostModel {
   [[nodiscard]] Cost taking(int distance, double messages, double bytes, int senders) const;
   // One step in which one rank sends `bytes` to every other, or receives as much from each.
   [[nodiscard]] Cost fan(double bytes) const;
+  // One step in which each rank sends `near` bytes within its NVLink domain and `far` bytes beyond
+  // it, in `messages` that are all in flight at once.
+  [[nodiscard]] Cost spread(double near, double far, double messages) const;
   // bytes * gamma. A reduction on receipt is cheaper where it overlaps the transfer.
   [[nodiscard]] Cost reduce(double bytes) const;
   [[nodiscard]] Cost reduce_on_receipt(double bytes) const;
@@ -194,6 +208,7 @@ class CostModel {
   [[nodiscard]] double channel_step(double bytes) const;
 
   const detail::MachineSummary* machine_;
+  const TokenRouting* routing_;
   int nodes_;
   int ranks_per_node_;
   int ranks_;
