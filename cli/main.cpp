@@ -31,6 +31,11 @@ void add_format(CLI::App& command, std::string& format) {
   add(command, "--format", format, "NAME", "table, csv or json");
 }
 
+void add_timeline(CLI::App& command, Flag& timeline) {
+  add(command, "--timeline", timeline, "FILE.json",
+      "Also writes what each rank does when, for Perfetto");
+}
+
 void add_report(CLI::App& command, Flag& report) {
   add(command, "--report", report, "FILE.html",
       "Also writes a page with plots, which opens offline");
@@ -157,8 +162,7 @@ void add_job(CLI::App& command, JobFlags& flags) {
       "Also runs this, such as auto, without any rules file or table, and marks the faster");
   add_overlap(command, flags);
   add_report(command, flags.report);
-  add(command, "--timeline", flags.timeline, "FILE.json",
-      "Also writes what each rank does when, for Perfetto");
+  add_timeline(command, flags.timeline);
   add_format(command, flags.format);
 }
 
@@ -301,7 +305,10 @@ void add_replay(CLI::App& replay, ReplayFlags& flags) {
   replay.add_flag("--emu", flags.emu, "Runs for real, with a process for each rank");
   add_fabric(replay, flags.live);
   add(replay, "--rows", flags.rows, "NAME", "One for each job, collective or rank");
+  replay.add_flag("--explain", flags.explain,
+                  "Says what the critical path consists of, and what would help");
   add_report(replay, flags.report);
+  add_timeline(replay, flags.timeline);
   add_format(replay, flags.format);
 }
 

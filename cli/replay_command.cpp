@@ -2,6 +2,7 @@
 #include "cli/replay_report.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
+#include "cli/timeline.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -58,7 +59,9 @@ plan::ReplayRequest replay_request(const ReplayFlags& flags) {
                               .options = sim_options(flags),
                               .workers = parse_jobs(flags.jobs),
                               .flops = parse_rate("--flops", flags.flops),
-                              .counts_link_bytes = flags.report.has_value(),
+                              .counts_link_bytes = flags.report || flags.explain,
+                              .finds_critical_path = flags.explain,
+                              .keeps_spans = flags.timeline.has_value(),
                               .groups = flags.groups,
                               .bcast = flags.bcast,
                               .panel_flops = parse_rate("--panel-flops", flags.panel_flops),
@@ -90,6 +93,14 @@ std::string topology_of(const std::vector<plan::ReplayedJob>& jobs) {
   return first.machine ? picture_topology(*first.machine, first.outcome.link_bytes, end) : "";
 }
 
+void write_timeline(Timeline& timeline, const plan::ReplayResults& results) {
+  for (const plan::ReplayedJob& job : results.jobs) timeline.add(job.name, job.outcome);
+  timeline.write();
+  if (std::ranges::any_of(results.jobs, [](const auto& job) { return job.outcome.lacks_spans; }))
+    log("warning",
+        "the timeline would be too large, so some ranks or late operations are left out.");
+}
+
 }  // namespace
 
 int run_replay(const ReplayFlags& flags) {
@@ -99,9 +110,14 @@ int run_replay(const ReplayFlags& flags) {
     rows = plan::parse_choice<Rows>("--rows", *flags.rows, {"job", "collective", "rank"},
                                     "a kind of row");
   Page page(flags.report);
+  Timeline timeline(flags.timeline);
   check_backend_flags(flags);
+  const plan::ReplayRequest request = replay_request(flags);
   const auto report = [&](const plan::ReplayResults& results) {
-    report_replay(results, flags.emu, format, rows);
+    std::optional<ReplayExplanations> explanations;
+    if (flags.explain) explanations.emplace(request, results);
+    report_replay(results, flags.emu, format, rows, explanations ? &*explanations : nullptr);
+    write_timeline(timeline, results);
     if (!page.is_wanted()) return;
     if (!flags.loggops) page.add_system(results.cluster->system());
     page.add_table("Jobs", records_of(results, Rows::job));
@@ -112,7 +128,7 @@ int run_replay(const ReplayFlags& flags) {
           {.title = first.alone ? "All jobs together" : first.name, .topology = topology});
     page.write("replay");
   };
-  plan::run_replay(replay_request(flags), report, terminal());
+  plan::run_replay(request, report, terminal());
   return 0;
 }
 

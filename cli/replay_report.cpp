@@ -5,6 +5,7 @@
 
 #include "cli/table.hpp"
 #include "cli/terminal.hpp"
+#include "cli/training_report.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -50,21 +51,24 @@ Record job_record(const plan::ReplayResults& results, const plan::ReplayedJob& j
   const double seconds = to_seconds(outcome.finish());
   const replay::HplShape shape = job.hpl.value_or(replay::HplShape{});
   const auto of_hpl = [&](std::int64_t value) { return job.hpl ? Value(value) : Value(); };
-  return joined({{"job", job.name}, {"system", results.backend}, {"ranks", outcome.ranks.size()}},
-                split_of(outcome.ranks, outcome.finish()),
-                {{"messages", outcome.traffic.messages},
-                 {"payload_bytes", outcome.traffic.payload_bytes},
-                 {"alone_us", job.alone ? Value(to_seconds(*job.alone) * 1e6) : Value()},
-                 {"slowdown", ratio(seconds, to_seconds(job.alone.value_or(Time{})))},
-                 {"n", of_hpl(shape.n)},
-                 {"nb", of_hpl(shape.nb)},
-                 {"p", of_hpl(shape.p)},
-                 {"q", of_hpl(shape.q)},
-                 {"bcast", of_hpl(shape.bcast)},
-                 {"depth", of_hpl(shape.depth)},
-                 {"gflops", job.hpl ? ratio(shape.flops() / 1e9, seconds) : Value()},
-                 {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()},
-                 {"shortcuts", unless_empty(outcome.shortcuts)}});
+  Record record =
+      joined({{"job", job.name}, {"system", results.backend}, {"ranks", outcome.ranks.size()}},
+             split_of(outcome.ranks, outcome.finish()),
+             {{"messages", outcome.traffic.messages},
+              {"payload_bytes", outcome.traffic.payload_bytes},
+              {"alone_us", job.alone ? Value(to_seconds(*job.alone) * 1e6) : Value()},
+              {"slowdown", ratio(seconds, to_seconds(job.alone.value_or(Time{})))},
+              {"n", of_hpl(shape.n)},
+              {"nb", of_hpl(shape.nb)},
+              {"p", of_hpl(shape.p)},
+              {"q", of_hpl(shape.q)},
+              {"bcast", of_hpl(shape.bcast)},
+              {"depth", of_hpl(shape.depth)},
+              {"gflops", job.hpl ? ratio(shape.flops() / 1e9, seconds) : Value()},
+              {"rank_flops_per_s", job.flop_rate ? Value(job.flop_rate->per_second) : Value()},
+              {"shortcuts", unless_empty(outcome.shortcuts)}});
+  std::ranges::copy(training_fields(job), std::back_inserter(record));
+  return record;
 }
 
 void add_collective_records(const plan::ReplayedJob& job, std::vector<Record>& records) {
@@ -129,6 +133,7 @@ void print_tables(const plan::ReplayResults& results, bool is_measured, std::opt
   if (std::ranges::all_of(
           jobs, [](const plan::ReplayedJob& job) { return job.outcome.shortcuts.empty(); }))
     hidden.emplace_back("shortcuts");
+  for (const Field& field : training_fields(jobs.front())) hidden.push_back(field.name);
   if (jobs.size() == 1) hidden.emplace_back("job");
   if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
   const std::string subject =
@@ -142,9 +147,18 @@ void print_tables(const plan::ReplayResults& results, bool is_measured, std::opt
                           format_flop_rate(*job.flop_rate));
   }
   if (is_hpl && !rows) text += hpl_table(jobs);
-  text += table_of(records_of(results, rows.value_or(Rows::job)), hidden);
+  const bool trains = std::ranges::any_of(
+      jobs, [](const plan::ReplayedJob& job) { return job.training.has_value(); });
+  const TimeUnit unit = trains ? TimeUnit::seconds : TimeUnit::microseconds;
+  if (rows || !trains || jobs.size() > 1)
+    text += table_of(records_of(results, rows.value_or(Rows::job)), hidden, unit);
+  for (const plan::ReplayedJob& job : jobs) {
+    if (rows || !job.training) continue;
+    if (jobs.size() > 1) text += fmt::format("\n# {}\n", printable(job.name));
+    text += training_summary(*job.training, job.outcome);
+  }
   if (!rows && (!is_hpl || jobs.size() == 1)) {
-    const std::string collectives = table_of(records_of(results, Rows::collective), hidden);
+    const std::string collectives = table_of(records_of(results, Rows::collective), hidden, unit);
     text += collectives.empty() ? "" : '\n' + collectives;
   }
   emit(text);
@@ -167,13 +181,20 @@ std::vector<Record> records_of(const plan::ReplayResults& results, Rows rows) {
 }
 
 void report_replay(const plan::ReplayResults& results, bool is_measured, Format format,
-                   std::optional<Rows> rows) {
+                   std::optional<Rows> rows, const ReplayExplanations* explanations) {
   if (format == Format::table) {
     print_tables(results, is_measured, rows);
+    if (explanations != nullptr) emit(explanations->in_words());
     return;
   }
   RecordWriter writer(format);
-  for (const Record& record : records_of(results, rows.value_or(Rows::job))) writer.add(record);
+  std::vector<Record> records = records_of(results, rows.value_or(Rows::job));
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    if (explanations != nullptr && rows.value_or(Rows::job) == Rows::job)
+      std::ranges::copy(explanations->fields_of(results.jobs[row]),
+                        std::back_inserter(records[row]));
+    writer.add(records[row]);
+  }
   writer.finish();
 }
 

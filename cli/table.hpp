@@ -5,7 +5,10 @@
 
 namespace collsim::cli {
 
+enum class TimeUnit : std::uint8_t { microseconds, seconds };
+
 // Records of the same fields, in columns under their names. Empty if there are none.
-std::string table_of(const std::vector<Record>& records, const Names& hidden = {});
+std::string table_of(const std::vector<Record>& records, const Names& hidden = {},
+                     TimeUnit unit = TimeUnit::microseconds);
 
 }  // namespace collsim::cli

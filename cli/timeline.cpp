@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/timeline_layout.hpp"
+#include "sim/plan/replay_explanation.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -35,28 +36,63 @@ std::string name_of(const ActionRecord& record) {
              : names.at(record.kind);
 }
 
+std::string as_json(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string name_of(const replay::Span& span, const replay::Outcome& outcome) {
+  std::string name = plan::name_of_activity(outcome, span.activity);
+  if (span.activity == replay::Activity::send) name += fmt::format(" to {}", span.peer);
+  if (span.activity == replay::Activity::receive && span.peer >= 0)
+    name += fmt::format(" from {}", span.peer);
+  return name;
+}
+
 }  // namespace
 
 Timeline::Timeline(const Flag& path) {
   if (path) file_.emplace(*path, FileKind::timeline);
 }
 
+void Timeline::add_event(int thread, const std::string& fields) {
+  events_ += fmt::format("{}\n{{\"pid\":{},\"tid\":{},{}}}", events_.empty() ? "" : ",", runs_,
+                         thread + 1, fields);
+}
+
+void Timeline::begin_run(const std::string& title) {
+  ++runs_;
+  add_event(0,
+            fmt::format(R"("ph":"M","name":"process_name","args":{{"name":{}}})", as_json(title)));
+}
+
+void Timeline::name_thread(int thread, const std::string& name) {
+  add_event(thread, fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})", name));
+}
+
+void Timeline::add(const std::string& title, const replay::Outcome& outcome) {
+  if (!file_) return;
+  begin_run(title);
+  int thread = 0;
+  for (const SpanTrack& track : lay_out_spans(outcome.spans)) {
+    name_thread(thread, fmt::format("rank {}: {}", track.rank, track.name));
+    for (const replay::Span* span : track.spans) {
+      add_event(thread,
+                fmt::format(R"("ph":"X","name":{},"ts":{:.6f},"dur":{:.6f},"args":{{"bytes":{}}})",
+                            as_json(name_of(*span, outcome)), microseconds(span->start),
+                            microseconds(span->end - span->start), span->bytes));
+    }
+    ++thread;
+  }
+}
+
 void Timeline::add(const std::string& title, int ranks, const std::vector<ActionRecord>& actions) {
   if (!file_) return;
-  const int run = ++runs_;
-  const auto event = [&](int rank, const std::string& fields) {
-    events_ += fmt::format("{}\n{{\"pid\":{},\"tid\":{},{}}}", events_.empty() ? "" : ",", run,
-                           rank + 1, fields);
-  };
-  const std::string quoted =
-      nlohmann::json(title).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  event(0, fmt::format(R"("ph":"M","name":"process_name","args":{{"name":{}}})", quoted));
-  for (int rank = 0; rank < ranks; ++rank)
-    event(rank, fmt::format(R"("ph":"M","name":"thread_name","args":{{"name":"rank {}"}})", rank));
+  begin_run(title);
+  for (int rank = 0; rank < ranks; ++rank) name_thread(rank, fmt::format("rank {}", rank));
 
   const TimelineLayout layout = lay_out_timeline(ranks, actions);
   for (const auto& [record, start, end, is_completion] : layout.slices) {
-    event(
+    add_event(
         number(record->rank),
         fmt::format(
             R"("ph":"X","name":"{}{}","ts":{:.6f},"dur":{:.6f},"args":{{"bytes":{},"posted_us":{:.6f}}})",
@@ -66,8 +102,9 @@ void Timeline::add(const std::string& title, int ranks, const std::vector<Action
   for (const auto& [sender, start, receiver, end] : layout.arrows) {
     const std::string common =
         fmt::format(R"("name":"message","cat":"message","id":{})", ++arrows_);
-    event(sender, fmt::format(R"("ph":"s",{},"ts":{:.6f})", common, microseconds(start)));
-    event(receiver, fmt::format(R"("ph":"f","bp":"e",{},"ts":{:.6f})", common, microseconds(end)));
+    add_event(sender, fmt::format(R"("ph":"s",{},"ts":{:.6f})", common, microseconds(start)));
+    add_event(receiver,
+              fmt::format(R"("ph":"f","bp":"e",{},"ts":{:.6f})", common, microseconds(end)));
   }
 }
 

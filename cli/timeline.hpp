@@ -3,6 +3,7 @@
 #include "algorithms/drivers/action_tracer.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "traces/replay/workload.hpp"
 
 namespace collsim::cli {
 
@@ -15,9 +16,15 @@ class Timeline {
   explicit Timeline(const Flag& path);
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
   void add(const std::string& title, int ranks, const std::vector<drivers::ActionRecord>& actions);
+  // A replay's operations overlap, so a rank gets as many threads as it needs.
+  void add(const std::string& title, const replay::Outcome& outcome);
   void write() const;
 
  private:
+  void begin_run(const std::string& title);
+  void add_event(int thread, const std::string& fields);
+  void name_thread(int thread, const std::string& name);
+
   std::optional<OutputFile> file_;
   std::string events_;
   int runs_ = 0;

@@ -99,4 +99,28 @@ TimelineLayout lay_out_timeline(int ranks, const std::vector<ActionRecord>& acti
   return layout;
 }
 
+std::vector<SpanTrack> lay_out_spans(const std::vector<replay::Span>& spans) {
+  constexpr std::array<std::string_view, 3> names{"computation", "collectives", "messages"};
+  const auto kind_of = [](const replay::Span& span) -> std::size_t {
+    using replay::Activity;
+    if (span.activity >= Activity::first_row) return 1;
+    return span.activity == Activity::send || span.activity == Activity::receive ? 2 : 0;
+  };
+  std::map<std::pair<int, std::size_t>, std::vector<const replay::Span*>> by_kind;
+  for (const replay::Span& span : spans) by_kind[{span.rank, kind_of(span)}].push_back(&span);
+  std::vector<SpanTrack> tracks;
+  for (auto& [key, alike] : by_kind) {
+    std::ranges::stable_sort(alike, {}, &replay::Span::start);
+    const auto first = std::ssize(tracks);
+    for (const replay::Span* span : alike) {
+      auto track = std::find_if(tracks.begin() + first, tracks.end(), [&](const SpanTrack& each) {
+        return each.spans.back()->end <= span->start;
+      });
+      if (track == tracks.end()) track = tracks.insert(track, {key.first, names.at(key.second)});
+      track->spans.push_back(span);
+    }
+  }
+  return tracks;
+}
+
 }  // namespace collsim::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/drivers/action_tracer.hpp"
+#include "traces/replay/workload.hpp"
 
 namespace collsim::cli {
 
@@ -26,5 +27,15 @@ struct TimelineLayout {
 // The slices of a rank never overlap. A viewer binds each end of an arrow to the slice that it
 // falls in, so an arrow starts inside its send and ends inside its receive.
 TimelineLayout lay_out_timeline(int ranks, const std::vector<drivers::ActionRecord>& actions);
+
+// Spans of one rank and one kind that do not overlap.
+struct SpanTrack {
+  int rank = 0;
+  std::string_view name;
+  std::vector<const replay::Span*> spans{};
+};
+
+// In the order of ranks, and then computation, collectives and messages.
+std::vector<SpanTrack> lay_out_spans(const std::vector<replay::Span>& spans);
 
 }  // namespace collsim::cli

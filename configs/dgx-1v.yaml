@@ -15,6 +15,8 @@ node:
     latency: 300ns            # measured: what is left of a small ring's 0.6 us for a step
     bandwidth: 150GB/s        # datasheet: 6 links of 25 GB/s
 gpu:
+  memory: 32GiB               # datasheet: the larger model
+  peak: {flops: 125Tflop/s, memory_bandwidth: 900GB/s}  # datasheet
   flops: 7Tflop/s             # estimate: 90% of the peak
   tensor_flops: 70Tflop/s     # estimate: nearly 60% of the peak
   sync_latency: 3us           # estimate: about as on the A100

@@ -11,6 +11,9 @@ node:
     bandwidth: 300GB/s        # datasheet: 12 links of 25 GB/s
     efficiency: 78%           # measured: a ring's bus bandwidth is 235 GB/s
 gpu:
+  memory: 80GiB               # datasheet: the larger model
+  peak: {flops: 312Tflop/s, memory_bandwidth: 2.04TB/s}  # datasheet
+  efficiency: {products: 68%, memory: 40%}  # measured: fitted to training steps of 2021
   queued_launch_latency: 8us  # measured: nccl-tests on one node
   sync_latency: 4us           # measured: likewise
   proxy_latency: 6us          # measured: nccl-tests on two nodes

@@ -11,5 +11,7 @@ node:
     domain: 18                # datasheet: 18 trays
     to_socket: {enabled: true}
 gpu:
+  memory: 186GiB              # datasheet
+  peak: {flops: 2500Tflop/s, fp8_flops: 5000Tflop/s}  # datasheet
   tensor_flops: 1250Tflop/s   # estimate: half of the dense peak
   channel: {bandwidth: 48GB/s}  # measured: it limits NVLS on a rack

@@ -10,6 +10,7 @@ node:
 nic:
   read_bandwidth: 76GB/s      # estimate: twice that of NDR
 gpu:
+  memory: 288GiB              # datasheet
   flops: 1Tflop/s             # estimate: the B300 has few double-precision units
 library:
   nccl: {version: 2.30}       # estimate: the B300 needs a recent NCCL

@@ -17,5 +17,7 @@ node:
     to_socket: {enabled: true}
     nvls: {enabled: false}
 gpu:
+  memory: 96GiB               # datasheet: the smaller model
+  peak: {memory_bandwidth: 4TB/s}  # datasheet
   proxy_latency: 1.5us        # estimate: an H100's, less the plug-in's own time
   memory_bandwidth: 3.2TB/s   # estimate: 80% of the peak

@@ -95,6 +95,10 @@ struct LoopMembers {
   bool are_all_ranks = false;  // of their workload
 };
 
+// Whether a rank will make the same call again. A simulation can skip calls only if it will be told
+// of the last.
+enum class Recurrence : std::uint8_t { unknown, again, last };
+
 class ReplayBackend {
  public:
   virtual ~ReplayBackend() = default;
@@ -105,6 +109,9 @@ class ReplayBackend {
   // In a folded run, each hosted rank represents this many, including itself.
   [[nodiscard]] virtual int copies() const { return 1; }
   [[nodiscard]] virtual WorldRank representative_of(WorldRank rank) const { return rank; }
+  // True if the run only compares the ranks' programs. A rank may then post each kind of operation
+  // once, weighted by its count, if its computation tells it from ranks with another program.
+  [[nodiscard]] virtual bool wants_outline() const { return false; }
   [[nodiscard]] virtual Time now(WorldRank rank) const = 0;
   [[nodiscard]] virtual detail::MachineSummary summary(const RankGroup& rank_group) const = 0;
 
@@ -113,6 +120,9 @@ class ReplayBackend {
   // One rank's part in a collective, including the library's work before and after the algorithm.
   [[nodiscard]] virtual Task call(Comm comm, const Selection* plan) {
     return plan->variant(comm, call_for(plan->job, comm.rank(), plan->variant.settings));
+  }
+  [[nodiscard]] virtual Task recurring_call(Comm comm, const Selection* plan, bool /*is_last*/) {
+    return call(comm, plan);
   }
   // Posts any operation but a collective. Messages match as in MPI, by source and tag.
   virtual void post(const PostedOp& posted) = 0;

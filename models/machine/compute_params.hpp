@@ -20,10 +20,61 @@ inline constexpr Param<FlopRate> gpu_flops{
 inline constexpr Param<FlopRate> gpu_tensor_flops{
     .key = "gpu.tensor_flops",
     .default_value = "180Tflop/s",
-    .help = "Rate that a GPU sustains over a neural network's layers, in 16 bits.",
+    .help =
+        "Rate that a GPU sustains over a neural network's layers, in 16 bits. A training step "
+        "uses it only if it is set later than gpu.peak.flops.",
     .origin = "Estimate: nearly 60% of an A100's dense peak."};
 
-inline constexpr auto of_computation =
-    std::to_array<AnyParam>({&host_flops, &gpu_flops, &gpu_tensor_flops});
+// The model of a training step's computation.
+inline constexpr Param<Bytes> gpu_memory{
+    .key = "gpu.memory",
+    .default_value = "unlimited",
+    .help = "Capacity of one GPU. A training step that needs more is refused.",
+    .least = 1,
+    .may_be_unlimited = true};
+inline constexpr Param<FlopRate> gpu_peak_flops{
+    .key = "gpu.peak.flops",
+    .default_value = "none",
+    .help = "Dense peak in 16 bits. With none, a training step runs at gpu.tensor_flops.",
+    .may_be_zero = true};
+inline constexpr Param<FlopRate> gpu_peak_fp8_flops{.key = "gpu.peak.fp8_flops",
+                                                    .default_value = "none",
+                                                    .help = "Dense peak in fp8, if the GPU has it.",
+                                                    .may_be_zero = true};
+inline constexpr Param<Bandwidth> gpu_peak_memory_bandwidth{
+    .key = "gpu.peak.memory_bandwidth",
+    .default_value = "2.04TB/s",
+    .help = "Peak bandwidth of the GPU's memory, for a training step's kernels.",
+    .origin = "Datasheet: an A100 of 80 GB."};
+inline constexpr Param<Fraction> product_efficiency{
+    .key = "gpu.efficiency.products",
+    .default_value = "75%",
+    .help =
+        "Share of the dense peak that matrix products sustain, apart from moving their "
+        "operands.",
+    .origin = "Measured: fitted to published training steps on H100s."};
+inline constexpr Param<Fraction> attention_efficiency{
+    .key = "gpu.efficiency.attention",
+    .default_value = "55%",
+    .help = "Rate of fused causal attention, as a share of that of 16-bit products.",
+    .origin = "Measured: fitted to published training steps on H100s."};
+inline constexpr Param<Fraction> memory_efficiency{
+    .key = "gpu.efficiency.memory",
+    .default_value = "80%",
+    .help = "Share of the peak memory bandwidth that a training step's kernels sustain.",
+    .origin = "Estimate: as for a plain copy."};
+inline constexpr Param<Fraction> overlap_efficiency{
+    .key = "gpu.efficiency.overlap",
+    .default_value = "50%",
+    .help =
+        "Share of tensor-parallel traffic beside a product that is really hidden. The rest "
+        "delays the product, whose multiprocessors and memory the traffic shares.",
+    .origin = "Measured: fitted to published training steps on H100s.",
+    .may_be_zero = true};
+
+inline constexpr auto of_computation = std::to_array<AnyParam>(
+    {&host_flops, &gpu_flops, &gpu_tensor_flops, &gpu_memory, &gpu_peak_flops, &gpu_peak_fp8_flops,
+     &gpu_peak_memory_bandwidth, &product_efficiency, &attention_efficiency, &memory_efficiency,
+     &overlap_efficiency});
 
 }  // namespace collsim::param

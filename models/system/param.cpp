@@ -65,7 +65,8 @@ Frequency parse(const Param<Frequency>& /*param*/, std::string_view text) {
   return parse_frequency(text);
 }
 
-FlopRate parse(const Param<FlopRate>& /*param*/, std::string_view text) {
+FlopRate parse(const Param<FlopRate>& param, std::string_view text) {
+  if (param.may_be_zero && lowercase(text) == "none") return {0};
   return parse_flop_rate(text);
 }
 

@@ -33,7 +33,7 @@ struct Param {
   std::int64_t least = 0;      // of an int or a size
   std::int64_t most = static_cast<std::int64_t>(largest_size);
   bool may_be_unlimited = false;  // of an int or a size
-  bool may_be_zero = false;       // of a fraction
+  bool may_be_zero = false;       // of a fraction; or of a flop rate, written "none"
 };
 
 using AnyParam = std::variant<const Param<int>*, const Param<bool>*, const Param<Bytes>*,

@@ -44,6 +44,14 @@ const AnyParam* find_param(std::string_view key) {
   return found == all_params().end() ? nullptr : &*found;
 }
 
+bool is_any_set(const System& system, std::initializer_list<AnyParam> params) {
+  return std::ranges::any_of(params, [&](const AnyParam& param) {
+    const System::Entry* entry = system.find(key_of(param));
+    return entry != nullptr &&
+           entry->text != std::visit([](const auto* each) { return each->default_value; }, param);
+  });
+}
+
 bool is_within(std::string_view key, std::string_view group) {
   return key == group || (key.starts_with(group) && key[group.size()] == '.');
 }

@@ -77,6 +77,8 @@ class System {
   std::map<std::string_view, Entry, std::less<>> technology_entries_;
 };
 
+// True if one of the parameters has other than its default value.
+bool is_any_set(const System& system, std::initializer_list<AnyParam> params);
 // Null if there is no such parameter.
 const AnyParam* find_param(std::string_view key);
 // True if `key` is `group`, or lies under it.

@@ -42,6 +42,7 @@ class RunList {
     for (std::size_t job = 0; job < scenario_.jobs.size(); ++job) {
       jobs.push_back({scenario_.jobs[job].name, results.outcomes.front()[job], machine_of(0),
                       scenario_.jobs[job].workload->traits().flop_rate});
+      jobs.back().training = scenario_.jobs[job].workload->traits().training;
       if (runs_.size() == 1) continue;
       const replay::Outcome& alone = results.outcomes[job + 1].front();
       jobs.back().alone = alone.finish();
@@ -73,6 +74,10 @@ replay::ReadOptions read_options_for(const ReplayRequest& request, const Cluster
   };
   replay::ReadOptions options{rate(param::gpu_flops), rate(param::gpu_tensor_flops)};
   options.is_rate_given = request.flops.has_value();
+  if (memory == Memory::gpu)
+    options.gpu = [&] { return replay::gpu_model_of(cluster.system(), request.flops); };
+  options.seed = request.job.seed;
+  options.training_keys = request.training_keys;
   options.groups = request.groups;
   options.ranks = request.ranks;
   if (!request.job.nodes.empty() && std::holds_alternative<std::monostate>(request.backend) &&
@@ -104,6 +109,12 @@ void check_against_workload(const ReplayRequest& request, const replay::ReadOpti
 }
 
 }  // namespace
+
+Time ReplayResults::finish() const {
+  Time end{};
+  for (const ReplayedJob& job : jobs) end = std::max(end, job.outcome.finish());
+  return end;
+}
 
 void run_replay(const ReplayRequest& request,
                 const std::function<void(const ReplayResults&)>& on_results,

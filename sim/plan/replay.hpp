@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "emu/setup.hpp"
+#include "models/base/yaml_keys.hpp"
 #include "sim/plan/request.hpp"
 #include "sim/run/loggops.hpp"
 #include "traces/workloads/hpl.hpp"
@@ -24,6 +25,9 @@ struct ReplayRequest {
   std::optional<Bytes> eager_limit{};
   std::optional<ProgressMode> progress{};
   bool counts_link_bytes = false;  // reports each link's bytes in the first job's outcome
+  bool finds_critical_path = false;
+  bool keeps_spans = false;
+  std::vector<YamlKey> training_keys{};  // they replace those of each training step
   // For Chakra.
   std::optional<int> ranks{};
   std::optional<std::string> groups{};
@@ -41,6 +45,7 @@ struct ReplayedJob {
   std::optional<FlopRate> flop_rate{};       // of a rank, if the job gives its work in flops
   std::optional<replay::HplShape> hpl{};
   std::optional<Time> alone{};  // where jobs share the machine: its time without the others
+  std::optional<replay::TrainingFigures> training{};
 };
 
 struct ReplayResults {
@@ -49,6 +54,9 @@ struct ReplayResults {
   std::string backend;  // the name of the system or the provider, or "LogGOPS"
   std::vector<ReplayedJob> jobs;
   int nodes_used = 0;  // 0 unless all runs were simulated on one machine
+
+  // Of the slowest job.
+  [[nodiscard]] Time finish() const;
 };
 
 // With an emu::Setup, `on_results` runs in the process of rank 0.

@@ -12,7 +12,9 @@ ReplayPolicy::ReplayPolicy(const ReplayRequest& request, const System& system, M
     : library_(library_for(request.system, system)),
       rules_(request.algorithms, request.rules, library_),
       memory_(memory),
-      eager_limit_(request.eager_limit.value_or(65535)) {
+      eager_limit_(request.eager_limit.value_or(65535)),
+      finds_critical_path_(request.finds_critical_path),
+      keeps_spans_(request.keeps_spans) {
   if (library_) library_->non_blocking = request.non_blocking;
   if (request.progress) needs_progress_calls_ = *request.progress == ProgressMode::calls;
   if (request.bcast)
@@ -50,7 +52,10 @@ replay::ReplayContext ReplayPolicy::context_for(drivers::ReplayBackend& backend,
           memory_,
           needs_progress_calls(workload),
           std::bind_front(&ReplayPolicy::choose, this),
-          default_traits()};
+          default_traits(),
+          nullptr,
+          finds_critical_path_ && !backend.wants_outline(),
+          keeps_spans_ && !backend.wants_outline()};
 }
 
 void ReplayPolicy::warn_of_choices(const std::vector<replay::Row>& rows,

@@ -36,6 +36,8 @@ class ReplayPolicy {
   AlgorithmRules rules_;
   Memory memory_;
   Bytes eager_limit_;
+  bool finds_critical_path_;
+  bool keeps_spans_;
   std::optional<bool> needs_progress_calls_;
 };
 

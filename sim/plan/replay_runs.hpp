@@ -10,10 +10,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, messages, payload_bytes)
 }  // namespace collsim::detail
 
 namespace collsim::replay {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTimes, computation, overlapped, exposed, finish)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankTimes, computation, overlapped, exposed, finish, exposed_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Row, group, operation, algorithm, group_size, members, calls,
                                    bytes, seconds, is_chosen)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, ranks, rows, traffic, link_bytes, shortcuts)
+// Spans are many, so they travel without the names of their fields.
+inline void to_json(nlohmann::json& json, const Span& span) {
+  json = std::tie(span.rank, span.activity, span.peer, span.bytes, span.start, span.end);
+}
+inline void from_json(const nlohmann::json& json, Span& span) {
+  std::tie(span.rank, span.activity, span.peer, span.bytes, span.start, span.end) =
+      json.get<std::tuple<int, std::uint32_t, int, Bytes, Time, Time>>();
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, ranks, rows, traffic, link_bytes, shortcuts,
+                                   critical_path, spans, lacks_spans)
 }  // namespace collsim::replay
 
 namespace collsim::plan {

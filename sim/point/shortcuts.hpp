@@ -10,7 +10,7 @@ namespace collsim::sim {
 struct Shortcuts {
   bool folding = true;        // simulates one rank of each class of a symmetric job
   bool near_symmetry = true;  // also folds a job whose ranks differ very slightly
-  bool steady_state = true;   // skips iterations of declared loops, once their pace has settled
+  bool steady_state = true;   // skips iterations of loops, and repeated calls, once they settle
   bool batching = true;       // batches the sharing of links, once exact sharing grows costly
   // A job of fewer actions is quick anyway, so it is neither skipped nor folded approximately.
   std::uint64_t min_actions = 100'000;
@@ -28,9 +28,10 @@ struct ShortcutsTaken {
   bool batching = false;
   bool extrapolated_calls = false;  // see RunOptions::simulated_calls
   bool shortened_runs = false;
+  bool repeated_calls = false;
 
   [[nodiscard]] bool are_approximate() const {
-    return near_symmetry || steady_state || shortened_runs || batching;
+    return near_symmetry || steady_state || shortened_runs || batching || repeated_calls;
   }
   // Such as "8-fold symmetry; steady state". Empty if none was taken.
   [[nodiscard]] std::string in_words() const;

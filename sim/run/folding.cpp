@@ -21,14 +21,6 @@ using detail::Action;
 // Exact symmetry costs no accuracy, so it begins at a smaller job than other shortcuts do.
 constexpr double min_size_for_exact_symmetry = 0.2;
 
-bool is_any_set(const System& system, std::initializer_list<AnyParam> params) {
-  return std::ranges::any_of(params, [&](const AnyParam& param) {
-    const System::Entry* entry = system.find(key_of(param));
-    return entry != nullptr &&
-           entry->text != std::visit([](const auto* each) { return each->default_value; }, param);
-  });
-}
-
 // True if ranks differ in a way that comparing routes cannot detect, such as a late start.
 bool singles_out_ranks(const Point& point) {
   return is_any_set(point.machine->cluster().system(),

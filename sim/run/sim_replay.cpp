@@ -6,6 +6,7 @@
 #include "algorithms/drivers/streams.hpp"
 #include "algorithms/drivers/tag_matcher.hpp"
 #include "sim/point/summary.hpp"
+#include "sim/run/repeated_calls.hpp"
 #include "sim/run/workload_loops.hpp"
 
 namespace collsim::sim {
@@ -54,6 +55,11 @@ class SimReplay final : public drivers::ReplayBackend {
     co_await driver_.finish_call();
   }
 
+  Task recurring_call(Comm comm, const Selection* selection, bool is_last) override {
+    if (!point_.shortcuts.steady_state) return call(comm, selection);
+    return repeated_calls_.call(comm, selection, is_last, call(comm, selection));
+  }
+
   void post(const PostedOp& posted) override {
     const TraceOp& op = *posted.op;
     if (op.kind == TraceOp::send) {
@@ -88,7 +94,8 @@ class SimReplay final : public drivers::ReplayBackend {
     return ShortcutsTaken{.copies = copies(),
                           .near_symmetry = setup_.folding && setup_.folding->is_near,
                           .steady_state = loops_.has_skipped(),
-                          .batching = simulator_.has_batched()}
+                          .batching = simulator_.has_batched(),
+                          .repeated_calls = repeated_calls_.has_skipped()}
         .in_words();
   }
 
@@ -198,7 +205,9 @@ class SimReplay final : public drivers::ReplayBackend {
     return comm.recv(payload(detail::Region::output, sent), number(sent.posted.rank));
   }
   Task receive_task(PostedOp posted, PendingOp sent) {
+    repeated_calls_.note_message(sent.posted.rank, posted.rank, true);
     co_await receive(sent);
+    repeated_calls_.note_message(sent.posted.rank, posted.rank, false);
     posted.listener->finished(posted);
   }
   Task bounce_task(PendingOp sent) {
@@ -256,6 +265,7 @@ class SimReplay final : public drivers::ReplayBackend {
   SimTransport& transport_ = simulator_.transport();
   RankDriver& driver_ = simulator_.driver();
   WorkloadLoops loops_{simulator_};
+  RepeatedCalls repeated_calls_{simulator_};
   drivers::TagMatcher<PendingOp> matcher_;
   std::uint64_t sends_ = 0;
   std::unordered_map<Bytes, std::uint32_t> call_ids_;

@@ -15,6 +15,7 @@ class Outliner final : public drivers::ReplayBackend, UntimedBackend {
   }
 
   detail::Runtime& runtime() override { return UntimedBackend::runtime(); }
+  [[nodiscard]] bool wants_outline() const override { return true; }
   [[nodiscard]] Time now(WorldRank /*rank*/) const override { return {}; }
   [[nodiscard]] detail::MachineSummary summary(const RankGroup& rank_group) const override {
     return summarize(rank_map_, rank_group);

@@ -1,6 +1,7 @@
 // Why a call takes as long as it does.
 #pragma once
 
+#include "sim/plan/replay.hpp"
 #include "sim/run/simulation.hpp"
 #include "sim/studies/critical_path.hpp"
 
@@ -37,6 +38,11 @@ Explanation explain(const sim::Point& point, const sim::RunTrace& trace);
 std::vector<Explanation::Improvement> find_improvements(sim::Point point,
                                                         const Explanation& explanation,
                                                         double seconds, int workers);
+
+// Simulates the replay again with faster links, more uplinks and each fault removed. The times are
+// those of its slowest job.
+std::vector<Explanation::Improvement> find_improvements(const plan::ReplayRequest& request,
+                                                        const plan::ReplayResults& results);
 
 // A time that no algorithm can beat: one latency, plus the time for the data to cross the narrowest
 // cut. The cuts are those around a node, a leaf group or a pod, and a bisection; within one NVLink

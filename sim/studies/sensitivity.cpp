@@ -4,6 +4,7 @@
 #include "models/base/errors.hpp"
 #include "models/fabric/params.hpp"
 #include "models/fabric/shapes/radix.hpp"
+#include "sim/plan/replay_explanation.hpp"
 #include "sim/run/parallel_map.hpp"
 #include "sim/studies/explanation.hpp"
 
@@ -90,6 +91,22 @@ void add_more_rails(const sim::Point& point, std::vector<Setting>& settings) {
   settings.push_back(more);
 }
 
+void add_twice_as_good(const System& system, std::string_view key, std::vector<Setting>& settings) {
+  const std::string value = std::visit(
+      [&](const auto* each) { return twice_as_good(system.get(*each)); }, *find_param(key));
+  if (!value.empty()) settings.push_back({{key, value}});
+}
+
+void add_faults_removed(const System& system, std::vector<Setting>& settings) {
+  for (const std::string_view key :
+       words_of("faults.slowed faults.failed faults.slow_ranks faults.late_ranks background.load "
+                "noise.duration noise.jitter")) {
+    const std::string_view usual =
+        std::visit([](const auto* each) { return each->default_value; }, *find_param(key));
+    if (is_any_set(system, {*find_param(key)})) settings.push_back({{key, std::string(usual)}});
+  }
+}
+
 std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation& explanation) {
   constexpr double min_share = 0.03;
   const System& system = point.machine->cluster().system();
@@ -104,24 +121,54 @@ std::vector<Setting> settings_to_try(const sim::Point& point, const Explanation&
       if (point.job.memory == Memory::host &&
           (key.starts_with("gpu.") || key.starts_with("node.nvlink")))
         continue;
-      const std::string value = std::visit(
-          [&](const auto* each) { return twice_as_good(system.get(*each)); }, *find_param(key));
-      if (!value.empty()) settings.push_back({{key, value}});
+      add_twice_as_good(system, key, settings);
     }
   }
   if (point.job.nodes > 1 && matters({Cause::serialisation, Cause::contention})) {
     add_other_fabrics(*point.machine, settings);
     add_more_rails(point, settings);
   }
-  for (const std::string_view key :
-       words_of("faults.slowed faults.failed faults.slow_ranks faults.late_ranks background.load "
-                "noise.duration noise.jitter")) {
-    const std::string_view usual =
-        std::visit([](const auto* each) { return each->default_value; }, *find_param(key));
-    if (const System::Entry* entry = system.find(key); entry != nullptr && entry->text != usual)
-      settings.push_back({{key, std::string(usual)}});
-  }
+  add_faults_removed(system, settings);
   return settings;
+}
+
+// A replay costs far more than a call, so fewer changes are tried.
+std::vector<Setting> settings_to_try(const Machine& machine, Memory memory, bool communicates) {
+  const System& system = machine.cluster().system();
+  std::vector<Setting> settings;
+  add_faults_removed(system, settings);
+  if (!communicates) return settings;
+  if (memory == Memory::gpu) add_twice_as_good(system, "node.nvlink.bandwidth", settings);
+  if (machine.nodes().size() == 1) return settings;
+  for (const std::string_view key : {"fabric.link.bandwidth", "nic.latency"})
+    add_twice_as_good(system, key, settings);
+  std::vector<Setting> fabrics;
+  add_other_fabrics(machine, fabrics);
+  std::ranges::copy_if(fabrics, std::back_inserter(settings), [](const Setting& setting) {
+    return setting.front().first != param::routing.key || setting.front().second == "adaptive";
+  });
+  return settings;
+}
+
+// Runs `seconds_with` for each setting, and keeps those that help, the best first.
+std::vector<Explanation::Improvement> rank_settings(const std::vector<Setting>& settings,
+                                                    const auto& seconds_with, double seconds,
+                                                    int workers) {
+  constexpr double min_gain = 0.005;
+  std::vector<Explanation::Improvement> improvements;
+  const auto work = [&](std::size_t index, sim::ProgressCounter& /*progress*/) {
+    return seconds_with(settings[index]);
+  };
+  const auto on_result = [&](std::size_t index, double changed) {
+    if (changed >= seconds * (1 - min_gain)) return;
+    std::string text;
+    for (const auto& [key, value] : settings[index])
+      text += fmt::format("{}{}={}", text.empty() ? "" : " --set ", key, value);
+    improvements.push_back({text, changed});
+  };
+  sim::parallel_map<double>({settings.size(), workers, work, on_result});
+  std::ranges::stable_sort(improvements, {}, &Explanation::Improvement::seconds);
+  return improvements;
 }
 
 // The point's time on the changed system, with the same algorithm. Infinite if that system is
@@ -140,28 +187,47 @@ double seconds_with(sim::Point point, const Setting& setting) {
   }
 }
 
+// The same for a replay: the time of its slowest job.
+double seconds_with(plan::ReplayRequest request, const Setting& setting) {
+  request.workers = sim::in_process;
+  request.finds_critical_path = request.keeps_spans = request.counts_link_bytes = false;
+  if (request.options.method.solver == sim::Solver::simgrid)
+    request.options.method.solver = sim::Solver::fast;
+  for (const auto& [key, value] : setting)
+    request.system.overrides.push_back(fmt::format("{}={}", key, value));
+  double seconds = HUGE_VAL;
+  try {
+    plan::run_replay(
+        request,
+        [&](const plan::ReplayResults& results) { seconds = to_seconds(results.finish()); }, {});
+  } catch (const InputError&) {
+    return HUGE_VAL;
+  }
+  return seconds;
+}
+
 }  // namespace
 
 std::vector<Explanation::Improvement> find_improvements(sim::Point point,
                                                         const Explanation& explanation,
                                                         double seconds, int workers) {
-  constexpr double min_gain = 0.005;
   if (point.solver == sim::Solver::simgrid) point.solver = sim::Solver::fast;
-  const std::vector<Setting> settings = settings_to_try(point, explanation);
-  std::vector<Explanation::Improvement> improvements;
-  const auto work = [&](std::size_t index, sim::ProgressCounter& /*progress*/) {
-    return seconds_with(point, settings[index]);
-  };
-  const auto on_result = [&](std::size_t index, double changed) {
-    if (changed >= seconds * (1 - min_gain)) return;
-    std::string text;
-    for (const auto& [key, value] : settings[index])
-      text += fmt::format("{}{}={}", text.empty() ? "" : " --set ", key, value);
-    improvements.push_back({text, changed});
-  };
-  sim::parallel_map<double>({settings.size(), workers, work, on_result});
-  std::ranges::stable_sort(improvements, {}, &Explanation::Improvement::seconds);
-  return improvements;
+  return rank_settings(
+      settings_to_try(point, explanation),
+      [&](const Setting& setting) { return seconds_with(point, setting); }, seconds, workers);
+}
+
+std::vector<Explanation::Improvement> find_improvements(const plan::ReplayRequest& request,
+                                                        const plan::ReplayResults& results) {
+  constexpr double min_share = 0.01;
+  const bool communicates = std::ranges::any_of(results.jobs, [](const plan::ReplayedJob& job) {
+    const plan::ReplayPath path = plan::critical_path_of(job.outcome);
+    return path.communication() > min_share * path.seconds;
+  });
+  return rank_settings(
+      settings_to_try(*results.jobs.front().machine, results.memory, communicates),
+      [&](const Setting& setting) { return seconds_with(request, setting); },
+      to_seconds(results.finish()), request.workers);
 }
 
 }  // namespace collsim::studies

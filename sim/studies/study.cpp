@@ -10,6 +10,7 @@
 #include "models/base/input_file.hpp"
 #include "models/base/yaml.hpp"
 #include "models/fabric/params.hpp"
+#include "traces/workloads/training_spec.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -30,6 +31,10 @@ class StudyReader {
     if (!study.lists.contains("system")) throw InputError("{}: system is required.", name_);
     if (!study.lists.contains("operation") && !study.lists.contains("workload"))
       throw InputError("{}: the study needs operations, workloads, or both.", name_);
+    if (!study.training.empty() && study.lists.contains("operation"))
+      throw InputError(
+          "{}: training varies the keys of workloads, so operations need a study of their own.",
+          study.training.front().second.source);
     if (study.lists.contains("operation") != study.lists.contains("size")) {
       throw InputError("{}: operations need sizes, and only they have any.",
                        study.lists.at(study.lists.contains("size") ? "size" : "operation").source);
@@ -71,6 +76,10 @@ class StudyReader {
       add_settings(key, value, "");
       return;
     }
+    if (name == "training") {
+      add_training(key, value);
+      return;
+    }
     if (name == "prices") {
       add_prices(key, value);
       return;
@@ -80,7 +89,7 @@ class StudyReader {
     const bool is_single = std::ranges::count(singles, name) > 0;
     if (!is_single && std::ranges::count(lists, name) == 0) {
       Names known{"system", "set",   "operations", "workloads", "algorithms",
-                  "sizes",  "nodes", "seeds",      "prices"};
+                  "sizes",  "nodes", "seeds",      "training",  "prices"};
       known.insert(known.end(), singles.begin(), singles.end());
       throw InputError("{}: {} is not a key of a study.\n  Did you mean \"{}\"? There are {}.",
                        key.cite(), in_quotes(key.text), nearest(name, known), join(known));
@@ -117,6 +126,20 @@ class StudyReader {
       for (const std::string& item : list.items) System().set(key, {item, list.source});
       study.settings.emplace_back(key, list);
     }
+  }
+
+  void add_training(const YamlNode& parent, const YamlNode& map) {
+    if (!map.is_map() || !study.training.empty())
+      throw InputError("{}: training takes one map, such as {{tensor_parallel: [2, 4, 8]}}.",
+                       parent.cite());
+    std::vector<YamlKey> keys;
+    for (const auto& pair : map.entries()) {
+      if (std::ranges::count(keys, pair.first.text, &YamlKey::key) > 0)
+        throw InputError("{}: {} is given twice.", pair.first.cite(), printable(pair.first.text));
+      keys.push_back({pair.first.text, "", pair.first.cite()});
+      study.training.emplace_back(pair.first.text, list_in(pair.first, pair.second, false));
+    }
+    const replay::Section checked(keys, "", replay::training_keys());
   }
 
   void add_prices(const YamlNode& parent, const YamlNode& map) {

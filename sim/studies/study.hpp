@@ -25,6 +25,7 @@ struct Study {
   // By the key's singular, such as "size". A key that takes one value has one item.
   std::map<std::string, List, std::less<>> lists;
   std::vector<std::pair<std::string, List>> settings;  // of system keys, in the file's order
+  std::vector<std::pair<std::string, List>> training;  // of a training step's keys, likewise
   // By technology. Those under "" serve any other.
   std::map<std::string, Prices, std::less<>> prices;
 

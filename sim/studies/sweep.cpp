@@ -18,6 +18,24 @@ bool has_warning(const PointResult& result) {
   return !result.rows.empty() && result.rows.front().contains("warning");
 }
 
+bool is_skipped(const PointResult& result) {
+  return !result.rows.empty() && result.rows.front().contains("skipped");
+}
+
+void note_skipped(const std::vector<PointResult>& results, const Shard& shard,
+                  const Diagnostics& diagnostics) {
+  const auto skipped = static_cast<std::size_t>(std::ranges::count_if(results, is_skipped));
+  if (skipped == 0) return;
+  const PointResult& first = *std::ranges::find_if(results, is_skipped);
+  const std::string example =
+      fmt::format("The first is {}:\n  {}", printable(coordinates_in_words(*first.point)),
+                  first.rows.front().value("skipped", ""));
+  if (skipped == results.size() && shard.count == 1)
+    throw InputError("no layout of the study fits. {}", example);
+  diagnostics.note(fmt::format("skipped {} not fit. {}",
+                               counted(skipped, "layout that does", "layouts that do"), example));
+}
+
 void run_missing(const std::vector<PointResult*>& missing, const SweepPlan& planned,
                  const Diagnostics& diagnostics) {
   constexpr Bytes memory_per_point = Bytes{512} << 20;
@@ -100,6 +118,7 @@ SweepResults sweep(const SweepPlan& planned, const Diagnostics& diagnostics) {
     throw RunError("{} not kept. Without --merge, they are run here.",
                    counted(missing.size(), "point is", "points are"));
   run_missing(missing, planned, diagnostics);
+  note_skipped(results, request.shard, diagnostics);
 
   if (const auto warned = std::ranges::count_if(results, has_warning); warned > 0)
     diagnostics.note(fmt::format("see the column `warning` for {}.",

@@ -11,6 +11,7 @@
 #include "sim/plan/system_setup.hpp"
 #include "sim/studies/sweep_fingerprint.hpp"
 #include "traces/workloads/scenario.hpp"
+#include "traces/workloads/training_spec.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -55,6 +56,13 @@ class StudyExpander {
     require_few_points(machines * subjects.size() * nodes.size() * seeds.size());
     for (SweepPoint& point : points) open_system(point);
     vary(points, subjects, [](SweepPoint& point, const Subject& subject) { subject.apply(point); });
+    for (const auto& setting : study_.training) {
+      vary(points, setting.second.items, [&](SweepPoint& point, const std::string& value) {
+        point.training_keys.push_back({setting.first, value, setting.second.source});
+        point.coordinates.push_back({setting.first, value});
+        point.fingerprint = hash_text(hash_text(point.fingerprint, setting.first), value);
+      });
+    }
     vary(points, nodes, [](SweepPoint& point, int count) {
       if (count > 0) point.request.job.nodes = {count};
       point.coordinates.push_back({"nodes", count > 0 ? plan::Value(count) : plan::Value()});
@@ -214,6 +222,7 @@ class StudyExpander {
       plain.push_back({.workload = path, .fingerprint = at("workload", [&] {
                                            return fingerprint_of_workload(path);
                                          })});
+    for (const std::string& path : items("workload")) check_training_keys(path);
     std::vector<std::string> algorithms = items("algorithm");
     if (algorithms.empty()) algorithms = {"auto"};
     std::map<std::string, std::uint64_t> algorithm_files;
@@ -247,6 +256,26 @@ class StudyExpander {
         [&] { graph = replay::fingerprint(replay::open_scenario(path, reading)); });
     for (const std::string& warning : warnings) diagnostics_.warn(warning);
     return hash_mix(graph, files);
+  }
+
+  // Reads the workload with each of the study's values in turn. Whether a layout fits is found when
+  // its point runs.
+  void check_training_keys(const std::string& path) const {
+    for (const auto& [key, list] : study_.training) {
+      for (const std::string& value : list.items) {
+        Warnings warnings;
+        replay::ReadOptions options{.warnings = &warnings,
+                                    .training_keys = {{key, value, list.source}}};
+        try {
+          const replay::Scenario scenario = replay::open_scenario(path, options);
+          if (scenario.jobs.size() != 1 || !scenario.jobs.front().workload->traits().training)
+            throw InputError("{}: {} is not one training step, so it has no {}.", list.source,
+                             printable(path), key);
+        } catch (const replay::UnfitLayout&) {
+          continue;
+        }
+      }
+    }
   }
 
   const Study& study_;

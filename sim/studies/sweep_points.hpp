@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/base/yaml_keys.hpp"
 #include "sim/plan/record.hpp"
 #include "sim/plan/request.hpp"
 #include "sim/studies/study.hpp"
@@ -11,6 +12,7 @@ struct SweepPoint {
   plan::CollectiveRequest request{};
   std::string workload{};  // if set, the path to replay, in place of the request's calls
   std::optional<FlopRate> flops{};
+  std::vector<YamlKey> training_keys{};
   plan::Record coordinates{};
   // A hash of all that the result depends on: the build, the resolved machine, the job and their
   // files.

@@ -2,6 +2,7 @@
 
 #include "sim/plan/plan.hpp"
 #include "sim/plan/replay.hpp"
+#include "traces/workloads/training_spec.hpp"
 
 namespace collsim::studies {
 namespace {
@@ -42,6 +43,13 @@ json run_operation(const plan::CollectiveRequest& request, const Diagnostics& di
   return rows;
 }
 
+void add_training_fields(const replay::TrainingFigures& figures, Time step, json& row) {
+  row["replicas"] = figures.data;
+  row["tokens_per_s"] = figures.tokens_per_second(step);
+  if (const std::optional<double> mfu = figures.mfu(step)) row["mfu"] = *mfu;
+  row["memory_bytes"] = static_cast<std::uint64_t>(std::ceil(figures.memory_bytes));
+}
+
 json run_workload(const SweepPoint& point, const Diagnostics& diagnostics) {
   json rows = json::array();
   const auto add_rows = [&](const plan::ReplayResults& results) {
@@ -52,25 +60,33 @@ json run_workload(const SweepPoint& point, const Diagnostics& diagnostics) {
       if (job.alone > Time{})
         row["slowdown"] = to_seconds(outcome.finish()) / to_seconds(job.alone.value_or(Time{}));
       if (job.alone) row["job"] = job.name;
+      if (job.training) add_training_fields(*job.training, outcome.finish(), row);
       if (job.hpl)
         row["job"] = fmt::format("{} N={} NB={} {}x{}", job.name, job.hpl->n, job.hpl->nb,
                                  job.hpl->p, job.hpl->q);
     }
   };
   const plan::CollectiveRequest& request = point.request;
-  plan::run_replay({.trace = point.workload,
-                    .system = request.system,
-                    .job = request.job,
-                    .rules = {request.algorithms.name},
-                    .options = request.options,
-                    .flops = point.flops},
-                   add_rows, diagnostics);
+  try {
+    plan::run_replay({.trace = point.workload,
+                      .system = request.system,
+                      .job = request.job,
+                      .rules = {request.algorithms.name},
+                      .options = request.options,
+                      .flops = point.flops,
+                      .training_keys = point.training_keys},
+                     add_rows, diagnostics);
+  } catch (const replay::UnfitLayout& unfit) {
+    if (point.training_keys.empty()) throw;
+    return {{{"skipped", lines_of(unfit.what()).front()}}};
+  }
   return rows;
 }
 
 constexpr auto result_fields = std::to_array<std::string_view>(
-    {"job", "algorithm", "ranks", "bytes", "time_us", "busbw_GBps", "slowdown", "messages",
-     "payload_bytes", "switches", "cables", "adapters"});
+    {"job", "algorithm", "ranks", "bytes", "time_us", "busbw_GBps", "slowdown", "replicas",
+     "tokens_per_s", "mfu", "memory_bytes", "messages", "payload_bytes", "switches", "cables",
+     "adapters"});
 
 Value value_in(const json& row, std::string_view name) {
   const json value = row.value(name, json());
@@ -104,6 +120,26 @@ void mark_front(std::vector<Record>& records) {
   }
 }
 
+// Marks the layout with the most tokens a second, among the rows that differ only in the study's
+// training keys.
+void mark_fastest(const Study& study, std::size_t coordinates, std::vector<Record>& records) {
+  std::map<std::vector<Value>, Record*> fastest;
+  for (Record& record : records) {
+    const Value& rate = field_in(record, "tokens_per_s");
+    if (!std::holds_alternative<double>(rate)) continue;
+    std::vector<Value> setting;
+    for (const Field& field : std::span(record).first(coordinates)) {
+      if (std::ranges::count(study.training, field.name,
+                             &decltype(study.training)::value_type::first) == 0)
+        setting.push_back(field.value);
+    }
+    field_in(record, "fastest") = false;
+    Record*& best = fastest[setting];
+    if (best == nullptr || rate > field_in(*best, "tokens_per_s")) best = &record;
+  }
+  for (const auto& [setting, best] : fastest) field_in(*best, "fastest") = true;
+}
+
 }  // namespace
 
 json run_point(const SweepPoint& point) {
@@ -125,6 +161,7 @@ std::vector<plan::Record> result_rows(const Study& study, const std::vector<Poin
   std::vector<Record> records;
   for (const auto& [point, rows] : results) {
     for (const json& row : rows) {
+      if (row.contains("skipped")) continue;
       Record& record = records.emplace_back(point->coordinates);
       const bool has_run = !row.contains("error");
       if (has_run) field_in(record, "nodes") = value_in(row, "nodes");
@@ -136,11 +173,14 @@ std::vector<plan::Record> result_rows(const Study& study, const std::vector<Poin
                   : std::nullopt;
       record.insert(record.end(), {{"cost", cost ? Value(*cost) : Value()},
                                    {"pareto", {}},
+                                   {"fastest", {}},
                                    {"warning", value_in(row, "warning")},
                                    {"error", value_in(row, "error")}});
     }
   }
   if (is_whole) mark_front(records);
+  if (is_whole && !study.training.empty() && !results.empty())
+    mark_fastest(study, results.front().point->coordinates.size(), records);
   return records;
 }
 
@@ -161,6 +201,7 @@ std::vector<plan::Record> stored_rows(const std::vector<StoredPoint>& points) {
   std::vector<Record> records;
   for (const StoredPoint& point : points) {
     for (const json& row : point.rows) {
+      if (row.contains("skipped")) continue;
       Record& record = records.emplace_back(
           Record{{"build", point.build.empty() ? "0.1.0" : point.build},
                  {"point", point.coordinates.empty() ? std::to_string(point.fingerprint)

@@ -1,9 +1,11 @@
 // Each reader throws an InputError that names the file, and the line or record.
 #pragma once
 
+#include "models/base/yaml_keys.hpp"
 #include "models/system/system.hpp"
 #include "traces/formats/source.hpp"
 #include "traces/replay/graph.hpp"
+#include "traces/workloads/gpu_model.hpp"
 
 namespace collsim::replay {
 
@@ -17,6 +19,10 @@ struct ReadOptions {
   double max_operations = 1e8;  // over all jobs of a YAML workload
   bool is_rate_given = false;   // the user's rate overrides a trace's own
   bool replaces_bcast = false;  // a collsim algorithm replaces HPL's broadcast
+  // For a training step. The model is made only if one needs it; unset, it is `tensor_flops`.
+  std::function<GpuModel()> gpu{};
+  std::uint64_t seed = 1;
+  std::vector<YamlKey> training_keys{};  // a study's, without a prefix; they replace the file's
   // Set by the reader.
   std::vector<std::string> notes{};  // on how the trace is replayed
   double operations = 0;             // generated so far

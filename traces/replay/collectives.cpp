@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "algorithms/core/routing.hpp"
+
 namespace collsim::replay {
 namespace {
 
@@ -14,6 +16,10 @@ Job job_for(const Collective& collective, const Layout& layout, Memory memory) {
           .memory = memory,
           .counts = collective.counts};
   job = placed_on(job, layout);
+  if (collective.routing) {
+    if (collective.bytes % size_of(Datatype::bf16) == 0) job.datatype = Datatype::bf16;
+    return with_routing(job, *collective.routing, collective.bytes / size_of(job.datatype));
+  }
   if (job.counts) {
     job.count = job.counts->largest();
     return job;
@@ -32,8 +38,8 @@ Job job_for(const Collective& collective, const Layout& layout, Memory memory) {
 }  // namespace
 
 Collectives::Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
-                         const std::vector<Group>& groups)
-    : context_(context), breakdown_(breakdown), groups_(groups) {
+                         ReplayTracer& tracer, const std::vector<Group>& groups)
+    : context_(context), breakdown_(breakdown), tracer_(tracer), groups_(groups) {
   detail::Runtime& runtime = context.backend->runtime();
   for (const Group& group : groups) {
     Communicator& communicator = communicators_.emplace_back();
@@ -42,6 +48,7 @@ Collectives::Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
     for (const int rank : group.members) {
       communicator.places.emplace_back(rank, static_cast<int>(members.size()));
       members.push_back(context.members[static_cast<std::size_t>(rank)]);
+      if (context.backend->hosts(members.back())) ++communicator.hosted;
     }
     std::ranges::sort(communicator.places);
     communicator.rank_group =
@@ -80,23 +87,36 @@ const Collectives::CollectivePlan& Collectives::plan_for(const Collective& colle
       row_for(collective.group, name_of(job.operation), selection.variant.name());
   breakdown_.row(row).is_chosen |= variant == nullptr;
 
-  return plans_.emplace_back(CollectivePlan{std::move(selection), row});
+  return plans_.emplace_back(CollectivePlan{std::move(selection), row, collective.group});
 }
 
-Task Collectives::run(Comm comm, const CollectivePlan* plan, int rank) const {
-  const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
-  auto& contexts = context_.backend->runtime().running().contexts_taken;
+Task Collectives::run(Comm comm, const CollectivePlan* plan, int rank,
+                      drivers::Recurrence recurrence) const {
+  drivers::ReplayBackend& backend = *context_.backend;
+  const ReplayTracer::Call call = open(*plan, rank);
+  auto& contexts = backend.runtime().running().contexts_taken;
   const std::size_t contexts_before = contexts.size();
-  co_await context_.backend->call(comm, &plan->selection);
+  const Task algorithm =
+      recurrence == drivers::Recurrence::unknown
+          ? backend.call(comm, &plan->selection)
+          : backend.recurring_call(comm, &plan->selection, recurrence == drivers::Recurrence::last);
+  co_await algorithm;
   // The call's own contexts never recur, and a fiber may make millions of calls.
   contexts.resize(contexts_before);
-  close(comm, rank, plan->row, plan->selection.job.bytes(), start);
+  close(comm, *plan, rank, plan->selection.job.bytes(), call);
 }
 
-void Collectives::close(const Comm& comm, int rank, std::size_t row, Bytes bytes,
-                        Time start) const {
-  breakdown_.count_call(rank, comm.rank(), row, bytes,
-                        breakdown_.close(rank, TimeBreakdown::in_collective) - start);
+ReplayTracer::Call Collectives::open(const CollectivePlan& plan, int rank) const {
+  const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
+  if (!tracer_.is_on()) return {.start = start};
+  return tracer_.begin_call(rank, &plan, hosted_members(plan.group));
+}
+
+void Collectives::close(const Comm& comm, const CollectivePlan& plan, int rank, Bytes bytes,
+                        const ReplayTracer::Call& call) const {
+  breakdown_.count_call(rank, comm.rank(), plan.row, bytes,
+                        breakdown_.close(rank, TimeBreakdown::in_collective) - call.start);
+  if (tracer_.is_on()) tracer_.end_call(rank, call, plan.row, bytes);
 }
 
 }  // namespace collsim::replay

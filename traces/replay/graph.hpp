@@ -27,6 +27,7 @@ struct Collective {
   Bytes bytes = 0;  // of the largest buffer, unless it has counts
   int root = 0;
   std::shared_ptr<const detail::Counts> counts{};  // of bytes
+  std::optional<RoutingSpec> routing{};  // of a dispatch or combine, whose `bytes` are one token's
 
   auto operator<=>(const Collective&) const = default;
 };

@@ -14,7 +14,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
       : graph_(graph),
         context_(std::move(context)),
         breakdown_(context_),
-        collectives_(context_, breakdown_, graph.groups),
+        collectives_(context_, breakdown_, tracer_, graph.groups),
         wait_counts_(graph.ranks.size()),
         ranks_(static_cast<std::size_t>(backend_.runtime().rank_group(0).layout.ranks())) {
     for (const Collective& collective : graph.collectives)
@@ -36,7 +36,11 @@ class GraphReplayer final : public Replayer, drivers::Listener {
     for (const PostedOp& posted : backend_.unmatched()) {
       if (posted.listener == this) unmatched.push_back({rank_of(posted), posted.op});
     }
-    if (steps_left_ == 0 && unmatched.empty()) return breakdown_.outcome();
+    if (steps_left_ == 0 && unmatched.empty()) {
+      Outcome outcome = breakdown_.outcome();
+      tracer_.add_to(outcome);
+      return outcome;
+    }
     const std::string cause = deadlock_report(graph_, wait_counts_, unmatched);
     if (!cause.empty()) throw RunError("{}", cause);
     throw RunError("the trace deadlocks:{}", backend_.runtime().describe_waits());
@@ -53,11 +57,13 @@ class GraphReplayer final : public Replayer, drivers::Listener {
 
   void started(const PostedOp& posted) override {
     breakdown_.begin(rank_of(posted), *posted.op);
+    tracer_.started(rank_of(posted), posted.op->peer, *posted.op);
     release(rank_of(posted), *posted.op, true);
   }
 
   void matched(const PostedOp& posted) override {
     breakdown_.open(rank_of(posted), TimeBreakdown::moving);
+    tracer_.matched(rank_of(posted), *posted.op);
   }
   void awaited_progress(const PostedOp& posted, Time span) override {
     breakdown_.discount(rank_of(posted), span);
@@ -65,6 +71,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
 
   void finished(const PostedOp& posted) override {
     breakdown_.end(rank_of(posted), *posted.op);
+    tracer_.finished(rank_of(posted), *posted.op);
     release(rank_of(posted), *posted.op, false);
   }
 
@@ -108,7 +115,8 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   Task call(int rank, const TraceOp* op) {
     release(rank, *op, true);
     const Comm group = collectives_.comm(graph_.collectives[op->amount].group, rank);
-    co_await collectives_.run(group.tagged(op->tag), plans_[op->amount], rank);
+    co_await collectives_.run(group.tagged(op->tag), plans_[op->amount], rank,
+                              drivers::Recurrence::unknown);
     release(rank, *op, false);
   }
 
@@ -117,6 +125,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   ReplayContext context_;
   drivers::ReplayBackend& backend_ = *context_.backend;
   TimeBreakdown breakdown_;
+  ReplayTracer tracer_{context_};
   Collectives collectives_;
   std::vector<const Collectives::CollectivePlan*> plans_;
   std::vector<WaitCounts> wait_counts_;

@@ -8,7 +8,7 @@ namespace {
 
 using drivers::TraceOp;
 
-TimeBreakdown::Activity activity_of(const TraceOp& op) {
+TimeBreakdown::State state_of(const TraceOp& op) {
   if (op.kind == TraceOp::compute) return TimeBreakdown::computing;
   return op.kind == TraceOp::pause ? TimeBreakdown::pausing : TimeBreakdown::messaging;
 }
@@ -21,7 +21,7 @@ TimeBreakdown::TimeBreakdown(const ReplayContext& context)
       messages_{"all", "send", "point-to-point", static_cast<int>(accounts_.size()),
                 accounts_.size()} {}
 
-Time TimeBreakdown::change(int rank, Activity activity, int by) {
+Time TimeBreakdown::change(int rank, State state, int by) {
   auto& [times, open, weight] = account_of(rank);
   const Time now = context_.backend->now(context_.members[static_cast<std::size_t>(rank)]);
   const Time span = now - std::exchange(times.finish, now);
@@ -31,23 +31,23 @@ Time TimeBreakdown::change(int rank, Activity activity, int by) {
     times.exposed -= span * (weight - 1);
     if (open[moving] + open[in_collective] > 0) times.overlapped += span * weight;
   } else if (open[messaging] + open[in_collective] > 0 || open[pausing] == 0) {
-    // With no activity open, the rank's core is busy with message overheads.
+    // With no state open, the rank's core is busy with message overheads.
     times.exposed += span;
   }
   if (open[open[computing] > 0 ? moving : messaging] > 0)
     messages_.seconds += to_seconds(span) * weight;
-  open[activity] += by;
+  open[state] += by;
   return now;
 }
 
 void TimeBreakdown::begin(int rank, const TraceOp& op) {
-  open(rank, activity_of(op));
+  open(rank, state_of(op));
   if (op.kind == TraceOp::send) count_message(rank, op.amount);
 }
 
 void TimeBreakdown::end(int rank, const TraceOp& op) {
   if (op.kind <= TraceOp::receive) close(rank, moving);
-  close(rank, activity_of(op));
+  close(rank, state_of(op));
 }
 
 void TimeBreakdown::set_weight(int rank, std::uint32_t weight) {
@@ -63,6 +63,13 @@ void TimeBreakdown::discount(int rank, Time span) {
   span = std::min(span * account.weight, account.times.overlapped - before);
   account.times.overlapped -= span;
   if (account.open[moving] > 0) messages_.seconds -= to_seconds(span);
+}
+
+void TimeBreakdown::add_exposed(int rank, Parallelism kind, Time start) {
+  Account& account = account_of(rank);
+  const Time now = context_.backend->now(context_.members[static_cast<std::size_t>(rank)]);
+  account.times.exposed_by.at(static_cast<std::size_t>(kind)) +=
+      std::max(now - start, Time{}) * account.weight;
 }
 
 void TimeBreakdown::count(Row& row, int rank, Bytes bytes) {

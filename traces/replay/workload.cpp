@@ -6,7 +6,15 @@ namespace collsim::replay {
 
 Time Outcome::finish() const { return std::ranges::max(ranks, {}, &RankTimes::finish).finish; }
 
+std::optional<double> TrainingFigures::mfu(Time step) const {
+  if (peak.per_second == 0) return {};
+  return model_flops / to_seconds(step) / (peak.per_second * tensor * context * data * pipeline);
+}
+
 void Outcome::merge(const Outcome& part) {
+  if (part.finish() > finish()) critical_path = part.critical_path;
+  spans.insert(spans.end(), part.spans.begin(), part.spans.end());
+  lacks_spans |= part.lacks_spans;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     if (part.ranks[rank].finish > ranks[rank].finish) ranks[rank] = part.ranks[rank];
   }

@@ -123,7 +123,8 @@ class HplReplayer final : public CoroutineReplayer {
     runtime_.running().call_id = plan.selection.call_id;
     if (options_.is_non_blocking) {
       bcast.way = PanelBcast::Way::non_blocking;
-      bcast.awaited = row.fork(std::bind_front(&Collectives::run, &collectives_), &plan, rank);
+      bcast.awaited = row.fork(std::bind_front(&Collectives::run, &collectives_), &plan, rank,
+                               drivers::Recurrence::unknown);
     } else if (options_.chooses_bcast || shape_.bcast >= first_long_bcast) {
       co_await call(row, plan, rank);
       bcast.is_over = true;
@@ -159,7 +160,7 @@ class HplReplayer final : public CoroutineReplayer {
     const Buffer data =
         call_for(plan.selection.job, row.rank(), plan.selection.variant.settings).output;
     runtime_.running().call_id = plan.selection.call_id;
-    const Time start = breakdown_.open(rank, TimeBreakdown::in_collective);
+    const ReplayTracer::Call opened = collectives_.open(plan, rank);
     co_await bcast->awaited;
     if (!links.is_root()) co_await row.recv(data, links.parent);
     for (const int child : links.children) {
@@ -167,7 +168,7 @@ class HplReplayer final : public CoroutineReplayer {
       co_await row.send(data, child);
       co_await header;
     }
-    collectives_.close(row, rank, plan.row, data.bytes(), start);
+    collectives_.close(row, plan, rank, data.bytes(), opened);
   }
 
   // Swaps rows and spreads U, then solves and multiplies, a block of columns between probes.
@@ -215,6 +216,7 @@ class HplReplayer final : public CoroutineReplayer {
       co_await all.send(data, holder(hop - 1));
     }
     breakdown_.close(rank, TimeBreakdown::messaging);
+    tracer_.add_untraced(rank, Activity::receive);
   }
 
   HplShape shape_;

@@ -76,6 +76,17 @@ Bytes Section::size(std::string_view name, Bytes default_value) const {
                 [](std::string_view text) { return parse_size(text, BareNumber::is_bytes); });
 }
 
+std::optional<Time> Section::time(std::string_view name) const {
+  if (find(name) == nullptr) return {};
+  return parsed(required(name), parse_time);
+}
+
+double Section::fraction(std::string_view name) const {
+  if (find(name) == nullptr) return 0;
+  return parsed(required(name),
+                [](std::string_view text) { return parse_fraction(text, 0).value; });
+}
+
 void Section::require(bool holds, std::string_view name, std::string_view but) const {
   if (holds) return;
   const YamlKey& key = required(name);

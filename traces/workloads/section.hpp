@@ -28,6 +28,9 @@ class Section {
                                    std::size_t default_value) const;
   [[nodiscard]] bool flag(std::string_view name, bool default_value) const;
   [[nodiscard]] Bytes size(std::string_view name, Bytes default_value) const;
+  [[nodiscard]] std::optional<Time> time(std::string_view name) const;
+  // From 0% to 100%, and 0 by default.
+  [[nodiscard]] double fraction(std::string_view name) const;
 
   // If the condition is false, throws "FILE:LINE: KEY is VALUE, `but`."
   void require(bool holds, std::string_view name, std::string_view but) const;

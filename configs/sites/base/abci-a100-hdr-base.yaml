@@ -13,6 +13,9 @@ nic:
   transport: auto
   stripes: 2                  # datasheet: UCX's default
   dc: {initiators: 8}         # datasheet: UCX 1.9
+gpu:
+  memory: 40GiB               # datasheet
+  peak: {memory_bandwidth: 1.555TB/s}  # datasheet
 library:
   mpi: {name: openmpi}
   openmpi: {version: 4.0}

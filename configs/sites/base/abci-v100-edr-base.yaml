@@ -16,6 +16,8 @@ nic:
   transport: auto
   stripes: 2                  # datasheet: UCX's default
   dc: {initiators: 8}         # datasheet: UCX 1.7
+gpu:
+  memory: 16GiB               # datasheet
 library:
   mpi: {name: openmpi}
   openmpi: {version: 4.0}

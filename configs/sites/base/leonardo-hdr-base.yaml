@@ -19,6 +19,9 @@ nic:
   transport: auto
   stripes: 2                  # datasheet: UCX's default
   dc: {initiators: 8}         # datasheet: UCX before 1.18
+gpu:
+  memory: 64GiB               # datasheet
+  peak: {memory_bandwidth: 1.64TB/s}  # datasheet
 library:
   mpi: {name: openmpi}
   nccl: {cpu: intel}

@@ -13,6 +13,9 @@ node:
 nic:
   transport: auto
   dc: {initiators: 8}         # datasheet: UCX before 1.18
+gpu:
+  memory: 64GiB               # datasheet
+  peak: {memory_bandwidth: 1.63TB/s}  # estimate: four stacks of HBM2e
 library:
   mpi: {name: openmpi}
   nccl: {version: 2.18}       # estimate: that of CUDA 12.2

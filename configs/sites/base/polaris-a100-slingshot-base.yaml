@@ -19,6 +19,8 @@ node:
     root: {read_bandwidth: unlimited, write_bandwidth: unlimited}  # estimate: each device has its own
   nvlink: {topology: mesh}
 gpu:
+  memory: 40GiB               # datasheet
+  peak: {memory_bandwidth: 1.555TB/s}  # datasheet
   gdrcopy: {limit: 0B}        # datasheet: the jobs do not turn GDRCopy on
   memory_bandwidth: 1.2TB/s   # estimate: 80% of a 40 GB A100's peak
 library:
