@@ -107,8 +107,9 @@ add_test(NAME Package.WorksOnceInstalled
                  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
                  -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS})
 
+add_test(NAME Validation.TrainingSteps COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/validation/training.py)
 add_test(NAME Validation.NoErrorHasGrown COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/validation/check_errors.py)
-set_tests_properties(Validation.NoErrorHasGrown PROPERTIES SKIP_RETURN_CODE 77
+set_tests_properties(Validation.NoErrorHasGrown Validation.TrainingSteps PROPERTIES SKIP_RETURN_CODE 77
                      ENVIRONMENT COLLSIM_PROGRAM=$<TARGET_FILE:collsim>)
 
 if(TARGET collsim_openmpi AND TARGET collsim_smpi)

@@ -71,6 +71,8 @@ inline Buffer bytes_of(detail::Region region, Bytes bytes, Memory memory) {
                                     memory);
 }
 
+constexpr std::size_t max_block_sets = 8;
+
 // One collective, with its algorithm chosen.
 struct Selection {
   Variant variant{};
@@ -79,6 +81,8 @@ struct Selection {
   std::uint32_t call_id = 0;  // for the fiber that runs the collective
   // For "auto": the variants among which a simulation may choose. `variant` is the first.
   std::vector<Variant> shortlist{};
+  // Kernels of different communicators run side by side, each on its own set of thread blocks.
+  std::uint8_t block_set = 0;
 };
 
 // Iterations of a workload's loop that a rank leaves out, after the one that it now begins.
@@ -121,6 +125,9 @@ class ReplayBackend {
   [[nodiscard]] virtual Task call(Comm comm, const Selection* plan) {
     return plan->variant(comm, call_for(plan->job, comm.rank(), plan->variant.settings));
   }
+  // The workload computes for at least this long, which sets the error that skipped calls may
+  // cause. Returns false if no call will be skipped.
+  virtual bool allow_skipped_calls(Time /*computation*/) { return false; }
   [[nodiscard]] virtual Task recurring_call(Comm comm, const Selection* plan, bool /*is_last*/) {
     return call(comm, plan);
   }

@@ -39,34 +39,40 @@ void ThreadBlocks::Block::read(std::size_t count) {
 
 ThreadBlocks::Block& ThreadBlocks::use_block(const detail::Action& action) {
   const std::size_t first = static_cast<std::size_t>(action.channel) * rank_map_.ranks();
-  if (first >= blocks_.size()) blocks_.resize(first + rank_map_.ranks());
-  Block& block = blocks_[first + static_cast<std::size_t>(action.rank)];
-  return block;
+  std::vector<Block>& blocks = blocks_.at(rank_map_.call(action.call_id).block_set);
+  if (first >= blocks.size()) blocks.resize(first + rank_map_.ranks());
+  return blocks[first + static_cast<std::size_t>(action.rank)];
 }
 
-// Adds `channel` to those that have sent on the link, and returns their number.
-int ThreadBlocks::claim_link(LinkId link, int channel) {
-  if (channels_on_link_.empty()) channels_on_link_.resize(rank_map_.machine().links());
-  std::uint64_t& channels = channels_on_link_[number(link)];
-  channels |= std::uint64_t{1} << static_cast<unsigned>(channel);
-  return std::popcount(channels) * rank_map_.symmetry().channels.copies;
+// Adds the action's channel to those of its call that have sent on the link, and returns their
+// number. Different calls contend for the link as any flows do.
+int ThreadBlocks::claim_link(LinkId link, const detail::Action& action) {
+  if (claims_.empty()) claims_.resize(rank_map_.machine().links());
+  std::vector<Claim>& claims = claims_[number(link)];
+  if (claims.empty() || claims.back().call_id != action.call_id) {
+    auto own = std::ranges::find(claims, action.call_id, &Claim::call_id);
+    if (own == claims.end()) own = claims.insert(own, {action.call_id});
+    std::iter_swap(own, claims.end() - 1);
+  }
+  claims.back().channels |= std::uint64_t{1} << static_cast<unsigned>(action.channel);
+  return std::popcount(claims.back().channels) * rank_map_.symmetry().channels.copies;
 }
 
 // Each channel gets a fixed share of a link. Thread blocks run in step and so pause together, which
 // leaves no idle share to borrow, and no contention for the solver to resolve.
-Bandwidth ThreadBlocks::share_of_link(const Route& route, int channel) {
+Bandwidth ThreadBlocks::share_of_link(const Route& route, const detail::Action& action) {
   if (route.hops.empty()) return {};
-  return route.narrowest() * (1.0 / claim_link(route.hops.front().link, channel));
+  return route.narrowest() * (1.0 / claim_link(route.hops.front().link, action));
 }
 
 // A flush idles only this channel's share of the connection.
-void ThreadBlocks::add_flush(const Route& route, int channel, bool is_relayed,
+void ThreadBlocks::add_flush(const Route& route, const detail::Action& action, bool is_relayed,
                              MessageCosts& costs) {
   // A relayed route starts on NVLink, which channels to other adapters use too.
   const auto rate_of = [](const Hop& hop) { return hop.bandwidth.bytes_per_second; };
   const auto hop =
       is_relayed ? std::ranges::min_element(route.hops, {}, rate_of) : route.hops.begin();
-  costs.add_pause(route, costs.flush / (route.hops.empty() ? 1 : claim_link(hop->link, channel)));
+  costs.add_pause(route, costs.flush / (route.hops.empty() ? 1 : claim_link(hop->link, action)));
 }
 
 Time ThreadBlocks::start_of_pass(Block& block, const Buffer& source) {
@@ -97,9 +103,8 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
   // An adapter reads a registered buffer by itself, unless the data must first reach a relay.
   const Time work = work_of(action, uses_nic && action.is_registered && !is_relayed, costs);
   // A relayed channel keeps its share of the NVLink to the relay, or the others would crowd it out.
-  if (is_relayed && !route.hops.empty()) claim_link(route.hops.front().link, action.channel);
-  const Time on_link =
-      is_paced ? share_of_link(route, action.channel).time_for(costs.wire_bytes) : Time{};
+  if (is_relayed && !route.hops.empty()) claim_link(route.hops.front().link, action);
+  const Time on_link = is_paced ? share_of_link(route, action).time_for(costs.wire_bytes) : Time{};
   const Time duration = processors_.at_speed(action.rank, std::max(work, on_link));
   const Time fence = processors_.at_speed(action.rank, costs.fence);
   Block& block = use_block(action);
@@ -123,8 +128,7 @@ Time ThreadBlocks::write(const detail::Action& action, const Route& route, bool 
                     (action.has_own_warps ? Time{} : fence) + (is_paced ? gap : Time{});
   block.free_at = std::max(block.free_at, pass.start + held);
   // Sends and receives hide the flush, by keeping many small chunks in flight.
-  if (costs.flush > Time{} && !action.has_own_warps)
-    add_flush(route, action.channel, is_relayed, costs);
+  if (costs.flush > Time{} && !action.has_own_warps) add_flush(route, action, is_relayed, costs);
   if (!is_paced) return std::max(end + fence, queue_.now());
 
   // The write may have begun in the past, so only its remainder becomes a flow.
@@ -142,13 +146,16 @@ Time ThreadBlocks::copy_time(const detail::Action& action) {
 
 bool ThreadBlocks::take_slot(const detail::Action& action, BlockId& sender) {
   Block& block = use_block(action);
-  sender = static_cast<BlockId>(&block - blocks_.data());
+  const std::size_t set = rank_map_.call(action.call_id).block_set;
+  const auto index = static_cast<std::size_t>(&block - blocks_.at(set).data());
+  sender = static_cast<BlockId>(index * blocks_.size() + set);
   return ++block.slots_in_use <= fifo_slots;
 }
 
 void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool uses_nic,
                            const MessageCosts& costs) {
-  if (sender != no_block) --blocks_[static_cast<std::size_t>(sender)].slots_in_use;
+  if (const auto id = static_cast<std::size_t>(sender); sender != no_block)
+    --blocks_.at(id % blocks_.size())[id / blocks_.size()].slots_in_use;
   if (action.channel < 0 || costs.write == Time{}) return;
   Block& block = use_block(action);
   block.needs_setup |= needs_setup(action);
@@ -167,11 +174,12 @@ void ThreadBlocks::receive(const detail::Action& action, BlockId sender, bool us
            : part_of(duration, 1 - static_cast<double>(first) / static_cast<double>(bytes))});
 }
 
-Time ThreadBlocks::finish(WorldRank rank) {
+Time ThreadBlocks::finish(WorldRank rank, std::size_t block_set) {
+  std::vector<Block>& blocks = blocks_.at(block_set);
   Time end = queue_.now();
-  for (auto index = static_cast<std::size_t>(rank); index < blocks_.size();
+  for (auto index = static_cast<std::size_t>(rank); index < blocks.size();
        index += rank_map_.ranks()) {
-    Block& block = blocks_[index];
+    Block& block = blocks[index];
     block.read(block.unread.size());
     block.written = 0;
     // All blocks set up in parallel, so charging the setup at the kernel's end gives the same time

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms/drivers/replay_backend.hpp"
 #include "sim/host/processors.hpp"
 
 namespace collsim::sim {
@@ -25,8 +26,8 @@ class ThreadBlocks {
   // it costs nothing. Otherwise the block must read it before that write.
   void receive(const detail::Action& action, BlockId sender, bool uses_nic,
                const MessageCosts& costs);
-  // The time at which all of the rank's blocks are idle, which ends its kernel.
-  Time finish(WorldRank rank);
+  // The time at which all of the rank's blocks in the set are idle, which ends its kernel.
+  Time finish(WorldRank rank, std::size_t block_set);
 
  private:
   struct Received {
@@ -56,19 +57,26 @@ class ThreadBlocks {
     void read(std::size_t count);
   };
 
+  // The channels of one call that have sent on a link.
+  struct Claim {
+    std::uint32_t call_id = 0;
+    std::uint64_t channels = 0;  // a bit for each
+  };
+
   Block& use_block(const detail::Action& action);
   Time start_of_pass(Block& block, const Buffer& source);
   [[nodiscard]] Time work_of(const detail::Action& action, bool is_read_by_nic,
                              const MessageCosts& costs) const;
-  int claim_link(LinkId link, int channel);
-  void add_flush(const Route& route, int channel, bool is_relayed, MessageCosts& costs);
-  Bandwidth share_of_link(const Route& route, int channel);
+  int claim_link(LinkId link, const detail::Action& action);
+  void add_flush(const Route& route, const detail::Action& action, bool is_relayed,
+                 MessageCosts& costs);
+  Bandwidth share_of_link(const Route& route, const detail::Action& action);
 
   const RankMap& rank_map_;
   const EventQueue& queue_;
   const Processors& processors_;
-  std::vector<Block> blocks_;                    // by channel, then by rank
-  std::vector<std::uint64_t> channels_on_link_;  // by link, a bit for each channel
+  std::array<std::vector<Block>, drivers::max_block_sets> blocks_;  // by channel, then by rank
+  std::vector<std::vector<Claim>> claims_;                          // by link, the latest last
 };
 
 }  // namespace collsim::sim

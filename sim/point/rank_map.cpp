@@ -76,7 +76,7 @@ std::pair<MessageEnd, MessageEnd> RankMap::copy_to_simulated(const MessageEnd& f
 }
 
 std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_traits,
-                                bool sends_are_eager) {
+                                bool sends_are_eager, std::uint8_t block_set) {
   const Costs& costs = machine_.costs();
   const Memory memory = library_traits.through_host ? Memory::host : job.memory;
   const float uncached = memory == Memory::host ? costs.uncached_share(job.bytes()) : 0;
@@ -87,7 +87,8 @@ std::uint32_t RankMap::add_call(const Job& job, const LibraryTraits& library_tra
                   .stack = point_.on_bare_verbs ? Stack::verbs : stack_of(library_traits),
                   .sends_are_eager = sends_are_eager,
                   .uncached_share = uncached,
-                  .forwards_data = uncached > 0 && forwards_data(job.operation)});
+                  .forwards_data = uncached > 0 && forwards_data(job.operation),
+                  .block_set = block_set});
   call.is_memory_bound = is_memory_bound(call);
   return static_cast<std::uint32_t>(calls_.size() - 1);
 }
@@ -166,7 +167,8 @@ SendDescriptor RankMap::describe(const Action& action) const {
   SendDescriptor send{{source, start}, {target, end}, transfer};
   if (transfer.protocol >= 0) send.channel = action.channel;
   if (transfer.protocol >= 0 && transfer.locality == PeerLocality::other_node &&
-      transfer.verb == Verb::send && action.rail < 0 && !action.is_gpu_initiated && start.slot != end.slot)
+      transfer.verb == Verb::send && action.rail < 0 && !action.is_gpu_initiated &&
+      start.slot != end.slot)
     add_relay(send);
   return send;
 }

@@ -53,6 +53,7 @@ struct CallContext {
   float uncached_share = 0;
   bool forwards_data = false;  // most messages carry data that has just arrived, and is in cache
   bool is_memory_bound = false;
+  std::uint8_t block_set = 0;
 };
 
 // Maps a point's ranks to places on its machine, and their actions to messages between those
@@ -69,7 +70,7 @@ class RankMap {
 
   // Returns the id that the call's fibers and actions carry. The point's own call has id 0.
   std::uint32_t add_call(const Job& job, const LibraryTraits& library_traits,
-                         bool sends_are_eager = false);
+                         bool sends_are_eager = false, std::uint8_t block_set = 0);
   [[nodiscard]] const CallContext& call(std::uint32_t call_id) const { return calls_[call_id]; }
 
   [[nodiscard]] const Symmetry& symmetry() const { return point_.symmetry; }

@@ -47,7 +47,7 @@ Request RankDriver::make_working_copy() {
 Request RankDriver::finish_call() {
   // The copy back to the GPU costs the same as the copy to the host.
   if (call().library_traits.through_host) return begin_call();
-  const Time end = hosts_.thread_blocks.finish(rank());
+  const Time end = hosts_.thread_blocks.finish(rank(), call().block_set);
   return end == queue_.now() ? Request{} : sleep_until(end);
 }
 

@@ -9,9 +9,9 @@
 namespace collsim::sim {
 namespace {
 
-constexpr int agreements_to_skip = 2;
-constexpr int skips_per_agreement = 32;
+constexpr int skips_per_agreement = 64;
 constexpr double span_tolerance = 0.005;
+constexpr double budget_share = 0.01;
 
 // True if a call's time may change while the ranks do the same.
 bool varies_with_time(const Machine& machine) {
@@ -36,7 +36,11 @@ bool is_non_blocking(const Machine& machine) {
 }  // namespace
 
 RepeatedCalls::RepeatedCalls(Simulator& simulator)
-    : simulator_(simulator), loads_(rank_map_.ranks()) {}
+    : simulator_(simulator), ranks_(rank_map_.ranks()) {}
+
+void RepeatedCalls::set_computation(Time computation) {
+  budget_ = from_seconds(budget_share * to_seconds(computation));
+}
 
 RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group) const {
   const Machine& machine = rank_map_.machine();
@@ -79,57 +83,80 @@ RepeatedCalls::Series& RepeatedCalls::series_of(const Comm& comm,
 }
 
 void RepeatedCalls::note_message(WorldRank from, WorldRank to, bool begins) {
-  if (series_.empty()) return;
+  if (budget_ == Time{}) return;
   const Memory memory = rank_map_.point().job.memory;
   const PeerLocality locality = rank_map_.machine().locality(rank_map_.endpoint(from, memory),
                                                              rank_map_.endpoint(to, memory));
-  for (const WorldRank rank : {from, to}) {
-    Load& load = load_of(rank, locality == PeerLocality::other_node ? fabric : within_domain);
-    load.in_flight = std::max(0, load.in_flight + (begins ? 1 : -1));
-    if (begins) ++load.begun;
-  }
+  for (const WorldRank rank : {from, to})
+    change_load(rank, locality == PeerLocality::other_node ? fabric : within_domain,
+                begins ? 1 : -1, false);
 }
 
-RepeatedCalls::Load RepeatedCalls::change_load(const Series& series, WorldRank rank, int by) {
-  Load sum;
-  for (const Medium medium : series.media) {
-    Load& load = load_of(rank, medium);
-    sum.in_flight += load.in_flight;
-    load.in_flight += by;
-    if (by > 0) ++load.begun;
-    sum.begun += load.begun;
-  }
-  return sum;
+Time RepeatedCalls::change_load(WorldRank rank, Medium medium, int by, bool is_skipped) {
+  RankState& state = state_of(rank);
+  Load& load = state.loads.at(medium);
+  const Time span = simulator_.now() - std::exchange(load.since, simulator_.now());
+  if (load.in_flight > 1) load.shared += span;
+  if (load.in_flight > 1 && load.skipped > 0) state.spent += span;
+  load.in_flight += by;
+  if (is_skipped) load.skipped += by;
+  return load.shared;
+}
+
+Time RepeatedCalls::change_load(WorldRank rank, const Series& series, int by, bool is_skipped) {
+  Time shared{};
+  for (const Medium medium : series.media) shared += change_load(rank, medium, by, is_skipped);
+  return shared;
+}
+
+bool RepeatedCalls::may_skip(const Series& series, WorldRank rank) {
+  const std::uint64_t actions =
+      runtime_.actions_posted().front() * static_cast<std::uint64_t>(rank_map_.symmetry().copies());
+  if (!series.has_own_links || series.skipped >= skips_per_agreement * series.agreements ||
+      actions < rank_map_.point().shortcuts.min_actions || simulator_.nic().depends_on_history())
+    return false;
+  const RankState& state = state_of(rank);
+  const bool is_alone = std::ranges::all_of(
+      series.media, [&](Medium medium) { return state.loads.at(medium).in_flight == 0; });
+  const Time at_risk = series.sample.shared + (is_alone ? Time{} : series.sample.spans.front());
+  return at_risk == Time{} ? state.spent <= 2 * budget_ : state.spent + at_risk <= budget_;
 }
 
 // The first member to arrive decides for all.
 RepeatedCalls::OpenCall RepeatedCalls::decide(Series& series, WorldRank rank, bool is_last) {
-  const std::uint64_t actions =
-      runtime_.actions_posted().front() * static_cast<std::uint64_t>(rank_map_.symmetry().copies());
-  if (!is_last && series.has_own_links && series.agreements >= agreements_to_skip &&
-      series.skipped < skips_per_agreement * series.agreements &&
-      change_load(series, rank, 0).in_flight == 0 &&
-      actions >= rank_map_.point().shortcuts.min_actions &&
-      !simulator_.nic().depends_on_history()) {
-    has_skipped_ = true;
-    ++series.skipped;
-    series.skipped_weight += runtime_.running().weight;
-    return {.is_skipped = true};
+  if (is_last || !may_skip(series, rank)) {
+    return {.added_weight = std::exchange(series.skipped_weight, 0),
+            .sample = {std::vector<Time>(series.members.size())}};
   }
-  return {.added_weight = std::exchange(series.skipped_weight, 0),
-          .exits = std::vector<Time>(series.members.size())};
+  has_skipped_ = true;
+  ++series.skipped;
+  series.skipped_weight += runtime_.running().weight;
+  return {.is_skipped = true};
 }
 
-void RepeatedCalls::learn(Series& series, const OpenCall& call) {
-  if (call.is_disturbed) return;
-  std::vector<Time> spans = call.exits;
-  for (Time& span : spans) span -= call.last_entry;
-  const auto agree = [](Time a, Time b) {
-    return a >= Time{} && std::abs(to_seconds(a - b)) <= span_tolerance * to_seconds(a);
+// Two samples may differ by as much as other traffic can explain. The less disturbed one is kept.
+void RepeatedCalls::learn(Series& series, Sample sample) {
+  const auto agree = [&](Time span, Time earlier) {
+    const Time unexplained =
+        std::chrono::abs(span - earlier) - sample.shared - series.sample.shared;
+    return span >= Time{} && to_seconds(unexplained) <= span_tolerance * to_seconds(span);
   };
-  series.agreements = std::ranges::equal(spans, series.spans, agree) ? series.agreements + 1 : 0;
-  series.spans = std::move(spans);
+  const bool agrees = std::ranges::equal(sample.spans, series.sample.spans, agree);
+  series.agreements = agrees ? series.agreements + 1 : 0;
   series.skipped = 0;
+  if (!agrees || sample.shared <= series.sample.shared) series.sample = std::move(sample);
+}
+
+Task RepeatedCalls::sleep_through(const Series* series, OpenCall* open, std::size_t member) {
+  state_of(series->members[member]).spent += series->sample.shared;
+  if (++open->entered < series->members.size()) {
+    open->waiters.push_back(&runtime_.prepare(detail::Action::join, {}));
+    co_await runtime_.request_for(*open->waiters.back());
+  } else {
+    for (detail::Action* waiter : open->waiters) runtime_.complete(*waiter);
+  }
+  co_await simulator_.driver().sleep_until(simulator_.now() +
+                                           std::max(series->sample.spans[member], Time{}));
 }
 
 Task RepeatedCalls::call(Comm comm, const drivers::Selection* selection, bool is_last,
@@ -142,26 +169,20 @@ Task RepeatedCalls::call(Comm comm, const drivers::Selection* selection, bool is
   OpenCall& open = entry->second;
   if (is_first) open = decide(series, fiber.rank, is_last);
   open.last_entry = simulator_.now();
-  const Load at_entry = change_load(series, fiber.rank, +1);
-  if (!open.is_skipped) {
+  const Time shared_before = change_load(fiber.rank, series, +1, open.is_skipped);
+  if (open.is_skipped) {
+    co_await sleep_through(&series, &open, member);
+  } else {
     fiber.weight += open.added_weight;
     co_await messages;
     fiber.weight -= open.added_weight;
-    open.exits[member] = simulator_.now();
-  } else {
-    if (++open.entered < series.members.size()) {
-      open.waiters.push_back(&runtime_.prepare(detail::Action::join, {}));
-      co_await runtime_.request_for(*open.waiters.back());
-    } else {
-      for (detail::Action* waiter : open.waiters) runtime_.complete(*waiter);
-    }
-    co_await simulator_.driver().sleep_until(simulator_.now() +
-                                             std::max(series.spans[member], Time{}));
+    open.sample.spans[member] = simulator_.now();
   }
-  const Load at_exit = change_load(series, fiber.rank, -1);
-  open.is_disturbed |= at_entry.in_flight > 0 || at_exit.begun != at_entry.begun;
+  const Time shared = change_load(fiber.rank, series, -1, open.is_skipped) - shared_before;
+  open.sample.shared = std::max(open.sample.shared, shared);
   if (++open.left < series.members.size()) co_return;
-  if (!open.is_skipped) learn(series, open);
+  for (Time& span : open.sample.spans) span -= open.last_entry;
+  if (!open.is_skipped) learn(series, std::move(open.sample));
   series.open.erase(entry);
 }
 

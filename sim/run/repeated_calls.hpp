@@ -10,14 +10,16 @@ namespace collsim::sim {
 
 // Skips the messages of a collective call that keeps taking the same time.
 //
-// The members of a skipped call wait for each other, and then sleep for as long as each took in the
-// last simulated call. A later simulated call counts the traffic of the skipped ones. A call is
-// skipped only if no other traffic could meet it: its links are its own, and its ranks have nothing
-// else in flight on them.
+// The members of a skipped call wait for each other, and then sleep for as long as each took in a
+// simulated call. A later simulated call counts the traffic of the skipped ones. Only a call whose
+// links no other ranks use is skipped. If its own ranks have other traffic there, a skip can be
+// wrong by the time that the two overlap, so each rank has a budget for that time.
 class RepeatedCalls {
  public:
   explicit RepeatedCalls(Simulator& simulator);
 
+  // The budget is a share of this time, and is 0 until it is set.
+  void set_computation(Time computation);
   // Awaits `messages`, unless it skips the call.
   Task call(Comm comm, const drivers::Selection* selection, bool is_last, Task messages);
   // A point-to-point message begins or ends to move.
@@ -29,17 +31,27 @@ class RepeatedCalls {
   enum Medium : std::uint8_t { within_domain, fabric };
   struct Load {
     int in_flight = 0;
-    std::uint64_t begun = 0;
+    int skipped = 0;  // among those
+    Time since{};     // the last change
+    Time shared{};    // the time with several transfers in flight
+  };
+  struct RankState {
+    std::array<Load, 2> loads{};  // by Medium
+    Time spent{};                 // of the budget
+  };
+  // What one simulated call took.
+  struct Sample {
+    std::vector<Time> spans{};  // by member, from the last entry until its exit
+    Time shared{};              // the longest that a member had other traffic meanwhile
   };
   // One call, from its first member's entry until its last member's exit.
   struct OpenCall {
     bool is_skipped = false;
-    bool is_disturbed = false;
     std::uint64_t added_weight = 0;
     std::size_t entered = 0;
     std::size_t left = 0;
     Time last_entry{};
-    std::vector<Time> exits{};
+    Sample sample{};  // with the times of exit, until all have left
     std::vector<detail::Action*> waiters{};
   };
   // All calls of one selection.
@@ -49,7 +61,7 @@ class RepeatedCalls {
     bool has_own_links = false;
     std::vector<std::uint64_t> calls_begun{};  // by member
     std::map<std::uint64_t, OpenCall> open{};
-    std::vector<Time> spans{};  // by member, from the last entry until its exit
+    Sample sample{};
     int agreements = 0;
     int skipped = 0;                   // since the last simulated call
     std::uint64_t skipped_weight = 0;  // likewise
@@ -57,19 +69,21 @@ class RepeatedCalls {
 
   Series& series_of(const Comm& comm, const drivers::Selection& selection);
   [[nodiscard]] Series make_series(const RankGroup& group) const;
+  [[nodiscard]] bool may_skip(const Series& series, WorldRank rank);
   OpenCall decide(Series& series, WorldRank rank, bool is_last);
-  static void learn(Series& series, const OpenCall& call);
-  Load& load_of(WorldRank rank, Medium medium) {
-    return loads_[static_cast<std::size_t>(rank)].at(medium);
-  }
-  // Returns the transfers that the rank has begun or has in flight on the series's media.
-  Load change_load(const Series& series, WorldRank rank, int by);
+  static void learn(Series& series, Sample sample);
+  Task sleep_through(const Series* series, OpenCall* open, std::size_t member);
+  RankState& state_of(WorldRank rank) { return ranks_[static_cast<std::size_t>(rank)]; }
+  // These return the time for which the rank has so far had several transfers on those media.
+  Time change_load(WorldRank rank, Medium medium, int by, bool is_skipped);
+  Time change_load(WorldRank rank, const Series& series, int by, bool is_skipped);
 
   Simulator& simulator_;
   const RankMap& rank_map_ = simulator_.rank_map();
   detail::Runtime& runtime_ = simulator_.transport().runtime();
   std::unordered_map<const drivers::Selection*, Series> series_;
-  std::vector<std::array<Load, 2>> loads_;  // by rank, then by Medium
+  std::vector<RankState> ranks_;
+  Time budget_{};
   bool has_skipped_ = false;
 };
 

@@ -45,7 +45,8 @@ class SimReplay final : public drivers::ReplayBackend {
 
   void prepare(Selection& selection) override {
     if (selection.library_traits.through_host) selection.job.memory = Memory::host;
-    selection.call_id = rank_map_.add_call(selection.job, selection.library_traits);
+    selection.call_id =
+        rank_map_.add_call(selection.job, selection.library_traits, false, selection.block_set);
   }
 
   Task call(Comm comm, const Selection* selection) override {
@@ -55,6 +56,10 @@ class SimReplay final : public drivers::ReplayBackend {
     co_await driver_.finish_call();
   }
 
+  bool allow_skipped_calls(Time computation) override {
+    repeated_calls_.set_computation(computation);
+    return point_.shortcuts.steady_state;
+  }
   Task recurring_call(Comm comm, const Selection* selection, bool is_last) override {
     if (!point_.shortcuts.steady_state) return call(comm, selection);
     return repeated_calls_.call(comm, selection, is_last, call(comm, selection));

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from cases import FITTED_UP_TO, INFINIBAND_SITES, KIB, MIB, OTHER_SITES, PRESETS, SITES
 from power_law import extrapolated
 from runs import ROOT, WORK, Point, error_of, percentile, points_in
+from training import training_table
 
 # In percent, where it is not 10.
 TARGETS = {
@@ -174,6 +175,7 @@ TABLES: dict[str, tuple[list[str], Callable[[list[str]], str]]] = {
     "record": (INFINIBAND_SITES, record_table),
     "shipped": (INFINIBAND_SITES, shipped_table),
     "presets": ([], presets_table),
+    "training": ([], training_table),
     "choices": (INFINIBAND_SITES, choices_table),
     "other-held-out": (OTHER_SITES, held_out_table),
     "other-shipped": (OTHER_SITES, shipped_table),

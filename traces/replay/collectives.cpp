@@ -1,6 +1,7 @@
 #include "traces/replay/collectives.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "algorithms/core/routing.hpp"
 
@@ -35,14 +36,26 @@ Job job_for(const Collective& collective, const Layout& layout, Memory memory) {
   return job;
 }
 
+// The first that no member has yet. A rank's later communicators share the last.
+std::uint8_t take_block_set(const Group& group, std::vector<unsigned>& sets_in_use) {
+  unsigned in_use = 0;
+  for (const int rank : group.members) in_use |= sets_in_use[static_cast<std::size_t>(rank)];
+  const unsigned set = std::min<unsigned>(static_cast<unsigned>(std::countr_one(in_use)),
+                                          drivers::max_block_sets - 1);
+  for (const int rank : group.members) sets_in_use[static_cast<std::size_t>(rank)] |= 1U << set;
+  return static_cast<std::uint8_t>(set);
+}
+
 }  // namespace
 
 Collectives::Collectives(const ReplayContext& context, TimeBreakdown& breakdown,
                          ReplayTracer& tracer, const std::vector<Group>& groups)
     : context_(context), breakdown_(breakdown), tracer_(tracer), groups_(groups) {
   detail::Runtime& runtime = context.backend->runtime();
+  std::vector<unsigned> sets_in_use(context.members.size());  // by rank, a bit for each
   for (const Group& group : groups) {
     Communicator& communicator = communicators_.emplace_back();
+    communicator.block_set = take_block_set(group, sets_in_use);
     std::vector<WorldRank> members;
 
     for (const int rank : group.members) {
@@ -82,6 +95,7 @@ const Collectives::CollectivePlan& Collectives::plan_for(const Collective& colle
   drivers::Selection selection =
       variant != nullptr ? drivers::Selection{*variant, job, context_.default_traits}
                          : context_.choose(job, *communicator.summary, rank_group.layout);
+  selection.block_set = communicator.block_set;
   backend.prepare(selection);
   const std::size_t row =
       row_for(collective.group, name_of(job.operation), selection.variant.name());

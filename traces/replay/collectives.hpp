@@ -43,6 +43,7 @@ class Collectives {
   struct Communicator {
     std::uint32_t rank_group = 0;
     int hosted = 0;
+    std::uint8_t block_set = 0;
     std::vector<std::pair<int, int>> places;  // (workload rank, group rank), sorted
     std::optional<detail::MachineSummary> summary{};
   };

@@ -13,7 +13,7 @@ class TrainingStep final : public Workload {
       : program_(spec, gpu, seed) {
     const bool uses_rate = gpu.is_flat && !spec.layer_time;
     traits_ = {.ranks = spec.ranks(),
-               .steps = static_cast<std::uint64_t>(program_.schedule.passes() * spec.ranks()),
+               .steps = static_cast<std::uint64_t>(2 * program_.schedule.passes() * spec.ranks()),
                .ranks_per_group = spec.tensor,
                .has_copies = true,
                .flop_rate = uses_rate ? std::optional(gpu.products) : std::nullopt,

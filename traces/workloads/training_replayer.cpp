@@ -31,6 +31,8 @@ class TrainingReplayer final : public CoroutineReplayer {
     gpus_.reserve(parallel.of_rank.size());
     for (int rank = 0; rank < spec_.ranks(); ++rank)
       gpus_.push_back(plan_rank(rank, parallel.of_rank[static_cast<std::size_t>(rank)]));
+    skips_calls_ = context_.backend->allow_skipped_calls(
+        from_seconds(program_.stage(spec_.pipeline / 2).layer_seconds));
     start_ranks();
   }
 
@@ -155,7 +157,7 @@ class TrainingReplayer final : public CoroutineReplayer {
     for (std::int64_t turn = first; turn < end; ++turn) {
       if (turn + warmup < schedule_.passes()) co_await run_pass(gpu, turn + warmup, false);
       co_await run_pass(gpu, turn, true);
-      note_steps(1);
+      note_steps(skips_calls_ ? 1 : 2);
     }
   }
 
@@ -313,8 +315,18 @@ class TrainingReplayer final : public CoroutineReplayer {
     return collectives_.comm(gpu->groups.at(program_.calls()[call].group), gpu->rank);
   }
 
+  // Where later calls are skipped, the first few of each kind are about half of the work.
+  void note_first_calls(Gpu* gpu, std::size_t call) {
+    constexpr std::uint64_t first_calls = 2;
+    const std::vector<std::uint64_t>& counts = program_.stage(gpu->stage).call_counts;
+    if (counts[call] - gpu->calls[call].remaining >= first_calls) return;
+    const auto kinds = counts.size() - static_cast<std::size_t>(std::ranges::count(counts, 0));
+    note_steps(static_cast<std::uint64_t>(schedule_.passes()) / (first_calls * kinds));
+  }
+
   Task make_call(const Comm& comm, Gpu* gpu, std::size_t number) {
     PlannedCall& planned = gpu->calls[number];
+    if (skips_calls_) note_first_calls(gpu, number);
     planned.remaining -= runtime_.running().weight;
     return call(comm, *planned.plan, gpu->rank,
                 planned.remaining > 0 ? drivers::Recurrence::again : drivers::Recurrence::last);
@@ -324,6 +336,7 @@ class TrainingReplayer final : public CoroutineReplayer {
   const TrainingSpec& spec_ = program_.spec;
   const PipelineSchedule& schedule_ = program_.schedule;
   bool is_fully_sharded_ = spec_.sharding == TrainingSpec::Sharding::full;
+  bool skips_calls_ = false;
   std::map<Collective, const CollectivePlan*> plans_;
   std::vector<Gpu> gpus_;
 };
