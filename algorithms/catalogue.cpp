@@ -41,8 +41,8 @@ void register_builtin_algorithms(Registry& registry) {
                                 add_point_to_point_protocols,
                                 add_send_recv_channels,
                                 add_symmetric_kernels,
-add_experts_low_latency,
-add_experts_deduplicated}) {
+                                add_experts_low_latency,
+                                add_experts_deduplicated}) {
     add_family(registry);
   }
   for (std::size_t index = first; index < registry.algorithms_->size(); ++index)

@@ -101,7 +101,7 @@ plan::CallRequest call_request(const JobFlags& flags, std::string_view seed) {
       .in_place = flags.in_place,
       .overlap = {parse_count("--in-flight", flags.in_flight, 1, 1024), flags.overlap},
       .rival = flags.rival,
-.routing = routing_request(flags, seed)};
+      .routing = routing_request(flags, seed)};
   if (flags.operation) request.operations = plan::parse_operations(*flags.operation);
   if (flags.size || !flags.counts)
     request.sizes = plan::parse_sizes("--size", flags.size.value_or(flags.default_size));
@@ -128,12 +128,8 @@ plan::SimOptions sim_options(const SimFlags& flags) {
 }
 
 plan::CollectiveRequest collective_request(const SimFlags& flags) {
-  return {system_request(flags, flags.library),
-          job_request(flags, flags),
-          algorithm_request(flags),
-          call_request(flags, flags.seed),
-          sim_options(flags),
-          parse_jobs(flags.jobs)};
+  return {system_request(flags, flags.library), job_request(flags, flags), algorithm_request(flags),
+          call_request(flags, flags.seed),      sim_options(flags),        parse_jobs(flags.jobs)};
 }
 
 emu::Setup emu_setup(const EmuFlags& flags, Memory memory) {

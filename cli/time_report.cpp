@@ -59,7 +59,11 @@ Value conditions_of(const TimeReport::Row& row) {
   std::string text = row.detail;
   if (row.job.in_place) text += ", in place";
   if (row.job.counts) text += ", in uneven blocks";
-  if (row.job.routing) text += ", " + describe(row.job.routing->spec());
+  if (row.job.routing) {
+    const RoutingSpec& spec = row.job.routing->spec();
+    text += fmt::format(", {}, {}", counted(static_cast<std::size_t>(spec.tokens), "token"),
+                        describe(spec));
+  }
   text.erase(0, text.find_first_not_of(", "));
   return unless_empty(text);
 }
@@ -108,6 +112,8 @@ void TimeReport::print(const Row& row) {
                            text_of(gigabytes_per_second(row, 1)),
                            text_of(gigabytes_per_second(row, bus_factor(row.job))));
   auto columns = row.more_columns;
+  if (row.job.routing)
+    columns.emplace(columns.begin(), "tokens", std::to_string(row.job.routing->spec().tokens));
   if (style_.overlap.computes)
     columns.insert(columns.begin(),
                    {{"overall (us)", format_microseconds(row.overlap.overall_seconds)},

@@ -136,7 +136,8 @@ Cost CostModel::spread(double near, double far, double messages) const {
     const int distance = std::max(domain, nodes_ / 2);
     seconds = std::max(seconds, across_nodes().exchange(distance, far, nodes_).seconds);
   }
-  return {seconds + (machine_->on_gpu ? 0 : messages * overhead()), messages * this->messages(ranks_)};
+  return {seconds + (machine_->on_gpu ? 0 : messages * overhead()),
+          messages * this->messages(ranks_)};
 }
 
 // Senders run ahead, so a ring sees its hops' mean latency, and their lowest bandwidth.

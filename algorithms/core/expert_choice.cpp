@@ -57,7 +57,8 @@ class ExpertDealer {
       std::iter_swap(deck_.begin() + left - 1, deck_.begin() + random_below(left));
   }
 
-  // Skipping the experts on further nodes is DeepEP's rule of keeping the nodes with the best scores.
+  // Skipping the experts on further nodes is DeepEP's rule of keeping the nodes with the best
+  // scores.
   bool try_to_take(int expert) {
     if (std::ranges::count(hand_, expert) > 0) return false;
     const int node = layout_.node_of(WorldRank{expert / (spec_.experts / layout_.ranks())});

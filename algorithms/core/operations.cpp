@@ -188,9 +188,8 @@ bool is_timed(const Job& job, int rank) {
 }
 
 std::string describe(const RoutingSpec& spec) {
-  std::string text =
-      fmt::format("{}, top {} of {}", counted(static_cast<std::size_t>(spec.tokens), "token"),
-                  spec.top_k, counted(static_cast<std::size_t>(spec.experts), "expert"));
+  std::string text = fmt::format("top {} of {}", spec.top_k,
+                                 counted(static_cast<std::size_t>(spec.experts), "expert"));
   if (spec.max_nodes > 0)
     text += " on at most " + counted(static_cast<std::size_t>(spec.max_nodes), "node");
   if (spec.skew > 0) text += fmt::format(", skew {}", spec.skew);
@@ -206,7 +205,11 @@ std::string describe(const Job& job) {
   }
   text += fmt::format(", {} x {}", job.count, name_of(job.datatype));
   if (job.counts) text += " in uneven blocks";
-  if (job.routing) text += " in " + describe(job.routing->spec());
+  if (job.routing) {
+    const RoutingSpec& spec = job.routing->spec();
+    text += fmt::format(" in {}, {}", counted(static_cast<std::size_t>(spec.tokens), "token"),
+                        describe(spec));
+  }
   if (traits_of(job.operation).rooted) text += fmt::format(", root {}", job.root);
   if (job.in_place) text += ", in place";
   return text;

@@ -54,7 +54,7 @@ struct OperationTraits {
   bool has_in_place = false;
   bool point_to_point = false;
   bool routed = false;  // tokens travel to their experts, or back
-  int transfers = 1;  // the time of a call is divided by this
+  int transfers = 1;    // the time of a call is divided by this
 };
 const OperationTraits& traits_of(Operation operation);
 
@@ -66,7 +66,7 @@ Call call_for(const Job& job, int rank, const Settings& settings);
 double bus_factor(const Job& job);
 // False for a rank whose time is not reported, such as the responder in a ping-pong.
 bool is_timed(const Job& job, int rank);
-// Such as "128 tokens, top 8 of 256 experts".
+// Such as "top 8 of 256 experts, skew 0.5".
 std::string describe(const RoutingSpec& spec);
 // Such as "2 ranks, 8 x f32, root 1".
 std::string describe(const Job& job);

@@ -1,5 +1,6 @@
 // DeepEP's normal mode: a token crosses the network once for each NVLink domain that it visits, on
-// its source's rail, and crosses NVLink once for each rank. A rank is source, relay and host at once.
+// its source's rail, and crosses NVLink once for each rank. A rank is source, relay and host at
+// once.
 #include <cmath>
 
 #include "algorithms/catalogue.hpp"
@@ -85,7 +86,8 @@ class RelayedDispatch : RelayedCall {
 
   Task as_source() {
     // The NIC reads only a registered buffer.
-    const Scratch outbox = comm_.scratch(call_.input, plan_.relays.empty() ? 0 : call_.input.count());
+    const Scratch outbox =
+        comm_.scratch(call_.input, plan_.relays.empty() ? 0 : call_.input.count());
     Batch sends;
     int packed_block = -1;
     for (const Picks picks : plan_.own) {
@@ -155,7 +157,7 @@ class RelayedCombine : RelayedCall {
     post_receives(inbox);
     Request host = comm_.fork([this](Comm) { return as_host(); });
     Request relay = comm_.fork([this](Comm) { return as_relay(); });
-    for (int block = 0; Terms& terms : own_terms_)
+    for (int block = 0; Terms & terms : own_terms_)
       co_await sum(&terms, routing_.block_of(call_.output, block++));
     co_await host;
     co_await relay;
@@ -245,7 +247,9 @@ Cost relayed_cost(const CostModel& model, double bytes, const Settings& /*settin
   const TokenRouting& routing = model.routing();
   const RoutingSpec& spec = routing.spec();
   // The expected number of different ones, among `count`, that a token's picks fall on.
-  const auto visited = [&](double count) { return count * (1 - std::pow(1 - 1 / count, spec.top_k)); };
+  const auto visited = [&](double count) {
+    return count * (1 - std::pow(1 - 1 / count, spec.top_k));
+  };
   const double near = model.ranks_in_domain();
   const double domains = std::ceil(model.ranks() / near);
   const double reach = spec.max_nodes > 0 ? spec.max_nodes : domains;
@@ -275,9 +279,11 @@ void add_experts_deduplicated(Registry& registry) {
                   .cost = relayed_cost,
                   .run = run});
   };
-  add(Operation::dispatch, "a token goes once to each NVLink domain, and fans out there; for training",
+  add(Operation::dispatch,
+      "a token goes once to each NVLink domain, and fans out there; for training",
       run_relayed<RelayedDispatch>);
-  add(Operation::combine, "results are summed in each NVLink domain before they return; for training",
+  add(Operation::combine,
+      "results are summed in each NVLink domain before they return; for training",
       run_relayed<RelayedCombine>);
 }
 

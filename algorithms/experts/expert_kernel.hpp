@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/core/runtime.hpp"
+#include "algorithms/patterns/node_grid.hpp"
 #include "collsim/registry.hpp"
 
 namespace collsim {
@@ -42,6 +43,20 @@ class ExpertKernel {
   int thread_blocks_;
   int next_ = 0;
 };
+
+// The other ranks, counting nodes and slots from the caller's, so that all ranks see one order.
+inline std::vector<int> peers_from_here(const Comm& comm) {
+  const NodeGrid grid(comm);
+  std::vector<int> peers;
+  peers.reserve(static_cast<std::size_t>(comm.size()));
+  for (int step = 0; step < grid.nodes(); ++step) {
+    const int node = (grid.node_of(comm.rank()) + step) % grid.nodes();
+    const int size = grid.size_of(node);
+    for (int slot = step == 0 ? 1 : 0; slot < size; ++slot)
+      peers.push_back(grid.rank_at(node, (grid.slot_of(comm.rank()) + slot) % size));
+  }
+  return peers;
+}
 
 // The busiest rank's load over the mean.
 inline double imbalance_of(const TokenRouting& routing) {

@@ -9,15 +9,11 @@ namespace {
 
 // No rank knows how much it will get, so every rank follows its data with a count for every other.
 // A count is a few bytes that steer nothing here, so the message is empty.
-void post_final_counts(ExpertKernel& kernel, const NodeGrid& grid, int rank, const Buffer& none,
+void post_final_counts(ExpertKernel& kernel, const Comm& comm, const Buffer& none,
                        Batch& requests) {
-  for (int step = 0; step < grid.nodes(); ++step) {
-    const int node = (grid.node_of(rank) + step) % grid.nodes();
-    for (int slot = step == 0 ? 1 : 0; slot < grid.size_of(node); ++slot) {
-      const int peer = grid.rank_at(node, (grid.slot_of(rank) + slot) % grid.size_of(node));
-      requests.post(kernel.recv(ExpertKernel::counts, none, peer));
-      requests.post(kernel.send(ExpertKernel::counts, none, peer));
-    }
+  for (const int peer : peers_from_here(comm)) {
+    requests.post(kernel.recv(ExpertKernel::counts, none, peer));
+    requests.post(kernel.send(ExpertKernel::counts, none, peer));
   }
 }
 
@@ -41,7 +37,7 @@ Task dispatch_direct(Comm comm, Call call) {
                                       : kernel.send(ExpertKernel::tokens, packed, pick.host));
     }
   }
-  post_final_counts(kernel, NodeGrid(comm), rank, call.input.first(0), requests);
+  post_final_counts(kernel, comm, call.input.first(0), requests);
   co_await requests.drain();
   // Only the counts tell where each token belongs among its expert's rows.
   co_await comm.copy(inbox, into(call.output));
@@ -75,7 +71,7 @@ Task combine_direct(Comm comm, Call call) {
     co_await comm.copy(result, into(packed));
     requests.post(kernel.send(ExpertKernel::tokens, packed, pick.source));
   }
-  post_final_counts(kernel, NodeGrid(comm), rank, call.output.first(0), requests);
+  post_final_counts(kernel, comm, call.output.first(0), requests);
   co_await requests.drain();
   if (top_k == 1) co_await comm.copy(layers[0], into(call.output));
   for (int layer = 1; layer < top_k; ++layer)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "algorithms/experts/expert_kernel.hpp"
+
 namespace collsim {
 namespace {
 
@@ -41,7 +43,7 @@ RelayPlan::RelayPlan(const Comm& comm, const TokenRouting& routing)
   const int rank = comm.rank();
   const int home = grid_.node_of(rank);
   const auto domain_of = [this](const Pick& pick) { return grid_.node_of(pick.host); };
-  list_peers(rank);
+  list_peers(comm);
   const auto add_relayed = [&](int source, int block) {
     const std::ptrdiff_t first = std::ssize(relayed_picks_);
     for (const Pick& pick : routing.picks_of(source, block)) {
@@ -72,7 +74,8 @@ std::vector<RelayPlan::Picks> RelayPlan::by_host(Picks picks) {
   return runs_of_picks(picks, host_of_pick);
 }
 
-void RelayPlan::list_peers(int rank) {
+void RelayPlan::list_peers(const Comm& comm) {
+  const int rank = comm.rank();
   const int home = grid_.node_of(rank);
   const int size = grid_.size_of(home);
   for (int step = 1; step < grid_.nodes(); ++step) {
@@ -81,8 +84,8 @@ void RelayPlan::list_peers(int rank) {
     for (int slot = grid_.slot_of(rank); slot < grid_.size_of(domain); slot += size)
       sources.push_back(grid_.rank_at(domain, slot));
   }
-  for (int step = 1; step < size; ++step)
-    neighbours.push_back(grid_.rank_at(home, (grid_.slot_of(rank) + step) % size));
+  neighbours = peers_from_here(comm);
+  std::erase_if(neighbours, [&](int peer) { return grid_.node_of(peer) != home; });
 }
 
 }  // namespace collsim

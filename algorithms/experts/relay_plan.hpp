@@ -39,7 +39,7 @@ class RelayPlan {
   [[nodiscard]] int relay_in(int domain, int source) const {
     return grid_.rank_at(domain, grid_.slot_of(source) % grid_.size_of(domain));
   }
-  void list_peers(int rank);
+  void list_peers(const Comm& comm);
 
   NodeGrid grid_;
   std::vector<TokenRouting::Pick> own_picks_;

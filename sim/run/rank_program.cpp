@@ -150,8 +150,8 @@ void ProgramRecorder::communicate(Action& action) {
     program_->channels_are_plain = false;
   add_posted(action, hash_of(renamed(action.peer), is_rendezvous, action.rail, action.protocol,
                              bool{action.by_adapter}, bool{action.is_registered},
-                             bool{action.has_own_warps}, bool{action.is_gpu_initiated}, is_on_other_channel,
-                             is_on_other_channel ? action.channel : 0));
+                             bool{action.has_own_warps}, bool{action.is_gpu_initiated},
+                             is_on_other_channel, is_on_other_channel ? action.channel : 0));
 }
 
 void ProgramRecorder::work_locally(Action& action) {

@@ -96,7 +96,8 @@ Bytes memory_needed(const Point& point) {
   // All of a rank's messages are posted at once.
   if (traits_of(point.job.operation).routed) {
     const TokenRouting& routing = routing_of(point.job);
-    in_flight *= (ranks + static_cast<Bytes>(routing.blocks()) * routing.picks_of(0, 0).size()) / 4 + 1;
+    in_flight *=
+        (ranks + static_cast<Bytes>(routing.blocks()) * routing.picks_of(0, 0).size()) / 4 + 1;
   }
   // The table of connected pairs peaks at this size while it doubles.
   constexpr Bytes per_pair = 64;

@@ -116,7 +116,8 @@ Bound bound_in_fabric(const sim::RankMap& rank_map, const std::vector<Terminal>&
 std::optional<double> lower_bound(const sim::Point& point) {
   const Job& job = point.job;
   if (job.ranks() == 1 || point.timing == Timing::mean || traits_of(job.operation).point_to_point ||
-      job.counts || traits_of(job.operation).routed || (job.count == 0 && job.operation != Operation::barrier))
+      job.counts || traits_of(job.operation).routed ||
+      (job.count == 0 && job.operation != Operation::barrier))
     return std::nullopt;
   const sim::RankMap rank_map(point);
   const std::vector<Terminal> terminals = terminals_of(*point.machine, job.memory);

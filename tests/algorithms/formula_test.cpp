@@ -22,7 +22,7 @@ constexpr const char* awk_terms = R"(
   function min(x, y) { return x < y ? x : y }
   function max(x, y) { return x > y ? x : y }
   function terms() {
-    a = 2; b = 8e-5; s = segment ? ceil(n / segment) : 1
+    top_k = 8; a = 2; b = 8e-5; s = segment ? ceil(n / segment) : 1
     if (channels) { c = ceil(n / channels / chunk); m = min(ceil(n / P / channels / chunk) * slices, ceil(n / P / channels / 32768)) }
   })";
 

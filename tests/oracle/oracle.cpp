@@ -40,7 +40,7 @@ std::vector<OracleCase> oracle_cases(Library::Name library, int ranks, bool forc
   std::vector<OracleCase> cases;
   for (std::size_t index = 0; index < operation_names().size(); ++index) {
     const auto operation = static_cast<Operation>(index);
-    if (!traits_of(operation).point_to_point)
+    if (!traits_of(operation).point_to_point && has_operation(library, operation))
       add_cases(library, {.operation = operation, .nodes = ranks}, forces, cases);
   }
   return cases;
