@@ -126,7 +126,8 @@ Cost CostModel::fan(double bytes) const {
   return giving(ranks_ / 2, ranks_ - 1, ranks_ - 1, bytes, 1);
 }
 
-// A GPU's thread blocks post their messages in parallel, but a core posts them one by one.
+// A GPU's thread blocks work in parallel. A core posts its messages one by one, and attends to none
+// between nodes while it copies one within the node.
 Cost CostModel::spread(double near, double far, double messages) const {
   if (ranks_ == 1) return {};
   const int domain = machine_->nodes_per_domain;
@@ -134,7 +135,8 @@ Cost CostModel::spread(double near, double far, double messages) const {
   double seconds = ranks_in_domain() > 1 ? inner.shift(1, near).seconds : 0;
   if (ranks_ > ranks_in_domain()) {
     const int distance = std::max(domain, nodes_ / 2);
-    seconds = std::max(seconds, across_nodes().exchange(distance, far, nodes_).seconds);
+    const double beyond = across_nodes().exchange(distance, far, nodes_).seconds;
+    seconds = machine_->on_gpu ? std::max(seconds, beyond) : seconds + beyond;
   }
   return {seconds + (machine_->on_gpu ? 0 : messages * overhead()),
           messages * this->messages(ranks_)};

@@ -142,7 +142,7 @@ int blocks_for(const RoutingSpec& spec, int ranks) {
   // The picks of this many blocks divide evenly among a rank's experts.
   const int on_rank = spec.experts / ranks;
   const int unit = on_rank / std::gcd(on_rank, spec.top_k);
-  return std::min((usual_blocks + unit - 1) / unit * unit, spec.tokens);
+  return std::min((usual_blocks + unit - 1) / unit * unit, max_blocks);
 }
 
 std::vector<int> choose_experts(const RoutingSpec& spec, const Layout& layout) {

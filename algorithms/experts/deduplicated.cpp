@@ -266,25 +266,32 @@ Cost relayed_cost(const CostModel& model, double bytes, const Settings& /*settin
   return total;
 }
 
+Cost relayed_combine_cost(const CostModel& model, double bytes, const Settings& settings) {
+  const TokenRouting& routing = model.routing();
+  return relayed_cost(model, bytes, settings) +
+         model.reduce_on_receipt(imbalance_of(routing) * (routing.spec().top_k - 1) * bytes);
+}
+
 }  // namespace
 
 void add_experts_deduplicated(Registry& registry) {
-  const auto add = [&](Operation operation, const char* summary, Task (*run)(Comm, Call)) {
+  const auto add = [&](Operation operation, const char* summary, decltype(Algorithm::cost) cost,
+                       Task (*run)(Comm, Call)) {
     registry.add({.operation = operation,
                   .name = "deduplicated",
                   .summary = summary,
                   .formula = "about 2*a + (P-1)*(1-(1-1/P)^top_k)*n*b",
                   .source = sources::deep_ep,
                   .parameters = {ExpertKernel::thread_blocks_parameter("20")},
-                  .cost = relayed_cost,
+                  .cost = std::move(cost),
                   .run = run});
   };
   add(Operation::dispatch,
-      "a token goes once to each NVLink domain, and fans out there; for training",
+      "a token goes once to each NVLink domain, and fans out there; for training", relayed_cost,
       run_relayed<RelayedDispatch>);
   add(Operation::combine,
       "results are summed in each NVLink domain before they return; for training",
-      run_relayed<RelayedCombine>);
+      relayed_combine_cost, run_relayed<RelayedCombine>);
 }
 
 }  // namespace collsim
