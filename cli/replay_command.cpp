@@ -66,6 +66,8 @@ plan::ReplayRequest replay_request(const ReplayFlags& flags) {
                               .bcast = flags.bcast,
                               .panel_flops = parse_rate("--panel-flops", flags.panel_flops),
                               .non_blocking = flags.non_blocking};
+  // A replay's timeline shows whole calls, so it needs no shortcut to be turned off.
+  request.options.method = parse_method(flags);
   if (flags.ranks) request.ranks = plan::parse_count("--ranks", *flags.ranks, 1, max_ranks_in_job);
   if (flags.eager_limit)
     request.eager_limit = reading(

@@ -81,8 +81,10 @@ replay::ReadOptions read_options_for(const ReplayRequest& request, const Cluster
   options.groups = request.groups;
   options.ranks = request.ranks;
   if (!request.job.nodes.empty() && std::holds_alternative<std::monostate>(request.backend) &&
-      request.job.placement.kind != Placement::host_list)
+      request.job.placement.kind != Placement::host_list) {
     options.default_ranks = place_jobs(request.job, cluster).front().layout.ranks();
+    options.training_ranks = options.default_ranks;
+  }
   return options;
 }
 

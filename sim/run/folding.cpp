@@ -117,7 +117,10 @@ class SymmetryTest {
       is_near_ |= likeness == RankProgram::Likeness::near;
     }
     // Channels take turns at the GPU's memory, in an order that does not rotate with them.
-    is_near_ |= symmetry_.channel_step > 0 && program_.channels_copy_or_reduce;
+    const bool takes_turns = symmetry_.channel_step > 0 && program_.channels_copy_or_reduce;
+    // Contention with another communicator's calls can magnify that to several percent.
+    if (takes_turns && program_.has_several_groups) return false;
+    is_near_ |= takes_turns;
     // Back-pressure can magnify the least difference between two copies.
     is_near_ |= turn_finder_ != nullptr;
     if (is_near_ && !allows_near_) return false;

@@ -60,7 +60,7 @@ void ProgramRecorder::record(WorldRank rank, RankProgram& program) {
   program.steps.resize(max_channels + 1);
   for (std::vector<RankProgram::Step>& steps : program.steps) steps.clear();
   program.sends.clear();
-  program.uses_nvls = program.channels_copy_or_reduce = false;
+  program.uses_nvls = program.channels_copy_or_reduce = program.has_several_groups = false;
   program.is_foldable = program.channels_are_plain = true;
   program_ = &program;
   to_representative_ = symmetry_.to_representative(rank_map_.layout(), rank);
@@ -79,6 +79,7 @@ Task ProgramRecorder::play_outline(WorldRank rank) {
   for (const WorkloadOutline::Call& call : outline.calls) {
     const drivers::Selection& selection = *call.selection;
     const auto [entry, is_new] = groups_.try_emplace(call.group);
+    program_->has_several_groups |= call.group != outline.calls.front().group;
     if (is_new) entry->second = runtime().add_rank_group(outline_->groups[call.group]);
     fiber.call_id = selection.call_id;
     fiber.weight = call.count;

@@ -18,6 +18,7 @@ struct RankProgram {
   std::vector<detail::Action> sends{};   // and signals; kept only for a representative
   bool uses_nvls = false;
   bool channels_copy_or_reduce = false;  // apart from any message
+  bool has_several_groups = false;       // of a workload
   // True if the channels only work in GPU memory, and send only what a thread block writes.
   bool channels_are_plain = true;
   // False if the program does something that a folded run cannot simulate.

@@ -220,6 +220,7 @@ std::vector<Explanation::Improvement> find_improvements(sim::Point point,
 std::vector<Explanation::Improvement> find_improvements(const plan::ReplayRequest& request,
                                                         const plan::ReplayResults& results) {
   constexpr double min_share = 0.01;
+  constexpr Bytes memory_per_replay = Bytes{512} << 20;
   const bool communicates = std::ranges::any_of(results.jobs, [](const plan::ReplayedJob& job) {
     const plan::ReplayPath path = plan::critical_path_of(job.outcome);
     return path.communication() > min_share * path.seconds;
@@ -227,7 +228,7 @@ std::vector<Explanation::Improvement> find_improvements(const plan::ReplayReques
   return rank_settings(
       settings_to_try(*results.jobs.front().machine, results.memory, communicates),
       [&](const Setting& setting) { return seconds_with(request, setting); },
-      to_seconds(results.finish()), request.workers);
+      to_seconds(results.finish()), sim::resolve_workers(request.workers, memory_per_replay));
 }
 
 }  // namespace collsim::studies

@@ -20,7 +20,9 @@ namespace {
 
 bool is_kept_row(const json& row) {
   if (!row.is_object() || std::ranges::any_of(row, &json::is_structured)) return false;
-  if (row.contains("error")) return row["error"].is_string();
+  for (const char* name : {"error", "skipped"}) {
+    if (row.contains(name)) return row[name].is_string();
+  }
   const auto is_count = [&](const char* name) {
     return row.contains(name) && row[name].is_number_unsigned();
   };

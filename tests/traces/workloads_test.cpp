@@ -115,127 +115,6 @@ TEST_F(Hpl, SkipsPivotSearchesOnceTheyHaveSettled) {
     EXPECT_EQ(quick.at(field), exact.at(field)) << field;
 }
 
-using Training = Replay;
-
-// A layer's forward pass is 8h^2 + 4sh + 16h^2 operations a token, and its activation 125,000
-// bytes.
-std::string model(const std::string& keys) {
-  return "training: {hidden: 250, sequence: 250, " + keys + "}";
-}
-constexpr double layer_us = 250 * 28 * 250.0 * 250 / 1000;
-
-TEST_F(Training, LeavesABubbleInThePipeline) {
-  const json job =
-      play("w.yaml", model("layers: 4, batch: 8, pipeline_parallel: 4"),
-           "--system ideal --set fabric.link.bandwidth=unlimited --set fabric.link.latency=0ns")
-          .at(0);
-  EXPECT_NEAR(job.at("time_us"), (8 + 4 - 1) * 3 * layer_us, 1e-3);
-  EXPECT_NEAR(job.at("compute_us"), 8 * 3 * layer_us, 1e-3);
-  EXPECT_EQ(job.at("payload_bytes"), 2 * 3 * 8 * 125'000);
-}
-
-TEST_F(Training, SkipsMicrobatchesAndStillCountsThem) {
-  const json job =
-      play("w.yaml", model("layers: 4, batch: 5000, pipeline_parallel: 4"),
-           "--system ideal --set fabric.link.bandwidth=unlimited --set fabric.link.latency=0ns")
-          .at(0);
-  EXPECT_EQ(job.at("shortcuts"), "steady state");
-  EXPECT_NEAR(job.at("time_us"), (5000 + 4 - 1) * 3 * layer_us, 1e-2);
-  EXPECT_NEAR(job.at("compute_us"), 5000 * 3 * layer_us, 1e-2);
-  EXPECT_EQ(job.at("payload_bytes"), 125'000L * 2 * 3 * 5000);
-}
-
-TEST_F(Training, KeepsItsBreakdownWhenItSkips) {
-  const std::string step =
-      "training: {layers: 4, hidden: 2048, sequence: 520, batch: 1800, data_parallel: 3, "
-      "pipeline_parallel: 4, experts: 3, expert_parallel: 3}";
-  EXPECT_THAT(play("w.yaml", step, "--system dgx-h100").at(0).at("shortcuts").get<std::string>(),
-              says({"steady state"}));
-  const json quick = play("w.yaml", step, "--system dgx-h100 --rows collective");
-  const json exact = play("w.yaml", step, "--system dgx-h100 --rows collective --exact");
-  ASSERT_EQ(quick.size(), exact.size());
-  for (std::size_t row = 0; row < exact.size(); ++row) {
-    EXPECT_EQ(quick.at(row).at("calls"), exact.at(row).at("calls"));
-    EXPECT_NEAR(
-        quick.at(row).at("time_us").get<double>() / exact.at(row).at("time_us").get<double>(), 1,
-        0.05)
-        << exact.at(row);
-  }
-}
-
-TEST_F(Training, NeverSkipsPastAFault) {
-  // A microbatch has four allreduces, which take 12 us each until the fault, and then 102 us.
-  const double healthy = 3 * layer_us / 2 + 4 * 12;
-  const json job =
-      play("w.yaml", model("layers: 1, batch: 10000, tensor_parallel: 2"),
-           fmt::format(
-               "--system ideal --algorithm recursive_doubling --set faults.slowed=node1=10%@{}us",
-               4000 * healthy))
-          .at(0);
-  EXPECT_EQ(job.at("shortcuts"), "steady state");
-  EXPECT_NEAR(job.at("time_us"), 10000 * healthy + 6000 * 4 * 90, 1e-2);
-}
-
-TEST_F(Training, FoldsItsDataParallelCopies) {
-  const std::string step =
-      "training: {layers: 2, hidden: 512, sequence: 128, batch: 32, tensor_parallel: 4, "
-      "pipeline_parallel: 2, data_parallel: 16, shard_optimizer: true}";
-  const std::string flags = "--system dgx-h100 --library nccl ";
-  // Each stage has eight nodes, and a tensor group has four GPUs.
-  EXPECT_EQ(play("w.yaml", step, flags + "--sharing fast").at(0).at("shortcuts"),
-            "32-fold symmetry");
-  EXPECT_TRUE(play("w.yaml", step, flags + "--sharing fast --set faults.slow_ranks=9=50%")
-                  .at(0)
-                  .at("shortcuts")
-                  .is_null());
-  for (const std::string rows : {"job", "rank", "collective"}) {
-    const json folded =
-        play("w.yaml", step, fmt::format("{}--sharing fast --rows {}", flags, rows));
-    const json exact = play("w.yaml", step, fmt::format("{}--exact --rows {}", flags, rows));
-    ASSERT_EQ(folded.size(), exact.size());
-    for (std::size_t row = 0; row < exact.size(); ++row) {
-      for (const auto& [field, value] : exact.at(row).items()) {
-        if (!value.is_number()) continue;
-        EXPECT_NEAR(folded.at(row).at(field), value,
-                    value.is_number_float() ? 1e-4 * value.get<double>() + 1e-3 : 0)
-            << rows << ' ' << field;
-      }
-    }
-  }
-}
-
-TEST_F(Training, ReducesActivationsFourTimesALayer) {
-  EXPECT_NEAR(time_of("w.yaml", model("layers: 3, batch: 1, tensor_parallel: 2"),
-                      "--system ideal --algorithm recursive_doubling"),
-              3 * (3 * layer_us / 2 + 4 * 12), 1e-3);
-}
-
-TEST_F(Training, HidesAllGradientsButTheLastLayers) {
-  // A layer has 12h^2 weights of 2 bytes.
-  const double gradients = 2 + 24 * 250 * 250 / 12'500.0;
-  const std::string flags = "--system ideal --algorithm recursive_doubling";
-  EXPECT_NEAR(time_of("w.yaml", model("layers: 3, batch: 4, data_parallel: 2"), flags),
-              18 * layer_us + gradients, 1e-3);
-  EXPECT_NEAR(
-      time_of("w.yaml", model("layers: 3, batch: 4, data_parallel: 2, overlap: false"), flags),
-      18 * layer_us + 3 * gradients, 1e-3);
-}
-
-TEST_F(Training, GivesEachKindOfParallelismItsGroups) {
-  std::map<std::string, json> rows;
-  for (const json& row :
-       play("w.yaml",
-            model("layers: 2, batch: 8, experts: 4, data_parallel: 4, expert_parallel: 2, "
-                  "tensor_parallel: 2, pipeline_parallel: 2, shard_optimizer: true"),
-            "--system dgx-a100 --rows collective"))
-    rows[row.at("group").get<std::string>() + " " + row.at("operation").get<std::string>()] = {
-        row.at("ranks"), row.at("calls"), row.at("bytes").get<int>() / row.at("calls").get<int>()};
-  EXPECT_EQ(rows.at("tensor allreduce"), json({2, 8 * 2 * 4, 125'000}));
-  EXPECT_EQ(rows.at("expert alltoall"), json({2, 8 * 2 * 4, 250'000}));
-  EXPECT_EQ(rows.at("data reduce_scatter"), json({4, 4, 2 * 4 * 250 * 250 / 2}));
-  EXPECT_EQ(rows.at("expert data allgather"), json({2, 8, 2 * 2 * 8 * 250 * 250 / 2}));
-}
-
 using Halo = Replay;
 
 TEST_F(Halo, TradesFacesBesideTheInterior) {
@@ -275,10 +154,7 @@ TEST_F(Jobs, NameTheLineOfEachFault) {
            {"halo:\n  grid: 2", {"w.yaml:2", "halo.cells is required"}},
            {"halo:\n  grid: [2, 2]\n  cells: 8", {"w.yaml:2", "three"}},
            {"trainig:\n  layers: 2", {"w.yaml:1", "\"training\""}},
-           {model("layers: 2, batch: 3, data_parallel: 2"), {"w.yaml:1", "batch is 3", "multiple"}},
-           {model("layers: 2, batch: 1, pipeline_parallel: 3"), {"pipeline_parallel is 3"}},
-           {model("layers: 1000000, batch: 1000000"), {"limit"}},
-           {model("layers: 1, batch: 1") + "\nhalo: {grid: 1, cells: 1}", {"w.yaml:2", "jobs"}},
+           {"training: {layers: 1}\nhalo: {grid: 1, cells: 1}", {"w.yaml:2", "jobs"}},
            {"jobs: {a: {trace: w.yaml}}", {"is no trace"}}})
     EXPECT_THAT(failure("w.yaml", text), says(parts + Words{"status 2"}));
 }

@@ -23,6 +23,7 @@ struct ReadOptions {
   std::function<GpuModel()> gpu{};
   std::uint64_t seed = 1;
   std::vector<YamlKey> training_keys{};  // a study's, without a prefix; they replace the file's
+  std::optional<int> training_ranks{};   // those of the study's nodes, if it gives any
   // Set by the reader.
   std::vector<std::string> notes{};  // on how the trace is replayed
   double operations = 0;             // generated so far

@@ -9,8 +9,10 @@ namespace collsim::replay {
 std::optional<Operation> SimGridCollectives::operation_of(std::string_view action) {
   const auto index =
       position_in(operation_names(), {action == "reducescatter" ? "reduce_scatter" : action});
-  if (!index || traits_of(static_cast<Operation>(*index)).point_to_point) return std::nullopt;
-  return static_cast<Operation>(*index);
+  if (!index) return std::nullopt;
+  const auto operation = static_cast<Operation>(*index);
+  if (traits_of(operation).point_to_point || traits_of(operation).routed) return std::nullopt;
+  return operation;
 }
 
 // As SimGrid 3.32 records them. Scan and exscan share a tag.

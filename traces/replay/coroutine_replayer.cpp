@@ -126,6 +126,7 @@ void CoroutineReplayer::matched(const PostedOp& posted) {
 
 void CoroutineReplayer::awaited_progress(const PostedOp& posted, Time span) {
   breakdown_.discount(rank_of(posted), span);
+  tracer_.awaited_progress(rank_of(posted), span);
 }
 
 void CoroutineReplayer::finished(const PostedOp& posted) {

@@ -67,6 +67,7 @@ class GraphReplayer final : public Replayer, drivers::Listener {
   }
   void awaited_progress(const PostedOp& posted, Time span) override {
     breakdown_.discount(rank_of(posted), span);
+    tracer_.awaited_progress(rank_of(posted), span);
   }
 
   void finished(const PostedOp& posted) override {

@@ -31,29 +31,48 @@ void ReplayTracer::matched(int rank, const TraceOp& op) {
     open->second.before = receiver;
 }
 
+void ReplayTracer::awaited_progress(int rank, Time span) {
+  if (is_on_) state_of(rank).stalls_messages = span > Time{};
+}
+
+// A message follows the latest of its send, its receive, and a computation that held up either.
+void ReplayTracer::follow_cause(int rank, const TraceOp& op, OpenOp& open) {
+  const auto follow = [&](const Path& path) {
+    if (path.end > open.before.end && path.end <= now(rank)) open.before = path;
+  };
+  if (op.kind == TraceOp::receive)
+    follow(paths_.take_send(open.peer, rank, op.tag).value_or(Path{}));
+  follow(state_of(rank).stall);
+  if (open.peer >= 0) follow(state_of(open.peer).stall);
+}
+
 void ReplayTracer::finished(int rank, const TraceOp& op) {
   if (!is_on_) return;
-  auto [start, peer, before] = std::move(ops_.extract({rank, &op}).mapped());
-  std::uint32_t activity = op.kind == TraceOp::send ? Activity::send : Activity::computation;
-  if (op.kind == TraceOp::pause)
-    activity = std::exchange(state_of(rank).next_pause, Activity::pause);
-  if (op.kind == TraceOp::receive) {
-    activity = Activity::receive;
-    if (auto sent = paths_.take_send(peer, rank, op.tag); sent && sent->end > before.end)
-      before = std::move(*sent);
-  }
+  OpenOp open = std::move(ops_.extract({rank, &op}).mapped());
+  RankState& state = state_of(rank);
+  constexpr std::array activities{Activity::send, Activity::receive, Activity::computation};
+  const std::uint32_t activity = op.kind == TraceOp::pause
+                                     ? std::exchange(state.next_pause, Activity::pause)
+                                     : std::uint32_t{activities.at(op.kind)};
+  const bool is_message = op.kind <= TraceOp::receive;
+  if (is_message) follow_cause(rank, op, open);
   if (activity == Activity::skipped) {
-    paths_.extend_like(rank, state_of(rank).iteration_start, std::move(before), now(rank));
+    paths_.extend_like(rank, state.iteration_start, std::move(open.before), now(rank));
   } else {
-    paths_.extend(rank, std::move(before), activity, now(rank));
+    paths_.extend(rank, std::move(open.before), activity, now(rank));
   }
-  keep({rank, activity, peer, op.kind <= TraceOp::receive ? op.amount : 0, start, now(rank)});
+  if (op.kind == TraceOp::compute && std::exchange(state.stalls_messages, false)) {
+    state.stall = paths_.latest(rank);
+    for (OpenCall* call : state.open_calls) call->before = state.stall;
+  }
+  keep({rank, activity, open.peer, is_message ? op.amount : 0, open.start, now(rank)});
 }
 
 ReplayTracer::Call ReplayTracer::begin_call(int rank, const void* plan, int members) {
   const Call call{plan, calls_begun_[{plan, rank}]++, now(rank)};
   OpenCall& open = calls_.try_emplace({plan, call.number}, OpenCall{members}).first->second;
   if (call.start >= open.before.end) open.before = paths_.until(rank, call.start);
+  state_of(rank).open_calls.push_back(&open);
   return call;
 }
 
@@ -61,6 +80,7 @@ void ReplayTracer::end_call(int rank, const Call& call, std::size_t row, Bytes b
   const auto open = calls_.find({call.plan, call.number});
   const auto activity = static_cast<std::uint32_t>(Activity::first_row + row);
   paths_.extend(rank, open->second.before, activity, now(rank));
+  std::erase(state_of(rank).open_calls, &open->second);
   if (--open->second.members_left == 0) calls_.erase(open);
   keep({rank, activity, 0, bytes, call.start, now(rank)});
 }
@@ -103,7 +123,10 @@ void ReplayTracer::add_to(Outcome& outcome) const {
   for (int rank = 0; rank < std::ssize(ranks_); ++rank) {
     if (paths_.latest(rank).end > paths_.latest(last).end) last = rank;
   }
-  outcome.critical_path = paths_.until(last, outcome.finish()).parts;
+  Path path = paths_.until(last, outcome.finish());
+  // A real clock moves on between the time breakdown's reading and this one.
+  *std::ranges::max_element(path.parts) -= path.end - outcome.finish();
+  outcome.critical_path = std::move(path.parts);
 }
 
 }  // namespace collsim::replay

@@ -23,6 +23,8 @@ class ReplayTracer {
   void started(int rank, int peer, const drivers::TraceOp& op);
   void matched(int rank, const drivers::TraceOp& op);
   void finished(int rank, const drivers::TraceOp& op);
+  // The computation that is about to finish has held up the rank's messages.
+  void awaited_progress(int rank, Time span);
 
   // `members` is the number of the group's ranks that the back end hosts.
   Call begin_call(int rank, const void* plan, int members);
@@ -50,6 +52,9 @@ class ReplayTracer {
   struct RankState {
     std::uint32_t next_pause = Activity::pause;
     Path iteration_start{};
+    bool stalls_messages = false;
+    Path stall{};  // to the end of the last computation that did so
+    std::vector<OpenCall*> open_calls{};
     int place = -1;  // among the ranks that have spans, in the order of their first
   };
 
@@ -57,6 +62,7 @@ class ReplayTracer {
     return context_.backend->now(context_.members[static_cast<std::size_t>(rank)]);
   }
   RankState& state_of(int rank) { return ranks_[static_cast<std::size_t>(rank)]; }
+  void follow_cause(int rank, const drivers::TraceOp& op, OpenOp& open);
   void keep(const Span& span);
 
   const ReplayContext& context_;

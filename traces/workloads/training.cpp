@@ -43,7 +43,7 @@ class TrainingStep final : public Workload {
 TrainingSpec spec_for_study(const Section& section, std::vector<YamlKey> keys,
                             const std::string& prefix, const ReadOptions& options) {
   std::optional<std::int64_t> ranks =
-      options.default_ranks > 1 ? options.default_ranks : read_training_spec(section).ranks();
+      options.training_ranks ? *options.training_ranks : read_training_spec(section).ranks();
   for (YamlKey given : options.training_keys) {
     if (given.key == "data_parallel") ranks.reset();
     const bool resizes_layer =

@@ -148,8 +148,7 @@ class TrainingReplayer final : public CoroutineReplayer {
     if (!spec_.overlaps_data && !is_fully_sharded_) enqueue_all(gpu, &Bucket::gradient_calls);
     co_await wait_for_stream(gpu, gpu->stream.queued);
     co_await gpu->stream.last;
-    if (const double seconds = program_.stage(gpu->stage).optimizer_seconds; seconds > 0)
-      co_await perform(gpu->rank, lasting(seconds));
+    co_await perform(gpu->rank, lasting(program_.stage(gpu->stage).optimizer_seconds));
   }
 
   Task take_turns(Gpu* gpu, std::int64_t first, std::int64_t end) {
