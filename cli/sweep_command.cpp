@@ -53,13 +53,18 @@ Flag own_file(const Flag& path, const SweepFlags& flags, const Shard& shard) {
 
 std::string text_of(const std::vector<Record>& records, Format format) {
   if (format != Format::table) return format == Format::csv ? to_csv(records) : to_json(records);
-  Names unused;
-  for (std::size_t column = 0; !records.empty() && column < records.front().size(); ++column) {
+  if (records.empty()) return {};
+  const auto rate = std::ranges::find(records.front(), "tokens_per_s", &Field::name);
+  const bool trains = rate->value != Value() && records.size() > 1;
+  // Layouts take many columns, so their table also leaves out what all rows have in common.
+  Names unused = trains ? Names{"messages", "payload_bytes"} : Names{};
+  for (std::size_t column = 0; column < records.front().size(); ++column) {
+    const Value common = trains ? records.front()[column].value : Value();
     if (std::ranges::all_of(records,
-                            [&](const Record& record) { return record[column].value == Value(); }))
+                            [&](const Record& record) { return record[column].value == common; }))
       unused.push_back(records.front()[column].name);
   }
-  return table_of(records, unused);
+  return table_of(records, unused, trains ? TimeUnit::seconds : TimeUnit::microseconds);
 }
 
 void write_page(Page& page, const studies::SweepPlan& planned, const std::vector<Record>& records) {

@@ -13,7 +13,7 @@ node:
 gpu:
   memory: 80GiB               # datasheet: the larger model
   peak: {flops: 312Tflop/s, memory_bandwidth: 2.04TB/s}  # datasheet
-  efficiency: {products: 68%, memory: 40%}  # measured: fitted to training steps of 2021
+  efficiency: {products: 79%}  # measured: fitted to training steps of 2021
   queued_launch_latency: 8us  # measured: nccl-tests on one node
   sync_latency: 4us           # measured: likewise
   proxy_latency: 6us          # measured: nccl-tests on two nodes

@@ -9,7 +9,7 @@ node:
 gpu:
   memory: 180GiB              # datasheet
   peak: {flops: 2250Tflop/s, fp8_flops: 4500Tflop/s, memory_bandwidth: 8TB/s}  # datasheet
-  efficiency: {products: 56%}  # measured: fitted to training steps on GB200s
+  efficiency: {products: 63%}  # measured: fitted to training steps on GB200s
   flops: 35Tflop/s            # estimate: nearly 90% of the peak
   tensor_flops: 1125Tflop/s   # estimate: half of the dense peak
   memory_bandwidth: 6.4TB/s   # estimate: 80% of the peak

@@ -52,7 +52,7 @@ host:
   pack: {bandwidth: unlimited, block_time: 0ns}
   shared_memory: {latency: 0ns, overhead: 0ns, bandwidth: unlimited, eager_limit: 0B}
 gpu:
-  efficiency: {overlap: 100%}
+  efficiency: {overlap: 100%, half_width: 0}
   flops: 1Gflop/s
   tensor_flops: 1Gflop/s
   launch_latency: 0ns

@@ -30,6 +30,7 @@ inline constexpr Param<Bytes> gpu_memory{
     .key = "gpu.memory",
     .default_value = "unlimited",
     .help = "Capacity of one GPU. A training step that needs more is refused.",
+    .origin = "Estimate: no limit, so that a GPU of unknown size refuses nothing.",
     .least = 1,
     .may_be_unlimited = true};
 inline constexpr Param<FlopRate> gpu_peak_flops{
@@ -48,15 +49,20 @@ inline constexpr Param<Bandwidth> gpu_peak_memory_bandwidth{
     .origin = "Datasheet: an A100 of 80 GB."};
 inline constexpr Param<Fraction> product_efficiency{
     .key = "gpu.efficiency.products",
-    .default_value = "75%",
-    .help =
-        "Share of the dense peak that matrix products sustain, apart from moving their "
-        "operands.",
+    .default_value = "92%",
+    .help = "Share of the dense peak that the arithmetic of the widest matrix products sustains.",
     .origin = "Measured: fitted to published training steps on H100s."};
+inline constexpr Param<int> half_width{
+    .key = "gpu.efficiency.half_width",
+    .default_value = "1000",
+    .help =
+        "With this width w, a product with a matrix of m by n weights takes 1 + w/m + w/n times "
+        "as long.",
+    .origin = "Measured: fitted to published training steps."};
 inline constexpr Param<Fraction> attention_efficiency{
     .key = "gpu.efficiency.attention",
-    .default_value = "55%",
-    .help = "Rate of fused causal attention, as a share of that of 16-bit products.",
+    .default_value = "50%",
+    .help = "Rate of fused causal attention, as a share of that of the widest 16-bit products.",
     .origin = "Measured: fitted to published training steps on H100s."};
 inline constexpr Param<Fraction> memory_efficiency{
     .key = "gpu.efficiency.memory",
@@ -74,7 +80,7 @@ inline constexpr Param<Fraction> overlap_efficiency{
 
 inline constexpr auto of_computation = std::to_array<AnyParam>(
     {&host_flops, &gpu_flops, &gpu_tensor_flops, &gpu_memory, &gpu_peak_flops, &gpu_peak_fp8_flops,
-     &gpu_peak_memory_bandwidth, &product_efficiency, &attention_efficiency, &memory_efficiency,
-     &overlap_efficiency});
+     &gpu_peak_memory_bandwidth, &product_efficiency, &half_width, &attention_efficiency,
+     &memory_efficiency, &overlap_efficiency});
 
 }  // namespace collsim::param

@@ -42,7 +42,8 @@ void RepeatedCalls::set_computation(Time computation) {
   budget_ = from_seconds(budget_share * to_seconds(computation));
 }
 
-RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group) const {
+RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group,
+                                                 const Variant& variant) const {
   const Machine& machine = rank_map_.machine();
   const Layout& layout = rank_map_.layout();
   const Memory memory = rank_map_.point().job.memory;
@@ -50,15 +51,22 @@ RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group) const {
                             layout.ranks_per_node <= machine.cluster().gpus();
   Series series;
   std::set<int> domains;
+  std::set<int> slots;
   std::set<WorldRank> representatives;
   for (const WorldRank member : group.members) {
     const NodeId node = rank_map_.endpoint(member, memory).node;
     domains.insert(has_nvswitch ? machine.domain_of(node) : number(node));
+    slots.insert(layout.slot_of(member));
     representatives.insert(rank_map_.symmetry().representative_of(layout, member));
     if (rank_map_.is_simulated(member)) series.members.push_back(member);
   }
   std::ranges::sort(series.members);
   series.calls_begun.resize(series.members.size());
+  for (const Settings::Value& setting : variant.settings.values()) {
+    if (setting.name != "channels") continue;
+    const auto channels = static_cast<int>(setting.number);
+    series.flows = {std::max(1, channels), std::max(1, channels / group.layout.ranks_per_node)};
+  }
   const bool fills_nodes = group.layout.min_per_node() == layout.ranks_per_node;
   series.has_own_links =
       representatives.size() == series.members.size() && !varies_with_time(machine);
@@ -67,6 +75,10 @@ RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group) const {
     series.has_own_links &= has_nvswitch || fills_nodes;
   }
   if (domains.size() > 1) {
+    // If the nodes have different slots, NCCL relays through the GPUs and adapters of other groups.
+    const bool keeps_to_rails =
+        slots.size() * static_cast<std::size_t>(group.layout.nodes) == group.members.size();
+    series.borrows_links = !keeps_to_rails;
     series.media.push_back(fabric);
     series.has_own_links &= is_non_blocking(machine) &&
                             (fills_nodes || layout.ranks_per_node <= machine.cluster().rails());
@@ -77,19 +89,38 @@ RepeatedCalls::Series RepeatedCalls::make_series(const RankGroup& group) const {
 RepeatedCalls::Series& RepeatedCalls::series_of(const Comm& comm,
                                                 const drivers::Selection& selection) {
   const auto [entry, is_new] = series_.try_emplace(&selection);
-  if (is_new)
-    entry->second = make_series(runtime_.rank_group(detail::Runtime::rank_group_index(comm)));
+  if (is_new) {
+    entry->second = make_series(runtime_.rank_group(detail::Runtime::rank_group_index(comm)),
+                                selection.variant);
+    are_adapters_shared_ |= entry->second.borrows_links;
+  }
   return entry->second;
 }
 
-void RepeatedCalls::note_message(WorldRank from, WorldRank to, bool begins) {
-  if (budget_ == Time{}) return;
+// Beside n flows, a message moves at 1 / (n + 1) of its rate.
+Task RepeatedCalls::receive(WorldRank from, WorldRank to, Request message) {
   const Memory memory = rank_map_.point().job.memory;
   const PeerLocality locality = rank_map_.machine().locality(rank_map_.endpoint(from, memory),
                                                              rank_map_.endpoint(to, memory));
-  for (const WorldRank rank : {from, to})
-    change_load(rank, locality == PeerLocality::other_node ? fabric : within_domain,
-                begins ? 1 : -1, false);
+  const Medium medium = locality == PeerLocality::other_node ? fabric : within_domain;
+  const std::array loads{&state_of(from).loads.at(medium), &state_of(to).loads.at(medium)};
+  for (const WorldRank rank : {from, to}) change_load(rank, medium, +1, false);
+  const std::array before{loads[0]->skipping, loads[1]->skipping};
+  co_await message;
+  for (const WorldRank rank : {from, to}) change_load(rank, medium, -1, false);
+  Time left{};  // to move at the full rate
+  for (std::size_t end = 0; end < loads.size(); ++end) {
+    const int flows = loads.at(end)->skipped_flows;
+    left = std::max(left, (loads.at(end)->skipping - before.at(end)) / (flows + 1) * flows);
+  }
+  while (left > Time{}) {
+    const Load& busier = *std::ranges::max(loads, {}, &Load::skip_end);
+    const Time crowded = busier.skip_end - simulator_.now();
+    const int slowdown = crowded > Time{} ? busier.skipped_flows + 1 : 1;
+    const Time wait = crowded > Time{} ? std::min(crowded, left * slowdown) : left;
+    left -= wait / slowdown;
+    co_await simulator_.driver().sleep_until(simulator_.now() + wait);
+  }
 }
 
 Time RepeatedCalls::change_load(WorldRank rank, Medium medium, int by, bool is_skipped) {
@@ -97,6 +128,7 @@ Time RepeatedCalls::change_load(WorldRank rank, Medium medium, int by, bool is_s
   Load& load = state.loads.at(medium);
   const Time span = simulator_.now() - std::exchange(load.since, simulator_.now());
   if (load.in_flight > 1) load.shared += span;
+  if (load.skipped > 0) load.skipping += span;
   if (load.in_flight > 1 && load.skipped > 0) state.spent += span;
   load.in_flight += by;
   if (is_skipped) load.skipped += by;
@@ -115,11 +147,12 @@ bool RepeatedCalls::may_skip(const Series& series, WorldRank rank) {
   if (!series.has_own_links || series.skipped >= skips_per_agreement * series.agreements ||
       actions < rank_map_.point().shortcuts.min_actions || simulator_.nic().depends_on_history())
     return false;
+  if (are_adapters_shared_ && series.media.back() == fabric) return false;
   const RankState& state = state_of(rank);
   const bool is_alone = std::ranges::all_of(
       series.media, [&](Medium medium) { return state.loads.at(medium).in_flight == 0; });
   const Time at_risk = series.sample.shared + (is_alone ? Time{} : series.sample.spans.front());
-  return at_risk == Time{} ? state.spent <= 2 * budget_ : state.spent + at_risk <= budget_;
+  return state.spent + at_risk <= budget_;
 }
 
 // The first member to arrive decides for all.
@@ -155,8 +188,13 @@ Task RepeatedCalls::sleep_through(const Series* series, OpenCall* open, std::siz
   } else {
     for (detail::Action* waiter : open->waiters) runtime_.complete(*waiter);
   }
-  co_await simulator_.driver().sleep_until(simulator_.now() +
-                                           std::max(series->sample.spans[member], Time{}));
+  const Time end = simulator_.now() + std::max(series->sample.spans[member], Time{});
+  for (const Medium medium : series->media) {
+    Load& load = state_of(series->members[member]).loads.at(medium);
+    load.skip_end = end;
+    load.skipped_flows = series->flows.at(medium);
+  }
+  co_await simulator_.driver().sleep_until(end);
 }
 
 Task RepeatedCalls::call(Comm comm, const drivers::Selection* selection, bool is_last,

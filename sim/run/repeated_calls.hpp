@@ -22,8 +22,9 @@ class RepeatedCalls {
   void set_computation(Time computation);
   // Awaits `messages`, unless it skips the call.
   Task call(Comm comm, const drivers::Selection* selection, bool is_last, Task messages);
-  // A point-to-point message begins or ends to move.
-  void note_message(WorldRank from, WorldRank to, bool begins);
+  // Awaits the receive of a point-to-point message. It then waits for as long as the flows of
+  // skipped calls would have held the message up.
+  Task receive(WorldRank from, WorldRank to, Request message);
   [[nodiscard]] bool has_skipped() const { return has_skipped_; }
 
  private:
@@ -34,6 +35,10 @@ class RepeatedCalls {
     int skipped = 0;  // among those
     Time since{};     // the last change
     Time shared{};    // the time with several transfers in flight
+    Time skipping{};  // the time with a skipped call in flight
+    // Of the latest skipped call.
+    Time skip_end{};
+    int skipped_flows = 1;
   };
   struct RankState {
     std::array<Load, 2> loads{};  // by Medium
@@ -58,7 +63,9 @@ class RepeatedCalls {
   struct Series {
     std::vector<WorldRank> members;  // those that are simulated, in rising order
     std::vector<Medium> media;
+    std::array<int, 2> flows{1, 1};  // that share a member's link, by Medium
     bool has_own_links = false;
+    bool borrows_links = false;
     std::vector<std::uint64_t> calls_begun{};  // by member
     std::map<std::uint64_t, OpenCall> open{};
     Sample sample{};
@@ -68,7 +75,7 @@ class RepeatedCalls {
   };
 
   Series& series_of(const Comm& comm, const drivers::Selection& selection);
-  [[nodiscard]] Series make_series(const RankGroup& group) const;
+  [[nodiscard]] Series make_series(const RankGroup& group, const Variant& variant) const;
   [[nodiscard]] bool may_skip(const Series& series, WorldRank rank);
   OpenCall decide(Series& series, WorldRank rank, bool is_last);
   static void learn(Series& series, Sample sample);
@@ -84,6 +91,7 @@ class RepeatedCalls {
   std::unordered_map<const drivers::Selection*, Series> series_;
   std::vector<RankState> ranks_;
   Time budget_{};
+  bool are_adapters_shared_ = false;  // by any two groups
   bool has_skipped_ = false;
 };
 

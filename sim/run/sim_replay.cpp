@@ -58,10 +58,11 @@ class SimReplay final : public drivers::ReplayBackend {
 
   bool allow_skipped_calls(Time computation) override {
     repeated_calls_.set_computation(computation);
-    return point_.shortcuts.steady_state;
+    skips_calls_ = point_.shortcuts.steady_state;
+    return skips_calls_;
   }
   Task recurring_call(Comm comm, const Selection* selection, bool is_last) override {
-    if (!point_.shortcuts.steady_state) return call(comm, selection);
+    if (!skips_calls_) return call(comm, selection);
     return repeated_calls_.call(comm, selection, is_last, call(comm, selection));
   }
 
@@ -210,9 +211,14 @@ class SimReplay final : public drivers::ReplayBackend {
     return comm.recv(payload(detail::Region::output, sent), number(sent.posted.rank));
   }
   Task receive_task(PostedOp posted, PendingOp sent) {
-    repeated_calls_.note_message(sent.posted.rank, posted.rank, true);
-    co_await receive(sent);
-    repeated_calls_.note_message(sent.posted.rank, posted.rank, false);
+    Request message = receive(sent);
+    if (skips_calls_) {
+      const Task held_up =
+          repeated_calls_.receive(sent.posted.rank, posted.rank, std::move(message));
+      co_await held_up;
+    } else {
+      co_await message;
+    }
     posted.listener->finished(posted);
   }
   Task bounce_task(PendingOp sent) {
@@ -271,6 +277,7 @@ class SimReplay final : public drivers::ReplayBackend {
   RankDriver& driver_ = simulator_.driver();
   WorkloadLoops loops_{simulator_};
   RepeatedCalls repeated_calls_{simulator_};
+  bool skips_calls_ = false;
   drivers::TagMatcher<PendingOp> matcher_;
   std::uint64_t sends_ = 0;
   std::unordered_map<Bytes, std::uint32_t> call_ids_;

@@ -1,6 +1,7 @@
 // Each key, changed where it should matter, moves a result the way that its meaning implies.
 #include <set>
 
+#include "models/machine/compute_params.hpp"
 #include "models/system/presets.hpp"
 #include "models/system/system_file.hpp"
 #include "tests/support/simulate.hpp"
@@ -278,11 +279,12 @@ TEST(Parameters, EachMovesAResultTheRightWay) {
       }
     }
   }
-  // The keys by which a library chooses, rates of computation and ranges are tried through the
+  // The keys by which a library chooses, those of computation and ranges are tried through the
   // commands that read them.
   for (const AnyParam& param : all_params())
     EXPECT_TRUE(tried.contains(key_of(param)) || is_within(key_of(param), "library") ||
-                is_within(key_of(param), "range") || key_of(param).ends_with("flops"))
+                is_within(key_of(param), "range") ||
+                std::ranges::count(param::of_computation, param) > 0)
         << key_of(param) << " has no scenario";
 }
 

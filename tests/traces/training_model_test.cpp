@@ -29,6 +29,18 @@ TEST_F(Training, CountsTheOperationsOfEachPart) {
   EXPECT_NEAR(recomputed.at("mfu"), 3 * forward_us / recomputed_us, 1e-9);
 }
 
+TEST_F(Training, SlowsEachKindOfKernelByItsEfficiency) {
+  // Of a layer's 26 h^2 operations, attention has 2.
+  const std::string keys = "layers: 1, batch: 1";
+  EXPECT_NEAR(step(keys, perfect_gpu + "--set gpu.efficiency.products=50%").at("time_us"),
+              2 * 3 * layer_us, 1e-3);
+  EXPECT_NEAR(step(keys, perfect_gpu + "--set gpu.efficiency.attention=50%").at("time_us"),
+              3 * layer_us * 28 / 26, 1e-3);
+  // The matrices are h by 3h, h by h, and twice h by 4h.
+  EXPECT_NEAR(step(keys, perfect_gpu + "--set gpu.efficiency.half_width=250").at("time_us"),
+              3 * layer_us * (6 * (2 + 1.0 / 3) + 2 * 3 + 16 * (2 + 1.0 / 4) + 2) / 26, 1e-3);
+}
+
 TEST_F(Training, RunsOnlyTheProductsInFp8) {
   const json job = step("layers: 1, batch: 1, precision: fp8",
                         perfect_gpu + "--set gpu.peak.fp8_flops=2Gflop/s");
@@ -42,13 +54,18 @@ TEST_F(Training, RunsOnlyTheProductsInFp8) {
 TEST_F(Training, MovesTheOptimisersStateThroughMemory) {
   // 30 bytes for each of the 12 h^2 parameters. It is all that the measured layer time leaves out.
   const std::string flags =
-      "--system ideal --memory gpu --set node.gpus=1 --set gpu.peak.flops=1Gflop/s "
+      "--system ideal --memory gpu --set node.gpus=1 --set gpu.peak.flops=1Tflop/s "
       "--set gpu.peak.memory_bandwidth=2GB/s --set gpu.efficiency.memory=50%";
   const double update_us = 30 * 12 * 250 * 250 / 1000.0;
   const std::string keys = "layers: 3, batch: 4, data_parallel: 2, layer_time: 5ms";
   EXPECT_NEAR(step(keys, flags).at("compute_us"), 3 * (2 * 5000 + update_us), 1e-3);
   EXPECT_NEAR(step(keys + ", shard_optimizer: true", flags).at("compute_us"),
               3 * (2 * 5000 + update_us / 2), 1e-3);
+}
+
+TEST_F(Training, RefusesALayerTimeThatBeatsThePeak) {
+  EXPECT_THAT(failure("w.yaml", small_model("layers: 2, batch: 2, layer_time: 1s"), perfect_gpu),
+              says({"status 2", "w.yaml:1", "layer_time is 1s", "1218.75ms"}));
 }
 
 TEST_F(Training, LetsTheUsersRateReplaceTheModel) {

@@ -112,6 +112,15 @@ TEST_F(Training, SimulatesEveryCallThatOtherRanksCouldSlow) {
     EXPECT_THAT(shortcuts("--set " + setting), testing::Not(says({"repeated calls"}))) << setting;
 }
 
+TEST_F(Training, SimulatesTheCallsOfGroupsThatStraddleNodes) {
+  const std::string workload =
+      "training: {layers: 8, hidden: 4096, sequence: 2048, batch: 48, data_parallel: 6, "
+      "pipeline_parallel: 4, fully_sharded: true}";
+  const std::string flags = "--system dgx-h100 --library nccl ";
+  EXPECT_NEAR(time_of("w.yaml", workload, flags) / time_of("w.yaml", workload, flags + "--exact"),
+              1, 0.015);
+}
+
 TEST_F(Training, GivesACallTheSameTimeWhateverRanBeforeIt) {
   // The context ring has more channels than the tensor group, and uses the same NVLinks.
   const auto tensor_us = [&](int context) {

@@ -49,7 +49,7 @@ TEST_F(LayoutStudy, NamesTheLineOfEachFault) {
            {"training: [2, 4]", {"s.yaml:5", "map"}},
            {"training: {pipeline_parallel: [1, 3]}", {"no layout", "gpu.memory"}}})
     EXPECT_THAT(failure(sweep(small_gpu + keys)), says(parts + Words{"status 2"}));
-  EXPECT_THAT(failure(sweep(small_gpu + "training: {tensor_parallel: 2}", "layer_time: 1ms")),
+  EXPECT_THAT(failure(sweep(small_gpu + "training: {sequence: 500}", "layer_time: 1ms")),
               says({"status 2", "w.yaml:1", "layer_time"}));
 }
 

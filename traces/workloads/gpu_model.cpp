@@ -23,6 +23,7 @@ GpuModel gpu_model_of(const System& system, std::optional<FlopRate> given) {
   } else {
     const double efficiency = system.get(param::product_efficiency).value;
     gpu.is_flat = false;
+    gpu.half_width = system.get(param::half_width);
     gpu.products = {peak.per_second * efficiency};
     if (fp8_peak.per_second > 0) gpu.fp8_products = {fp8_peak.per_second * efficiency};
     gpu.attention = {gpu.products.per_second * system.get(param::attention_efficiency).value};

@@ -15,6 +15,7 @@ struct GpuModel {
   std::optional<FlopRate> fp8_products{};
   FlopRate attention{};
   Bandwidth memory_bandwidth{};
+  int half_width = 0;
   bool is_flat = true;
   double overlap_efficiency = 1;
   std::optional<Bytes> capacity{};

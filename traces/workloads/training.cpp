@@ -46,10 +46,13 @@ TrainingSpec spec_for_study(const Section& section, std::vector<YamlKey> keys,
       options.training_ranks ? *options.training_ranks : read_training_spec(section).ranks();
   for (YamlKey given : options.training_keys) {
     if (given.key == "data_parallel") ranks.reset();
-    const bool resizes_layer =
-        std::ranges::count(words_of("tensor_parallel context_parallel microbatch"), given.key) > 0;
+    static const Names keep_layer = words_of(
+        "layers vocabulary batch recompute layer_time data_parallel pipeline_parallel "
+        "virtual_stages tensor_overlap overlap shard_optimizer fully_sharded bucket skew "
+        "nodes_per_token");
     section.require(
-        !resizes_layer || section.find("layer_time") == nullptr, "layer_time",
+        std::ranges::count(keep_layer, given.key) > 0 || section.find("layer_time") == nullptr,
+        "layer_time",
         fmt::format("which holds for only one {}, but {} varies that", given.key, given.source));
     given.key.insert(0, prefix);
     std::erase_if(keys, [&](const YamlKey& key) { return key.key == given.key; });
@@ -70,6 +73,20 @@ void require_within_limits(const Section& section, const TrainingSpec& spec, Rea
       std::max(spec.activation_bytes() * spec.top_k, weights * spec.value_bytes), options);
 }
 
+// A time for the forward pass alone is an easy mistake.
+void require_possible_layer_time(const Section& section, TrainingSpec spec, const GpuModel& gpu) {
+  const FlopRate peak = spec.is_fp8 ? gpu.fp8_peak : gpu.peak;
+  if (!spec.layer_time || peak.per_second == 0) return;
+  spec.layers = 1;
+  spec.vocabulary = 0;
+  spec.batch = spec.microbatch;
+  const double seconds = spec.model_flops() / (spec.tensor * spec.context) / peak.per_second;
+  section.require(
+      to_seconds(*spec.layer_time) >= seconds, "layer_time",
+      fmt::format("but the forward and backward passes of a layer take {:.6g}ms at the GPU's peak",
+                  seconds * 1e3));
+}
+
 }  // namespace
 
 std::unique_ptr<Workload> make_training_step(const std::vector<YamlKey>& keys,
@@ -83,6 +100,7 @@ std::unique_ptr<Workload> make_training_step(const std::vector<YamlKey>& keys,
   if (spec.is_fp8 && !gpu.fp8_products)
     throw UnfitLayout("{}: precision is fp8, but the system's gpu.peak.fp8_flops is none.",
                       section.source());
+  require_possible_layer_time(section, spec, gpu);
   if (gpu.capacity) require_room(spec, *gpu.capacity, section.source());
   return std::make_unique<TrainingStep>(spec, gpu, options.seed);
 }

@@ -58,6 +58,7 @@ class LayerBuilder {
 
   // The output layer stays in 16 bits.
   Layer output() && {
+    if (spec_.vocabulary == 0) return {};
     column_parallel({spec_.tokens(), 1.0 * spec_.hidden, spec_.vocabulary_width(), false});
     elementwise(loss, spec_.tokens() * spec_.vocabulary_width());
     return finish(spec_.vocabulary_parameters(), 0);
@@ -107,11 +108,15 @@ class LayerBuilder {
     add_part({{passes.forward * one_pass}}, {{passes.backward * one_pass}});
   }
 
-  // A product also moves its operands and its result once. Weight gradients are added up in 32
-  // bits, and an fp8 operand is first cast, as it is and transposed.
+  // Narrow matrices fill the GPU less well. A product also moves its operands and its result once.
+  // Weight gradients are added up in 32 bits, and an fp8 operand is first cast, as it is and
+  // transposed.
   [[nodiscard]] ProductTimes times_of(const Linear& linear) const {
     const FlopRate rate = linear.is_fp8 ? gpu_.fp8_products.value_or(gpu_.products) : gpu_.products;
-    const double arithmetic = 2 * linear.rows * linear.inputs * linear.outputs / rate.per_second;
+    const double narrowness =
+        1 + gpu_.half_width / linear.inputs + gpu_.half_width / linear.outputs;
+    const double arithmetic =
+        2 * linear.rows * linear.inputs * linear.outputs * narrowness / rate.per_second;
     const double input = linear.rows * linear.inputs;
     const double output = linear.rows * linear.outputs;
     const double weights = linear.inputs * linear.outputs * linear.matrices;

@@ -80,7 +80,11 @@ class TrainingReplayer final : public CoroutineReplayer {
                           static_cast<Bytes>(std::ceil(bytes))};
     if (call.group == TrainingCall::expert) collective.routing = program_.routing;
     const CollectivePlan*& plan = plans_[collective];
-    if (plan == nullptr) plan = &collectives_.plan_for(collective);
+    if (plan != nullptr) return *plan;
+    const auto choose = [&] { return &collectives_.plan_for(collective); };
+    plan = collective.routing && spec_.nodes_per_token > 0
+               ? reading(fmt::format("with nodes_per_token: {},", spec_.nodes_per_token), choose)
+               : choose();
     return *plan;
   }
 
