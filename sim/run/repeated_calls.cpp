@@ -92,7 +92,7 @@ RepeatedCalls::Series& RepeatedCalls::series_of(const Comm& comm,
   if (is_new) {
     entry->second = make_series(runtime_.rank_group(detail::Runtime::rank_group_index(comm)),
                                 selection.variant);
-    are_adapters_shared_ |= entry->second.borrows_links;
+    are_links_borrowed_ |= entry->second.borrows_links;
   }
   return entry->second;
 }
@@ -144,10 +144,10 @@ Time RepeatedCalls::change_load(WorldRank rank, const Series& series, int by, bo
 bool RepeatedCalls::may_skip(const Series& series, WorldRank rank) {
   const std::uint64_t actions =
       runtime_.actions_posted().front() * static_cast<std::uint64_t>(rank_map_.symmetry().copies());
-  if (!series.has_own_links || series.skipped >= skips_per_agreement * series.agreements ||
+  if (!series.has_own_links || are_links_borrowed_ ||
+      series.skipped >= skips_per_agreement * series.agreements ||
       actions < rank_map_.point().shortcuts.min_actions || simulator_.nic().depends_on_history())
     return false;
-  if (are_adapters_shared_ && series.media.back() == fabric) return false;
   const RankState& state = state_of(rank);
   const bool is_alone = std::ranges::all_of(
       series.media, [&](Medium medium) { return state.loads.at(medium).in_flight == 0; });

@@ -91,7 +91,7 @@ class RepeatedCalls {
   std::unordered_map<const drivers::Selection*, Series> series_;
   std::vector<RankState> ranks_;
   Time budget_{};
-  bool are_adapters_shared_ = false;  // by any two groups
+  bool are_links_borrowed_ = false;  // by any group
   bool has_skipped_ = false;
 };
 
