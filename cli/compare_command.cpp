@@ -129,10 +129,15 @@ int run_compare(const CompareFlags& flags) {
 
   Table table;
   RecordWriter writer(format);
+  std::vector<Record> for_page;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const sim::Point& point = comparison.point_of(index);
     if (format == Format::table) table.add(rows[index], point, comparison.symptoms[index]);
     writer.add(record_of(rows[index], point, comparison.symptoms[index]));
+    const double bus_bytes = bus_factor(point.job) * static_cast<double>(point.job.bytes());
+    if (page.is_wanted())
+      for_page.emplace_back(writer.records().back())
+          .push_back({"busbw_GBps", bus_bytes / rows[index].sample.row->seconds / 1e9});
   }
   writer.finish();
   if (format == Format::table) table.finish(rows);
@@ -141,7 +146,7 @@ int run_compare(const CompareFlags& flags) {
                                   : "";
   if (format == Format::table && !flags.follows_fit) emit("\n" + verdict);
   page.add_system(set.cluster->system());
-  page.add_table("Measurements and predictions", writer.records());
+  page.add_table("Measurements and predictions", for_page);
   page.add_detail({"All points", summary_of(rows) + "\n" + verdict});
   page.write("compare");
   if (flags.fail_above) studies::require_accuracy(set, comparison, max_percent);

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/terminal.hpp"
+
 namespace collsim::cli {
 namespace {
 
@@ -64,11 +66,14 @@ void Page::write(std::string_view command) const {
   for (const std::string& word : this_run().arguments) line += ' ' + for_shell(word);
   Json data{{"kind", command},         {"command", line},           {"version", this_run().version},
             {"tables", Json::array()}, {"closeups", Json::array()}, {"systems", Json::array()}};
+  data["warnings"] = warnings_so_far();
   for (const auto& [title, records] : tables_)
     data["tables"].push_back({{"title", title}, {"rows", Json::parse(records)["results"]}});
   for (const RunDetail& each : details_) {
     data["closeups"].push_back({{"title", each.title},
-                                {"explanation", each.explanation},
+                                {"summary", each.summary},
+                                {"path", each.path},
+                                {"findings", each.findings},
                                 {"topology", parsed(each.topology)},
                                 {"steps", parsed(each.steps)}});
   }

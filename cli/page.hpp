@@ -18,7 +18,9 @@ Invocation& this_run();
 // One run, in detail. Each picture is JSON, or empty if there is none.
 struct RunDetail {
   std::string title;
-  std::string explanation{};
+  std::string summary{};                               // a table, as the terminal shows it
+  std::vector<std::pair<std::string, double>> path{};  // the critical path's parts, in seconds
+  std::vector<std::string> findings{};
   std::string topology{};
   std::string steps{};
 };

@@ -23,7 +23,9 @@ std::string picture_topology(const Machine& machine, const std::vector<double>& 
   std::map<std::size_t, std::size_t> vertex_of_device;
   for (const Host& host : graph.hosts) {
     for (const std::size_t port : host.ports) vertex_of_device[port] = vertices.size();
-    vertices.push_back({{"name", host.name}, {"host", true}});
+    const std::optional<int> position =
+        machine.fabric().position_of(static_cast<NodeId>(vertices.size()));
+    vertices.push_back({{"name", host.name}, {"host", true}, {"position", position.value_or(0)}});
   }
   for (std::size_t device = 0; device < graph.devices.size(); ++device) {
     if (!graph.devices[device].is_switch()) continue;
@@ -47,6 +49,7 @@ std::string picture_topology(const Machine& machine, const std::vector<double>& 
   }
   return json{{"vertices", vertices},
               {"cables", cables},
+              {"dimensions", machine.fabric().torus_dimensions()},
               {"spreads", machine.epochs().front().router->spreads()}}
       .dump(-1, ' ', false, json::error_handler_t::replace);
 }

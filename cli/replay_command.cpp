@@ -11,7 +11,7 @@ using Given = std::initializer_list<std::pair<std::string_view, bool>>;
 
 void warn_if_given(Given flags, std::string_view reason) {
   for (const auto& [name, is_given] : flags) {
-    if (is_given) log("warning", fmt::format("{} has no effect, as {}.", name, reason));
+    if (is_given) warn(fmt::format("{} has no effect, as {}.", name, reason));
   }
 }
 
@@ -60,7 +60,7 @@ plan::ReplayRequest replay_request(const ReplayFlags& flags) {
                               .workers = parse_jobs(flags.jobs),
                               .flops = parse_rate("--flops", flags.flops),
                               .counts_link_bytes = flags.report || flags.explain,
-                              .finds_critical_path = flags.explain,
+                              .finds_critical_path = flags.report || flags.explain,
                               .keeps_spans = flags.timeline.has_value(),
                               .groups = flags.groups,
                               .bcast = flags.bcast,
@@ -95,12 +95,22 @@ std::string topology_of(const std::vector<plan::ReplayedJob>& jobs) {
   return first.machine ? picture_topology(*first.machine, first.outcome.link_bytes, end) : "";
 }
 
+// The page shows the last detail first.
+void add_details(Page& page, const std::vector<plan::ReplayedJob>& jobs) {
+  for (std::size_t index = jobs.size(); index-- > 0;) {
+    RunDetail detail{jobs[index].name};
+    for (const auto& [name, seconds] : plan::critical_path_of(jobs[index].outcome).parts)
+      detail.path.emplace_back(name, seconds);
+    if (index == 0) detail.topology = topology_of(jobs);
+    page.add_detail(std::move(detail));
+  }
+}
+
 void write_timeline(Timeline& timeline, const plan::ReplayResults& results) {
   for (const plan::ReplayedJob& job : results.jobs) timeline.add(job.name, job.outcome);
   timeline.write();
   if (std::ranges::any_of(results.jobs, [](const auto& job) { return job.outcome.lacks_spans; }))
-    log("warning",
-        "the timeline would be too large, so some ranks or late operations are left out.");
+    warn("the timeline would be too large, so some ranks or late operations are left out.");
 }
 
 }  // namespace
@@ -124,10 +134,7 @@ int run_replay(const ReplayFlags& flags) {
     if (!flags.loggops) page.add_system(results.cluster->system());
     page.add_table("Jobs", records_of(results, Rows::job));
     page.add_table("Collectives", records_of(results, Rows::collective));
-    const plan::ReplayedJob& first = results.jobs.front();
-    if (const std::string topology = topology_of(results.jobs); !topology.empty())
-      page.add_detail(
-          {.title = first.alone ? "All jobs together" : first.name, .topology = topology});
+    add_details(page, results.jobs);
     page.write("replay");
   };
   plan::run_replay(request, report, terminal());

@@ -75,9 +75,18 @@ void log(std::string_view kind, std::string_view text) noexcept {
     write_error(part);
 }
 
+std::vector<std::string>& warnings_so_far() {
+  static std::vector<std::string> warnings;
+  return warnings;
+}
+
+void warn(const std::string& text) {
+  log("warning", text);
+  warnings_so_far().push_back(text);
+}
+
 const Diagnostics& terminal() {
-  static const Diagnostics diagnostics{std::bind_front(log, "warning"),
-                                       std::bind_front(log, "note"), show_progress};
+  static const Diagnostics diagnostics{warn, std::bind_front(log, "note"), show_progress};
   return diagnostics;
 }
 

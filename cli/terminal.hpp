@@ -19,4 +19,8 @@ const Diagnostics& terminal();
 bool can_show_progress();
 void clear_progress();
 
+// Logs a warning, and keeps it for the page of --report.
+void warn(const std::string& text);
+std::vector<std::string>& warnings_so_far();
+
 }  // namespace collsim::cli

@@ -75,6 +75,26 @@ std::string improvements_in_words(const Explanation& explanation, double seconds
   return text;
 }
 
+// The same, for a page.
+RunDetail detail_of(const std::string& title, const Explanation& explanation, double seconds) {
+  RunDetail detail{.title = title, .findings = explanation.findings};
+  for (std::size_t cause = 0; cause < explanation.causes.size(); ++cause)
+    detail.path.emplace_back(studies::cause_names()[cause], explanation.causes[cause]);
+  if (!explanation.links.empty()) {
+    const Explanation::Link& link = explanation.links.front();
+    detail.findings.push_back(
+        fmt::format("The busiest link is {}, at {}. It is busy for {:.0f}% of the run.", link.name,
+                    format_bandwidth(link.rate), 100 * link.busy));
+  }
+  if (explanation.lower_bound > 0) detail.findings.push_back(bound_in_words(explanation, seconds));
+  if (!explanation.improvements.empty()) {
+    const auto& [setting, changed] = explanation.improvements.front();
+    detail.findings.push_back(fmt::format("What helps most is --set {}, which saves {:.0f}%.",
+                                          setting, 100 * (1 - changed / seconds)));
+  }
+  return detail;
+}
+
 Record fields_of(const Explanation& explanation) {
   constexpr std::array names{"software_us",   "latency_us", "serialisation_us",
                              "contention_us", "copies_us",  "reduction_us"};
@@ -151,10 +171,11 @@ Record TraceReports::add(std::size_t index, const sim::Prediction& prediction) {
   }
   if (has_detail) {
     constexpr std::uint64_t max_messages_in_steps = 20'000;
-    page_.add_detail({title, text, picture_topology(*point.machine, trace.link_bytes, trace.end),
-                      prediction.messages > max_messages_in_steps
-                          ? ""
-                          : picture_steps(point.variant, point.job, sim::RankMap(point).layout())});
+    RunDetail detail = detail_of(title, explanation, prediction.seconds);
+    detail.topology = picture_topology(*point.machine, trace.link_bytes, trace.end);
+    if (prediction.messages <= max_messages_in_steps)
+      detail.steps = picture_steps(point.variant, point.job, sim::RankMap(point).layout());
+    page_.add_detail(std::move(detail));
   }
   return explains_ ? fields_of(explanation) : Record{};
 }

@@ -43,13 +43,37 @@ TEST_F(Page, DrawsForEveryOtherCommand) {
   EXPECT_THAT(
       drawn("compare --system ideal osu.txt@nodes=2",
             R"(printf '# OSU MPI Latency Test v5.7\n# Size Latency (us)\n8 2.5\n64 3\n' >osu.txt)"),
-      says({"<canvas", "median error"}));
+      testing::AllOf(says({"plot bandwidth", "median error"}), testing::Not(says({"Warning: -"}))));
   EXPECT_THAT(drawn("replay --system hdr-cpu " + sample("halo.yaml")),
               says({"<canvas", "Link load", "point-to-point"}));
   EXPECT_THAT(drawn("tune allreduce --system ideal --nodes 4,8 --size 8,1M -o t"),
               says({"<canvas", "The algorithm chosen", "Predicted gain"}));
   EXPECT_THAT(drawn("sweep " + fixture("../../configs/studies/taper.yaml")),
               says({"<canvas", "Cost against time"}));
+}
+
+TEST_F(Page, ShowsWarningsRangesAndTheTransportThatWins) {
+  EXPECT_THAT(drawn("sim allreduce --system hdr-cpu --nodes 2 --size 8,1M --algorithm ring "
+                    "--transport rc,ud --range --set gpu.memory=1GiB"),
+              says({"Warning: --set: gpu.memory has no effect", "class=\"plot bandwidth\"",
+                    "within the bands", "The fastest transport", "</span>rc<", "busbw (GB/s)"}));
+}
+
+TEST_F(Page, DrawsATorusAsAGrid) {
+  // Switches are 90 apart, and 24 by 8 in size. The grid's first is at (365, 72).
+  EXPECT_THAT(
+      drawn("sim allreduce --system ideal --nodes 12 --size 1K --algorithm ring "
+            "--set fabric.topology=torus --set fabric.dimensions=4,3"),
+      testing::ContainsRegex(
+          "<rect x=\"62[23][.0-9]*\" y=\"24[78][.0-9]*\" width=\"24\"[^>]*><title>switch11"));
+}
+
+TEST_F(Page, GivesATrainingStepInSeconds) {
+  // With the bubble, a step is 11 passes of 1.21875 s.
+  EXPECT_THAT(drawn("replay --system ideal w.yaml",
+                    "echo 'training: {layers: 4, hidden: 250, sequence: 250, batch: 8, "
+                    "pipeline_parallel: 4}' >w.yaml"),
+              says({">13.41 s<", "tokens/s", "pipeline bubble", "27.3%", "The critical path"}));
 }
 
 TEST_F(Page, KeepsNamesAsText) {

@@ -18,6 +18,6 @@ take() {
 }
 
 mkdir -p "$root/docs/pictures"
-for name in latency ring transports; do take "$name" 'body > .plot, .plot > canvas' 440; done
+for name in latency ring transports; do take "$name" 'body > .plot:not(.bandwidth), .plot > canvas' 440; done
 take overlap 'body > .plot, .plot > canvas' 460
 take taper 'body > div:has(> svg), body > div > svg' 370
