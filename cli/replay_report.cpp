@@ -126,9 +126,7 @@ std::string conditions_of(const plan::ReplayResults& results, bool is_measured) 
                      nodes * per_node == ranks ? "" : "up to ", counted(per_node, "rank"), memory);
 }
 
-void print_tables(const plan::ReplayResults& results, bool is_measured, std::optional<Rows> rows) {
-  const std::vector<plan::ReplayedJob>& jobs = results.jobs;
-  const bool is_hpl = jobs.front().hpl.has_value();
+Names hidden_fields(const std::vector<plan::ReplayedJob>& jobs) {
   Names hidden{"system", "n", "nb", "p", "q", "bcast", "depth", "gflops", "rank_flops_per_s"};
   if (std::ranges::all_of(
           jobs, [](const plan::ReplayedJob& job) { return job.outcome.shortcuts.empty(); }))
@@ -136,6 +134,23 @@ void print_tables(const plan::ReplayResults& results, bool is_measured, std::opt
   for (const Field& field : training_fields(jobs.front())) hidden.push_back(field.name);
   if (jobs.size() == 1) hidden.emplace_back("job");
   if (!jobs.front().alone) hidden.insert(hidden.end(), {"alone_us", "slowdown"});
+  return hidden;
+}
+
+std::string training_summaries(const std::vector<plan::ReplayedJob>& jobs) {
+  std::string text;
+  for (const plan::ReplayedJob& job : jobs) {
+    if (!job.training) continue;
+    if (jobs.size() > 1) text += fmt::format("\n# {}\n", printable(job.name));
+    text += training_summary(*job.training, job.outcome);
+  }
+  return text;
+}
+
+void print_tables(const plan::ReplayResults& results, bool is_measured, std::optional<Rows> rows) {
+  const std::vector<plan::ReplayedJob>& jobs = results.jobs;
+  const bool is_hpl = jobs.front().hpl.has_value();
+  const Names hidden = hidden_fields(jobs);
   const std::string subject =
       jobs.size() > 1 ? counted(jobs.size(), "job") : printable(jobs.front().name);
   std::string text = fmt::format("# {} on {}{}\n", is_hpl ? "HPL" : subject,
@@ -152,11 +167,7 @@ void print_tables(const plan::ReplayResults& results, bool is_measured, std::opt
   const TimeUnit unit = trains ? TimeUnit::seconds : TimeUnit::microseconds;
   if (rows || !trains || jobs.size() > 1)
     text += table_of(records_of(results, rows.value_or(Rows::job)), hidden, unit);
-  for (const plan::ReplayedJob& job : jobs) {
-    if (rows || !job.training) continue;
-    if (jobs.size() > 1) text += fmt::format("\n# {}\n", printable(job.name));
-    text += training_summary(*job.training, job.outcome);
-  }
+  if (!rows) text += training_summaries(jobs);
   if (!rows && (!is_hpl || jobs.size() == 1)) {
     const std::string collectives = table_of(records_of(results, Rows::collective), hidden, unit);
     text += collectives.empty() ? "" : '\n' + collectives;

@@ -39,7 +39,7 @@ struct Row {
 
 // What a stretch of a rank's time goes to. The calls of Outcome::rows[i] are `first_row` + i.
 struct Activity {
-  enum Fixed : std::uint32_t { computation, send, receive, pause, overhead, skipped, first_row };
+  enum Fixed : std::uint8_t { computation, send, receive, pause, overhead, skipped, first_row };
 };
 
 // One operation of one rank, for a timeline.
