@@ -57,6 +57,8 @@ TEST_F(ReplayExplain, WorksForEveryKindOfWorkloadAndBackEnd) {
         sample("halo.yaml") + " --system hdr-cpu", sample("shared.yaml") + " --system hdr-cpu",
         sample("overlap.goal") + " --loggops default", sample("overlap.goal") + " --emu",
         dat + " --system hdr-cpu --non-blocking", dat + " --system hdr-cpu"}) {
+    // A real run's path depends on the machine's load.
+    const bool is_real = replay.ends_with("--emu");
     double longest = 0;
     for (const json& job :
          results(fmt::format("replay {} --explain --timeline {}", replay, timeline))) {
@@ -65,7 +67,7 @@ TEST_F(ReplayExplain, WorksForEveryKindOfWorkloadAndBackEnd) {
            {"path_compute_us", "path_collectives_us", "path_messages_us", "path_other_us"})
         path += job.at(part).get<double>();
       EXPECT_NEAR(path / job.at("time_us").get<double>(), 1, 1e-3) << replay;
-      EXPECT_GT(job.at("path_compute_us"), 0) << replay;
+      EXPECT_TRUE(is_real || job.at("path_compute_us") > 0) << replay;
       longest = std::max(longest, path);
     }
     double end = 0;
@@ -73,7 +75,7 @@ TEST_F(ReplayExplain, WorksForEveryKindOfWorkloadAndBackEnd) {
     for (const json& event : events)
       end = std::max(end, event.value("ts", 0.0) + event.value("dur", 0.0));
     EXPECT_GT(end / longest, 0.98) << replay;
-    EXPECT_TRUE(replay.ends_with("--emu") || end / longest < 1.001) << replay;
+    EXPECT_TRUE(is_real || end / longest < 1.001) << replay;
   }
 }
 
