@@ -18,6 +18,8 @@ endif()
 set(flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off
           -fno-semantic-interposition $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+# GCC collects its garbage less often, which makes a unity bundle a tenth faster to compile.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>")
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
@@ -32,7 +34,11 @@ add_subdirectory(traces)
 add_subdirectory(sim)
 add_subdirectory(emu)
 add_subdirectory(mpi)
+add_subdirectory(reports)
 add_subdirectory(cli)
+if(pybind11_FOUND)
+  add_subdirectory(python)
+endif()
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 

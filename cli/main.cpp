@@ -4,12 +4,11 @@
 
 #include "algorithms/core/operations.hpp"
 #include "cli/commands.hpp"
-#include "cli/file_registry.hpp"
-#include "cli/page.hpp"
-#include "cli/terminal.hpp"
+#include "cli/printer.hpp"
 #include "emu/launch/bootstrap.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/input_hook.hpp"
+#include "reports/file_registry.hpp"
 
 namespace collsim::cli {
 namespace {
@@ -212,7 +211,7 @@ void add_compare(CLI::App& compare, CompareFlags& flags) {
 
 void add_budget(CLI::App& command, CalibrateFlags& flags) {
   add(command, "--budget", flags.budget, "MESSAGES",
-      "The most messages to simulate at each step of the fit");
+      "The most messages to simulate at each step of the fit. Default: 1200000");
 }
 
 void add_calibrate(CLI::App& calibrate, CalibrateFlags& flags) {
@@ -529,8 +528,8 @@ int run(int argc, char** argv) {
     throw InputError("{}\n  --help shows the flags.", printable(error.what()));
   }
   refuse_strays(app);
-  set_input_hook(register_input);
-  this_run() = {COLLSIM_VERSION, {argv + 1, argv + argc}};
+  set_input_hook(reports::register_input);
+  set_command_line({argv + 1, argv + argc});
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(*command);
 #ifdef COLLSIM_WITHOUT_SIMGRID
   if (sim.parsed() || compare.parsed() || calibrate.parsed() || validate.parsed() ||

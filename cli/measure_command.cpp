@@ -1,14 +1,18 @@
+#include "cli/commands.hpp"
 #include "cli/emu_row.hpp"
-#include "cli/output_file.hpp"
+#include "cli/printer.hpp"
 #include "cli/requests.hpp"
-#include "cli/terminal.hpp"
 #include "models/base/errors.hpp"
 #include "models/system/presets.hpp"
+#include "reports/output_file.hpp"
 #include "sim/plan/emulation.hpp"
 #include "sim/plan/emulation_suite.hpp"
 
 namespace collsim::cli {
 namespace {
+
+using reports::FileKind;
+using reports::OutputFile;
 
 // The files of the folder. An earlier run cost time on a cluster, so none is replaced.
 struct MeasuredFolder {
@@ -46,7 +50,8 @@ int run_measure(const MeasureFlags& flags) {
   }
   const auto cluster = plan::open_emulated_cluster(system_request(flags), Memory::host, terminal());
   const emu::Setup setup = plan::suite_setup(emu_setup(flags, Memory::host), cluster->system());
-  TimeReport report({Format::table, setup.timing, "Median", {}, {}});
+  Printer printer(reports::Format::table);
+  reports::TimeReport report({setup.timing, "Median", {}, {}}, printer);
   std::optional<MeasuredFolder> folder;
   emu::JobInfo job;
 
@@ -65,12 +70,12 @@ int run_measure(const MeasureFlags& flags) {
     report.add(emu_row(job, call, measurement), 0);
     if (!folder) return;
     // The folder is complete after every row, as the job may be cut short.
-    if (report.records().size() == 1) {
+    if (printer.rows().size() == 1) {
       folder->node.replace_with(plan::node_xml_of(job));
       folder->base.replace_with(
           plan::base_yaml_of(job, cluster->system(), path / plan::cluster_files::base));
     }
-    folder->measurements.replace_with(to_csv(report.records()));
+    folder->measurements.replace_with(reports::to_csv(printer.rows()));
   };
   const auto finish = [&] {
     log("note", fmt::format("wrote {}. Next, run `collsim validate` on that folder.",

@@ -1,3 +1,4 @@
+#include "cli/commands.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "models/base/errors.hpp"

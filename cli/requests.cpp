@@ -1,7 +1,6 @@
 #include "cli/requests.hpp"
 
-#include <charconv>
-
+#include "algorithms/check/check.hpp"
 #include "algorithms/core/layout.hpp"
 #include "algorithms/core/routing.hpp"
 #include "sim/plan/environment.hpp"
@@ -10,6 +9,7 @@ namespace collsim::cli {
 
 using plan::parse_choice;
 using plan::parse_count;
+using plan::parse_seed;
 
 namespace {
 
@@ -26,19 +26,6 @@ std::vector<std::string> parse_interfaces(std::string_view text) {
   return names;
 }
 
-std::uint64_t parse_seed(std::string_view text) {
-  return static_cast<std::uint64_t>(
-      reading("--seed", [&] { return parse_integer(text, 0, INT64_MAX); }));
-}
-
-double parse_skew(std::string_view text) {
-  double skew = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), skew);
-  if (error != std::errc() || end != text.data() + text.size())
-    throw InputError("--skew is {}, which is not a number such as 0.3.", in_quotes(text));
-  return skew;
-}
-
 plan::RoutingRequest routing_request(const RoutingFlags& flags, std::string_view seed) {
   plan::RoutingRequest request{.seed = parse_seed(seed)};
   if (flags.tokens) request.tokens = parse_count("--tokens", *flags.tokens, 1, max_tokens);
@@ -46,26 +33,11 @@ plan::RoutingRequest routing_request(const RoutingFlags& flags, std::string_view
   if (flags.top_k) request.top_k = parse_count("--top-k", *flags.top_k, 1, max_top_k);
   if (flags.max_nodes)
     request.max_nodes = parse_count("--max-nodes", *flags.max_nodes, 0, max_ranks_in_job);
-  if (flags.skew) request.skew = parse_skew(*flags.skew);
+  if (flags.skew) request.skew = plan::parse_skew(*flags.skew);
   return request;
 }
 
 }  // namespace
-
-int parse_jobs(const Flag& jobs) {
-  return jobs ? parse_count("--jobs", *jobs, 1, sim::max_jobs) : sim::one_per_core;
-}
-
-sim::Method parse_method(const ShortcutFlags& flags) {
-  sim::Method method;
-  if (flags.sharing)
-    method = sim::method_with(parse_choice<sim::Solver>(
-        "--sharing", *flags.sharing, {"fast", "simgrid", "batched"}, "a sharing model"));
-  if (!flags.exact) return method;
-  if (method.solver == sim::Solver::batched)
-    throw InputError("--exact and --sharing batched exclude each other.");
-  return {method.solver, sim::no_shortcuts};
-}
 
 plan::SystemRequest system_request(const SystemFlags& flags, const Flag& library) {
   plan::SystemRequest request{flags.system.value_or(""), flags.overrides};
@@ -106,30 +78,75 @@ plan::CallRequest call_request(const JobFlags& flags, std::string_view seed) {
   if (flags.size || !flags.counts)
     request.sizes = plan::parse_sizes("--size", flags.size.value_or(flags.default_size));
   if (flags.timing) request.timing = plan::parse_timing(*flags.timing);
-  if (flags.progress)
-    request.overlap.progress = parse_choice<ProgressMode>(
-        "--progress", *flags.progress, {"calls", "thread", "adapter"}, "a kind of progress");
+  if (flags.progress) request.overlap.progress = plan::parse_progress(*flags.progress, true);
   if (flags.tests) request.overlap.tests = parse_count("--tests", *flags.tests, 0, 100'000);
   return request;
 }
 
 plan::SimOptions sim_options(const SimFlags& flags) {
-  plan::SimOptions options{.is_cold = flags.cold, .method = parse_method(flags)};
-  // A timeline shows every message of every rank.
-  if (flags.timeline)
-    options.method.shortcuts.folding = options.method.shortcuts.steady_state = false;
+  plan::SimOptions options{.is_cold = flags.cold,
+                           .method = plan::parse_method(flags.sharing, flags.exact)};
   if (flags.transport) options.transports = plan::parse_transports(*flags.transport);
-  if (!flags.strided) return options;
-  options.stride_block =
-      reading("--strided", [&] { return parse_size(*flags.strided, BareNumber::is_bytes); });
-  if (options.stride_block == 0)
-    throw InputError("--strided is 0, but a block has at least one byte.");
+  if (flags.strided) options.stride_block = plan::parse_stride(*flags.strided);
   return options;
 }
 
 plan::CollectiveRequest collective_request(const SimFlags& flags) {
-  return {system_request(flags, flags.library), job_request(flags, flags), algorithm_request(flags),
-          call_request(flags, flags.seed),      sim_options(flags),        parse_jobs(flags.jobs)};
+  return {system_request(flags, flags.library),
+          job_request(flags, flags),
+          algorithm_request(flags),
+          call_request(flags, flags.seed),
+          sim_options(flags),
+          plan::parse_jobs(flags.jobs)};
+}
+
+plan::ReplayRequest replay_request(const ReplayFlags& flags) {
+  plan::ReplayRequest request{.trace = flags.trace,
+                              .system = system_request(flags, flags.library),
+                              .job = job_request(flags, flags),
+                              .algorithms = algorithm_request(flags),
+                              .rules = flags.algorithms,
+                              .options = sim_options(flags),
+                              .workers = plan::parse_jobs(flags.jobs),
+                              .groups = flags.groups,
+                              .bcast = flags.bcast,
+                              .non_blocking = flags.non_blocking};
+  if (flags.flops) request.flops = plan::parse_rate("--flops", *flags.flops);
+  if (flags.panel_flops)
+    request.panel_flops = plan::parse_rate("--panel-flops", *flags.panel_flops);
+  if (flags.ranks) request.ranks = parse_count("--ranks", *flags.ranks, 1, max_ranks_in_job);
+  if (flags.eager_limit)
+    request.eager_limit = plan::parse_bytes("--eager-limit", *flags.eager_limit);
+  if (flags.progress) request.progress = plan::parse_progress(*flags.progress, false);
+  if (flags.loggops && flags.emu) throw InputError("--loggops and --emu exclude each other.");
+  if (flags.loggops)
+    request.backend = reading("--loggops", [&] { return sim::parse_loggops(*flags.loggops); });
+  if (flags.emu) {
+    EmuFlags live = flags.live;
+    live.ranks_per_node = flags.ranks_per_node;
+    request.backend = emu_setup(live, request.job.memory.value_or(Memory::host));
+  }
+  return request;
+}
+
+plan::CheckRequest check_request(const CheckFlags& flags) {
+  plan::CheckRequest request{.algorithms = algorithm_request(flags),
+                             .workers = plan::parse_jobs(flags.jobs)};
+  if (flags.operation) request.operation = plan::parse_operation(*flags.operation);
+  if (flags.ranks)
+    request.ranks = plan::parse_counts("--ranks", *flags.ranks, checking::max_checked_ranks,
+                                       plan::Steps::by_one);
+  return request;
+}
+
+studies::LogRequest log_request(const LogFlags& flags) {
+  studies::LogRequest request{system_request(flags),
+                              algorithm_request(flags),
+                              {},
+                              plan::parse_jobs(flags.jobs),
+                              plan::parse_method(flags.sharing, flags.exact)};
+  std::ranges::transform(flags.logs, std::back_inserter(request.logs), logs::source_of);
+  return request;
 }
 
 emu::Setup emu_setup(const EmuFlags& flags, Memory memory) {

@@ -9,12 +9,12 @@
 #include <utility>
 
 #include "models/base/errors.hpp"
+#include "reports/output_file.hpp"
 
 namespace collsim::cli {
 namespace {
 
 bool bar_is_showing = false;
-bool emits_to_standard_error = false;
 
 void write_error(std::string_view text) { (void)std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -61,13 +61,11 @@ void clear_progress() {
 
 void emit(std::string_view text) {
   clear_progress();
-  std::FILE* stream = emits_to_standard_error ? stderr : stdout;
+  std::FILE* stream = reports::OutputFile::has_taken_standard_output() ? stderr : stdout;
   if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0) {
     throw RunError("cannot write the results: {}.", std::generic_category().message(errno));
   }
 }
-
-void emit_to_standard_error() { emits_to_standard_error = true; }
 
 void log(std::string_view kind, std::string_view text) noexcept {
   clear_progress();
@@ -75,18 +73,9 @@ void log(std::string_view kind, std::string_view text) noexcept {
     write_error(part);
 }
 
-std::vector<std::string>& warnings_so_far() {
-  static std::vector<std::string> warnings;
-  return warnings;
-}
-
-void warn(const std::string& text) {
-  log("warning", text);
-  warnings_so_far().push_back(text);
-}
-
 const Diagnostics& terminal() {
-  static const Diagnostics diagnostics{warn, std::bind_front(log, "note"), show_progress};
+  static const Diagnostics diagnostics{std::bind_front(log, "warning"),
+                                       std::bind_front(log, "note"), show_progress};
   return diagnostics;
 }
 

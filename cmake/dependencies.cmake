@@ -37,6 +37,17 @@ if(SMPIMAIN)
   target_include_directories(smpi INTERFACE ${simgrid_INCLUDEDIR}/smpi)
 endif()
 
+# The Python module is built if its headers are installed, and pip must have it.
+if(COLLSIM_WITH_SIMGRID)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    find_package(pybind11 2.10 CONFIG QUIET)
+  endif()
+endif()
+if(SKBUILD AND NOT pybind11_FOUND)
+  message(FATAL_ERROR "The module needs pybind11, and Python's headers (python3-dev on Debian).")
+endif()
+
 if(COLLSIM_WITH_CUDA)
   include(CheckLanguage)
   check_language(CUDA)

@@ -3,12 +3,18 @@ file(GLOB sources CONFIGURE_DEPENDS point/*.cpp)
 add_library(collsim_point STATIC ${sources})
 target_link_libraries(collsim_point PUBLIC collsim_algorithms collsim_models PRIVATE Boost::headers)
 
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp host/*.cpp nic/*.cpp nic/*/*.cpp transport/*.cpp run/*.cpp)
-add_library(collsim_sim STATIC ${sources})
+# A source with options of its own joins no unity bundle, so the many hot ones are a target.
+file(GLOB hot CONFIGURE_DEPENDS engine/*.cpp nic/*/*.cpp transport/*.cpp host/page_faults.cpp host/thread_blocks.cpp
+     run/folding.cpp run/link_partition.cpp run/rank_driver.cpp run/rank_program.cpp run/sim_replay.cpp run/simulator.cpp)
+add_library(collsim_sim_hot OBJECT ${hot})
+target_link_libraries(collsim_sim_hot PRIVATE collsim_point)
+target_compile_options(collsim_sim_hot PRIVATE ${hot_options})
+hot_sources(point/rank_map.cpp)
+
+file(GLOB sources CONFIGURE_DEPENDS host/*.cpp nic/*.cpp run/*.cpp)
+list(REMOVE_ITEM sources ${hot})
+add_library(collsim_sim STATIC ${sources} $<TARGET_OBJECTS:collsim_sim_hot>)
 target_link_libraries(collsim_sim PUBLIC collsim_point nlohmann_json::nlohmann_json)
-file(GLOB hot engine/*.cpp nic/*/*.cpp transport/*.cpp)
-hot_sources(${hot} host/page_faults.cpp host/thread_blocks.cpp point/rank_map.cpp run/folding.cpp run/link_partition.cpp
-            run/rank_driver.cpp run/rank_program.cpp run/sim_replay.cpp run/simulator.cpp)
 
 add_subdirectory(plan)
 if(NOT COLLSIM_WITH_SIMGRID)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <mutex>
 
 #include "models/base/errors.hpp"
 #include "models/base/input_file.hpp"
@@ -46,6 +48,17 @@ void check_key(const YamlKey& entry) {
   }
 }
 
+// Parsing a preset again would take a third of the time of a small prediction.
+std::vector<YamlKey> keys_of_preset(const Preset& preset) {
+  static std::mutex mutex;
+  static std::map<std::string_view, std::vector<YamlKey>> parsed;
+  const std::scoped_lock lock(mutex);
+  if (!parsed.contains(preset.name))
+    parsed[preset.name] = read_yaml_keys(
+        std::string(preset.yaml), fmt::format("preset {}", preset.name), is_key_group, check_key);
+  return parsed[preset.name];
+}
+
 // `subject` is the flag or key that names the document.
 Document open(const std::string& name, const fs::path& folder, const std::string& subject) {
   Names names;
@@ -55,11 +68,7 @@ Document open(const std::string& name, const fs::path& folder, const std::string
   // A file wins over a preset that is spelled otherwise.
   if (const std::optional<std::size_t> index = find_name(name, names);
       index && (names[*index] == name || !fs::is_regular_file(path, ignored))) {
-    const std::string preset(names[*index]);
-    return {preset,
-            {},
-            read_yaml_keys(std::string(presets()[*index].yaml), "preset " + preset, is_key_group,
-                           check_key)};
+    return {std::string(names[*index]), {}, keys_of_preset(presets()[*index])};
   }
   if (name.empty() ||
       (name.find_first_of("./") == std::string::npos && !fs::exists(path, ignored))) {

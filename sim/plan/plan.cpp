@@ -16,6 +16,14 @@ constexpr std::size_t max_points = 100'000;
 
 constexpr double max_messages = 1e12;
 
+constexpr std::size_t max_small_points = 64;
+constexpr int max_small_ranks = 256;
+constexpr double max_small_messages = 20'000;
+
+void require_small(const Plan& plan, bool is_small) {
+  if (plan.must_be_small && !is_small) throw NotSmall();
+}
+
 sim::RunOptions run_options_for(const Plan& plan, const SimOptions& options, Memory memory) {
   const Overlap overlap = plan.matrix->overlap(memory);
   if (overlap.progress == ProgressMode::adapter &&
@@ -100,6 +108,10 @@ void add_points(Plan& plan, const JobRequest& request, const SimOptions& options
   const Memory memory = memory_for(request, *plan.cluster, jobs.front().shape.ranks_per_node);
   const sim::RunOptions run_options = run_options_for(plan, options, memory);
   const Selector selector = plan.matrix->selector();
+  require_small(plan, jobs.size() * plan.matrix->size() * transports.size() <= max_small_points &&
+                          std::ranges::all_of(jobs, [](const PlacedJob& job) {
+                            return job.layout.ranks() <= max_small_ranks;
+                          }));
 
   for (const auto& [shape, layout] : jobs) {
     const Machine& machine =
@@ -120,6 +132,8 @@ void add_points(Plan& plan, const JobRequest& request, const SimOptions& options
       }
       plan.rivals.push_back(rivals * transports.size());
       plan.rivals.resize(plan.points.size());
+      require_small(plan,
+                    has_estimate(selection.variant) && plan.total_messages <= max_small_messages);
       if (plan.total_messages > max_messages) {
         throw InputError("with {} on {} ranks, the request passes the limit of {:.0e} messages.",
                          selection.variant.title(), layout.ranks(), max_messages);
@@ -132,6 +146,7 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
   const std::shared_ptr<const Cluster> cluster = open_cluster(request.system, diagnostics);
   Plan plan{cluster, std::make_shared<JobMatrix>(request.calls, request.algorithms,
                                                  library_for(request.system, cluster->system()))};
+  plan.must_be_small = request.must_be_small;
   add_points(plan, request.job, request.options, diagnostics);
   warn_of_options(plan, request.options, diagnostics);
 

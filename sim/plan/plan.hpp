@@ -6,6 +6,8 @@
 
 namespace collsim::plan {
 
+struct NotSmall : std::exception {};
+
 // Every point of a request, checked and ready to simulate.
 struct Plan {
   std::shared_ptr<const Cluster> cluster;
@@ -17,6 +19,7 @@ struct Plan {
   std::vector<double> messages{};  // by point, estimated
   double total_messages = 0;
   int workers = sim::in_process;  // never `one_per_core`
+  bool must_be_small = false;
 };
 
 // Reads all the request's files and chooses the algorithms. Throws an InputError on a bad request,

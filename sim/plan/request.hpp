@@ -103,6 +103,7 @@ struct CollectiveRequest {
   CallRequest calls{};
   SimOptions options{};
   int workers = sim::in_process;
+  bool must_be_small = false;  // make_plan throws NotSmall unless it should take only milliseconds
 };
 
 }  // namespace collsim::plan

@@ -1,7 +1,7 @@
 #include "sim/plan/request_text.hpp"
 
 #include <algorithm>
-
+#include <charconv>
 #include <filesystem>
 
 #include "algorithms/core/operations.hpp"
@@ -92,6 +92,54 @@ Memory parse_memory(std::string_view text) {
 
 Timing parse_timing(std::string_view text) {
   return parse_choice<Timing>("--timing", text, timing_names(), "a timing");
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  return static_cast<std::uint64_t>(
+      reading("--seed", [&] { return parse_integer(text, 0, INT64_MAX); }));
+}
+
+double parse_skew(std::string_view text) {
+  double skew = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), skew);
+  if (error != std::errc() || end != text.data() + text.size())
+    throw InputError("--skew is {}, which is not a number such as 0.3.", in_quotes(text));
+  return skew;
+}
+
+int parse_jobs(const std::optional<std::string>& text) {
+  return text ? parse_count("--jobs", *text, 1, sim::max_jobs) : sim::one_per_core;
+}
+
+sim::Method parse_method(const std::optional<std::string>& sharing, bool is_exact) {
+  sim::Method method;
+  if (sharing)
+    method = sim::method_with(parse_choice<sim::Solver>(
+        "--sharing", *sharing, {"fast", "simgrid", "batched"}, "a sharing model"));
+  if (!is_exact) return method;
+  if (method.solver == sim::Solver::batched)
+    throw InputError("--exact and --sharing batched exclude each other.");
+  return {method.solver, sim::no_shortcuts};
+}
+
+ProgressMode parse_progress(std::string_view text, bool allows_adapter) {
+  Names names{"calls", "thread"};
+  if (allows_adapter) names.emplace_back("adapter");
+  return parse_choice<ProgressMode>("--progress", text, names, "a kind of progress");
+}
+
+Bytes parse_bytes(std::string_view flag, std::string_view text) {
+  return reading(flag, [&] { return parse_size(text, BareNumber::is_bytes); });
+}
+
+Bytes parse_stride(std::string_view text) {
+  const Bytes block = parse_bytes("--strided", text);
+  if (block == 0) throw InputError("--strided is 0, but a block has at least one byte.");
+  return block;
+}
+
+FlopRate parse_rate(std::string_view flag, std::string_view text) {
+  return reading(flag, [&] { return parse_flop_rate(text); });
 }
 
 Placement parse_placement(std::string_view flag, const std::string& text) {

@@ -1,5 +1,5 @@
-// Parsers for a request's fields, which flags, study files and collsim::Question all write in the
-// same way. On bad text, each function throws an InputError that names the flag.
+// Parsers for a request's fields, which flags, study files, Python's keywords and collsim::Question
+// all write in the same way. On bad text, each function throws an InputError that names the flag.
 #pragma once
 
 #include "models/base/errors.hpp"
@@ -31,6 +31,15 @@ Datatype parse_datatype(std::string_view text);
 Op parse_op(std::string_view text);
 Memory parse_memory(std::string_view text);
 Timing parse_timing(std::string_view text);
+std::uint64_t parse_seed(std::string_view text);
+double parse_skew(std::string_view text);
+// Unset, one for each core.
+int parse_jobs(const std::optional<std::string>& text);
+sim::Method parse_method(const std::optional<std::string>& sharing, bool is_exact);
+ProgressMode parse_progress(std::string_view text, bool allows_adapter);
+Bytes parse_bytes(std::string_view flag, std::string_view text);
+Bytes parse_stride(std::string_view text);
+FlopRate parse_rate(std::string_view flag, std::string_view text);
 Placement parse_placement(std::string_view flag, const std::string& text);
 // Such as "nccl:protocol=ll".
 LibraryRequest parse_library(std::string_view text);

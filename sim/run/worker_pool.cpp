@@ -144,8 +144,10 @@ class WorkerPool {
 
   WorkerOutput await(std::size_t task) {
     while (!outputs_.contains(task)) {
-      while (std::ssize(workers_) < tasks_.workers && next_ < tasks_.count && !has_failure_)
+      while (std::ssize(workers_) < tasks_.workers && next_ < tasks_.count && !has_failure_) {
         workers_.emplace_back(tasks_, next_++);
+        if (tasks_.on_fork) tasks_.on_fork();
+      }
       collect_finished();
       std::uint64_t progress = finished_progress_;
       for (const Worker& worker : workers_) progress += worker.progress();

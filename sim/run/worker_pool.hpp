@@ -30,6 +30,8 @@ struct Tasks {
   std::function<void(std::size_t task, const std::string& error)> on_failure{};
   // Names a task whose worker crashes.
   std::function<std::string(std::size_t task)> name_of{};
+  // Called after each fork.
+  std::function<void()> on_fork{};
 };
 
 // A task's InputError or RunError is rethrown here, after the results of all earlier tasks. No

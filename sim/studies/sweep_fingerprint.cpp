@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <link.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <fstream>
@@ -28,14 +29,21 @@ std::string build_id_among(std::span<const unsigned char> notes) {
   return {};
 }
 
+// Of the program or the Python module, whichever holds this code.
 std::string read_build_id() {
   const auto visit = [](dl_phdr_info* object, std::size_t /*size*/, void* result) {
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+    const std::span segments(object->dlpi_phdr, object->dlpi_phnum);
+    const auto holds_this_code = [&](const auto& segment) {
+      return std::bit_cast<std::uintptr_t>(&read_build_id) - object->dlpi_addr - segment.p_vaddr <
+             segment.p_memsz;
+    };
+    if (std::ranges::none_of(segments, holds_this_code)) return 0;
+    for (const auto& segment : segments) {
       if (segment.p_type != PT_NOTE) continue;
       const auto* notes = std::bit_cast<const unsigned char*>(object->dlpi_addr + segment.p_vaddr);
       *static_cast<std::string*>(result) += build_id_among({notes, segment.p_memsz});
     }
-    return 1;  // the program comes first, and its libraries are not wanted
+    return 1;
   };
   std::string id;
   dl_iterate_phdr(visit, &id);
