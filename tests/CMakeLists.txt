@@ -123,3 +123,12 @@ foreach(page README docs/lessons docs/networks)
                                          ${PROJECT_SOURCE_DIR}/${page}.md)
   set_tests_properties(Examples.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+if(TARGET collsim_python)
+  set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python COLLSIM_PROGRAM=$<TARGET_FILE:collsim> CXX=${CMAKE_CXX_COMPILER})
+  foreach(name commands interpreter algorithms notebook)
+    add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+                                         ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${name}.py)
+    set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  endforeach()
+endif()
