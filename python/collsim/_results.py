@@ -48,8 +48,8 @@ class Results:
         if not has_plots:
             return ""
         page = html.escape(_core.plots_page(kind, json.dumps(self.rows)))
-        return f'<iframe title="plots" srcdoc="{page}" width="100%" height="500" style="border: 0; background: white">' \
-               "</iframe>"
+        return (f'<iframe title="plots" srcdoc="{page}" width="100%" height="500" '
+                'style="border: 0; background: white"></iframe>')
 
 
 class RunError(RuntimeError):

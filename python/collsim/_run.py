@@ -82,7 +82,8 @@ def _reply_to(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
              for keyword in values)
     call = f"collsim.{command}({', '.join(shown)})"
     algorithms = _algorithms_for(given)
-    with tempfile.TemporaryFile("a+", buffering=1) if algorithms else contextlib.nullcontext() as printed:
+    with contextlib.ExitStack() as files:
+        printed = files.enter_context(tempfile.TemporaryFile("a+", buffering=1)) if algorithms else None
         try:
             reply: dict[str, Any] = json.loads(_core.run(command, values, call, algorithms, printed))
             return reply
