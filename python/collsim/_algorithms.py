@@ -72,6 +72,7 @@ def with_source_lines(report: str) -> str:
     files = [entry.function.__code__.co_filename for entry in registered.values()]
     for place, name, number in dict.fromkeys(re.findall(r" at (([^\n:]+):(\d+))", report)):
         file = next((each for each in files + list(linecache.cache) if each.endswith(name)), "")
+        linecache.checkcache(file)
         if line := linecache.getline(file, int(number)).strip():
             report += f"\n{place}:  {line}"
     return report

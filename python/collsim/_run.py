@@ -86,11 +86,11 @@ def _reply_to(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
         printed = files.enter_context(tempfile.TemporaryFile("a+", buffering=1)) if algorithms else None
         try:
             reply: dict[str, Any] = json.loads(_core.run(command, values, call, algorithms, printed))
-            return reply
         finally:
             if printed:
                 printed.seek(0)
                 sys.stdout.writelines(printed)
+    return reply
 
 
 def run(command: str, keywords: Mapping[str, Any]) -> Results:

@@ -19,6 +19,8 @@ constexpr double max_messages = 1e12;
 constexpr std::size_t max_small_points = 64;
 constexpr int max_small_ranks = 256;
 constexpr double max_small_messages = 20'000;
+// Without an estimate the messages must be counted, which takes long if there are many chunks.
+constexpr std::size_t max_small_uncounted_bytes = 16 << 20;
 
 void require_small(const Plan& plan, bool is_small) {
   if (plan.must_be_small && !is_small) throw NotSmall();
@@ -132,8 +134,9 @@ void add_points(Plan& plan, const JobRequest& request, const SimOptions& options
       }
       plan.rivals.push_back(rivals * transports.size());
       plan.rivals.resize(plan.points.size());
-      require_small(plan,
-                    has_estimate(selection.variant) && plan.total_messages <= max_small_messages);
+      require_small(plan, plan.total_messages <= max_small_messages &&
+                              (has_estimate(selection.variant) ||
+                               selection.job.bytes() <= max_small_uncounted_bytes));
       if (plan.total_messages > max_messages) {
         throw InputError("with {} on {} ranks, the request passes the limit of {:.0e} messages.",
                          selection.variant.title(), layout.ranks(), max_messages);
@@ -153,6 +156,7 @@ Plan make_plan(const CollectiveRequest& request, const Diagnostics& diagnostics)
   plan.workers = workers_for(plan.points, request.workers);
   plan.matrix->catalogue().verify(plan.points, plan.workers);
   count_unknown_messages(plan);
+  require_small(plan, plan.total_messages <= max_small_messages);
   return plan;
 }
 

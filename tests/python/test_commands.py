@@ -20,6 +20,10 @@ nodes: 40
 """
 
 
+def without_comments(system):
+    return re.sub("#.*", "", system)
+
+
 @pytest.fixture(autouse=True)
 def inputs(isolated):
     shutil.copytree(SOURCE / "traces/samples", "samples")
@@ -50,11 +54,9 @@ def inputs(isolated):
      lambda: collsim.sim("allreduce", system="hdr-cpu", nodes=4, size="1M", algorithm="ring", sharing="simgrid")),
     ("replay samples/overlap.goal --system hdr-cpu",
      lambda: collsim.replay(pathlib.Path("samples/overlap.goal"), system="hdr-cpu")),
-    ("replay samples/halo.yaml --system hdr-cpu --algorithm allreduce=ring --rows ranks",
-     lambda: collsim.replay("samples/halo.yaml", system="hdr-cpu", algorithm={"allreduce": "ring"}, rows="ranks")),
+    ("replay samples/halo.yaml --system hdr-cpu --algorithm allreduce=ring --rows rank",
+     lambda: collsim.replay("samples/halo.yaml", system="hdr-cpu", algorithm={"allreduce": "ring"}, rows="rank")),
     ("compare runs.csv --system hdr-cpu", lambda: collsim.compare("runs.csv", system="hdr-cpu")),
-    ("calibrate runs.csv --system hdr-cpu --budget 40 -o fit.yaml",
-     lambda: collsim.calibrate(["runs.csv"], system="hdr-cpu", budget=40, output="fit2.yaml")),
     ("sweep study.yaml --state other", lambda: collsim.sweep("study.yaml")),
     ("tune bcast --system hdr-cpu --nodes 4 --size 8:4K -o a.table",
      lambda: collsim.tune("bcast", system="hdr-cpu", nodes=4, size="8:4K", output="b.table")),
@@ -68,10 +70,22 @@ def test_rows_equal_the_programs(arguments, call):
     assert call().rows == program_rows(arguments)
 
 
+def test_calibrate_fits_what_the_program_fits():
+    program("calibrate runs.csv --system hdr-cpu -o fit.yaml")
+    fitted = pathlib.Path("fit.yaml").read_text()
+    results = collsim.calibrate(["runs.csv"], system="hdr-cpu")
+    assert without_comments(results.text) == without_comments(fitted)
+    assert results.rows
+
+
 def test_validate_equals_the_programs():
-    program("measure --ranks 2 --max-size 1K -o measured")
+    program("measure --ranks 2 -o measured")
     shutil.copytree("measured", "copy")
-    assert collsim.validate("copy", budget=20).rows == program_rows("validate measured --budget 20")
+    program("validate measured --budget 1000")
+    rows = collsim.validate("copy", budget=1000).rows
+    assert without_comments(pathlib.Path("copy/fitted.yaml").read_text()) == without_comments(
+        pathlib.Path("measured/fitted.yaml").read_text())
+    assert rows == program_rows("compare copy/measurements.csv --system copy/fitted.yaml")
 
 
 def test_files_equal_the_programs():
@@ -87,7 +101,8 @@ def test_every_flag_has_a_keyword(command):
     flags = set(re.findall(r"^ +(?:-\w, *)?--([a-z-]+)", program(f"{command} --help"), re.MULTILINE))
     keywords = {name.replace("_", "-") for name in inspect.signature(getattr(collsim, command)).parameters}
     assert "help" in flags
-    assert flags - keywords <= {"help", "format"}
+    of_real_runs = {"emu", "provider", "interface", "timeout", "netns"}
+    assert flags - keywords <= {"help", "format"} | of_real_runs
 
 
 def test_time_follows_the_formula():
@@ -101,12 +116,12 @@ def test_pandas_has_a_column_for_each_field():
     results = collsim.sim("allreduce", system="hdr-cpu", nodes=[2, 4], size=[8, 64])
     table = results.to_pandas()
     assert list(table.columns) == list(results.rows[0])
-    assert list(table.size_bytes) == [8, 64, 8, 64]
+    assert list(table["bytes"]) == [8, 64, 8, 64]
 
 
 def test_notebook_shows_a_users_name_as_text():
-    pathlib.Path("odd.yaml").write_text("extends: hdr-cpu\nname: '</script><b>'\n")
-    page = collsim.sim("allreduce", system="odd.yaml", size=[8, 64])._repr_html_()
+    pathlib.Path("<b>.yaml").write_text("extends: hdr-cpu\n")
+    page = collsim.sim("allreduce", system="<b>.yaml", size=[8, 64])._repr_html_()
     assert "<iframe" in page and "&lt;b&gt;" in page and "<b>" not in page
 
 
@@ -143,5 +158,5 @@ def test_a_failed_comparison_keeps_its_rows():
 @pytest.mark.parametrize("jobs", [None, 2], ids=["in this process", "in a worker"])
 def test_warnings_are_pythons_own(jobs):
     with pytest.warns(collsim.CollsimWarning, match="has no effect") as caught:
-        collsim.sim("barrier", system="hdr-cpu", size=0, set={"gpu.launch": "1us"}, jobs=jobs)
+        collsim.sim("barrier", system="hdr-cpu", size=0, set={"gpu.launch_latency": "1us"}, jobs=jobs)
     assert [warning.filename for warning in caught] == [__file__]
