@@ -47,9 +47,15 @@ const Variant& builtin(const std::string& operation, const std::string& name) {
   // A variant must outlive its calls.
   static std::map<std::pair<std::string, std::string>, Variant> found;
   const std::pair key(operation, name);
-  if (!found.contains(key))
-    found[key] = builtin_algorithms().find(plan::parse_operation(operation), name);
-  return found[key];
+  try {
+    if (!found.contains(key))
+      found.emplace(key, reading("the built-in algorithm", [&] {
+                      return builtin_algorithms().find(plan::parse_operation(operation), name);
+                    }));
+  } catch (const InputError& error) {
+    throw py::value_error(error.what());
+  }
+  return found.at(key);
 }
 
 void bind_buffers(py::module_& module) {
@@ -267,6 +273,9 @@ void bind_local_work(py::class_<PyComm>& comm) {
           "like"_a, "count"_a, "memory"_a = py::none())
       .def("fork",
            [](const PyComm& self, const py::object& branch, const py::args& arguments) {
+             if (PyCallable_Check(branch.ptr()) == 0)
+               throw py::type_error(
+                   "fork takes a function and its arguments, as in comm.fork(branch, call)");
              return started(self->fork(std::bind_front(run_branch, &RankCall::running()), branch,
                                        py::tuple(arguments)));
            })

@@ -13,14 +13,18 @@ RankCall* running_call = nullptr;
 
 [[noreturn]] void throw_as_fault(const py::error_already_set& error, std::string_view who) {
   const py::module_ traceback = py::module_::import("traceback");
-  std::string text = fmt::format("raises {}: {}", error.type().attr("__name__").cast<std::string>(),
-                                 std::string(py::str(error.value())));
+  const std::string message = py::str(error.value());
+  // A report puts the job after the first line.
+  std::string text =
+      fmt::format("raises {}:{}{}", error.type().attr("__name__").cast<std::string>(),
+                  message.find('\n') == std::string::npos ? " " : "\n  ", message);
+  std::set<std::string> places;  // a recursion repeats them
   for (const py::handle frame :
        traceback.attr("extract_tb")(error.trace() ? error.trace() : py::none())) {
     const auto file = frame.attr("filename").cast<std::string>();
-    text += fmt::format(
-        "\n  {} at {}", who,
-        detail::describe(Where(file.c_str(), frame.attr("lineno").cast<std::uint32_t>())));
+    const std::string place =
+        detail::describe(Where(file.c_str(), frame.attr("lineno").cast<std::uint32_t>()));
+    if (places.insert(place).second) text += fmt::format("\n  {} at {}", who, place);
   }
   throw RunError("{}", text);
 }
@@ -48,20 +52,25 @@ std::optional<std::uint64_t> resume(const py::object& coroutine) {
   if (status == PYGEN_ERROR) throw py::error_already_set();
   const auto awaited = py::reinterpret_steal<py::object>(yielded);
   if (status == PYGEN_RETURN) return std::nullopt;
-  if (!py::isinstance<Handle<RequestKey>>(awaited))
-    throw RunError("awaits something that is not a request of its Comm, such as one of asyncio's");
+  if (!py::isinstance<Handle<RequestKey>>(awaited)) {
+    constexpr const char* fault =
+        "awaits something that is not a request of its Comm, such as one of asyncio's";
+    coroutine.attr("throw")(py::handle(PyExc_TypeError)(fault));  // for the line of the await
+    throw RunError("{}", fault);
+  }
   return awaited.cast<const Handle<RequestKey>&>()->key;
 }
 
 Task run_on_rank(py::object function, Comm comm, Call call) {
   RankCall rank_call;
-  py::dict parameters;
+  const py::dict parameters;
   for (const Settings::Value& value : call.settings->values())
     parameters[value.name.c_str()] = value.number;
   py::object with_parameters =
       py::module_::import("functools").attr("partial")(function, **parameters);
   py::tuple arguments =
       within(rank_call, comm.rank(), [&] { return py::make_tuple(Handle(call)); });
+  // NOLINTNEXTLINE(misc-const-correctness): co_await changes it
   Task main = run_branch(&rank_call, comm, std::move(with_parameters), std::move(arguments));
   co_await main;
 }

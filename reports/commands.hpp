@@ -41,9 +41,9 @@ struct CompareOptions {
   std::optional<double> fail_above{};  // in percent
   bool range = false;
   OptionalPath report{};
-  // The system has just been fitted to these logs. It then cannot show whether the cluster is
-  // healthy, and the fit has given the warnings.
-  bool follows_fit = false;
+  // The fitted values, if the system has just been fitted to these logs. It then cannot show
+  // whether the cluster is healthy, and the fit has given the warnings.
+  std::optional<std::vector<Record>> fit{};
 };
 void run_compare(const studies::LogRequest& request, const CompareOptions& options, Output& output);
 

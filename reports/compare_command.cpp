@@ -121,7 +121,7 @@ double parse_fail_above(std::string_view text) {
 
 void run_compare(const studies::LogRequest& request, const CompareOptions& options,
                  Output& output) {
-  const studies::LogSet set(request, options.follows_fit ? Diagnostics{} : output.diagnostics());
+  const studies::LogSet set(request, options.fit ? Diagnostics{} : output.diagnostics());
   Page page(options.report);
   studies::Comparison comparison = studies::compare(set, output.diagnostics());
   if (options.range) studies::add_ranges(set, comparison);
@@ -140,14 +140,15 @@ void run_compare(const studies::LogRequest& request, const CompareOptions& optio
   }
   output.finish_rows();
   table.finish(rows);
-  const std::string verdict = !options.follows_fit && (output.wants_text() || options.report)
+  const std::string verdict = !options.fit && (output.wants_text() || options.report)
                                   ? studies::verdict_on(set, comparison)
                                   : "";
-  if (!options.follows_fit) output.write("\n" + verdict);
+  if (!options.fit) output.write("\n" + verdict);
   page.add_system(set.cluster->system());
   page.add_table("Measurements and predictions", for_page);
-  page.add_detail({"All points", summary_of(rows) + "\n" + verdict});
-  page.write("compare", output);
+  if (options.fit) page.add_table("Fitted values", *options.fit);
+  page.set_summary(summary_of(rows) + "\n" + verdict);
+  page.write(options.fit ? "validate" : "compare", output);
   if (options.fail_above) studies::require_accuracy(set, comparison, *options.fail_above);
 }
 

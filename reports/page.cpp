@@ -56,6 +56,7 @@ void Page::write(std::string_view command, const Output& output) const {
   if (!file_) return;
   Json data{{"kind", command},         {"command", output.command()}, {"version", COLLSIM_VERSION},
             {"tables", Json::array()}, {"closeups", Json::array()},   {"systems", Json::array()}};
+  data["summary"] = summary_;
   data["warnings"] = output.warnings();
   for (const auto& [title, records] : tables_)
     data["tables"].push_back({{"title", title}, {"rows", Json::parse(records)["results"]}});

@@ -31,6 +31,8 @@ class Page {
   explicit Page(const OptionalPath& path);
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
 
+  // The answer in a few lines, which the page gives first.
+  void set_summary(std::string summary) { summary_ = std::move(summary); }
   void add_system(const System& system);
   void add_table(std::string title, const std::vector<Record>& records);
   void add_detail(RunDetail run_detail) { details_.push_back(std::move(run_detail)); }
@@ -39,6 +41,7 @@ class Page {
 
  private:
   std::optional<OutputFile> file_;
+  std::string summary_;
   std::vector<std::pair<std::string, std::string>> tables_;
   std::vector<RunDetail> details_;
   std::vector<System> systems_;

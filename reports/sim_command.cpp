@@ -112,6 +112,7 @@ void run_sim(plan::CollectiveRequest request, const SimViews& views, Output& out
   if (views.range) {
     plan::check_message_count(planned.total_messages);
     ranges.emplace(points, planned.workers);
+    plan::warn_of_unmeasured_network(points, output.diagnostics());
   }
   bool is_approximate = false;
   const auto add_row = [&](std::size_t index, const sim::Prediction& prediction) {

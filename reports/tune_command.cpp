@@ -62,7 +62,8 @@ void run_tune(const studies::TuneRequest& request, const TuneFiles& files, Outpu
   output.finish_rows();
   output.write(table_of(output.rows()) + "\n" + gains_in_words(choices) + "\n");
   page.add_system(tuning.source.cluster->system());
-  page.add_table(gains_in_words(choices), output.rows());
+  page.add_table("Choices", output.rows());
+  page.set_summary(gains_in_words(choices));
   page.write("tune", output);
 }
 

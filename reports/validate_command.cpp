@@ -24,7 +24,7 @@ void run_validate(const std::filesystem::path& folder, int budget, int workers, 
 
   for (const std::string& warning : of_fit.warnings()) of_comparison.keep_warning(warning);
   request.system = {fitted};
-  run_compare(request, {.report = report, .follows_fit = true}, of_comparison);
+  run_compare(request, {.report = report, .fit = of_fit.rows()}, of_comparison);
   of_comparison.diagnostics().note(
       fmt::format("wrote {} and {}.", in_quotes(fitted), in_quotes(report)));
 }

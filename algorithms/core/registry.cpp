@@ -44,7 +44,8 @@ void Registry::add(Algorithm algorithm) {
   if (!algorithm.run) throw InputError("cannot register {}: it has no run function.", title);
   if (algorithm.granule == 0) throw InputError("cannot register {}: its granule is 0.", title);
   for (const Algorithm* other : algorithms(algorithm.operation)) {
-    if (other->name == algorithm.name) throw InputError("{} is already registered.", title);
+    if (other->name == algorithm.name)
+      throw InputError("{} is already registered. Give your algorithm another name.", title);
   }
   reading(fmt::format("cannot register {}:", title), [&] { return variants_of(algorithm); });
   algorithms_->push_back(std::move(algorithm));

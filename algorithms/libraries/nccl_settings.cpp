@@ -13,13 +13,13 @@ const Names& nccl_algorithm_names() {
 
 NcclList::NcclList(std::string_view text, const Names& names) {
   using enum Operation;
-  constexpr std::array operations{bcast, reduce, allgather, reduce_scatter, allreduce};
+  constexpr std::array tuned{bcast, reduce, allgather, reduce_scatter, allreduce};
   const Names prefixes{"broadcast", "reduce", "allgather", "reducescatter", "allreduce"};
   for (bool is_first = true; std::string_view part : split(text, ';')) {
     if (trim(part).empty()) continue;
     Rule* rule = &general_;
     if (const std::size_t colon = part.find(':'); colon != std::string_view::npos) {
-      rule = &by_operation_[operations.at(reading("has an operation that", [&] {
+      rule = &by_operation_[tuned.at(reading("has an operation that", [&] {
         return parse_name(part.substr(0, colon), prefixes, "one that NCCL chooses for");
       }))];
       part.remove_prefix(colon + 1);

@@ -72,7 +72,7 @@ Cost tree_cost(const CostModel& model, TreeShape shape, double bytes, const Tree
   };
   // In a binomial tree, a member serves its smaller subtrees while the largest is still busy.
   const bool is_staggered =
-      shape.kind >= TreeShape::knomial && work.at_once < static_cast<std::size_t>(shape.width);
+      shape.kind >= TreeShape::knomial && std::cmp_less(work.at_once, shape.width);
 
   const TreeNeighbors root = shape.at(0, size);
   double first = 0;

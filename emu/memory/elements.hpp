@@ -62,6 +62,7 @@ struct Arithmetic<T, true> {
 // OpIndex is the numeric value of an Op.
 template <int OpIndex, class T>
 COLLSIM_ANYWHERE T combine(T left, T right) {
+  // NOLINTNEXTLINE(readability-redundant-typename): CUDA compiles this as C++17
   using Number = typename Arithmetic<T>::Type;
   using Ordered = std::conditional_t<std::is_integral_v<T>, T, Number>;
   if constexpr (OpIndex == 0) {

@@ -106,6 +106,8 @@ Time parse_time(std::string_view text) {
   const Quantity quantity = split_quantity(text, "250ns");
   if (quantity.unit.empty()) {
     if (quantity.number == 0) return {};
+    if (quantity.number < 0.01)
+      refuse(text, fmt::format("has no unit.\n  Write \"{}s\" for seconds.", quantity.digits));
     refuse(text, fmt::format("has no unit.\n  Write \"{0}ns\" or \"{0}us\".", quantity.digits));
   }
   const std::string unit = lowercase(quantity.unit);
@@ -130,7 +132,8 @@ Bandwidth parse_bandwidth(std::string_view text) {
     refuse(text, "would never move a byte.\n  Give a rate above zero, or \"unlimited\".");
   }
   const std::string advice =
-      fmt::format("\n  Write \"{0}Gb/s\" for bits or \"{0}GB/s\" for bytes.", quantity.digits);
+      fmt::format("\n  Write \"{0}{1}b/s\" for bits or \"{0}{1}B/s\" for bytes.", quantity.digits,
+                  quantity.unit.empty() && quantity.number >= 1e6 ? "" : "G");
   if (quantity.unit.empty()) refuse(text, "has no unit." + advice);
 
   std::string_view unit = quantity.unit;

@@ -79,7 +79,8 @@ std::vector<Cut> cuts_by_level(const SwitchMap& map, std::span<const Terminal> t
     cuts.push_back(std::move(cut));
     for (SwitchMap::Switch chip = 0; chip < map.switches(); ++chip) {
       for (const SwitchMap::Exit& cable : map.exits(chip)) {
-        if (std::max(levels[chip], levels[cable.peer]) == level) components.join(chip, cable.peer);
+        if (std::cmp_equal(std::max(levels[chip], levels[cable.peer]), level))
+          components.join(chip, cable.peer);
       }
     }
   }

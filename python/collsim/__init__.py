@@ -6,10 +6,10 @@ Each function is the `collsim` command of the same name, with its flags as keywo
     results.rows         # a list of dicts, with the fields of the command's JSON output
     results.to_pandas()
 
-Bad input raises ValueError, and a run that fails raises RunError.
+docs/commands.md describes each flag. Bad input raises ValueError, and a run that fails raises RunError.
 """
 
-from ._algorithms import Algorithm, algorithm
+from ._algorithms import Algorithm, algorithm, unregister
 from ._commands import calibrate, check, compare, export, replay, sim, sweep, topo, tune, validate
 from ._commands import list_
 from ._core import Blocks, Buffer, Call, Comm, Job, Op, Remote, Request
@@ -19,7 +19,7 @@ from ._results import CollsimWarning, Results, RunError
 __all__ = [
     "Algorithm", "Blocks", "Buffer", "Call", "CollsimWarning", "Comm", "Job", "Op", "Remote", "Request", "Results",
     "RunError", "__version__", "algorithm", "calibrate", "check", "compare", "export", "replay", "sim",
-    "sweep", "topo", "tune", "validate",
+    "sweep", "topo", "tune", "unregister", "validate",
 ]
 
 # Not in __all__, so that `import *` leaves the built-in list alone.

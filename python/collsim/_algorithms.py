@@ -56,6 +56,8 @@ def algorithm(operation: str, *, name: str | None = None, refusal: Refusal | Non
     """
     if not isinstance(operation, str):
         raise ValueError('the decorator needs an operation, as in @collsim.algorithm("allreduce").')
+    if refusal is not None and not callable(refusal):
+        raise ValueError("refusal must be a function that takes the job, and returns a reason or None.")
 
     def register(function: AsyncFunction) -> Algorithm:
         summary = (inspect.getdoc(function) or "written in Python").splitlines()[0]
@@ -65,6 +67,15 @@ def algorithm(operation: str, *, name: str | None = None, refusal: Refusal | Non
         return entry
 
     return register
+
+
+def unregister(algorithm: Algorithm | str) -> None:
+    """Removes an algorithm that is written in Python, or all such algorithms of that name."""
+    keys = [key for key, entry in registered.items() if algorithm in (entry, entry.name)]
+    if not keys:
+        raise ValueError(f"no algorithm in Python is registered as {algorithm}.")
+    for key in keys:
+        del registered[key]
 
 
 def with_source_lines(report: str) -> str:

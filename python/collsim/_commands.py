@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 
 from ._algorithms import Algorithm
+from ._core import Op
 from ._results import Results
 from ._run import run
 
@@ -17,6 +18,8 @@ Size = int | str
 Sizes = Size | Iterable[Size]
 # {"node.gpudirect": False}, or text such as "node.gpudirect=false".
 Assignments = Mapping[str, object] | Names
+# A file, or the content of a YAML file as a dict.
+Document = Path | Mapping[str, object]
 # "auto", "all", a name with its parameters, an MSCCL program, a selection table, or an algorithm in Python.
 Choice = Path | Algorithm
 
@@ -26,7 +29,7 @@ def sim(
     ranks_per_node: int | None = None, size: Sizes | None = None, counts: Path | None = None,
     algorithm: Choice | None = None, rival: Choice | None = None, library: str | None = None,
     env: Assignments | None = None, plugin: Paths | None = None, unchecked: bool = False,
-    datatype: str | None = None, op: str | None = None, root: int | None = None, in_place: bool = False,
+    datatype: str | None = None, op: Op | str | None = None, root: int | None = None, in_place: bool = False,
     tokens: int | None = None, experts: int | None = None, top_k: int | None = None, max_nodes: int | None = None,
     skew: float | None = None, timing: str | None = None, in_flight: int | None = None, overlap: bool = False,
     progress: str | None = None, tests: int | None = None, memory: str | None = None, placement: Path | None = None,
@@ -44,10 +47,10 @@ def export(
     operation: str, *, system: Path | None = None, set: Assignments | None = None, nodes: int | None = None,
     ranks_per_node: int | None = None, size: Size | None = None, counts: Path | None = None,
     algorithm: Choice | None = None, library: str | None = None, env: Assignments | None = None,
-    plugin: Paths | None = None, unchecked: bool = False, datatype: str | None = None, op: str | None = None,
-    root: int | None = None, in_place: bool = False, tokens: int | None = None, experts: int | None = None,
-    top_k: int | None = None, max_nodes: int | None = None, skew: float | None = None, memory: str | None = None,
-    placement: Path | None = None, seed: int | None = None, output: Path | None = None,
+    plugin: Paths | None = None, unchecked: bool = False, datatype: str | None = None,
+    op: Op | str | None = None, root: int | None = None, in_place: bool = False, tokens: int | None = None,
+    experts: int | None = None, top_k: int | None = None, max_nodes: int | None = None, skew: float | None = None,
+    memory: str | None = None, placement: Path | None = None, seed: int | None = None, output: Path | None = None,
 ) -> Results:
     """Writes an algorithm's messages as a GOAL trace: to `output`, or else as the text of the results."""
     if size is None and counts is None:
@@ -56,7 +59,7 @@ def export(
 
 
 def replay(
-    trace: Path, *, system: Path | None = None, set: Assignments | None = None, nodes: int | None = None,
+    trace: Document, *, system: Path | None = None, set: Assignments | None = None, nodes: int | None = None,
     ranks_per_node: int | None = None, memory: str | None = None, placement: Path | None = None,
     seed: int | None = None, ranks: int | None = None, groups: Path | None = None,
     algorithm: Choice | Iterable[Choice] | Mapping[str, Choice] | None = None, library: str | None = None,
@@ -94,9 +97,9 @@ def validate(folder: Path, *, budget: int | None = None, jobs: int | None = None
 
 
 def sweep(
-    study: Path, *, state: Path | None = None, shard: str | None = None, merge: bool = False, stored: bool = False,
-    exact: bool = False, output: Path | None = None, format: str | None = None, report: Path | None = None,
-    jobs: int | None = None,
+    study: Document, *, state: Path | None = None, shard: str | None = None, merge: bool = False,
+    stored: bool = False, exact: bool = False, output: Path | None = None, format: str | None = None,
+    report: Path | None = None, jobs: int | None = None,
 ) -> Results:
     """Runs every point of a study file that `state` does not yet keep. `format` is that of the file `output`."""
     return run("sweep", locals())

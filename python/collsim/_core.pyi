@@ -22,6 +22,7 @@ class Op:
     prod: ClassVar[Op]
     min: ClassVar[Op]
     max: ClassVar[Op]
+    name: str
 
 
 class Buffer:

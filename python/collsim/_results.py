@@ -40,14 +40,13 @@ class Results:
                 + self._plots())
 
     def _plots(self) -> str:
-        kind = "compare" if self.command == "validate" else self.command
-        if kind == "replay":
+        if self.command == "replay":
             has_plots = bool(self.rows) and "system" in self.rows[0]  # as only the rows of jobs have
         else:
-            has_plots = kind in ("sim", "compare", "tune", "sweep") and len(self.rows) > 1
+            has_plots = self.command in ("sim", "compare", "validate", "tune", "sweep") and len(self.rows) > 1
         if not has_plots:
             return ""
-        page = html.escape(_core.plots_page(kind, json.dumps(self.rows)))
+        page = html.escape(_core.plots_page(self.command, json.dumps(self.rows)))
         return (f'<iframe title="plots" srcdoc="{page}" width="100%" height="500" '
                 'style="border: 0; background: white"></iframe>')
 

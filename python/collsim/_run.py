@@ -1,15 +1,17 @@
 """Passes a function's keywords to the library, and turns its reply into results, warnings and exceptions."""
 
 import contextlib
+import inspect
 import json
 import logging
 import numbers
 import os
+import pathlib
 import re
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _core
@@ -19,6 +21,7 @@ from ._results import CollsimWarning, Results, RunError
 _SWITCHES = {"cold", "commutative", "exact", "explain", "in_place", "merge", "non_blocking", "overlap", "range",
              "stored", "unchecked"}
 _REPEATED = {"set", "env", "plugin", "logs"}
+_DOCUMENTS = {"trace": "workload", "study": "study"}
 _LISTS = {"operation", "nodes", "size", "transport", "ranks", "route"}
 
 
@@ -33,6 +36,10 @@ def _text(keyword: str, value: object, separator: str = ",") -> str:
         return str(int(float(value))) if isinstance(value, float) and value.is_integer() else str(value)
     if isinstance(value, (str, bytes, os.PathLike)):
         return os.fsdecode(value)
+    if isinstance(value, _core.Op):
+        return value.name
+    if inspect.iscoroutinefunction(value):
+        raise ValueError(f"{keyword} is a plain function. Put @collsim.algorithm(OPERATION) above it.")
     if isinstance(value, Algorithm) or type(value).__module__ == "numpy" and not _is_list(value):
         return str(value)
     if isinstance(value, Iterable) and _is_list(value):
@@ -59,9 +66,28 @@ def _values(keyword: str, value: Any, is_repeated: bool) -> list[bytes]:
 
 
 def _in_keywords(message: str) -> str:
-    """The library names a field by its flag."""
-    message = re.sub(r"(?<![^\s(])-o\b", "output", message)
-    return re.sub(r"(?<![^\s(])--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
+    """The library names a field by its flag. Text in quotes is the user's."""
+    def keyword_for(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        keyword = "output" if match[1] == "-o" else match[1][2:].replace("-", "_")
+        return f"`{keyword}=True`" if keyword in _SWITCHES else f"`{keyword}`"
+
+    return re.sub(r'"[^"\n]*"|(?<![^\s(])(-o\b|--[a-z][a-z-]*)', keyword_for, message)
+
+
+@contextlib.contextmanager
+def _as_file(name: str, content: Mapping[str, object]) -> Iterator[str]:
+    """A dict as a YAML file, of which JSON is a subset."""
+    def plain(value: Any) -> object:
+        if isinstance(value, os.PathLike):
+            return os.path.abspath(value)
+        return [*value] if _is_list(value) else _text(name, value)
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = pathlib.Path(folder, f"{name}.yaml")
+        path.write_text(json.dumps(content, default=plain, indent=1, ensure_ascii=False), encoding="utf-8")
+        yield str(path)
 
 
 def _algorithms_for(given: Mapping[str, Any]) -> list[Algorithm]:
@@ -74,28 +100,30 @@ def _algorithms_for(given: Mapping[str, Any]) -> list[Algorithm]:
     return list(algorithms.values())
 
 
-def _reply_to(command: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def _reply_to(command: str, given: Mapping[str, Any], files: contextlib.ExitStack) -> dict[str, Any]:
+    written = {keyword: files.enter_context(_as_file(name, given[keyword])) for keyword, name in _DOCUMENTS.items()
+               if isinstance(given.get(keyword), Mapping)}
     values = {keyword: _values(keyword, value, keyword in _REPEATED or (command, keyword) == ("replay", "algorithm"))
-              for keyword, value in given.items()}
+              for keyword, value in {**given, **written}.items()}
     values = {keyword: texts for keyword, texts in values.items() if keyword not in _SWITCHES or given[keyword]}
     shown = (f"{keyword}={given[keyword].name if isinstance(given[keyword], Algorithm) else given[keyword]!r}"
              for keyword in values)
     call = f"collsim.{command}({', '.join(shown)})"
     algorithms = _algorithms_for(given)
-    with contextlib.ExitStack() as files:
-        printed = files.enter_context(tempfile.TemporaryFile("a+", buffering=1)) if algorithms else None
-        try:
-            reply: dict[str, Any] = json.loads(_core.run(command, values, call, algorithms, printed))
-        finally:
-            if printed:
-                printed.seek(0)
-                sys.stdout.writelines(printed)
-    return reply
+    printed = files.enter_context(tempfile.TemporaryFile("a+", buffering=1)) if algorithms else None
+    try:
+        reply: dict[str, Any] = json.loads(_core.run(command, values, call, algorithms, printed))
+        return reply
+    finally:
+        if printed:
+            printed.seek(0)
+            sys.stdout.writelines(printed)
 
 
 def run(command: str, keywords: Mapping[str, Any]) -> Results:
     """Runs a command. Keywords that are None take the library's default."""
-    reply = _reply_to(command, {keyword: value for keyword, value in keywords.items() if value is not None})
+    with contextlib.ExitStack() as files:
+        reply = _reply_to(command, {keyword: value for keyword, value in keywords.items() if value is not None}, files)
     for note in reply["notes"]:
         logging.getLogger("collsim").info(_in_keywords(note))
     for warning in reply["warnings"]:

@@ -5,6 +5,7 @@ const data = JSON.parse(document.getElementById('data').textContent);
 const palette = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#7a5fc7', '#8c6d31', '#555555', '#a6b800'];
 const colour = (index) => palette[index % palette.length];
 const mostSeries = 20;
+const unchanged = 'the default';
 
 function add(parent, tag, text = '', className = '') {
   return parent.appendChild(Object.assign(document.createElement(tag), {textContent: text, className}));
@@ -116,7 +117,7 @@ function curves(parent, rows, names, times, asBandwidth = false) {
   }));
   const x = across === 'bytes' ? logAxis('size', sizeOf, 4) : logAxis('nodes', rounded, 2);
   const y = asBandwidth ? bandwidthAxis() : timeAxis(datasets.flatMap((line) => line.data.map((point) => point.y)));
-  chart(parent, 'scatter', {datasets}, {scales: {x, y}, plugins: {legend: {position: 'bottom', labels: {filter: (item) => item.text}}}});
+  chart(parent, 'scatter', {datasets}, {scales: {x, y}, plugins: {legend: {position: 'bottom', labels: {usePointStyle: true, filter: (item) => item.text}}}});
   if (asBandwidth) parent.lastChild.classList.add('bandwidth');
   if (!asBandwidth && datasets.some((line) => line.fill)) add(parent, 'p', 'Four of five real runs should fall within the bands.');
 }
@@ -124,6 +125,16 @@ function curves(parent, rows, names, times, asBandwidth = false) {
 function bandwidthAndTime(parent, rows, names, times) {
   if (rows.some((row) => row.busbw_GBps > 0)) curves(parent, rows.filter((row) => row.busbw_GBps > 0), names, times, true);
   curves(parent, rows, names, times);
+}
+
+function gains(parent, rows) {
+  const sized = rows.filter((row) => row.bytes > 0);
+  if (distinct(sized, 'bytes').length < 2) return;
+  const datasets = [...groupBy(sized, (row) => row.nodes)].map(([nodes, members], index) => ({
+    label: `nodes ${nodes}`, data: members.map((row) => ({x: row.bytes, y: row.gain})), showLine: true, borderColor: colour(index), backgroundColor: colour(index), borderWidth: 2,
+  }));
+  const y = {suggestedMin: 1, suggestedMax: 1.2, title: {display: true, text: 'times faster than the default'}};
+  chart(parent, 'scatter', {datasets}, {scales: {x: logAxis('size', sizeOf, 4), y}, plugins: {legend: {position: 'bottom'}}});
 }
 
 function bars(parent, rows, fields, parts, stacked = false, axis = {title: {display: true, text: 'time'}, ticks: {callback: durationOf}}) {
@@ -173,6 +184,9 @@ function winners(parent, rows) {
   const subject = fields.join(' and ').replace('family', 'algorithm');
   add(parent, 'h3', cells.size < rows.length ? `The fastest ${subject}` : `The ${subject} chosen`);
   const names = [];
+  // In the order of the rows, as the lines above take their colours.
+  const labels = [...groupBy(rows, (row) => labelOf(row, fields)).keys()];
+  const colourOf = (name) => name === unchanged ? '#c3c9d1' : colour(labels.indexOf(name));
   const table = add(add(parent, 'div', '', 'scroll'), 'table', '', 'grid');
   const head = add(table, 'tr');
   for (const text of ['nodes', ...sizes.map((size) => sizeOf(size).replace(/ (.).*/, '$1'))]) add(head, 'th', text);
@@ -186,10 +200,10 @@ function winners(parent, rows) {
       const name = labelOf(best, fields);
       if (!names.includes(name)) names.push(name);
       Object.assign(cell, {textContent: names.indexOf(name) + 1, title: `${best.algorithm}: ${durationOf(best.time_us)}`});
-      Object.assign(cell.style, {background: colour(names.indexOf(name)), color: '#fff'});
+      Object.assign(cell.style, {background: colourOf(name), color: '#fff'});
     }
   }
-  names.forEach((name, index) => key(parent, index + 1, colour(index), name));
+  names.forEach((name, index) => key(parent, index + 1, colourOf(name), name));
 }
 
 function pareto(parent, rows, names) {
@@ -345,11 +359,10 @@ function steps(parent, rounds) {
 }
 
 function closeups(parent) {
-  add(parent, 'h2', data.kind === 'compare' ? 'Errors' : 'One run, close up');
+  add(parent, 'h2', 'One run, close up');
   const chooser = add(parent, 'select');
   chooser.setAttribute('aria-label', 'run');
   for (const closeup of data.closeups) add(chooser, 'option', closeup.title);
-  chooser.hidden = data.kind === 'compare';
   const view = add(parent, 'div');
   chooser.selectedIndex = data.closeups.length - 1;
   chooser.onchange = () => {
@@ -379,8 +392,9 @@ const plots = {
     bandwidthAndTime(parent, rows.map((row) => ({...row, time_us: row.measured_us})), ['log', 'nodes', 'ranks', 'memory', 'asked'], [['measured_us', 'measured'], ['predicted_us', 'predicted']]);
   },
   tune(parent, rows) {
+    gains(parent, rows);
+    winners(parent, rows.map((row) => row.algorithm === row.default ? {...row, family: unchanged} : row));
     curves(parent, rows, ['nodes'], [['time_us', 'tuned'], ['default_us', 'default']]);
-    winners(parent, rows);
   },
   replay(parent, rows) {
     for (const row of rows.filter((each) => each.tokens_per_s !== null)) trainingStep(parent, row);
@@ -407,6 +421,7 @@ const plots = {
   },
 };
 plots.emu = plots.sim;
+plots.validate = plots.compare;
 
 function warnings(parent) {
   const mostWarnings = 5;
@@ -442,6 +457,7 @@ function main() {
   add(body, 'p', `Written by collsim ${data.version}, from this command:`);
   add(body, 'pre', data.command, 'command');
   warnings(body);
+  if (data.summary) add(body, 'pre', data.summary.trimEnd());
   allPlots(body, data.tables[0].rows);
   if (data.closeups.length > 0) closeups(body);
   add(body, 'h2', 'Data');

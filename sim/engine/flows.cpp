@@ -131,15 +131,16 @@ void Flows::start_on_present_routes(Flow& flow, Bytes bytes) {
 
 void Flows::start_detours() {
   if (!detours_) return;
-  if (std::vector<Flow*> outdated = detours_->take_outdated(); !outdated.empty()) {
+  Detours& detours = *detours_;
+  if (std::vector<Flow*> outdated = detours.take_outdated(); !outdated.empty()) {
     for (const auto& [flow, bytes] : solver_.withdraw(std::move(outdated))) {
       count(*flow, bytes, -1);
-      detours_->remove(*flow);
+      detours.remove(*flow);
       route(*flow);
-      detours_->add(*flow, bytes);
+      detours.add(*flow, bytes);
     }
   }
-  for (const auto& [flow, bytes] : detours_->decide(*machine_.epochs()[epoch_].router))
+  for (const auto& [flow, bytes] : detours.decide(*machine_.epochs()[epoch_].router))
     start_or_stall(*flow, bytes);
 }
 

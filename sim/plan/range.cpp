@@ -67,6 +67,18 @@ double doubt_of_scale(int nodes, int measured_nodes) {
                     measured_nodes == 1 ? of_unmeasured_network : 0);
 }
 
+void warn_of_unmeasured_network(const std::vector<sim::Point>& points,
+                                const Diagnostics& diagnostics) {
+  const auto is_unmeasured = [](const sim::Point& point) {
+    return point.job.nodes > 1 && point.machine->cluster().system().get(param::measured_nodes) == 1;
+  };
+  if (std::ranges::any_of(points, is_unmeasured)) {
+    diagnostics.warn(
+        "the system was fitted on one node, so its network is still that of its base.\n"
+        "  The range holds only if your network is of that kind. Measure two or more nodes.");
+  }
+}
+
 Ranges::Ranges(const std::vector<sim::Point>& points, int workers) {
   if (points.empty()) return;
   const System& system = points.front().machine->cluster().system();

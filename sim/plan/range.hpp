@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include "models/base/diagnostics.hpp"
 
 #include "sim/run/simulation.hpp"
 
@@ -49,5 +50,8 @@ class Ranges {
   };
   std::vector<Doubts> doubts_;  // by point
 };
+
+void warn_of_unmeasured_network(const std::vector<sim::Point>& points,
+                                const Diagnostics& diagnostics);
 
 }  // namespace collsim::plan

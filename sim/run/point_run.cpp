@@ -62,15 +62,16 @@ class Simulation {
   [[nodiscard]] const SteadyState& steady_state() const { return steady_state_; }
 
   RunTrace run_traced() {
-    transport_.set_tracer(tracer_.emplace(*point_.machine, simulator_.queue()));
+    MessageTracer& tracer = tracer_.emplace(*point_.machine, simulator_.queue());
+    transport_.set_tracer(tracer);
     ProgressCounter progress;
-    RunTrace& trace = tracer_->trace();
+    RunTrace& trace = tracer.trace();
     simulator_.count_victims_into(trace.victims);
     trace.end = run(progress).end;
     trace.cache_misses = simulator_.nic().usage().cache_misses;
     trace.skips = steady_state_.skips();
     if (folding_) folding_->unfold(trace.link_bytes);
-    return tracer_->finish();
+    return tracer.finish();
   }
 
   Prediction prediction() {

@@ -158,7 +158,7 @@ Calibration calibrate(const LogSet& set, double budget, const Diagnostics& diagn
     diagnostics.warn(fmt::format(
         "the fit has {}, but rests on only {}. {}.", counted(result.values.size(), "value"),
         counted(objective.samples.size(), "point"),
-        objective.samples.size() < set.samples.size() ? "Raise --budget" : "Add logs"));
+        objective.samples.size() < set.samples.size() ? "Raise --budget" : "Measure more jobs"));
   }
   warn_of_slow_parts(search, fits, diagnostics);
   if (result.after.median > 0.2) {

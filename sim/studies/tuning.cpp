@@ -1,6 +1,7 @@
 #include "sim/studies/tuning.hpp"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "sim/plan/system_setup.hpp"
@@ -12,6 +13,8 @@ namespace collsim::studies {
 namespace {
 
 using Candidates = std::vector<Candidate>;
+
+constexpr double max_loss_on_other_layouts = 1.05;
 
 sim::Point with_variant(const TuningPlan& tuning, const sim::Point& point, const Variant& variant) {
   return tuning.selector.point_for(tuning.selector.selection_of(variant, point.job), *point.machine,
@@ -63,7 +66,6 @@ std::vector<sim::Point> points_covered(const TuningPlan& tuning, const Coverage&
 // Simulates each choice beside the default, and marks those that are slower.
 void check_coverage(const TuningPlan& tuning, std::vector<Coverage>& coverages,
                     const Diagnostics& diagnostics) {
-  constexpr double max_loss_on_other_layouts = 1.05;
   std::vector<std::pair<Coverage*, double>> checks;  // each with the ratio of times that it allows
   std::vector<sim::Point> points;                    // for each check, the default and the choice
   for (Coverage& coverage : coverages) {
@@ -114,6 +116,7 @@ void choose_harmless(const TuningPlan& tuning, std::vector<Tuned>& choices,
                      std::vector<Ranking> rankings, const Diagnostics& diagnostics) {
   std::vector<std::size_t> undecided(choices.size());
   std::iota(undecided.begin(), undecided.end(), 0);
+  std::map<std::size_t, double> first_dropped;  // by choice, the time of its fastest candidate
   while (!undecided.empty()) {
     std::vector<Coverage> coverages;
     for (const std::size_t index : std::exchange(undecided, {})) {
@@ -125,10 +128,21 @@ void choose_harmless(const TuningPlan& tuning, std::vector<Tuned>& choices,
     for (const Coverage& coverage : coverages) {
       if (coverage.is_harmless) continue;
       undecided.push_back(static_cast<std::size_t>(coverage.tuned - choices.data()));
+      first_dropped.try_emplace(undecided.back(), coverage.tuned->seconds);
       std::erase_if(rankings[undecided.back()], [&](const auto& entry) {
         return entry.first.variant.name() == coverage.tuned->best.variant.name();
       });
     }
+  }
+  double most_lost = 1;
+  for (const auto& [index, seconds] : first_dropped)
+    most_lost = std::max(most_lost, choices[index].seconds / seconds);
+  if (most_lost > max_loss_on_other_layouts) {
+    diagnostics.warn(fmt::format(
+        "{} left out the fastest algorithm, which would slow the same ranks on fewer nodes.\n"
+        "  It would be up to {:.1f} times faster. If your jobs have one layout, give its "
+        "--ranks-per-node.",
+        counted(first_dropped.size(), "choice"), most_lost));
   }
 }
 

@@ -74,7 +74,10 @@ TEST_F(Compare, NamesHardwareThatContradictsTheSystem) {
       "operation,library,algorithm,nodes,ranks,memory,timing,bytes,time_us,provider\n"
       "allreduce,,ring,1,2,host,slowest,8,20.5,net\n";
   EXPECT_THAT(errors("hdr-cpu", emulated), says({"log.txt:2", "contradicts", "TCP"}));
-  EXPECT_THAT(errors("hdr-cpu", replaced(emulated, ",net", ",shm")), says({"shared memory"}));
+  const std::string on_one_node = replaced(emulated, ",net", ",shm");
+  EXPECT_EQ(errors("hdr-cpu", on_one_node), "");
+  EXPECT_THAT(errors("hdr-cpu", replaced(on_one_node, "ring,1", "ring,2")),
+              says({"shared memory"}));
   EXPECT_EQ(errors("hdr-cpu", replaced(emulated, ",net", ",verbs;ofi_rxm")), "");
 }
 

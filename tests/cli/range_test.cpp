@@ -33,6 +33,14 @@ TEST(Range, AddsItsDoubtsInQuadrature) {
   EXPECT_NEAR(ratio(1, "high_us"), std::exp(std::hypot(std::log(1.5), 0.08, 0.08)), 1e-6);
 }
 
+TEST(Range, WarnsOfANetworkThatWasNotMeasured) {
+  const std::string request =
+      "sim allreduce --system hdr-cpu --size 8 --range --set range.nodes=1 --ranks-per-node 2 "
+      "--nodes ";
+  EXPECT_THAT(run(request + "2").err, says({"fitted on one node"}));
+  EXPECT_EQ(run(request + "1").err, "");
+}
+
 TEST(Range, RefusesAScatterThatLeavesOutThePrediction) {
   const Outcome outcome = run("sim barrier --system ideal --range --set range.host.small=1.1,1.5");
   EXPECT_EQ(outcome.status, 2);

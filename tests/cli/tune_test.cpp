@@ -103,6 +103,13 @@ TEST_F(Tune, DoesNoHarmWhereOpenMpiHasAsManyRanksOnFewerNodes) {
   EXPECT_GT(worst_loss(" --ranks-per-node 1"), 1.05);
 }
 
+TEST_F(Tune, SaysWhatOtherLayoutsCost) {
+  const std::string request =
+      "tune bcast --emit openmpi --system hdr-cpu --nodes 8 --size 32M -o t";
+  EXPECT_THAT(run(request).err, says({"1 choice left out the fastest", "--ranks-per-node"}));
+  EXPECT_THAT(run(request + " --ranks-per-node 1").err, testing::Not(says({"left out"})));
+}
+
 TEST_F(Tune, RefusesRulesThatWouldCrashOrNotApply) {
   for (const auto& [job, cause] :
        {std::pair("scatter", "send count"),

@@ -36,7 +36,7 @@ TEST(Radix, GivesFullFatTreesTheirClosedForms) {
 }
 
 TEST(Radix, BuildsOnlyWhatFitsItsSwitchesAtTheTaperAskedFor) {
-  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it must repeat
+  std::mt19937 random(3);  // NOLINT(cert-*, bugprone-random-*): it must repeat
   for (int draw = 0; draw < 60; ++draw) {
     const int taper = 1 + draw % 3;
     const int radix = 12 * (1 + draw / 3 % 2);

@@ -18,6 +18,7 @@ TEST(Units, ReadRatesAsPeopleTypeThem) {
 TEST(Units, RefuseRatesThatAreAmbiguousOrImpossible) {
   const auto refuse = [](const char* text) { return refusal([&] { parse_bandwidth(text); }); };
   EXPECT_THAT(refuse("400"), says({"has no unit", "400Gb/s", "400GB/s"}));
+  EXPECT_THAT(refuse("25e9"), says({"25e9b/s", "25e9B/s"}));
   EXPECT_THAT(refuse("400gb/s"), says({"bits or bytes"}));
   EXPECT_THAT(refuse("0Gb/s"), says({"above zero"}));
   EXPECT_THAT(refuse("-1Gb/s"), says({"negative"}));
@@ -31,6 +32,7 @@ TEST(Units, ReadTimes) {
     EXPECT_EQ(parse_time(text).count(), 250'000) << text;
   }
   EXPECT_THAT(refusal([] { parse_time("250"); }), says({"has no unit"}));
+  EXPECT_THAT(refusal([] { parse_time("1e-06"); }), says({"1e-06s"}));
 }
 
 TEST(Units, ReadSizesAsBinary) {

@@ -29,7 +29,7 @@ def report_of(algorithm):
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_manual_runs(example, capsys):
     run(example)
-    assert "time (us)" in capsys.readouterr().out
+    assert re.search(r"\d\.\d", capsys.readouterr().out)
 
 
 def test_ring_is_verified_in_twenty_lines_and_follows_the_formula(capsys):
@@ -80,6 +80,8 @@ def test_missing_await_is_a_fault():
     (lambda comm, call: comm.send(call.input, "1"), "TypeError"),
     (lambda comm, call: call.input.split(2)[2], "no block 2 among 2"),
     (lambda comm, call: asyncio.sleep(0), "asyncio"),
+    (lambda comm, call: comm.fork(1), "fork takes a function"),
+    (lambda comm, call: comm.run("allreduce", "rung", call), 'the built-in algorithm is "rung"'),
     (lambda comm, call: exit(), "SystemExit"),
     (lambda comm, call: os._exit(3), "3"),
 ])
@@ -89,6 +91,18 @@ def test_a_mistake_ends_only_the_run(mistake, message):
         await mistake(comm, call)
 
     assert message in report_of(mistaken)
+
+
+def test_an_unregistered_draft_is_no_rival():
+    @collsim.algorithm("barrier")
+    async def draft(comm, call):
+        await asyncio.sleep(0)
+
+    assert ":  await asyncio.sleep(0)" in report_of(draft)
+    collsim.unregister("draft")
+    assert "draft" not in collsim.check("barrier", ranks=2).text
+    with pytest.raises(ValueError, match="draft"):
+        collsim.unregister(draft)
 
 
 def test_a_rank_cannot_use_anothers_buffer():

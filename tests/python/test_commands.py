@@ -105,6 +105,21 @@ def test_every_flag_has_a_keyword(command):
     assert flags - keywords <= {"help", "format"} | of_real_runs
 
 
+def test_a_dict_stands_for_a_yaml_file():
+    def times(rows):
+        return [row["time_us"] for row in rows]
+
+    study = {"system": "hdr-cpu", "set": {"fabric.uplinks_per_leaf": numpy.array([2, 20])},
+             "operations": ["alltoall"], "algorithms": ("pairwise",), "sizes": ["1M"], "nodes": 40}
+    assert times(collsim.sweep(study).rows) == times(program_rows("sweep study.yaml"))
+    assert times(collsim.sweep({"system": "hdr-cpu", "workloads": [pathlib.Path("samples/halo.yaml")]}).rows) == times(
+        program_rows("replay samples/halo.yaml --system hdr-cpu"))
+    pathlib.Path("step.yaml").write_text("training: {model: llama3.1-8b, batch: 8, tensor_parallel: 8}")
+    step = {"training": {"model": "llama3.1-8b", "batch": numpy.int64(8), "tensor_parallel": 8}}
+    assert times(collsim.replay(step, system="dgx-h100").rows) == times(
+        program_rows("replay step.yaml --system dgx-h100"))
+
+
 def test_time_follows_the_formula():
     # One message of 1 MB, over the two cables of a leaf.
     row, = collsim.sim("bcast", system="ideal", nodes=2, size=10**6, algorithm="binomial",
@@ -131,10 +146,12 @@ def test_notebook_shows_a_users_name_as_text():
     ({"nodes": []}, "nodes"),
     ({"nodes": 2.5}, "nodes"),
     ({"ranks_per_node": [1, 2]}, "ranks_per_node takes one value"),
-    ({"ranks_per_node": -1}, "^ranks_per_node"),
+    ({"ranks_per_node": -1}, "^`?ranks_per_node"),
     ({"size": float("nan")}, "size"),
     ({"set": {"nic.latencyy": "1us"}}, "nic.latency"),
     ({"set": {"nic.latency": object()}}, "nic.latency cannot be"),
+    ({"system": "a --b-c.yaml"}, "a --b-c.yaml"),
+    ({"env": {"NCCL_ALGO": "Ring"}}, "`library`"),
     ({"exact": "no"}, "True or False"),
     ({"algorithm": "a\0b"}, "null character"),
 ])

@@ -84,7 +84,7 @@ TEST(EventQueue, FiresAsASortedListWould) {
   struct Idle final : sim::Event {
     void fire() override {}
   };
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): it must repeat
+  std::mt19937_64 random(1);  // NOLINT(cert-*, bugprone-random-*): it must repeat
   std::vector<Idle> events(200);
   sim::EventQueue queue;
   std::multimap<Time, sim::Event*> sorted;

@@ -103,7 +103,7 @@ class PacketFabric {
   std::vector<double> delivered_;
   std::map<std::size_t, Link> links_;
   std::priority_queue<Arrival, std::vector<Arrival>, std::greater<>> arrivals_;
-  std::minstd_rand random_{1};  // NOLINT(cert-msc32-c, cert-msc51-cpp): tests are seeded
+  std::minstd_rand random_{1};  // NOLINT(cert-*, bugprone-random-*): tests are seeded
   std::uniform_real_distribution<double> jitter_{0.95, 1.05};
   double now_ = 0;
 };

@@ -52,7 +52,7 @@ Task read_remotely(Comm comm, Call call) {
   std::vector<Request> window(Window);
   for (std::size_t read = 0; read < Reads + Window; ++read) {
     co_await window[read % Window];
-    if (read < Reads)
+    if (std::cmp_less(read, Reads))
       window[read % Window] =
           comm.get(sources[Moves ? read % sources.size() : 0], into(call.output));
   }

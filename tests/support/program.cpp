@@ -10,7 +10,8 @@ Outcome shell(const std::string& script) {
   const std::string command = fmt::format(
       "cd '{}' && PATH='{}':$PATH:/usr/sbin bash script >out 2>err", dir.path().string(),
       std::filesystem::path(COLLSIM_PROGRAM).parent_path().string());
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c): the tests' own words
+  // NOLINTNEXTLINE(cert-env33-c, bugprone-command-processor): the tests' own words
+  const int status = std::system(command.c_str());
   return {WEXITSTATUS(status), read_file(dir.path() / "out"), read_file(dir.path() / "err")};
 }
 

@@ -102,10 +102,11 @@ void check_conditions(const Reader& reader, int line, const Measurement& row) {
 }
 
 // The network of a libfabric provider such as "tcp;ofi_rxm". Empty for an RDMA provider.
-std::string_view software_network(std::string_view provider) {
+std::string_view software_network(std::string_view provider, const Job& job) {
   const std::string core = lowercase(provider.substr(0, provider.find(';')));
   if (core == "tcp" || core == "net" || core == "sockets") return "TCP";
-  if (core == "shm" || core == "sm2") return "shared memory";
+  // The ranks of one node are simulated over shared memory too.
+  if ((core == "shm" || core == "sm2") && job.nodes > 1) return "shared memory";
   return core == "udp" ? "UDP" : "";
 }
 
@@ -143,8 +144,6 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
                                        in_quotes(unknown)));
     return;
   }
-  if (const std::string_view network = software_network(cell("provider")); !network.empty())
-    reader.log().software_networks.try_emplace(std::string(network), line);
 
   const Hints& hints = reader.hints();
   row.library = lowercase(cell("library"));
@@ -170,6 +169,8 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
 
   Job& job = row.job;
   check_conditions(reader, line, row);
+  if (const std::string_view network = software_network(cell("provider"), job); !network.empty())
+    reader.log().software_networks.try_emplace(std::string(network), line);
   note_adapters(reader.log(), line, job, given("rails", parse_rank_count),
                 given("stripes", parse_rank_count));
   const auto bytes = required("bytes", [&](std::string_view text) {
@@ -181,7 +182,7 @@ void read_csv_row(Reader& reader, int line, const CsvTable& table, const CsvCell
   if (!hints.datatype && (bytes % 4 != 0 || traits_of(job.operation).point_to_point))
     job.datatype = Datatype::u8;
   if (traits_of(job.operation).blocked && count_for(job, bytes) == 0 && !hints.datatype &&
-      bytes >= static_cast<Bytes>(job.ranks()))
+      std::cmp_greater_equal(bytes, job.ranks()))
     reader.warn_once(line,
                      "rows with less than one f32 for each rank are left out as empty. "
                      "@datatype=u8 would read them.");
