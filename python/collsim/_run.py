@@ -65,15 +65,15 @@ def _values(keyword: str, value: Any, is_repeated: bool) -> list[bytes]:
     return [os.fsencode(text) for text in texts]
 
 
-def _in_keywords(message: str) -> str:
+def _in_keywords(message: str, keywords: Mapping[str, object]) -> str:
     """The library names a field by its flag. Text in quotes is the user's."""
     def keyword_for(match: re.Match[str]) -> str:
-        if match[1] is None:
+        keyword = "output" if match[0] == "-o" else match[0].removeprefix("--").replace("-", "_")
+        if keyword not in keywords:
             return match[0]
-        keyword = "output" if match[1] == "-o" else match[1][2:].replace("-", "_")
         return f"`{keyword}=True`" if keyword in _SWITCHES else f"`{keyword}`"
 
-    return re.sub(r'"[^"\n]*"|(?<![^\s(])(-o\b|--[a-z][a-z-]*)', keyword_for, message)
+    return re.sub(r'"[^"\n]*"|(?<![^\s(])(?:-o\b|--[a-z][a-z-]*)', keyword_for, message)
 
 
 @contextlib.contextmanager
@@ -125,12 +125,13 @@ def run(command: str, keywords: Mapping[str, Any]) -> Results:
     with contextlib.ExitStack() as files:
         reply = _reply_to(command, {keyword: value for keyword, value in keywords.items() if value is not None}, files)
     for note in reply["notes"]:
-        logging.getLogger("collsim").info(_in_keywords(note))
+        logging.getLogger("collsim").info(_in_keywords(note, keywords))
     for warning in reply["warnings"]:
-        warnings.warn(_in_keywords(warning), CollsimWarning, stacklevel=3)
+        warnings.warn(_in_keywords(warning, keywords), CollsimWarning, stacklevel=3)
     if "input_error" in reply:
-        raise ValueError(_in_keywords(reply["input_error"]))
+        raise ValueError(_in_keywords(reply["input_error"], keywords))
     results = Results(command, reply.get("rows", []), reply["text"])
     if "run_error" in reply:
-        raise RunError(with_source_lines(_in_keywords(reply["run_error"])), results if "rows" in reply else None)
+        report = with_source_lines(_in_keywords(reply["run_error"], keywords))
+        raise RunError(report, results if "rows" in reply else None)
     return results

@@ -11,7 +11,13 @@ work=${WORK:-$(mktemp -d)}
 mkdir -p "$work/build/release"
 ln -s "$root"/{configs,tests,traces} "$work"
 ln -s "$collsim" "$work/build/release/collsim"
-printf '#!/bin/sh\nshift\nexec collsim "$@"\n' >"$work/dev"
+# This is one of the tests, so `./dev test` does nothing here.
+cat >"$work/dev" <<'DEV'
+#!/bin/sh
+[ "$1" != test ] || exit 0
+shift
+exec collsim "$@"
+DEV
 chmod +x "$work/dev"
 awk '/^```/ {inside = $0 == "```sh"; next} inside' "$@" >"$work/examples"
 grep -q collsim "$work/examples"
