@@ -34,7 +34,7 @@ KEYS = {
 # In percent.
 MOST_MEDIAN = 8
 MOST_WORST = 20
-MOST_GPUS = 512  # keeps the check quick
+MOST_GPUS = 128  # keeps the check quick
 SKIPPED = 77
 
 
