@@ -61,8 +61,8 @@ int run_under_mpi(const LaunchRequest& request, const std::optional<std::string>
   if (settings.system.empty()) settings.system = "hdr-cpu";
   plan::open_cluster({settings.system, settings.overrides}, diagnostics);
   const TemporaryFolder scratch;
-  const Implementation& chosen =
-      implementation_for(Executable(request.command.front(), scratch), implementation);
+  const Executable program(request.command.front(), scratch);
+  const Implementation& chosen = implementation_for(program, implementation);
   return run_preloaded(request.command, library_for(chosen.name, chosen.title), settings, scratch,
                        "Its MPI may be linked statically, or called through Fortran bindings that "
                        "bypass the C functions, as Open MPI's do.");

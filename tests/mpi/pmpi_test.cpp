@@ -109,8 +109,9 @@ TEST_F(OpenMpiLaunch, RefusesAnotherMpiBehindAScript) {
 }
 
 TEST_F(OpenMpiLaunch, RefusesRanksWithDifferentFlags) {
-  const Outcome outcome =
-      script("launch 1 -- $PROGRAM exit 0 : -np 1 collsim mpi --algorithm ring -- $PROGRAM exit 0");
+  // The mpirun of Debian 13 crashes on a line with several programs.
+  const Outcome outcome = script(R"sh(start 2 bash -c 'flags=("" "--algorithm ring")
+        exec collsim mpi ${flags[OMPI_COMM_WORLD_RANK]} -- $0 exit 0' $PROGRAM)sh");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, says({"rank 1 has other flags"}));
 }
