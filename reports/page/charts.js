@@ -71,7 +71,7 @@ function bandwidthAndTime(parent, rows, names, times) {
 
 function gains(parent, rows) {
   const sized = rows.filter((row) => row.bytes > 0);
-  if (distinct(sized, 'bytes').length < 2) return;
+  if (distinct(sized, 'bytes').length < 2 || sized.every((row) => row.gain === 1)) return;
   const datasets = [...groupBy(sized, (row) => row.nodes)].map(([nodes, members], index) => ({
     label: `nodes ${nodes}`, data: members.map((row) => ({x: row.bytes, y: row.gain})), showLine: true, borderColor: colour(index), backgroundColor: colour(index), borderWidth: 2,
   }));
