@@ -35,6 +35,7 @@ foreach(tests collsim_tests collsim_emu_tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600)
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/slow_tests.cmake)
 
 if(COLLSIM_FUZZ)
   # These few sources spare the fuzzer the build of the whole simulator.
