@@ -65,21 +65,20 @@ plan::AlgorithmRequest algorithm_request(const AlgorithmFlags& flags) {
 }
 
 plan::CallRequest call_request(const JobFlags& flags, std::string_view seed) {
-  plan::CallRequest request{
-      .counts = flags.counts,
-      .datatype = plan::parse_datatype(flags.datatype),
-      .op = plan::parse_op(flags.op),
-      .root = parse_count("--root", flags.root, 0, max_ranks_in_job - 1),
-      .in_place = flags.in_place,
-      .overlap = {parse_count("--in-flight", flags.in_flight, 1, 1024), flags.overlap},
-      .rival = flags.rival,
-      .routing = routing_request(flags, seed)};
+  plan::CallRequest request{.counts = flags.counts,
+                            .datatype = plan::parse_datatype(flags.datatype),
+                            .op = plan::parse_op(flags.op),
+                            .root = parse_count("--root", flags.root, 0, max_ranks_in_job - 1),
+                            .in_place = flags.in_place,
+                            .overlap = {plan::parse_in_flight(flags.in_flight), flags.overlap},
+                            .rival = flags.rival,
+                            .routing = routing_request(flags, seed)};
   if (flags.operation) request.operations = plan::parse_operations(*flags.operation);
   if (flags.size || !flags.counts)
     request.sizes = plan::parse_sizes("--size", flags.size.value_or(flags.default_size));
   if (flags.timing) request.timing = plan::parse_timing(*flags.timing);
   if (flags.progress) request.overlap.progress = plan::parse_progress(*flags.progress, true);
-  if (flags.tests) request.overlap.tests = parse_count("--tests", *flags.tests, 0, 100'000);
+  if (flags.tests) request.overlap.tests = plan::parse_tests(*flags.tests);
   return request;
 }
 

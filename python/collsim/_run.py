@@ -29,7 +29,7 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping))
 
 
-def _text(keyword: str, value: object, separator: str = ",") -> str:
+def _text(keyword: str, value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, numbers.Real):
@@ -43,7 +43,7 @@ def _text(keyword: str, value: object, separator: str = ",") -> str:
     if isinstance(value, Algorithm) or type(value).__module__ == "numpy" and not _is_list(value):
         return str(value)
     if isinstance(value, Iterable) and _is_list(value):
-        return separator.join(_text(keyword, item) for item in value)
+        return ",".join(_text(keyword, item) for item in value)
     raise ValueError(f"{keyword} cannot be {value!r}.")
 
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include "models/base/diagnostics.hpp"
 
+#include "models/base/diagnostics.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace collsim::plan {

@@ -107,6 +107,10 @@ double parse_skew(std::string_view text) {
   return skew;
 }
 
+int parse_in_flight(std::string_view text) { return parse_count("--in-flight", text, 1, 1024); }
+
+int parse_tests(std::string_view text) { return parse_count("--tests", text, 0, 100'000); }
+
 int parse_jobs(const std::optional<std::string>& text) {
   return text ? parse_count("--jobs", *text, 1, sim::max_jobs) : sim::one_per_core;
 }

@@ -33,6 +33,8 @@ Memory parse_memory(std::string_view text);
 Timing parse_timing(std::string_view text);
 std::uint64_t parse_seed(std::string_view text);
 double parse_skew(std::string_view text);
+int parse_in_flight(std::string_view text);
+int parse_tests(std::string_view text);
 // Unset, one for each core.
 int parse_jobs(const std::optional<std::string>& text);
 sim::Method parse_method(const std::optional<std::string>& sharing, bool is_exact);

@@ -152,6 +152,8 @@ def test_notebook_shows_a_users_name_as_text():
     ({"set": {"nic.latency": object()}}, "nic.latency cannot be"),
     ({"system": "a --b-c.yaml"}, "a --b-c.yaml"),
     ({"env": {"NCCL_ALGO": "Ring"}}, "`library`"),
+    ({"in_flight": 1025}, "in_flight.*1024"),
+    ({"overlap": True, "tests": 100_001}, "tests.*100000"),
     ({"exact": "no"}, "True or False"),
     ({"algorithm": "a\0b"}, "null character"),
 ])
